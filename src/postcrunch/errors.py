@@ -1,0 +1,13 @@
+"""The errors a user can cause. Each message names the cause and, where there is one, the fix."""
+
+
+class PostcrunchError(Exception):
+    """A run that failed."""
+
+    exit_code = 1
+
+
+class InputError(PostcrunchError):
+    """Bad usage, or input that cannot be used at all."""
+
+    exit_code = 2

@@ -1,0 +1,1 @@
+"""Place names and points to regions."""

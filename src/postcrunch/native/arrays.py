@@ -1,0 +1,91 @@
+"""The array types of kernels, and views between them and Arrow that copy nothing.
+
+`pyarrow.array` and `to_numpy` import pandas where it is installed, which costs 0.3 s.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Bools = NDArray[np.bool_]
+Int32s = NDArray[np.int32]
+Int64s = NDArray[np.int64]
+Words = NDArray[np.uint64]
+Floats = NDArray[np.float32]
+
+
+def _bitmap(flags: Bools) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+def _validity(valid: Bools | None) -> pa.Buffer | None:
+    return None if valid is None or valid.all() else _bitmap(valid)
+
+
+def to_arrow(values: NDArray[Any], valid: Bools | None = None) -> pa.Array:
+    """Numbers or booleans, null where `valid` is false."""
+    values = np.ascontiguousarray(values)
+    data = _bitmap(values) if values.dtype == np.bool_ else pa.py_buffer(values)
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [_validity(valid), data])
+
+
+def to_strings(offsets: Int32s, data: Bytes, valid: Bools | None = None) -> pa.Array:
+    buffers = [_validity(valid), pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+
+def to_lists(offsets: Int32s, values: pa.Array, valid: Bools | None = None) -> pa.Array:
+    buffers = [_validity(valid), pa.py_buffer(offsets)]
+    return pa.Array.from_buffers(
+        pa.list_(values.type), len(offsets) - 1, buffers, children=[values]
+    )
+
+
+def strings(texts: Iterable[str | None]) -> pa.Array:
+    encoded = [None if text is None else text.encode(errors="replace") for text in texts]
+    sizes = np.array([len(text or b"") for text in encoded], np.int32)
+    data = np.frombuffer(b"".join(filter(None, encoded)), np.uint8)
+    return to_strings(offsets_of(sizes), data, np.array([x is not None for x in encoded], bool))
+
+
+def offsets_of(sizes: NDArray[Any]) -> Int32s:
+    offsets = np.zeros(len(sizes) + 1, np.int32)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0, column.type)
+
+
+def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """Numbers or booleans, read-only. A null boolean is false; a null number is undefined."""
+    array = whole(column)
+    span = slice(array.offset, array.offset + len(array))
+    if pa.types.is_boolean(array.type):
+        flags = np.ones(len(array), bool)
+        for bits in filter(None, array.buffers()):
+            flags &= np.unpackbits(np.frombuffer(bits, np.uint8), bitorder="little")[span] > 0
+        return flags
+    letter = "f" if pa.types.is_floating(array.type) else "i"
+    letter = "u" if pa.types.is_unsigned_integer(array.type) else letter
+    kind = f"{letter}{array.type.byte_width}"
+    return np.frombuffer(array.buffers()[1] or b"", kind, span.stop)[span]
+
+
+def list_offsets(array: pa.Array) -> Int32s:
+    """Where each string or list starts in the buffer or child array behind it."""
+    if not len(array):
+        return np.zeros(1, np.int32)
+    return np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
+
+
+def string_buffers(array: pa.Array) -> tuple[Int32s, Bytes]:
+    return list_offsets(array), np.frombuffer(array.buffers()[2] or b"", np.uint8)

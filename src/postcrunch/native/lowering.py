@@ -1,0 +1,131 @@
+"""The primitives as portable LLVM code, with one special case for Arm."""
+
+import platform
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, type_callable
+
+from postcrunch.native import primitives
+
+I1, I8, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
+BLOCK, LANE = ir.VectorType(I8, 64), ir.VectorType(I8, 16)
+ARM = platform.machine().lower() in ("aarch64", "arm64")
+
+
+class Call:
+    """One call of a primitive while it is compiled. Integer arguments are widened to 64 bits."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
+        self.context, self.builder, self.types = context, builder, signature.args
+        self.values = [
+            value if isinstance(kind, types.Array) else self.convert(value, kind, types.int64)
+            for value, kind in zip(values, self.types, strict=True)
+        ]
+
+    def convert(self, value: Any, source: Any, target: Any) -> Any:
+        return self.context.cast(self.builder, value, source, target)
+
+    def address(self, span: int = 1) -> Any:
+        """The address of `array[at]`, the first two arguments, where `span` items are accessed."""
+        array = self.context.make_array(self.types[0])(self.context, self.builder, self.values[0])
+        at = self.values[1]
+        if span and self.context.enable_boundscheck:
+            for index in (at, self.builder.add(at, I64(span - 1))):
+                cgutils.do_boundscheck(self.context, self.builder, index, array.nitems)
+        return self.builder.gep(array.data, [at])
+
+    def bytes_as(self, kind: Any, span: int) -> Any:
+        return self.builder.bitcast(self.address(span), kind.as_pointer())
+
+    def intrinsic(self, name: str, result: Any, *arguments: Any) -> Any:
+        kind = ir.FunctionType(result, [argument.type for argument in arguments])
+        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
+        return self.builder.call(function, arguments)
+
+
+def lowers(primitive: Any, result: Any = types.int64) -> Callable[[Callable[[Call], Any]], None]:
+    def register(generate: Callable[[Call], Any]) -> None:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            value = generate(Call(context, builder, signature, values))
+            return context.get_dummy_value() if result is types.none else value
+
+        type_callable(primitive)(lambda _: lambda first, second=None, third=None: result)
+        lower_builtin(primitive, types.VarArg(types.Any))(lower)
+
+    return register
+
+
+@lowers(primitives.get)
+def _get(call: Call) -> Any:
+    return call.convert(call.builder.load(call.address()), call.types[0].dtype, types.int64)
+
+
+@lowers(primitives.put, types.none)
+def _put(call: Call) -> None:
+    value = call.convert(call.values[2], types.int64, call.types[0].dtype)
+    call.builder.store(value, call.address())
+
+
+@lowers(primitives.prefetch, types.none)
+def _prefetch(call: Call) -> None:
+    address = call.builder.bitcast(call.address(0), I8.as_pointer())
+    call.intrinsic("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
+
+
+@lowers(primitives.classify, types.UniTuple(types.int64, 4))
+def _classify(call: Call) -> Any:
+    builder = call.builder
+    block = builder.load(call.bytes_as(BLOCK, 64), align=1)
+
+    def equal(byte: str) -> Any:
+        return builder.icmp_unsigned("==", block, BLOCK([ord(byte)] * 64))
+
+    # Less "[", the four brackets are 0, 2, 32 and 34: the only values with no other bit set.
+    rest = builder.and_(builder.sub(block, BLOCK([ord("[")] * 64)), BLOCK([0xDD] * 64))
+    marks = builder.or_(builder.icmp_unsigned("==", rest, BLOCK(None)), equal(":"))
+    hits = [equal('"'), equal("\\"), equal("\n"), marks]
+    if ARM:
+        masks = _arm_masks(call, *hits[:2]) + _arm_masks(call, *hits[2:])
+    else:
+        masks = [builder.bitcast(hit, I64) for hit in hits]
+    return call.context.make_tuple(builder, types.UniTuple(types.int64, 4), masks)
+
+
+def _arm_masks(call: Call, *pair: Any) -> list[Any]:
+    """Arm has no movemask: give each byte its bit's weight, and add neighbours three times."""
+    builder = call.builder
+    lanes = []
+    for hits in pair:
+        bits = builder.and_(builder.sext(hits, BLOCK), BLOCK([1 << i % 8 for i in range(64)]))
+        picks = [ir.VectorType(I32, 16)(list(range(k, k + 16))) for k in range(0, 64, 16)]
+        lanes += [builder.shuffle_vector(bits, bits, pick) for pick in picks]
+    while len(lanes) > 1:
+        lanes = [
+            call.intrinsic("llvm.aarch64.neon.addp.v16i8", LANE, *lanes[i : i + 2])
+            for i in range(0, len(lanes), 2)
+        ]
+    both = builder.bitcast(lanes[0], ir.VectorType(I64, 2))
+    return [builder.extract_element(both, I32(i)) for i in (0, 1)]
+
+
+@lowers(primitives.choose)
+def _choose(call: Call) -> Any:
+    chosen = call.builder.select(call.builder.trunc(call.values[0], I1), *call.values[1:])
+    chosen.set_metadata("unpredictable", call.builder.module.add_metadata([]))
+    return chosen
+
+
+lowers(primitives.load_word)(lambda call: call.builder.load(call.bytes_as(I64, 8), align=1))
+lowers(primitives.store_word, types.none)(
+    lambda call: call.builder.store(call.values[2], call.bytes_as(I64, 8), align=1)
+)
+lowers(primitives.lowest_bit)(lambda call: call.builder.cttz(*call.values, I1(0)))
+lowers(primitives.leading_zeros)(lambda call: call.builder.ctlz(*call.values, I1(0)))
+lowers(primitives.count_bits)(lambda call: call.builder.ctpop(*call.values))
+lowers(primitives.shift_down)(lambda call: call.builder.lshr(*call.values))
+lowers(primitives.wrapping_sub)(lambda call: call.builder.sub(*call.values))
+lowers(primitives.wrapping_mul)(lambda call: call.builder.mul(*call.values))

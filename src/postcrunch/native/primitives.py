@@ -1,0 +1,74 @@
+"""Machine operations that Python cannot spell. They exist only inside kernels: see lowering.py.
+
+Masks and words are signed 64-bit integers, because Numba turns mixed signs into floats.
+"""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from postcrunch.native.arrays import Bytes
+
+
+def get(array: NDArray[Any], at: int) -> int:
+    """`array[at]` of an integer array as an int64, without the cost of negative indexes."""
+    raise NotImplementedError
+
+
+def put(array: NDArray[Any], at: int, value: int) -> None:
+    """`array[at] = value` for an integer array, without the cost of negative indexes."""
+    raise NotImplementedError
+
+
+def load_word(data: Bytes, at: int) -> int:
+    """Eight bytes as one little-endian word."""
+    raise NotImplementedError
+
+
+def store_word(data: Bytes, at: int, word: int) -> None:
+    raise NotImplementedError
+
+
+def prefetch(array: NDArray[Any], at: int) -> None:
+    """Start loading `array[at]` into the cache. Safe at any index."""
+    raise NotImplementedError
+
+
+def classify(data: Bytes, at: int) -> tuple[int, int, int, int]:
+    """Masks of the quotes, backslashes, newlines and marks `{}[]:` among 64 bytes.
+
+    Bit i stands for `data[at + i]`.
+    """
+    raise NotImplementedError
+
+
+def lowest_bit(bits: int) -> int:
+    """The index of the lowest set bit, or 64."""
+    raise NotImplementedError
+
+
+def leading_zeros(bits: int) -> int:
+    raise NotImplementedError
+
+
+def count_bits(bits: int) -> int:
+    raise NotImplementedError
+
+
+def shift_down(bits: int, by: int) -> int:
+    """A right shift by 0 to 63 that brings in zeros."""
+    raise NotImplementedError
+
+
+def wrapping_sub(left: int, right: int) -> int:
+    """`left - right` modulo 2**64. Numba's own + and - assume that they never overflow."""
+    raise NotImplementedError
+
+
+def wrapping_mul(left: int, right: int) -> int:
+    raise NotImplementedError
+
+
+def choose(condition: bool, yes: int, no: int) -> int:
+    """`yes if condition else no` without a branch, for conditions that cannot be predicted."""
+    raise NotImplementedError

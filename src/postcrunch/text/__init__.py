@@ -1,0 +1,1 @@
+"""What a text holds: tags, mentions, links, tokens and topics."""
