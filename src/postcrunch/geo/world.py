@@ -117,7 +117,7 @@ def _describe(parts: list[str], country: str | None) -> tuple[str, str]:
     keys, names = [key_of(part) for part in qualifiers[::-1]], qualifiers
     if country in _CITIES_TAKE_STATES and states:  # "IL" and "Illinois" are one
         keys, names = [states[0].split("/")[-2].lower()], [state_name(states[0])]
-    if country and not _is_country(city, country):
+    if country and city != country_name(country):  # not "Singapore, Singapore"
         names = [*names, country_name(country)]
     key = "/".join([(country or "unknown").lower(), *keys, key_of(city)])
     return key.replace(" ", "-"), ", ".join([city, *names])
