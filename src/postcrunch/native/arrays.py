@@ -3,6 +3,7 @@
 `pyarrow.array` and `to_numpy` import pandas where it is installed, which costs 0.3 s.
 """
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -53,6 +54,11 @@ def strings(texts: Iterable[str | None]) -> pa.Array:
     return to_strings(offsets_of(sizes), data, np.array([x is not None for x in encoded], bool))
 
 
+@functools.lru_cache(256)
+def string(text: str | None) -> pa.Scalar:
+    return strings([text])[0]
+
+
 def offsets_of(sizes: NDArray[Any]) -> Int32s:
     offsets = np.zeros(len(sizes) + 1, np.int32)
     np.cumsum(sizes, out=offsets[1:])
@@ -89,3 +95,7 @@ def list_offsets(array: pa.Array) -> Int32s:
 
 def string_buffers(array: pa.Array) -> tuple[Int32s, Bytes]:
     return list_offsets(array), np.frombuffer(array.buffers()[2] or b"", np.uint8)
+
+
+def table_of(**columns: pa.Array) -> pa.Table:
+    return pa.Table.from_arrays(list(columns.values()), list(columns))

@@ -39,10 +39,21 @@ def compile_object(function: Callable[..., int], kinds: tuple[str, ...]) -> byte
     entry = numba.cfunc(signature, _nrt=False)(lambda words: body(*unpack(words)))
     module = llvm.parse_assembly(entry.inspect_llvm())
     module.get_function(entry.native_name).name = ENTRY
+    machine = target_machine()
+    _optimise_whole(module, machine)
     for symbol in module.functions:
         if symbol.is_declaration and symbol.name.startswith(("numba_", "NRT_", "Py")):
             raise TypeError(f"{function.__name__} may raise or allocate: it needs {symbol.name}")
-    return target_machine().emit_object(module)
+    return machine.emit_object(module)
+
+
+def _optimise_whole(module: Any, machine: Any) -> None:
+    """With every helper private, LLVM can prove that none fails and drop the error paths."""
+    for symbol in (*module.functions, *module.global_variables):
+        if not symbol.is_declaration and symbol.name != ENTRY and "llvm." not in symbol.name:
+            symbol.linkage = "internal"
+    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    passes.getModulePassManager().run(module, passes)
 
 
 def _unpacker(kinds: tuple[str, ...]) -> Any:

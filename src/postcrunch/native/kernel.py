@@ -42,12 +42,12 @@ def kernel(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
 
     @functools.wraps(function)
     def call(*arguments: Any) -> int:
-        kinds = tuple(x.dtype.name if isinstance(x, np.ndarray) else "" for x in arguments)
-        if kinds not in loaded:
+        key = tuple(x.dtype.char if isinstance(x, np.ndarray) else "" for x in arguments)
+        if key not in loaded:
             with _LOCK:
-                if kinds not in loaded:
-                    loaded[kinds] = _load(function, kinds)
-        return loaded[kinds](*arguments)
+                if key not in loaded:
+                    loaded[key] = _load(function, key)
+        return loaded[key](*arguments)
 
     return call  # type: ignore[return-value]
 
@@ -128,7 +128,9 @@ def _cache_folder() -> Path:
 @functools.cache
 def _announce() -> None:
     logging.getLogger("postcrunch").warning(
-        "compiling kernels for this processor; this happens once and is kept in %s", _cache_folder()
+        "compiling kernels for this processor; this happens once and is kept in %s",
+        _cache_folder(),
+        extra={"plain": True},
     )
 
 

@@ -1,5 +1,6 @@
 """The primitives as portable LLVM code, with one special case for Arm."""
 
+import functools
 import platform
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +13,7 @@ from numba.extending import lower_builtin, type_callable
 from postcrunch.native import primitives
 
 I1, I8, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
-BLOCK, LANE = ir.VectorType(I8, 64), ir.VectorType(I8, 16)
+BLOCK, LANE, PAIRS = ir.VectorType(I8, 64), ir.VectorType(I8, 16), ir.VectorType(ir.IntType(16), 8)
 ARM = platform.machine().lower() in ("aarch64", "arm64")
 
 
@@ -53,7 +54,7 @@ def lowers(primitive: Any, result: Any = types.int64) -> Callable[[Callable[[Cal
             value = generate(Call(context, builder, signature, values))
             return context.get_dummy_value() if result is types.none else value
 
-        type_callable(primitive)(lambda _: lambda first, second=None, third=None: result)
+        type_callable(primitive)(lambda _: lambda first=None, second=None, third=None: result)
         lower_builtin(primitive, types.VarArg(types.Any))(lower)
 
     return register
@@ -76,40 +77,54 @@ def _prefetch(call: Call) -> None:
     call.intrinsic("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
 
 
-@lowers(primitives.classify, types.UniTuple(types.int64, 4))
+@lowers(primitives.classify, types.UniTuple(types.int64, 3))
 def _classify(call: Call) -> Any:
+    masks = _arm_masks(call) if ARM else _portable_masks(call)
+    return call.context.make_tuple(call.builder, types.UniTuple(types.int64, 3), masks)
+
+
+def _portable_masks(call: Call) -> list[Any]:
     builder = call.builder
     block = builder.load(call.bytes_as(BLOCK, 64), align=1)
-
-    def equal(byte: str) -> Any:
-        return builder.icmp_unsigned("==", block, BLOCK([ord(byte)] * 64))
-
-    # Less "[", the four brackets are 0, 2, 32 and 34: the only values with no other bit set.
-    rest = builder.and_(builder.sub(block, BLOCK([ord("[")] * 64)), BLOCK([0xDD] * 64))
-    marks = builder.or_(builder.icmp_unsigned("==", rest, BLOCK(None)), equal(":"))
-    hits = [equal('"'), equal("\\"), equal("\n"), marks]
-    if ARM:
-        masks = _arm_masks(call, *hits[:2]) + _arm_masks(call, *hits[2:])
-    else:
-        masks = [builder.bitcast(hit, I64) for hit in hits]
-    return call.context.make_tuple(builder, types.UniTuple(types.int64, 4), masks)
+    masks = []
+    for members in primitives.CLASSES:
+        hits = [builder.icmp_unsigned("==", block, BLOCK([byte] * 64)) for byte in members]
+        masks.append(builder.bitcast(functools.reduce(builder.or_, hits), I64))
+    return masks
 
 
-def _arm_masks(call: Call, *pair: Any) -> list[Any]:
-    """Arm has no movemask: give each byte its bit's weight, and add neighbours three times."""
+def _arm_masks(call: Call) -> list[Any]:
+    """Arm has no movemask, and its vector units are the scan's bottleneck.
+
+    An interleaved load puts byte 4i + k in lane i of vector k. Shifts with insert then merge the
+    four answers of a lane into a nibble, and one narrowing shift packs the nibbles.
+    """
     builder = call.builder
-    lanes = []
-    for hits in pair:
-        bits = builder.and_(builder.sext(hits, BLOCK), BLOCK([1 << i % 8 for i in range(64)]))
-        picks = [ir.VectorType(I32, 16)(list(range(k, k + 16))) for k in range(0, 64, 16)]
-        lanes += [builder.shuffle_vector(bits, bits, pick) for pick in picks]
-    while len(lanes) > 1:
-        lanes = [
-            call.intrinsic("llvm.aarch64.neon.addp.v16i8", LANE, *lanes[i : i + 2])
-            for i in range(0, len(lanes), 2)
-        ]
-    both = builder.bitcast(lanes[0], ir.VectorType(I64, 2))
-    return [builder.extract_element(both, I32(i)) for i in (0, 1)]
+    loaded = call.intrinsic(
+        "llvm.aarch64.neon.ld4.v16i8.p0", ir.LiteralStructType([LANE] * 4), call.bytes_as(I8, 64)
+    )
+    lanes = [builder.extract_value(loaded, k) for k in range(4)]
+
+    def member(lane: Any, members: bytes) -> Any:
+        expected = LANE([members[0]] * 16)
+        if len(members) > 1:  # no two members share their top six bits, so these pick the one
+            table = [{byte >> 2: byte for byte in members}.get(i, 0xFF) for i in range(32)]
+            index = builder.lshr(lane, LANE([2] * 16))
+            halves = LANE(table[:16]), LANE(table[16:])
+            expected = call.intrinsic("llvm.aarch64.neon.tbl2.v16i8", LANE, *halves, index)
+        return builder.sext(builder.icmp_unsigned("==", lane, expected), LANE)
+
+    def insert(low: Any, high: Any, bits: int) -> Any:
+        return call.intrinsic("llvm.aarch64.neon.vsri.v16i8", LANE, high, low, I32(bits))
+
+    masks = []
+    for members in primitives.CLASSES:
+        a, b, c, d = (member(lane, members) for lane in lanes)
+        nibbles = insert(insert(a, b, 1), insert(c, d, 1), 2)
+        pairs = builder.bitcast(insert(nibbles, nibbles, 4), PAIRS)
+        packed = builder.trunc(builder.lshr(pairs, PAIRS([4] * 8)), ir.VectorType(I8, 8))
+        masks.append(builder.bitcast(packed, I64))
+    return masks
 
 
 @lowers(primitives.choose)
@@ -129,3 +144,6 @@ lowers(primitives.count_bits)(lambda call: call.builder.ctpop(*call.values))
 lowers(primitives.shift_down)(lambda call: call.builder.lshr(*call.values))
 lowers(primitives.wrapping_sub)(lambda call: call.builder.sub(*call.values))
 lowers(primitives.wrapping_mul)(lambda call: call.builder.mul(*call.values))
+lowers(primitives.out_of_line, types.none)(
+    lambda call: call.builder.function.attributes.add("noinline")
+)

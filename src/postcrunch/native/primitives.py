@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from postcrunch.native.arrays import Bytes
 
+# The newline is in two classes, which tells it apart for less than a class of its own would cost.
+CLASSES = (b'"', b"\\\n", b"{}[]:\n")
+
 
 def get(array: NDArray[Any], at: int) -> int:
     """`array[at]` of an integer array as an int64, without the cost of negative indexes."""
@@ -34,11 +37,8 @@ def prefetch(array: NDArray[Any], at: int) -> None:
     raise NotImplementedError
 
 
-def classify(data: Bytes, at: int) -> tuple[int, int, int, int]:
-    """Masks of the quotes, backslashes, newlines and marks `{}[]:` among 64 bytes.
-
-    Bit i stands for `data[at + i]`.
-    """
+def classify(data: Bytes, at: int) -> tuple[int, int, int]:
+    """A mask for each of CLASSES over 64 bytes. Bit i stands for `data[at + i]`."""
     raise NotImplementedError
 
 
@@ -71,4 +71,9 @@ def wrapping_mul(left: int, right: int) -> int:
 
 def choose(condition: bool, yes: int, no: int) -> int:
     """`yes if condition else no` without a branch, for conditions that cannot be predicted."""
+    raise NotImplementedError
+
+
+def out_of_line() -> None:
+    """Keep the calling helper a function of its own, with the registers to itself."""
     raise NotImplementedError

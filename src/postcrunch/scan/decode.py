@@ -1,0 +1,193 @@
+"""Kernels that turn values on the tape into column buffers, with a verdict for each row."""
+
+import numpy as np
+
+from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
+from postcrunch.native.primitives import get, load_word, lowest_bit, put, store_word
+from postcrunch.scan.navigate import visit
+from postcrunch.scan.syntax import (
+    BACKSLASH,
+    DOT,
+    MINUS,
+    PLUS,
+    QUOTE,
+    ZERO,
+    bytes_equal_to,
+    ends_scalar,
+    is_digit,
+    peek,
+    skip_digits,
+    value_end,
+)
+
+MISSING, GOOD, BAD = range(3)
+STRINGS, NUMBERS, RAW = range(3)  # what `read_texts` accepts
+NO_ROOM = -2
+
+LARGEST = (1 << 63) - 1
+ESCAPES = np.full(256, -1)
+ESCAPES[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
+LOWER_A, LOWER_E, LOWER_F, LOWER_U = b"aefu"
+
+
+@inline
+def unquoted(data: Bytes, at: int) -> tuple[int, bool]:
+    """Where a number starts, and whether it is in quotes, as archives and databases write them."""
+    quoted = get(data, at) == QUOTE
+    return at + quoted, quoted
+
+
+@inline
+def closes(data: Bytes, at: int, quoted: bool) -> bool:
+    return peek(data, at) == QUOTE if quoted else ends_scalar(peek(data, at))
+
+
+@inline
+def _integer(data: Bytes, at: int) -> tuple[int, int]:
+    at, quoted = unquoted(data, at)
+    if quoted and peek(data, at) == QUOTE:
+        return MISSING, 0
+    negative = peek(data, at) == MINUS
+    at = first = at + negative
+    value = 0  # gathered below zero, where there is room for one more
+    while is_digit(peek(data, at)):
+        digit = get(data, at) - ZERO
+        if value <= -(LARGEST // 10) and (value < -(LARGEST // 10) or digit > 7 + negative):
+            return BAD, 0
+        value, at = value * 10 - digit, at + 1
+    found = at > first
+    if peek(data, at) == DOT and value > -(1 << 53):  # 12.0 has been through a float, unharmed
+        at += 1
+        while peek(data, at) == ZERO:
+            at += 1
+    return GOOD if found and closes(data, at, quoted) else BAD, value if negative else -value
+
+
+@kernel
+def read_integers(data: Bytes, tape: Int32s, values: Int32s, out: Int64s, verdicts: Bytes) -> int:
+    for row in range(len(values)):
+        at = visit(data, tape, values, row)
+        verdict, value = _integer(data, at) if at >= 0 else (MISSING, 0)
+        put(out, row, value)
+        put(verdicts, row, verdict)
+    return 0
+
+
+@helper
+def _number_end(data: Bytes, at: int) -> int:
+    """Where a decimal number ends, or -1."""
+    at += peek(data, at) == MINUS
+    end = skip_digits(data, at)
+    if end > at and peek(data, end) == DOT:
+        at = end + 1
+        end = skip_digits(data, at)
+    if end > at and peek(data, end) | 32 == LOWER_E:
+        at = end + 1 + (peek(data, end + 1) == PLUS or peek(data, end + 1) == MINUS)
+        end = skip_digits(data, at)
+    return end if end > at else -1
+
+
+@inline
+def _hex(data: Bytes, at: int) -> int:
+    """The code unit of a \\uXXXX at `at`, or -1."""
+    if peek(data, at) != BACKSLASH or peek(data, at + 1) != LOWER_U:
+        return -1
+    unit = 0
+    for i in range(at + 2, at + 6):
+        byte = peek(data, i)
+        if not is_digit(byte) and not LOWER_A <= byte | 32 <= LOWER_F:
+            return -1
+        unit = unit * 16 + (byte & 15) + 9 * (byte >> 6)
+    return unit
+
+
+@helper
+def _unescape(data: Bytes, at: int) -> tuple[int, int]:
+    """The code point of the escape at `at` (-1 if it is none), and where the escape ends."""
+    code = _hex(data, at)
+    if code < 0:
+        return get(ESCAPES, peek(data, at + 1) & 0xFF), at + 2
+    if 0xD800 <= code < 0xDC00 <= _hex(data, at + 6) < 0xE000:
+        return 0x10000 + (code - 0xD800 << 10) + _hex(data, at + 6) - 0xDC00, at + 12
+    return 0xFFFD if 0xD800 <= code < 0xE000 else code, at + 6
+
+
+@inline
+def _put_utf8(out: Bytes, used: int, code: int) -> int:
+    extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+    put(out, used, code >> 6 * extra | (0xF0E0C000 >> 8 * extra))
+    for i in range(1, extra + 1):
+        put(out, used + i, 0x80 | code >> 6 * (extra - i) & 0x3F)
+    return used + extra + 1
+
+
+@inline
+def _copy_string(data: Bytes, at: int, out: Bytes, used: int) -> int:
+    """Returns the new length of `out`, -1 for a bad escape, or NO_ROOM."""
+    while at < len(data):
+        if used + 16 > len(out):
+            return NO_ROOM
+        if at + 8 <= len(data):
+            word = load_word(data, at)
+            store_word(out, used, word)
+            plain = lowest_bit(bytes_equal_to(word, QUOTE) | bytes_equal_to(word, BACKSLASH)) >> 3
+            at, used = at + plain, used + plain
+            if plain == 8:
+                continue
+        code = get(data, at)
+        if code == QUOTE:
+            return used
+        if code == BACKSLASH:
+            code, at = _unescape(data, at)
+            if code < 0:
+                break
+            used = _put_utf8(out, used, code)
+        else:
+            put(out, used, code)
+            at, used = at + 1, used + 1
+    return -1
+
+
+@inline
+def _copy_value(data: Bytes, at: int, accept: int, out: Bytes, used: int) -> int:
+    if accept == RAW:
+        end = value_end(data, at)
+    else:
+        at, quoted = unquoted(data, at)
+        if quoted and accept == STRINGS:
+            return _copy_string(data, at, out, used)
+        end = _number_end(data, at)
+        if end < 0 or not closes(data, end, quoted):
+            return -1
+    if used + end - at > len(out):
+        return NO_ROOM
+    for i in range(end - at):
+        put(out, used + i, get(data, at + i))
+    return used + end - at
+
+
+@kernel
+def read_texts(
+    data: Bytes,
+    tape: Int32s,
+    values: Int32s,
+    accept: int,
+    first: int,
+    offsets: Int32s,
+    out: Bytes,
+    verdicts: Bytes,
+) -> int:
+    """Decode from row `first` on, and return the row at which `out` or the rows ran out.
+
+    A number counts as a string, spelled as it stands.
+    """
+    used = get(offsets, first)
+    for row in range(first, len(values)):
+        at = visit(data, tape, values, row)
+        end = _copy_value(data, at, accept, out, used) if at >= 0 else used
+        if end == NO_ROOM:
+            return row
+        used = max(used, end)
+        put(offsets, row + 1, used)
+        put(verdicts, row, MISSING if at < 0 else BAD if end < 0 else GOOD)
+    return len(values)

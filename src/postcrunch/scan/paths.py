@@ -1,0 +1,290 @@
+"""Paths: a small language for saying which values of a record are wanted, and as what.
+
+    tags = RECORD["entities.hashtags"].items()
+    column = tags.collect(tags["text"].text())
+
+A path has one value, perhaps missing, for each of its rows. `items`, `elements` and `keep` make
+new rows; all else stays on the rows it was given. Choices between paths are made on tape entries,
+so only the chosen value is ever decoded. `places` tells the scan what to look for.
+"""
+
+import functools
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch.native import Bools, Int32s
+from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_lists, to_numpy
+from postcrunch.scan import columns, decode, navigate
+from postcrunch.scan.keys import INSIDE, Place
+from postcrunch.scan.tape import Tape, Term
+
+
+class Test(Term):
+    """True or false for each row."""
+
+    __test__ = False  # not for pytest
+
+    def __and__(self, other: "Test") -> "Test":
+        return Test(lambda _, one, two: one & two, self, other)
+
+    def __or__(self, other: "Test") -> "Test":
+        return Test(lambda _, one, two: one | two, self, other)
+
+    def __invert__(self) -> "Test":
+        return Test(lambda _, flags: ~flags, self)
+
+
+class Column(Term):
+    """An Arrow array with a value for each row."""
+
+
+def apply(function: Callable[..., Any], *inputs: Term) -> Column:
+    """A column computed from others. A test arrives as a NumPy array of booleans."""
+    return Column(lambda _, *arrays: function(*arrays), *inputs)
+
+
+def struct(**fields: Column) -> Column:
+    """Null where every field is."""
+
+    def build(*arrays: pa.Array) -> pa.Array:
+        empty = functools.reduce(np.logical_and, (to_numpy(x.is_null()) for x in arrays))
+        return pa.StructArray.from_arrays(arrays, list(fields), mask=to_arrow(empty))
+
+    return apply(build, *fields.values())
+
+
+class Path(Term):
+    def __init__(self, where: Iterable[Place], compute: Callable[..., Any], *inputs: Term) -> None:
+        super().__init__(compute, *inputs)
+        self.places = tuple(dict.fromkeys(where))
+        self._members: dict[str, Path] = {}
+
+    def __getitem__(self, key: str | int) -> "Path":
+        """A member by its dotted keys, or an element of an array of scalars by its index."""
+        if isinstance(key, int):
+            return self._elements.nth(key)
+        return functools.reduce(Path.member, key.split("."), self)
+
+    def member(self, key: str) -> "Path":
+        if key not in self._members:
+            self._members[key] = Path(
+                ((*place, key) for place in self.places),
+                lambda tape, values: _members(tape, values, self.places, key),
+                self,
+            )
+        return self._members[key]
+
+    def __or__(self, other: "Path") -> "Path":
+        """This value, or the other where this is missing or null."""
+        return Path(self.places + other.places, _either, self, other)
+
+    def any(self, *keys: str) -> "Path":
+        """The first of these members that is there."""
+        return functools.reduce(Path.__or__, (self[key] for key in keys))
+
+    def where(self, test: Test) -> "Path":
+        return Path(self.places, _masked, self, test)
+
+    def exists(self) -> Test:
+        return Test(lambda _, values: values != 0, self)
+
+    def has(self, *keys: str) -> Test:
+        return self.any(*keys).exists()
+
+    def equals(self, text: str) -> Test:
+        return self.begins(json.dumps(text))
+
+    def begins(self, raw: str) -> Test:
+        """Whether the value's JSON starts so: `{` asks for an object, and `"` for a string."""
+        return Test(lambda tape, values: columns.begins(tape, values, raw.encode()), self)
+
+    def items(self) -> "Rows":
+        """A row for each object in an array. A lone object is an array of one."""
+        return self._items
+
+    @functools.cached_property
+    def _items(self) -> "Rows":
+        listing = Term(functools.partial(_listed, navigate.list_objects), self)
+        listing.may_use = (self.member(INSIDE),)
+        return Rows(self, listing)
+
+    def elements(self) -> "Rows":
+        """A row for each scalar or inner array in an array. A lone scalar is an array of one."""
+        return self._elements
+
+    @functools.cached_property
+    def _elements(self) -> "Rows":
+        return Rows(self, Term(functools.partial(_listed, navigate.list_elements), self))
+
+    def keep(self, test: Test) -> "Rows":
+        return Rows(self, Term(_kept, self, test))
+
+    def text(self) -> Column:
+        return self._decoded(columns.texts)
+
+    def raw(self) -> Column:
+        """The value's JSON, as it stands in the input."""
+        return self._decoded(columns.texts, decode.RAW)
+
+    def offset(self) -> Column:
+        """Where the value starts in its document."""
+        return Column(_offsets, self)
+
+    def integer(self, *, quiet: bool = False) -> Column:
+        return self._decoded(columns.integers, quiet=quiet)
+
+    def number(self) -> Column:
+        return self._decoded(columns.numbers)
+
+    def flag(self) -> Column:
+        return self._decoded(columns.flags)
+
+    def time(self, *, zoned: bool = False, quiet: bool = False) -> Column:
+        return self._decoded(columns.times, zoned, quiet=quiet)
+
+    def _decoded(self, read: Callable[..., Any], *options: Any, quiet: bool = False) -> Column:
+        label = "" if quiet else "".join(self.places[-1][-1:])
+        return Column(lambda tape, values: read(tape, values, label, *options), self)
+
+
+class Rows(Path):
+    """A path on new rows, each of which belongs to a row of `parent`."""
+
+    def __init__(self, parent: Path, listing: Term) -> None:
+        super().__init__(parent.places, lambda _, listed: listed[1], listing)
+        self.parent = parent
+        self.offsets = Term(lambda _, listed: listed[0], listing)
+        self.owners = Term(_owners, self.offsets)
+
+    def outer(self, path: Path) -> Path:
+        """A path on the parent's rows, repeated on these."""
+        return Path(path.places, _taken, path, self.owners)
+
+    def nth(self, index: int) -> Path:
+        """Each parent's row of that index, back on the parent's rows."""
+        return Path(self.places, functools.partial(_nth, index), self, self.offsets)
+
+    def first(self, path: Path) -> Path:
+        """The first value that `path` has on each parent's rows, back on the parent's rows."""
+        return Path(path.places, _first, path, self.owners, self.parent)
+
+    def collect(self, column: Column) -> Column:
+        """A list on each parent's row, without nulls. Lists in `column` are joined into it."""
+        return Column(_collected, column, self.offsets, self.parent)
+
+    def find(self, wanted: Path, among: "Rows", key: str) -> Path:
+        """For each of these rows, the row of `among` with the same parent and `wanted` at `key`."""
+        inputs = wanted, self.owners, among, among[key], among.owners
+        return Path(among.places, _found, *inputs)
+
+
+RECORD = Path([()], lambda tape: tape.records())
+
+
+def places(terms: Iterable[Term]) -> list[Place]:
+    """Every place that computing these terms looks at."""
+    pending, seen = list(terms), {}
+    while pending:
+        term = pending.pop()
+        if term not in seen:
+            seen[term] = term.places if isinstance(term, Path) else ()
+            pending += term.inputs + term.may_use
+    return [place for found in seen.values() for place in found]
+
+
+def _members(tape: Tape, values: Int32s, where: tuple[Place, ...], key: str) -> Int32s:
+    """All members are spread out in one pass, when the first that the tape holds is asked for."""
+    children = [tape.keys.children.get(place, {}) for place in where]
+    if tape.is_nothing(values) or not any(tape.seen[nodes[key]] for nodes in children):
+        return tape.nothing(len(values))
+    if (id(values), where) not in tape.spreads:
+        column_of, names = np.zeros(len(tape.seen), np.int32), dict[str, int]()
+        for nodes in children:
+            for name, node in nodes.items():
+                if tape.seen[node]:
+                    column_of[node] = names.setdefault(name, len(names) + 1)
+        out = np.zeros((len(names) + 1, len(values)), np.int32)  # row 0 takes what is not asked
+        navigate.spread_members(tape.entries, values, column_of, out.ravel())
+        tape.spreads[id(values), where] = {name: out[row] for name, row in names.items()}
+    return tape.spreads[id(values), where][key]
+
+
+def _offsets(tape: Tape, values: Int32s) -> pa.Array:
+    positions = tape.positions(values)
+    return to_arrow(positions - tape.origins[np.searchsorted(tape.origins, positions, "right") - 1])
+
+
+def _either(tape: Tape, one: Int32s, other: Int32s) -> Int32s:
+    if tape.is_nothing(one):
+        return other
+    return one if tape.is_nothing(other) else np.where(one, one, other)
+
+
+def _masked(tape: Tape, values: Int32s, flags: Bools) -> Int32s:
+    if tape.is_nothing(values) or flags.all():
+        return values
+    return values * flags if flags.any() else tape.nothing(len(values))
+
+
+def _listed(fill: Callable[..., int], tape: Tape, values: Int32s) -> tuple[Int32s, Int32s]:
+    offsets, room = np.zeros(len(values) + 1, np.int32), 4 * len(values) + (1 << 16)
+    if tape.is_nothing(values):
+        return offsets, tape.nothing(0)
+    while True:
+        out = np.empty(room, np.int32)
+        room = fill(tape.data, tape.entries, values, offsets, out)
+        if room <= len(out):
+            return offsets, out[:room]
+
+
+def _kept(_: Tape, values: Int32s, flags: Bools) -> tuple[Int32s, Int32s]:
+    if flags.all():
+        return np.arange(len(values) + 1, dtype=np.int32), values
+    return offsets_of(flags), values[flags]
+
+
+def _owners(_: Tape, offsets: Int32s) -> Int32s:
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def _taken(tape: Tape, values: Int32s, rows: Int32s) -> Int32s:
+    return tape.nothing(len(rows)) if tape.is_nothing(values) else values[rows]
+
+
+def _nth(index: int, tape: Tape, values: Int32s, offsets: Int32s) -> Int32s:
+    if tape.is_nothing(values):
+        return tape.nothing(len(offsets) - 1)
+    rows = offsets[:-1] + index
+    return values.take(rows, mode="clip") * (rows < offsets[1:])
+
+
+def _first(tape: Tape, values: Int32s, owners: Int32s, parents: Int32s) -> Int32s:
+    if tape.is_nothing(values):
+        return tape.nothing(len(parents))
+    rows = np.flatnonzero(values)
+    rows = rows[np.diff(owners[rows], prepend=-1) > 0]
+    out = np.zeros(len(parents), np.int32)
+    out[owners[rows]] = values[rows]
+    return out
+
+
+def _collected(_: Tape, column: pa.Array, offsets: Int32s, parents: Int32s) -> pa.Array:
+    if pa.types.is_list(column.type):
+        offsets, column = list_offsets(column)[offsets], column.values
+    if column.null_count:
+        offsets, column = offsets_of(to_numpy(column.is_valid()))[offsets], column.drop_null()
+    return to_lists(offsets, column, parents != 0)
+
+
+def _found(
+    tape: Tape, wanted: Int32s, wanted_groups: Int32s, rows: Int32s, keys: Int32s, groups: Int32s
+) -> Int32s:
+    if tape.is_nothing(wanted) or tape.is_nothing(keys):
+        return tape.nothing(len(wanted))
+    table, out = np.zeros(2 << len(keys).bit_length(), np.int32), np.zeros(len(wanted), np.int32)
+    navigate.match_values(tape.data, tape.entries, wanted, wanted_groups, keys, groups, table, out)
+    return rows[out - 1] * (out > 0)

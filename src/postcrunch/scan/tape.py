@@ -1,0 +1,124 @@
+"""One buffer, scanned: its records, its damage, and the values found in it."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from postcrunch.errors import InputError
+from postcrunch.native import Bytes, Int32s
+from postcrunch.scan import frame
+from postcrunch.scan.keys import Keys
+from postcrunch.scan.marks import new_marks
+from postcrunch.scan.navigate import find_ends
+from postcrunch.scan.record import CAUSES, ENTRY, KEY, MAX_DEPTH, POSITION
+
+MAX_BUFFER_BYTES = (1 << 31) - (1 << 20)  # positions are 32 bits wide
+
+
+class Damage(NamedTuple):
+    start: int
+    end: int
+    cause: str
+
+
+class Walk(NamedTuple):
+    """How far one walk came. `first` and `end` are where a record starts, or the data ends."""
+
+    first: int
+    end: int
+    finished: bool  # else it needs bytes past the buffer, or is lost
+    lost: bool  # no record starts within reach of `end`
+    open_arrays: int
+    indent: int
+
+
+class Term:
+    """A step from values to values. It says what it wants, and is computed once for each tape."""
+
+    def __init__(self, compute: Callable[..., Any], *inputs: "Term") -> None:
+        self.compute, self.inputs = compute, inputs
+        self.may_use: tuple[Term, ...] = ()  # terms that `compute` asks the tape for as needed
+
+
+class Tape:
+    def __init__(self, data: Bytes, keys: Keys) -> None:
+        if len(data) > MAX_BUFFER_BYTES:
+            raise InputError("cannot scan more than 2 GB at once")
+        self.data, self.keys = data, keys
+        # Pages that are never written cost nothing. Entry 0 stands for every missing value.
+        self.entries = np.empty(len(data) // 8 + 1024, np.int32)
+        self.entries[:ENTRY] = 0
+        self.seen = np.zeros(len(keys.nodes) + 1, np.uint8)
+        self.origins = np.zeros(1, np.int64)  # where in `data` each document starts, or would
+        self.bad_values: Counter[str] = Counter()
+        self._records = np.empty(len(self.entries) // ENTRY, np.int32)
+        self._progress = np.zeros(frame.FIRST + 1, np.int64)
+        self._progress[frame.USED] = ENTRY
+        self._scratch = *new_marks(), np.empty(MAX_DEPTH, np.int64)
+        self._results: dict[Term, Any] = {}
+        self._nothing: dict[int, Int32s] = {}
+        self.spreads: dict[tuple[int, Any], Any] = {}
+
+    def walk(
+        self,
+        start: int = 0,
+        stop: int | None = None,
+        *,
+        end: int | None = None,
+        final: bool = True,
+        guess_indent: int | None = None,
+    ) -> Walk:
+        """Add the records that start from `start` and before `stop`, reading no further than `end`.
+
+        With `guess_indent`, `start` may be anywhere, and the first record is searched for.
+        """
+        data, progress = self.data[:end], self._progress
+        progress[[frame.AT, frame.FIRST, frame.OPEN_ARRAYS]] = start, start, 0
+        progress[[frame.GUESS, frame.INDENT]] = guess_indent is not None, guess_indent or 0
+        stop = len(data) if stop is None else stop
+        while True:
+            output = self.entries, self.seen, self._records
+            status = frame.walk(
+                data, stop, final, progress, *self.keys.tables, *self._scratch, *output
+            )
+            if status != frame.NEEDS_TAPE:
+                break
+            self.entries, self._records = (np.tile(x, 2) for x in (self.entries, self._records))
+        first, at, open_arrays, indent = progress[
+            [frame.FIRST, frame.AT, frame.OPEN_ARRAYS, frame.INDENT]
+        ].tolist()
+        return Walk(first, at, status == frame.DONE, status == frame.LOST, open_arrays, indent)
+
+    def records(self) -> Int32s:
+        found = self._records[: self._progress[frame.RECORDS]]
+        return found[self.entries[found + KEY] == 0]
+
+    def damage(self) -> list[Damage]:
+        found = self._records[: self._progress[frame.RECORDS]]
+        broken = found[self.entries[found + KEY] < 0]
+        fields = (self.entries[broken + field].tolist() for field in (0, ENTRY + POSITION, KEY))
+        return [Damage(start, end, CAUSES[-key]) for start, end, key in zip(*fields, strict=True)]
+
+    def positions(self, values: Int32s) -> Int32s:
+        return np.where(values < 0, -values, self.entries[np.maximum(values, 0) + POSITION])
+
+    def ends(self, values: Int32s) -> list[int]:
+        out = np.empty(len(values), np.int32)
+        find_ends(self.data, self.entries, values, out)
+        return out.tolist()
+
+    def nothing(self, rows: int) -> Int32s:
+        """A column of missing values. Steps know it by identity, and skip their work."""
+        if rows not in self._nothing:
+            self._nothing[rows] = np.zeros(rows, np.int32)
+        return self._nothing[rows]
+
+    def is_nothing(self, values: Int32s) -> bool:
+        return values is self._nothing.get(len(values)) or not len(values)
+
+    def __getitem__(self, term: Term) -> Any:
+        if term not in self._results:
+            self._results[term] = term.compute(self, *(self[x] for x in term.inputs))
+        return self._results[term]
