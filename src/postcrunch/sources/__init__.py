@@ -1,0 +1,1 @@
+"""Paths to scanned chunks: folders, globs, stdin, archives, compression and byte ranges."""

@@ -1,0 +1,159 @@
+"""Bytes to tapes, a window at a time, with the way back from a position to its source."""
+
+import bisect
+import json
+import mmap
+import os
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from postcrunch.errors import InputError
+from postcrunch.model import Rejection
+from postcrunch.native import Bytes
+from postcrunch.scan import RECORD, Keys, Tape, Walk
+from postcrunch.scan.boundary import LOOK_BACK, MAX_GAP_BYTES
+from postcrunch.scan.record import MAX_RECORD_BYTES
+from postcrunch.sources.streams import Blocks
+
+SLACK_BYTES = 1 << 20  # past a window's end, for the record that starts inside it
+STREAM_WINDOW_BYTES = 16 << 20
+SETTLED_SECONDS = 5
+NO_STOP = 1 << 62
+
+
+class Piece(NamedTuple):
+    """A whole small document, or JSON lines that stand for another format's rows from `line`."""
+
+    name: str
+    data: bytes
+    unit: str = ""
+    line: int = 1
+
+
+class Chunk:
+    """A tape, and where in which source each stretch of its bytes came from."""
+
+    def __init__(
+        self, tape: Tape, pieces: Sequence[Piece], starts: list[int], walks: list[Walk]
+    ) -> None:
+        self.tape, self.pieces, self.starts, self.walks = tape, pieces, starts, walks
+
+    def piece_at(self, position: int) -> int:
+        return bisect.bisect_right(self.starts, position) - 1
+
+    def end_of(self, index: int) -> int:
+        """Where a piece's bytes end."""
+        return self.starts[index + 1] - 1 if index + 1 < len(self.starts) else len(self.tape.data)
+
+    def rejection(self, start: int, end: int, cause: str, exact: bool) -> Rejection:
+        """Counting lines takes time, so only an `exact` rejection names one."""
+        index = self.piece_at(start)
+        piece, origin = self.pieces[index], self.starts[index]
+        place = f"byte {start - origin:,}"
+        if origin >= 0 and (exact or piece.unit):
+            line = piece.line + np.count_nonzero(self.tape.data[origin:start] == ord("\n"))
+            place = f"{piece.unit} {line:,}" if piece.unit else f"line {line:,}, {place}"
+        raw = self.tape.data[start : min(end, start + MAX_RECORD_BYTES)].tobytes()
+        return Rejection(piece.name, place, cause, raw)
+
+
+def joined(pieces: Sequence[Piece], keys: Keys) -> Chunk:
+    """Many small documents on one tape, so that they share the cost of each later step."""
+    tape = Tape(np.frombuffer(b"\n".join(piece.data for piece in pieces), np.uint8), keys)
+    starts, walks, at = [], [], 0
+    for piece in pieces:
+        starts.append(at)
+        walks.append(tape.walk(at, end=at + len(piece.data)))
+        at += len(piece.data) + 1
+    tape.origins = np.array(starts)
+    return Chunk(tape, pieces, starts, walks)
+
+
+class Viewable(Protocol):
+    def view(self, start: int, end: int) -> tuple[Bytes, bool]:
+        """The bytes from `start` to about `end`, and whether they are the last."""
+
+
+class FileView:
+    def __init__(self, descriptor: int, size: int) -> None:
+        self.descriptor, self.size = descriptor, size
+
+    def view(self, start: int, end: int) -> tuple[Bytes, bool]:
+        end, status = min(end, self.size), os.fstat(self.descriptor)
+        if status.st_size < self.size:
+            raise OSError(0, "it shrank while it was being read")
+        # Mapping is far cheaper than reading, but a mapped file that shrinks kills the process.
+        if start >= end or abs(time.time() - status.st_mtime) < SETTLED_SECONDS:
+            data = os.pread(self.descriptor, max(end - start, 0), start)
+            return np.frombuffer(data, np.uint8), end == self.size
+        skip = start % mmap.ALLOCATIONGRANULARITY
+        mapped = mmap.mmap(
+            self.descriptor, end - start + skip, access=mmap.ACCESS_READ, offset=start - skip
+        )
+        return np.frombuffer(mapped, np.uint8, offset=skip), end == self.size
+
+
+class StreamView:
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks, self._start, self._held = blocks, 0, np.empty(0, np.uint8)
+
+    def view(self, start: int, end: int) -> tuple[Bytes, bool]:
+        parts, final = [self._held[start - self._start :]], False
+        size = len(parts[0])
+        while start + size < end and not final:
+            block = next(self._blocks, None)
+            parts.append(np.frombuffer(block or b"", np.uint8))
+            size, final = size + len(parts[-1]), block is None
+        self._start, self._held = start, np.concatenate(parts)
+        return self._held, final
+
+
+class Lost(InputError):
+    """No record starts within reach."""
+
+
+def windows(
+    name: str,
+    source: Viewable,
+    keys: Keys,
+    start: int = 0,
+    stop: int = NO_STOP,
+    *,
+    window: int = STREAM_WINDOW_BYTES,
+    guess_indent: int | None = None,
+) -> Iterator[Chunk]:
+    """The records that start from `start` and before `stop`."""
+    slack = SLACK_BYTES
+    while True:
+        base, limit = max(start - LOOK_BACK, 0), min(stop, start + window)
+        data, final = source.view(base, max(start, limit) + slack)
+        tape = Tape(data, keys)
+        tape.origins = np.array([-base])
+        walk = tape.walk(start - base, limit - base, final=final, guess_indent=guess_indent)
+        if walk.lost:
+            raise Lost(
+                f"{name}, byte {base + walk.end:,}: a record is damaged or longer than "
+                f"{MAX_RECORD_BYTES >> 20} MB, and no other starts within {MAX_GAP_BYTES >> 20} MB"
+            )
+        yield Chunk(tape, [Piece(name, b"")], [-base], [walk])
+        slack = SLACK_BYTES if walk.finished else 2 * slack + len(data) - walk.end
+        start, guess_indent = base + walk.end, None
+        if walk.finished and (start >= stop or (final and walk.end >= len(data))):
+            return
+
+
+def parsed_records(name: str, blocks: Blocks, start: int = 0) -> Iterator[Any]:
+    """Each record as Python objects, or its Rejection: for formats too small to need paths."""
+    raw, source = RECORD.raw(), StreamView(blocks)
+    source.view(0, start)
+    for chunk in windows(name, source, Keys([]), start):
+        tape = chunk.tape
+        yield from (chunk.rejection(*damage, exact=False) for damage in tape.damage())
+        for at, text in zip(tape.positions(tape[RECORD]), tape[raw].to_pylist(), strict=True):
+            try:
+                yield json.loads(text or "?", strict=False)
+            except ValueError as error:
+                yield chunk.rejection(int(at), int(at) + len(text or ""), str(error), exact=False)

@@ -1,0 +1,72 @@
+"""What the user named, as a list of files in a fixed order."""
+
+import glob
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from postcrunch.errors import InputError
+
+STDIN = "-"
+
+
+class Entry(NamedTuple):
+    """A file, or a member of an archive that can be opened on its own."""
+
+    path: str
+    size: int | None  # None for a pipe
+    named: bool  # by the user, so that an unknown format is an error and not a file to pass over
+    member: str = ""
+    offset: int | None = None  # of a tar member; a zip member is opened by name
+
+    @property
+    def name(self) -> str:
+        outer = "standard input" if self.path == STDIN else self.path
+        return f"{outer}/{self.member}" if self.member else outer
+
+
+def expand(source: str) -> list[str]:
+    """A name that exists is never a pattern, whatever brackets it holds."""
+    path = os.path.expanduser(source)  # noqa: PTH111 (Path would also tidy the name)
+    if source == STDIN or os.path.exists(path):  # noqa: PTH110 (Path("") is the working folder)
+        return [path]
+    if matches := sorted(glob.glob(path, recursive=True)):  # noqa: PTH207 (absolute patterns)
+        return matches
+    raise InputError(f"{source}: no such file or folder")
+
+
+def entries_of(path: str, passed_over: Callable[[str], bool]) -> Iterator[Entry]:
+    """A folder's files by name, without hidden ones and the folders that are `passed_over`."""
+    if path == STDIN:
+        yield Entry(path, None, named=True)
+        return
+    try:
+        status = Path(path).stat()
+        if stat.S_ISDIR(status.st_mode):
+            yield from _files_under(path, passed_over, {os.path.realpath(path)})
+        else:
+            yield Entry(path, status.st_size if stat.S_ISREG(status.st_mode) else None, named=True)
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from error
+
+
+def is_hidden(parts: Iterable[str]) -> bool:
+    return any(x.startswith((".", "__MACOSX")) and x not in (".", "..") for x in parts)
+
+
+def _files_under(
+    folder: str, passed_over: Callable[[str], bool], visited: set[str]
+) -> Iterator[Entry]:
+    with os.scandir(folder) as listing:
+        found = sorted(listing, key=lambda item: item.name)
+    for item in found:
+        if is_hidden([item.name]):
+            continue
+        if not item.is_dir():
+            if stat.S_ISREG((status := item.stat()).st_mode):
+                yield Entry(item.path, status.st_size, named=False)
+        elif (real := os.path.realpath(item.path)) not in visited and not passed_over(real):
+            visited.add(real)  # links can form a loop
+            yield from _files_under(item.path, passed_over, visited)
