@@ -1,0 +1,27 @@
+"""What records mean: one small file for each format. See docs/new-dialect.md."""
+
+from postcrunch.dialects.base import (
+    Broken,
+    Dialect,
+    FileFormat,
+    Hints,
+    Page,
+    Table,
+    accounts,
+    deletions,
+    edges,
+    posts,
+)
+
+__all__ = [
+    "Broken",
+    "Dialect",
+    "FileFormat",
+    "Hints",
+    "Page",
+    "Table",
+    "accounts",
+    "deletions",
+    "edges",
+    "posts",
+]

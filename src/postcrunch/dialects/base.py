@@ -1,0 +1,109 @@
+"""What a dialect is made of, and where dialects are found."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Any, NamedTuple
+
+from postcrunch.errors import InputError
+from postcrunch.model import Rejection
+from postcrunch.scan import Column, Path, Rows, Test
+from postcrunch.sources.chunks import Piece
+from postcrunch.sources.containers import Document
+
+# A record that holds an object under a wrapper's key is that object, and one that holds an array
+# of objects under an envelope's key is those objects.
+WRAPPERS = ("doc", "json", "tweet", "_source")
+ENVELOPES = ("rows", "statuses", "results", "orderedItems", "feed", "posts")
+
+Value = Path | Column  # a path is decoded as its column's type in the model
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user has told us that the files do not say."""
+
+    column: tuple[tuple[str, str], ...] = ()  # field of the model, name in the file
+    date_format: str | None = None
+    account: str | None = None
+    relation: str | None = None
+
+
+class Table(NamedTuple):
+    """Rows for one table of the model. A column that is left out is null."""
+
+    name: str
+    platform: str | Column
+    rows: Path
+    columns: Mapping[str, Value]
+
+
+class Page(NamedTuple):
+    """Records that count in the ledger as their items."""
+
+    items: Rows
+
+
+class Broken(NamedTuple):
+    """Items to reject. They must be in no table of posts."""
+
+    rows: Path
+    test: Test
+    cause: str
+
+
+Reading = Table | Page | Broken
+
+
+def posts(platform: str | Column, rows: Path, **columns: Value) -> Table:
+    """`bare_text` is the text of posts that have no entity data: their tags are found in it."""
+    return Table("posts", platform, rows, columns)
+
+
+def accounts(platform: str | Column, rows: Path, **columns: Value) -> Table:
+    return Table("accounts", platform, rows, columns)
+
+
+def edges(platform: str | Column, rows: Path, **columns: Value) -> Table:
+    return Table("edges", platform, rows, columns)
+
+
+def deletions(platform: str, rows: Path, id: Value) -> Table:
+    return Table("deletions", platform, rows, {"id": id})
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A kind of JSON record. Each record goes to the first dialect, by rank, that claims it.
+
+    `tables` maps the claimed records to the model. A dialect too irregular for paths has `rewrite`
+    instead, from one parsed record to records of another dialect.
+    """
+
+    claims: Callable[[Path, Hints], Test]
+    tables: Callable[[Path, Hints], Iterable[Reading]] = lambda *_: ()
+    rewrite: Callable[[Any], Iterable[Any]] | None = None
+    rank: int = 0
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    """A kind of file that is no JSON. `read` turns it into JSON lines of some dialect."""
+
+    matches: Callable[[bytes, Hints], bool]
+    read: Callable[[Document, Hints], Iterator[Piece | Rejection]]
+    rank: int = 0
+
+
+@functools.cache
+def registered() -> tuple[list[Dialect], list[FileFormat]]:
+    found = []
+    for point in sorted(entry_points(group="postcrunch.dialects"), key=lambda point: point.name):
+        try:
+            found.append(point.load())
+        except Exception as error:
+            raise InputError(f"the dialect {point.value} cannot be loaded: {error}") from error
+    found.sort(key=lambda item: item.rank)
+    dialects = [item for item in found if isinstance(item, Dialect)]
+    return dialects, [item for item in found if isinstance(item, FileFormat)]

@@ -1,0 +1,53 @@
+"""Bookmarks in Pinboard's and Delicious's JSON. A bookmark is a post with one link."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch.dialects import values
+from postcrunch.dialects.base import Dialect, Hints, Reading, posts
+from postcrunch.native.arrays import string
+from postcrunch.scan import Path, Test, apply, struct
+
+
+def _identity(owner: pa.Array, time: pa.Array, url: pa.Array) -> pa.Array:
+    parts = (x.fill_null(string("")) for x in (owner, time.view(pa.int64()).cast(pa.string())))
+    return pc.binary_join_element_wise(*parts, url, string(" "))
+
+
+def _lines(title: pa.Array, note: pa.Array) -> pa.Array:
+    both = pc.binary_join_element_wise(title, note, string("\n"), null_handling="replace")
+    return pc.utf8_trim_whitespace(both)
+
+
+def claims(record: Path, _: Hints) -> Test:
+    pinboard = record.has("href") & record.has("time", "tags", "description", "shared")
+    feed = record.has("u") & record.has("t", "dt")
+    return pinboard | feed | (record.has("link") & record.has("updated") & record.has("tags"))
+
+
+def tables(mark: Path, _: Hints) -> Iterator[Reading]:
+    url, title = mark.any("href", "u", "link").text(), mark.any("description", "d", "title").text()
+    owner, time = mark.any("a", "author", "user").text(), mark.any("time", "dt", "updated").time()
+    tags = mark.any("tags", "tag", "t")
+    spaced, terms = tags.begins('"'), tags.items()
+    termed = terms.first(terms["term"]).exists()
+    lists = values.listed(tags.where(~spaced & ~termed)), terms.collect(terms["term"].text())
+    # Only public bookmarks are in a feed. An export says which are.
+    shared = mark["shared"].equals("yes") | mark["shared"].begins("true") | ~mark.has("href")
+    yield posts(
+        "bookmarks",
+        mark,
+        id=apply(_identity, owner, time, url),
+        created_at=time,
+        kind=values.constant(mark, "bookmark"),
+        author_handle=owner,
+        text=apply(_lines, title, mark.any("extended", "n").text()),
+        tags=values.either(apply(pc.ascii_split_whitespace, tags.where(spaced).text()), *lists),
+        links=values.single(struct(url=url, title=title)),
+        public=values.truth(shared),
+    )
+
+
+DIALECT = Dialect(claims, tables, rank=50)

@@ -1,0 +1,76 @@
+"""Dates as people and spreadsheets spell them, for the values that the scan cannot read."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch import model
+from postcrunch.errors import InputError
+from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.scan import Column, Path, Tape
+from postcrunch.scan.times import FIRST_YEAR, LAST_YEAR
+
+_EPOCH, _SPREADSHEET_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1899, 12, 30)
+
+
+def any_time(path: Path, date_format: str | None) -> Column:
+    known = path.time(quiet=True)
+    rest = path.text()
+
+    def complete(tape: Tape, times: pa.Array, values: np.ndarray) -> pa.Array:
+        unread = to_numpy(times.is_null()) & (values != 0)
+        if not unread.any():
+            return times
+        spelled = pc.utf8_trim_whitespace(tape[rest].filter(to_arrow(unread))).dictionary_encode()
+        texts = spelled.dictionary.to_pylist()
+        micros = np.array([_micros(text, date_format) for text in texts], np.int64)
+        found = to_arrow(micros, micros != 0).view(model.TIME).take(spelled.indices)
+        blank = np.count_nonzero(
+            to_numpy(pc.match_substring_regex(spelled.dictionary_decode(), "^$"))
+        )
+        if bad := found.null_count - int(blank):
+            tape.bad_values["created_at"] += bad
+        return pc.replace_with_mask(times, to_arrow(unread), found)
+
+    return Column(complete, known, path)
+
+
+def _micros(text: str, date_format: str | None) -> int:
+    """0 if the text is no time."""
+    try:
+        time = datetime.strptime(text, date_format) if date_format else _parse(text)
+    except (ValueError, OverflowError):
+        return 0
+    if not FIRST_YEAR <= time.year <= LAST_YEAR:
+        return 0
+    return (time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
+
+
+def _zone(name: str | None, seconds: int | None) -> tzinfo:
+    if name and seconds is None:
+        raise ValueError(f"{name} is the name of more than one zone")
+    return timezone(timedelta(seconds=seconds or 0))
+
+
+def _parse(text: str) -> datetime:
+    from dateutil.parser import parse
+
+    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):
+        days = float(text.replace(",", "."))
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86_400))
+    # JavaScript's "GMT+0200 (CEST)" is east of Greenwich; dateutil would read it as POSIX does.
+    text = re.sub(r"(GMT|UTC)(?=[+-]\d)|\s*\(.*\)$", "", text[:100])
+    month_first, day_first = (
+        parse(text, default=datetime.min, dayfirst=order, tzinfos=_zone) for order in (False, True)
+    )
+    if re.match(r"\d\d?\.\d\d?\.", text):
+        return day_first
+    if month_first != day_first and not re.match(r"\d{4}", text):
+        raise InputError(
+            f'the date "{text}" may have its day or its month first: say which, as in '
+            "--date-format '%d/%m/%Y %H:%M'"
+        )
+    return month_first

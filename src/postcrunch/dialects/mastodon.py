@@ -1,0 +1,121 @@
+"""Mastodon API statuses, in snake_case or camelCase.
+
+Numeric ids differ from server to server, so a post is known by its `uri` and an account by the
+address of its profile.
+"""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch.dialects import values
+from postcrunch.dialects.base import Dialect, Hints, Reading, Table, accounts, posts
+from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_lists, to_numpy
+from postcrunch.scan import Column, Path, Test, apply, struct
+from postcrunch.text import markup
+
+PLATFORM = "mastodon"
+
+
+def either_case(thing: Path, key: str) -> Path:
+    first, *rest = key.split("_")
+    return thing.any(key, first + "".join(word.title() for word in rest))
+
+
+def links_in(content: Path) -> Column:
+    """The targets of the anchors that are neither mentions nor hashtags."""
+
+    def find(html: pa.Array) -> pa.Array:
+        pieces = pc.split_pattern(html, "<a ")
+        targets = pc.extract_regex(pieces.values, r'^[^<>]*?\bhref="(?P<x>[^"]*)"').flatten()[0]
+        social = r'^[^<>]*(class="[^"]*(mention|hashtag)|rel="[^"]*\btag\b|[^<>]*>[#@])'
+        kept = to_numpy(targets.is_valid())
+        kept &= ~to_numpy(pc.match_substring_regex(pieces.values, social))
+        found = markup.decode_entities(targets.filter(to_arrow(kept)))
+        return to_lists(offsets_of(kept)[list_offsets(pieces)], found)
+
+    return apply(find, content.text())
+
+
+def account_table(account: Path, seen_at: Path) -> Table:
+    return accounts(
+        PLATFORM,
+        account,
+        id=account.any("url", "uri", "id"),
+        seen_at=seen_at,
+        handle=account.any("acct", "username"),
+        name=either_case(account, "display_name"),
+        created_at=either_case(account, "created_at"),
+        description=values.from_html(account["note"]),
+        url=account["url"],
+        followers=either_case(account, "followers_count"),
+        following=either_case(account, "following_count"),
+        posts=either_case(account, "statuses_count"),
+        protected=account["locked"],
+    )
+
+
+def _replied_account(status: Path) -> Path:
+    """A reply names its target by a local id. The same id is on a mention, or on the author."""
+    itself = status.items()
+    wanted = either_case(itself, "in_reply_to_account_id")
+    mentioned, own = (itself.find(wanted, status[x].items(), "id") for x in ("mentions", "account"))
+    return itself.first(mentioned | own)
+
+
+def claims(record: Path, _: Hints) -> Test:
+    status = record.has("account.acct", "account.username", "account.id")
+    return (status & record.has("content", "reblog", "visibility", "uri")) | record.has("acct")
+
+
+def tables(record: Path, _: Hints) -> Iterator[Reading]:
+    status = record.keep(record.has("account") & ~record["visibility"].equals("direct"))
+    original, account, created_at = (
+        status["reblog"],
+        status["account"],
+        either_case(status, "created_at"),
+    )
+    body = original.where(original.has("content")) | status
+    tags, people = body["tags"].items(), body["mentions"].items()
+    reply_to, quoted = either_case(status, "in_reply_to_id"), status["quote"]
+    quoted = either_case(quoted, "quoted_status") | quoted
+    visibility = status["visibility"]
+    yield posts(
+        PLATFORM,
+        status,
+        id=status.any("uri", "url"),
+        created_at=created_at,
+        kind=values.kind(
+            repost=original.exists(), reply=reply_to.exists(), quote=quoted.has("uri")
+        ),
+        author_id=account.any("url", "uri", "id"),
+        author_handle=account.any("acct", "username"),
+        text=values.from_html(body["content"]),
+        langs=values.listed(body["language"]),
+        tags=tags.collect(tags["name"].text()),
+        mentions=people.collect(
+            struct(id=people["url"].text(), handle=people.any("acct", "username").text())
+        ),
+        links=values.titled_links(
+            links_in(body["content"]), body["card.url"].text(), body["card.title"].text()
+        ),
+        reply_to_id=reply_to,
+        reply_to_author_id=_replied_account(status)["url"],
+        repost_of_id=original["uri"],
+        repost_of_author_id=original["account"].any("url", "uri", "id"),
+        quote_of_id=quoted["uri"],
+        sentiment=status["sentiment.score"] | status["sentiment"],
+        likes=either_case(status, "favourites_count"),
+        reposts=either_case(status, "reblogs_count"),
+        replies=either_case(status, "replies_count"),
+        client=status["application.name"],
+        public=values.truth(
+            visibility.equals("public") | visibility.equals("unlisted"), visibility.exists()
+        ),
+    )
+    yield from (account_table(x, created_at) for x in (account, original["account"]))
+    yield account_table(record.where(record.has("acct")), either_case(record, "last_status_at"))
+
+
+DIALECT = Dialect(claims, tables, rank=30)

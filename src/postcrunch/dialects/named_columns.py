@@ -1,0 +1,205 @@
+"""Flat records with named columns: our own exports, and any other JSON, CSV or Parquet."""
+
+import functools
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch import model
+from postcrunch.dialects import values
+from postcrunch.dialects.base import Dialect, Hints, Reading, Value, accounts, edges, posts
+from postcrunch.dialects.column_names import NAMES, TWITTER_NAMES
+from postcrunch.dialects.dates import any_time
+from postcrunch.native.arrays import (
+    list_offsets,
+    offsets_of,
+    string,
+    strings,
+    to_arrow,
+    to_lists,
+    to_numpy,
+)
+from postcrunch.scan import Column, Path, Tape, Test, apply, struct
+
+ROW = "row of table"  # the key under which a table's rows are numbered
+TYPED = "text as typed"  # the key that says a table's text holds no HTML entities
+RUINED = "ids were ruined by a spreadsheet (as in 1.45E+18), so they identify nothing"
+
+
+def _named(record: Path, field: str, hints: Hints) -> Path:
+    """A chosen name is a key, or dotted keys. Of the usual names, objects are passed over."""
+    chosen = [name for key, name in hints.column if key == field]
+    paths = [record.member(name) | record[name] for name in chosen]
+    for name in NAMES[field]:
+        path = record.member(name) | record[name] if "." in name else record[name]
+        paths.append(path.where(~path.begins("{")))
+    return functools.reduce(Path.__or__, paths)
+
+
+def _id(path: Path) -> Column:
+    def clean(tape: Tape, ids: pa.Array) -> pa.Array:
+        if ids.null_count == len(ids):
+            return ids
+        # Spreadsheets are told to keep digits as text by ' or ="", and pandas appends .0
+        guarded = r"""^\s*(?:'|=")?(\d+)"?\s*$|^(\d{1,15})\.0$"""
+        ids = pc.replace_substring_regex(ids, guarded, r"\1\2")
+        ruined = pc.match_substring_regex(
+            ids, r"^\s*(\d[.,]\d+[eE]\+?\d\d|\d[eE]\+\d\d|\d{16,}\.0)\s*$"
+        )
+        if ruined.true_count:
+            tape.bad_values[RUINED] += ruined.true_count
+        return pc.if_else(pc.or_(ruined, pc.equal(ids, string(""))), string(None), ids)
+
+    return Column(clean, path.text())
+
+
+def _post_id(given: Column, record: Path) -> Column:
+    """A row with no id is known by its place and content, so that only a rereading repeats it."""
+    raw, place = record.raw(), values.either(record.member(ROW).integer(), record.offset())
+
+    def complete(tape: Tape, ids: pa.Array) -> pa.Array:
+        if not ids.null_count:
+            return ids
+        rows = zip(*(tape[x].filter(ids.is_null()).to_pylist() for x in (place, raw)), strict=True)
+        made = strings(f"row-{at}-{zlib.crc32(str(text).encode()):08x}" for at, text in rows)
+        return pc.replace_with_mask(ids, ids.is_null(), made)
+
+    column = Column(complete, given)
+    column.may_use = raw, place
+    return column
+
+
+def _split(texts: pa.Array, separators: str) -> pa.Array:
+    """`a, b`, `a|b`, `a b` and Python's `['a', 'b']`. Spaces separate only as a last resort."""
+    texts = pc.replace_substring_regex(texts, r"""^\[u?['"]?|['"]?\]$""", "")
+    texts = pc.replace_substring_regex(texts, r"""['"], u?['"]""", "|")
+    spaced = pc.replace_substring_regex(texts, r"\s+", "|")
+    texts = pc.if_else(pc.match_substring_regex(texts, separators), texts, spaced)
+    return pc.split_pattern_regex(texts, rf"\s*(?:{separators})\s*")
+
+
+def _strings(path: Path, separators: str = "[,;|]") -> Column:
+    """From an array of strings, or from one string that lists them."""
+    objects = path.items()
+    keyed = objects.any("tag", "text", "name").text()
+    scalars = path.where(path.begins("[") & ~objects.nth(0).exists())
+    cell = apply(lambda texts: _split(texts, separators), path.where(path.begins('"')).text())
+    return values.either(cell, values.listed(scalars), objects.collect(keyed))
+
+
+def _structs(path: Path, field: str, member: str, separators: str) -> Column:
+    """From an array of objects as we export them, or from strings that are each one's `member`."""
+    kind = model.SCHEMAS["posts"].field(field).type.value_type
+    objects = path.where(path.items().nth(0).exists()).items()
+    others = {"handle": ("username", "screen_name"), "url": ("expanded_url",)}
+    members = {x.name: objects.any(*others.get(x.name, ()), x.name).text() for x in kind}
+
+    def wrap(lists: pa.Array) -> pa.Array:
+        items = pc.utf8_ltrim(lists.values, "@")
+        given = np.diff(list_offsets(items)) > 0
+        items, none = items.filter(to_arrow(given)), pa.nulls(int(given.sum()), pa.string())
+        arrays = [items if x.name == member else none for x in kind]
+        offsets = offsets_of(given)[list_offsets(lists)]
+        wrapped = pa.StructArray.from_arrays(arrays, fields=list(kind))
+        return to_lists(offsets, wrapped, to_numpy(lists.is_valid()))
+
+    return values.either(
+        objects.collect(struct(**members)), apply(wrap, _strings(path, separators))
+    )
+
+
+def _platform(record: Path) -> Column:
+    def choose(named: pa.Array, tweets: np.ndarray) -> pa.Array:
+        guessed = strings(["other", "twitter"]).take(to_arrow(tweets.astype(np.int8)))
+        return pc.coalesce(pc.utf8_lower(named), guessed)
+
+    return apply(choose, record["platform"].text(), record.has(*TWITTER_NAMES))
+
+
+def _post_tables(record: Path, hints: Hints) -> Iterator[Reading]:
+    at = {field: _named(record, field, hints) for field in NAMES}
+    columns: dict[str, Value] = {x: at[x] for x in model.SCHEMAS["posts"].names if x != "platform"}
+    columns |= {name: _id(at[name]) for name in columns if model.is_id(name)}
+    typed = record.member(TYPED).exists() | _is_export(record)
+    text = values.either(at["text"].where(typed).text(), values.plain(at["text"].where(~typed)))
+    marked = at["tags"].exists() | at["mentions"].exists() | at["links"].exists()
+    repost, reply, quote = (
+        at[f"{x}_id"].exists() & ~at[f"{x}_id"].equals("")
+        for x in ("repost_of", "reply_to", "quote_of")
+    )
+    named_kind = values.only(
+        at["kind"].text(), values.any_of(*map(at["kind"].equals, values.KINDS))
+    )
+    box, protected = at["place_box"].elements(), at["author_protected"]
+    platform, created_at = _platform(record), any_time(at["created_at"], hints.date_format)
+    columns |= {
+        "id": _post_id(_id(at["id"]), record),
+        "created_at": created_at,
+        "kind": values.either(named_kind, values.kind(repost=repost, reply=reply, quote=quote)),
+        "text": text,
+        "bare_text": values.only(text, ~marked),
+        "langs": _strings(at["langs"]),
+        "tags": _strings(at["tags"]),
+        "mentions": _structs(at["mentions"], "mentions", "handle", "[,;|]"),
+        "links": _structs(at["links"], "links", "url", r"\||[,;]\s"),
+        "lon": at["lon"] | at["point"][0],
+        "lat": at["lat"] | at["point"][1],
+        "place_box": box.collect(box.number()),
+        "public": values.either(
+            at["public"].flag(), values.truth(~protected.begins("true"), protected.exists())
+        ),
+    }
+    yield posts(platform, record, **columns)
+    about = {x: at[f"author_{x}"] for x in model.SCHEMAS["accounts"].names if f"author_{x}" in at}
+    yield accounts(
+        platform, at["author_id"], **about | {"id": columns["author_id"]}, seen_at=created_at
+    )
+
+
+def _is_export(record: Path) -> Test:
+    return record.has("platform") & record.has("kind")
+
+
+def _is_edge(record: Path) -> Test:
+    return _is_export(record) & ~record.has("id") & record.has("source_id", "target_id", "count")
+
+
+def _is_account(record: Path) -> Test:
+    return record.has("platform") & ~record.has("kind", "text") & record.has("handle", "seen_at")
+
+
+def tables(record: Path, hints: Hints) -> Iterator[Reading]:
+    filled = _named(record, "id", hints).exists() | _named(record, "text", hints).exists()
+    yield from _post_tables(record.keep(filled & ~_is_edge(record) & ~_is_account(record)), hints)
+    account = record.keep(_is_account(record))
+    about = {name: account[name] for name in model.SCHEMAS["accounts"].names[1:]}
+    about["handle"] = account["handle"].where(~account["handle"].equals(""))
+    yield accounts(_platform(account), account, **about)
+    # The other kinds of edge are made from posts, which their rows do not hold.
+    edge = record.keep(
+        _is_edge(record) & values.any_of(*map(record["kind"].equals, ("follows", "likes")))
+    )
+    yield edges(_platform(edge), edge, **{x: edge[x] for x in model.SCHEMAS["edges"].names[1:]})
+
+
+def claims_first(record: Path, hints: Hints) -> Test:
+    """Our own records, and those with every column that the user has named."""
+    ours = record.member(ROW).exists() | _is_edge(record) | _is_account(record)
+    ours |= _is_export(record) & record.has("id")
+    chosen = [(record.member(name) | record[name]).exists() for _, name in hints.column]
+    return ours | functools.reduce(Test.__and__, chosen) if chosen else ours
+
+
+def claims_last(record: Path, hints: Hints) -> Test:
+    id, text, *others = (
+        _named(record, field, hints).exists()
+        for field in ("id", "text", "created_at", "author_id", "author_handle")
+    )
+    return (text & values.any_of(id, *others)) | (id & values.any_of(*others[1:]))
+
+
+FIRST_DIALECT = Dialect(claims_first, tables, rank=10)
+LAST_DIALECT = Dialect(claims_last, tables, rank=90)

@@ -1,0 +1,193 @@
+"""The one stage after the dialects: their columns, typed and cleaned by the counting rules."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch import model
+from postcrunch.dialects.base import Table, Value
+from postcrunch.native import Bools, Int32s, kernel
+from postcrunch.native.arrays import (
+    list_offsets,
+    offsets_of,
+    string,
+    strings,
+    to_arrow,
+    to_lists,
+    to_numpy,
+)
+from postcrunch.native.primitives import get, put
+from postcrunch.scan import Column, Path, Tape, apply
+from postcrunch.text import entities
+from postcrunch.text.markup import rewrite_where
+
+LIMITS = {"lon": 180.0, "lat": 90.0, "sentiment": 999_999.0}
+TAG_RULES = {"text": entities.find_tags, "spaced": entities.find_spaced_tags}
+_DECODERS: dict[Any, Callable[[Path], Column]] = {
+    model.TEXT: Path.text,
+    model.COUNT: Path.integer,
+    model.NUMBER: Path.number,
+    model.FLAG: Path.flag,
+    model.TIME: Path.time,
+}
+
+
+def column_of(table: Table, name: str, tag_rule: str = "entities") -> Column | None:
+    """None if the dialect has no such column."""
+    if name == model.HANDLE_AS_ID:
+        return _handle_as_id(table)
+    given = _decoded(table, name, table.columns.get(name))
+    if table.name != "posts":
+        return given
+    if name == "tags" and tag_rule in TAG_RULES:
+        text = column_of(table, "text")
+        return text and apply(fold_tags, apply(TAG_RULES[tag_rule], text))
+    if name in _FINDERS and (bare := table.columns.get("bare_text")):
+        found = apply(_FINDERS[name], bare)
+        given = apply(_given_or_found, given, found) if given else found
+    if given and name in LIMITS:
+        return Column(lambda tape, numbers: _within(tape, numbers, name), given)
+    return apply(_CLEANERS[name], given) if given and name in _CLEANERS else given
+
+
+def _decoded(table: Table, name: str, value: Value | None) -> Column | None:
+    if isinstance(value, Path):
+        return _DECODERS[model.SCHEMAS[table.name].field(name).type](value)
+    return value
+
+
+def _handle_as_id(table: Table) -> Column | None:
+    ids, handles = (column_of(table, name) for name in ("author_id", "author_handle"))
+    if not ids or not handles:
+        return handles
+
+    def compute(tape: Tape, found: pa.Array, rows: Int32s) -> pa.Array | None:
+        needed = to_numpy(found.is_null()) & (rows != 0)
+        return pc.if_else(to_arrow(needed), tape[handles], string(None)) if needed.any() else None
+
+    column = Column(compute, ids, table.rows)
+    column.may_use = (handles,)
+    return column
+
+
+def _within(tape: Tape, numbers: pa.Array, name: str) -> pa.Array:
+    valid, inside = to_numpy(numbers.is_valid()), np.abs(to_numpy(numbers)) <= LIMITS[name]
+    if outside := np.count_nonzero(valid & ~inside):
+        tape.bad_values[name] += int(outside)
+    return to_arrow(to_numpy(numbers), valid & inside)
+
+
+def _finder(find: Callable[[pa.Array], pa.Array], name: str, field: str = "") -> Any:
+    kind = model.SCHEMAS["posts"].field(name).type
+
+    def found_in(texts: pa.Array) -> pa.Array:
+        if texts.null_count == len(texts):
+            return pa.nulls(len(texts), kind)
+        lists = find(texts)
+        if not field:
+            return lists
+        items, none = lists.values, pa.nulls(len(lists.values), pa.string())
+        members = [items if x.name == field else none for x in kind.value_type]
+        return to_lists(
+            list_offsets(lists), pa.StructArray.from_arrays(members, fields=list(kind.value_type))
+        )
+
+    return found_in
+
+
+def _given_or_found(given: pa.Array, found: pa.Array) -> pa.Array:
+    return pc.coalesce(given, found) if len(found.values) else given
+
+
+def _compact(lists: pa.Array) -> tuple[Int32s, pa.Array]:
+    """Offsets from zero and the values, with a null list as an empty one."""
+    sizes = np.diff(list_offsets(lists)) * to_numpy(lists.is_valid())
+    return offsets_of(sizes), lists.flatten()
+
+
+def _never_null(lists: pa.Array) -> pa.Array:
+    return to_lists(*_compact(lists))
+
+
+@kernel
+def _first_in_list(offsets: Int32s, codes: Int32s, last_list: Int32s, keep: Int32s) -> int:
+    for row in range(len(offsets) - 1):
+        for at in range(get(offsets, row), get(offsets, row + 1)):
+            put(keep, at, get(last_list, get(codes, at)) != row)
+            put(last_list, get(codes, at), row)
+    return 0
+
+
+def _once_per_list(offsets: Int32s, codes: Int32s, distinct: int) -> Bools:
+    keep = np.empty(len(codes), np.int32)
+    _first_in_list(offsets, codes, np.full(distinct, -1, np.int32), keep)
+    return keep > 0
+
+
+def _links(lists: pa.Array) -> pa.Array:
+    offsets, links = _compact(lists)
+    if not len(links):
+        return to_lists(offsets, links)
+    urls = links.flatten()[0].fill_null(string(""))
+    coded = urls.dictionary_encode()
+    kept = _once_per_list(offsets, to_numpy(coded.indices), len(coded.dictionary))
+    kept &= np.diff(list_offsets(urls)) > 0
+    return to_lists(offsets_of(kept)[offsets], links.filter(to_arrow(kept)))
+
+
+def _once_each(lists: pa.Array, clean: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Clean the distinct values, drop the empty ones, and keep each once in its list."""
+    offsets, items = _compact(lists)
+    if not len(items):
+        return to_lists(offsets, items)
+    spelled = items.fill_null(string("")).dictionary_encode()
+    cleaned = clean(spelled.dictionary).dictionary_encode()
+    codes = to_numpy(cleaned.indices)[to_numpy(spelled.indices)]
+    kept = _once_per_list(offsets, codes, len(cleaned.dictionary))
+    kept &= (np.diff(list_offsets(cleaned.dictionary)) > 0)[codes]
+    return to_lists(offsets_of(kept)[offsets], cleaned.dictionary.take(to_arrow(codes[kept])))
+
+
+def fold_tag(tag: str) -> str:
+    return tag.strip().lstrip("#＃").strip().casefold()
+
+
+def fold_tags(lists: pa.Array) -> pa.Array:
+    def fold(tags: pa.Array) -> pa.Array:
+        unusual = pc.match_substring_regex(tags, r'[^!"$-~]')  # all but plain ASCII without a #
+        slowly = lambda some: strings(map(fold_tag, some.to_pylist()))  # noqa: E731
+        return pc.ascii_lower(rewrite_where(tags, unusual, slowly))
+
+    return _once_each(lists, fold)
+
+
+def language_code(code: str) -> str:
+    """BCP 47's usual case: `en-US`, `zh-Hant`."""
+    first, *rest = code.strip().replace("_", "-").split("-")
+    return "-".join([first.lower(), *(x.title() if len(x) > 2 else x.upper() for x in rest)])
+
+
+def _languages(lists: pa.Array) -> pa.Array:
+    return _once_each(lists, lambda codes: strings(map(language_code, codes.to_pylist())))
+
+
+def _boxes(lists: pa.Array) -> pa.Array:
+    whole = np.diff(list_offsets(lists)) == 4
+    return to_lists(offsets_of(4 * whole), lists.filter(to_arrow(whole)).flatten(), whole)
+
+
+_FINDERS = {
+    "tags": _finder(entities.find_tags, "tags"),
+    "mentions": _finder(entities.find_mentions, "mentions", "handle"),
+    "links": _finder(entities.find_links, "links", "url"),
+}
+_CLEANERS = {
+    "tags": fold_tags,
+    "langs": _languages,
+    "mentions": _never_null,
+    "links": _links,
+    "place_box": _boxes,
+}

@@ -1,0 +1,182 @@
+"""CSV and Parquet: the header says which column is which, and rows go on as JSON lines."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from postcrunch import model, sql
+from postcrunch.dialects.base import FileFormat, Hints
+from postcrunch.dialects.column_names import TWITTER_NAMES, has_any, resolve
+from postcrunch.dialects.named_columns import ROW, TYPED
+from postcrunch.errors import InputError
+from postcrunch.model import Rejection
+from postcrunch.native.arrays import string_buffers
+from postcrunch.sources.chunks import Piece
+from postcrunch.sources.containers import Document
+
+MAX_TITLE_LINES = 30
+MAX_ROW_BYTES = 16 << 20
+MAX_PACKED_PARQUET_BYTES = 512 << 20  # its index is at its end, so one in a stream is held whole
+LISTS = ("langs", "tags", "mentions", "links", "place_box", "point")
+FLAGS = ("public", "protected", "author_protected")
+NUMBERS = ("lon", "lat", "sentiment")
+COUNTS = ("likes", "reposts", "replies")
+
+
+def _fields(header: list[str], hints: Hints) -> dict[str, int]:
+    """Empty unless the header is one of posts, or of our own accounts or edges."""
+    for table, sign in (("accounts", "seen_at"), ("edges", "source_id")):
+        if sign in header and "platform" in header:
+            return {x: header.index(x) for x in model.SCHEMAS[table].names if x in header}
+    fields = resolve(header, hints.column)
+    dated_or_signed = fields.keys() & {"created_at", "author_id", "author_handle"}
+    return fields if "text" in fields or ("id" in fields and dated_or_signed) else {}
+
+
+def _from_cell(field: str, cell: str, header: list[str]) -> str:
+    """SQL for a cell's value, without what spreadsheets and exporters have done to it."""
+    trimmed = f"nullif(trim({cell}), '')"
+    if field in LISTS:
+        array = f"starts_with({cell}, '[') and json_valid({cell})"
+        return f"case when {array} then json({cell}) else to_json(coalesce({cell}, '')) end"
+    if field in FLAGS:
+        unclear = "false" if field == "public" else "true"  # never public by accident
+        return f"if({trimmed} is null, null, coalesce(try_cast({trimmed} as bool), {unclear}))"
+    if field in NUMBERS:
+        return f"replace({trimmed}, ',', '.')"
+    if field in COUNTS:
+        grouped = f"regexp_full_match({trimmed}, '\\d{{1,3}}([,. ]\\d{{3}})+')"
+        return f"case when {grouped} then regexp_replace({cell}, '\\D', '', 'g') else {trimmed} end"
+    if "platform" in header:  # ours: see output/lines.py
+        return f"regexp_replace({cell}, '^''(''*[-=+@\\t\\r])', '\\1')"
+    if field == "text" and has_any(header, "__twarc.version"):
+        return f"replace({cell}, '\\n', chr(10))"
+    return f"nullif({cell}, '')" if field == "text" else trimmed
+
+
+def _pieces(
+    name: str, header: list[str], values: dict[str, str], batches: Iterable[pa.RecordBatch]
+) -> Iterator[Piece]:
+    """`values` is the SQL for each field."""
+    values = {"platform": "'twitter'"} | values if has_any(header, *TWITTER_NAMES) else values
+    if has_any(header, "collected_via"):  # twitwi has decoded its text
+        values |= {TYPED: "true"}
+    members = ", ".join(f"{sql.literal(field)}: {value}" for field, value in values.items())
+    row = 1
+    for batch in batches:
+        record = f"to_json({{'{ROW}': row_number() over () + {row - 1}, {members}}})"
+        offsets, data = string_buffers(sql.select(f"{record}::varchar || chr(10)", batch)[0])
+        yield Piece(name, data[: offsets[-1]].tobytes(), "row", row)
+        row += len(batch)
+
+
+def _checked_fields(name: str, header: list[str], hints: Hints) -> dict[str, int]:
+    if not (fields := _fields(header, hints)):
+        raise InputError(
+            f"{name}: no column of text among {', '.join(header)}. Name it with --column text=NAME"
+        )
+    for field, wanted in hints.column:
+        if not has_any(header, wanted) and field not in fields:
+            raise InputError(f'{name}: no column "{wanted}" among {", ".join(header)}')
+    return fields
+
+
+class _Header(NamedTuple):
+    cells: list[str]
+    separator: str
+    end: int  # in bytes
+    line: int
+
+
+def _find_header(head: bytes, hints: Hints) -> _Header | None:
+    """The line, and the separator, that name the most fields."""
+    best, most, end = None, 0, 0
+    for number, line in enumerate(head[: 1 << 17].splitlines(True)[:MAX_TITLE_LINES], 1):
+        end += len(line)
+        text = line.decode("utf-8-sig", "replace").rstrip("\r\n")
+        for separator in "" if text.lstrip().startswith("{") else ",;\t|":
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+            alone = len(cells) == 1 and (number > 1 or not cells[0].strip().isalpha())
+            if not alone and (named := len(_fields(cells, hints))) > most:
+                best, most = _Header(cells, separator, end, number), named
+    return best
+
+
+def read_csv(document: Document, hints: Hints) -> Iterator[Piece | Rejection]:
+    import pyarrow.csv
+
+    name, header = document.name, _find_header(document.stream.head, hints)
+    if not header:
+        return
+    fields = _checked_fields(name, header.cells, hints)
+    file = io.BufferedReader(document.stream)
+    file.read(header.end)
+    if not file.peek(1):
+        return
+    misfits: list[Rejection] = []
+
+    def misfit(row: Any) -> str:
+        if row.text.strip(header.separator + " \t\x1a"):
+            cause = f"{row.actual_columns} cells where the header has {row.expected_columns}"
+            misfits.append(
+                Rejection(name, f"row {row.number + header.line:,}", cause, row.text.encode())
+            )
+        return "skip"
+
+    columns = [f"c{index}" for index in range(len(header.cells))]
+    # A header that is repeated where files were joined is no post.
+    repeated = " and ".join(
+        f"ltrim(c{x}, chr(65279)) = {sql.literal(header.cells[x])}" for x in fields.values()
+    )
+    values = {
+        field: f"case when {repeated} then null else {_from_cell(field, f'c{x}', header.cells)} end"
+        for field, x in fields.items()
+    }
+    try:
+        batches = pyarrow.csv.open_csv(
+            file,
+            pyarrow.csv.ReadOptions(
+                column_names=columns, block_size=MAX_ROW_BYTES, use_threads=False
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.separator, newlines_in_values=True, invalid_row_handler=misfit
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(columns, pa.string()),
+                include_columns=[columns[index] for index in fields.values()],
+                null_values=[""],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+            ),
+        )
+        yield from _pieces(name, header.cells, values, batches)
+    except pa.ArrowInvalid as error:
+        if "UTF8" in str(error):
+            raise InputError(f'{name} is not UTF-8 text: save it as "CSV UTF-8"') from error
+        limit = f"a row is over {MAX_ROW_BYTES >> 20} MB, or a quote is never closed"
+        raise InputError(f"{name}: {limit if 'straddl' in str(error) else error}") from error
+    yield from misfits
+
+
+def read_parquet(document: Document, hints: Hints) -> Iterator[Piece]:
+    import pyarrow.parquet
+
+    name, source = document.name, document.path
+    if not source:
+        source = pa.py_buffer(io.BufferedReader(document.stream).read(MAX_PACKED_PARQUET_BYTES))
+    try:
+        file = pyarrow.parquet.ParquetFile(source)
+        header = file.schema_arrow.names
+        wanted = {field: header[x] for field, x in _checked_fields(name, header, hints).items()}
+        values = {field: sql.name(column) for field, column in wanted.items()}
+        yield from _pieces(name, header, values, file.iter_batches(16_384, columns=wanted.values()))
+    except (pa.ArrowException, OSError) as error:
+        limit = f"over {MAX_PACKED_PARQUET_BYTES >> 20} MB and not a file of its own"
+        raise InputError(f"{name}: damaged Parquet, or {limit} ({error})") from error
+
+
+CSV = FileFormat(lambda head, hints: bool(_find_header(head, hints)), read_csv, rank=90)
+PARQUET = FileFormat(lambda head, _: head.startswith(b"PAR1"), read_parquet)

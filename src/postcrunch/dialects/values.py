@@ -1,0 +1,156 @@
+"""Small column builders that several dialects share."""
+
+import functools
+import json
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch.native import Bools
+from postcrunch.native.arrays import (
+    list_offsets,
+    offsets_of,
+    string,
+    strings,
+    to_arrow,
+    to_lists,
+    to_numpy,
+)
+from postcrunch.scan import Column, Path, Test, apply
+from postcrunch.sources.chunks import Piece
+from postcrunch.text import markup
+
+KINDS = ("post", "quote", "reply", "repost", "bookmark")
+
+
+def constant(rows: Path, text: str) -> Column:
+    return apply(lambda values: pa.repeat(string(text), len(values)), rows)
+
+
+def truth(test: Test, known: Test | None = None) -> Column:
+    return apply(to_arrow, test, known) if known else apply(to_arrow, test)
+
+
+def either(*columns: Column) -> Column:
+    return apply(pc.coalesce, *columns)
+
+
+def kind(*, repost: Test, reply: Test, quote: Test) -> Column:
+    def choose(*flags: Bools) -> pa.Array:
+        return strings(KINDS).take(to_arrow(np.select(flags, [3, 2, 1])))
+
+    return apply(choose, repost, reply, quote)
+
+
+def listed(path: Path) -> Column:
+    """The strings of an array, or a lone string as a list of one."""
+    return path.elements().collect(path.elements().text())
+
+
+def single(column: Column) -> Column:
+    """Each value as a list of one, and a null as no list."""
+
+    def wrap(values: pa.Array) -> pa.Array:
+        valid = to_numpy(values.is_valid())
+        return to_lists(offsets_of(valid), values.drop_null(), valid)
+
+    return apply(wrap, column)
+
+
+def chained(one: Column, other: Column) -> Column:
+    """Two lists end to end."""
+
+    def chain(*lists: pa.Array) -> pa.Array:
+        sizes = [np.diff(list_offsets(x)) for x in lists]
+        owners = np.concatenate([np.repeat(np.arange(len(x)), x) for x in sizes])
+        values = pa.concat_arrays([x.flatten() for x in lists])
+        order = to_arrow(np.argsort(owners, kind="stable"))
+        return to_lists(offsets_of(sizes[0] + sizes[1]), values.take(order))
+
+    return apply(chain, one, other)
+
+
+def joined(*parts: Column | str) -> Column:
+    """Null if any part is."""
+
+    def join(*arrays: pa.Array) -> pa.Array:
+        rest = iter(arrays)
+        pieces = [string(x) if isinstance(x, str) else next(rest).cast(pa.string()) for x in parts]
+        return pc.binary_join_element_wise(*pieces, string(""))
+
+    return apply(join, *(part for part in parts if not isinstance(part, str)))
+
+
+def matched(column: Column, pattern: str) -> Column:
+    """What the pattern's group `x` matches, or null."""
+    return apply(lambda texts: pc.extract_regex(texts, pattern).flatten()[0], column)
+
+
+def whole_number(column: Column, before: str = "^") -> Column:
+    """The digits that end a text, as an id: null unless they fit 64 bits."""
+    digits = matched(column, before + r"(?P<x>\d{1,18}|[1-8]\d{18})$")
+    return apply(lambda texts: texts.cast(pa.int64()), digits)
+
+
+def replaced(column: Column, pattern: str, replacement: str) -> Column:
+    return apply(lambda texts: pc.replace_substring_regex(texts, pattern, replacement), column)
+
+
+def titled_links(urls: Column, card_url: Column, card_title: Column) -> Column:
+    """Lists of URLs as links. The one that a post's preview card is for takes the card's title."""
+
+    def link(lists: pa.Array, cards: pa.Array, titles: pa.Array) -> pa.Array:
+        found, owners = lists.flatten(), pc.list_parent_indices(lists)
+        title = pc.if_else(pc.equal(found, cards.take(owners)), titles.take(owners), string(None))
+        links = pa.StructArray.from_arrays([found, title], ["url", "title"])
+        return to_lists(list_offsets(lists), links)
+
+    return apply(link, urls, card_url, card_title)
+
+
+def plain(path: Path) -> Column:
+    """Text that its platform sends with HTML entities."""
+    return apply(markup.decode_entities, path.text())
+
+
+def from_html(path: Path) -> Column:
+    return apply(markup.html_to_text, path.text())
+
+
+def box_around(ring: Path) -> Column:
+    """West, south, east and north of a ring of [lon, lat] points."""
+    points = ring.elements()
+    return apply(_extent, *(points.collect(points[axis].number()) for axis in (0, 1)))
+
+
+def _extent(*axes: pa.Array) -> pa.Array:
+    valid = np.logical_and(*(np.diff(list_offsets(axis)) > 0 for axis in axes))
+    sides = [np.empty(0)] * 4
+    if valid.any():
+        sides = [
+            extreme.reduceat(to_numpy(axis.values), list_offsets(axis)[:-1][valid])
+            for extreme in (np.minimum, np.maximum)
+            for axis in axes
+        ]
+    return to_lists(offsets_of(4 * valid), to_arrow(np.column_stack(sides).ravel()), valid)
+
+
+def any_of(*tests: Test) -> Test:
+    return functools.reduce(Test.__or__, tests)
+
+
+def contains(column: Column, pattern: str) -> Test:
+    return Test(lambda _, texts: to_numpy(pc.match_substring_regex(texts, pattern)), column)
+
+
+def only(column: Column, test: Test) -> Column:
+    """Null where the test fails."""
+    return apply(
+        lambda x, keep: pc.if_else(to_arrow(keep), x, pa.nulls(1, x.type)[0]), column, test
+    )
+
+
+def record_piece(name: str, unit: str, line: int, record: Any) -> Piece:
+    return Piece(name, json.dumps(record).encode(), unit, line)
