@@ -1,0 +1,156 @@
+"""DuckDB for one rank, and the steps that make one query serve any number of ranks.
+
+Each step takes a query and returns something to select from. Alone, most return the query itself.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch import sql
+from postcrunch.engine.executors import in_order
+from postcrunch.engine.harvest import Batch
+from postcrunch.engine.parcels import Keeper, Parcel, relation
+from postcrunch.engine.resources import Budget
+from postcrunch.engine.team import Team
+from postcrunch.native.arrays import to_arrow, to_numpy
+
+BATCH_ROWS = 1 << 17
+_COMBINED_BY = {"count": "sum({})::bigint", "sum": "sum({})", "min": "min({})", "max": "max({})"}
+
+
+class Database:
+    def __init__(self, team: Team, budget: Budget, folder: Path, zone: str) -> None:
+        self.team, self.budget, self.folder, self.zone = team, budget, folder, zone
+        self.keep = Keeper(folder, budget.held)
+        self.bytes_sent = 0
+        self._names = (f"t{number}" for number in itertools.count())
+
+    @functools.cached_property
+    def connection(self) -> Any:
+        connection = sql.connect(
+            threads=self.budget.workers,
+            memory_limit=f"{self.budget.database}B",
+            temp_directory=str(self.folder / "spill"),
+        )
+        connection.execute(f"set TimeZone = {sql.literal(self.zone)}")
+        return connection
+
+    def close(self) -> None:
+        if "connection" in vars(self):
+            self.connection.close()
+
+    def table(self, query: str) -> pa.Table:
+        return self.connection.sql(query).to_arrow_table()
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(query).fetchall()
+
+    def stream(self, query: str, rows: int = BATCH_ROWS) -> pa.RecordBatchReader:
+        return self.connection.sql(query).to_arrow_reader(rows)
+
+    def register(self, table: pa.Table) -> str:
+        self.connection.register(name := next(self._names), table)
+        return name
+
+    def view(self, name: str, query: str) -> None:
+        self.connection.execute(f"create or replace temp view {name} as {query}")
+
+    def saved(self, query: str) -> str:
+        """Computed once, for a result that is used more than once."""
+        self.connection.execute(f"create temp table {(name := next(self._names))} as {query}")
+        return name
+
+    def in_passes(
+        self, source: str, key: str, query: Callable[[str], str], bytes_per_row: int
+    ) -> str:
+        """`query` over as many keys at a time as fit: aggregates that hold text cannot spill."""
+        rows = self.rows(f"select count(*) from {source}")[0][0]
+        passes = rows * bytes_per_row // self.budget.database + 1
+        if passes == 1:
+            return f"({query(source)})"
+        parts = (
+            f"(from {source} where hash({key}) // 4096 % {passes} = {x})" for x in range(passes)
+        )
+        return "(" + " union all ".join(f"from {self.saved(query(x))}" for x in parts) + ")"
+
+    def total(self, query: str) -> list[int]:
+        """The sums over all ranks of a query's one row of counts."""
+        rows = self.team.everyone(self.rows(query)[0])
+        return [sum(count or 0 for count in counts) for counts in zip(*rows, strict=True)]
+
+    def tally(self, source: str, keys: str, *, together: str = "", **measures: str) -> str:
+        """`measures` for each value of `keys`, with each group whole on one rank.
+
+        A measure is a count, sum, min or max. Groups that agree on `together` share a rank.
+        """
+        taken = ", ".join(f"{measure} as {name}" for name, measure in measures.items())
+        partial = f"select {keys}, {taken} from {source} group by all"
+        if self.team.size == 1:
+            return f"({partial})"
+        names = self.connection.sql(partial).columns[: -len(measures)]
+        combined = (
+            f"{_COMBINED_BY[measure.partition('(')[0]].format(name)} as {name}"
+            for name, measure in measures.items()
+        )
+        spread = self.spread(partial, together or ", ".join(names))
+        return f"(select {', '.join([*names, *combined])} from {spread} group by all)"
+
+    def spread(self, query: str, by: str) -> str:
+        """The same rows, moved so that those that agree on `by` share a rank."""
+        return self.send(query, f"hash({by}) % {self.team.size}")
+
+    def gather(self, query: str) -> str:
+        """All ranks' rows, on the first."""
+        return self.send(query, "0")
+
+    def share(self, query: str) -> str:
+        """All ranks' rows, on each."""
+        return self.send(query, f"unnest(range({self.team.size}))")
+
+    def send(self, query: str, rank: str) -> str:
+        """Each row goes to the rank that an expression names, a bounded number at a time."""
+        if self.team.size == 1:
+            return f"({query})"
+        types, parcels = self._types(query), []
+        batches: Iterator[pa.RecordBatch] = self.stream(f"select *, {rank} from ({query})")
+        while any(self.team.everyone((batch := next(batches, None)) is not None)):
+            parts = self._split(batch) if batch is not None else [None] * self.team.size
+            if received := [part for part in self.team.exchange(parts) if part is not None]:
+                parcels.append(self.keep(Batch("", "", pa.Table.from_batches(received))))
+        return self._held(parcels, types)
+
+    def _split(self, batch: pa.RecordBatch) -> list[pa.RecordBatch | None]:
+        ranks, rows = to_numpy(batch.columns[-1]), batch.remove_column(batch.num_columns - 1)
+        chosen = (np.flatnonzero(ranks == rank) for rank in range(self.team.size))
+        parts = [rows.take(to_arrow(x)) if len(x) else None for x in chosen]
+        others = (x for rank, x in enumerate(parts) if x is not None and rank != self.team.rank)
+        self.bytes_sent += sum(part.nbytes for part in others)
+        return parts
+
+    def derive(
+        self, query: str, compute: Callable[[pa.RecordBatch], pa.Table], rows: int = BATCH_ROWS
+    ) -> str:
+        """Rows that Python computes from a query's, a batch at a time on each worker."""
+        batches = self.stream(query, rows)
+        empty = pa.RecordBatch.from_arrays(
+            [pa.nulls(0, x.type) for x in batches.schema], schema=batches.schema
+        )
+
+        def work(batch: pa.RecordBatch) -> Parcel:
+            return self.keep(Batch("", "", compute(batch)))
+
+        parcels = list(in_order(work, batches, self.budget.workers))
+        return self._held(parcels, {x.name: sql.type_of(x.type) for x in compute(empty).schema})
+
+    def _types(self, query: str) -> dict[str, str]:
+        return {name: kind for name, kind, *_ in self.rows(f"describe {query}")}
+
+    def _held(self, parcels: list[Parcel], types: dict[str, str]) -> str:
+        self.view(name := next(self._names), relation(parcels, types, self.register))
+        return name

@@ -1,0 +1,81 @@
+"""What format a document is in, from its first bytes."""
+
+import json
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from postcrunch.dialects import FileFormat
+from postcrunch.dialects.base import registered
+from postcrunch.engine.harvest import Recipe, harvester
+from postcrunch.scan import RECORD, Tape
+
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[\s\x1e]*[\[{]")
+_ARRAY_OF_OBJECTS = re.compile(rb'"([^"\\]{1,64})"\s*:\s*\[\s*\{')
+
+
+class Json(NamedTuple):
+    indent: int  # of its records, for guessing where one starts
+    envelope: str | None = None  # an unusual key that holds them
+
+
+class Unknown(NamedTuple):
+    seen: str
+
+
+def opens_like_json(head: bytes) -> bool:
+    return bool(_OPENING.match(head))
+
+
+class _Probe:
+    def __init__(self, head: bytes, whole: bool, recipe: Recipe, envelope: str | None) -> None:
+        reader = harvester(recipe, envelope)
+        self.tape = Tape(np.frombuffer(head, np.uint8), reader.keys)
+        self.layout = Json(self.tape.walk(final=whole).indent, envelope)
+        self.records = self.tape[RECORD]
+        self.known = bool(len(reader.known(self.tape)))
+
+
+def identify(head: bytes, whole: bool, recipe: Recipe) -> Json | FileFormat | Unknown:
+    """`whole` says that nothing follows the head."""
+    if not head.removeprefix(b"\xef\xbb\xbf").strip():
+        return Unknown("is empty") if whole else Json(0)
+    likely = opens_like_json(head)
+    formats = (x for x in registered()[1] if x.matches(head, recipe.hints))
+    if not likely and (found := next(formats, None)):
+        return found
+    probe = _Probe(head, whole, recipe, None)
+    if probe.known:
+        return probe.layout
+    if other := _in_envelope(head, whole, recipe) or next(formats, None):
+        return other
+    if likely and not len(probe.records):
+        return probe.layout  # no record at all, or none that is whole: reading will say which
+    return Unknown(f"is in no known format: {_describe(head, probe)}")
+
+
+def _in_envelope(head: bytes, whole: bool, recipe: Recipe) -> Json | None:
+    """Records in an array under any key, unless a dialect knows that very key as its own."""
+    keys = dict.fromkeys(key.decode(errors="replace") for key in _ARRAY_OF_OBJECTS.findall(head))
+    for key in list(keys)[:4]:
+        probe = _Probe(head, whole, recipe, key)
+        if probe.known:
+            shortened = head[: probe.tape.ends(probe.records[:1])[0]] + b"]}"
+            return Json(0) if _Probe(shortened, True, recipe, None).known else probe.layout
+    return None
+
+
+def _describe(head: bytes, probe: _Probe) -> str:
+    advice = "If it holds posts, name their columns, as in --column text=NAME"
+    if len(probe.records) and opens_like_json(head):
+        try:
+            record = json.loads(probe.tape[RECORD.raw()][0].as_py() or "")
+            keys = ", ".join(key[:40] for key in list(record)[:12])
+            return f"it is JSON with {f'the keys {keys}' if keys else 'no keys'}. {advice}"
+        except (ValueError, TypeError):
+            pass
+    start = head[:120].lstrip().splitlines()[0] if head[:120].strip() else b""
+    if b"\0" in head[:1024]:
+        return f"it is binary, and starts {start[:16]!r}"
+    return f"it starts {start.decode(errors='replace')!r}. {advice}"

@@ -1,0 +1,102 @@
+"""The options that every command shares. The library's keywords and the CLI's flags are these."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from postcrunch.dialects import Hints
+from postcrunch.dialects.column_names import check_fields
+from postcrunch.errors import InputError
+
+Names = str | Sequence[str]
+MIN_MEMORY, MAX_CHUNK, MAX_WORKERS = 200_000_000, 1 << 30, 1024
+
+
+@dataclass(frozen=True)
+class Options:
+    # How to run
+    workers: int | None = None
+    memory: int | str | None = None
+    chunk_size: int | str | None = None
+    temp_dir: str | None = None
+    scheduler: Any = None  # a Dask address or Client
+    profile: str | None = None
+    progress: Callable[[int, int | None], None] | None = None  # bytes read, and in all
+    strict: bool = False
+    # How to read
+    column: Mapping[str, str] = field(default_factory=dict)
+    date_format: str | None = None
+    account: str | None = None
+    relation: str | None = None
+    tag_rule: str = "entities"
+    tz: str = "UTC"
+    # Which posts
+    since: str | date | None = None
+    until: str | date | None = None
+    lang: Names = ()
+    author: Names = ()
+    with_tag: Names = ()
+    match: str | None = None
+    no_reposts: bool = False
+    keep_deleted: bool = False
+    include_private: bool = True
+
+    def __post_init__(self) -> None:
+        check_fields(self.hints.column)
+        one_of("tag rule", self.tag_rule, "entities", "text", "spaced")
+        if self.account or self.relation:
+            one_of("relation", self.relation, "followers", "following")
+            if not str(self.account).isdigit():
+                raise InputError("--relation goes with --account and that account's numeric id")
+        if self.workers is not None and not 1 <= self.workers <= MAX_WORKERS:
+            raise InputError(f"--workers is from 1 to {MAX_WORKERS}")
+        if self.memory is not None and size_in_bytes(self.memory) < MIN_MEMORY:
+            raise InputError("--memory is at least 200MB")
+        if self.chunk_size is not None and not 1 <= size_in_bytes(self.chunk_size) <= MAX_CHUNK:
+            raise InputError("--chunk-size is from 1 byte to 1GiB")
+        self.period()
+
+    @property
+    def hints(self) -> Hints:
+        account = None if self.account is None else str(self.account)
+        return Hints(tuple(self.column.items()), self.date_format, account, self.relation)
+
+    def period(self) -> tuple[datetime | None, datetime | None]:
+        """From `since` up to, and not including, `until`."""
+        try:
+            zone = ZoneInfo(self.tz)
+        except (KeyError, ValueError, OSError):
+            zone = None
+        if not zone or self.tz in ("localtime", "Factory"):
+            raise InputError(f'"{self.tz}" is no IANA time zone, such as Australia/Melbourne')
+        return _moment(self.since, zone), _moment(self.until, zone)
+
+
+def _moment(given: str | date | None, zone: ZoneInfo) -> datetime | None:
+    if given is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(re.sub(r"^\d{4}-\d\d$", r"\g<0>-01", str(given)))
+    except ValueError:
+        raise InputError(f'"{given}" is no date like 2021-06-21 or 2021-06-21T09:30') from None
+    return moment.replace(tzinfo=moment.tzinfo or zone)
+
+
+def size_in_bytes(size: int | str) -> int:
+    """`997`, `64MB` or `2GiB`."""
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?", str(size).strip().lower())
+    if not match:
+        raise InputError(f'"{size}" is no size like 500MB or 2GB')
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
+
+
+def one_of(what: str, value: Any, *choices: str) -> None:
+    if value not in choices:
+        raise InputError(f"the {what} is {', '.join(choices[:-1])} or {choices[-1]}, not {value}")
+
+
+def names_in(given: Names) -> list[str]:
+    return [str(name) for name in ([given] if isinstance(given, str | int) else given)]

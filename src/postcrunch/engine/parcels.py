@@ -1,0 +1,97 @@
+"""Rows between reading and querying: in memory within the budget, in Parquet files beyond it."""
+
+import glob
+import itertools
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from postcrunch import model, sql
+from postcrunch.engine.harvest import Batch
+
+SMALL_BATCH_ROWS = 4096
+
+
+class Parcel(NamedTuple):
+    """Rows of one table and platform. `columns` has the SQL for each column that it holds."""
+
+    name: str
+    platform: str
+    rows: pa.Table | str  # or the path of a Parquet file
+    count: int  # type: ignore[assignment]
+    columns: tuple[tuple[str, str], ...]
+    text_ids: bool
+
+
+def parcel_of(batch: Batch, rows: pa.Table | str) -> Parcel:
+    schema = batch.rows.schema
+    text_ids = any(model.is_id(x.name) and x.type != model.COUNT for x in schema)
+    columns = tuple((name, sql.name(name)) for name in schema.names)
+    return Parcel(batch.name, batch.platform, rows, len(batch.rows), columns, text_ids)
+
+
+def merged(batches: Iterable[Batch]) -> list[Batch]:
+    """Batches of the same table, platform and types, joined."""
+    groups = defaultdict(list)
+    for batch in batches:
+        groups[batch.name, batch.platform, batch.rows.schema].append(batch.rows)
+    return [Batch(name, platform, _join(tables)) for (name, platform, _), tables in groups.items()]
+
+
+def _join(tables: list[pa.Table]) -> pa.Table:
+    table = pa.concat_tables(tables)
+    return table.combine_chunks() if len(table) < SMALL_BATCH_ROWS * len(tables) else table
+
+
+class Keeper:
+    """Turns batches into parcels. Safe to share between threads."""
+
+    def __init__(self, folder: Path, room: int) -> None:
+        self._folder, self._room = folder, room
+        self._lock, self._numbers = threading.Lock(), itertools.count()
+
+    def __call__(self, batch: Batch) -> Parcel:
+        size = batch.rows.get_total_buffer_size()
+        with self._lock:
+            fits = size <= self._room
+            self._room -= size if fits else 0
+        if fits or len(batch.rows) < 2:
+            return parcel_of(batch, batch.rows)
+        import pyarrow.parquet
+
+        path = str(self._folder / f"rows-{next(self._numbers)}.parquet")
+        plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+        pyarrow.parquet.write_table(batch.rows, path, row_group_size=1 << 17, **plain)
+        return parcel_of(batch, path)
+
+
+def relation(
+    parcels: Iterable[Parcel], types: Mapping[str, str], register: Callable[[pa.Table], str]
+) -> str:
+    """A query for all these rows, with the given columns and SQL types. What is absent is null."""
+    groups = defaultdict(list)
+    for parcel in parcels:
+        kind = None if isinstance(parcel.rows, str) else parcel.rows.schema
+        groups[parcel.platform, parcel.columns, parcel.text_ids, kind].append(parcel.rows)
+
+    def select(columns: Mapping[str, str]) -> str:
+        cells = (
+            f"({columns.get(x, 'null')})::{kind} as {sql.name(x)}" for x, kind in types.items()
+        )
+        return "select " + ", ".join(cells)
+
+    selects = []
+    for (platform, columns, _, kind), rows in groups.items():
+        source = register(_join(rows)) if kind else parquet_source(rows)
+        constant = {"platform": sql.literal(platform)} if platform else {}
+        selects.append(f"{select(dict(columns) | constant)} from {source}")
+    return " union all ".join(selects) or f"{select({})} where false"
+
+
+def parquet_source(paths: Iterable[str]) -> str:
+    exact = sql.literals(map(glob.escape, paths))
+    return f"read_parquet([{exact}], hive_partitioning = false, union_by_name = false)"

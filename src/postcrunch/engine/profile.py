@@ -1,0 +1,66 @@
+"""What each worker read and how long each phase took, for `--profile`."""
+
+import contextlib
+import json
+import resource
+import socket
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from postcrunch.engine.executors import Outcome
+from postcrunch.engine.tasks import Span
+from postcrunch.engine.team import Team
+
+
+class Profile:
+    def __init__(self) -> None:
+        self.phases: dict[str, float] = defaultdict(float)
+        self.tasks: list[dict[str, Any]] = []
+
+    @contextlib.contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self.phases[name] += time.perf_counter() - began
+
+    def add(self, outcomes: list[Outcome]) -> None:
+        self.tasks += map(describe, outcomes)
+
+    def report(self, team: Team, began: float, bytes_sent: int) -> dict[str, Any]:
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        mine = {
+            "rank": team.rank,
+            "host": socket.gethostname(),
+            "phases": dict(self.phases),
+            "bytes_sent": bytes_sent,
+            "peak_memory_bytes": peak * (1 if sys.platform == "darwin" else 1024),
+            "tasks": [task | {"began": task["began"] - began} for task in self.tasks],
+        }
+        return {"seconds": time.time() - began, "ranks": team.everyone(mine)}
+
+    def write(self, path: str, team: Team, began: float, bytes_sent: int) -> None:
+        report = self.report(team, began, bytes_sent)
+        if team.rank == 0:
+            Path(path).write_text(json.dumps(report, indent=1) + "\n")
+
+
+def describe(outcome: Outcome) -> dict[str, Any]:
+    task = outcome.task
+    if isinstance(task, Span):
+        where = {"source": task.path, "files": 1, "start": task.start, "stop": task.stop}
+        where |= {"first_record": outcome.first, "end": outcome.end}
+    else:
+        where = {"source": task.entries[0].name, "files": len(task.entries), "start": 0}
+        where |= {"stop": task.bytes, "first_record": 0, "end": task.bytes}
+    return where | {
+        "worker": outcome.worker,
+        "read_again": outcome.guessed is not None,
+        "records": outcome.ledger.read,
+        "posts": outcome.ledger.posts,
+        "began": outcome.began,
+        "seconds": outcome.seconds,
+    }

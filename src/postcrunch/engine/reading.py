@@ -1,0 +1,157 @@
+"""The one task body: a task's bytes to harvests, whatever executor runs it."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from postcrunch.dialects import FileFormat
+from postcrunch.engine.harvest import Harvest, Harvester, Recipe, harvester, rejected_batch
+from postcrunch.engine.identify import Json, identify, opens_like_json
+from postcrunch.engine.tasks import Files, Span, Task
+from postcrunch.errors import InputError
+from postcrunch.model import Ledger, Rejection
+from postcrunch.sources.chunks import (
+    STREAM_WINDOW_BYTES,
+    Chunk,
+    FileView,
+    Lost,
+    Piece,
+    StreamView,
+    joined,
+    windows,
+)
+from postcrunch.sources.containers import Document, Opener
+from postcrunch.sources.streams import read_ahead
+
+# A row's position is its task's number, then its place within the task in steps of eight bytes,
+# which no two records share.
+TASK_BITS, STEP_BITS = 37, 3
+BUNDLE_PIECES = 20_000
+
+
+class Reading:
+    """Iterate for a task's harvests. Afterwards, `first` and `end` are a span's true bounds."""
+
+    def __init__(
+        self, task: Task, recipe: Recipe, window: int, advance: Callable[[int], None]
+    ) -> None:
+        self._task, self._recipe, self._window, self._advance = task, recipe, window, advance
+        self._bundle = min(window, STREAM_WINDOW_BYTES)
+        self._position = task.number << TASK_BITS
+        self._notes = Harvest()
+        self.first = self.end = -1
+        self.mapping_seconds = 0.0
+
+    def __iter__(self) -> Iterator[Harvest]:
+        task = self._task
+        yield from self._span(task) if isinstance(task, Span) else self._files(task)
+        yield self._notes
+
+    def _harvest(self, reader: Harvester, chunk: Chunk) -> Harvest:
+        began, base = time.perf_counter(), self._position
+        self._position += (len(chunk.tape.data) >> STEP_BITS) + 1
+        harvest = reader.harvest(chunk, lambda at: base + (at.astype(np.int64) >> STEP_BITS))
+        self.mapping_seconds += time.perf_counter() - began
+        return harvest
+
+    def _span(self, span: Span) -> Iterator[Harvest]:
+        reader = harvester(self._recipe, span.layout.envelope)
+        guess = None if span.exact else span.layout.indent
+        done = span.start
+        try:
+            with Path(span.path).open("rb") as file:
+                view = FileView(file.fileno(), span.size)
+                bounds = span.start, span.stop
+                for chunk in windows(
+                    span.path, view, reader.keys, *bounds, window=self._window, guess_indent=guess
+                ):
+                    walk, origin = chunk.walks[0], chunk.starts[0]
+                    self.first = walk.first - origin if self.first < 0 else self.first
+                    self.end = walk.end - origin
+                    yield self._harvest(reader, chunk)
+                    self._advance(max(min(self.end, span.stop) - done, 0))
+                    done = max(min(self.end, span.stop), done)
+        except Lost:
+            if span.exact:
+                raise
+            self.first = -1  # perhaps only a bad guess: it is read again from the true start
+        except OSError as error:
+            raise InputError(f"{span.path}: {error.strerror}") from error
+
+    def _files(self, task: Files) -> Iterator[Harvest]:
+        opener = Opener(self._advance, self._notes.ledger.losses.append)
+        small: list[Document] = []
+        size = 0
+        for document in (x for entry in task.entries for x in opener.documents(entry)):
+            is_small = document.stream.is_short and opens_like_json(document.stream.head)
+            if is_small:
+                small.append(document)
+                size += len(document.stream.head)
+            if not is_small or size >= self._bundle or len(small) >= BUNDLE_PIECES:
+                yield from self._small(small)
+                small, size = [], 0
+            if not is_small:
+                yield from self._document(document)
+        yield from self._small(small)
+
+    def _small(self, documents: list[Document]) -> Iterator[Harvest]:
+        """Read them as one, and look closer only at those in which no record is known."""
+        if not documents:
+            return
+        reader = harvester(self._recipe)
+        chunk = joined([Piece(x.name, x.stream.head) for x in documents], reader.keys)
+        known = np.zeros(len(documents), bool)
+        known[np.searchsorted(chunk.starts, reader.known(chunk.tape), "right") - 1] = True
+        if known.all():
+            yield self._harvest(reader, chunk)
+            return
+        start = 0
+        for odd in np.flatnonzero(~known).tolist():
+            yield from self._small(documents[start:odd])
+            yield from self._document(documents[odd])
+            start = odd + 1
+        yield from self._small(documents[start:])
+
+    def _document(self, document: Document) -> Iterator[Harvest]:
+        name, stream, ledger = document.name, document.stream, self._notes.ledger
+        found = identify(stream.head, stream.is_short, self._recipe)
+        if isinstance(found, Json):
+            reader = harvester(self._recipe, found.envelope)
+            view = StreamView(read_ahead(stream.blocks()))
+            for chunk in windows(name, view, reader.keys, window=self._bundle):
+                yield self._harvest(reader, chunk)
+        elif isinstance(found, FileFormat):
+            ledger.recognised += 1
+            yield from self._converted(found.read(document, self._recipe.hints))
+        elif document.named and stream.head.strip():
+            raise InputError(f"{name} {found.seen}")
+        else:
+            ledger.skipped.append(f"{name}, which {found.seen}")
+
+    def _converted(self, items: Iterable[Piece | Rejection]) -> Iterator[Harvest]:
+        reader, size = harvester(self._recipe), 0
+        pieces: list[Piece] = []
+        rejections: list[Rejection] = []
+
+        def finish() -> Iterator[Harvest]:
+            if pieces:
+                yield self._harvest(reader, joined(pieces.copy(), reader.keys))
+            if count := len(rejections):
+                kept = [rejected_batch(rejections)] * ("rejected" in dict(self._recipe.needs))
+                shown = rejections[: Ledger.SHOWN]
+                yield Harvest(kept, Ledger(read=count, rejected=count, rejections=shown))
+            pieces.clear()
+            rejections.clear()
+
+        for item in items:
+            if isinstance(item, Rejection):
+                rejections.append(item)
+            else:
+                pieces.append(item)
+            size += len(item.raw if isinstance(item, Rejection) else item.data)
+            if size >= self._bundle or len(pieces) + len(rejections) >= BUNDLE_PIECES:
+                yield from finish()
+                size = 0
+        yield from finish()

@@ -1,0 +1,62 @@
+"""The cores and memory that this process may use, and how a run divides them."""
+
+import contextlib
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from postcrunch.engine.options import Options, size_in_bytes
+
+MAX_WINDOW_BYTES = 64 << 20
+DEFAULT_HELD_BYTES = 384 << 20  # beyond this, writing rows out costs little next to reading them
+
+
+class Budget(NamedTuple):
+    workers: int
+    window: int  # bytes that one worker scans at a time
+    held: int  # bytes of rows kept in memory; the rest go to disk
+    database: int  # bytes for DuckDB, which spills by itself
+
+
+def cores() -> frozenset[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return frozenset(os.sched_getaffinity(0))
+    return frozenset(range(os.cpu_count() or 1))
+
+
+def _cgroup_values(name: str) -> Iterator[list[int]]:
+    """A cgroup v2 limit, from this process's group and from each one above it."""
+    with contextlib.suppress(OSError):
+        group = Path(Path("/proc/self/cgroup").read_text().rpartition("::")[2].strip())
+        for folder in (group, *group.parents):
+            with contextlib.suppress(OSError, ValueError):
+                yield [int(x) for x in Path(f"/sys/fs/cgroup/{folder}/{name}").read_text().split()]
+
+
+def _slurm(name: str) -> int:
+    return int(value) if (value := os.environ.get(f"SLURM_{name}", "")).isdigit() else 0
+
+
+def _node_memory() -> int:
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    limits += [limit for limit, *_ in _cgroup_values("memory.max")]
+    limits += [_slurm("MEM_PER_NODE") << 20, _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE") << 20]
+    return min(filter(None, limits))
+
+
+def budget(options: Options, neighbours: list[frozenset[int]]) -> Budget:
+    """`neighbours` holds the cores of every rank on this node, this one among them."""
+    mine = cores()
+    limits = [len(mine) // sum(1 for theirs in neighbours if theirs & mine) or 1]
+    limits += [math.ceil(x / period / len(neighbours)) for x, period in _cgroup_values("cpu.max")]
+    workers = options.workers or min(filter(None, [*limits, _slurm("CPUS_PER_TASK")]))
+    if options.memory:
+        memory = size_in_bytes(options.memory)
+        held = memory // 8
+    else:
+        memory = _node_memory() * 3 // 4 // len(neighbours)
+        held = min(memory // 8, DEFAULT_HELD_BYTES)
+    window = max(min(memory // 16 // workers, MAX_WINDOW_BYTES), 1 << 20)
+    return Budget(workers, window, held, memory * 5 // 8)

@@ -1,0 +1,119 @@
+"""The work of a run, cut into tasks: byte ranges of large JSON files, and groups of the rest."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from postcrunch.engine.harvest import Recipe
+from postcrunch.engine.identify import Json, identify
+from postcrunch.errors import InputError
+from postcrunch.sources.containers import is_container, members
+from postcrunch.sources.entries import Entry
+from postcrunch.sources.streams import HEAD_BYTES, is_wide_text
+
+FILE_COST_BYTES = 1 << 17  # opening a file takes about as long as scanning this much
+UNPACKING_COST = 16  # a byte of a file that must be unpacked or converted, against a plain one
+
+
+class Span(NamedTuple):
+    """The records that start in a range of one file. Unless `exact`, the first must be guessed."""
+
+    number: int
+    path: str
+    start: int
+    stop: int
+    size: int
+    layout: Json
+    exact: bool
+
+    @property
+    def bytes(self) -> int:
+        return max(self.stop - self.start, 0)
+
+    @property
+    def cost(self) -> int:
+        return self.bytes
+
+
+class Files(NamedTuple):
+    """Entries that are each read from start to end."""
+
+    number: int
+    entries: tuple[Entry, ...]
+    cost: int
+
+    @property
+    def bytes(self) -> int:
+        return sum(entry.size or 0 for entry in self.entries)
+
+
+Task = Span | Files
+
+
+def chunk_size_for(entries: list[Entry], workers: int, largest: int) -> int:
+    """Several tasks for each worker, so that all finish together."""
+    total = sum(entry.size or 0 for entry in entries)
+    return max(min(total // (4 * workers), largest), min(total // workers + 1, 4 << 20), 1 << 16)
+
+
+def plan(
+    entries: Iterable[Entry], recipe: Recipe, chunk_size: int, resume: dict[str, int] | None = None
+) -> list[Task]:
+    """In input order, numbered from 0. `resume` says where plain JSON files were left."""
+    tasks: list[Task] = []
+    group: list[Entry] = []
+    cost = 0
+
+    def close_group() -> None:
+        nonlocal cost
+        if group:
+            tasks.append(Files(len(tasks), tuple(group), cost))
+        group.clear()
+        cost = 0
+
+    for entry in entries:
+        for part in _parts(entry, recipe, chunk_size, (resume or {}).get(entry.path, 0)):
+            if isinstance(part, Span):
+                close_group()
+                tasks.append(part._replace(number=len(tasks)))
+                continue
+            if cost + part[1] > chunk_size:
+                close_group()
+            group.append(part[0])
+            cost += part[1]
+    close_group()
+    return tasks
+
+
+def _parts(
+    entry: Entry, recipe: Recipe, chunk_size: int, start: int
+) -> Iterator[Span | tuple[Entry, int]]:
+    """Spans, or entries with their costs."""
+    if not entry.size or (entry.size <= min(chunk_size, HEAD_BYTES) and not start):
+        yield entry, FILE_COST_BYTES + (chunk_size if entry.size is None else entry.size)
+        return
+    try:
+        with Path(entry.path).open("rb") as file:
+            head = file.read(min(HEAD_BYTES, entry.size))
+    except OSError as error:
+        raise InputError(f"{entry.name}: {error.strerror}") from error
+    packed = is_container(head) or is_wide_text(head)
+    layout = None if packed else identify(head, len(head) == entry.size, recipe)
+    if isinstance(layout, Json):
+        cuts = [*range(start, entry.size, chunk_size), entry.size]
+        for begin, stop in itertools.pairwise(cuts):
+            yield Span(0, entry.path, begin, stop, entry.size, layout, begin == start)
+    else:
+        for member in members(entry, head) or [entry]:
+            yield member, FILE_COST_BYTES + UNPACKING_COST * (member.size or 0)
+
+
+def share(costs: list[int], rank: int, ranks: int) -> slice:
+    """One rank's run of neighbouring tasks, of about equal cost."""
+    total, ends = max(sum(costs), 1), itertools.accumulate(costs)
+    owners = [
+        (2 * end - cost) * ranks // (2 * total) for end, cost in zip(ends, costs, strict=True)
+    ]
+    owners = [min(owner, ranks - 1) for owner in owners]
+    return slice(sum(x < rank for x in owners), sum(x <= rank for x in owners))

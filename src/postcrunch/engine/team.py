@@ -1,0 +1,98 @@
+"""The processes that share a run: this one alone, or the ranks that an MPI launcher started."""
+
+import functools
+import os
+import sys
+import time
+from typing import Any, NoReturn, TypeVar
+
+from postcrunch.errors import InputError
+
+Item = TypeVar("Item")
+
+# How many processes each launcher says it has started. SLURM_NTASKS is not among them: a batch
+# script has it too, before any `srun`.
+_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
+
+
+class Team:
+    """One process. Every method is collective: all members call it, in the same order."""
+
+    rank, size = 0, 1
+
+    def everyone(self, item: Item) -> list[Item]:
+        """Each member's item, by rank."""
+        return [item]
+
+    def exchange(self, items: list[Item]) -> list[Item]:
+        """Send item i to rank i, and receive one from each."""
+        return items
+
+    def from_first(self, item: Item) -> Item:
+        return item
+
+    def abort(self, code: int) -> NoReturn:
+        os._exit(code)
+
+
+class Ranks(Team):
+    def __init__(self, world: Any) -> None:
+        from mpi4py.util import pkl5  # messages past 2 GiB
+
+        self._world = pkl5.Intracomm(world)
+        self.rank, self.size = world.Get_rank(), world.Get_size()
+        # An exception that ends one rank would leave the others waiting for ever.
+        report = sys.excepthook
+        sys.excepthook = lambda *error: (report(*error), self.abort(1))
+
+    def everyone(self, item: Item) -> list[Item]:
+        return self._world.allgather(item)
+
+    def exchange(self, items: list[Item]) -> list[Item]:
+        return self._world.alltoall(items)
+
+    def from_first(self, item: Item) -> Item:
+        return self._world.bcast(item)
+
+    def abort(self, code: int) -> NoReturn:
+        time.sleep(0.1)  # the launcher drops what it has not passed on yet
+        self._world.Abort(code or 141)
+        os._exit(code)
+
+
+def launched_size() -> int:
+    return next((int(x) for x in map(os.environ.get, _SIZES) if x and x.isdigit()), 1)
+
+
+def current_team() -> Team:
+    """The team if one could be formed, for ending a failed job."""
+    try:
+        return team()
+    except InputError:
+        return Team()
+
+
+@functools.cache
+def team() -> Team:
+    launched = launched_size()
+    if launched == 1 or os.environ.get("POSTCRUNCH_MPI") == "0":
+        return Team()
+    try:
+        import mpi4py
+
+        mpi4py.rc.thread_level = "funneled"
+        from mpi4py import MPI
+    except (ImportError, RuntimeError) as error:
+        raise InputError(
+            f"started as {launched} ranks, but MPI cannot be loaded "
+            f"({str(error).splitlines()[0]}). "
+            "Install postcrunch[mpi] and load the site's MPI module"
+        ) from error
+    if MPI.COMM_WORLD.Get_size() != launched:
+        library = MPI.Get_library_version().splitlines()[0].strip("\0")
+        raise InputError(
+            f"the launcher started {launched} processes, but each is in an MPI world of "
+            f"{MPI.COMM_WORLD.Get_size()} and would repeat the whole job. mpi4py uses {library}: "
+            "use that library's mpiexec, or give srun the matching --mpi (pmi2 or pmix)"
+        )
+    return Ranks(MPI.COMM_WORLD)

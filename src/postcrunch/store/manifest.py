@@ -1,0 +1,77 @@
+"""The manifest: the one file that says what a store holds."""
+
+import json
+import zlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from postcrunch.errors import InputError, PostcrunchError
+
+FORMAT, VERSION = "postcrunch-store", 1
+TABLES = ("posts", "accounts", "edges", "deletions", "rejected")
+FOOTER = ""  # among a part's `checks`
+
+
+@dataclass(frozen=True)
+class Part:
+    path: str  # within the store
+    table: str
+    platform: str  # of rejected records: the file whose half-written last record this is, if any
+    rows: int
+    size: int
+    checks: dict[str, list[int]]  # each column's offset, length and CRC-32
+    first: int | None = None  # the earliest and latest post, in microseconds since 1970
+    last: int | None = None
+    unnamed_authors: bool = False  # some posts have no author id
+
+
+@dataclass(frozen=True)
+class SourceState:
+    """A file as it was when it was last read."""
+
+    size: int
+    modified_ns: int
+    fingerprint: str
+    resume: int  # where the next record starts, if the file is plain JSON
+    settings: str
+
+
+@dataclass
+class Manifest:
+    generation: int = 0
+    tasks: int = 0  # how many task numbers the positions of stored rows use
+    ledger: dict[str, int] = field(default_factory=dict)
+    parts: list[Part] = field(default_factory=list)
+    sources: dict[str, SourceState] = field(default_factory=dict)
+    forgotten: dict[str, list[int]] = field(default_factory=dict)  # digests of ids, by kind
+
+    def of(self, table: str) -> list[Part]:
+        return [part for part in self.parts if part.table == table]
+
+    def encode(self) -> bytes:
+        body = json.dumps({"format": FORMAT, "version": VERSION} | vars(self), default=vars)
+        return f'{body[:-1]}, "crc32": {zlib.crc32(body[:-1].encode())}}}\n'.encode()
+
+    @classmethod
+    def decode(cls, data: bytes, folder: str) -> "Manifest":
+        try:
+            fields: dict[str, Any] = json.loads(data)
+            version = fields.pop("version")
+            if version > VERSION:
+                raise InputError(
+                    f"the store {folder} has format version {version}, and this postcrunch reads "
+                    f"up to version {VERSION}: upgrade postcrunch"
+                )
+            if fields.pop("crc32") != zlib.crc32(data.rpartition(b', "crc32"')[0]):
+                raise ValueError("its checksum is wrong")
+            del fields["format"]
+            fields["parts"] = [Part(**part) for part in fields["parts"]]
+            fields["sources"] = {path: SourceState(**x) for path, x in fields["sources"].items()}
+            manifest = cls(**fields)
+            for part in manifest.parts:
+                if part.table not in TABLES or part.path.rpartition("/")[0] != part.table:
+                    raise ValueError(f"{part.path} is outside its table's folder")
+            return manifest
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            message = f"the store {folder} is damaged: its manifest cannot be read ({error})"
+            raise PostcrunchError(message) from error

@@ -1,0 +1,105 @@
+"""Writing one Parquet part, and checking the columns of one that a query is about to trust."""
+
+import functools
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from isal.isal_zlib import crc32
+
+from postcrunch import model
+from postcrunch.native.arrays import string
+from postcrunch.store import disk
+from postcrunch.store.manifest import FOOTER, Part
+
+_FEW_VALUES = ["platform", "kind", "langs.list.element", "client"]
+_FEW_VALUES += ["place_name", "place_type", "place_country", "source", "cause"]
+
+
+def schema_of(table: str) -> pa.Schema:
+    if table == "rejected":
+        return model.REJECTED
+    return model.SCHEMAS[table].append(pa.field(model.ORDER, model.COUNT))
+
+
+def conformed(table: str, platform: str, rows: pa.Table) -> pa.Table:
+    """Every column of the table, in its order and of its type."""
+
+    def column(field: pa.Field) -> pa.Array:
+        if field.name in rows.schema.names:
+            return rows[field.name].cast(field.type)
+        if field.name == "platform":
+            return pa.repeat(string(platform), len(rows))
+        return pa.nulls(len(rows), field.type)
+
+    schema = schema_of(table)
+    return pa.Table.from_arrays([column(field) for field in schema], schema=schema)
+
+
+def write_part(folder: Path, name: str, table: str, platform: str, rows: pa.Table) -> Part:
+    """One row group, so that each column is one stretch of bytes with one checksum."""
+    import pyarrow.parquet as pq
+
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        rows,
+        sink,
+        row_group_size=max(len(rows), 1),
+        use_dictionary=_FEW_VALUES,
+        write_statistics=["id", "created_at", model.ORDER],
+        compression="snappy",
+    )
+    data = sink.getvalue()
+    disk.write(folder / name, data)
+    group = pq.read_metadata(pa.BufferReader(data)).row_group(0)
+    starts: dict[str, int] = {}
+    end = 0
+    for chunk in map(group.column, range(group.num_columns)):
+        starts.setdefault(chunk.path_in_schema.partition(".")[0], end)
+        end = (chunk.dictionary_page_offset or chunk.data_page_offset) + chunk.total_compressed_size
+    starts[FOOTER] = end
+    spans = zip(starts.items(), [*list(starts.values())[1:], len(data)], strict=True)
+    checks = {x: [at, stop - at, crc32(memoryview(data)[at:stop])] for (x, at), stop in spans}
+    about = {}
+    if table == "posts":
+        times = pc.min_max(rows["created_at"].cast(pa.int64())).as_py()
+        unnamed = bool(rows["author_id"].null_count)
+        about = {"first": times["min"], "last": times["max"], "unnamed_authors": unnamed}
+    return Part(f"{table}/{name}", table, platform, len(rows), len(data), checks, **about)
+
+
+def read_part(path: Path, columns: list[str] | None = None) -> pa.Table:
+    import pyarrow.parquet as pq
+
+    return pq.ParquetFile(path).read(columns, use_threads=False)
+
+
+def fault_in(path: Path, part: Part, columns: Iterable[str] | None = None) -> str | None:
+    """What is wrong with a part, looking at all of it or only at some columns."""
+    try:
+        status = path.stat()
+        if status.st_size != part.size:
+            return f"{part.path} has {status.st_size:,} bytes where it had {part.size:,}"
+        for name in part.checks if columns is None else [FOOTER, *columns]:
+            offset, length, expected = part.checks.get(name, (0, 0, 0))
+            # A long-lived reader remembers, until the file changes. A full check never does.
+            checksum = _checksum.__wrapped__ if columns is None else _checksum
+            if length and checksum(path, status.st_ctime_ns, offset, length) != expected:
+                return (
+                    f"{part.path} has changed in {f'its column {name}' if name else 'its footer'}"
+                )
+    except OSError as error:
+        missing = isinstance(error, FileNotFoundError)
+        return f"{part.path} {'is missing' if missing else f'cannot be read ({error.strerror})'}"
+    return None
+
+
+@functools.lru_cache(1 << 16)
+def _checksum(path: Path, changed_ns: int, offset: int, length: int) -> int:
+    value, block = 0, 1 << 20
+    with path.open("rb", 0) as file:
+        for at in range(offset, offset + length, block):
+            value = crc32(os.pread(file.fileno(), min(block, offset + length - at), at), value)
+    return value
