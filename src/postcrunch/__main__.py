@@ -1,0 +1,3 @@
+from postcrunch.cli import main
+
+main()

@@ -1,0 +1,68 @@
+"""What an analysis is, and the pieces of SQL that several share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from postcrunch.engine.harvest import Needs
+from postcrunch.engine.options import Options
+from postcrunch.engine.run import Run
+from postcrunch.errors import InputError
+
+USUAL = -1  # as `top`: all rows of a listing, and ten of a ranking
+POSTS = "count(*)"
+SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
+BY_MOOD = {"happiest": "sentiment desc", "saddest": "sentiment"}
+
+
+class Analysis(ABC):
+    """A dataclass whose fields are its command's options."""
+
+    name: ClassVar[str]
+    single: ClassVar[bool] = False  # the answer is one object, not a list of rows
+
+    def narrow(self, options: Options) -> Options:
+        """The run's options, for a question that sets some of its own."""
+        return options
+
+    @abstractmethod
+    def needs(self) -> Needs: ...
+
+    @abstractmethod
+    def query(self, run: Run) -> str:
+        """Runs on every rank. On the first, the query that it returns is the ordered answer."""
+
+
+@dataclass
+class Ranking(Analysis):
+    top: int = 10  # 0 for all
+
+    def __post_init__(self) -> None:
+        check_count("top", self.top)
+
+
+def of_posts(*columns: str) -> Needs:
+    return {"posts": frozenset(columns)}
+
+
+def check_count(option: str, count: int) -> None:
+    if not isinstance(count, int) or not 0 <= count < 1 << 31:
+        raise InputError(f"--{option} is a whole number from 0 up, not {count}")
+
+
+def limit(top: int) -> str:
+    return f"limit {top}" if top else ""
+
+
+def best(run: Run, source: str, order: str, top: int, alias: str = "best") -> str:
+    """The first rows of all ranks, of which no rank sends more than could be among them."""
+    cut = f"{alias} order by {order} {limit(top)}"
+    if run.team.size > 1:
+        source = run.gather(f"from {source} {cut if top else ''}")
+    return f"from {source} {cut}"
+
+
+def counted(run: Run, column: str, key: str, top: int) -> str:
+    """The values of a list column, by how many posts have each."""
+    counts = run.tally(f"(select unnest({column}) as {key} from posts)", key, posts=POSTS)
+    return best(run, counts, f"posts desc, {key}", top)

@@ -1,0 +1,108 @@
+"""Posts for each cell of a grid, with each cell's tags, languages and sentiment."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch.analyses.base import POSTS, SENTIMENT, Ranking, of_posts
+from postcrunch.engine.harvest import Needs
+from postcrunch.engine.options import one_of
+from postcrunch.engine.run import Run
+from postcrunch.errors import InputError
+from postcrunch.native.arrays import strings, table_of, to_arrow, to_numpy
+
+OUTSIDE, NO_POINT, SWAPPED = -1, -2, -3  # the last: outside, but inside with its axes exchanged
+
+
+def _numbers(column: pa.Array) -> np.ndarray:
+    return np.where(to_numpy(column.is_valid()), to_numpy(column), np.nan)
+
+
+@dataclass
+class Grid(Ranking):
+    name = "grid"
+    top: int = 5  # tags for each cell
+    grid: str | None = None
+    cell_size: float | None = None
+    id_property: str = "id"
+    border: str = "left-up"
+    locate: str = "point"
+
+    def __post_init__(self) -> None:
+        from postcrunch.geo import grid
+
+        super().__post_init__()
+        one_of("border", self.border, "left-up", "left-down")
+        one_of("way to locate a post", self.locate, "point", "place")
+        if (self.grid is None) == (self.cell_size is None):
+            raise InputError("give either --grid FILE or --cell-size DEGREES")
+        self.cells: Any = (
+            grid.SquareGrid(self.cell_size or 0)
+            if self.grid is None
+            else grid.Grid.load(self.grid, self.id_property)
+        )
+        self.codes: dict[str, int] = {}  # of the cells in the answer, by name
+
+    def needs(self) -> Needs:
+        return of_posts(
+            "lon", "lat", "tags", "langs", "sentiment", *["place_box"][: self.locate == "place"]
+        )
+
+    def shape_of(self, cell: str) -> dict[str, Any]:
+        return self.cells.geometry(self.codes[cell])
+
+    def _locate(self, batch: pa.RecordBatch) -> pa.Table:
+        lon, lat = _numbers(batch["lon"]), _numbers(batch["lat"])
+        codes, unplaced = self.cells.locate(lon, lat, self.border), np.isnan(lon + lat)
+        outside = np.flatnonzero((codes < 0) & ~unplaced)
+        codes[outside[self.cells.locate(lat[outside], lon[outside]) >= 0]] = SWAPPED
+        codes[unplaced] = NO_POINT
+        if self.locate == "place":
+            rows = np.flatnonzero(unplaced & to_numpy(batch["place_box"].is_valid()))
+            sides = _numbers(batch["place_box"].take(to_arrow(rows)).flatten()).reshape(-1, 4).T
+            found = self.cells.locate_boxes(*sides, self.border)
+            codes[rows] = np.where(found < 0, NO_POINT, found)
+        return table_of(
+            code=to_arrow(codes), **{x: batch[x] for x in ("tags", "langs", "sentiment")}
+        )
+
+    def query(self, run: Run) -> str:
+        posts = run.derive(f"select {', '.join(self.needs()['posts'])} from posts", self._locate)
+        totals = run.tally(posts, "code", posts=POSTS, sentiment=SENTIMENT)
+        cells = run.saved(f"from {run.gather(f'from {totals}')}")
+        counts = dict(run.rows(f"select code, posts from {cells}"))
+        self._state_the_rest(run, counts)
+        self.codes = {self.cells.name(code): code for code in counts if code >= 0}
+        names = table_of(
+            cell=strings(self.codes), code=to_arrow(np.array([*self.codes.values()], np.int64))
+        )
+
+        def listed(column: str, key: str, top: int) -> str:
+            each = f"(select code, unnest({column}) as {key} from {posts} where code >= 0)"
+            order = f"order by posts desc, {key}"
+            cut = f"qualify row_number() over (partition by code {order}) <= {top}" if top else ""
+            return run.gather(f"""
+                select code, list({{{key}: {key}, posts: posts}} {order}) as items
+                from (from {run.tally(each, f"code, {key}", together="code", posts=POSTS)} {cut})
+                group by all""")
+
+        return f"""
+            select cell, posts, coalesce(t.items, []) as tags, coalesce(l.items, []) as languages,
+                sentiment::double as sentiment
+            from {cells} join {run.register(names)} using (code)
+                left join {listed("tags", "tag", self.top)} t using (code)
+                left join {listed("langs", "lang", 0)} l using (code)
+            order by posts desc, by_number(cell), cell"""
+
+    def _state_the_rest(self, run: Run, counts: dict[int, int]) -> None:
+        outside, unplaced, swapped = (counts.get(code, 0) for code in (OUTSIDE, NO_POINT, SWAPPED))
+        if swapped > sum(posts for code, posts in counts.items() if code >= 0) == 0:
+            raise InputError(
+                f"{self.grid}: no post is in the grid, but {swapped:,} would be with latitude and "
+                "longitude swapped. GeoJSON puts longitude first"
+            )
+        lacking = "no point" + " and no place within one cell" * (self.locate == "place")
+        outside += swapped
+        run.notes.append(f"grid: {outside:,} posts are outside it, and {unplaced:,} have {lacking}")

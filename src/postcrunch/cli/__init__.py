@@ -1,0 +1,87 @@
+"""The `postcrunch` command: a thin skin over the library, with one file for each command."""
+
+import importlib
+import os
+import signal
+import sys
+import time
+from typing import NoReturn
+
+import click
+
+from postcrunch.errors import PostcrunchError
+
+COMMANDS = (
+    *("summary", "posts", "accounts", "edges", "authors", "tags", "languages", "timeline"),
+    *("places", "travellers", "grid", "report"),
+    *("ingest", "store", "sql", "flatten", "explain", "slurm", "scaling", "generate", "demo"),
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="postcrunch")
+@click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on failure.")
+def postcrunch() -> None:
+    """Exact answers from dumps of social posts.
+
+    A SOURCE is a file, folder, glob, store, or - for standard input. Its format is found from its
+    content. Try: postcrunch demo
+    """
+
+
+def main() -> NoReturn:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads is all we would use
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so temporary files are removed
+    try:
+        code = postcrunch.main(prog_name="postcrunch", standalone_mode=False) or 0
+        sys.stdout.flush()
+    except BaseException as error:
+        _fail(error)
+    if "mpi4py" in sys.modules or "distributed" in sys.modules:
+        sys.exit(code)
+    os._exit(code)  # tearing down the libraries takes longer than a small run
+
+
+def _fail(error: BaseException) -> NoReturn:
+    from postcrunch.cli.messages import say
+    from postcrunch.engine.team import current_team
+
+    team = current_team()
+    if team.rank:
+        time.sleep(0.5)  # if every rank has failed alike, the first one's message is enough
+    code = 1
+    if isinstance(error, click.ClickException):
+        error.show()
+        code = error.exit_code
+    elif isinstance(error, click.Abort | KeyboardInterrupt) or "nterrupt" in type(error).__name__:
+        code = 130
+    elif isinstance(error, BrokenPipeError) or isinstance(error.__context__, BrokenPipeError):
+        code = 0  # the reader has all it wants
+    elif "--debug" in sys.argv:
+        import traceback
+
+        traceback.print_exception(error)
+        code = getattr(error, "exit_code", 1)
+    else:
+        where = f" on rank {team.rank}" if team.rank else ""
+        expected = (
+            isinstance(error, PostcrunchError | OSError) or "duckdb" in type(error).__module__
+        )
+        advice = "" if expected else f" ({type(error).__name__}; --debug shows where)"
+        say(f"error{where}: {error}{advice}")
+        code = getattr(error, "exit_code", 1)
+    sys.stderr.flush()
+    team.abort(code)

@@ -1,0 +1,49 @@
+import json
+
+import click
+
+from postcrunch.cli import common
+
+SHAPES = ("pretty", "lines", "rows", "pages", "mastodon", "jetstream", "bookmarks")
+
+
+@click.command()
+@click.option("--out", metavar="FILE", help="Write here, not to standard output.")
+@click.option(
+    "--shape",
+    type=click.Choice(SHAPES),
+    default="pretty",
+    show_default=True,
+    help="See docs/formats.md.",
+)
+@click.option("--posts", type=click.IntRange(0), metavar="N", help="Default: 10,000.")
+@click.option("--size", metavar="SIZE", help="Stop at about this size instead, such as 2GB.")
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--gazetteer", metavar="FILE", help="Also write a small gazetteer for it.")
+@click.option("--grid", metavar="FILE", help="Also write a grid over Melbourne.")
+@common.debug
+def generate(
+    out: str | None,
+    shape: str,
+    posts: int | None,
+    size: str | None,
+    seed: int,
+    **extras: str | None,
+) -> None:
+    """Write a made-up dump. The same seed gives the same bytes.
+
+    Example: postcrunch generate --size 100MB --out tweets.json --gazetteer sal.json
+    """
+    from postcrunch import output, synthetic
+    from postcrunch.engine.options import size_in_bytes
+    from postcrunch.synthetic import world
+
+    limit = size_in_bytes(size) if size else None
+    posts = 10_000 if posts is None and not size else posts
+    with output.destination(out) as file:
+        count = synthetic.write_dump(file, shape, seed=seed, posts=posts, size=limit)
+    for name, make in (("gazetteer", world.gazetteer), ("grid", world.grid)):
+        if extras[name]:
+            with output.destination(extras[name]) as file:
+                file.write(json.dumps(make(), indent=1).encode() + b"\n")
+    click.echo(f"wrote {count:,} posts", err=True)

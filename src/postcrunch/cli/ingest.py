@@ -1,0 +1,21 @@
+from typing import Any
+
+import click
+
+from postcrunch.cli import common
+
+
+@click.command()
+@click.option("--store", metavar="DIR", required=True, help="A store, or a new or empty folder.")
+@common.sources
+@common.filters
+@common.reading
+def ingest(sources: tuple[str, ...], **options: Any) -> None:
+    """Read the sources once into a store, which answers any command at once.
+
+    Run it again to add what is new, or to go on after an interruption.
+
+    Example: postcrunch ingest dumps/ --store store/
+    """
+    with common.opened(sources) as dataset:
+        dataset.ingest(**common.given(options))

@@ -1,0 +1,55 @@
+"""What goes to standard error: warnings, notes, the ledger and the progress bar."""
+
+import contextlib
+import logging
+import re
+import sys
+from collections.abc import Callable, Iterator
+
+Progress = Callable[[int, int | None], None]
+
+
+def say(text: str) -> None:
+    """File names and values may hold characters that a terminal would obey."""
+    safe = re.sub("[\0-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+    print(safe.encode(errors="replace").decode(), file=sys.stderr)
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(("" if getattr(record, "plain", False) else "warning: ") + record.getMessage())
+
+
+logging.getLogger("postcrunch").addHandler(_Warnings())
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    """Only on a terminal. It leaves when the reading ends, before the answer is printed."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.BarColumn(), progress.DownloadColumn(), progress.TransferSpeedColumn()
+    bar = progress.Progress(
+        *columns,
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    task = bar.add_task("", total=None)
+
+    def show(done: int, total: int | None) -> None:
+        bar.update(task, completed=done, total=total)
+        if total is not None and done >= total:
+            bar.stop()
+        elif done:
+            bar.start()
+
+    try:
+        yield show
+    finally:
+        bar.stop()

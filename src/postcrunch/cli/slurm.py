@@ -1,0 +1,33 @@
+from typing import Any
+
+import click
+
+from postcrunch.cli import common
+
+job_options = common.group(
+    click.option("--time", metavar="TIME", help="The time limit. Default: 10:00."),
+    click.option("--partition", metavar="NAME"),
+    click.option("--account", metavar="NAME", help="The project to charge."),
+    click.option("--mem", metavar="SIZE", help="Memory for each node, such as 16G."),
+    click.option("--module", metavar="NAME", multiple=True, help="Load this first. Repeatable."),
+    click.option("--mpi", metavar="TYPE", help="srun's --mpi, if the site's default is not right."),
+    click.option("--submit", is_flag=True, help="Hand it to sbatch."),
+    common.debug,
+)
+
+
+@click.command()
+@click.option("--nodes", type=click.IntRange(1), help="Default: 1.")
+@click.option("--tasks-per-node", type=click.IntRange(1), help="Default: 1.")
+@click.option("--cpus-per-task", type=click.IntRange(1), help="Threads in each rank. Default: 1.")
+@job_options
+@click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
+def slurm(command: tuple[str, ...], submit: bool, **options: Any) -> None:
+    """Print an sbatch script that runs a command on many ranks.
+
+    Example: postcrunch slurm --nodes 2 --tasks-per-node 4 --time 10:00 -- authors big.json
+    """
+    from postcrunch.cluster import slurm
+
+    script = slurm.Job(**common.given(options)).script(command)
+    click.echo(slurm.submit(script) + "\n" if submit else script, nl=False)

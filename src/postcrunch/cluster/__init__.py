@@ -1,0 +1,1 @@
+"""Slurm scripts and scaling series."""

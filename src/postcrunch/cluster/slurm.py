@@ -1,0 +1,64 @@
+"""Batch scripts that run a postcrunch command on every task of a Slurm allocation."""
+
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from postcrunch.errors import InputError, PostcrunchError
+
+
+def command_line(command: Sequence[str]) -> list[str]:
+    """This very installation, whether or not the user typed `postcrunch` first."""
+    arguments = command[1:] if command[0].rpartition("/")[2] == "postcrunch" else command
+    return [sys.executable, "-m", "postcrunch", *arguments]
+
+
+@dataclass(frozen=True)
+class Job:
+    nodes: int = 1
+    tasks_per_node: int = 1
+    time: str = "10:00"
+    cpus_per_task: int = 1
+    partition: str | None = None
+    account: str | None = None
+    mem: str | None = None
+    mpi: str | None = None
+    module: Sequence[str] = ()
+
+    def script(self, command: Sequence[str]) -> str:
+        if not re.fullmatch(r"(\d+-)?\d+(:\d+){0,2}", self.time):
+            raise InputError(f'"{self.time}" is no Slurm time, such as 10:00 or 1-12:00:00')
+        directives = {
+            "job-name": "postcrunch",
+            "nodes": self.nodes,
+            "ntasks-per-node": self.tasks_per_node,
+            "cpus-per-task": self.cpus_per_task,
+            "time": self.time,
+            "partition": self.partition,
+            "account": self.account,
+            "mem": self.mem,
+        }
+        lines = ["#!/bin/bash" + " -l" * bool(self.module)]  # `module` is set up at login
+        for name, value in directives.items():
+            # A directive is a comment to the shell, and quoting cannot keep a line break in one.
+            if value and not re.fullmatch(r"[\w.,:+-]+", str(value)):
+                raise InputError(f"--{name} cannot be {value!r}")
+            lines += [f"#SBATCH --{name}={value}"] * bool(value)
+        lines += ["", "set -e", *(f"module load {shlex.quote(name)}" for name in self.module)]
+        launcher = ["srun", "--kill-on-bad-exit", f"--cpus-per-task={self.cpus_per_task}"]
+        launcher += [f"--mpi={self.mpi}"] * bool(self.mpi)
+        return "\n".join([*lines, shlex.join([*launcher, *command_line(command)]), ""])
+
+
+def submit(script: str) -> str:
+    """Returns what sbatch says."""
+    try:
+        done = subprocess.run(["sbatch"], input=script, text=True, capture_output=True)
+    except FileNotFoundError:
+        raise InputError("sbatch is not on the PATH: submit from a login node") from None
+    if done.returncode:
+        raise PostcrunchError(done.stderr.strip())
+    return done.stdout.strip()

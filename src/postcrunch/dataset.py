@@ -1,0 +1,199 @@
+"""The library: each command as a method that returns an Arrow table."""
+
+import contextlib
+import dataclasses
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from postcrunch import output
+from postcrunch.analyses import ANALYSES
+from postcrunch.analyses.base import USUAL, Analysis
+from postcrunch.analyses.edges import Edges
+from postcrunch.analyses.grid import Grid
+from postcrunch.engine.filters import combined
+from postcrunch.engine.options import Options
+from postcrunch.engine.run import Run, running
+from postcrunch.errors import InputError
+from postcrunch.model import Ledger
+
+File = str | os.PathLike[str]
+OPTIONS = frozenset(field.name for field in dataclasses.fields(Options))
+REPORTED = ("summary", "authors", "tags", "languages", "timeline", "places", "travellers", "grid")
+ROWS_PER_BATCH = 16_384
+
+log = logging.getLogger("postcrunch")
+
+
+def fields_of(name: str) -> set[str]:
+    return {field.name for field in dataclasses.fields(ANALYSES[name])}  # type: ignore[arg-type]
+
+
+class Dataset:
+    """Every method also takes the shared options, which override those given to `open`.
+
+    After a question, `ledger` accounts for every record, and `notes` says what was left out. Under
+    MPI every rank makes the same calls, and the first gets the answer.
+    """
+
+    def __init__(self, sources: Iterable[File], options: Mapping[str, Any]) -> None:
+        self.sources = [os.fspath(source) for source in sources]
+        self.options = Options(**options)
+        self.ledger, self.notes = Ledger(), list[str]()
+        self._given = frozenset(options)
+
+    def summary(self, **options: Any) -> pa.Table:
+        return self.ask("summary", **options)
+
+    def posts(self, sort: str = "time", top: int = 0, **options: Any) -> pa.Table:
+        return self.ask("posts", sort=sort, top=top, **options)
+
+    def accounts(self, top: int = 0, **options: Any) -> pa.Table:
+        return self.ask("accounts", top=top, **options)
+
+    def edges(self, kind: str | None = None, top: int = 0, **options: Any) -> pa.Table:
+        return self.ask("edges", kind=kind, top=top, **options)
+
+    def authors(self, top: int = 10, sort: str = "posts", **options: Any) -> pa.Table:
+        return self.ask("authors", top=top, sort=sort, **options)
+
+    def tags(self, top: int = 10, **options: Any) -> pa.Table:
+        return self.ask("tags", top=top, **options)
+
+    def languages(self, top: int = 10, **options: Any) -> pa.Table:
+        return self.ask("languages", top=top, **options)
+
+    def timeline(
+        self, by: str = "day", sort: str = "time", top: int = USUAL, **options: Any
+    ) -> pa.Table:
+        return self.ask("timeline", by=by, sort=sort, top=top, **options)
+
+    def places(
+        self, gazetteer: File | None = None, all_regions: bool = False, **options: Any
+    ) -> pa.Table:
+        return self.ask("places", gazetteer=gazetteer, all_regions=all_regions, **options)
+
+    def travellers(self, gazetteer: File | None = None, top: int = 10, **options: Any) -> pa.Table:
+        return self.ask("travellers", gazetteer=gazetteer, top=top, **options)
+
+    def grid(self, grid: File | None = None, top: int = 5, **options: Any) -> pa.Table:
+        return self.ask("grid", grid=grid, top=top, **options)
+
+    def sql(self, text: str, **options: Any) -> pa.Table:
+        return self.ask("sql", text=text, **options)
+
+    def ask(self, name: str, /, **options: Any) -> pa.Table:
+        """Any analysis by its command's name."""
+        analysis, shared = self._question(name, options)
+        with self._loaded([analysis], shared) as run:
+            return run.table(analysis.query(run))
+
+    def write(
+        self, name: str, /, out: File | None = None, format: str | None = None, **options: Any
+    ) -> None:
+        """Stream an answer to a file or to standard output, without holding all of it."""
+        out = None if out is None else os.fspath(out)
+        format = output.format_for(format, out)
+        output.check_format(format, name, out)
+        analysis, shared = self._question(name, options)
+        self._guard(out)
+        with self._loaded([analysis], shared) as run:
+            answer = _answer(analysis, run, format)
+            if run.team.rank == 0:
+                with output.destination(out) as file:
+                    output.write(answer, format, file)
+
+    def report(
+        self,
+        out: File,
+        only: str | Sequence[str] | None = None,
+        format: str | None = None,
+        **options: Any,
+    ) -> list[Path]:
+        """Many analyses from one pass, each in a file of its own. Private posts are left out."""
+        format, folder, written = format or "csv", Path(out), []
+        names = [x.strip() for x in (only.split(",") if isinstance(only, str) else only or ())]
+        gridded = options.get("grid") or options.get("cell_size")
+        usual = (x for x in REPORTED if output.fits(format, x) and (x != "grid" or gridded))
+        names = list(dict.fromkeys(names or usual))
+        if unknown := [x for x in names if x not in ANALYSES or x == "sql"]:
+            raise InputError(
+                f'--only: no analysis is called "{unknown[0]}". Use {", ".join(REPORTED)}'
+            )
+        if not any(output.fits(format, name) for name in names):
+            raise InputError(f"none of the report's analyses has the {format} format")
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{out} is a file: --out names the report's folder")
+        if strange := options.keys() - OPTIONS - {x for name in ANALYSES for x in fields_of(name)}:
+            raise TypeError(f"report takes no option {min(strange)}")
+        shared = {} if "include_private" in self._given else {"include_private": False}
+        shared |= {key: options[key] for key in OPTIONS & options.keys()}
+        analyses = [
+            ANALYSES[x](**{key: options[key] for key in fields_of(x) & options.keys()})
+            for x in names
+        ]
+        with self._loaded(analyses, shared) as run:
+            for analysis in analyses:
+                chosen = format if output.fits(format, analysis.name) else "csv"
+                answer = _answer(analysis, run, chosen)
+                if run.team.rank == 0:
+                    written += output.write_files(answer, chosen, folder, self._guard)
+        return written
+
+    def ingest(self, store: File, **options: Any) -> Ledger:
+        """Add to a store whatever it does not hold yet."""
+        from postcrunch.ingest.adding import ingest
+
+        with self._running(options) as run:
+            ingest(run, self.sources, os.fspath(store))
+        return self.ledger
+
+    def flatten(self, out: File | None = None, **options: Any) -> Ledger:
+        """Wuclan's flat records: to standard output, or to a file for each type in a folder."""
+        from postcrunch.flatten import flatten
+
+        with self._running(options) as run:
+            flatten(run, self.sources, None if out is None else Path(out), self._guard)
+        return self.ledger
+
+    def _question(self, name: str, options: dict[str, Any]) -> tuple[Analysis, dict[str, Any]]:
+        own = {key: value for key, value in options.items() if key not in OPTIONS}
+        return ANALYSES[name](**own), {key: options[key] for key in OPTIONS & options.keys()}
+
+    def _guard(self, out: File | None) -> None:
+        if out and Path(out).is_file():
+            for source in self.sources:
+                if Path(source).is_file() and Path(source).samefile(out):
+                    raise InputError(f"{out} is one of the sources, and would be overwritten")
+
+    @contextlib.contextmanager
+    def _running(
+        self, overrides: Mapping[str, Any], analyses: Sequence[Analysis] = ()
+    ) -> Iterator[Run]:
+        options = dataclasses.replace(self.options, **overrides)
+        with running(analyses[0].narrow(options) if len(analyses) == 1 else options) as run:
+            yield run
+            self.ledger, self.notes = run.ledger, run.notes
+            for warning in run.ledger.warnings() if run.team.rank == 0 else ():
+                log.warning(warning)
+
+    @contextlib.contextmanager
+    def _loaded(self, analyses: Sequence[Analysis], overrides: Mapping[str, Any]) -> Iterator[Run]:
+        with self._running(overrides, analyses) as run:
+            run.load(self.sources, combined(*(analysis.needs() for analysis in analyses)))
+            with run.profile.phase("analyse"):
+                yield run
+
+
+def _answer(analysis: Analysis, run: Run, format: str) -> output.Answer:
+    query, labels, shape_of = analysis.query(run), None, None
+    if isinstance(analysis, Edges) and format == "gexf":
+        labels = run.table(analysis.labels(run))
+    if isinstance(analysis, Grid):
+        shape_of = analysis.shape_of
+    rows = run.stream(query, ROWS_PER_BATCH)
+    return output.Answer(analysis.name, rows, analysis.single, run.budget.workers, shape_of, labels)

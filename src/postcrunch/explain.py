@@ -1,0 +1,120 @@
+"""`explain`: how a place is matched, how a file is split, and which bytes a question reads."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from postcrunch.analyses import ANALYSES
+from postcrunch.analyses.regions import load_gazetteer
+from postcrunch.dialects import Hints
+from postcrunch.engine import executors
+from postcrunch.engine.harvest import Recipe, harvester
+from postcrunch.engine.identify import Json, identify
+from postcrunch.engine.resources import MAX_WINDOW_BYTES
+from postcrunch.engine.tasks import Span, Task, plan
+from postcrunch.engine.team import Team
+from postcrunch.errors import InputError
+from postcrunch.scan import RECORD, Tape
+from postcrunch.scan.record import AFTER, ENTRY
+from postcrunch.sources.chunks import StreamView, windows
+from postcrunch.sources.containers import Opener
+from postcrunch.sources.entries import Entry, entries_of, expand
+
+Row = dict[str, Any]
+
+
+def place(names: Iterable[str], gazetteer: str) -> list[Row]:
+    resolve = load_gazetteer(gazetteer).resolve
+    return [
+        {
+            "place": name,
+            "region": found.region,
+            "status": found.status,
+            "steps": list(found.steps),
+            "candidates": [
+                {"name": x.name, "region": x.region, "kept": x.kept, "reason": x.reason}
+                for x in found.candidates
+            ],
+        }
+        for name, found in ((name, resolve(name)) for name in names)
+    ]
+
+
+def _first_entry(source: str) -> Entry:
+    for entry in entries_of(expand(source)[0], lambda _: False):
+        return entry
+    raise InputError(f"{source} holds no files")
+
+
+def split(source: str, workers: int) -> list[Row]:
+    """Each worker's nominal range, and the record boundaries that it became."""
+    entry, recipe = _first_entry(source), Recipe.of({}, Hints(), "entities")
+    tasks = plan([entry], recipe, -(-(entry.size or 1) // max(workers, 2)))
+    spans = [task for task in tasks if isinstance(task, Span)]
+    if not spans:
+        raise InputError(f"{source} is not split: only plain, uncompressed JSON is")
+    spans = spans if workers > 1 else [spans[0]._replace(stop=spans[0].size)]
+
+    def perform(task: Task) -> executors.Outcome:
+        return executors.perform(task, recipe, MAX_WINDOW_BYTES, keep=lambda _: None)
+
+    outcomes = list(map(perform, spans))
+    executors.settle(outcomes, perform, Team())
+    return [
+        {
+            "worker": span.number,
+            "nominal_start": span.start,
+            "nominal_stop": span.stop,
+            "start": outcome.first,
+            "stop": outcome.end,
+            "moved": outcome.first - span.start,
+            "found_by": "file start"
+            if span.exact
+            else "guess"
+            if outcome.guessed is None
+            else "neighbour",
+            "records": outcome.ledger.read,
+        }
+        for span, outcome in zip(spans, outcomes, strict=True)
+    ]
+
+
+def scan(source: str, analysis: str = "authors", records: int = 2) -> list[Row]:
+    """The first records, each cut into stretches that are read and stretches that are skipped."""
+    recipe = Recipe.of(ANALYSES[analysis]().needs(), Hints(), "entities")
+    for document in Opener(lambda _: None, lambda _: None).documents(_first_entry(source)):
+        layout = identify(document.stream.head, document.stream.is_short, recipe)
+        if isinstance(layout, Json):
+            keys = harvester(recipe, layout.envelope).keys
+            tape = next(
+                windows(source, StreamView(document.stream.blocks()), keys, window=1 << 20)
+            ).tape
+            return [_trace(tape, entry) for entry in tape[RECORD][:records].tolist()]
+    raise InputError(f"{source} holds no JSON that the scan reads")
+
+
+def _trace(tape: Tape, record: int) -> Row:
+    inner = np.arange(record + ENTRY, tape.entries[record + AFTER], ENTRY, dtype=np.int32)
+    leaves = inner[tape.entries[inner + AFTER] == inner + ENTRY]
+    leaves = leaves[tape.data[tape.positions(leaves)] != ord("{")]  # entered, with nothing wanted
+    whole = np.array([record], np.int32)
+    start, end = int(tape.positions(whole)[0]), tape.ends(whole)[0]
+    spans = list(zip(tape.positions(leaves).tolist(), tape.ends(leaves), strict=True))
+
+    def stretches() -> Iterator[Row]:
+        cuts = [start, *(at for span in spans for at in span), end]
+        for index, (begin, stop) in enumerate(itertools.pairwise(cuts)):
+            yield {
+                "read": index % 2 == 1,
+                "text": tape.data[begin:stop].tobytes().decode(errors="replace"),
+            }
+
+    read = sum(stop - begin for begin, stop in spans)
+    return {
+        "offset": start,
+        "bytes": end - start,
+        "bytes_read": read,
+        "stretches": list(stretches()),
+    }

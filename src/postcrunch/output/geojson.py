@@ -1,0 +1,23 @@
+"""A grid's cells as GeoJSON features."""
+
+import json
+from typing import Any, BinaryIO
+
+from postcrunch.output.answer import Answer
+
+
+def features(answer: Answer) -> dict[str, Any]:
+    """A GIS styles and labels by flat properties, so the top tag and language get their own."""
+    assert answer.shape_of
+    found = []
+    for row in answer.rows.read_all().to_pylist():
+        row["top_tag"] = row["tags"][0]["tag"] if row["tags"] else None
+        row["top_language"] = row["languages"][0]["lang"] if row["languages"] else None
+        found.append(
+            {"type": "Feature", "properties": row, "geometry": answer.shape_of(row["cell"])}
+        )
+    return {"type": "FeatureCollection", "features": found}
+
+
+def write_geojson(answer: Answer, file: BinaryIO) -> None:
+    file.write(json.dumps(features(answer), ensure_ascii=False).encode() + b"\n")
