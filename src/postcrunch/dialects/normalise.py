@@ -65,6 +65,8 @@ def _handle_as_id(table: Table) -> Column | None:
         return handles
 
     def compute(tape: Tape, found: pa.Array, rows: Int32s) -> pa.Array | None:
+        if not found.null_count:
+            return None
         needed = to_numpy(found.is_null()) & (rows != 0)
         return pc.if_else(to_arrow(needed), tape[handles], string(None)) if needed.any() else None
 
@@ -74,6 +76,8 @@ def _handle_as_id(table: Table) -> Column | None:
 
 
 def _within(tape: Tape, numbers: pa.Array, name: str) -> pa.Array:
+    if numbers.null_count == len(numbers):
+        return numbers
     valid, inside = to_numpy(numbers.is_valid()), np.abs(to_numpy(numbers)) <= LIMITS[name]
     if outside := np.count_nonzero(valid & ~inside):
         tape.bad_values[name] += int(outside)

@@ -78,7 +78,9 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     if pa.types.is_boolean(array.type):
         flags = np.ones(len(array), bool)
         for bits in filter(None, array.buffers()):
-            flags &= np.unpackbits(np.frombuffer(bits, np.uint8), bitorder="little")[span] > 0
+            flags &= np.unpackbits(np.frombuffer(bits, np.uint8), bitorder="little")[span].view(
+                bool
+            )
         return flags
     letter = "f" if pa.types.is_floating(array.type) else "i"
     letter = "u" if pa.types.is_unsigned_integer(array.type) else letter

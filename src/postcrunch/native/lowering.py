@@ -74,7 +74,7 @@ def _put(call: Call) -> None:
 @lowers(primitives.prefetch, types.none)
 def _prefetch(call: Call) -> None:
     address = call.builder.bitcast(call.address(0), I8.as_pointer())
-    call.intrinsic("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
+    call.intrinsic("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(0), I32(1))
 
 
 @lowers(primitives.classify, types.UniTuple(types.int64, 3))

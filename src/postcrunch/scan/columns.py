@@ -24,7 +24,7 @@ def integers(tape: Tape, values: Int32s, label: str) -> pa.Array:
     if tape.is_nothing(values):
         return pa.nulls(len(values), pa.int64())
     out, verdicts = np.empty(len(values), np.int64), np.empty(len(values), np.uint8)
-    decode.read_integers(tape.data, tape.entries, values, out, verdicts)
+    decode.read_integers(*tape.buffers, values, out, verdicts)
     return to_arrow(out, _good(tape, verdicts, label))
 
 
@@ -32,7 +32,7 @@ def times(tape: Tape, values: Int32s, label: str, zoned: bool) -> pa.Array:
     if tape.is_nothing(values):
         return pa.nulls(len(values), TIME)
     out, verdicts = np.empty(len(values), np.int64), np.empty(len(values), np.uint8)
-    read_times(tape.data, tape.entries, values, zoned, out, verdicts)
+    read_times(*tape.buffers, values, zoned, out, verdicts)
     return to_arrow(out, _good(tape, verdicts, label)).view(TIME)
 
 
@@ -41,7 +41,7 @@ def texts(tape: Tape, values: Int32s, label: str, accept: int = decode.STRINGS) 
         return pa.nulls(len(values), pa.string())
     offsets, verdicts = np.zeros(len(values) + 1, np.int32), np.empty(len(values), np.uint8)
     out, done = np.empty(24 * len(values) + 64, np.uint8), 0
-    source = tape.data, tape.entries, values, accept
+    source = *tape.buffers, values, accept
     while (done := decode.read_texts(*source, done, offsets, out, verdicts)) < len(values):
         if len(out) == MAX_BUFFER_BYTES:
             raise InputError(f"over 2 GB of {label} in one chunk: lower --chunk-size")
@@ -87,5 +87,5 @@ def flags(tape: Tape, values: Int32s, label: str) -> pa.Array:
 def begins(tape: Tape, values: Int32s, prefix: bytes) -> Bools:
     out = np.zeros(len(values), np.uint8)
     if not tape.is_nothing(values):
-        starts_with(tape.data, tape.entries, values, np.frombuffer(prefix, np.uint8), out)
+        starts_with(*tape.buffers, values, np.frombuffer(prefix, np.uint8), out)
     return out.view(bool)

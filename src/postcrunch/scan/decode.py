@@ -3,12 +3,14 @@
 import numpy as np
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
-from postcrunch.native.primitives import get, load_word, lowest_bit, put, store_word
-from postcrunch.scan.navigate import visit
+from postcrunch.native.primitives import get, load_word, lowest_bit, put, store_word, wrapping_sub
+from postcrunch.scan.navigate import WHOLE, visit
 from postcrunch.scan.syntax import (
     BACKSLASH,
     DOT,
+    LOW_BITS,
     MINUS,
+    ONES,
     PLUS,
     QUOTE,
     ZERO,
@@ -43,6 +45,20 @@ def closes(data: Bytes, at: int, quoted: bool) -> bool:
 
 
 @inline
+def _are_digits(word: int) -> bool:
+    rest = word ^ ZERO * ONES  # a digit's byte is now its value
+    return ((wrapping_sub(rest & LOW_BITS, -0x76 * ONES) | rest) & ~LOW_BITS) == 0
+
+
+@inline
+def _eight_digits(word: int) -> int:
+    """Neighbouring digits join into pairs, pairs into fours, and fours into the number."""
+    pairs = (word & 0x000F000F000F000F) * 10 + (word >> 8 & 0x000F000F000F000F)
+    fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF
+    return (fours & 0xFFFF) * 10_000 + (fours >> 32)
+
+
+@inline
 def _integer(data: Bytes, at: int) -> tuple[int, int]:
     at, quoted = unquoted(data, at)
     if quoted and peek(data, at) == QUOTE:
@@ -50,6 +66,8 @@ def _integer(data: Bytes, at: int) -> tuple[int, int]:
     negative = peek(data, at) == MINUS
     at = first = at + negative
     value = 0  # gathered below zero, where there is room for one more
+    while at + 8 <= len(data) and at - first < 16 and _are_digits(load_word(data, at)):
+        value, at = value * 100_000_000 - _eight_digits(load_word(data, at)), at + 8
     while is_digit(peek(data, at)):
         digit = get(data, at) - ZERO
         if value <= -(LARGEST // 10) and (value < -(LARGEST // 10) or digit > 7 + negative):
@@ -64,10 +82,12 @@ def _integer(data: Bytes, at: int) -> tuple[int, int]:
 
 
 @kernel
-def read_integers(data: Bytes, tape: Int32s, values: Int32s, out: Int64s, verdicts: Bytes) -> int:
+def read_integers(
+    data: Bytes, tape: Int32s, heads: Bytes, values: Int32s, out: Int64s, verdicts: Bytes
+) -> int:
     for row in range(len(values)):
-        at = visit(data, tape, values, row)
-        verdict, value = _integer(data, at) if at >= 0 else (MISSING, 0)
+        source, at = visit((data, tape, heads), values, row, WHOLE)
+        verdict, value = _integer(source, at) if at >= 0 else (MISSING, 0)
         put(out, row, value)
         put(verdicts, row, verdict)
     return 0
@@ -170,6 +190,7 @@ def _copy_value(data: Bytes, at: int, accept: int, out: Bytes, used: int) -> int
 def read_texts(
     data: Bytes,
     tape: Int32s,
+    heads: Bytes,
     values: Int32s,
     accept: int,
     first: int,
@@ -183,8 +204,8 @@ def read_texts(
     """
     used = get(offsets, first)
     for row in range(first, len(values)):
-        at = visit(data, tape, values, row)
-        end = _copy_value(data, at, accept, out, used) if at >= 0 else used
+        source, at = visit((data, tape, heads), values, row, WHOLE)
+        end = _copy_value(source, at, accept, out, used) if at >= 0 else used
         if end == NO_ROOM:
             return row
         used = max(used, end)

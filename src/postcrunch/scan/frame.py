@@ -19,6 +19,7 @@ from postcrunch.scan.record import (
     follow,
     look_ahead,
     write_entry,
+    write_value,
 )
 from postcrunch.scan.syntax import (
     CLOSE_ARRAY,
@@ -37,7 +38,7 @@ DONE, NEEDS_BYTES, NEEDS_TAPE, LOST = range(4)
 
 # The slots of `progress`. With GUESS set, AT is anywhere, and records are taken to sit at INDENT.
 # FIRST is then where the walk began. INDENT ends as that of the last whole record.
-AT, USED, RECORDS, OPEN_ARRAYS, GUESS, INDENT, FIRST = range(7)
+AT, USED, RECORDS, OPEN_ARRAYS, GUESS, INDENT, DAMAGED, FIRST = range(8)
 
 
 @inline
@@ -86,7 +87,7 @@ def _walk(
         if used + 3 * ENTRY > len(tape):
             status = NEEDS_TAPE
             break
-        written = write_entry(tape, used, at, 0)
+        written = write_value(data, output, used, at, 0)
         if byte == OPEN_OBJECT:
             outcome, end, written = follow(data, at, ROOT, scanner, output, written)
         elif byte == CLOSE_ARRAY:
@@ -109,6 +110,7 @@ def _walk(
         if outcome > WHOLE or (outcome != OPENS_ENVELOPE and byte != CLOSE_ARRAY):
             put(records, get(progress, RECORDS), used)
             put(progress, RECORDS, get(progress, RECORDS) + 1)
+            put(progress, DAMAGED, get(progress, DAMAGED) + (outcome > WHOLE))
             used, last_whole = written, at if outcome == WHOLE else last_whole
         at = end
     put(progress, AT, at)
@@ -133,12 +135,13 @@ def walk(
     ragged: Bytes,
     stack: Int64s,
     tape: Int32s,
+    heads: Bytes,
     seen: Bytes,
     records: Int32s,
 ) -> int:
     """Put on the tape each record that starts before `stop`. `final` says that no bytes follow."""
     scanner = (slots, spellings, names, sieve), (positions, cursor, ragged), stack
-    output = tape, seen
+    output = tape, heads, seen
     if get(progress, GUESS):
         at, indent = get(progress, AT), get(progress, INDENT)
         at = next_record(data, at - 1, indent, False, scanner, output)

@@ -4,21 +4,27 @@ A value is named by its tape entry, by minus its position if it has no entry, or
 """
 
 from postcrunch.native import Bytes, Int32s, inline, kernel
-from postcrunch.native.primitives import get, prefetch, put, shift_down, wrapping_mul
+from postcrunch.native.primitives import get, load_word, prefetch, put, shift_down, wrapping_mul
 from postcrunch.scan.keys import MIXER
-from postcrunch.scan.record import AFTER, ENTRY, KEY, POSITION
+from postcrunch.scan.record import AFTER, ENTRY, HEAD_BYTES, HEAD_STEP, KEY, POSITION
 from postcrunch.scan.syntax import (
+    BACKSLASH,
     CLOSE_ARRAY,
     COMMA,
     OPEN_ARRAY,
     OPEN_OBJECT,
     QUOTE,
+    bytes_equal_to,
     is_null,
+    is_opener,
     peek,
     peek_word,
     skip_space,
     value_end,
 )
+
+Buffers = tuple[Bytes, Int32s, Bytes]  # the input, the tape, and the copies of values' heads
+WHOLE = 1 << 30
 
 
 @inline
@@ -27,11 +33,43 @@ def position_of(tape: Int32s, value: int) -> int:
 
 
 @inline
-def visit(data: Bytes, tape: Int32s, values: Int32s, row: int) -> int:
-    """The position of a row's value, or -1. The bytes have left the cache, so fetch ahead."""
-    if row + 12 < len(values):
-        prefetch(data, position_of(tape, get(values, row + 12)))
-    return position_of(tape, get(values, row)) if get(values, row) else -1
+def _is_whole(heads: Bytes, at: int) -> bool:
+    """Whether a copy holds all of its value: a string to its quote, a number to the next field."""
+    first = get(heads, at)
+    stop = QUOTE if first == QUOTE else COMMA
+    stops = slashes = 0
+    for i in range(0, HEAD_BYTES, 8):
+        word = load_word(heads, at + i) & (-1 if i else ~0xFF)
+        stops |= bytes_equal_to(word, stop)
+        slashes |= bytes_equal_to(word, BACKSLASH)
+    return stops != 0 and not slashes and not is_opener(first)
+
+
+@inline
+def start_of(buffers: Buffers, value: int, wanted: int) -> tuple[Bytes, int]:
+    """Where to read a value's first bytes, or all of them if WHOLE are wanted. -1 if missing."""
+    data, tape, heads = buffers
+    if value <= 0:
+        return data, -value if value else -1
+    position = get(tape, value + POSITION)
+    if position + HEAD_BYTES <= len(data):
+        at = value * HEAD_STEP
+        if wanted <= HEAD_BYTES or _is_whole(heads, at):
+            return heads, at
+    return data, position
+
+
+@inline
+def _later(values: Int32s, row: int) -> int:
+    """A value to fetch ahead: the tape has left the nearest caches by the time it is read."""
+    return get(values, min(row + 24, len(values) - 1))
+
+
+@inline
+def visit(buffers: Buffers, values: Int32s, row: int, wanted: int) -> tuple[Bytes, int]:
+    prefetch(buffers[1], _later(values, row))
+    prefetch(buffers[2], _later(values, row) * HEAD_STEP)
+    return start_of(buffers, get(values, row), wanted)
 
 
 @kernel
@@ -39,6 +77,8 @@ def spread_members(tape: Int32s, values: Int32s, column_of: Int32s, out: Int32s)
     """Fill out[column, row] with each object's members. Of a repeated key, the last counts."""
     for row in range(len(values)):
         value = get(values, row)
+        prefetch(tape, _later(values, row))
+        prefetch(tape, _later(values, row) + 16)
         if value > 0:
             member = value + ENTRY
             while member < get(tape, value + AFTER):
@@ -55,11 +95,14 @@ def _add(out: Int32s, count: int, value: int) -> int:
 
 
 @kernel
-def list_objects(data: Bytes, tape: Int32s, values: Int32s, offsets: Int32s, out: Int32s) -> int:
+def list_objects(
+    data: Bytes, tape: Int32s, heads: Bytes, values: Int32s, offsets: Int32s, out: Int32s
+) -> int:
     """The objects in each array; a lone object is a list of one. Returns the room needed."""
     count = 0
     for row in range(len(values)):
-        value, first = get(values, row), peek(data, visit(data, tape, values, row))
+        value = get(values, row)
+        first = peek(*visit((data, tape, heads), values, row, 1))
         if first == OPEN_OBJECT:
             count = _add(out, count, value)
         elif first == OPEN_ARRAY and value > 0:
@@ -72,21 +115,23 @@ def list_objects(data: Bytes, tape: Int32s, values: Int32s, offsets: Int32s, out
 
 
 @kernel
-def list_elements(data: Bytes, tape: Int32s, values: Int32s, offsets: Int32s, out: Int32s) -> int:
+def list_elements(
+    data: Bytes, tape: Int32s, heads: Bytes, values: Int32s, offsets: Int32s, out: Int32s
+) -> int:
     """Every element of each array, read from its bytes; anything else is a list of one."""
     count = 0
     for row in range(len(values)):
-        at = visit(data, tape, values, row)
-        if peek(data, at) == OPEN_ARRAY:
-            at = skip_space(data, at + 1)
+        value = get(values, row)
+        if peek(*visit((data, tape, heads), values, row, 1)) == OPEN_ARRAY:
+            at = skip_space(data, position_of(tape, value) + 1)
             while at < len(data) and get(data, at) != CLOSE_ARRAY:
                 count = _add(out, count, 0 if is_null(data, at) else -at)
                 at = skip_space(data, value_end(data, at))
                 if peek(data, at) != COMMA:
                     break
                 at = skip_space(data, at + 1)
-        elif at >= 0:
-            count = _add(out, count, get(values, row))
+        elif value:
+            count = _add(out, count, value)
         put(offsets, row + 1, count)
     return count
 
@@ -106,9 +151,10 @@ def _part(data: Bytes, at: int, end: int) -> int:
 
 @inline
 def _slot(
-    data: Bytes, at: int, group: int, table: Int32s, tape: Int32s, keys: Int32s, groups: Int32s
+    buffers: Buffers, value: int, group: int, table: Int32s, keys: Int32s, groups: Int32s
 ) -> int:
-    """The slot of the key that equals the value at `at` within its group, or an empty one."""
+    """The slot of the key that equals a value within its group, or an empty one."""
+    data, at = start_of(buffers, value, WHOLE)
     start, end = _bare_span(data, at)
     mixed = group
     for i in range(start, end, 8):
@@ -118,10 +164,11 @@ def _slot(
     while get(table, slot):
         row = get(table, slot) - 1
         if get(groups, row) == group:
-            other, other_end = _bare_span(data, position_of(tape, get(keys, row)))
+            theirs, at = start_of(buffers, get(keys, row), WHOLE)
+            other, other_end = _bare_span(theirs, at)
             same = other_end - other == end - start
             for i in range(0, end - start if same else 0, 8):
-                same &= _part(data, start + i, end) == _part(data, other + i, other_end)
+                same &= _part(data, start + i, end) == _part(theirs, other + i, other_end)
             if same:
                 break
         slot = (slot + 1) & (len(table) - 1)
@@ -132,6 +179,7 @@ def _slot(
 def match_values(
     data: Bytes,
     tape: Int32s,
+    heads: Bytes,
     wanted: Int32s,
     wanted_groups: Int32s,
     keys: Int32s,
@@ -140,23 +188,29 @@ def match_values(
     out: Int32s,
 ) -> int:
     """For each wanted value, one more than the row of an equal key in the same group, or 0."""
+    buffers = data, tape, heads
     for row in range(len(keys)):
-        at = visit(data, tape, keys, row)
-        if at >= 0:
-            put(table, _slot(data, at, get(groups, row), table, tape, keys, groups), row + 1)
+        if get(keys, row):
+            put(
+                table,
+                _slot(buffers, get(keys, row), get(groups, row), table, keys, groups),
+                row + 1,
+            )
     for row in range(len(wanted)):
-        at = visit(data, tape, wanted, row)
-        if at >= 0:
-            slot = _slot(data, at, get(wanted_groups, row), table, tape, keys, groups)
+        if get(wanted, row):
+            slot = _slot(buffers, get(wanted, row), get(wanted_groups, row), table, keys, groups)
             put(out, row, get(table, slot))
     return 0
 
 
 @kernel
-def starts_with(data: Bytes, tape: Int32s, values: Int32s, prefix: Bytes, out: Bytes) -> int:
+def starts_with(
+    data: Bytes, tape: Int32s, heads: Bytes, values: Int32s, prefix: Bytes, out: Bytes
+) -> int:
     for row in range(len(values)):
-        at, same = visit(data, tape, values, row), 0
-        while at >= 0 and same < len(prefix) and peek(data, at + same) == get(prefix, same):
+        source, at = visit((data, tape, heads), values, row, len(prefix))
+        same = 0
+        while at >= 0 and same < len(prefix) and peek(source, at + same) == get(prefix, same):
             same += 1
         put(out, row, same == len(prefix))
     return 0
@@ -166,4 +220,21 @@ def starts_with(data: Bytes, tape: Int32s, values: Int32s, prefix: Bytes, out: B
 def find_ends(data: Bytes, tape: Int32s, values: Int32s, out: Int32s) -> int:
     for row in range(len(values)):
         put(out, row, value_end(data, position_of(tape, get(values, row))))
+    return 0
+
+
+@kernel
+def read_field(tape: Int32s, values: Int32s, field: int, out: Int32s) -> int:
+    for row in range(len(values)):
+        prefetch(tape, _later(values, row))
+        value = get(values, row)
+        put(out, row, -value if value < 0 else get(tape, value + field))
+    return 0
+
+
+@kernel
+def find_owners(offsets: Int32s, out: Int32s) -> int:
+    for row in range(len(offsets) - 1):
+        for at in range(get(offsets, row), get(offsets, row + 1)):
+            put(out, at, row)
     return 0

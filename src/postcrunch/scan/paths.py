@@ -231,28 +231,32 @@ def _masked(tape: Tape, values: Int32s, flags: Bools) -> Int32s:
 
 
 def _listed(fill: Callable[..., int], tape: Tape, values: Int32s) -> tuple[Int32s, Int32s]:
-    offsets, room = np.zeros(len(values) + 1, np.int32), 4 * len(values) + (1 << 16)
     if tape.is_nothing(values):
-        return offsets, tape.nothing(0)
+        return tape.nothing(len(values) + 1), tape.nothing(0)
+    offsets, room = np.zeros(len(values) + 1, np.int32), 4 * len(values) + (1 << 16)
     while True:
         out = np.empty(room, np.int32)
-        room = fill(tape.data, tape.entries, values, offsets, out)
+        room = fill(*tape.buffers, values, offsets, out)
         if room <= len(out):
             return offsets, out[:room]
 
 
-def _kept(_: Tape, values: Int32s, flags: Bools) -> tuple[Int32s, Int32s]:
+def _kept(tape: Tape, values: Int32s, flags: Bools) -> tuple[Int32s, Int32s]:
     if flags.all():
         return np.arange(len(values) + 1, dtype=np.int32), values
+    if not flags.any():
+        return tape.nothing(len(values) + 1), tape.nothing(0)
     return offsets_of(flags), values[flags]
 
 
 def _owners(_: Tape, offsets: Int32s) -> Int32s:
-    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+    owners = np.empty(offsets[-1], np.int32)
+    navigate.find_owners(offsets, owners)
+    return owners
 
 
 def _taken(tape: Tape, values: Int32s, rows: Int32s) -> Int32s:
-    return tape.nothing(len(rows)) if tape.is_nothing(values) else values[rows]
+    return tape.nothing(len(rows)) if tape.is_nothing(values) else values.take(rows)
 
 
 def _nth(index: int, tape: Tape, values: Int32s, offsets: Int32s) -> Int32s:
@@ -286,5 +290,5 @@ def _found(
     if tape.is_nothing(wanted) or tape.is_nothing(keys):
         return tape.nothing(len(wanted))
     table, out = np.zeros(2 << len(keys).bit_length(), np.int32), np.zeros(len(wanted), np.int32)
-    navigate.match_values(tape.data, tape.entries, wanted, wanted_groups, keys, groups, table, out)
+    navigate.match_values(*tape.buffers, wanted, wanted_groups, keys, groups, table, out)
     return rows[out - 1] * (out > 0)

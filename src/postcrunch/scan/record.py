@@ -1,11 +1,13 @@
 """Stage two: follow one record's marks, check its structure, and write wanted values to the tape.
 
 The tape is the wanted part of a document, in order. An entry is three integers: where the value
-starts, its key's node (0 for an array's item), and the entry that follows its subtree.
+starts, its key's node (0 for an array's item), and the entry that follows its subtree. Beside it
+is a copy of the value's first bytes: going back to the input for each short value would miss the
+cache.
 """
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline
-from postcrunch.native.primitives import get, out_of_line, put
+from postcrunch.native.primitives import get, load_word, out_of_line, put, store_word
 from postcrunch.scan.keys import (
     BRANCH,
     ENVELOPE,
@@ -49,7 +51,9 @@ MAX_RECORD_BYTES = 64 << 20
 MAX_DEPTH = 256
 
 POSITION, KEY, AFTER = range(3)
-ENTRY = 3
+ENTRY = 4
+HEAD_BYTES = 32
+HEAD_STEP = HEAD_BYTES // ENTRY  # an entry's copy is at this many times its index
 
 WHOLE, OPENS_ENVELOPE, TAPE_FULL = 0, -1, -2
 CUT, OPEN_STRING, UNBALANCED, TOO_DEEP, TOO_LONG, NOT_JSON = range(1, 7)
@@ -66,7 +70,7 @@ CAUSES = {
 BEFORE_KEY, IN_ARRAY, AFTER_COLON = range(3)
 
 Scanner = tuple[Tables, Marks, Int64s]  # the last is the stack of open containers
-Output = tuple[Int32s, Bytes]  # the tape, and a flag for each node that it holds
+Output = tuple[Int32s, Bytes, Bytes]  # the tape, its copies, and a flag for each node that it holds
 
 
 @inline
@@ -75,6 +79,14 @@ def write_entry(tape: Int32s, used: int, position: int, key: int) -> int:
     put(tape, used + KEY, key)
     put(tape, used + AFTER, used + ENTRY)
     return used + ENTRY
+
+
+@inline
+def write_value(data: Bytes, output: Output, used: int, position: int, key: int) -> int:
+    if position + HEAD_BYTES <= len(data):
+        for i in range(0, HEAD_BYTES, 8):
+            store_word(output[1], used * HEAD_STEP + i, load_word(data, position + i))
+    return write_entry(output[0], used, position, key)
 
 
 @inline
@@ -116,7 +128,7 @@ def follow(
     out_of_line()
     tables, marks, stack = scanner
     positions, cursor, _ = marks
-    tape, seen = output
+    tape, _, seen = output
     taken, listed = marks_after(data, start, marks)
     first = entry = used - ENTRY
     state, depth, child = BEFORE_KEY, 1, 0
@@ -156,7 +168,7 @@ def follow(
                 if used + 2 * ENTRY > len(tape):
                     return TAPE_FULL, at, used
                 key = get(tables[1], found + NODE)
-                used = write_entry(tape, used, value, key)
+                used = write_value(data, output, used, value, key)
                 put(seen, key, 1)
                 child = key if role & BRANCH and is_opener(peek(data, value)) else 0
         elif is_opener(mark):
@@ -170,7 +182,7 @@ def follow(
             elif node:
                 if used + 2 * ENTRY > len(tape):
                     return TAPE_FULL, at, used
-                used = write_entry(tape, used, at, 0)
+                used = write_value(data, output, used, at, 0)
             entry, depth = used - ENTRY, depth + 1
             state = IN_ARRAY if mark == OPEN_ARRAY else BEFORE_KEY
         elif mark == (CLOSE_ARRAY if state == IN_ARRAY else CLOSE_OBJECT):

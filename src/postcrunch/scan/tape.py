@@ -11,8 +11,8 @@ from postcrunch.native import Bytes, Int32s
 from postcrunch.scan import frame
 from postcrunch.scan.keys import Keys
 from postcrunch.scan.marks import new_marks
-from postcrunch.scan.navigate import find_ends
-from postcrunch.scan.record import CAUSES, ENTRY, KEY, MAX_DEPTH, POSITION
+from postcrunch.scan.navigate import find_ends, read_field
+from postcrunch.scan.record import CAUSES, ENTRY, HEAD_STEP, KEY, MAX_DEPTH, POSITION
 
 MAX_BUFFER_BYTES = (1 << 31) - (1 << 20)  # positions are 32 bits wide
 
@@ -48,8 +48,9 @@ class Tape:
             raise InputError("cannot scan more than 2 GB at once")
         self.data, self.keys = data, keys
         # Pages that are never written cost nothing. Entry 0 stands for every missing value.
-        self.entries = np.empty(len(data) // 8 + 1024, np.int32)
+        self.entries = np.empty(len(data) // 12 + 1024, np.int32)
         self.entries[:ENTRY] = 0
+        self.heads = np.empty(len(self.entries) * HEAD_STEP, np.uint8)
         self.seen = np.zeros(len(keys.nodes) + 1, np.uint8)
         self.origins = np.zeros(1, np.int64)  # where in `data` each document starts, or would
         self.bad_values: Counter[str] = Counter()
@@ -79,30 +80,40 @@ class Tape:
         progress[[frame.GUESS, frame.INDENT]] = guess_indent is not None, guess_indent or 0
         stop = len(data) if stop is None else stop
         while True:
-            output = self.entries, self.seen, self._records
+            output = self.entries, self.heads, self.seen, self._records
             status = frame.walk(
                 data, stop, final, progress, *self.keys.tables, *self._scratch, *output
             )
             if status != frame.NEEDS_TAPE:
                 break
-            self.entries, self._records = (np.tile(x, 2) for x in (self.entries, self._records))
+            self.entries, self._records = np.tile(self.entries, 2), np.tile(self._records, 2)
+            self.heads = np.tile(self.heads, 2)
         first, at, open_arrays, indent = progress[
             [frame.FIRST, frame.AT, frame.OPEN_ARRAYS, frame.INDENT]
         ].tolist()
         return Walk(first, at, status == frame.DONE, status == frame.LOST, open_arrays, indent)
 
+    @property
+    def buffers(self) -> tuple[Bytes, Int32s, Bytes]:
+        return self.data, self.entries, self.heads
+
     def records(self) -> Int32s:
         found = self._records[: self._progress[frame.RECORDS]]
-        return found[self.entries[found + KEY] == 0]
+        return found[self._field(found, KEY) == 0] if self._progress[frame.DAMAGED] else found
 
     def damage(self) -> list[Damage]:
-        found = self._records[: self._progress[frame.RECORDS]]
+        found = self._records[: self._progress[frame.RECORDS] * (self._progress[frame.DAMAGED] > 0)]
         broken = found[self.entries[found + KEY] < 0]
         fields = (self.entries[broken + field].tolist() for field in (0, ENTRY + POSITION, KEY))
         return [Damage(start, end, CAUSES[-key]) for start, end, key in zip(*fields, strict=True)]
 
     def positions(self, values: Int32s) -> Int32s:
-        return np.where(values < 0, -values, self.entries[np.maximum(values, 0) + POSITION])
+        return self._field(values, POSITION)
+
+    def _field(self, values: Int32s, field: int) -> Int32s:
+        out = np.empty(len(values), np.int32)
+        read_field(self.entries, values, field, out)
+        return out
 
     def ends(self, values: Int32s) -> list[int]:
         out = np.empty(len(values), np.int32)

@@ -9,7 +9,7 @@ import numpy as np
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, put
 from postcrunch.scan.decode import BAD, GOOD, MISSING, closes, unquoted
-from postcrunch.scan.navigate import visit
+from postcrunch.scan.navigate import WHOLE, visit
 from postcrunch.scan.syntax import (
     COLON,
     COMMA,
@@ -154,16 +154,22 @@ def _time(data: Bytes, at: int, zoned: int) -> tuple[int, int]:
 
 @kernel
 def read_times(
-    data: Bytes, tape: Int32s, values: Int32s, zoned: int, out: Int64s, verdicts: Bytes
+    data: Bytes,
+    tape: Int32s,
+    heads: Bytes,
+    values: Int32s,
+    zoned: int,
+    out: Int64s,
+    verdicts: Bytes,
 ) -> int:
     """A time with no zone is UTC, or bad if `zoned` is set."""
     for row in range(len(values)):
-        at, verdict, time = visit(data, tape, values, row), MISSING, 0
+        (source, at), verdict, time = visit((data, tape, heads), values, row, WHOLE), MISSING, 0
         if at >= 0:
-            at, quoted = unquoted(data, at)
-            if peek(data, at) != QUOTE:
-                time, end = _time(data, at, zoned)
-                verdict = GOOD if end >= 0 and closes(data, end, quoted) else BAD
+            at, quoted = unquoted(source, at)
+            if peek(source, at) != QUOTE:
+                time, end = _time(source, at, zoned)
+                verdict = GOOD if end >= 0 and closes(source, end, quoted) else BAD
         put(out, row, time)
         put(verdicts, row, verdict)
     return 0

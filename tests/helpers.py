@@ -1,0 +1,62 @@
+"""What many test files share."""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+
+from postcrunch.synthetic import write_dump
+from postcrunch.synthetic.world import invent_posts
+
+COMMAND = [sys.executable, "-m", "postcrunch"]
+
+
+def cli(*arguments, stdin=None, code=0, env=None, **how):
+    """Run the real command. Its exit code must be `code`, and it never shows a traceback."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        input=stdin,
+        stdin=subprocess.DEVNULL if stdin is None else None,
+        capture_output=True,
+        env=os.environ | (env or {}),
+        timeout=180,
+        **how,
+    )
+    done.errors = done.stderr.decode()
+    assert done.returncode == code, done.errors
+    assert "Traceback" not in done.errors
+    return done
+
+
+def cli_json(*arguments, **how):
+    return json.loads(cli(*arguments, "--format", "json", **how).stdout)
+
+
+def truth(count, seed=0):
+    """The posts that `dump` writes, as plain objects."""
+    return list(itertools.islice(invent_posts(seed), count))
+
+
+def dump(path, shape="lines", count=500, seed=0):
+    with path.open("wb") as file:
+        write_dump(file, shape, seed=seed, posts=count)
+    return settled(path)
+
+
+def settled(path):
+    """A file that nobody has written to lately is mapped; a fresh one is read."""
+    os.utime(path, (1e9, 1e9))
+    return path
+
+
+def tweet(id, author=1, text="hello", **more):
+    """A small API v1.1 tweet."""
+    user = {"id_str": str(author), "screen_name": f"user_{author}"}
+    when = "Tue Oct 19 10:00:00 +0000 2021"
+    return {"id_str": str(id), "created_at": when, "text": text, "user": user} | more
+
+
+def jsonl(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
