@@ -125,7 +125,7 @@ def _first_in_list(offsets: Int32s, codes: Int32s, last_list: Int32s, keep: Int3
     return 0
 
 
-def _once_per_list(offsets: Int32s, codes: Int32s, distinct: int) -> Bools:
+def once_per_list(offsets: Int32s, codes: Int32s, distinct: int) -> Bools:
     keep = np.empty(len(codes), np.int32)
     _first_in_list(offsets, codes, np.full(distinct, -1, np.int32), keep)
     return keep > 0
@@ -137,7 +137,7 @@ def _links(lists: pa.Array) -> pa.Array:
         return to_lists(offsets, links)
     urls = links.flatten()[0].fill_null(string(""))
     coded = urls.dictionary_encode()
-    kept = _once_per_list(offsets, to_numpy(coded.indices), len(coded.dictionary))
+    kept = once_per_list(offsets, to_numpy(coded.indices), len(coded.dictionary))
     kept &= np.diff(list_offsets(urls)) > 0
     return to_lists(offsets_of(kept)[offsets], links.filter(to_arrow(kept)))
 
@@ -150,7 +150,7 @@ def _once_each(lists: pa.Array, clean: Callable[[pa.Array], pa.Array]) -> pa.Arr
     spelled = items.fill_null(string("")).dictionary_encode()
     cleaned = clean(spelled.dictionary).dictionary_encode()
     codes = to_numpy(cleaned.indices)[to_numpy(spelled.indices)]
-    kept = _once_per_list(offsets, codes, len(cleaned.dictionary))
+    kept = once_per_list(offsets, codes, len(cleaned.dictionary))
     kept &= (np.diff(list_offsets(cleaned.dictionary)) > 0)[codes]
     return to_lists(offsets_of(kept)[offsets], cleaned.dictionary.take(to_arrow(codes[kept])))
 
