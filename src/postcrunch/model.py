@@ -104,6 +104,7 @@ class Ledger:
     skipped: list[str] = field(default_factory=list)  # why each unusable file was passed over
     losses: list[str] = field(default_factory=list)  # bytes that could not be read
     tails: dict[str, int] = field(default_factory=dict)  # where a half-written record starts
+    last_rows: dict[str, list[int]] = field(default_factory=dict)  # of files that are not JSON
     recognised: int = 0  # records and files in a known format
 
     COUNTS = ("read", "posts", "duplicates", "filtered", "other", "rejected")

@@ -1,15 +1,29 @@
-"""The user's own SQL over posts, accounts and edges."""
+"""The user's own SQL over posts, accounts, edges and rejected records."""
 
 import re
 from dataclasses import dataclass
 
-from postcrunch import model
+from postcrunch import model, sql
 from postcrunch.analyses.accounts import merged_accounts
 from postcrunch.analyses.base import Analysis
 from postcrunch.analyses.posts import as_modelled
 from postcrunch.engine.harvest import Needs
 from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
+
+SCHEMAS = {name: model.SCHEMAS[name] for name in ("posts", "accounts", "edges")}
+SCHEMAS["rejected"] = model.REJECTED
+
+
+def _rows(run: Run, table: str) -> str:
+    """This rank's rows of a table, under another name than the table's own."""
+    if table == "accounts":
+        return merged_accounts(run)
+    if table == "edges":
+        rows = run.spread("select * exclude (position) from edge_rows", "source_id")
+        return f"(select distinct * from {rows})"
+    run.connection.execute(f"alter view {table} rename to own_{table}")
+    return f"(select {', '.join(map(sql.name, SCHEMAS[table].names))} from own_{table})"
 
 
 @dataclass
@@ -26,22 +40,18 @@ class Query(Analysis):
             raise InputError(str(error)) from error
         if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
             raise InputError("sql takes one SELECT. To write a file, use --out")
-        self.tables = [x for x in ("posts", "accounts", "edges") if re.search(x, self.text, re.I)]
+        self.tables = [x for x in SCHEMAS if re.search(rf"\b{x}\b", self.text, re.I)]
 
     def needs(self) -> Needs:
-        return {name: frozenset(model.SCHEMAS[name].names[1:]) for name in self.tables}
+        return {name: frozenset(SCHEMAS[name].names) - {"platform"} for name in self.tables}
 
     def query(self, run: Run) -> str:
         import duckdb
 
-        run.connection.execute("alter view posts rename to chosen")
         for name in self.tables:
-            if name == "edges":
-                rows = run.spread("select * exclude (position) from edge_rows", "source_id")
-                rows = f"(select distinct * from {rows})"
-            else:
-                rows = "chosen" if name == "posts" else merged_accounts(run)
-            run.view(name, f"select {as_modelled(name, 't')} from {run.gather(f'from {rows}')} t")
+            rows = run.gather(f"from {_rows(run, name)}")
+            columns = "*" if name == "rejected" else as_modelled(name, "t")
+            run.view(name, f"select {columns} from {rows} t")
         try:
             run.connection.sql(self.text).columns  # noqa: B018 (binds the query)
         except duckdb.Error as error:

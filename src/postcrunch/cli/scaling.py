@@ -1,4 +1,5 @@
 import re
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -49,10 +50,12 @@ def scaling(
     profiles = sorted(folder.glob("*x*.json"))
     if command:
         folder.mkdir(parents=True, exist_ok=True)
-        if slurm:
+        if slurm or submit:
             for path in scaling.write_jobs(command, folder, batch.Job(**common.given(job))):
-                click.echo(batch.submit(path.read_text()) if submit else f"sbatch {path}")
-            click.echo(f"When they have run: postcrunch scaling --out {out}", err=True)
+                click.echo(
+                    batch.submit(path.read_text()) if submit else shlex.join(["sbatch", str(path)])
+                )
+            click.echo(f"When they have run: postcrunch scaling --out {shlex.quote(out)}", err=True)
             return
         profiles = scaling.run_here(command, [*map(int, ranks.split(","))], folder, launcher)
     summary = scaling.summarise(profiles)

@@ -10,7 +10,7 @@ from postcrunch.cli import common
 @common.writes()
 @common.reads
 def sql(query: str, sources: tuple[str, ...], **options: Any) -> None:
-    """Run a DuckDB SELECT over posts, accounts and edges.
+    """Run a DuckDB SELECT over posts, accounts, edges and rejected.
 
     On raw files it reads every column, so ingest them first if you will ask more than once.
 

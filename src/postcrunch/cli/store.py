@@ -42,6 +42,21 @@ def verify(folder: str, format: str | None) -> None:
 
 
 @store.command()
+@click.argument("folder", metavar="DIR")
+@common.writes()
+@common.debug
+def rejected(folder: str, **options: str | None) -> None:
+    """List the rejected records, each with its file, place, cause and text.
+
+    Example: postcrunch store rejected store/ --out rejected.jsonl
+    """
+    from postcrunch.ingest import upkeep
+
+    upkeep.info(folder)  # refuses what is no store
+    common.answer("sql", (folder,), options | {"text": upkeep.REJECTED_QUERY})
+
+
+@store.command()
 @folder
 def compact(folder: str, format: str | None) -> None:
     """Join the small parts that many small ingests leave.

@@ -38,13 +38,14 @@ class Profile:
             "phases": dict(self.phases),
             "bytes_sent": bytes_sent,
             "peak_memory_bytes": peak * (1 if sys.platform == "darwin" else 1024),
-            "tasks": [task | {"began": task["began"] - began} for task in self.tasks],
+            "tasks": [task | {"began": max(task["began"] - began, 0)} for task in self.tasks],
         }
         return {"seconds": time.time() - began, "ranks": team.everyone(mine)}
 
     def write(self, path: str, team: Team, began: float, bytes_sent: int) -> None:
         report = self.report(team, began, bytes_sent)
         if team.rank == 0:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
             Path(path).write_text(json.dumps(report, indent=1) + "\n")
 
 

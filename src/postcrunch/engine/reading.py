@@ -11,7 +11,8 @@ from postcrunch.engine.harvest import Harvest, Harvester, Recipe, harvester, rej
 from postcrunch.engine.identify import Json, identify, opens_like_json
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
-from postcrunch.model import Ledger, Rejection
+from postcrunch.model import ORDER, Ledger, Rejection
+from postcrunch.native.arrays import to_numpy
 from postcrunch.sources.chunks import (
     STREAM_WINDOW_BYTES,
     Chunk,
@@ -124,7 +125,13 @@ class Reading:
                 yield self._harvest(reader, chunk)
         elif isinstance(found, FileFormat):
             ledger.recognised += 1
-            yield from self._converted(found.read(document, self._recipe.hints))
+            last: dict[str, int] = {}  # a store takes these rows back if the file grows
+            for harvest in self._converted(found.read(document, self._recipe.hints)):
+                for table, _, rows in harvest.batches:
+                    if ORDER in rows.schema.names:
+                        last[table] = max(last.get(table, 0), int(to_numpy(rows[ORDER]).max()))
+                yield harvest
+            ledger.last_rows[name] = sorted(set(last.values()))
         elif document.named and stream.head.strip():
             raise InputError(f"{name} {found.seen}")
         else:

@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from postcrunch import model, sql
 from postcrunch.engine import executors, resources, stored
 from postcrunch.engine.database import Database
-from postcrunch.engine.duplicates import Dropped, find_dropped
+from postcrunch.engine.duplicates import find_dropped
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.filters import combined, condition, filter_needs
 from postcrunch.engine.harvest import Needs, Recipe
@@ -24,8 +26,9 @@ from postcrunch.engine.tasks import Files, Task, chunk_size_for, plan, share
 from postcrunch.engine.team import team
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.model import Ledger
-from postcrunch.sources.entries import Entry, entries_of, expand
+from postcrunch.sources.entries import STDIN, Entry, entries_of, expand
 from postcrunch.store import Store, is_store
+from postcrunch.store.cache import Cache
 
 
 class Run(Database):
@@ -34,12 +37,15 @@ class Run(Database):
     def __init__(self, options: Options, folder: Path) -> None:
         members = team()
         places = members.everyone((socket.gethostname(), resources.cores()))
+        members.temporary = members.everyone(folder)
         neighbours = [cores for host, cores in places if host == socket.gethostname()]
         super().__init__(members, resources.budget(options, neighbours), folder, options.tz)
         self.options, self.ledger, self.profile = options, Ledger(), Profile()
         self.notes: list[str] = []
         self.shared: dict[Any, str] = {}  # what one analysis has made that another may use
-        self.text_ids = False
+        self.text_ids = self.leaves_posts_out = False
+        self.store: Store | None = None  # if it is the only source
+        self.cache = Cache()
         self.cleanup = contextlib.ExitStack()
         self._stopped, self._lock, self._bytes_done = threading.Event(), threading.Lock(), 0
         self._bytes_in_all: int | None = None
@@ -58,6 +64,9 @@ class Run(Database):
             alone = len(steps) == len(stores) == 1
             # Beside other sources, a stored post outside the period may still be a first copy.
             period = self.options.period() if alone else (None, None)
+            if alone:
+                self.store = stores[0].store
+                self.cache = Cache(self.store, self.options.choice_of_posts())
             parcels = []
             for source in stores:
                 parts = [x for x in source.store.manifest.parts if stored.within(x, *period)]
@@ -71,11 +80,14 @@ class Run(Database):
 
     def _plan(self, sources: Sequence[str], recipe: Recipe) -> list[list[Task] | stored.Source]:
         paths = [path for source in sources for path in expand(source)]
+        if self.options.scheduler:  # its workers have working folders of their own
+            paths = [path if path == STDIN else str(Path(path).absolute()) for path in paths]
         steps: list[list[Task] | stored.Source] = []
         number = 0
         for are_stores, group in itertools.groupby(paths, is_store):
             for path in group if are_stores else ():
                 store = self.cleanup.enter_context(Store.reading(path))
+                store.check_at_a_glance()
                 steps.append(stored.Source(store, number))
                 number += store.manifest.tasks
             if not are_stores:
@@ -141,7 +153,7 @@ class Run(Database):
                 scheduler, window = self.options.scheduler, self.budget.window
                 outcomes = executors.on_dask(scheduler, mine, recipe, window, keep_sent)
             else:
-                workers, opened = self.budget.workers, lambda: self.connection
+                workers, opened = self.budget.workers, lambda: mine and self.connection
                 outcomes = list(
                     executors.in_order(perform, mine, workers, ahead=len(mine), meanwhile=opened)
                 )
@@ -171,7 +183,7 @@ class Run(Database):
         self.text_ids = any(self.team.everyone(any(parcel.text_ids for parcel in parcels)))
         views = {"posts": "copies", "accounts": "sightings", "edges": "edge_rows"}
         for name, columns in recipe.needs:
-            if schema := model.SCHEMAS.get(name):
+            if schema := model.SCHEMAS.get(name, model.REJECTED):
                 types = {x.name: sql.type_of(x.type) for x in schema if x.name in columns}
                 types |= {x: "bigint" for x in types if model.is_id(x) and not self.text_ids}
                 types |= {"platform": "varchar", model.ORDER: "bigint"}
@@ -179,24 +191,51 @@ class Run(Database):
                 chosen = [parcel for parcel in parcels if parcel.name == name]
                 self.view(views.get(name, name), relation(chosen, types, self.register))
 
+    def cached(
+        self, key: Any, count: int, build: Callable[[], list[pa.Table]], filtered: bool = True
+    ) -> list[pa.Table]:
+        """`count` tables that are the same on every rank, from the store's cache if they are there."""
+        cache = self.cache if filtered else Cache(self.store)
+        found = cache.get(key, count)
+        if all(self.team.everyone(found is not None)) and found:
+            return found
+        found = build()
+        if self.team.rank == 0:
+            cache.put(key, found)
+        return found
+
     def condition(self) -> str | None:
         return condition(self.options, lambda named: self.saved(f"from {self.share(named)}"))
 
     def _choose_posts(self, has_notices: bool, may_repeat: bool) -> None:
-        ledger, dropped = self.ledger, Dropped(None, 0, 0)
+        ledger, query, duplicates, deleted = self.ledger, "from copies", 0, 0
         deleting = any(self.team.everyone(has_notices)) and not self.options.keep_deleted
-        if may_repeat or deleting:
-            dropped = find_dropped(self, "copies", "deletions" if deleting else None, may_repeat)
-        query = "from copies"
-        query += f" anti join ({dropped.positions}) using (position)" if dropped.positions else ""
+        if may_repeat:
+            dropped = find_dropped(self, "copies", "deletions" if deleting else None, True)
+            positions, duplicates, deleted = dropped
+        elif deleting:
+            [hidden] = self.cached("deleted", 1, self._deleted)
+            positions, deleted = f"from {self.register(hidden)}", len(hidden)
+        if duplicates or deleted:
+            query += f" anti join ({positions}) using (position)"
         chosen = self.condition()
         self.view("posts", f"{query} where {chosen or 'true'}")
-        ledger.duplicates += dropped.duplicates
-        distinct = ledger.posts - dropped.duplicates
-        ledger.posts = (
-            self.total("select count(*) from posts")[0] if chosen else distinct - dropped.deleted
-        )
+        ledger.duplicates += duplicates
+        distinct = ledger.posts - duplicates
+        ledger.posts = self._count_posts() if chosen else distinct - deleted
         ledger.filtered += distinct - ledger.posts
+        self.leaves_posts_out = distinct != ledger.posts
+
+    def _deleted(self) -> list[pa.Table]:
+        positions = find_dropped(self, "copies", "deletions", False).positions
+        return [self.table(f"from {self.share(positions or 'select 0 as position limit 0')}")]
+
+    def _count_posts(self) -> int:
+        def count() -> list[pa.Table]:
+            counts = self.share("select count(*) as posts from posts")
+            return [self.table(f"select sum(posts)::bigint from {counts}")]
+
+        return self.cached("posts", 1, count)[0][0][0].as_py()
 
 
 @contextlib.contextmanager

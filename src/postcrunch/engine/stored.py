@@ -1,6 +1,6 @@
 """A store as a source: its parts are parcels already, so nothing is read until a query asks."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -24,7 +24,13 @@ class Source(NamedTuple):
 
     @property
     def ledger(self) -> Ledger:
-        return Ledger(recognised=1, **self.store.manifest.ledger)  # type: ignore[arg-type]
+        ledger = Ledger(recognised=1, **self.store.manifest.ledger)  # type: ignore[arg-type]
+        if ledger.rejected:  # a warning, or with --strict an error, as from the files themselves
+            ledger.losses.append(
+                f"records were rejected on the way into {self.store.folder}: "
+                "`postcrunch store rejected` lists them"
+            )
+        return ledger
 
 
 def parcel_at(path: str, part: Part, first_task: int = 0) -> Parcel:
@@ -46,7 +52,7 @@ def within(part: Part, since: datetime | None, until: datetime | None) -> bool:
 
 
 def parcels(
-    database: Database, source: Source, parts: Iterable[Part], recipe: Recipe
+    database: Database, source: Source, parts: Sequence[Part], recipe: Recipe
 ) -> list[Parcel]:
     """This rank's share of the parts that the recipe needs, checked in the columns it needs."""
     needs, store, team = dict(recipe.needs), source.store, database.team

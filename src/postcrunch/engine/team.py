@@ -2,8 +2,11 @@
 
 import functools
 import os
+import shutil
 import sys
 import time
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from postcrunch.errors import InputError
@@ -19,6 +22,7 @@ class Team:
     """One process. Every method is collective: all members call it, in the same order."""
 
     rank, size = 0, 1
+    temporary: Sequence[Path] = ()  # each member's folder, which an aborted one cannot remove
 
     def everyone(self, item: Item) -> list[Item]:
         """Each member's item, by rank."""
@@ -30,6 +34,10 @@ class Team:
 
     def from_first(self, item: Item) -> Item:
         return item
+
+    def to_first(self, item: Item) -> list[Item]:
+        """Each member's item on the first, and nothing on the others."""
+        return [item]
 
     def abort(self, code: int) -> NoReturn:
         os._exit(code)
@@ -54,8 +62,13 @@ class Ranks(Team):
     def from_first(self, item: Item) -> Item:
         return self._world.bcast(item)
 
+    def to_first(self, item: Item) -> list[Item]:
+        return self._world.gather(item) or []
+
     def abort(self, code: int) -> NoReturn:
         time.sleep(0.1)  # the launcher drops what it has not passed on yet
+        for folder in self.temporary:
+            shutil.rmtree(folder, ignore_errors=True)
         self._world.Abort(code or 141)
         os._exit(code)
 
@@ -93,6 +106,7 @@ def team() -> Team:
         raise InputError(
             f"the launcher started {launched} processes, but each is in an MPI world of "
             f"{MPI.COMM_WORLD.Get_size()} and would repeat the whole job. mpi4py uses {library}: "
-            "use that library's mpiexec, or give srun the matching --mpi (pmi2 or pmix)"
+            "use that library's mpiexec, or give srun the matching --mpi (pmi2 or pmix). "
+            "To run each process on its own, set POSTCRUNCH_MPI=0"
         )
     return Ranks(MPI.COMM_WORLD)

@@ -1,9 +1,8 @@
 """`ingest`: read what is new, drop what the store has, and commit the rest at once."""
 
 import dataclasses
-import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,13 +18,13 @@ from postcrunch.engine.reading import TASK_BITS
 from postcrunch.engine.run import Run
 from postcrunch.engine.tasks import Task, plan
 from postcrunch.errors import InputError
-from postcrunch.ingest.changes import Change, change_in, state_after
+from postcrunch.ingest.changes import Change, change_in, settings_of, state_after
 from postcrunch.ingest.staging import Stage
 from postcrunch.model import Ledger
 from postcrunch.native.arrays import to_arrow, to_numpy
 from postcrunch.sources.entries import entries_of, expand
 from postcrunch.store import Part, Store, disk, is_store
-from postcrunch.store.parts import read_part, write_part
+from postcrunch.store.parts import read_part
 
 LARGEST_TASK_BYTES = 256 << 20
 EVERYTHING = {name: frozenset(schema.names[1:]) for name, schema in model.SCHEMAS.items()}
@@ -35,6 +34,11 @@ class Work(NamedTuple):
     store: Store
     changes: list[Change]
     tasks: list[Task]
+
+    @property
+    def withdrawn(self) -> list[int]:
+        """A table's half-written last row looks whole, so it gives way when its file has grown."""
+        return sorted(at for x in self.changes if x.grew_from for at in x.grew_from.last_rows)
 
 
 def ingest(run: Run, sources: Sequence[str], folder: str) -> None:
@@ -50,7 +54,7 @@ def ingest(run: Run, sources: Sequence[str], folder: str) -> None:
     # A store that holds posts has a known format, even if all that is new is half a line.
     run.account(outcomes, [Ledger(recognised=len(work.store.manifest.parts))])
     with run.profile.phase("deduplicate"):
-        parts = _without_repeats(run, work.store, [x for done in outcomes for x in done.kept])
+        parts = _without_repeats(run, work, [x for done in outcomes for x in done.kept])
     with run.profile.phase("commit"):
         added = [part for theirs in run.team.everyone(parts) for part in theirs]
         new_posts = sum(part.rows for part in added if part.table == "posts")
@@ -61,23 +65,18 @@ def ingest(run: Run, sources: Sequence[str], folder: str) -> None:
         run.team.everyone(None)
 
 
-def _settings(run: Run) -> str:
-    """A file that was read with other columns or filters has not been read."""
-    options = run.options
-    chosen = options.lang, options.author, options.with_tag, options.match, options.no_reposts
-    about = options.hints, [str(x) for x in options.period()], [x or None for x in chosen]
-    return hashlib.sha256(repr(about).encode(errors="replace")).hexdigest()[:8]
-
-
 def _plan(run: Run, sources: Sequence[str], folder: str, recipe: Recipe) -> Work:
     paths = [path for source in sources for path in expand(source)]
-    target = os.path.realpath(folder)
-    paths = [path for path in paths if os.path.realpath(path) != target]
+    target = os.path.realpath(folder)  # a pattern may match the store and its own files
+    if is_store(folder):
+        paths = [path for path in paths if not Path(os.path.realpath(path)).is_relative_to(target)]
     if stores := list(filter(is_store, paths)):
         raise InputError(f"{stores[0]} is a store: to ask several together, list them as sources")
     entries = [entry for path in paths for entry in entries_of(path, is_store)]
     store = run.cleanup.enter_context(Store.writing(folder, create=True))
-    found = (change_in(entry, store.manifest, _settings(run)) for entry in entries)
+    store.check_at_a_glance()
+    settings = settings_of(run.options)
+    found = (change_in(entry, store.manifest, settings, recipe) for entry in entries)
     changes = list({x.entry.path: x for x in found if x}.values())
     if not changes:
         store.tidy()
@@ -96,10 +95,11 @@ def _plan(run: Run, sources: Sequence[str], folder: str, recipe: Recipe) -> Work
 def _stage(run: Run, work: Work, recipe: Recipe) -> list[Outcome]:
     versions = {
         # A pipe is never the same twice.
-        x.entry.path: repr((x, _settings(run))) if x.fingerprint else os.urandom(8).hex()
+        x.entry.path: repr(x) if x.now else os.urandom(8).hex()
         for x in work.changes
     }
     stage, budget = Stage(work.store, versions), run.budget
+    run.cleanup.callback(stage.close)
 
     def perform(task: Task) -> Outcome:
         gather = min(budget.window, budget.held // budget.workers)
@@ -118,18 +118,21 @@ def _stage(run: Run, work: Work, recipe: Recipe) -> list[Outcome]:
     return outcomes
 
 
-def _without_repeats(run: Run, store: Store, parts: list[Part]) -> list[Part]:
+def _without_repeats(run: Run, work: Work, parts: list[Part]) -> list[Part]:
     """Parts that hold a repeated or filtered post are written again without it."""
+    store = work.store
     recipe = Recipe.of(combined(filter_needs(run.options)), run.options.hints, "entities")
     earlier = stored.parcels(run, stored.Source(store, 0), store.manifest.parts, recipe)
     run.define(earlier + [stored.parcel_at(str(store.staged(x)), x) for x in parts], recipe)
     is_new = f"position >= {store.manifest.tasks << TASK_BITS}"
-    near = "true"
+    rivals = ["true"]
     if store.manifest.of("posts"):  # stored parts outside the new ids' range are never opened
         ends = run.team.everyone(run.rows(f"select min(id), max(id) from copies where {is_new}")[0])
         ids = [x for pair in ends for x in pair if x is not None] or [""]
-        near = f"id between {sql.literal(min(ids))} and {sql.literal(max(ids))}"
-    dropped = find_dropped(run, f"(from copies where {near})", None, True)
+        rivals.append(f"id between {sql.literal(min(ids))} and {sql.literal(max(ids))}")
+    if work.withdrawn:
+        rivals.append(f"position not in ({', '.join(map(str, work.withdrawn))})")
+    dropped = find_dropped(run, f"(from copies where {' and '.join(rivals)})", None, True)
     run.ledger.duplicates = dropped.duplicates
     queries = [dropped.positions]
     if chosen := run.condition():
@@ -138,36 +141,57 @@ def _without_repeats(run: Run, store: Store, parts: list[Part]) -> list[Part]:
         return parts
     losers = to_numpy(run.table(" union ".join(filter(None, queries)) + " order by 1")[0])
 
-    def rewrite(part: Part) -> Part | None:
-        if part.table != "posts" or not len(losers):
-            return part
-        positions = to_numpy(read_part(store.staged(part), [model.ORDER])[0])
-        kept = losers.take(np.searchsorted(losers, positions), mode="clip") != positions
-        if kept.all() or not kept.any():
-            return part if kept.any() else None
-        rows = read_part(store.staged(part)).filter(to_arrow(kept))
-        name = f"{Path(part.path).stem}-new.parquet"
-        return write_part(store.staging, name, part.table, part.platform, rows)
+    def rewrite(part: Part) -> list[Part]:
+        if part.table != "posts":
+            return [part]
+        return _without(store, part, lambda _: store.staged(part), losers)
 
-    return list(filter(None, in_order(rewrite, parts, run.budget.workers)))
+    return [part for left in in_order(rewrite, parts, run.budget.workers) for part in left]
+
+
+def _without(
+    store: Store, part: Part, locate: Callable[[Part], Path], positions: np.ndarray
+) -> list[Part]:
+    """What is left of a part without the rows at these sorted positions."""
+    low, high = part.positions or (0, -1)
+    positions = positions[slice(*np.searchsorted(positions, [low, high + 1]))]
+    if not len(positions):
+        return [part]
+    kept = ~np.isin(to_numpy(read_part(locate(part), [model.ORDER])[0]), positions)
+    if kept.all() or not kept.any():
+        return [part] if kept.any() else []
+    return [store.successor(part, read_part(locate(part)).filter(to_arrow(kept)))]
+
+
+def _carried_over(work: Work) -> list[Part]:
+    """The stored parts, less the half-written records that have now been read whole."""
+    store, withdrawn, parts = work.store, np.array(work.withdrawn, np.int64), []
+    changes = {change.entry.path: change for change in work.changes}
+    for part in store.manifest.parts:
+        if not (change := changes.get(part.tail_of)):
+            parts += _without(store, part, store.checked, withdrawn)
+        elif not change.grew_from:  # the file was replaced, so that record stays rejected
+            parts.append(dataclasses.replace(part, tail_of=""))
+    return parts
 
 
 def _commit(run: Run, work: Work, added: list[Part]) -> None:
-    old, ledger = work.store.manifest, run.ledger
-    files = [change for change in work.changes if change.fingerprint]
-    reread = {change.entry.path for change in files}
-    # The half-written records of last time have now been read again.
-    kept = [x for x in old.parts if x.table != "rejected" or x.platform not in reread]
+    store, old, ledger = work.store, work.store.manifest, run.ledger
+    parts = _carried_over(work) + added
     totals = {name: old.ledger.get(name, 0) + count for name, count in ledger.counts().items()}
-    for name in ("read", "rejected"):
-        totals[name] -= len(old.parts) - len(kept)
-    states = {x.entry.path: state_after(x, ledger.tails, _settings(run)) for x in files}
-    work.store.commit(
+    finished = sum(change.grew_from.cut for change in work.changes if change.grew_from)
+    withdrawn = totals["posts"] - sum(part.rows for part in parts if part.table == "posts")
+    totals["read"] -= finished + withdrawn
+    totals["rejected"] -= finished
+    totals["posts"] -= withdrawn
+    states = {x.entry.path: state_after(x.entry.path, x.now, ledger) for x in work.changes if x.now}
+    store.commit(
         dataclasses.replace(
             old,
             tasks=old.tasks + len(work.tasks),
             ledger=totals,
-            parts=kept + added,
+            parts=parts,
             sources=old.sources | states,
         )
     )
+    store.tidy()

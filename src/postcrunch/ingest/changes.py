@@ -1,11 +1,18 @@
 """Which files a store has not read yet, and from where."""
 
+import dataclasses
 import hashlib
+import json
 import os
 from pathlib import Path
 from typing import NamedTuple
 
+from postcrunch.engine.harvest import Recipe
+from postcrunch.engine.identify import Json, identify
+from postcrunch.engine.options import Options, names_in
+from postcrunch.model import Ledger
 from postcrunch.sources.entries import Entry
+from postcrunch.sources.streams import HEAD_BYTES
 from postcrunch.store import Manifest, SourceState
 
 SAMPLES, SAMPLE_BYTES = 256, 1 << 16
@@ -13,9 +20,23 @@ SAMPLES, SAMPLE_BYTES = 256, 1 << 16
 
 class Change(NamedTuple):
     entry: Entry
-    modified_ns: int = 0
+    now: SourceState | None = None  # a pipe has none
+    grew_from: SourceState | None = None
     resume: int = 0
-    fingerprint: str = ""
+
+
+def settings_of(options: Options) -> str:
+    """A file that was read with other columns or filters has not been read.
+
+    Only what is set counts, so that a new option does not make every store read its files again.
+    """
+    named = ("column", "date_format", "account", "relation", "match", "no_reposts")
+    about = {name: getattr(options, name) for name in named}
+    about |= {x: sorted(names_in(getattr(options, x))) for x in ("lang", "author", "with_tag")}
+    about["since"], about["until"] = options.period()
+    about["only_public"] = not options.include_private
+    chosen = json.dumps({name: x for name, x in about.items() if x}, sort_keys=True, default=str)
+    return hashlib.sha256(chosen.encode()).hexdigest()[:8]
 
 
 def fingerprint(path: str, size: int) -> str:
@@ -27,23 +48,35 @@ def fingerprint(path: str, size: int) -> str:
     return digest.hexdigest()[:24]
 
 
-def change_in(entry: Entry, manifest: Manifest, settings: str) -> Change | None:
-    if entry.size is None:
+def change_in(entry: Entry, manifest: Manifest, settings: str, recipe: Recipe) -> Change | None:
+    if (size := entry.size) is None:
         return Change(entry)
     entry = entry._replace(path=os.path.abspath(entry.path))  # noqa: PTH100 (links keep their names)
-    size, modified = entry.size or 0, Path(entry.path).stat().st_mtime_ns
-    known = manifest.sources.get(entry.path)
+    status, known = Path(entry.path).stat(), manifest.sources.get(entry.path)
     known = known if known and known.settings == settings else None
-    if known and (known.size, known.modified_ns) == (size, modified):
+    looks_same = known and (known.size, known.modified_ns) == (size, status.st_mtime_ns)
+    if known and looks_same and known.changed_ns == status.st_ctime_ns:
         return None
-    now = fingerprint(entry.path, size)
-    if known and known.fingerprint == now and known.size == size <= SAMPLES * SAMPLE_BYTES:
-        return None  # only touched
-    grown = known and size > known.size and fingerprint(entry.path, known.size) == known.fingerprint
-    return Change(entry, modified, known.resume if known and grown else 0, now)
+    sampled = fingerprint(entry.path, size)
+    now = SourceState(size, status.st_mtime_ns, status.st_ctime_ns, sampled, settings)
+    if not known or size < known.size or fingerprint(entry.path, known.size) != known.fingerprint:
+        return Change(entry, now)
+    if size == known.size:  # only touched, unless something changed between the samples
+        return None if looks_same or size <= SAMPLES * SAMPLE_BYTES else Change(entry, now, known)
+    return Change(entry, now, known, known.resume if _was_json(entry, known.size, recipe) else 0)
 
 
-def state_after(change: Change, tails: dict[str, int], settings: str) -> SourceState:
-    size = change.entry.size or 0
-    resume = tails.get(change.entry.path, size)
-    return SourceState(size, change.modified_ns, change.fingerprint, resume, settings)
+def _was_json(entry: Entry, size: int, recipe: Recipe) -> bool:
+    """A file whose first lines were in no known format was passed over, not read."""
+    with Path(entry.path).open("rb") as file:
+        head = file.read(min(size, HEAD_BYTES))
+    return isinstance(identify(head, len(head) == size, recipe), Json)
+
+
+def state_after(path: str, before: SourceState, ledger: Ledger) -> SourceState:
+    return dataclasses.replace(
+        before,
+        resume=ledger.tails.get(path, before.size),
+        cut=path in ledger.tails,
+        last_rows=ledger.last_rows.get(path, []),
+    )

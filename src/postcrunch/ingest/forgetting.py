@@ -1,94 +1,101 @@
 """`store forget`: remove posts and authors, and keep later ingests from bringing them back.
 
-The manifest remembers digests of their ids, so that the ids themselves are gone.
+The manifest remembers digests of their names, so that the names themselves are gone.
 """
 
 import dataclasses
 import hashlib
+import re
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from postcrunch import sql
 from postcrunch.engine.parcels import parquet_source
-from postcrunch.ingest.upkeep import PATIENCE_SECONDS, part_name
+from postcrunch.errors import InputError
+from postcrunch.ingest.upkeep import PATIENCE_SECONDS
+from postcrunch.native.arrays import to_arrow
 from postcrunch.store import Store
-from postcrunch.store.parts import read_part, write_part
+from postcrunch.store.manifest import TABLES
+from postcrunch.store.parts import read_part
+
+Digests = dict[str, list[str]]  # of posts' ids, authors' ids and lower-case handles
+DIGITS = 16
 
 # Where each kind of name can stand. A repost holds its original's text, so it goes too.
 _PLACES: dict[str, dict[str, tuple[str, ...]]] = {
     "posts": {
         "posts": ("id", "repost_of_id"),
         "authors": ("author_id", "repost_of_author_id"),
-        "handles": ("case when author_id is null then lower(author_handle) end",),
+        "handles": ("lower(author_handle)",),
     },
-    "accounts": {"authors": ("id",)},
+    "accounts": {"authors": ("id",), "handles": ("lower(handle)",)},
     "edges": {"posts": ("post_id",), "authors": ("source_id", "target_id")},
-    "deletions": {"posts": ("id",)},
+    "deletions": {"posts": ("id",), "authors": ("regexp_extract(id, '^at://([^/]+)', 1)",)},
 }
 
 
-def _digest(name: str) -> int:
-    """Sixty bits of SHA-256, as `without_forgotten` computes them in SQL."""
-    return int(hashlib.sha256(name.encode()).hexdigest()[:15], 16)
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:DIGITS]
 
 
-def without_forgotten(table: str, rows: pa.Table, forgotten: dict[str, list[int]]) -> pa.Table:
+def _names_any(raw: bytes, digests: set[str]) -> bool:
+    """A rejected record has no fields, so each of its words and values is taken for a name."""
+    text = raw.decode(errors="replace").replace("\\/", "/")
+    words = {*re.findall(r"\w+", text), *re.findall(r'[^\s",]+', text)}
+    return any(_digest(x) in digests for word in words for x in {word, word.lower()})
+
+
+def without_forgotten(table: str, rows: pa.Table, forgotten: Digests) -> pa.Table:
+    if table == "rejected" and (digests := {x for found in forgotten.values() for x in found}):
+        kept = [not _names_any(raw, digests) for raw in rows["raw"].to_pylist()]
+        return rows.filter(to_arrow(np.array(kept, bool)))
     tests = [
-        f"('0x' || sha256({place})[:15])::bigint in ({', '.join(map(str, forgotten[kind]))})"
+        f"sha256({place})[:{DIGITS}] in ({sql.literals(forgotten[kind])})"
         for kind, places in _PLACES.get(table, {}).items()
         for place in places
         if forgotten.get(kind)
     ]
-    return (
-        rows.filter(sql.select(f"({' or '.join(tests)}) is not true", rows)[0]) if tests else rows
-    )
+    if not tests:
+        return rows
+    return rows.filter(sql.select(f"({' or '.join(tests)}) is not true", rows)[0])
 
 
 def _ids_of(store: Store, handles: list[str]) -> list[str]:
-    paths = [str(store.checked(part, ["id", "handle"])) for part in store.manifest.of("accounts")]
-    if not paths or not handles:
-        return []
-    named = f"lower(handle) in ({sql.literals(handles)})"
-    query = f"select distinct id from {parquet_source(paths)} where {named}"
-    with sql.connect() as connection:
-        return [id for (id,) in connection.execute(query).fetchall()]
+    ids, named = [], sql.literals(handles)
+    for table, *columns in (("accounts", "id", "handle"), ("posts", "author_id", "author_handle")):
+        if handles and (
+            paths := [str(store.checked(x, columns)) for x in store.manifest.of(table)]
+        ):
+            id, handle = columns
+            query = f"select distinct {id} from {parquet_source(paths)} where lower({handle}) in"
+            with sql.connect(temp_directory="") as connection:
+                ids += [x for (x,) in connection.execute(f"{query} ({named})").fetchall() if x]
+    return ids
 
 
 def forget(folder: str, posts: Sequence[str] = (), authors: Sequence[str] = ()) -> dict[str, int]:
     """Authors go by id or handle. Returns how many rows left each table."""
+    posts, authors = [x.strip() for x in posts], [x.strip().removeprefix("@") for x in authors]
+    if not all([*posts, *authors]):
+        raise InputError("an id or handle to forget cannot be empty")
     with Store.writing(folder) as store:
-        old, handles = store.manifest, [name.removeprefix("@").lower() for name in authors]
-        names = {
-            "posts": [*posts],
-            "authors": [*authors, *_ids_of(store, handles)],
-            "handles": handles,
+        old, handles = store.manifest, [name.lower() for name in authors]
+        names = {"posts": posts, "authors": authors + _ids_of(store, handles), "handles": handles}
+        forgotten = {
+            kind: sorted({*old.forgotten.get(kind, ()), *map(_digest, found)})
+            for kind, found in names.items()
         }
-        digests = {kind: sorted(set(map(_digest, found))) for kind, found in names.items()}
-        parts, removed = (
-            [],
-            dict.fromkeys(("posts", "accounts", "edges", "deletions", "rejected"), 0),
-        )
-        for number, part in enumerate(old.parts):
-            rows = without_forgotten(part.table, read_part(store.checked(part)), digests)
-            for name in (x for found in names.values() for x in found if part.table == "rejected"):
-                named = pc.match_substring_regex(rows["raw"], rf"(?i)(^|\W)\Q{name}\E(\W|$)")
-                rows = rows.filter(pc.invert(named))
+        parts, removed = [], dict.fromkeys(TABLES, 0)
+        for part in old.parts:
+            rows = without_forgotten(part.table, read_part(store.checked(part)), forgotten)
             removed[part.table] += part.rows - len(rows)
-            if 0 < len(rows) < part.rows:
-                part = write_part(
-                    store.staging, part_name(store, number), part.table, part.platform, rows
-                )
-            parts += [part] if len(rows) else []
+            parts += store.narrowed(part, rows)
         ledger = dict(old.ledger)
         ledger["posts"] = ledger.get("posts", 0) - removed["posts"]
         ledger["filtered"] = ledger.get("filtered", 0) + removed["posts"]
-        forgotten = {
-            kind: sorted({*old.forgotten.get(kind, ()), *x}) for kind, x in digests.items()
-        }
-        store.commit(
-            dataclasses.replace(old, parts=parts, ledger=ledger, forgotten=forgotten),
-            PATIENCE_SECONDS,
-        )
+        store.commit(dataclasses.replace(old, parts=parts, ledger=ledger, forgotten=forgotten))
+        store.tidy(PATIENCE_SECONDS, despite_readers=True)
+        store.drop_cache()
     return removed

@@ -1,11 +1,13 @@
 """A task's rows as parts in the staging folder, with a receipt that lets a rerun skip the task."""
 
 import contextlib
+import dataclasses
 import hashlib
 import itertools
 import json
+import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from postcrunch import model
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.harvest import Batch
 from postcrunch.engine.tasks import Span, Task
+from postcrunch.errors import PostcrunchError
 from postcrunch.ingest.forgetting import without_forgotten
 from postcrunch.model import Ledger, Rejection
 from postcrunch.native.arrays import to_arrow, to_numpy, whole
@@ -22,9 +25,18 @@ from postcrunch.store import Part, Store
 from postcrunch.store.parts import conformed, fault_in, write_part
 
 
+def _codes(column: pa.ChunkedArray) -> np.ndarray:
+    return to_numpy(whole(column).dictionary_encode("encode").indices).astype(np.int64)
+
+
 def last_sightings(accounts: pa.Table) -> pa.Table:
-    """Of an account's rows with the same columns filled, only the last can ever be shown."""
-    groups = to_numpy(whole(accounts["id"]).dictionary_encode().indices).astype(np.int64)
+    """Of an account's rows with one handle and the same columns filled, only the last matters.
+
+    Its older handles stay, because `--author` and mentions find it by them too.
+    """
+    groups = _codes(accounts["id"])
+    if "handle" in accounts.schema.names:
+        groups = np.unique(groups << 32 | _codes(accounts["handle"]), return_inverse=True)[1]
     for column in accounts.columns:
         if 0 < column.null_count < len(column):
             groups = groups * 2 + to_numpy(column.is_valid())
@@ -41,12 +53,32 @@ class Stage:
 
     def __init__(self, store: Store, versions: dict[str, str]) -> None:
         self._store, self._versions = store, versions
+        self._idle, self._writers, self._closed = threading.Condition(), 0, False
+
+    def close(self) -> None:
+        """A failed run's workers must not write on once another writer can have the store."""
+        with self._idle:
+            self._closed = True
+            self._idle.wait_for(lambda: not self._writers)
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._idle:
+            if self._closed:
+                raise PostcrunchError("the run was stopped")
+            self._writers += 1
+        try:
+            yield
+        finally:
+            with self._idle:
+                self._writers -= 1
+                self._idle.notify_all()
 
     def _name(self, task: Task) -> str:
         paths = [task.path] if isinstance(task, Span) else [x.path for x in task.entries]
         about = repr((task, [self._versions[path] for path in paths]))
         digest = hashlib.sha256(about.encode(errors="replace")).hexdigest()[:12]
-        return f"{self._store.manifest.generation + 1:06d}-{task.number:08d}-{digest}"
+        return f"{self._store.prefix}{task.number:08d}-{digest}"
 
     def _receipt(self, task: Task) -> Path:
         return self._store.staging / f"{self._name(task)}.json"
@@ -58,10 +90,14 @@ class Stage:
             table, platform, rows = batch
             rows = conformed(table, platform, last_sightings(rows) if table == "accounts" else rows)
             rows = without_forgotten(table, rows, self._store.manifest.forgotten)
+            if not len(rows):
+                return None
             name = f"{prefix}-{next(numbers)}.parquet"
-            return (
-                write_part(self._store.staging, name, table, platform, rows) if len(rows) else None
-            )
+            with self._writing():
+                part = write_part(self._store.staging, name, table, platform, rows)
+            if table == "rejected":  # its batch names a file where the others name a platform
+                return dataclasses.replace(part, platform="", tail_of=platform)
+            return part
 
         return keep
 
@@ -69,12 +105,13 @@ class Stage:
         outcome.kept = [part for part in outcome.kept if part]
         ledger = vars(outcome.ledger) | {"rejections": [x[:3] for x in outcome.ledger.rejections]}
         receipt = [outcome.first, outcome.end, ledger, outcome.kept]
-        self._receipt(outcome.task).write_text(json.dumps(receipt, default=vars))
+        with self._writing():  # not synced: if it is lost, its task is only done again
+            self._receipt(outcome.task).write_text(json.dumps(receipt, default=vars))
         return outcome
 
     def finished(self, task: Task) -> Outcome | None:
         """What an earlier try left, if all of it is still sound."""
-        with contextlib.suppress(OSError, ValueError):
+        with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
             first, end, fields, kept = json.loads(self._receipt(task).read_bytes())
             fields |= {name: Counter(fields[name]) for name in ("bad_values", "unfinished")}
             fields["rejections"] = [Rejection(*x) for x in fields["rejections"]]

@@ -8,17 +8,20 @@ import pyarrow as pa
 
 from postcrunch.store import Part, Store
 from postcrunch.store.manifest import TABLES, VERSION
-from postcrunch.store.parts import fault_in, read_part, write_part
+from postcrunch.store.parts import fault_in, read_part
 
 PATIENCE_SECONDS = 60  # for readers of the files that a commit replaces
 FULL_PART_BYTES = 32 << 20
+# A file that is read again from its start is rejected again in the same places.
+REJECTED_QUERY = """
+    select source, place, cause, decode(raw, 'replace') as raw from (select distinct * from rejected)
+    order by source, length(place), place, raw, cause"""
 
 
 def info(folder: str) -> dict[str, Any]:
     with Store.reading(folder) as store:
         manifest = store.manifest
-        for part in manifest.parts:
-            store.checked(part, ())
+        store.check_at_a_glance()
     rows = {table: sum(part.rows for part in manifest.of(table)) for table in TABLES}
     return {
         "format_version": VERSION,
@@ -36,15 +39,11 @@ def verify(folder: str) -> list[str]:
         return list(filter(None, faults))
 
 
-def part_name(store: Store, number: int) -> str:
-    return f"{store.manifest.generation + 1:06d}-{number:08d}.parquet"
-
-
 def _runs(parts: list[Part]) -> Iterator[list[Part]]:
     """Neighbours of one table and platform that together make no more than one full part."""
-    open_runs: dict[tuple[str, str], list[Part]] = {}
+    open_runs: dict[tuple[str, str, str], list[Part]] = {}
     for part in parts:
-        run = open_runs.setdefault((part.table, part.platform), [])
+        run = open_runs.setdefault((part.table, part.platform, part.tail_of), [])
         if run and sum(x.size for x in run) + part.size > FULL_PART_BYTES:
             yield run.copy()
             run.clear()
@@ -55,13 +54,16 @@ def _runs(parts: list[Part]) -> Iterator[list[Part]]:
 def compact(folder: str) -> dict[str, int]:
     """Join the small parts that many small ingests leave."""
     with Store.writing(folder) as store:
-        old, parts = store.manifest, []
-        for number, (first, *rest) in enumerate(_runs(old.parts)):
-            if rest:
-                rows = pa.concat_tables(read_part(store.checked(part)) for part in (first, *rest))
-                first = write_part(
-                    store.staging, part_name(store, number), first.table, first.platform, rows
-                )
-            parts.append(first)
-        store.commit(dataclasses.replace(old, parts=parts), PATIENCE_SECONDS)
-    return {"parts_before": len(old.parts), "parts_after": len(parts)}
+        store.check_at_a_glance()
+        old = store.manifest
+        parts = [_joined(store, run) for run in _runs(old.parts)]
+        if len(parts) < len(old.parts):
+            store.commit(dataclasses.replace(old, parts=parts))
+        in_use = store.tidy(PATIENCE_SECONDS)
+    return {"parts_before": len(old.parts), "parts_after": len(parts), "old_parts_in_use": in_use}
+
+
+def _joined(store: Store, parts: list[Part]) -> Part:
+    if len(parts) == 1:
+        return parts[0]
+    return store.successor(parts[0], pa.concat_tables(read_part(store.checked(x)) for x in parts))

@@ -1,17 +1,20 @@
 """A store's folder: its locks, its commits, and the removal of what no commit needs."""
 
 import contextlib
+import dataclasses
 import fcntl
+import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+
+import pyarrow as pa
 
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.store import disk
 from postcrunch.store.manifest import FORMAT, TABLES, Manifest, Part
-from postcrunch.store.parts import fault_in
+from postcrunch.store.parts import fault_in, write_part
 
 MANIFEST, WRITER_LOCK, READER_LOCK = (
     "manifest.json",
@@ -19,6 +22,7 @@ MANIFEST, WRITER_LOCK, READER_LOCK = (
     "postcrunch-readers.lock",
 )
 _BEFORE_FIRST_COMMIT = {WRITER_LOCK, READER_LOCK, MANIFEST + ".tmp", "lost+found"}
+CLOCK_SKEW_SECONDS = 60  # between this machine and a file server
 
 
 def is_store(path: str) -> bool:
@@ -31,7 +35,7 @@ def is_store(path: str) -> bool:
     return False
 
 
-@dataclass
+@dataclasses.dataclass
 class Store:
     """A store as of one commit."""
 
@@ -69,6 +73,8 @@ class Store:
     @contextlib.contextmanager
     def writing(cls, path: str, *, create: bool = False) -> Iterator["Store"]:
         folder = Path(path)
+        if not path:  # as an unset shell variable gives, which Path takes for the working folder
+            raise InputError("the store has no name")
         if not is_store(path):
             taken = folder.is_dir() and {x.name for x in folder.iterdir()} - _BEFORE_FIRST_COMMIT
             if not create or taken or folder.is_file():
@@ -82,13 +88,36 @@ class Store:
             except BlockingIOError:
                 message = f"another process is writing to the store {path}: try again when it ends"
                 raise PostcrunchError(message) from None
+            except OSError as error:
+                message = f"{path} is on a file system that has no locks ({error.strerror})"
+                raise PostcrunchError(message) from error
             (folder / READER_LOCK).touch()
             store = cls._load(path)
             if not (folder / MANIFEST).exists():
                 disk.replace(folder / MANIFEST, store.manifest.encode())
                 disk.sync(store.folder.parent)
             store.staging.mkdir(exist_ok=True)
+            for file in store._strays():
+                if file.name.startswith(store.prefix):  # moved by a commit that never ended
+                    file.replace(store.staging / file.name)
             yield store
+
+    @property
+    def prefix(self) -> str:
+        """How the next commit's parts are named, so that no name is ever used twice."""
+        return f"{self.manifest.generation + 1:06d}-"
+
+    def check_at_a_glance(self) -> None:
+        """Each part is there at its size, and any that was written to since is read in full."""
+        written = (self.folder / MANIFEST).stat().st_mtime if self.manifest.parts else 0
+        # In a copy that did not keep its times, every file looks written to.
+        times_kept = abs(written - self.manifest.committed) < CLOCK_SKEW_SECONDS
+        for part in self.manifest.parts:
+            with contextlib.suppress(OSError):
+                status = (self.folder / part.path).stat()
+                if status.st_size == part.size and not (times_kept and status.st_mtime > written):
+                    continue
+            self.checked(part)
 
     def checked(self, part: Part, columns: Iterable[str] | None = None) -> Path:
         """The part's path, once these columns are known to be as they were written."""
@@ -99,7 +128,19 @@ class Store:
     def staged(self, part: Part) -> Path:
         return self.staging / Path(part.path).name
 
-    def commit(self, manifest: Manifest, patience_seconds: float = 0) -> None:
+    def successor(self, part: Part, rows: pa.Table) -> Part:
+        """A staged part that holds these rows in the place of another."""
+        name = f"{self.prefix}{os.urandom(8).hex()}.parquet"
+        written = write_part(self.staging, name, part.table, part.platform, rows)
+        return dataclasses.replace(written, tail_of=part.tail_of)
+
+    def narrowed(self, part: Part, rows: pa.Table) -> list[Part]:
+        """What takes a part's place when only these of its rows stay."""
+        if len(rows) == part.rows:
+            return [part]
+        return [self.successor(part, rows)] if len(rows) else []
+
+    def commit(self, manifest: Manifest) -> None:
         """Move the new parts out of staging, and make them visible with one rename."""
         held = {part.path for part in self.manifest.parts}
         added = [part for part in manifest.parts if part.path not in held]
@@ -109,20 +150,30 @@ class Store:
             self.staged(part).replace(self.folder / part.path)
         for folder in {self.folder, *(self.folder / part.table for part in added)}:
             disk.sync(folder)
-        manifest.generation = self.manifest.generation + 1
+        manifest.generation, manifest.committed = self.manifest.generation + 1, int(time.time())
         disk.replace(self.folder / MANIFEST, manifest.encode())
         self.manifest = manifest
-        self.tidy(patience_seconds)
 
-    def tidy(self, patience_seconds: float = 0) -> None:
-        """Remove what the manifest does not list. With patience, in the end despite readers."""
+    def tidy(self, patience_seconds: float = 0, *, despite_readers: bool = False) -> int:
+        """Remove what the manifest does not list. Returns how many files readers still hold."""
         shutil.rmtree(self.staging)
-        listed = {self.folder / part.path for part in self.manifest.parts}
+        strays = self._strays()
+        if strays and not self._readers_leave(patience_seconds) and not despite_readers:
+            return len(strays)
+        for file in strays:
+            file.unlink()
+        for folder in {file.parent for file in strays}:
+            disk.sync(folder)
+        return 0
+
+    def drop_cache(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            shutil.rmtree(self.folder / "cache")
+
+    def _strays(self) -> list[Path]:
+        listed = {part.path for part in self.manifest.parts}
         files = (file for table in TABLES for file in (self.folder / table).glob("*.parquet"))
-        strays = [file for file in files if file not in listed]
-        if strays and (self._readers_leave(patience_seconds) or patience_seconds):
-            for file in strays:
-                file.unlink()
+        return [file for file in files if f"{file.parent.name}/{file.name}" not in listed]
 
     def _readers_leave(self, seconds: float) -> bool:
         """Any reader that comes after this has the new manifest, so the lock is not kept."""

@@ -16,13 +16,15 @@ FOOTER = ""  # among a part's `checks`
 class Part:
     path: str  # within the store
     table: str
-    platform: str  # of rejected records: the file whose half-written last record this is, if any
+    platform: str  # empty for rejected records
     rows: int
     size: int
     checks: dict[str, list[int]]  # each column's offset, length and CRC-32
     first: int | None = None  # the earliest and latest post, in microseconds since 1970
     last: int | None = None
     unnamed_authors: bool = False  # some posts have no author id
+    positions: list[int] = field(default_factory=list)  # the lowest and highest
+    tail_of: str = ""  # the file whose half-written last record this is
 
 
 @dataclass(frozen=True)
@@ -31,19 +33,23 @@ class SourceState:
 
     size: int
     modified_ns: int
+    changed_ns: int  # unlike the modification time, no tool can set it back
     fingerprint: str
-    resume: int  # where the next record starts, if the file is plain JSON
-    settings: str
+    settings: str  # a digest of the filters and column names that it was read with
+    resume: int = 0  # where the next record starts, if the file is plain JSON
+    cut: bool = False  # its last record was rejected as half-written
+    last_rows: list[int] = field(default_factory=list)  # positions, if it is not JSON
 
 
 @dataclass
 class Manifest:
     generation: int = 0
+    committed: int = 0  # in seconds since 1970
     tasks: int = 0  # how many task numbers the positions of stored rows use
     ledger: dict[str, int] = field(default_factory=dict)
     parts: list[Part] = field(default_factory=list)
     sources: dict[str, SourceState] = field(default_factory=dict)
-    forgotten: dict[str, list[int]] = field(default_factory=dict)  # digests of ids, by kind
+    forgotten: dict[str, list[str]] = field(default_factory=dict)  # digests of names, by kind
 
     def of(self, table: str) -> list[Part]:
         return [part for part in self.parts if part.table == table]

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -62,12 +63,17 @@ def write_part(folder: Path, name: str, table: str, platform: str, rows: pa.Tabl
     starts[FOOTER] = end
     spans = zip(starts.items(), [*list(starts.values())[1:], len(data)], strict=True)
     checks = {x: [at, stop - at, crc32(memoryview(data)[at:stop])] for (x, at), stop in spans}
-    about = {}
+    about: dict[str, Any] = {}
+    if table != "rejected":
+        about["positions"] = _bounds(rows[model.ORDER])
     if table == "posts":
-        times = pc.min_max(rows["created_at"].cast(pa.int64())).as_py()
-        unnamed = bool(rows["author_id"].null_count)
-        about = {"first": times["min"], "last": times["max"], "unnamed_authors": unnamed}
+        about["first"], about["last"] = _bounds(rows["created_at"])
+        about["unnamed_authors"] = bool(rows["author_id"].null_count)
     return Part(f"{table}/{name}", table, platform, len(rows), len(data), checks, **about)
+
+
+def _bounds(column: pa.ChunkedArray) -> list[int]:
+    return list(pc.min_max(column.cast(pa.int64())).as_py().values())
 
 
 def read_part(path: Path, columns: list[str] | None = None) -> pa.Table:
