@@ -8,7 +8,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from postcrunch.native import primitives
 
@@ -17,13 +17,19 @@ BLOCK, LANE, PAIRS = ir.VectorType(I8, 64), ir.VectorType(I8, 16), ir.VectorType
 ARM = platform.machine().lower() in ("aarch64", "arm64")
 
 
+class LanesType(types.Type):  # type: ignore[misc]
+    """Numba's name for `primitives.Lanes`."""
+
+
 class Call:
     """One call of a primitive while it is compiled. Integer arguments are widened to 64 bits."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.context, self.builder, self.types = context, builder, signature.args
         self.values = [
-            value if isinstance(kind, types.Array) else self.convert(value, kind, types.int64)
+            value
+            if isinstance(kind, types.Array | LanesType)
+            else self.convert(value, kind, types.int64)
             for value, kind in zip(values, self.types, strict=True)
         ]
 
@@ -127,13 +133,6 @@ def _arm_masks(call: Call) -> list[Any]:
     return masks
 
 
-@lowers(primitives.choose)
-def _choose(call: Call) -> Any:
-    chosen = call.builder.select(call.builder.trunc(call.values[0], I1), *call.values[1:])
-    chosen.set_metadata("unpredictable", call.builder.module.add_metadata([]))
-    return chosen
-
-
 lowers(primitives.load_word)(lambda call: call.builder.load(call.bytes_as(I64, 8), align=1))
 lowers(primitives.store_word, types.none)(
     lambda call: call.builder.store(call.values[2], call.bytes_as(I64, 8), align=1)
@@ -146,4 +145,40 @@ lowers(primitives.wrapping_sub)(lambda call: call.builder.sub(*call.values))
 lowers(primitives.wrapping_mul)(lambda call: call.builder.mul(*call.values))
 lowers(primitives.out_of_line, types.none)(
     lambda call: call.builder.function.attributes.add("noinline")
+)
+
+
+SHORTS = ir.VectorType(ir.IntType(16), 16)
+LANES = LanesType("Lanes")
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, SHORTS))
+
+
+@lowers(primitives.load_lanes, LANES)
+def _load_lanes(call: Call) -> Any:
+    stored = ir.VectorType(ir.IntType(call.types[0].dtype.bitwidth), 16)
+    lanes = call.builder.load(call.bytes_as(stored, 16), align=1)
+    return lanes if stored == SHORTS else call.builder.sext(lanes, SHORTS)
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(SHORTS(None), builder.trunc(value, SHORTS.element), I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(I32, 16)(None))
+
+
+@lowers(primitives.best_lane)
+def _best_lane(call: Call) -> Any:
+    builder, lanes = call.builder, call.values[0]
+    largest = call.intrinsic("llvm.vector.reduce.smax.v16i16", SHORTS.element, lanes)
+    hits = builder.icmp_signed("==", lanes, _spread(builder, largest))
+    indexes = builder.select(hits, LANE(list(range(16))), LANE([16] * 16))
+    return builder.zext(call.intrinsic("llvm.vector.reduce.umin.v16i8", I8, indexes), I64)
+
+
+lowers(primitives.store_lanes, types.none)(
+    lambda call: call.builder.store(call.values[2], call.bytes_as(SHORTS, 16), align=1)
+)
+lowers(primitives.same_lanes, LANES)(lambda call: _spread(call.builder, *call.values))
+lowers(primitives.add_lanes, LANES)(lambda call: call.builder.add(*call.values))
+lowers(primitives.max_lanes, LANES)(
+    lambda call: call.intrinsic("llvm.smax.v16i16", SHORTS, *call.values)
 )

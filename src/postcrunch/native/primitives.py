@@ -69,11 +69,37 @@ def wrapping_mul(left: int, right: int) -> int:
     raise NotImplementedError
 
 
-def choose(condition: bool, yes: int, no: int) -> int:
-    """`yes if condition else no` without a branch, for conditions that cannot be predicted."""
+def out_of_line() -> None:
+    """Keep the calling helper a function of its own, with the registers to itself."""
     raise NotImplementedError
 
 
-def out_of_line() -> None:
-    """Keep the calling helper a function of its own, with the registers to itself."""
+class Lanes:
+    """Sixteen 16-bit integers, held in vector registers."""
+
+
+def load_lanes(array: NDArray[Any], at: int) -> Lanes:
+    """Sixteen items of an int8 or int16 array."""
+    raise NotImplementedError
+
+
+def store_lanes(array: NDArray[Any], at: int, lanes: Lanes) -> None:
+    """Set sixteen items of an int16 array."""
+    raise NotImplementedError
+
+
+def same_lanes(value: int) -> Lanes:
+    raise NotImplementedError
+
+
+def add_lanes(left: Lanes, right: Lanes) -> Lanes:
+    raise NotImplementedError
+
+
+def max_lanes(left: Lanes, right: Lanes) -> Lanes:
+    raise NotImplementedError
+
+
+def best_lane(lanes: Lanes) -> int:
+    """The index of the first of the largest values."""
     raise NotImplementedError

@@ -1,0 +1,43 @@
+"""The trained model and its file: NumPy arrays one after another, with nothing pickled."""
+
+import functools
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from postcrunch.native import Int64s
+
+# UPOS has 17 tags and a vector has 16 lanes, so SYM shares the state of PUNCT. The kind of the
+# token tells them apart.
+STATES = (
+    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN"),
+    *("NUM", "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "VERB", "X"),
+)
+ADJ, ADP, ADV, AUX, CCONJ, DET, INTJ, NOUN = range(8)
+NUM, PART, PRON, PROPN, PUNCT, SCONJ, VERB, X = range(8, 16)
+LANES = len(STATES)
+EDGE = LANES  # the state before the first token and after the last
+PATH = Path(__file__).with_name("tagger.model")
+
+Weights = NDArray[np.int8]
+Scores = NDArray[np.int16]
+
+
+class Model(NamedTuple):
+    weights: Weights  # a row of LANES for each hashed feature
+    leaving: Scores  # a row for each state and EDGE: the scores of the states that may follow
+    entering: Scores  # the same for the states that may come before
+    expressions: Int64s  # hashes of the adjective and noun pairs that are fixed expressions
+
+    def save(self, path: Path) -> None:
+        with path.open("wb") as file:
+            for array in self:
+                np.save(file, array, allow_pickle=False)
+
+
+@functools.cache
+def load_model(path: Path = PATH) -> Model:
+    with path.open("rb") as file:
+        return Model(*(np.load(file, allow_pickle=False) for _ in Model._fields))
