@@ -15,8 +15,9 @@ from postcrunch.analyses import ANALYSES
 from postcrunch.analyses.base import USUAL, Analysis
 from postcrunch.analyses.edges import Edges
 from postcrunch.analyses.grid import Grid
+from postcrunch.analyses.trends import prepare
 from postcrunch.engine.filters import combined
-from postcrunch.engine.options import Options
+from postcrunch.engine.options import Names, Options
 from postcrunch.engine.run import Run, running
 from postcrunch.errors import InputError
 from postcrunch.model import Ledger
@@ -24,7 +25,6 @@ from postcrunch.model import Ledger
 File = str | os.PathLike[str]
 OPTIONS = frozenset(field.name for field in dataclasses.fields(Options))
 REPORTED = ("summary", "authors", "tags", "languages", "timeline", "places", "travellers", "grid")
-ROWS_PER_BATCH = 16_384
 
 log = logging.getLogger("postcrunch")
 
@@ -83,6 +83,20 @@ class Dataset:
     def grid(self, grid: File | None = None, top: int = 5, **options: Any) -> pa.Table:
         return self.ask("grid", grid=grid, top=top, **options)
 
+    def links(self, tag: str | None = None, top: int = 10, **options: Any) -> pa.Table:
+        return self.ask("links", tag=tag, top=top, **options)
+
+    def related(
+        self, tag: str | None = None, per: str = "post", top: int = 10, **options: Any
+    ) -> pa.Table:
+        return self.ask("related", tag=tag, per=per, top=top, **options)
+
+    def topics(self, **options: Any) -> pa.Table:
+        return self.ask("topics", **options)
+
+    def trends(self, handle: Names = (), month: str | None = None, **options: Any) -> pa.Table:
+        return self.ask("trends", handle=handle, month=month, **options)
+
     def sql(self, text: str, **options: Any) -> pa.Table:
         return self.ask("sql", text=text, **options)
 
@@ -90,7 +104,7 @@ class Dataset:
         """Any analysis by its command's name."""
         analysis, shared = self._question(name, options)
         with self._loaded([analysis], shared) as run:
-            return run.table(analysis.query(run))
+            return analysis.answer(run).read_all()
 
     def write(
         self, name: str, /, out: File | None = None, format: str | None = None, **options: Any
@@ -144,12 +158,16 @@ class Dataset:
                     written += output.write_files(answer, chosen, folder, self._guard)
         return written
 
-    def ingest(self, store: File, **options: Any) -> Ledger:
-        """Add to a store whatever it does not hold yet."""
+    def ingest(self, store: File, topics: bool = False, **options: Any) -> Ledger:
+        """Add to a store whatever it does not hold yet. `topics` prepares it for `trends`."""
         from postcrunch.ingest.adding import ingest
 
         with self._running(options) as run:
             ingest(run, self.sources, os.fspath(store))
+        if topics:
+            how = {x: getattr(run.options, x) for x in ("workers", "memory", "temp_dir")}
+            with running(Options(keep_deleted=True, **how)) as run:
+                prepare(run, os.fspath(store))
         return self.ledger
 
     def flatten(self, out: File | None = None, **options: Any) -> Ledger:
@@ -190,10 +208,12 @@ class Dataset:
 
 
 def _answer(analysis: Analysis, run: Run, format: str) -> output.Answer:
-    query, labels, shape_of = analysis.query(run), None, None
+    labels, shape_of = None, None
     if isinstance(analysis, Edges) and format == "gexf":
         labels = run.table(analysis.labels(run))
     if isinstance(analysis, Grid):
         shape_of = analysis.shape_of
-    rows = run.stream(query, ROWS_PER_BATCH)
+    rows = analysis.answer(run)
+    if run.team.rank:
+        rows.read_all()  # the other ranks' part in making the answer
     return output.Answer(analysis.name, rows, analysis.single, run.budget.workers, shape_of, labels)

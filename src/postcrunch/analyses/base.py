@@ -4,12 +4,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import pyarrow as pa
+
 from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import Options
 from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
 
 USUAL = -1  # as `top`: all rows of a listing, and ten of a ranking
+ROWS_PER_BATCH = 16_384
 POSTS = "count(*)"
 SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
 BY_MOOD = {"happiest": "sentiment desc", "saddest": "sentiment"}
@@ -19,7 +22,7 @@ class Analysis(ABC):
     """A dataclass whose fields are its command's options."""
 
     name: ClassVar[str]
-    single: ClassVar[bool] = False  # the answer is one object, not a list of rows
+    single = False  # the answer is one object, not a list of rows
 
     def narrow(self, options: Options) -> Options:
         """The run's options, for a question that sets some of its own."""
@@ -28,9 +31,13 @@ class Analysis(ABC):
     @abstractmethod
     def needs(self) -> Needs: ...
 
-    @abstractmethod
     def query(self, run: Run) -> str:
         """Runs on every rank. On the first, the query that it returns is the ordered answer."""
+        raise NotImplementedError
+
+    def answer(self, run: Run) -> pa.RecordBatchReader:
+        """For an analysis that is no query. Every rank reads it to its end."""
+        return run.stream(self.query(run), ROWS_PER_BATCH)
 
 
 @dataclass

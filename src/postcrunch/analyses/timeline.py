@@ -47,7 +47,8 @@ class Timeline(Ranking):
                 select {period} as period, min(start) as start, sum(posts)::bigint as posts,
                     sum(sentiment) as sentiment
                 from (
-                    select *, make_timestamptz(quarter * {QUARTER}) as start, start::timestamp as clock
+                    select *, make_timestamptz(quarter * {QUARTER}) as start,
+                        start::timestamp as clock
                     from {quarters} where quarter not null)
                 group by all)
             where {ORDERS[self.sort].split()[0]} not null

@@ -13,7 +13,7 @@ from postcrunch.errors import PostcrunchError
 
 COMMANDS = (
     *("summary", "posts", "accounts", "edges", "authors", "tags", "languages", "timeline"),
-    *("places", "travellers", "grid", "report"),
+    *("places", "travellers", "grid", "links", "related", "topics", "trends", "report"),
     *("ingest", "store", "sql", "flatten", "explain", "slurm", "scaling", "generate", "demo"),
 )
 

@@ -7,6 +7,9 @@ from postcrunch.cli import common
 
 @click.command()
 @click.option("--store", metavar="DIR", required=True, help="A store, or a new or empty folder.")
+@click.option(
+    "--topics", is_flag=True, help="Also tag the new posts, so that trends answers at once."
+)
 @common.sources
 @common.filters
 @common.reading

@@ -5,6 +5,7 @@ Each step takes a query and returns something to select from. Alone, most return
 
 import functools
 import itertools
+from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -29,10 +30,18 @@ class Database:
         self.team, self.budget, self.folder, self.zone = team, budget, folder, zone
         self.keep = Keeper(folder, budget.held)
         self.bytes_sent = 0
+        self._pending: deque[Callable[[Any], Any]] = deque()
         self._names = (f"t{number}" for number in itertools.count())
 
-    @functools.cached_property
+    @property
     def connection(self) -> Any:
+        """Opened, and told of tables and views, only once a query needs it. Many answers do not."""
+        while self._pending:
+            self._pending.popleft()(self._opened)
+        return self._opened
+
+    @functools.cached_property
+    def _opened(self) -> Any:
         connection = sql.connect(
             threads=self.budget.workers,
             memory_limit=f"{self.budget.database}B",
@@ -42,8 +51,8 @@ class Database:
         return connection
 
     def close(self) -> None:
-        if "connection" in vars(self):
-            self.connection.close()
+        if "_opened" in vars(self):
+            self._opened.close()
 
     def table(self, query: str) -> pa.Table:
         return self.connection.sql(query).to_arrow_table()
@@ -55,11 +64,13 @@ class Database:
         return self.connection.sql(query).to_arrow_reader(rows)
 
     def register(self, table: pa.Table) -> str:
-        self.connection.register(name := next(self._names), table)
+        name = next(self._names)
+        self._pending.append(lambda connection: connection.register(name, table))
         return name
 
     def view(self, name: str, query: str) -> None:
-        self.connection.execute(f"create or replace temp view {name} as {query}")
+        statement = f"create or replace temp view {name} as {query}"
+        self._pending.append(lambda connection: connection.execute(statement))
 
     def saved(self, query: str) -> str:
         """Computed once, for a result that is used more than once."""

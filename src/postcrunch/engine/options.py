@@ -47,10 +47,10 @@ class Options:
     def __post_init__(self) -> None:
         check_fields(self.hints.column)
         one_of("tag rule", self.tag_rule, "entities", "text", "spaced")
-        if self.account or self.relation:
+        if self.relation:
             one_of("relation", self.relation, "followers", "following")
-            if not str(self.account).isdigit():
-                raise InputError("--relation goes with --account and that account's numeric id")
+        if (self.account or self.relation) and not str(self.account).isdigit():
+            raise InputError("--account is an account's numeric id, and --relation needs one")
         if self.workers is not None and not 1 <= self.workers <= MAX_WORKERS:
             raise InputError(f"--workers is from 1 to {MAX_WORKERS}")
         if self.memory is not None and size_in_bytes(self.memory) < MIN_MEMORY:
@@ -63,6 +63,12 @@ class Options:
     def hints(self) -> Hints:
         account = None if self.account is None else str(self.account)
         return Hints(tuple(self.column.items()), self.date_format, account, self.relation)
+
+    def choice_of_posts(self) -> tuple[Any, ...]:
+        """All that decides which posts count and what their tags are, for telling runs apart."""
+        names = map(names_in, (self.lang, self.author, self.with_tag))
+        flags = self.no_reposts, self.keep_deleted, self.include_private
+        return *map(str, self.period()), *names, self.match, *flags, self.tag_rule
 
     def period(self) -> tuple[datetime | None, datetime | None]:
         """From `since` up to, and not including, `until`."""

@@ -194,7 +194,7 @@ class Run(Database):
     def cached(
         self, key: Any, count: int, build: Callable[[], list[pa.Table]], filtered: bool = True
     ) -> list[pa.Table]:
-        """`count` tables that are the same on every rank, from the store's cache if they are there."""
+        """`count` tables that are the same on every rank, from a store's cache if it has them."""
         cache = self.cache if filtered else Cache(self.store)
         found = cache.get(key, count)
         if all(self.team.everyone(found is not None)) and found:

@@ -1,0 +1,101 @@
+"""Items as lists of tag codes, and for each tag the items that hold it."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch.analyses.urls import link_rows
+from postcrunch.counting import Lists, inverted
+from postcrunch.engine.executors import in_order
+from postcrunch.engine.run import Run
+from postcrunch.errors import InputError
+from postcrunch.native.arrays import list_offsets, strings, table_of, to_arrow, to_numpy, whole
+
+MAX_TAGS = 1000  # on one record, whose pairs grow with the square
+NAMED = 10
+
+
+class TagIndex(NamedTuple):
+    names: pa.Array  # sorted, so that a lower code wins a tie
+    items: Lists
+    holders: Lists
+    notes: list[str]
+
+    def tables(self) -> list[pa.Table]:
+        numbers = (
+            to_arrow(x)
+            for lists in (self.items, self.holders)
+            for x in (lists.offsets, lists.values)
+        )
+        return [table_of(x=x) for x in (self.names, strings(self.notes), *numbers)]
+
+    @classmethod
+    def of(cls, tables: list[pa.Table]) -> "TagIndex":
+        names, notes, *arrays = (whole(table[0]) for table in tables)
+        numbers = [to_numpy(array) for array in arrays]
+        return cls(names, Lists(*numbers[:2]), Lists(*numbers[2:]), notes.to_pylist())
+
+
+def tag_index(run: Run, per: str) -> TagIndex:
+    """Every rank gets the whole index, since any tag may meet any other."""
+    return TagIndex.of(run.cached(("tag index", per), 6, lambda: _build(run, per).tables()))
+
+
+def _oversized(run: Run) -> list[str]:
+    found = run.share(f"select id::varchar as id from posts where len(tags) > {MAX_TAGS}")
+    rows = run.rows(f"select id, count(*) over () from {found} order by id limit {NAMED}")
+    ids = ", ".join(id for id, _ in rows)
+    return [
+        f"related: left out {count:,} with over {MAX_TAGS:,} tags: {ids}" for _, count in rows[:1]
+    ]
+
+
+def _link_tags(rows: str) -> str:
+    pairs = f"select distinct url, tag from (select url, unnest(tags) as tag from {rows})"
+    return f"select list(tag) as tags from ({pairs}) group by url"
+
+
+def _build(run: Run, per: str) -> TagIndex:
+    notes, source = _oversized(run), f"(from posts where len(tags) between 1 and {MAX_TAGS})"
+    if per == "link":
+        source = run.in_passes(link_rows(run, source), "url", _link_tags, 1000)
+        source = run.saved(f"from {source}")
+    source = run.share(f"select tags from {source}")
+    [(count, size)] = run.rows(f"select count(*), coalesce(sum(len(tags)), 0) from {source}")
+    if count >= 1 << 31:
+        raise InputError(
+            "related takes at most 2,147,483,647 tagged items: use --since and --until"
+        )
+    names = whole(run.table(f"select distinct unnest(tags) as tag from {source} order by tag")[0])
+    folder = run.folder if 8 * (count + size) > run.budget.held else None
+    items = Lists(_room(count + 1, np.int64, folder), _room(size, np.int32, folder))
+
+    def code(batch: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:
+        codes = pc.index_in(batch[0].flatten(), names)
+        return np.diff(list_offsets(batch[0])), to_numpy(codes)
+
+    # Each look-up builds a hash table of the names, so a batch has at least as many tags.
+    batches = run.stream(f"from {source}", max(1 << 17, 2 * len(names) * count // max(size, 1)))
+    done = 0
+    for sizes, codes in in_order(code, batches, run.budget.workers):
+        start = items.offsets[done]
+        items.offsets[done + 1 : done + 1 + len(sizes)] = start + np.cumsum(sizes)
+        items.values[start : start + len(codes)] = codes
+        done += len(sizes)
+    return TagIndex(names, items, inverted(items, len(names), _room(size, np.int32, folder)), notes)
+
+
+def _room(size: int, kind: Any, folder: Path | None) -> np.ndarray:
+    """Zeros in memory, or in a file whose pages the system may put out."""
+    if not folder or not size:
+        return np.zeros(size, kind)
+    with (folder / f"index-{os.urandom(4).hex()}").open("w+b") as file:
+        # Writing to a hole on a full disk would kill the process, so the space is taken first.
+        zeros = bytes(1 << 20)
+        file.writelines(zeros for _ in range((size * np.dtype(kind).itemsize >> 20) + 1))
+        file.flush()
+        return np.asarray(np.memmap(file, kind, "r+", shape=size))

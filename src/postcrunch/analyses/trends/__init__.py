@@ -1,0 +1,5 @@
+"""What people say to a handle. See docs/trends.md."""
+
+from postcrunch.analyses.trends.analysis import Trends, prepare
+
+__all__ = ["Trends", "prepare"]

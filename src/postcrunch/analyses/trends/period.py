@@ -1,0 +1,79 @@
+"""The stretch of time that a report covers, the one before it, and its days."""
+
+import functools
+import re
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch.analyses.timeline import QUARTER
+from postcrunch.counting import coded
+from postcrunch.engine.options import Options
+from postcrunch.errors import InputError
+from postcrunch.native import Int32s, Int64s
+from postcrunch.native.arrays import strings
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+ALWAYS = 1 << 62
+
+
+def _micros(moment: datetime) -> int:
+    return (moment - EPOCH) // timedelta(microseconds=1)
+
+
+class Period(NamedTuple):
+    """In microseconds since 1970. The period before runs from `before` to `start`."""
+
+    before: int
+    start: int
+    end: int
+    zone: str
+
+    @classmethod
+    def of(cls, month: str | None, options: Options) -> "Period":
+        since, until = options.period()
+        if month is None:
+            start, end = _micros(since) if since else -ALWAYS, _micros(until) if until else ALWAYS
+            # On the wall clock, so that a week before is a week whatever the clocks did.
+            both = since and until and since < until and since.year > 1900 and until.year < 3000
+            return cls(
+                _micros(since - (until - since)) if since and until and both else start,
+                start,
+                end,
+                options.tz,
+            )
+        if since or until:
+            raise InputError("give either --month, or --since and --until")
+        if not re.fullmatch(r"(19|2\d)\d\d-(0[1-9]|1[0-2])", month):
+            raise InputError(f'"{month}" is no month like 2021-01')
+        number = int(month[:4]) * 12 + int(month[5:]) - 1
+        firsts = (divmod(number + step, 12) for step in (-1, 0, 1))
+        zone = ZoneInfo(options.tz)
+        before, start, end = (_micros(datetime(y, m + 1, 1, tzinfo=zone)) for y, m in firsts)
+        return cls(before, start, end, options.tz)
+
+    def spelled(self, micros: int) -> str | None:
+        return _local(micros, self.zone).isoformat() if abs(micros) < ALWAYS else None
+
+    def days(self, times: Int64s) -> tuple[Int32s, pa.Array]:
+        """Each time's local day as a code, and the days' names."""
+        quarters = times // QUARTER
+        first = int(quarters.min(initial=ALWAYS))
+        if len(times) and quarters.max() - first < 4 * len(times):  # spares a sort
+            distinct, places = np.arange(first, quarters.max() + 1), quarters - first
+        else:
+            distinct, places = np.unique(quarters, return_inverse=True)
+        codes, names = coded([strings(_day(quarter, self.zone) for quarter in distinct.tolist())])
+        return codes.take(places), names
+
+
+def _local(micros: int, zone: str) -> datetime:
+    return (EPOCH + timedelta(microseconds=micros)).astimezone(ZoneInfo(zone))
+
+
+@functools.lru_cache(1 << 16)
+def _day(quarter: int, zone: str) -> str:
+    return _local(quarter * QUARTER, zone).date().isoformat()

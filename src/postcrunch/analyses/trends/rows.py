@@ -1,0 +1,87 @@
+"""Mention rows with every string as an integer code."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch.counting import Lists, coded
+from postcrunch.counting.codes import running_total
+from postcrunch.native import Bools, Int32s, Int64s
+from postcrunch.native.arrays import list_offsets, table_of, to_arrow, to_lists, to_numpy
+
+
+class Terms(NamedTuple):
+    lists: Lists
+    names: pa.Array  # in order, by code
+
+    @classmethod
+    def of(cls, lists: Sequence[pa.Array], values: Sequence[pa.Array] | None = None) -> "Terms":
+        """From chunks of lists; `values` stands for their items if those are not strings."""
+        sizes = np.concatenate([np.empty(0, np.int32), *(np.diff(list_offsets(x)) for x in lists)])
+        codes, names = coded((x.flatten() for x in lists) if values is None else values)
+        return cls(Lists(running_total(sizes), codes), names)
+
+    @classmethod
+    def one_each(cls, codes: Int32s, names: pa.Array) -> "Terms":
+        return cls(Lists(np.arange(len(codes) + 1), codes), names)
+
+    def encoded(self) -> pa.Array:
+        return pa.DictionaryArray.from_arrays(to_arrow(self.lists.values), self.names, safe=False)
+
+    def nested(self, values: pa.Array | None = None) -> pa.Array:
+        offsets = self.lists.offsets.astype(np.int32)
+        return to_lists(offsets, self.encoded() if values is None else values)
+
+
+class Rows(NamedTuple):
+    position: Int64s
+    time: Int64s
+    repost: Bools
+    is_foreign: Bools
+    handle: Terms
+    author: Terms
+    people: Terms
+    tags: Terms
+    topics: Terms
+    words: Terms  # a list for each value of `topics`
+
+    @classmethod
+    def of(cls, tables: Sequence[pa.Table]) -> "Rows":
+        """At least one table, whose strings may be plain or dictionary-encoded."""
+
+        def chunks(name: str) -> list[pa.Array]:
+            return [chunk for table in tables for chunk in table[name].chunks]
+
+        def numbers(name: str) -> np.ndarray:
+            return np.concatenate([to_numpy(table[name]) for table in tables])
+
+        topics = [chunk.flatten().flatten() for chunk in chunks("topics")]
+        return cls(
+            position=numbers("position"),
+            time=numbers("time"),
+            repost=numbers("repost"),
+            is_foreign=numbers("is_foreign"),
+            handle=Terms.one_each(*coded(chunks("handle"))),
+            author=Terms.one_each(*coded(chunks("author"))),
+            people=Terms.of(chunks("people")),
+            tags=Terms.of(chunks("tags")),
+            topics=Terms.of(chunks("topics"), [names for names, _ in topics]),
+            words=Terms.of([words for _, words in topics]),
+        )
+
+    def table(self) -> pa.Table:
+        """Sorted by handle, so that one handle's rows are one slice."""
+        topics = pa.StructArray.from_arrays(
+            [self.topics.encoded(), self.words.nested()], ["topic", "words"]
+        )
+        table = table_of(
+            **{name: to_arrow(getattr(self, name)) for name in self._fields[:4]},
+            author=self.author.encoded(),
+            people=self.people.nested(),
+            tags=self.tags.nested(),
+            topics=self.topics.nested(topics),
+            handle=self.handle.encoded(),
+        )
+        return table.take(to_arrow(np.argsort(self.handle.lists.values, kind="stable")))

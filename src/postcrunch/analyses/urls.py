@@ -1,0 +1,61 @@
+"""When two links are surely the same."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch.dialects.normalise import once_per_list
+from postcrunch.engine.run import Run
+from postcrunch.native.arrays import list_offsets, strings, table_of, to_arrow, to_numpy
+from postcrunch.text.markup import rewrite_where
+
+_TRACKING = re.compile(
+    r"(utm_\w+|fbclid|gclid|gclsrc|dclid|gbraid|wbraid|msclkid|twclid|ttclid|yclid|igshid|igsh"
+    r"|mc_cid|mc_eid|mkt_tok|_hsenc|_hsmi|__twitter_impression)(=|$)",
+    re.IGNORECASE,
+)
+# Most links have a shape that the URL standard leaves alone, and need no parsing.
+_SETTLED = r"^https?://([a-z][a-z0-9]*(-[a-z0-9]+)*\.)+[a-z]+(/[\w~-][\w.~-]*)*(/[\w~-][\w.~-]*|/)$"
+
+
+def canonical(url: str) -> str:
+    """As browsers read it, without tracking parameters. What they cannot read stays as it is."""
+    from ada_url import normalize_url
+
+    try:
+        parsed = normalize_url(url)
+    except ValueError:
+        return url
+    if not parsed.startswith(("http:", "https:")):
+        return url
+    address, mark, fragment = parsed.partition("#")
+    page, _, query = address.partition("?")
+    kept = "&".join(x for x in query.split("&") if not _TRACKING.match(x))
+    return f"{page}{'?' * bool(kept)}{kept}{mark}{fragment}"
+
+
+def _canonical_urls(urls: pa.Array) -> pa.Array:
+    def parse(some: pa.Array) -> pa.Array:
+        distinct = some.dictionary_encode()
+        return strings(map(canonical, distinct.dictionary.to_pylist())).take(distinct.indices)
+
+    return rewrite_where(urls, pc.invert(pc.match_substring_regex(urls, _SETTLED)), parse)
+
+
+def link_rows(run: Run, posts: str = "posts") -> str:
+    """Url, title and tags for each link of each post, once, with each link's rows on one rank."""
+
+    def merge(batch: pa.RecordBatch) -> pa.Table:
+        links, owners = batch["links"].flatten(), pc.list_parent_indices(batch["links"])
+        urls, titles = links.flatten()
+        urls = _canonical_urls(urls)
+        coded = urls.dictionary_encode()
+        offsets = list_offsets(batch["links"])
+        first = once_per_list(offsets - offsets[0], to_numpy(coded.indices), len(coded.dictionary))
+        return table_of(url=urls, title=titles, tags=batch["tags"].take(owners)).filter(
+            to_arrow(first)
+        )
+
+    rows = run.derive(f"select links, tags from {posts} where len(links) > 0", merge)
+    return run.spread(f"from {rows}", "url")

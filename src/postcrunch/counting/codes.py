@@ -1,0 +1,93 @@
+"""Strings as integer codes, and lists of codes."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch.native import Bools, Int32s, Int64s, kernel
+from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.native.primitives import get, put
+
+
+def running_total(sizes: np.ndarray) -> Int64s:
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+class Lists(NamedTuple):
+    """List i is `values[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: Int64s
+    values: Int32s
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
+    def owners(self) -> Int32s:
+        return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.offsets))
+
+    def keeping(self, chosen: Bools) -> "Lists":
+        return Lists(running_total(chosen)[self.offsets], self.values[chosen])
+
+
+def coded(chunks: Iterable[pa.Array]) -> tuple[Int32s, pa.Array]:
+    """Codes for strings without nulls, and their names. Codes sort as the names do.
+
+    A chunk may be dictionary-encoded already, and then only the names that it uses are touched.
+    """
+    indices, names, size = [np.empty(0, np.int32)], [pa.nulls(0, pa.string())], 0
+    for chunk in chunks:
+        encoded = pc.dictionary_encode(chunk)
+        used = np.zeros(len(encoded.dictionary), bool)
+        used[codes := to_numpy(encoded.indices)] = True
+        indices.append((np.cumsum(used, dtype=np.int32) + (size - 1)).take(codes))
+        names.append(encoded.dictionary.filter(to_arrow(used)))
+        size += len(names[-1])
+    distinct = pa.concat_arrays(names).dictionary_encode()
+    order = pc.sort_indices(distinct.dictionary)
+    ranks = np.empty(len(order), np.int32)
+    ranks[to_numpy(order)] = np.arange(len(order))
+    final = ranks.take(to_numpy(distinct.indices))
+    return final.take(np.concatenate(indices)), distinct.dictionary.take(order)
+
+
+@kernel
+def _scatter(offsets: Int64s, values: Int32s, places: Int64s, out: Int32s) -> int:
+    for owner in range(len(offsets) - 1):
+        for at in range(get(offsets, owner), get(offsets, owner + 1)):
+            value = get(values, at)
+            put(out, get(places, value), owner)
+            put(places, value, get(places, value) + 1)
+    return 0
+
+
+def inverted(lists: Lists, codes: int, out: Int32s | None = None) -> Lists:
+    """For each code, the lists that hold it."""
+    sizes, step = np.zeros(codes, np.int64), max(codes, 1 << 22)
+    for start in range(0, len(lists.values), step):  # `bincount` widens all that it is given
+        sizes += np.bincount(lists.values[start : start + step], minlength=codes)
+    offsets, out = running_total(sizes), np.empty_like(lists.values) if out is None else out
+    _scatter(*lists, offsets[:-1].copy(), out)
+    return Lists(offsets, out)
+
+
+@kernel
+def _add_sizes(offsets: Int64s, members: Int32s, item_offsets: Int64s, out: Int64s) -> int:
+    for group in range(len(out)):
+        for at in range(get(offsets, group), get(offsets, group + 1)):
+            item = get(members, at)
+            put(out, group, get(out, group) + get(item_offsets, item + 1) - get(item_offsets, item))
+    return 0
+
+
+def costs_of(groups: Lists, items: Lists, chosen: range | None = None) -> Int64s:
+    """How many codes each group's items hold in all."""
+    chosen = range(groups.size) if chosen is None else chosen
+    out = np.zeros(len(chosen), np.int64)
+    _add_sizes(groups.offsets[chosen.start :], groups.values, items.offsets, out)
+    return out
