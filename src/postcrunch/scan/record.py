@@ -86,6 +86,9 @@ def write_value(data: Bytes, output: Output, used: int, position: int, key: int)
     if position + HEAD_BYTES <= len(data):
         for i in range(0, HEAD_BYTES, 8):
             store_word(output[1], used * HEAD_STEP + i, load_word(data, position + i))
+    else:  # readers may see more than `data`, when it is one of several documents on the tape
+        for i in range(HEAD_BYTES):
+            put(output[1], used * HEAD_STEP + i, max(peek(data, position + i), 0))
     return write_entry(output[0], used, position, key)
 
 
