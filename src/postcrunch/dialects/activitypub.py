@@ -19,6 +19,12 @@ def handle_of(actor: Path) -> Column:
     return values.replaced(actor.text(), r"^https?://([^/]+)/(?:.*/)?@?([^/]+)$", r"\2@\1")
 
 
+def _author_in(status: Path) -> Column:
+    """The profile that a status's address starts with, on servers that spell it so."""
+    address = values.replaced(status.text(), "/users/", "/@")
+    return values.matched(address, r"^(?P<x>https?://[^/]+/@[^/]+)/")
+
+
 def _addressed(activity: Path, pattern: str) -> Test:
     return values.any_of(*(values.contains(activity[x].raw(), pattern) for x in ("to", "cc")))
 
@@ -58,11 +64,9 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         mentions=marked.collect(person),
         links=values.titled_links(links_in(note["content"]), nothing, nothing),
         reply_to_id=note["inReplyTo"].where(~boosted),
+        reply_to_author_id=_author_in(note["inReplyTo"].where(~boosted)),
         repost_of_id=note_id.where(boosted),
-        repost_of_author_id=values.matched(
-            values.replaced(note_id.where(boosted).text(), "/users/", "/@"),
-            r"^(?P<x>https?://[^/]+/@[^/]+)/",
-        ),
+        repost_of_author_id=_author_in(note_id.where(boosted)),
         quote_of_id=quoted,
         likes=note["likes.totalItems"],
         reposts=note["shares.totalItems"],

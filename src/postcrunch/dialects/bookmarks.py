@@ -13,7 +13,7 @@ from postcrunch.scan import Path, Test, apply, struct
 
 def _identity(owner: pa.Array, time: pa.Array, url: pa.Array) -> pa.Array:
     parts = (x.fill_null(string("")) for x in (owner, time.view(pa.int64()).cast(pa.string())))
-    return pc.binary_join_element_wise(*parts, url, string(" "))
+    return pc.ascii_ltrim_whitespace(pc.binary_join_element_wise(*parts, url, string(" ")))
 
 
 def _lines(title: pa.Array, note: pa.Array) -> pa.Array:

@@ -39,15 +39,33 @@ _OTHER_NAMES = {
     "author_following": "author.public_metrics.following_count user_friends",
     "author_posts": "author.public_metrics.tweet_count user_tweets",
     "author_protected": "author.protected",
+    "author_created_at": "author.created_at user_timestamp_utc user_created_at",
+    "author_url": "author.url user_url",
+    "references": "referenced_tweets",
+    "visibility": "",
+    "recipient_id": "dm_conversation_id",
 }
 NAMES = {
     field: (field, *_OTHER_NAMES.get(field, "").split())
     for field in (*model.SCHEMAS["posts"].names, *_OTHER_NAMES)
 }
+# A table with no text and a count of followers lists accounts, under these names.
+ACCOUNT_NAMES = {
+    field: (field, *others.split())
+    for field, others in {
+        **dict.fromkeys(model.SCHEMAS["accounts"].names, ""),
+        "id": "id_str user_id",
+        "handle": "username screen_name",
+        "followers": "followers_count public_metrics.followers_count",
+        "following": "friends_count following_count public_metrics.following_count",
+        "posts": "statuses_count tweet_count public_metrics.tweet_count",
+    }.items()
+}
 # A table with one of these holds tweets, and its ids are Twitter's.
 TWITTER_NAMES = (
     *("tweet_id", "tweetid", "id_str", "author.username", "user_screen_name"),
     *("entities.hashtags", "conversation_id", "retweet_count"),
+    *("screen_name", "public_metrics.followers_count"),
 )
 
 
@@ -61,11 +79,15 @@ def _plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-def resolve(header: list[str], column: tuple[tuple[str, str], ...]) -> dict[str, int]:
+def resolve(
+    header: list[str],
+    column: tuple[tuple[str, str], ...] = (),
+    usual: dict[str, tuple[str, ...]] = NAMES,
+) -> dict[str, int]:
     """Which cell holds each field, whatever the case, spaces and punctuation of its name."""
     cells = {_plain(name): index for index, name in reversed(list(enumerate(header)))}
     chosen = {field: cells[_plain(name)] for field, name in column if _plain(name) in cells}
-    for field, names in NAMES.items():
+    for field, names in usual.items():
         found = (cells[x] for x in map(_plain, names) if x in cells)
         if free := [index for index in found if index not in chosen.values()]:
             chosen.setdefault(field, free[0])

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.errors import InputError
-from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.native.arrays import string, to_arrow, to_numpy
 from postcrunch.scan import Column, Path, Tape
 from postcrunch.scan.times import FIRST_YEAR, LAST_YEAR
 
@@ -17,32 +17,30 @@ _EPOCH, _SPREADSHEET_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1899, 12
 
 
 def any_time(path: Path, date_format: str | None) -> Column:
-    known = path.time(quiet=True)
-    rest = path.text()
+    """A format that the user has given goes before the usual spellings."""
+    text = path.text()
 
     def complete(tape: Tape, times: pa.Array, values: np.ndarray) -> pa.Array:
-        unread = to_numpy(times.is_null()) & (values != 0)
+        unread = (values != 0) & (to_numpy(times.is_null()) | bool(date_format))
         if not unread.any():
             return times
-        spelled = pc.utf8_trim_whitespace(tape[rest].filter(to_arrow(unread))).dictionary_encode()
-        texts = spelled.dictionary.to_pylist()
-        micros = np.array([_micros(text, date_format) for text in texts], np.int64)
+        texts = pc.utf8_trim_whitespace(tape[text].filter(to_arrow(unread)).fill_null(string("?")))
+        spelled = texts.dictionary_encode()
+        micros = np.array([_micros(x, date_format) for x in spelled.dictionary.to_pylist()])
         found = to_arrow(micros, micros != 0).view(model.TIME).take(spelled.indices)
-        blank = np.count_nonzero(
-            to_numpy(pc.match_substring_regex(spelled.dictionary_decode(), "^$"))
-        )
-        if bad := found.null_count - int(blank):
+        found = pc.coalesce(found, times.filter(to_arrow(unread)))
+        if bad := found.null_count - pc.equal(texts, string("")).true_count:
             tape.bad_values["created_at"] += bad
         return pc.replace_with_mask(times, to_arrow(unread), found)
 
-    return Column(complete, known, path)
+    return Column(complete, path.time(quiet=True), path)
 
 
 def _micros(text: str, date_format: str | None) -> int:
     """0 if the text is no time."""
     try:
         time = datetime.strptime(text, date_format) if date_format else _parse(text)
-    except (ValueError, OverflowError):
+    except (ValueError, OverflowError, re.error):
         return 0
     if not FIRST_YEAR <= time.year <= LAST_YEAR:
         return 0

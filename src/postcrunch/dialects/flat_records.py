@@ -4,6 +4,10 @@ import html
 import re
 from typing import Any
 
+from postcrunch import model
+from postcrunch.dialects.base import Table, Value, accounts
+from postcrunch.scan import Path
+
 _USER = "id seen_at "
 _STYLE = (
     "profile_background_color profile_text_color profile_link_color profile_sidebar_border_color "
@@ -40,7 +44,7 @@ def _value(column: str, cell: str) -> Any:
     if column == "id" or column.endswith("_id"):
         return cell.lstrip("0") or "0"
     return re.sub(
-        r"&#(\d{1,6});|&\w+;", lambda x: chr(int(x[1])) if x[1] else html.unescape(x[0]), cell
+        r"&#(\d{1,7});|&\w+;", lambda x: chr(int(x[1])) if x[1] else html.unescape(x[0]), cell
     )
 
 
@@ -64,4 +68,17 @@ def parse_flat(fields: list[str]) -> dict[str, Any] | None:
         }
     if kind.startswith("a_"):
         return row | {"platform": "twitter", "kind": "likes" if "post_id" in row else "follows"}
-    return {"platform": "twitter", "handle": "", "url": row.get("short_url")} | row
+    return {"wuclan_request": kind, "wuclan_contents": row}
+
+
+def account_table(record: Path) -> Table:
+    """A user, profile, style or partial record: a sighting of just its own fields."""
+    row = record["wuclan_contents"].where(record["wuclan_request"].begins('"twitter_user'))
+    columns: dict[str, Value] = {}
+    for name in (x for kind in LAYOUTS if kind.startswith("twitter_user") for x in LAYOUTS[kind]):
+        if name in model.SCHEMAS["accounts"].names:
+            columns[name] = row[name]
+        else:
+            columns[name] = row[name].flag() if name in FLAGS else row[name].text()
+    columns |= {"id": row["id"].integer(), "url": row["short_url"]}
+    return accounts("twitter", row, **columns, flat_record=record["wuclan_request"].text())

@@ -1,5 +1,7 @@
 """Twitter's lists of followers and friends, which often do not say whose they are."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,7 +24,7 @@ def follow_list(listed: Rows, listed_id: Column, url: Path, hints: Hints) -> Tab
             pc.if_else(urls.is_null(), string(hint), pc.coalesce(*found)).take(to_arrow(rows))
             for hint, *found in ((hints.account, v2[0], v1[1]), (hints.relation, v2[1], v1[0]))
         )
-        if not hints.account and (unowned := int(to_numpy(urls.is_null())[rows].sum())):
+        if not hints.relation and (unowned := int(to_numpy(urls.is_null())[rows].sum())):
             cause = "listed accounts gave no edge: if they are followers or following, say whose "
             tape.bad_values[cause + "with --account and --relation"] += unowned
         inward, others = pc.equal(relation, string("followers")), others.cast(pa.string())
@@ -36,3 +38,10 @@ def follow_list(listed: Rows, listed_id: Column, url: Path, hints: Hints) -> Tab
         source_id=Column(lambda _, pair: pair[0], both),
         target_id=Column(lambda _, pair: pair[1], both),
     )
+
+
+def lone_follows(user: Path, id_of: Callable[[Path], Column], hints: Hints) -> Table:
+    """Users outside any page are a look-up, unless their URL or `--relation` says otherwise."""
+    url = user["__twarc.url"]
+    listed = user.keep(user.exists() if hints.relation else url.exists())
+    return follow_list(listed, id_of(listed), url, hints)

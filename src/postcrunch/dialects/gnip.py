@@ -2,15 +2,32 @@
 
 from collections.abc import Iterator
 
+import pyarrow.compute as pc
+
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Dialect, Hints, Reading, accounts, deletions, posts
-from postcrunch.dialects.twitter_v1 import PLATFORM, entity_columns
+from postcrunch.dialects.twitter_v1 import PLATFORM, entity_columns, exact_id
+from postcrunch.native.arrays import to_numpy
 from postcrunch.scan import Column, Path, Test
 
 
 def id_in(uri: Path) -> Column:
     """The tail of `tag:search.twitter.com,2005:123`, or of a link to a tweet."""
     return values.whole_number(uri.text(), "[:/]")
+
+
+def _replied_account(replied: Path, activity: Path) -> Column:
+    """A reply names its target by handle. The id is on its first mention, or on its author."""
+    handle = values.matched(replied.text(), r"/(?P<x>[^/]+)/statuses/")
+
+    def is_target(name: Path) -> Test:
+        return Test(lambda _, *names: to_numpy(pc.equal(*names)), handle, name.text())
+
+    actor, first = activity["actor"], activity["twitter_entities.user_mentions"].items().nth(0)
+    return values.either(
+        id_in(actor["id"].where(is_target(actor["preferredUsername"]))),
+        exact_id(first.where(is_target(first["screen_name"]))),
+    )
 
 
 def claims(record: Path, _: Hints) -> Test:
@@ -41,6 +58,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         langs=values.listed(body["twitter_lang"]),
         **entity_columns(entities),
         reply_to_id=id_in(replied),
+        reply_to_author_id=_replied_account(replied, activity),
         repost_of_id=id_in(original["id"]),
         repost_of_author_id=id_in(original["actor.id"]),
         quote_of_id=id_in(quoted),
@@ -54,6 +72,8 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         reposts=activity["retweetCount"],
         client=activity["generator.displayName"],
         public=values.truth(activity.exists()),
+        api_text=(activity["long_object.body"] | activity["body"]).text(),
+        api_source=activity["generator.displayName"].text(),
     )
     for person in (actor, original["actor"], activity["twitter_quoted_status.actor"]):
         yield accounts(

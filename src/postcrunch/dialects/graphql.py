@@ -10,6 +10,7 @@ from postcrunch.dialects.base import Dialect, Hints
 from postcrunch.scan import Path, Test
 
 Json = dict[str, Any]
+_COUNTS = {"followers": "followers_count", "following": "friends_count", "tweets": "statuses_count"}
 
 
 def _at(thing: Any, *keys: str) -> Json:
@@ -19,20 +20,28 @@ def _at(thing: Any, *keys: str) -> Json:
 
 
 def _user(result: Json) -> Json:
-    user = _at(result, "legacy") | _at(result, "core") | _at(result, "privacy")
-    return user | _at(result, "location") | {"id_str": result.get("rest_id")}
+    """X keeps moving fields out of `legacy` into blocks of their own."""
+    if "screen_name" in result:  # older captures hold a plain v1.1 user
+        return result
+    user: Json = {}
+    for block in ("legacy", "core", "privacy", "location", "profile_bio"):
+        user |= _at(result, block)
+    counts = _at(result, "relationship_counts") | _at(result, "tweet_counts")
+    user |= {key: counts[name] for name, key in _COUNTS.items() if name in counts}
+    return user | {"id_str": result.get("rest_id")}
 
 
 def _tweet(result: Json) -> Json | None:
     result = _at(result, "tweet") or result  # TweetWithVisibilityResults
     if not (legacy := _at(result, "legacy")):
         return None
-    user = _user(_at(result, "core", "user_results", "result") or _at(result, "user"))
+    authors = (_at(result, "core", key, "result") for key in ("user_results", "user_result"))
+    user = _user(next(filter(None, authors), _at(result, "user")))
     note = _at(result, "note_tweet", "note_tweet_results", "result")
     original = _at(legacy, "retweeted_status_result", "result")
     return legacy | {
         "id_str": result.get("rest_id") or legacy.get("id_str"),
-        "user": user | {"id_str": user["id_str"] or legacy.get("user_id_str")},
+        "user": user | {"id_str": user.get("id_str") or legacy.get("user_id_str")},
         "source": result.get("source") or legacy.get("source"),
         # Unlike `full_text`, a note is not escaped.
         "extended_tweet": {
@@ -65,7 +74,8 @@ def rewrite(record: Any) -> list[Json]:
 
 
 def claims(record: Path, _: Hints) -> Test:
-    return record["data"].begins("{") | (record.has("rest_id") & record.has("legacy"))
+    response = record["data"].begins("{") & ~record.has("text")
+    return response | (record.has("rest_id") & record.has("legacy"))
 
 
 DIALECT = Dialect(claims, rewrite=rewrite, rank=85)

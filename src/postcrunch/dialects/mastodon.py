@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Dialect, Hints, Reading, Table, accounts, posts
+from postcrunch.dialects.direct_messages import is_direct_message
 from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_lists, to_numpy
 from postcrunch.scan import Column, Path, Test, apply, struct
 from postcrunch.text import markup
@@ -36,6 +37,12 @@ def links_in(content: Path) -> Column:
         return to_lists(offsets_of(kept)[list_offsets(pieces)], found)
 
     return apply(find, content.text())
+
+
+def is_public(visibility: Path) -> Column:
+    return values.truth(
+        visibility.equals("public") | visibility.equals("unlisted"), visibility.exists()
+    )
 
 
 def account_table(account: Path, seen_at: Path) -> Table:
@@ -70,7 +77,7 @@ def claims(record: Path, _: Hints) -> Test:
 
 
 def tables(record: Path, _: Hints) -> Iterator[Reading]:
-    status = record.keep(record.has("account") & ~record["visibility"].equals("direct"))
+    status = record.keep(record.has("account") & ~is_direct_message(record))
     original, account, created_at = (
         status["reblog"],
         status["account"],
@@ -80,7 +87,6 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     tags, people = body["tags"].items(), body["mentions"].items()
     reply_to, quoted = either_case(status, "in_reply_to_id"), status["quote"]
     quoted = either_case(quoted, "quoted_status") | quoted
-    visibility = status["visibility"]
     yield posts(
         PLATFORM,
         status,
@@ -110,9 +116,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         reposts=either_case(status, "reblogs_count"),
         replies=either_case(status, "replies_count"),
         client=status["application.name"],
-        public=values.truth(
-            visibility.equals("public") | visibility.equals("unlisted"), visibility.exists()
-        ),
+        public=is_public(status["visibility"]),
     )
     yield from (account_table(x, created_at) for x in (account, original["account"]))
     yield account_table(record.where(record.has("acct")), either_case(record, "last_status_at"))

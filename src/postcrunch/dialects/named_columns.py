@@ -13,6 +13,8 @@ from postcrunch.dialects import values
 from postcrunch.dialects.base import Dialect, Hints, Reading, Value, accounts, edges, posts
 from postcrunch.dialects.column_names import NAMES, TWITTER_NAMES
 from postcrunch.dialects.dates import any_time
+from postcrunch.dialects.direct_messages import is_direct_message
+from postcrunch.dialects.mastodon import is_public
 from postcrunch.native.arrays import (
     list_offsets,
     offsets_of,
@@ -26,6 +28,8 @@ from postcrunch.scan import Column, Path, Tape, Test, apply, struct
 
 ROW = "row of table"  # the key under which a table's rows are numbered
 TYPED = "text as typed"  # the key that says a table's text holds no HTML entities
+REFERENCES = {"repost_of_id": "retweeted", "reply_to_id": "replied_to", "quote_of_id": "quoted"}
+UNOWNED = "follows and likes gave no edge: keep account.js beside them, or give --account"
 RUINED = "ids were ruined by a spreadsheet (as in 1.45E+18), so they identify nothing"
 
 
@@ -126,6 +130,10 @@ def _post_tables(record: Path, hints: Hints) -> Iterator[Reading]:
     typed = record.member(TYPED).exists() | _is_export(record)
     text = values.either(at["text"].where(typed).text(), values.plain(at["text"].where(~typed)))
     marked = at["tags"].exists() | at["mentions"].exists() | at["links"].exists()
+    references = at["references"].items()
+    for field, relation in REFERENCES.items():
+        at[field] |= references.first(references["id"].where(references["type"].equals(relation)))
+        columns[field] = _id(at[field])
     repost, reply, quote = (
         at[f"{x}_id"].exists() & ~at[f"{x}_id"].equals("")
         for x in ("repost_of", "reply_to", "quote_of")
@@ -149,14 +157,17 @@ def _post_tables(record: Path, hints: Hints) -> Iterator[Reading]:
         "lat": at["lat"] | at["point"][1],
         "place_box": box.collect(box.number()),
         "public": values.either(
-            at["public"].flag(), values.truth(~protected.begins("true"), protected.exists())
+            at["public"].flag(),
+            is_public(at["visibility"]),
+            values.truth(~protected.begins("true"), protected.exists()),
         ),
+        "api_text": at["text"].text(),
+        "api_source": at["client"].text(),
     }
     yield posts(platform, record, **columns)
     about = {x: at[f"author_{x}"] for x in model.SCHEMAS["accounts"].names if f"author_{x}" in at}
-    yield accounts(
-        platform, at["author_id"], **about | {"id": columns["author_id"]}, seen_at=created_at
-    )
+    about |= {"id": columns["author_id"], "created_at": at["author_created_at"].time(quiet=True)}
+    yield accounts(platform, at["author_id"], **about, seen_at=created_at)
 
 
 def _is_export(record: Path) -> Test:
@@ -173,7 +184,8 @@ def _is_account(record: Path) -> Test:
 
 def tables(record: Path, hints: Hints) -> Iterator[Reading]:
     filled = _named(record, "id", hints).exists() | _named(record, "text", hints).exists()
-    yield from _post_tables(record.keep(filled & ~_is_edge(record) & ~_is_account(record)), hints)
+    other = _is_edge(record) | _is_account(record) | is_direct_message(record)
+    yield from _post_tables(record.keep(filled & ~other), hints)
     account = record.keep(_is_account(record))
     about = {name: account[name] for name in model.SCHEMAS["accounts"].names[1:]}
     about["handle"] = account["handle"].where(~account["handle"].equals(""))
@@ -182,7 +194,10 @@ def tables(record: Path, hints: Hints) -> Iterator[Reading]:
     edge = record.keep(
         _is_edge(record) & values.any_of(*map(record["kind"].equals, ("follows", "likes")))
     )
-    yield edges(_platform(edge), edge, **{x: edge[x] for x in model.SCHEMAS["edges"].names[1:]})
+    ends: dict[str, Value] = {x: edge[x] for x in model.SCHEMAS["edges"].names[1:]}
+    unowned = ~edge.has("source_id") | (edge["kind"].equals("follows") & ~edge.has("target_id"))
+    ends["source_id"] = values.counted(edge["source_id"].where(~unowned).text(), unowned, UNOWNED)
+    yield edges(_platform(edge), edge, **ends)
 
 
 def claims_first(record: Path, hints: Hints) -> Test:
@@ -198,7 +213,8 @@ def claims_last(record: Path, hints: Hints) -> Test:
         _named(record, field, hints).exists()
         for field in ("id", "text", "created_at", "author_id", "author_handle")
     )
-    return (text & values.any_of(id, *others)) | (id & values.any_of(*others[1:]))
+    textless = id & values.any_of(*others[1:]) & ~record.has("followers_count", "followers")
+    return (text & values.any_of(id, *others)) | textless
 
 
 FIRST_DIALECT = Dialect(claims_first, tables, rank=10)

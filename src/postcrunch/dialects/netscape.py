@@ -1,6 +1,6 @@
 """The Netscape bookmark page that browsers and bookmarking sites export, as Pinboard's JSON."""
 
-import codecs
+import io
 import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
@@ -8,8 +8,12 @@ from typing import Any
 
 from postcrunch.dialects.base import FileFormat, Hints
 from postcrunch.dialects.values import record_piece
+from postcrunch.scan.record import MAX_RECORD_BYTES
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document
+
+# Browsers do not escape URLs, and the parser would read `?a=1&region=2` as `?a=1®ion=2`.
+_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 
 
 class _Bookmarks(HTMLParser):
@@ -44,13 +48,14 @@ class _Bookmarks(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         if self._filling:
-            self.found[-1][1][self._filling] += data.replace("\r\n", "\n")
+            self.found[-1][1][self._filling] += data
 
 
 def read(document: Document, _: Hints) -> Iterator[Piece]:
     parser = _Bookmarks()
-    for text in codecs.iterdecode(document.stream.blocks(), "utf-8-sig", "replace"):
-        parser.feed(text)
+    file = io.TextIOWrapper(io.BufferedReader(document.stream), "utf-8-sig", "replace")
+    for line in iter(lambda: file.readline(MAX_RECORD_BYTES), ""):
+        parser.feed(_BARE_AMPERSAND.sub("&amp;", line))
         finished, parser.found = parser.found[:-1], parser.found[-1:]
         yield from (record_piece(document.name, "line", *mark) for mark in finished)
     parser.close()

@@ -1,7 +1,9 @@
 """CSV and Parquet: the header says which column is which, and rows go on as JSON lines."""
 
+import contextlib
 import csv
 import io
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -9,7 +11,7 @@ import pyarrow as pa
 
 from postcrunch import model, sql
 from postcrunch.dialects.base import FileFormat, Hints
-from postcrunch.dialects.column_names import TWITTER_NAMES, has_any, resolve
+from postcrunch.dialects.column_names import ACCOUNT_NAMES, TWITTER_NAMES, has_any, resolve
 from postcrunch.dialects.named_columns import ROW, TYPED
 from postcrunch.errors import InputError
 from postcrunch.model import Rejection
@@ -20,7 +22,8 @@ from postcrunch.sources.containers import Document
 MAX_TITLE_LINES = 30
 MAX_ROW_BYTES = 16 << 20
 MAX_PACKED_PARQUET_BYTES = 512 << 20  # its index is at its end, so one in a stream is held whole
-LISTS = ("langs", "tags", "mentions", "links", "place_box", "point")
+LISTS = ("langs", "tags", "mentions", "links")  # an empty cell says that there are none
+ARRAYS = ("place_box", "point", "references")
 FLAGS = ("public", "protected", "author_protected")
 NUMBERS = ("lon", "lat", "sentiment")
 COUNTS = ("likes", "reposts", "replies")
@@ -31,7 +34,9 @@ def _fields(header: list[str], hints: Hints) -> dict[str, int]:
     for table, sign in (("accounts", "seen_at"), ("edges", "source_id")):
         if sign in header and "platform" in header:
             return {x: header.index(x) for x in model.SCHEMAS[table].names if x in header}
-    fields = resolve(header, hints.column)
+    fields, accounts = resolve(header, hints.column), resolve(header, usual=ACCOUNT_NAMES)
+    if "text" not in fields and accounts.keys() >= {"id", "handle", "followers"}:
+        return accounts
     dated_or_signed = fields.keys() & {"created_at", "author_id", "author_handle"}
     return fields if "text" in fields or ("id" in fields and dated_or_signed) else {}
 
@@ -39,9 +44,10 @@ def _fields(header: list[str], hints: Hints) -> dict[str, int]:
 def _from_cell(field: str, cell: str, header: list[str]) -> str:
     """SQL for a cell's value, without what spreadsheets and exporters have done to it."""
     trimmed = f"nullif(trim({cell}), '')"
-    if field in LISTS:
+    if field in LISTS or field in ARRAYS:
         array = f"starts_with({cell}, '[') and json_valid({cell})"
-        return f"case when {array} then json({cell}) else to_json(coalesce({cell}, '')) end"
+        plain = f"coalesce({cell}, '')" if field in LISTS else trimmed
+        return f"case when {array} then json({cell}) else to_json({plain}) end"
     if field in FLAGS:
         unclear = "false" if field == "public" else "true"  # never public by accident
         return f"if({trimmed} is null, null, coalesce(try_cast({trimmed} as bool), {unclear}))"
@@ -50,11 +56,10 @@ def _from_cell(field: str, cell: str, header: list[str]) -> str:
     if field in COUNTS:
         grouped = f"regexp_full_match({trimmed}, '\\d{{1,3}}([,. ]\\d{{3}})+')"
         return f"case when {grouped} then regexp_replace({cell}, '\\D', '', 'g') else {trimmed} end"
-    if "platform" in header:  # ours: see output/lines.py
+    if "platform" in header and has_any(header, "kind", "seen_at"):  # ours: see output/lines.py
         return f"regexp_replace({cell}, '^''(''*[-=+@\\t\\r])', '\\1')"
-    if field == "text" and has_any(header, "__twarc.version"):
-        return f"replace({cell}, '\\n', chr(10))"
-    return f"nullif({cell}, '')" if field == "text" else trimmed
+    value = f"nullif({cell}, '')" if field == "text" else trimmed
+    return f"replace({value}, '\\n', chr(10))" if has_any(header, "__twarc.version") else value
 
 
 def _pieces(
@@ -62,6 +67,7 @@ def _pieces(
 ) -> Iterator[Piece]:
     """`values` is the SQL for each field."""
     values = {"platform": "'twitter'"} | values if has_any(header, *TWITTER_NAMES) else values
+    values = {"platform": "'other'"} | values
     if has_any(header, "collected_via"):  # twitwi has decoded its text
         values |= {TYPED: "true"}
     members = ", ".join(f"{sql.literal(field)}: {value}" for field, value in values.items())
@@ -91,17 +97,31 @@ class _Header(NamedTuple):
     line: int
 
 
+def _rows(lines: list[str], separator: str) -> Iterator[list[str]]:
+    with contextlib.suppress(csv.Error):  # a cell too long for this module is in no header
+        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _heads_rows(lines: list[str], separator: str) -> bool:
+    """Prose may have a field's name between two commas, but not as many commas on most lines."""
+    header, *rows = itertools.islice(filter(any, _rows(lines, separator)), 20)
+    return 2 * sum(len(row) == len(header) for row in rows) >= len(rows)
+
+
 def _find_header(head: bytes, hints: Hints) -> _Header | None:
     """The line, and the separator, that name the most fields."""
     best, most, end = None, 0, 0
-    for number, line in enumerate(head[: 1 << 17].splitlines(True)[:MAX_TITLE_LINES], 1):
-        end += len(line)
-        text = line.decode("utf-8-sig", "replace").rstrip("\r\n")
-        for separator in "" if text.lstrip().startswith("{") else ",;\t|":
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-            alone = len(cells) == 1 and (number > 1 or not cells[0].strip().isalpha())
-            if not alone and (named := len(_fields(cells, hints))) > most:
-                best, most = _Header(cells, separator, end, number), named
+    raw = head[: 1 << 17].splitlines(True)
+    lines = [line.decode("utf-8-sig", "replace") for line in raw]
+    for index, line in enumerate(lines[:MAX_TITLE_LINES]):
+        end += len(raw[index])
+        for separator in "" if line.lstrip().startswith("{") else ",;\t|":
+            cells = next(_rows([line], separator), [])
+            alone = len(cells) == 1 and (index > 0 or not cells[0].strip().isidentifier())
+            if alone or (named := len(_fields(cells, hints))) <= most:
+                continue
+            if named >= 3 or _heads_rows(lines[index:], separator):
+                best, most = _Header(cells, separator, end, index + 1), named
     return best
 
 

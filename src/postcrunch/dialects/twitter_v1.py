@@ -14,16 +14,17 @@ from postcrunch.dialects.base import (
     deletions,
     posts,
 )
-from postcrunch.dialects.follows import follow_list
+from postcrunch.dialects.direct_messages import is_direct_message
+from postcrunch.dialects.follows import follow_list, lone_follows
 from postcrunch.scan import Column, Path, Test, apply, struct
 from postcrunch.text import markup
 
 PLATFORM = "twitter"
 NOTICES = (
     *("delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning"),
-    *("friends", "friends_str", "event", "direct_message", "search_metadata", "total_rows"),
-    *("statuses", "results", "rows", "next_cursor"),
+    *("direct_message", "search_metadata"),
 )
+LISTS = ("friends", "friends_str", "ids", "statuses", "results", "rows")
 STYLE = (
     *("profile_background_color", "profile_text_color", "profile_link_color"),
     *("profile_sidebar_border_color", "profile_sidebar_fill_color"),
@@ -38,7 +39,9 @@ def exact_id(thing: Path, key: str = "id") -> Column:
 
 def entity_columns(entities: Path) -> dict[str, Value]:
     tags, people, links = (entities[x].items() for x in ("hashtags", "user_mentions", "urls"))
-    person = struct(id=people.any("id_str", "id").text(), handle=people["screen_name"].text())
+    id = people.any("id_str", "id")
+    known = ~id.begins('"-')  # archives say "-1" for every account that is gone
+    person = struct(id=id.where(known).text(), handle=people["screen_name"].text())
     link = struct(url=links.any("expanded_url", "url").text(), title=links["unwound.title"].text())
     return {
         "tags": tags.collect(tags["text"].text()),
@@ -137,13 +140,13 @@ def tweet_tables(tweet: Path, seen_at: Value | None = None) -> Iterator[Table]:
         seen_at=seen_at or tweet["created_at"],
         handle=tweet["from_user"],
         name=tweet["from_user_name"],
+        flat_record=values.constant(tweet, "none"),
     )
 
 
 def is_tweet(record: Path) -> Test:
     signed = record.has("user.id", "user.id_str", "user.screen_name", "from_user", "id_str")
-    # Direct messages have text and an id too.
-    return signed & record.has("text", "full_text") & ~record.has("sender_id", "recipient_id")
+    return signed & record.has("text", "full_text") & ~is_direct_message(record)
 
 
 def claims(record: Path, _: Hints) -> Test:
@@ -151,15 +154,20 @@ def claims(record: Path, _: Hints) -> Test:
     return is_tweet(record) | (is_user & ~record.has("text", "full_text"))
 
 
-def tables(record: Path, _: Hints) -> Iterator[Reading]:
+def tables(record: Path, hints: Hints) -> Iterator[Reading]:
     yield from tweet_tables(record.keep(is_tweet(record)))
     user = record.keep(~is_tweet(record))
     yield user_table(user, user["status.created_at"])
+    yield lone_follows(user, exact_id, hints)
 
 
 def claims_notice(record: Path, _: Hints) -> Test:
-    users = record["users"].items().nth(0).has("screen_name")
-    return users | record.has(*NOTICES, "sender_id", "recipient_id") | record["ids"].begins("[")
+    """By shape too, since other data may well have a key called `event` or `limit`."""
+    notice = record.any(*NOTICES).begins("{") | record.any(*LISTS).begins("[")
+    notice |= record.has("event") & record["source"].begins("{")
+    notice |= record["users"].items().nth(0).has("screen_name")
+    notice |= record.has("total_rows", "next_cursor")
+    return (notice & ~record.has("text", "full_text")) | is_direct_message(record)
 
 
 def notice_tables(record: Path, hints: Hints) -> Iterator[Reading]:

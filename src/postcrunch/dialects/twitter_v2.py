@@ -17,7 +17,8 @@ from postcrunch.dialects.base import (
     deletions,
     posts,
 )
-from postcrunch.dialects.follows import follow_list
+from postcrunch.dialects.direct_messages import is_direct_message
+from postcrunch.dialects.follows import follow_list, lone_follows
 from postcrunch.native import Int32s
 from postcrunch.native.arrays import to_arrow, to_numpy
 from postcrunch.scan import Column, Path, Rows, Test, apply, struct
@@ -105,7 +106,7 @@ def tweet_table(tweet: Path, id: Path, author: Path, place: Path, include: Inclu
 
 
 def is_tweet(item: Path) -> Test:
-    return item.has("text", "author_id") & ~item.has("dm_conversation_id", "event_type")
+    return item.has("text", "author_id") & ~is_direct_message(item)
 
 
 def _latest(times: pa.Array, owners: Int32s, pages: Int32s) -> pa.Array:
@@ -158,18 +159,20 @@ def _is_compliance(record: Path) -> Test:
 
 def claims_flat(record: Path, _: Hints) -> Test:
     keys = ["author_id", "author.username", "edit_history_tweet_ids", "conversation_id"]
-    keys += ["referenced_tweets", "public_metrics", "entities", "__twarc", "dm_conversation_id"]
+    keys += ["referenced_tweets", "public_metrics", "entities", "__twarc"]
     return (record.has("text", "username") & record.has(*keys)) | _is_compliance(record)
 
 
-def flat_tables(record: Path, _: Hints) -> Iterator[Reading]:
+def flat_tables(record: Path, hints: Hints) -> Iterator[Reading]:
     tweet, fetched = record.where(is_tweet(record)), record["__twarc.retrieved_at"]
     nothing = record.where(~record.exists())
     yield tweet_table(tweet, tweet["id"], tweet["author"], tweet["geo"], lambda *_: nothing)
     yield user_table(tweet["author"], fetched | tweet["created_at"])
     others = tweet["referenced_tweets"].items()
     yield user_table(others["author"], others.outer(fetched | tweet["created_at"]))
-    yield user_table(record.where(record.has("username") & ~tweet.exists()), fetched)
+    user = record.keep(record.has("username") & ~record.has("text"))
+    yield user_table(user, user["__twarc.retrieved_at"])
+    yield lone_follows(user, lambda x: x["id"].integer(), hints)
     deleted = record.where(record["action"].equals("delete"))
     yield deletions(PLATFORM, deleted, deleted["id"].integer())
 

@@ -18,7 +18,7 @@ from postcrunch.native.arrays import (
     to_lists,
     to_numpy,
 )
-from postcrunch.scan import Column, Path, Test, apply
+from postcrunch.scan import Column, Path, Tape, Test, apply
 from postcrunch.sources.chunks import Piece
 from postcrunch.text import markup
 
@@ -129,10 +129,11 @@ def _extent(*axes: pa.Array) -> pa.Array:
     valid = np.logical_and(*(np.diff(list_offsets(axis)) > 0 for axis in axes))
     sides = [np.empty(0)] * 4
     if valid.any():
+        rings = [axis.filter(to_arrow(valid)) for axis in axes]
         sides = [
-            extreme.reduceat(to_numpy(axis.values), list_offsets(axis)[:-1][valid])
+            extreme.reduceat(to_numpy(axis.values), list_offsets(axis)[:-1])
             for extreme in (np.minimum, np.maximum)
-            for axis in axes
+            for axis in rings
         ]
     return to_lists(offsets_of(4 * valid), to_arrow(np.column_stack(sides).ravel()), valid)
 
@@ -150,6 +151,17 @@ def only(column: Column, test: Test) -> Column:
     return apply(
         lambda x, keep: pc.if_else(to_arrow(keep), x, pa.nulls(1, x.type)[0]), column, test
     )
+
+
+def counted(column: Column, test: Test, warning: str) -> Column:
+    """The column itself. Reading it adds the rows that pass the test to a warning."""
+
+    def count(tape: Tape, found: pa.Array, flags: Bools) -> pa.Array:
+        if flags.any():
+            tape.bad_values[warning] += int(flags.sum())
+        return found
+
+    return Column(count, column, test)
 
 
 def record_piece(name: str, unit: str, line: int, record: Any) -> Piece:

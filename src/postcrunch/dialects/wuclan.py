@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Broken, Dialect, FileFormat, Hints, Page, Reading, edges
-from postcrunch.dialects.flat_records import parse_flat, scrape_time
+from postcrunch.dialects.flat_records import account_table, parse_flat, scrape_time
 from postcrunch.dialects.twitter_v1 import PLATFORM, exact_id, tweet_table, tweet_tables, user_table
 from postcrunch.model import Rejection
 from postcrunch.scan import Path
@@ -20,8 +20,8 @@ from postcrunch.sources.containers import Document
 REQUESTS = {
     "followers_ids": (r"followers/ids", rb'\[|\{(?=.*"ids")'),
     "friends_ids": (r"friends/ids", rb'\[|\{(?=.*"ids")'),
-    "followers": (r"statuses/followers", rb"\["),
-    "friends": (r"statuses/friends", rb"\["),
+    "followers": (r"statuses/followers", rb'\[|\{(?=.*"users")'),
+    "friends": (r"statuses/friends", rb'\[|\{(?=.*"users")'),
     "favorites": (r"favorites", rb"\["),
     "user_timeline": (r"statuses/user_timeline", rb"\["),
     "public_timeline": (r"statuses/\w+", rb"\["),
@@ -87,8 +87,9 @@ def tables(request: Path, _: Hints) -> Iterator[Reading]:
     def contents(*kinds: str) -> Path:
         body = request["wuclan_contents"]
         asked = values.any_of(*(request["wuclan_request"].equals(kind) for kind in kinds))
-        return (body.any("results", "ids") | body).where(asked)
+        return (body.any("results", "ids", "users") | body).where(asked)
 
+    yield account_table(request)
     of_tweets = contents("favorites", "user_timeline", "public_timeline", "search")
     of_users, at = contents("user", "followers", "friends"), request["wuclan_at"]
     items = (of_tweets | of_users).elements()

@@ -1,7 +1,9 @@
 """X's personal archives: scripts that assign a JSON array, whose owner is in `account.js`."""
 
+import html
 import re
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from typing import Any
 
 from postcrunch.dialects.base import FileFormat, Hints
@@ -9,6 +11,7 @@ from postcrunch.dialects.values import record_piece
 from postcrunch.model import Rejection
 from postcrunch.sources.chunks import Piece, parsed_records
 from postcrunch.sources.containers import Document
+from postcrunch.sources.streams import Stream, as_utf8
 
 _ASSIGNMENT = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:window\.YTD\.(\w+)\.part\d+|Grailbird\.data\.(tweets)_\w+)\s*="
@@ -16,17 +19,17 @@ _ASSIGNMENT = re.compile(
 Json = dict[str, Any]
 
 
-def _items(name: str, head: bytes, blocks: Iterator[bytes]) -> Iterator[Json | Rejection]:
+def _items(name: str, script: Stream) -> Iterator[Json | Rejection]:
     """Each item without the one-key object that most parts wrap it in."""
-    assignment = _ASSIGNMENT.match(head)
-    for item in parsed_records(name, blocks, assignment.end()) if assignment else ():
+    assignment = _ASSIGNMENT.match(script.head)
+    for item in parsed_records(name, script.blocks(), assignment.end()) if assignment else ():
         inner = next(iter(item.values())) if isinstance(item, dict) and len(item) == 1 else item
         yield inner if isinstance(inner, dict | Rejection) else {}
 
 
 def _beside(document: Document, name: str) -> list[Json]:
-    script = document.sibling(name)
-    return [item for item in _items(name, script, iter([script])) if isinstance(item, dict)]
+    script = as_utf8(Stream([document.sibling(name)]))
+    return [item for item in _items(name, script) if isinstance(item, dict)]
 
 
 def _owner(document: Document, hints: Hints) -> Json:
@@ -41,14 +44,53 @@ def _owner(document: Document, hints: Hints) -> Json:
     }
 
 
+def _notes(document: Document) -> dict[str, list[Json]]:
+    """The full forms of long tweets, by their minute. They do not name their tweets."""
+    notes: dict[str, list[Json]] = {}
+    for note in _beside(document, "note-tweet.js"):
+        if isinstance(core := note.get("core"), dict) and isinstance(core.get("text"), str):
+            notes.setdefault(str(note.get("createdAt"))[:16], []).append(core)
+    return notes
+
+
+def _full_form(tweet: Json, notes: dict[str, list[Json]]) -> Json | None:
+    """The note of the same time that starts as a cut tweet does, as v1.1's `extended_tweet`."""
+    start, cut, _ = html.unescape(str(tweet.get("full_text"))).rpartition("…")
+    if not cut or not notes:
+        return None
+    # A reply's note lacks its leading mentions, and the two may shorten links differently.
+    start = re.sub(r"^(@\w+ )+", "", start).partition("https://t.co/")[0].strip()
+    try:
+        time = datetime.strptime(tweet["created_at"], "%a %b %d %H:%M:%S %z %Y")
+        minutes = (f"{time + timedelta(seconds=x):%Y-%m-%dT%H:%M}" for x in (0, -2, 2))
+        near = (note for minute in minutes for note in notes.get(minute, ()))
+        note = next(x for x in near if re.sub(r"^(@\w+ )+", "", x["text"]).startswith(start))
+        people = tweet.get("entities", {}).get("user_mentions", [])
+        named = {x["screen_name"].lower() for x in people}
+        others = (x["screenName"] for x in note.get("mentions", ()))
+        entities = {
+            "hashtags": [
+                x if isinstance(x, dict) else {"text": x} for x in note.get("hashtags", ())
+            ],
+            "urls": [{"expanded_url": x["expandedUrl"]} for x in note.get("urls", ())],
+            "user_mentions": people
+            + [{"screen_name": x} for x in others if x.lower() not in named],
+        }
+    except (StopIteration, LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        return None
+    return {"full_text": note["text"].replace("&", "&amp;"), "entities": entities}
+
+
 def _tweet(tweet: Json, owner: Json) -> Json:
     """The archive keeps a retweet as its `RT @name:` text alone."""
     if str(tweet.get("full_text")).startswith("RT @"):
         try:
-            original = {"user": {"id_str": tweet["entities"]["user_mentions"][0]["id_str"]}}
+            author = tweet["entities"]["user_mentions"][0]["id_str"]
         except (LookupError, TypeError):
-            original = {}
-        tweet = {"retweeted_status": original} | tweet
+            author = None
+        tweet = {
+            "retweeted_status": {"user": {"id_str": None if author == "-1" else author}}
+        } | tweet
     return {"user": owner, "id_str": tweet.get("id")} | tweet
 
 
@@ -82,16 +124,17 @@ _PARTS: dict[bytes, Any] = {
 
 
 def read(document: Document, hints: Hints) -> Iterator[Piece | Rejection]:
-    head = document.stream.head
-    assignment = _ASSIGNMENT.match(head)
+    assignment = _ASSIGNMENT.match(document.stream.head)
     if not assignment or not (convert := _PARTS.get(assignment[1] or assignment[2])):
         return
-    owner = _owner(document, hints)
-    for number, item in enumerate(_items(document.name, head, document.stream.blocks()), 1):
+    owner, notes = _owner(document, hints), _notes(document) if convert is _tweet else {}
+    for number, item in enumerate(_items(document.name, document.stream), 1):
         if isinstance(item, Rejection):
             yield item
-        else:
-            yield record_piece(document.name, "item", number, convert(item, owner))
+            continue
+        if full := _full_form(item, notes):
+            item["extended_tweet"] = full
+        yield record_piece(document.name, "item", number, convert(item, owner))
 
 
 FORMAT = FileFormat(lambda head, _: bool(_ASSIGNMENT.match(head)), read)

@@ -11,7 +11,8 @@ from postcrunch.native import Bytes, Int32s, inline, kernel
 from postcrunch.native.arrays import string_buffers, to_numpy, to_strings, whole
 from postcrunch.native.primitives import get, put
 
-# The records that each table's rows become, and which rows.
+# The records that each table's rows become, and which rows. A row that names its `flat_record`
+# becomes that one alone.
 RECORDS = {
     "posts": {"tweet": "true"},
     "accounts": {
@@ -26,7 +27,7 @@ RECORDS = {
     },
 }
 NEEDS = {
-    table: frozenset(x for record in records for x in LAYOUTS[record]) | {"kind"}
+    table: frozenset(x for record in records for x in LAYOUTS[record]) | {"kind", "flat_record"}
     for table, records in RECORDS.items()
 }
 
@@ -105,7 +106,7 @@ def flat_records(table: str, rows: pa.Table) -> Iterator[tuple[str, pa.Array]]:
     }
     columns = {x: as_ascii(y) if y.type == model.TEXT else y for x, y in columns.items()}
     lines = (
-        f"case when {chosen} then concat('{record}', chr(9), "
+        f"case when coalesce(flat_record = '{record}', {chosen}) then concat('{record}', chr(9), "
         f"{', chr(9), '.join(map(_cell, LAYOUTS[record]))}, chr(10)) end"
         for record, chosen in RECORDS[table].items()
     )
@@ -114,4 +115,6 @@ def flat_records(table: str, rows: pa.Table) -> Iterator[tuple[str, pa.Array]]:
 
 
 def _absent(name: str) -> pa.DataType:
+    if name in ("kind", "flat_record"):
+        return model.TEXT
     return model.FLAG if name in FLAGS else model.TIME if name.endswith("_at") else model.COUNT

@@ -2,21 +2,23 @@
 
 import functools
 import io
+import itertools
 import posixpath
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from postcrunch.errors import InputError
-from postcrunch.sources.entries import STDIN, Entry, is_hidden
+from postcrunch.sources.entries import STDIN, Entry, is_ignored
 from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream, as_utf8, codec_of, decompressed
 
 if TYPE_CHECKING:
-    import zipfile
+    from zipfile import ZipFile, ZipInfo
 
 MAX_NESTING = 8
-MAX_INNER_ZIP_BYTES = 512 << 20  # a zip's index is at its end, so one in a stream is held whole
-MAX_SIBLING_BYTES = 1 << 20
+MAX_HELD_BYTES = 512 << 20  # of a zip inside a stream, and of the scripts in a streamed archive
+MAX_SIBLING_BYTES = 64 << 20
+SCRIPT = ".js"  # only scripts ask for their siblings
 
 Sibling = Callable[[str], bytes]  # the start of a file beside this one, or b""
 
@@ -25,7 +27,7 @@ class Document(NamedTuple):
     name: str
     stream: Stream  # UTF-8
     named: bool
-    sibling: Sibling
+    sibling: Sibling = lambda _: b""
     path: str | None = None  # if the document is a whole file on disk, as it stands
 
 
@@ -43,19 +45,21 @@ def is_container(head: bytes) -> bool:
 
 def members(entry: Entry, head: bytes) -> list[Entry] | None:
     """The members of an archive on disk, if workers can open them apart."""
-    if is_zip(head):
-        with _open_zip(entry.path, entry.name) as archive:
-            return [Entry(entry.path, x.compress_size, False, x.filename) for x in _files(archive)]
+    if is_zip(head) and (archive := _indexed(entry.path)):
+        with archive:
+            if _is_workbook(archive):
+                return None
+            return [
+                Entry(entry.path, member.compress_size, False, member.filename, number=number)
+                for number, member in enumerate(archive.infolist())
+                if _is_wanted(member)
+            ]
     if not is_tar(head):
         return None
-    import tarfile
+    from postcrunch.sources.archives import tar_index
 
-    try:
-        with tarfile.open(entry.path) as tar:
-            files = [x for x in tar if x.isfile() and not is_hidden(x.name.split("/"))]
-    except tarfile.TarError:
-        return None  # read as a stream, which gives all that is there and names the damage
-    if any(x.issparse() or x.name.endswith(".js") for x in files):
+    files = [x for x in tar_index(entry.path) or () if not is_ignored(x.name)]
+    if any(x.issparse() or x.name.endswith(SCRIPT) for x in files):
         return None
     return [Entry(entry.path, x.size, False, x.name, x.offset_data) for x in files]
 
@@ -65,21 +69,21 @@ class Opener:
 
     def __init__(self, advance: Callable[[int], None], lose: Callable[[str], None]) -> None:
         self._advance, self._lose = advance, lose
-        self._zip_at = functools.lru_cache(1)(lambda path: _open_zip(path, path))
+        self._zip_at = functools.lru_cache(1)(_indexed)
 
     def documents(self, entry: Entry) -> Iterator[Document]:
         try:
-            if entry.member and entry.offset is None:
-                yield from self._zip_member(self._zip_at(entry.path), entry.member, entry.path, 1)
-                self._advance(entry.size or 0)
-                return
-            stream = Stream(self._blocks(entry))
-            if is_zip(stream.head) and entry.size and not entry.member:
-                yield from self._zip(self._zip_at(entry.path), entry.name, 1)
-            else:
-                sibling = functools.partial(_file_beside, entry.path)
+            if entry.number is None:
                 path = entry.path if entry.size and not entry.member else None
+                sibling = functools.partial(_file_beside, entry.path)
+                stream = Stream(self._blocks(entry))
                 yield from self._unpack(Document(entry.name, stream, entry.named, sibling, path), 0)
+            elif archive := self._zip_at(entry.path):
+                member = archive.infolist()[entry.number]
+                yield from self._zip_member(archive, member, entry.path, 1)
+                self._advance(entry.size or 0)
+            else:
+                raise InputError(f"{entry.path} changed while it was being read")
         except OSError as error:
             raise InputError(f"{entry.name}: {error.strerror or error}") from error
 
@@ -102,78 +106,121 @@ class Opener:
             blocks = decompressed(stream.blocks(), codec, lambda why: self._lose(f"{name} {why}"))
             yield from self._unpack(document._replace(stream=Stream(blocks), path=None), depth + 1)
         elif is_tar(stream.head):
-            yield from self._tar(stream, name, depth + 1)
+            yield from self._in_sequence(stream, name, depth + 1)
         elif is_zip(stream.head):
-            data = io.BufferedReader(stream).read(MAX_INNER_ZIP_BYTES + 1)
-            if len(data) > MAX_INNER_ZIP_BYTES:
-                limit = MAX_INNER_ZIP_BYTES >> 20
-                raise InputError(f"{name}: a zip of over {limit} MB must be a file of its own")
-            yield from self._zip(_open_zip(io.BytesIO(data), name), name, depth + 1)
+            yield from self._zip(document, depth + 1)
+        elif (text := as_utf8(stream)) is stream:
+            yield document
         else:
-            yield document._replace(stream=as_utf8(stream))
+            yield document._replace(stream=text, path=None)
 
-    def _zip(self, archive: "zipfile.ZipFile", name: str, depth: int) -> Iterator[Document]:
-        for member in _files(archive):
-            yield from self._zip_member(archive, member.filename, name, depth)
+    def _zip(self, document: Document, depth: int) -> Iterator[Document]:
+        """By its index, which is at its end, if that can be had."""
+        name, blocks = document.name, document.stream.blocks()
+        if document.path:
+            archive = self._zip_at(document.path)
+        else:
+            held = _start_of(blocks, MAX_HELD_BYTES)
+            archive = _indexed(io.BytesIO(held)) if len(held) <= MAX_HELD_BYTES else None
+            blocks = itertools.chain([held], blocks)
+        if not archive:
+            yield from self._in_sequence(Stream(blocks), name, depth)
+        elif _is_workbook(archive):
+            self._lose(f'{name} is an Excel workbook: save its sheet as "CSV UTF-8"')
+        else:
+            for member in filter(_is_wanted, archive.infolist()):
+                yield from self._zip_member(archive, member, name, depth)
 
     def _zip_member(
-        self, archive: "zipfile.ZipFile", member: str, outer: str, depth: int
+        self, archive: "ZipFile", member: "ZipInfo", outer: str, depth: int
     ) -> Iterator[Document]:
+        def blocks(member: "ZipInfo") -> Blocks:
+            try:
+                with archive.open(member) as file:
+                    yield from iter(lambda: file.read(1 << 16), b"")
+            except Exception as error:  # from the archive, or from whichever codec it uses
+                self._lose(f"{outer}/{member.filename} is damaged or cannot be read ({error})")
+
         def sibling(name: str) -> bytes:
-            path = posixpath.join(posixpath.dirname(member), name)
-            there = path in archive.NameToInfo
-            return next(self._guarded(lambda: archive.open(path), path), b"") if there else b""
+            found = archive.NameToInfo.get(_beside(member.filename, name))
+            return _start_of(blocks(found), MAX_SIBLING_BYTES) if found else b""
 
-        name = f"{outer}/{member}"
-        stream = Stream(self._guarded(lambda: archive.open(member), name))
-        yield from self._unpack(Document(name, stream, False, sibling), depth)
+        name = f"{outer}/{member.filename}"
+        yield from self._unpack(Document(name, Stream(blocks(member)), False, sibling), depth)
 
-    def _tar(self, stream: Stream, outer: str, depth: int) -> Iterator[Document]:
-        import tarfile
+    def _in_sequence(self, stream: Stream, outer: str, depth: int) -> Iterator[Document]:
+        """A stream cannot go back for a sibling, so scripts wait until all have passed."""
+        from postcrunch.sources import archives
 
-        scripts: dict[str, bytes] = {}  # a stream cannot go back, so what siblings want is kept
+        scripts: dict[str, bytes] = {}
+        damage: list[archives.Damaged] = []
+
+        def until_damaged(blocks: Blocks) -> Blocks:
+            try:
+                yield from blocks
+            except archives.Damaged as error:
+                damage.append(error)
+
+        def documents(member: str, blocks: Blocks) -> Iterator[Document]:
+            sibling = lambda name: scripts.get(_beside(member, name), b"")  # noqa: E731
+            document = Document(f"{outer}/{member}", Stream(blocks), False, sibling)
+            return self._unpack(document, depth)
+
+        walk, held = archives.tar_members if is_tar(stream.head) else archives.zip_members, 0
         try:
-            with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as tar:
-                for member in tar:
-                    if not member.isfile() or is_hidden(member.name.split("/")):
-                        continue
-                    name = f"{outer}/{member.name}"
-                    inner = Stream(self._guarded(functools.partial(tar.extractfile, member), name))
-                    if member.name.endswith(".js") and len(inner.head) < 1 << 14:
-                        scripts[posixpath.basename(member.name)] = inner.head
-                    document = Document(name, inner, False, lambda x: scripts.get(x, b""))
-                    yield from self._unpack(document, depth)
-        except tarfile.TarError as error:
-            self._lose(f"{outer} is cut short or damaged ({error})")
+            for member, blocks in walk(stream):
+                if member.endswith("/") or is_ignored(member):
+                    continue
+                if not member.endswith(SCRIPT):
+                    yield from documents(member, until_damaged(blocks))
+                    continue
+                scripts[member] = _start_of(until_damaged(blocks), MAX_HELD_BYTES - held)
+                if (held := held + len(scripts[member])) > MAX_HELD_BYTES:
+                    limit = MAX_HELD_BYTES >> 20
+                    raise InputError(f"{outer} holds over {limit} MB of scripts: unpack it first")
+        except archives.Damaged as error:
+            damage.append(error)
+        if damage:
+            self._lose(f"{outer} is cut short or damaged ({damage[0]})")
+        for member, script in scripts.items():
+            yield from documents(member, iter([script]))
 
-    def _guarded(self, open_member: Callable[[], IO[bytes] | None], name: str) -> Blocks:
-        try:
-            file = open_member()
-            while file and (block := file.read(1 << 16)):
-                yield block
-        except InputError:
-            raise
-        except Exception as error:  # from the archive, or from whichever codec it uses
-            self._lose(f"{name} is cut short or cannot be read ({error})")
+
+def _start_of(blocks: Blocks, limit: int) -> bytes:
+    """Whole blocks, until they are over the limit."""
+    held = io.BytesIO()
+    while held.tell() <= limit and (block := next(blocks, None)) is not None:
+        held.write(block)
+    return held.getvalue()
+
+
+def _beside(member: str, name: str) -> str:
+    return posixpath.join(posixpath.dirname(member), name)
 
 
 def _file_beside(path: str, name: str) -> bytes:
     try:
         with Path(path).with_name(name).open("rb") as file:
-            return file.read(MAX_SIBLING_BYTES)
+            return b"" if path == STDIN else file.read(MAX_SIBLING_BYTES)
     except FileNotFoundError:
         return b""
 
 
-def _open_zip(file: str | IO[bytes], name: str) -> "zipfile.ZipFile":
+def _indexed(file: str | IO[bytes]) -> "ZipFile | None":
+    """None if the zip's index is missing or damaged."""
     import zipfile
 
     try:
-        return zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise InputError(f"{name}: the zip's index is missing or damaged ({error})") from error
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return None
+    # In a cut zip, the last index may be that of a zip stored inside it.
+    return archive if min((x.header_offset for x in archive.infolist()), default=0) == 0 else None
 
 
-def _files(archive: "zipfile.ZipFile") -> list["zipfile.ZipInfo"]:
-    found = archive.infolist()
-    return [x for x in found if not x.is_dir() and not is_hidden(x.filename.split("/"))]
+def _is_workbook(archive: "ZipFile") -> bool:
+    return "xl/workbook.xml" in archive.NameToInfo
+
+
+def _is_wanted(member: "ZipInfo") -> bool:
+    return not member.is_dir() and not is_ignored(member.filename)

@@ -3,13 +3,14 @@
 import glob
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from postcrunch.errors import InputError
 
 STDIN = "-"
+MEDIA = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".ico", ".mp4", ".mov", ".mp3", ".woff")
 
 
 class Entry(NamedTuple):
@@ -19,7 +20,8 @@ class Entry(NamedTuple):
     size: int | None  # None for a pipe
     named: bool  # by the user, so that an unknown format is an error and not a file to pass over
     member: str = ""
-    offset: int | None = None  # of a tar member; a zip member is opened by name
+    offset: int | None = None  # of a tar member; a zip member has a number instead
+    number: int | None = None
 
     @property
     def name(self) -> str:
@@ -38,7 +40,7 @@ def expand(source: str) -> list[str]:
 
 
 def entries_of(path: str, passed_over: Callable[[str], bool]) -> Iterator[Entry]:
-    """A folder's files by name, without hidden ones and the folders that are `passed_over`."""
+    """A folder's files by name, without ignored ones and the folders that are `passed_over`."""
     if path == STDIN:
         yield Entry(path, None, named=True)
         return
@@ -52,8 +54,10 @@ def entries_of(path: str, passed_over: Callable[[str], bool]) -> Iterator[Entry]
         raise InputError(f"{error.filename}: {error.strerror}") from error
 
 
-def is_hidden(parts: Iterable[str]) -> bool:
-    return any(x.startswith((".", "__MACOSX")) and x not in (".", "..") for x in parts)
+def is_ignored(name: str) -> bool:
+    """Hidden files, and the pictures and videos that personal archives are full of."""
+    hidden = (x.startswith((".", "__MACOSX")) and x not in (".", "..") for x in name.split("/"))
+    return any(hidden) or name.lower().endswith(MEDIA)
 
 
 def _files_under(
@@ -62,7 +66,7 @@ def _files_under(
     with os.scandir(folder) as listing:
         found = sorted(listing, key=lambda item: item.name)
     for item in found:
-        if is_hidden([item.name]):
+        if is_ignored(item.name):
             continue
         if not item.is_dir():
             if stat.S_ISREG((status := item.stat()).st_mode):
