@@ -1,0 +1,1 @@
+"""postcrunch against its peers. Run `python -m benchmarks --help`."""

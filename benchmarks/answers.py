@@ -1,0 +1,79 @@
+"""What a run left in its folder, reduced to a value that is equal when the answers are."""
+
+import csv
+import json
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.measure import environment
+
+
+class Answer(NamedTuple):
+    rows: int
+    checksum: int
+
+
+Reader = Callable[[Path], Answer]
+
+
+def unordered(rows: Iterable[Any]) -> Answer:
+    """Row by row: a child's peak memory starts from this process's, which must stay small."""
+    count = checksum = 0
+    for row in rows:
+        count += 1
+        checksum += hash(repr(row))
+    return Answer(count, checksum)
+
+
+def _csv_rows(path: Path, *names: str) -> Iterator[tuple[str, ...]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            yield tuple(row[name] for name in names)
+
+
+def columns(*names: str, file: str = "stdout") -> Reader:
+    return lambda folder: unordered(_csv_rows(folder / file, *names))
+
+
+def lines_in_order(folder: Path) -> Answer:
+    with (folder / "stdout").open("rb") as file:
+        return unordered(enumerate(file))
+
+
+def _json(folder: Path) -> Any:
+    return json.loads((folder / "stdout").read_bytes())
+
+
+def json_in_order(folder: Path) -> Answer:
+    found = _json(folder)
+    return unordered(enumerate(found if isinstance(found, list) else [found]))
+
+
+def cells_and_tags(folder: Path) -> Answer:
+    """Our grid as the peers give it: a row for each tag, and one with no tag for the cell."""
+    return unordered(
+        (cell["cell"], item.get("tag", ""), str(item["posts"]))
+        for cell in _json(folder)
+        for item in (cell, *cell["tags"])
+    )
+
+
+def whole_cells(folder: Path) -> Answer:
+    """Posts for each cell, with the pieces of a divided cell added up again."""
+    posts = Counter[str]()
+    for cell in _json(folder):
+        posts[cell["cell"].split("/")[0]] += cell["posts"]
+    return unordered(posts.items())
+
+
+def stored_posts(folder: Path) -> Answer:
+    command = [sys.executable, "-m", "benchmarks.peers.with_duckdb_copy", "checksum", "store"]
+    with (folder / "checksums").open("wb") as out:
+        subprocess.run([*command, folder / "store"], stdout=out, env=environment(), check=True)
+    return unordered(
+        row for row in _csv_rows(folder / "checksums", "position", "checksum") if row[1]
+    )

@@ -1,0 +1,61 @@
+"""The table of cases, each with its target."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from benchmarks import races
+from benchmarks.inputs import Inputs
+from benchmarks.race import Race
+from benchmarks.races import FORMAT_GIGABYTES, odd_shape, scan
+from benchmarks.table import Target, costs_at_most, faster, under
+
+
+class Case(NamedTuple):
+    race: Callable[[Inputs], Race]
+    target: Target
+
+
+ODD_SHAPES = ("reordered", "escaped", "japanese", "files", "minified")
+ODD_SHAPES += ("duplicates", "damaged", "distinct")
+ON_STORE = ("authors", "tags", "places", "grid", "timeline")
+ANALYSES = ("summary", "posts", "accounts", "edges", "authors", "tags", "languages", "timeline")
+ANALYSES += ("places", "travellers", "grid", "links", "related")
+authors = partial(scan, question="authors")
+
+CASES = {
+    "authors-pretty": Case(partial(authors, shape="pretty"), faster(3)),
+    "authors-lines": Case(partial(authors, shape="lines"), faster(2)),
+    "authors-pages": Case(partial(authors, shape="pages"), faster(2)),
+    "report-pretty": Case(races.report, costs_at_most(1.3)),
+    "grid-rows": Case(partial(scan, question="grid", shape="rows"), faster(3)),
+    "grid-polygons": Case(races.many_polygons, costs_at_most(1.5)),
+    "timeline-lines": Case(partial(scan, question="timeline", shape="lines"), faster(2)),
+    "tags-lines": Case(partial(scan, question="tags", shape="lines"), faster(2)),
+    **{
+        f"authors-{x}": Case(partial(authors, shape=x, most_gigabytes=FORMAT_GIGABYTES), faster(2))
+        for x in ("mastodon", "jetstream")
+    },
+    "authors-gzip": Case(
+        partial(odd_shape, name="gzip", most_gigabytes=FORMAT_GIGABYTES), faster(1.5)
+    ),
+    "csv-pages": Case(races.posts_csv, faster(100)),
+    "flatten-lines": Case(races.flatten, faster(5)),
+    "ingest-lines": Case(partial(races.ingest, shape="lines"), faster(2)),
+    "ingest-pretty": Case(partial(races.ingest, shape="pretty"), faster(2)),
+    "store-add": Case(races.add_to_store, costs_at_most(0.1)),
+    **{f"store-{x}": Case(partial(races.ask_store, question=x), under(1)) for x in ON_STORE},
+    "mpi-ranks": Case(races.ranks_and_threads, costs_at_most(1.15)),
+    "mpi-read": Case(races.read_scaling, faster(1.8)),  # 90% of twice as fast
+    "related-whole": Case(races.related, faster(10)),
+    "related-count": Case(races.related_count, faster(2)),
+    **{f"odd-{x}": Case(partial(odd_shape, name=x), faster(2)) for x in ODD_SHAPES},
+    "odd-cold": Case(partial(authors, shape="lines", cold=True), faster(1)),
+    **{
+        f"interfaces-{where}-{x}": Case(
+            partial(races.interfaces, analysis=x, stored=where == "store"), Target()
+        )
+        for where in ("raw", "store")
+        for x in ANALYSES
+    },
+}

@@ -1,0 +1,109 @@
+"""The files that the cases read, each made when it is first asked for."""
+
+import functools
+import itertools
+import json
+import math
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmarks.measure import Command, Failure, environment
+from benchmarks.peers.job import read_boxes
+
+PROGRAMS = Path(sys.executable).parent
+POSTCRUNCH = PROGRAMS / "postcrunch"
+INFLATED = ("pretty", "lines", "rows", "pages", "bookmarks")
+FINE_CELLS = 10_000
+
+
+def make(path: Path, *command: str | Path) -> None:
+    print(f"  making {path.name}", file=sys.stderr)
+    if subprocess.run(command, stdout=subprocess.DEVNULL, env=environment()).returncode:
+        raise Failure(f"{path.name} could not be made")
+
+
+@functools.cache
+def has_command(name: str) -> bool:
+    return not subprocess.run([POSTCRUNCH, name, "--help"], capture_output=True).returncode
+
+
+@dataclass
+class Inputs:
+    data: Path  # dumps, which are kept
+    scratch: Path  # whatever is made from them, which is not
+    gigabytes: float
+    inflate: Path | None = None
+    given_gazetteer: Path | None = None
+    given_grid: Path | None = None
+    _derived: list[Path] = field(default_factory=list)
+
+    def dump(self, shape: str, most_gigabytes: float = math.inf) -> Path:
+        size = min(self.gigabytes, most_gigabytes)
+        path = self.data / f"{shape}-{size:g}.json"
+        if not path.exists():
+            partial = path.with_suffix(".partial")
+            command: Command = [POSTCRUNCH, "generate", "--shape", shape]
+            command = [*command, "--size", str(round(size * 1e9)), "--out"]
+            if self.inflate and shape in INFLATED:
+                command = [sys.executable, self.inflate, shape, str(size)]
+            make(path, *command, partial)
+            partial.rename(path)
+        return path
+
+    def derived(self, name: str, most_gigabytes: float = math.inf) -> Path:
+        """Made from `lines`. Each is about as large, so only the last two stay on the disk."""
+        path = self.scratch / {"gzip": "lines.json.gz", "files": name}.get(name, f"{name}.json")
+        if path not in self._derived:
+            for old in self._derived[:-1]:
+                shutil.rmtree(old) if old.is_dir() else old.unlink()
+            source = self.dump("lines", most_gigabytes)
+            make(path, sys.executable, "-m", "benchmarks.derive", name, source, path)
+            self._derived = [*self._derived[-1:], path]
+        return path
+
+    @functools.cached_property
+    def store(self) -> Path:
+        path = self.scratch / "store"
+        make(path, POSTCRUNCH, "ingest", self.derived("slim"), "--store", path)
+        return path
+
+    def _generated(self, option: str) -> Path:
+        path = self.scratch / f"{option}.json"
+        make(path, POSTCRUNCH, "generate", "--posts", "0", f"--{option}", path)
+        return path
+
+    @functools.cached_property
+    def gazetteer(self) -> Path:
+        return self.given_gazetteer or self._generated("gazetteer")
+
+    @functools.cached_property
+    def grid(self) -> Path:
+        return self.given_grid or self._generated("grid")
+
+    @functools.cached_property
+    def fine_grid(self) -> Path:
+        """The grid with each cell divided into pieces named CELL/NUMBER."""
+        boxes, features = read_boxes(self.grid), []
+        steps = round(math.sqrt(FINE_CELLS / len(boxes)))
+
+        def spans(low: float, high: float) -> list[tuple[float, float]]:
+            edges = [low + (high - low) * step / steps for step in range(steps)]
+            return list(itertools.pairwise([*edges, high]))
+
+        for name, box in boxes.items():
+            pieces = itertools.product(spans(*box[::2]), spans(*box[1::2]))
+            for number, ((west, east), (south, north)) in enumerate(pieces):
+                ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
+                features.append(
+                    {
+                        "type": "Feature",
+                        "properties": {"id": f"{name}/{number}"},
+                        "geometry": {"type": "Polygon", "coordinates": [ring]},
+                    }
+                )
+        path = self.scratch / "fine-grid.json"
+        path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+        return path

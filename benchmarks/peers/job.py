@@ -1,0 +1,107 @@
+"""What a peer is asked: `python -m benchmarks.peers.NAME QUESTION SHAPE PATH [GRID]`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+CORES = len(os.sched_getaffinity(0))
+TOP, CELL_TAGS, RELATED_TAGS = 10, 5, 15
+POSTED = ("app.bsky.feed.post", "app.bsky.feed.repost")  # Jetstream's events that are posts
+
+
+class Digits:
+    """The type of an integer that is written as a string."""
+
+
+# A schema is a type, a list of one schema, or a dict of them.
+Schema = Any
+Box = tuple[float, float, float, float]  # west, south, east, north
+Fields = dict[str, tuple[Schema, list[str]]]  # each field's type, and its paths by preference
+
+# A repost has its original's tags, and the long form goes before the short.
+TAG_PATHS = [
+    f"{tweet}{form}entities.hashtags"
+    for tweet in ("retweeted_status.", "")
+    for form in ("extended_tweet.", "")
+]
+V1: Fields = {
+    "id": (int, ["id"]),
+    "author": (int, ["user.id"]),
+    "created_at": (str, ["created_at"]),
+    "tags": ([{"text": str}], TAG_PATHS),
+    "point": ([float], ["coordinates.coordinates"]),
+}
+FIELDS: dict[str, Fields] = {
+    "lines": V1,
+    "damaged": V1,
+    "minified": V1,
+    "rows": {name: (kind, [f"doc.{x}" for x in paths]) for name, (kind, paths) in V1.items()},
+    "pretty": {"id": (Digits, ["_id"]), "author": (Digits, ["data.author_id"])},
+    "pages": {"id": (Digits, ["id"]), "author": (Digits, ["author_id"])},  # in each item of `data`
+    "mastodon": {"id": (str, ["uri"]), "author": (str, ["account.url"])},
+    "jetstream": {
+        "id": (str, ["commit.rkey"]),  # unique only with the other two
+        "author": (str, ["did"]),
+        "collection": (str, ["commit.collection"]),
+    },
+}
+NEEDS = {
+    "authors": ("id", "author", "collection"),
+    "tags": ("id", "tags"),
+    "timeline": ("id", "created_at"),
+    "grid": ("id", "point", "tags"),
+}
+
+
+class Job(NamedTuple):
+    question: str
+    shape: str
+    path: str
+    grid: str = ""
+
+    @property
+    def is_array(self) -> bool:
+        return self.shape in ("pretty", "minified")
+
+    @property
+    def glob(self) -> str:
+        return f"{self.path}/*.json" if Path(self.path).is_dir() else self.path
+
+    @property
+    def fields(self) -> Fields:
+        return {x: y for x, y in FIELDS[self.shape].items() if x in NEEDS[self.question]}
+
+    @property
+    def schema(self) -> dict[str, Schema]:
+        record: dict[str, Schema] = {}
+        for kind, paths in self.fields.values():
+            for *parents, key in (path.split(".") for path in paths):
+                inner = record
+                for parent in parents:
+                    inner = inner.setdefault(parent, {})
+                inner[key] = kind
+        return {"data": [record]} if self.shape == "pages" else record
+
+    def case_of_cells(self, lon: str, lat: str) -> str:
+        """A point's cell, in the SQL that DuckDB and ClickHouse share."""
+        tests = (
+            f"when {lon} between {west} and {east} and {lat} between {south} and {north} "
+            f"then '{name}'"
+            for name, (west, south, east, north) in read_boxes(self.grid).items()
+        )
+        return f"case {' '.join(tests)} end"
+
+
+def asked() -> Job:
+    return Job(*sys.argv[1:])
+
+
+def read_boxes(grid: str | Path) -> dict[str, Box]:
+    """A grid of rectangles. Left and upper cells come first, as they take the shared borders."""
+    boxes = {}
+    for feature in json.loads(Path(grid).read_bytes())["features"]:
+        lons, lats = zip(*feature["geometry"]["coordinates"][0], strict=True)
+        boxes[str(feature["properties"]["id"])] = (min(lons), min(lats), max(lons), max(lats))
+    return dict(sorted(boxes.items(), key=lambda cell: (cell[1][0], -cell[1][3])))
