@@ -1,6 +1,5 @@
 """ClickHouse, in process."""
 
-import os
 import sys
 
 import chdb
@@ -21,8 +20,8 @@ def members(schema: dict[str, Schema]) -> str:
 
 
 def records(job: Job) -> str:
-    """One column, `record`. Where the JSON reader would fail, lines go through simdjson."""
-    if job.shape in ("rows", "damaged") or os.environ.get("ALT"):
+    """One column, `record`. Lines go through simdjson, which takes half JSONEachRow's time."""
+    if not job.is_array:
         line = "trimRight(line, ',\\r')" if job.shape == "rows" else "line"
         found = f"""(select JSONExtract({line}, '{type_of(job.schema)}') as record
             from file('{job.glob}', LineAsString))"""

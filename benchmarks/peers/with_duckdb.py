@@ -25,18 +25,20 @@ def type_of(schema: Schema) -> str:
 
 def records(job: Job, schema: dict[str, Schema]) -> str:
     if job.shape == "rows":  # one huge object to the JSON reader, but its lines parse in parallel
-        line = "if(line ^@ '{', rtrim(line, ','), null)"
+        bare = "if(suffix(line, ','), decode(encode(line)[:-2]), line)"  # rtrim is far slower
+        line = f"if(line ^@ '{{', {bare}, null)"
         return f"""(
             select unnest(json_transform({line}, '{structure_of(schema)}')) from read_csv(
                 '{job.glob}', columns = {{line: 'varchar'}}, delim = '\x01', quote = '',
                 escape = '', auto_detect = false, header = false, skip = 1))"""
+    layout = "array" if job.is_array else "newline_delimited"
+    source = f"'{job.glob}', format = '{layout}', ignore_errors = {job.shape == 'damaged'}"
+    if job.shape == "pages":  # several times as fast as `read_json` with a list of structs
+        return f"""(
+            select unnest(json_transform(json, '{structure_of(schema)}').data, recursive := true)
+            from read_json_objects({source}))"""
     columns = {key: type_of(kind) for key, kind in schema.items()}
-    found = f"""read_json('{job.glob}', columns = {columns},
-        format = '{"array" if job.is_array else "newline_delimited"}',
-        ignore_errors = {job.shape == "damaged"})"""
-    return (
-        f"(select unnest(data, recursive := true) from {found})" if job.shape == "pages" else found
-    )
+    return f"read_json({source}, columns = {columns})"
 
 
 def structure_of(schema: Schema) -> str:
@@ -120,6 +122,8 @@ def related(job: Job) -> str:
 def connect() -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(config={"threads": CORES, "preserve_insertion_order": False})
     database.execute("set enable_progress_bar = false")
+    # Pushed down, a filter parses the JSON again for each mention of a column.
+    database.execute("set disabled_optimizers = 'filter_pushdown'")
     return database
 
 
