@@ -12,19 +12,25 @@ import pyarrow as pa
 
 from postcrunch import output
 from postcrunch.analyses import ANALYSES
+from postcrunch.analyses.accounts import Accounts
 from postcrunch.analyses.base import USUAL, Analysis
 from postcrunch.analyses.edges import Edges
 from postcrunch.analyses.grid import Grid
+from postcrunch.analyses.posts import Posts
+from postcrunch.analyses.topics import Topics
 from postcrunch.analyses.trends import prepare
 from postcrunch.engine.filters import combined
 from postcrunch.engine.options import Names, Options
 from postcrunch.engine.run import Run, running
-from postcrunch.errors import InputError
+from postcrunch.errors import InputError, LimitError
 from postcrunch.model import Ledger
+from postcrunch.output.reply import Head, Reply
 
 File = str | os.PathLike[str]
 OPTIONS = frozenset(field.name for field in dataclasses.fields(Options))
 REPORTED = ("summary", "authors", "tags", "languages", "timeline", "places", "travellers", "grid")
+LISTS = Posts, Accounts, Edges, Topics  # by default, these answer with a row for everything
+ROWS_IN_PAGE = 10_000  # of each analysis, in a report's index.html
 
 log = logging.getLogger("postcrunch")
 
@@ -67,6 +73,9 @@ class Dataset:
     def languages(self, top: int = 10, **options: Any) -> pa.Table:
         return self.ask("languages", top=top, **options)
 
+    def mentions(self, top: int = 10, **options: Any) -> pa.Table:
+        return self.ask("mentions", top=top, **options)
+
     def timeline(
         self, by: str = "day", sort: str = "time", top: int = USUAL, **options: Any
     ) -> pa.Table:
@@ -104,7 +113,18 @@ class Dataset:
         """Any analysis by its command's name."""
         analysis, shared = self._question(name, options)
         with self._loaded([analysis], shared) as run:
-            return analysis.answer(run).read_all()
+            return _disguised(output.Answer(name, analysis.answer(run)), run).rows.read_all()
+
+    def reply(self, name: str, /, most_rows: int, **options: Any) -> Reply:
+        """An answer with its ledger and notes. One that is too long is refused, never cut."""
+        analysis, shared = self._question(name, options)
+        if isinstance(analysis, LISTS) and not analysis.top and not options.get("page"):
+            analysis.top = most_rows + 1  # so that no more than that are sorted
+        with self._loaded([analysis], shared) as run:
+            head = Head(_answer(analysis, run, "json").rows, most_rows)
+            if any(head.count > most_rows for _ in head.rows):
+                raise LimitError(f"the answer has over {most_rows:,} rows: ask for fewer")
+            return _reply(analysis, run, head, run.notes)
 
     def write(
         self, name: str, /, out: File | None = None, format: str | None = None, **options: Any
@@ -128,7 +148,10 @@ class Dataset:
         format: str | None = None,
         **options: Any,
     ) -> list[Path]:
-        """Many analyses from one pass, each in a file of its own. Private posts are left out."""
+        """Many analyses from one pass, each in a file of its own, and all in index.html.
+
+        Private posts are left out.
+        """
         format, folder, written = format or "csv", Path(out), []
         names = [x.strip() for x in (only.split(",") if isinstance(only, str) else only or ())]
         gridded = options.get("grid") or options.get("cell_size")
@@ -151,12 +174,27 @@ class Dataset:
             for x in names
         ]
         with self._loaded(analyses, shared) as run:
+            replies = []
             for analysis in analyses:
                 chosen = format if output.fits(format, analysis.name) else "csv"
-                answer = _answer(analysis, run, chosen)
+                earlier_notes, answer = len(run.notes), _answer(analysis, run, chosen)
                 if run.team.rank == 0:
+                    head = Head(answer.rows, ROWS_IN_PAGE)
+                    answer = answer._replace(rows=head.rows)
                     written += output.write_files(answer, chosen, folder, self._guard)
+                    if format != "course":
+                        replies.append(_reply(analysis, run, head, run.notes[earlier_notes:]))
+            if replies:
+                written.append(self._write_page(folder / "index.html", replies, run.options))
         return written
+
+    def _write_page(self, path: Path, replies: list[Reply], options: Options) -> Path:
+        from postcrunch.pages.report import report_page
+
+        self._guard(path)
+        with output.destination(path) as file:
+            file.write(report_page(replies, self.sources, options).encode(errors="replace"))
+        return path
 
     def ingest(self, store: File, topics: bool = False, **options: Any) -> Ledger:
         """Add to a store whatever it does not hold yet. `topics` prepares it for `trends`."""
@@ -193,6 +231,8 @@ class Dataset:
         self, overrides: Mapping[str, Any], analyses: Sequence[Analysis] = ()
     ) -> Iterator[Run]:
         options = dataclasses.replace(self.options, **overrides)
+        if options.pseudonymise and (not analyses or analyses[0].name == "sql"):
+            raise InputError("sql, ingest and flatten cannot pseudonymise: export posts instead")
         with running(analyses[0].narrow(options) if len(analyses) == 1 else options) as run:
             yield run
             self.ledger, self.notes = run.ledger, run.notes
@@ -207,6 +247,21 @@ class Dataset:
                 yield run
 
 
+def _disguised(answer: output.Answer, run: Run) -> output.Answer:
+    if not run.options.pseudonymise:
+        return answer
+    from postcrunch.pseudonyms import Pseudonyms, read_key
+
+    run.key = run.key or read_key(run.options.key_file)
+    return Pseudonyms(run.key).answer(answer)
+
+
+def _reply(analysis: Analysis, run: Run, head: Head, notes: list[str]) -> Reply:
+    total = head.count if run.rows_in_all is None else run.rows_in_all
+    shapes = analysis.shapes() if isinstance(analysis, Grid) else {}
+    return Reply(analysis.name, head.table(), analysis.single, run.ledger, notes, total, shapes)
+
+
 def _answer(analysis: Analysis, run: Run, format: str) -> output.Answer:
     labels, shape_of = None, None
     if isinstance(analysis, Edges) and format == "gexf":
@@ -216,4 +271,5 @@ def _answer(analysis: Analysis, run: Run, format: str) -> output.Answer:
     rows = analysis.answer(run)
     if run.team.rank:
         rows.read_all()  # the other ranks' part in making the answer
-    return output.Answer(analysis.name, rows, analysis.single, run.budget.workers, shape_of, labels)
+    details = analysis.single, run.budget.workers, shape_of, labels
+    return _disguised(output.Answer(analysis.name, rows, *details), run)

@@ -7,6 +7,10 @@ class PostcrunchError(Exception):
     exit_code = 1
 
 
+class LimitError(PostcrunchError):
+    """A question that takes longer, or has more rows, than it was allowed."""
+
+
 class InputError(PostcrunchError):
     """Bad usage, or input that cannot be used at all."""
 

@@ -7,6 +7,7 @@ from postcrunch.analyses.edges import Edges
 from postcrunch.analyses.grid import Grid
 from postcrunch.analyses.languages import Languages
 from postcrunch.analyses.links import Links
+from postcrunch.analyses.mentions import Mentions
 from postcrunch.analyses.places import Places
 from postcrunch.analyses.posts import Posts
 from postcrunch.analyses.query import Query
@@ -28,6 +29,7 @@ ANALYSES: dict[str, type[Analysis]] = {
         Authors,
         Tags,
         Languages,
+        Mentions,
         Timeline,
         Places,
         Travellers,

@@ -53,6 +53,18 @@ class Grid(Ranking):
     def shape_of(self, cell: str) -> dict[str, Any]:
         return self.cells.geometry(self.codes[cell])
 
+    def shapes(self) -> dict[str, Any]:
+        """Of the cells in the answer, and of a file's empty cells too."""
+        codes = range(len(self.cells)) if self.grid else self.codes.values()
+        return {self.cells.name(code): self.cells.geometry(code) for code in codes}
+
+    def positions_in(self, run: Run, cell: str) -> str:
+        columns = ["position", "lon", "lat", *["place_box"][: self.locate == "place"]]
+        posts = run.derive(f"select {', '.join(columns)} from posts", self._locate)
+        held = run.rows(f"select distinct code from {posts} where code >= 0")
+        codes = [str(code) for (code,) in held if self.cells.name(code) == cell]
+        return f"select position from {posts} where code in ({', '.join(codes) or 'null'})"
+
     def _locate(self, batch: pa.RecordBatch) -> pa.Table:
         lon, lat = _numbers(batch["lon"]), _numbers(batch["lat"])
         codes, unplaced = self.cells.locate(lon, lat, self.border), np.isnan(lon + lat)
@@ -64,9 +76,8 @@ class Grid(Ranking):
             sides = _numbers(batch["place_box"].take(to_arrow(rows)).flatten()).reshape(-1, 4).T
             found = self.cells.locate_boxes(*sides, self.border)
             codes[rows] = np.where(found < 0, NO_POINT, found)
-        return table_of(
-            code=to_arrow(codes), **{x: batch[x] for x in ("tags", "langs", "sentiment")}
-        )
+        others = (x for x in batch.schema.names if x not in ("lon", "lat", "place_box"))
+        return table_of(code=to_arrow(codes), **{x: batch[x] for x in others})
 
     def query(self, run: Run) -> str:
         posts = run.derive(f"select {', '.join(self.needs()['posts'])} from posts", self._locate)

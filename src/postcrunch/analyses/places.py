@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from postcrunch.analyses.base import USUAL, best, of_posts
+from postcrunch.analyses.base import USUAL, best
 from postcrunch.analyses.regions import Regional
-from postcrunch.engine.harvest import Needs
 from postcrunch.engine.run import Run
 
 
@@ -18,9 +17,6 @@ class Places(Regional):
         if self.top == USUAL:
             self.top = 0 if self.gazetteer else 10
         super().__post_init__()
-
-    def needs(self) -> Needs:
-        return of_posts(*self.place)
 
     def query(self, run: Run) -> str:
         places = self.resolved(run)

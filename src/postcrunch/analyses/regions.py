@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
-from postcrunch.analyses.base import Ranking
+from postcrunch import sql
+from postcrunch.analyses.base import Ranking, of_posts
+from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import one_of
 from postcrunch.engine.run import Run
 from postcrunch.native.arrays import strings, table_of
@@ -45,6 +47,15 @@ class Regional(Ranking):
         one_of("level", self.level, "city", "country")
         self._gazetteer = load_gazetteer(self.gazetteer) if self.gazetteer else None
         self.place = ["place_name", "place_country"] + ["place_type"] * (not self.gazetteer)
+
+    def needs(self) -> Needs:
+        return of_posts(*self.place)
+
+    def within(self, run: Run, regions: list[str]) -> str:
+        """A test of `posts`."""
+        same = " and ".join(f"posts.{x} is not distinct from f.{x}" for x in self.place)
+        chosen = f"region in ({sql.literals(regions)})"
+        return f"exists (from {self.resolved(run)} f where {chosen} and {same})"
 
     def _resolve(self, name: str | None, country: str | None, kind: str | None = None) -> Verdict:
         if not name and not country:

@@ -7,6 +7,7 @@ from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import one_of
 from postcrunch.engine.run import Run
 
+PERIODS = "hour", "day", "week", "month"
 ORDERS = {"time": "start", "posts": "posts desc", **BY_MOOD}
 # Every zone's offset and clock changes fall on a quarter hour, so posts are first counted by those
 # and only the quarters are converted.
@@ -22,7 +23,7 @@ class Timeline(Ranking):
     sort: str = "time"
 
     def __post_init__(self) -> None:
-        one_of("period", self.by, "hour", "day", "week", "month")
+        one_of("period", self.by, *PERIODS)
         one_of("sort", self.sort, *ORDERS)
         if self.top == USUAL:
             self.top = 0 if self.sort == "time" else 10

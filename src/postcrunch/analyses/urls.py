@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from postcrunch.dialects.normalise import once_per_list
 from postcrunch.engine.run import Run
-from postcrunch.native.arrays import list_offsets, strings, table_of, to_arrow, to_numpy
+from postcrunch.native.arrays import list_offsets, string, strings, table_of, to_arrow, to_numpy
 from postcrunch.text.markup import rewrite_where
 
 _TRACKING = re.compile(
@@ -41,6 +41,17 @@ def _canonical_urls(urls: pa.Array) -> pa.Array:
         return strings(map(canonical, distinct.dictionary.to_pylist())).take(distinct.indices)
 
     return rewrite_where(urls, pc.invert(pc.match_substring_regex(urls, _SETTLED)), parse)
+
+
+def positions_with_link(run: Run, url: str) -> str:
+    wanted = string(canonical(url))
+
+    def holders(batch: pa.RecordBatch) -> pa.Table:
+        same = pc.equal(_canonical_urls(batch["links"].flatten().flatten()[0]), wanted)
+        owners = pc.list_parent_indices(batch["links"]).filter(same)
+        return table_of(position=batch["position"].take(owners))
+
+    return run.derive("select position, links from posts where len(links) > 0", holders)
 
 
 def link_rows(run: Run, posts: str = "posts") -> str:

@@ -14,6 +14,7 @@ from postcrunch.errors import PostcrunchError
 COMMANDS = (
     *("summary", "posts", "accounts", "edges", "authors", "tags", "languages", "timeline"),
     *("places", "travellers", "grid", "links", "related", "topics", "trends", "report"),
+    *("mentions",),
     *("ingest", "store", "sql", "flatten", "explain", "slurm", "scaling", "generate", "demo"),
 )
 

@@ -46,7 +46,17 @@ def _columns(
     return {field.strip(): name for field, _, name in (x.partition("=") for x in given)} or None
 
 
-def writes(*more_formats: str) -> Decorator:
+pseudonyms = group(
+    click.option("--pseudonymise", is_flag=True, help="Replace ids and handles with keyed hashes."),
+    click.option("--key-file", metavar="FILE", help="Their secret key. Default: new for each run."),
+)
+paging = group(
+    click.option("--page", type=int, metavar="N", help="Only this page of the posts, from 1."),
+    click.option("--page-size", type=int, metavar="N", help="Posts on a page. Default: 50."),
+)
+
+
+def writes(*more_formats: str, disguise: bool = True) -> Decorator:
     return group(
         choice(
             "--format",
@@ -55,6 +65,7 @@ def writes(*more_formats: str) -> Decorator:
             help="Default: by the ending of --out, or table.",
         ),
         click.option("--out", metavar="FILE", help="Write here, not to standard output."),
+        *[pseudonyms][:disguise],
     )
 
 
@@ -112,7 +123,10 @@ reading = group(
     click.option("--profile", metavar="FILE", help="Record what each worker did, as JSON."),
     debug,
 )
-reads = group(sources, filters, counting, reading)
+time_limit = click.option(
+    "--time-limit-seconds", type=float, metavar="N", help="Give up on a question after this long."
+)
+reads = group(sources, filters, counting, time_limit, reading)
 regions = group(
     click.option(
         "--gazetteer", metavar="FILE", help="sal.json, or a CSV of name, region and qualifier."

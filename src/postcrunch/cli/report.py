@@ -15,9 +15,13 @@ from postcrunch.cli import common
 @click.option("--all-regions", is_flag=True, help="Show rural regions too.")
 @common.cells
 @click.option("--include-private", is_flag=True, help="Count posts that were not public.")
+@common.pseudonyms
 @common.reads
 def report(sources: tuple[str, ...], **options: Any) -> None:
     """Write many analyses from one pass over the sources.
+
+    Beside them is index.html, which shows them all and needs no other file. The course format
+    has none.
 
     Example: postcrunch report big.json --gazetteer sal.json --format course --out results/
     """

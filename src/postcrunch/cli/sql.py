@@ -7,7 +7,7 @@ from postcrunch.cli import common
 
 @click.command()
 @click.argument("query")
-@common.writes()
+@common.writes(disguise=False)
 @common.reads
 def sql(query: str, sources: tuple[str, ...], **options: Any) -> None:
     """Run a DuckDB SELECT over posts, accounts, edges and rejected.

@@ -43,7 +43,7 @@ def verify(folder: str, format: str | None) -> None:
 
 @store.command()
 @click.argument("folder", metavar="DIR")
-@common.writes()
+@common.writes(disguise=False)
 @common.debug
 def rejected(folder: str, **options: str | None) -> None:
     """List the rejected records, each with its file, place, cause and text.

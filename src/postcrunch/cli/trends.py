@@ -27,6 +27,7 @@ from postcrunch.cli import common
 @common.choice("--role", "by", "with", help="Which of the two, for a person who is in both lists.")
 @click.option("--day", metavar="DATE", help="List the posts of this day.")
 @click.option("--list-posts", is_flag=True, help="List all the posts of the report.")
+@common.paging
 @common.writes()
 @common.reads
 def trends(sources: tuple[str, ...], **options: Any) -> None:

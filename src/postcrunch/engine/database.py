@@ -50,6 +50,11 @@ class Database:
         connection.execute(f"set TimeZone = {sql.literal(self.zone)}")
         return connection
 
+    def interrupt(self) -> None:
+        """From any thread: make the query that is running fail."""
+        if "_opened" in vars(self):
+            self._opened.interrupt()
+
     def close(self) -> None:
         if "_opened" in vars(self):
             self._opened.close()

@@ -26,6 +26,7 @@ class Options:
     profile: str | None = None
     progress: Callable[[int, int | None], None] | None = None  # bytes read, and in all
     strict: bool = False
+    time_limit_seconds: float | None = None
     # How to read
     column: Mapping[str, str] = field(default_factory=dict)
     date_format: str | None = None
@@ -43,6 +44,9 @@ class Options:
     no_reposts: bool = False
     keep_deleted: bool = False
     include_private: bool = True
+    # How to answer
+    pseudonymise: bool = False
+    key_file: str | None = None
 
     def __post_init__(self) -> None:
         check_fields(self.hints.column)
@@ -57,6 +61,10 @@ class Options:
             raise InputError("--memory is at least 200MB")
         if self.chunk_size is not None and not 1 <= size_in_bytes(self.chunk_size) <= MAX_CHUNK:
             raise InputError("--chunk-size is from 1 byte to 1GiB")
+        if self.time_limit_seconds is not None and not 0 < self.time_limit_seconds < 1e9:
+            raise InputError("--time-limit-seconds is above 0")
+        if self.key_file and not self.pseudonymise:
+            raise InputError("--key-file is for --pseudonymise")
         self.period()
 
     @property

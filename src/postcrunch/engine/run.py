@@ -24,7 +24,7 @@ from postcrunch.engine.parcels import Parcel, relation
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.tasks import Files, Task, chunk_size_for, plan, share
 from postcrunch.engine.team import team
-from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.errors import InputError, LimitError, PostcrunchError
 from postcrunch.model import Ledger
 from postcrunch.sources.entries import STDIN, Entry, entries_of, expand
 from postcrunch.store import Store, is_store
@@ -42,6 +42,8 @@ class Run(Database):
         super().__init__(members, resources.budget(options, neighbours), folder, options.tz)
         self.options, self.ledger, self.profile = options, Ledger(), Profile()
         self.notes: list[str] = []
+        self.key = b""  # for pseudonyms, which all of a run's answers share
+        self.rows_in_all: int | None = None  # if the answer is one page of them
         self.shared: dict[Any, str] = {}  # what one analysis has made that another may use
         self.text_ids = self.leaves_posts_out = False
         self.store: Store | None = None  # if it is the only source
@@ -248,13 +250,39 @@ def running(options: Options) -> Iterator[Run]:
         raise InputError(f"no temporary folder can be made: {error}. Set --temp-dir") from error
     with folder:
         run = Run(options, Path(folder.name))
-        with run.cleanup, contextlib.closing(run), _explained():
+        with run.cleanup, contextlib.closing(run), _explained(), _within_time(run):
             try:
                 yield run
             finally:
                 run._stopped.set()
         if options.profile:
             run.profile.write(options.profile, run.team, began, run.bytes_sent)
+
+
+@contextlib.contextmanager
+def _within_time(run: Run) -> Iterator[None]:
+    seconds, ended, late = run.options.time_limit_seconds, threading.Event(), threading.Event()
+    if seconds is None:
+        yield
+        return
+
+    def watch() -> None:
+        while not ended.wait(0.01 if late.is_set() else seconds):  # a new query forgets the last
+            late.set()
+            run._stopped.set()
+            run.interrupt()
+
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        yield
+    except Exception as error:
+        if late.is_set():
+            message = f"stopped at the time limit of {seconds:g} s: ask about fewer posts"
+            raise LimitError(message) from error
+        raise
+    finally:
+        ended.set()
+        watcher.join()
 
 
 @contextlib.contextmanager

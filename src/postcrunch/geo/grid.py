@@ -82,6 +82,9 @@ class Grid(BaseGrid):
     def load(cls, path: str | os.PathLike[str], id_property: str = "id") -> "Grid":
         return cls(read_cells(Path(path), id_property))
 
+    def __len__(self) -> int:
+        return len(self._cells.names)
+
     def name(self, code: int) -> str:
         return self._cells.names[code]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.analyses import people, posts
-from postcrunch.analyses.base import Ranking, of_posts
+from postcrunch.analyses.base import of_posts
 from postcrunch.analyses.trends import layout, mentions
 from postcrunch.analyses.trends.aliases import Aliases
 from postcrunch.analyses.trends.behind import Selection, positions_behind
@@ -40,7 +40,7 @@ def prepare(run: Run, folder: str) -> None:
 
 
 @dataclass
-class Trends(Ranking):
+class Trends(posts.Listing):
     name = "trends"
     top: int = 15
     handle: Names = ()
@@ -112,7 +112,7 @@ class Trends(Ranking):
         )
         found = run.team.from_first(positions_behind(reports, selection))
         chosen = run.register(table_of(position=to_arrow(found)))
-        return run.stream(posts.listing(run, f"(from posts semi join {chosen} using (position))"))
+        return run.stream(self.listing(run, f"(from posts semi join {chosen} using (position))"))
 
     def _every_report(self, run: Run, source: Source, aliases: Aliases) -> Iterator[pa.Table]:
         """An empty table, and then on the first rank each bucket's reports."""

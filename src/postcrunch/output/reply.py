@@ -1,0 +1,62 @@
+"""An answer that is held whole, with all that its run had to say of it."""
+
+import dataclasses
+import functools
+import io
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from postcrunch import output
+from postcrunch.errors import InputError
+from postcrunch.model import Ledger
+from postcrunch.native.arrays import whole
+
+
+@dataclasses.dataclass
+class Reply:
+    name: str
+    table: pa.Table
+    single: bool = False
+    ledger: Ledger = dataclasses.field(default_factory=Ledger)
+    notes: list[str] = dataclasses.field(default_factory=list)
+    total: int = 0  # rows, of which the table may hold one page
+    shapes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # of a grid's cells
+    asked: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+
+    @functools.cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        return self.table.to_pylist()
+
+    def encoded(self, format: str) -> bytes:
+        """The bytes that the command would print."""
+        file = io.BytesIO()
+        output.write(output.Answer(self.name, self.table.to_reader(), self.single), format, file)
+        return file.getvalue()
+
+    def part(self, name: str) -> "Reply":
+        """One list of an answer that is a single object, as rows."""
+        lists = [x.name for x in self.table.schema if self.single and pa.types.is_list(x.type)]
+        if name not in lists:
+            raise InputError(f"this answer has no part {name}. It has {', '.join(lists) or 'none'}")
+        table = pa.Table.from_struct_array(whole(self.table[name]).flatten())
+        return Reply(self.name, table, total=len(table), asked={**self.asked, "part": name})
+
+
+class Head:
+    """Passes rows on, and keeps the first of them."""
+
+    def __init__(self, rows: pa.RecordBatchReader, most: int) -> None:
+        self.count, self._most, self._kept = 0, most, list[pa.RecordBatch]()
+        self.rows = pa.RecordBatchReader.from_batches(rows.schema, self._passing(rows))
+
+    def _passing(self, rows: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+        for batch in rows:
+            if self.count < self._most:
+                self._kept.append(batch.slice(0, self._most - self.count))
+            self.count += len(batch)
+            yield batch
+
+    def table(self) -> pa.Table:
+        return pa.Table.from_batches(self._kept, self.rows.schema)

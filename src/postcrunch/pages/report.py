@@ -1,0 +1,5 @@
+from typing import Any
+
+
+def report_page(*_: Any) -> str:
+    return ""
