@@ -103,7 +103,7 @@ class Ledger:
     unfinished: Counter[str] = field(default_factory=Counter)  # arrays left open, by source
     skipped: list[str] = field(default_factory=list)  # why each unusable file was passed over
     losses: list[str] = field(default_factory=list)  # bytes that could not be read
-    tails: dict[str, int] = field(default_factory=dict)  # where a half-written record starts
+    tails: list[tuple[str, int]] = field(default_factory=list)  # where half-written records start
     last_rows: dict[str, list[int]] = field(default_factory=dict)  # of files that are not JSON
     recognised: int = 0  # records and files in a known format
 

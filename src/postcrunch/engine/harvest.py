@@ -18,7 +18,7 @@ from postcrunch.model import Ledger, Rejection
 from postcrunch.native import Int32s, Int64s
 from postcrunch.native.arrays import offsets_of, strings, to_arrow, to_numpy, to_strings
 from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, places
-from postcrunch.scan.record import CAUSES, CUT
+from postcrunch.scan.record import CAUSES, CUT, NOT_JSON
 from postcrunch.sources.chunks import Chunk, Piece, joined
 
 Needs = Mapping[str, frozenset[str]]  # the columns wanted of each table
@@ -171,8 +171,11 @@ class Harvester:
         settled = []
         for start, end, cause in bad:
             index, rejection = chunk.piece_at(start), chunk.rejection(start, end, cause, False)
-            if cause == CAUSES[CUT] and not chunk.pieces[index].unit and end == chunk.end_of(index):
-                out.ledger.tails[rejection.source] = start - chunk.starts[index]
+            unfinished = cause == CAUSES[CUT] or (
+                cause == CAUSES[NOT_JSON] and end == chunk.end_of(index)
+            )
+            if unfinished and not chunk.pieces[index].unit:
+                out.ledger.tails.append((rejection.source, start - chunk.starts[index]))
                 out.batches.append(rejected_batch([rejection], rejection.source))
             else:
                 settled.append(rejection)

@@ -18,7 +18,7 @@ from postcrunch.engine.reading import TASK_BITS
 from postcrunch.engine.run import Run
 from postcrunch.engine.tasks import Task, plan
 from postcrunch.errors import InputError
-from postcrunch.ingest.changes import Change, change_in, settings_of, state_after
+from postcrunch.ingest.changes import Change, change_in, settings_of, states_after
 from postcrunch.ingest.staging import Stage
 from postcrunch.model import Ledger
 from postcrunch.native.arrays import to_arrow, to_numpy
@@ -184,14 +184,13 @@ def _commit(run: Run, work: Work, added: list[Part]) -> None:
     totals["read"] -= finished + withdrawn
     totals["rejected"] -= finished
     totals["posts"] -= withdrawn
-    states = {x.entry.path: state_after(x.entry.path, x.now, ledger) for x in work.changes if x.now}
     store.commit(
         dataclasses.replace(
             old,
             tasks=old.tasks + len(work.tasks),
             ledger=totals,
             parts=parts,
-            sources=old.sources | states,
+            sources=old.sources | states_after(work.changes, ledger),
         )
     )
     store.tidy()

@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import json
 import os
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,20 +64,31 @@ def change_in(entry: Entry, manifest: Manifest, settings: str, recipe: Recipe) -
         return Change(entry, now)
     if size == known.size:  # only touched, unless something changed between the samples
         return None if looks_same or size <= SAMPLES * SAMPLE_BYTES else Change(entry, now, known)
-    return Change(entry, now, known, known.resume if _was_json(entry, known.size, recipe) else 0)
+    return Change(entry, now, known, _resume(entry.path, known, recipe))
 
 
-def _was_json(entry: Entry, size: int, recipe: Recipe) -> bool:
-    """A file whose first lines were in no known format was passed over, not read."""
-    with Path(entry.path).open("rb") as file:
-        head = file.read(min(size, HEAD_BYTES))
-    return isinstance(identify(head, len(head) == size, recipe), Json)
+def _resume(path: str, known: SourceState, recipe: Recipe) -> int:
+    with Path(path).open("rb") as file:
+        head = file.read(min(known.size, HEAD_BYTES))
+        if not isinstance(identify(head, len(head) == known.size, recipe), Json):
+            return 0  # it is another format, or was passed over as being in none
+        start = file.seek(max(known.resume - SAMPLE_BYTES, 0))
+        before = file.read(known.resume - start).rstrip(b" \t\r\n,")
+    # The rest of an envelope can only be told by the bracket that ends its records.
+    return start + len(before) - 1 if before.endswith(b"]") and not known.cut else known.resume
 
 
-def state_after(path: str, before: SourceState, ledger: Ledger) -> SourceState:
-    return dataclasses.replace(
-        before,
-        resume=ledger.tails.get(path, before.size),
-        cut=path in ledger.tails,
-        last_rows=ledger.last_rows.get(path, []),
-    )
+def states_after(changes: list[Change], ledger: Ledger) -> dict[str, SourceState]:
+    states = {change.entry.path: change.now for change in changes if change.now}
+    tails = defaultdict(list)
+    for path, start in ledger.tails:
+        tails[path].append(start)
+    return {
+        path: dataclasses.replace(
+            state,
+            resume=min(tails[path], default=state.size),
+            cut=len(tails[path]),
+            last_rows=ledger.last_rows.get(path, []),
+        )
+        for path, state in states.items()
+    }

@@ -14,8 +14,8 @@ PATIENCE_SECONDS = 60  # for readers of the files that a commit replaces
 FULL_PART_BYTES = 32 << 20
 # A file that is read again from its start is rejected again in the same places.
 REJECTED_QUERY = """
-    select source, place, cause, decode(raw, 'replace') as raw from (select distinct * from rejected)
-    order by source, length(place), place, raw, cause"""
+    select source, place, cause, decode(raw, 'replace') as raw
+    from (select distinct * from rejected) order by source, length(place), place, raw, cause"""
 
 
 def info(folder: str) -> dict[str, Any]:

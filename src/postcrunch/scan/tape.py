@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from postcrunch.errors import InputError
-from postcrunch.native import Bytes, Int32s
+from postcrunch.native import Bytes, Int32s, Int64s
 from postcrunch.scan import frame
 from postcrunch.scan.keys import Keys
 from postcrunch.scan.marks import new_marks
 from postcrunch.scan.navigate import find_ends, read_field
-from postcrunch.scan.record import CAUSES, ENTRY, HEAD_STEP, KEY, MAX_DEPTH, POSITION
+from postcrunch.scan.record import CAUSES, CUT, ENTRY, HEAD_STEP, KEY, MAX_DEPTH, POSITION
+from postcrunch.scan.unfinished import is_half_written
 
 MAX_BUFFER_BYTES = (1 << 31) - (1 << 20)  # positions are 32 bits wide
 
@@ -79,19 +80,42 @@ class Tape:
         progress[[frame.AT, frame.FIRST, frame.OPEN_ARRAYS]] = start, start, 0
         progress[[frame.GUESS, frame.INDENT]] = guess_indent is not None, guess_indent or 0
         stop = len(data) if stop is None else stop
-        while True:
-            output = self.entries, self.heads, self.seen, self._records
-            status = frame.walk(
-                data, stop, final, progress, *self.keys.tables, *self._scratch, *output
-            )
-            if status != frame.NEEDS_TAPE:
-                break
-            self.entries, self._records = np.tile(self.entries, 2), np.tile(self._records, 2)
-            self.heads = np.tile(self.heads, 2)
+        before = progress.copy()
+        status = self._advance(data, stop, final)
+        if final and (cut := self._half_written(data, before)) is not None:
+            progress[:] = before  # walk again, and let that record have all that is left
+            status = self._advance(data, cut + 1, final)
+            last = self._records[progress[frame.RECORDS] - 1]
+            self.entries[last + ENTRY + POSITION] = progress[frame.AT] = len(data)
         first, at, open_arrays, indent = progress[
             [frame.FIRST, frame.AT, frame.OPEN_ARRAYS, frame.INDENT]
         ].tolist()
         return Walk(first, at, status == frame.DONE, status == frame.LOST, open_arrays, indent)
+
+    def _advance(self, data: Bytes, stop: int, final: bool) -> int:
+        while True:
+            output = self.entries, self.heads, self.seen, self._records
+            status = frame.walk(
+                data, stop, final, self._progress, *self.keys.tables, *self._scratch, *output
+            )
+            if status != frame.NEEDS_TAPE:
+                return status
+            self.entries, self._records = np.tile(self.entries, 2), np.tile(self._records, 2)
+            self.heads = np.tile(self.heads, 2)
+
+    def _half_written(self, data: Bytes, before: Int64s) -> int | None:
+        """Where the walk since `before` took part of an unfinished record for another."""
+        if self._progress[frame.DAMAGED] == before[frame.DAMAGED]:
+            return None
+        found = self._records[before[frame.RECORDS] : self._progress[frame.RECORDS]]
+        for entry in found[self.entries[found + KEY] == -CUT].tolist():
+            start, end = self.entries[[entry + POSITION, entry + ENTRY + POSITION]].tolist()
+            if end < len(data) and is_half_written(data, start, end):
+                return start
+        return None
+
+    def computed(self) -> list[Term]:
+        return list(self._results)
 
     @property
     def buffers(self) -> tuple[Bytes, Int32s, Bytes]:

@@ -37,7 +37,7 @@ class SourceState:
     fingerprint: str
     settings: str  # a digest of the filters and column names that it was read with
     resume: int = 0  # where the next record starts, if the file is plain JSON
-    cut: bool = False  # its last record was rejected as half-written
+    cut: int = 0  # how many records from there on were rejected as half-written
     last_rows: list[int] = field(default_factory=list)  # positions, if it is not JSON
 
 
