@@ -10,15 +10,15 @@ from postcrunch.analyses import ANALYSES
 from postcrunch.analyses.regions import load_gazetteer
 from postcrunch.dialects import Hints
 from postcrunch.engine import executors
-from postcrunch.engine.harvest import Recipe, harvester
+from postcrunch.engine.harvest import Harvester, Recipe, harvester
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.resources import MAX_WINDOW_BYTES
 from postcrunch.engine.tasks import Span, Task, plan
 from postcrunch.engine.team import Team
 from postcrunch.errors import InputError
-from postcrunch.scan import RECORD, Tape
-from postcrunch.scan.record import AFTER, ENTRY
-from postcrunch.sources.chunks import StreamView, windows
+from postcrunch.native import Int32s
+from postcrunch.scan import RECORD, Column, Path, Tape
+from postcrunch.sources.chunks import Chunk, StreamView, windows
 from postcrunch.sources.containers import Opener
 from postcrunch.sources.entries import Entry, entries_of, expand
 
@@ -87,21 +87,32 @@ def scan(source: str, analysis: str = "authors", records: int = 2) -> list[Row]:
     for document in Opener(lambda _: None, lambda _: None).documents(_first_entry(source)):
         layout = identify(document.stream.head, document.stream.is_short, recipe)
         if isinstance(layout, Json):
-            keys = harvester(recipe, layout.envelope).keys
-            tape = next(
-                windows(source, StreamView(document.stream.blocks()), keys, window=1 << 20)
-            ).tape
-            return [_trace(tape, entry) for entry in tape[RECORD][:records].tolist()]
+            reader, view = harvester(recipe, layout.envelope), StreamView(document.stream.blocks())
+            chunks = windows(source, view, reader.keys, window=1 << 20)
+            traces = (row for chunk in chunks for row in _traces(reader, chunk))
+            return list(itertools.islice(traces, records))
     raise InputError(f"{source} holds no JSON that the scan reads")
 
 
-def _trace(tape: Tape, record: int) -> Row:
-    inner = np.arange(record + ENTRY, tape.entries[record + AFTER], ENTRY, dtype=np.int32)
-    leaves = inner[tape.entries[inner + AFTER] == inner + ENTRY]
-    leaves = leaves[tape.data[tape.positions(leaves)] != ord("{")]  # entered, with nothing wanted
+def _traces(reader: Harvester, chunk: Chunk) -> Iterator[Row]:
+    """The tape also marks keys that only other formats use. What is decoded counts as read."""
+    tape = chunk.tape
+    reader.harvest(chunk, lambda at: at.astype(np.int64))
+    computed = tape.computed()
+    paths = (x for term in computed if isinstance(term, Column) for x in term.inputs)
+    values = np.unique(
+        np.concatenate([tape.nothing(1), *(tape[x] for x in paths if isinstance(x, Path))])
+    )[1:]
+    starts = tape.positions(values)
+    values = values[~np.isin(tape.data[starts], list(b"{["))]  # entered, not decoded
+    return (_trace(tape, x, values, -chunk.starts[0]) for x in tape[RECORD].tolist())
+
+
+def _trace(tape: Tape, record: int, values: Int32s, origin: int) -> Row:
     whole = np.array([record], np.int32)
     start, end = int(tape.positions(whole)[0]), tape.ends(whole)[0]
-    spans = list(zip(tape.positions(leaves).tolist(), tape.ends(leaves), strict=True))
+    inner = values[(start < (starts := tape.positions(values))) & (starts < end)]
+    spans = sorted(set(zip(tape.positions(inner).tolist(), tape.ends(inner), strict=True)))
 
     def stretches() -> Iterator[Row]:
         cuts = [start, *(at for span in spans for at in span), end]
@@ -113,7 +124,7 @@ def _trace(tape: Tape, record: int) -> Row:
 
     read = sum(stop - begin for begin, stop in spans)
     return {
-        "offset": start,
+        "offset": origin + start,
         "bytes": end - start,
         "bytes_read": read,
         "stretches": list(stretches()),

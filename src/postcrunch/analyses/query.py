@@ -53,7 +53,10 @@ class Query(Analysis):
             columns = "*" if name == "rejected" else as_modelled(name, "t")
             run.view(name, f"select {columns} from {rows} t")
         try:
-            run.connection.sql(self.text).columns  # noqa: B018 (binds the query)
+            names = run.connection.sql(self.text).columns
         except duckdb.Error as error:
             raise InputError(str(error)) from error
-        return self.text
+        if len({name.lower() for name in names}) == len(names):
+            return self.text
+        # Rows are written by column name. A subquery renames a join's second `id` to `id_1`.
+        return f"from query({sql.literal(self.text)})"
