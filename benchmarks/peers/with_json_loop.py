@@ -55,17 +55,15 @@ def records_of(tweet: Thing) -> Iterator[tuple[str, ...]]:
         *(text(tweet.get("source")), text(tweet.get("in_reply_to_screen_name"))),
     )
     embedded = (tweet.get("retweeted_status"), tweet.get("quoted_status"))
-    users = [(x["user"], (padded_id(x["user"]), seen)) for x in (tweet, *embedded) if x]
-    for user, key in users:
+    for user in (x["user"] for x in (tweet, *embedded) if x):
+        key = padded_id(user), seen
         yield (
             *("twitter_user", *key, text(user["screen_name"]), flag(user["protected"])),
             *(number(user.get(x)) for x in COUNTS),
             digits(user["created_at"]),
         )
-    for user, key in users:
         profile = (text(user.get(x)) for x in PROFILE)
         yield ("twitter_user_profile", *key, *profile, number(user.get("utc_offset")))
-    for user, key in users:
         yield (
             *("twitter_user_style", *key, *(text(user.get(x)) for x in COLOURS)),
             flag(user.get("profile_background_tile")),
