@@ -53,6 +53,8 @@ def parse_flat(fields: list[str]) -> dict[str, Any] | None:
     kind = fields[0].partition("-")[0]
     if kind not in LAYOUTS:
         return None
+    if not any(fields[len(LAYOUTS[kind]) + 1 :]):  # spreadsheets pad short lines
+        fields = fields[: len(LAYOUTS[kind]) + 1]
     if len(fields) - 1 != len(LAYOUTS[kind]):
         raise ValueError(f"a {kind} record has {len(LAYOUTS[kind])} fields, not {len(fields) - 1}")
     row = {name: _value(name, cell) for name, cell in zip(LAYOUTS[kind], fields[1:], strict=True)}

@@ -25,9 +25,11 @@ from postcrunch.native.arrays import (
     to_numpy,
 )
 from postcrunch.scan import Column, Path, Tape, Test, apply, struct
+from postcrunch.scan.keys import Place
 
 ROW = "row of table"  # the key under which a table's rows are numbered
 TYPED = "text as typed"  # the key that says a table's text holds no HTML entities
+SIGNS = ("text", "created_at", "author_id", "author_handle")
 REFERENCES = {"repost_of_id": "retweeted", "reply_to_id": "replied_to", "quote_of_id": "quoted"}
 UNOWNED = "follows and likes gave no edge: keep account.js beside them, or give --account"
 RUINED = "ids were ruined by a spreadsheet (as in 1.45E+18), so they identify nothing"
@@ -40,7 +42,13 @@ def _named(record: Path, field: str, hints: Hints) -> Path:
     for name in NAMES[field]:
         path = record.member(name) | record[name] if "." in name else record[name]
         paths.append(path.where(~path.begins("{")))
-    return functools.reduce(Path.__or__, paths)
+    return _labelled(functools.reduce(Path.__or__, paths), paths[0].places[0])
+
+
+def _labelled(path: Path, place: Place) -> Path:
+    """The same values. A warning about one names the path's last place, so put this one last."""
+    others = (x for x in path.places if x != place)
+    return Path([*others, place], lambda _, found: found, path)
 
 
 def _id(path: Path) -> Column:
@@ -153,8 +161,8 @@ def _post_tables(record: Path, hints: Hints) -> Iterator[Reading]:
         "tags": _strings(at["tags"]),
         "mentions": _structs(at["mentions"], "mentions", "handle", "[,;|]"),
         "links": _structs(at["links"], "links", "url", r"\||[,;]\s"),
-        "lon": at["lon"] | at["point"][0],
-        "lat": at["lat"] | at["point"][1],
+        "lon": _labelled(at["lon"] | at["point"][0], at["lon"].places[-1]),
+        "lat": _labelled(at["lat"] | at["point"][1], at["lat"].places[-1]),
         "place_box": box.collect(box.number()),
         "public": values.either(
             at["public"].flag(),
@@ -183,7 +191,8 @@ def _is_account(record: Path) -> Test:
 
 
 def tables(record: Path, hints: Hints) -> Iterator[Reading]:
-    filled = _named(record, "id", hints).exists() | _named(record, "text", hints).exists()
+    # A blank row, or a row of totals, says neither what nor when nor who.
+    filled = values.any_of(_is_export(record), *(_named(record, x, hints).exists() for x in SIGNS))
     other = _is_edge(record) | _is_account(record) | is_direct_message(record)
     yield from _post_tables(record.keep(filled & ~other), hints)
     account = record.keep(_is_account(record))
@@ -209,10 +218,7 @@ def claims_first(record: Path, hints: Hints) -> Test:
 
 
 def claims_last(record: Path, hints: Hints) -> Test:
-    id, text, *others = (
-        _named(record, field, hints).exists()
-        for field in ("id", "text", "created_at", "author_id", "author_handle")
-    )
+    id, text, *others = (_named(record, field, hints).exists() for field in ("id", *SIGNS))
     textless = id & values.any_of(*others[1:]) & ~record.has("followers_count", "followers")
     return (text & values.any_of(id, *others)) | textless
 

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import itertools
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -26,14 +27,15 @@ LISTS = ("langs", "tags", "mentions", "links")  # an empty cell says that there 
 ARRAYS = ("place_box", "point", "references")
 FLAGS = ("public", "protected", "author_protected")
 NUMBERS = ("lon", "lat", "sentiment")
-COUNTS = ("likes", "reposts", "replies")
+COUNTS: tuple[str, ...] = ("likes", "reposts", "replies", "followers", "following", "posts")
+COUNTS += tuple(f"author_{name}" for name in COUNTS)
 
 
 def _fields(header: list[str], hints: Hints) -> dict[str, int]:
     """Empty unless the header is one of posts, or of our own accounts or edges."""
     for table, sign in (("accounts", "seen_at"), ("edges", "source_id")):
-        if sign in header and "platform" in header:
-            return {x: header.index(x) for x in model.SCHEMAS[table].names if x in header}
+        if _is_ours(header) and has_any(header, sign):
+            return resolve(header, usual={x: (x,) for x in model.SCHEMAS[table].names})
     fields, accounts = resolve(header, hints.column), resolve(header, usual=ACCOUNT_NAMES)
     if "text" not in fields and accounts.keys() >= {"id", "handle", "followers"}:
         return accounts
@@ -41,33 +43,55 @@ def _fields(header: list[str], hints: Hints) -> dict[str, int]:
     return fields if "text" in fields or ("id" in fields and dated_or_signed) else {}
 
 
-def _from_cell(field: str, cell: str, header: list[str]) -> str:
+def _is_ours(header: list[str]) -> bool:
+    return has_any(header, "platform") and has_any(header, "kind", "seen_at")
+
+
+def _ungrouped(text: str) -> str:
+    """SQL for a whole number without its thousands separators."""
+    grouped = f"regexp_full_match({text}, '\\d{{1,3}}([,.''\\pZ]\\d{{3}})+')"
+    return f"if({grouped}, regexp_replace({text}, '\\D', '', 'g'), {text})"
+
+
+def _from_cell(field: str, index: int, header: list[str]) -> str:
     """SQL for a cell's value, without what spreadsheets and exporters have done to it."""
+    cell = f"c{index}"
     trimmed = f"nullif(trim({cell}), '')"
     if field in LISTS or field in ARRAYS:
-        array = f"starts_with({cell}, '[') and json_valid({cell})"
-        plain = f"coalesce({cell}, '')" if field in LISTS else trimmed
+        array = f"starts_with({trimmed}, '[') and json_valid({cell})"
+        plain = f"coalesce({trimmed}, '')" if field in LISTS else trimmed
         return f"case when {array} then json({cell}) else to_json({plain}) end"
     if field in FLAGS:
         unclear = "false" if field == "public" else "true"  # never public by accident
         return f"if({trimmed} is null, null, coalesce(try_cast({trimmed} as bool), {unclear}))"
     if field in NUMBERS:
-        return f"replace({trimmed}, ',', '.')"
+        return f"translate({trimmed}, ',\N{MINUS SIGN}', '.-')"
     if field in COUNTS:
-        grouped = f"regexp_full_match({trimmed}, '\\d{{1,3}}([,. ]\\d{{3}})+')"
-        return f"case when {grouped} then regexp_replace({cell}, '\\D', '', 'g') else {trimmed} end"
-    if "platform" in header and has_any(header, "kind", "seen_at"):  # ours: see output/lines.py
-        return f"regexp_replace({cell}, '^''(''*[-=+@\\t\\r])', '\\1')"
+        return _ungrouped(trimmed)
+    if _is_ours(header):  # see output/lines.py
+        text = trimmed if field in ("platform", "kind") else cell
+        return f"regexp_replace({text}, '^''(''*[-=+@\\t\\r])', '\\1')"
+    if model.is_id(field):
+        return _ungrouped(trimmed)
+    if field == "visibility":
+        return f"lower({trimmed})"
+    if field == "created_at" and (clock := _clock_column(header)) is not None:
+        timed = f"regexp_matches(c{clock}, '^ *\\d\\d?:\\d\\d') and not contains({cell}, ':')"
+        return f"if({timed}, {trimmed} || ' ' || trim(c{clock}), {trimmed})"
     value = f"nullif({cell}, '')" if field == "text" else trimmed
     return f"replace({value}, '\\n', chr(10))" if has_any(header, "__twarc.version") else value
+
+
+def _clock_column(header: list[str]) -> int | None:
+    """Some tables have the day in one column and the time of day in another."""
+    return resolve(header, usual={"time": ("time",)}).get("time")
 
 
 def _pieces(
     name: str, header: list[str], values: dict[str, str], batches: Iterable[pa.RecordBatch]
 ) -> Iterator[Piece]:
     """`values` is the SQL for each field."""
-    values = {"platform": "'twitter'"} | values if has_any(header, *TWITTER_NAMES) else values
-    values = {"platform": "'other'"} | values
+    values = {"platform": "'twitter'" if has_any(header, *TWITTER_NAMES) else "'other'"} | values
     if has_any(header, "collected_via"):  # twitwi has decoded its text
         values |= {TYPED: "true"}
     members = ", ".join(f"{sql.literal(field)}: {value}" for field, value in values.items())
@@ -136,7 +160,7 @@ def read_csv(document: Document, hints: Hints) -> Iterator[Piece | Rejection]:
     file.read(header.end)
     if not file.peek(1):
         return
-    misfits: list[Rejection] = []
+    misfits: deque[Rejection] = deque()
 
     def misfit(row: Any) -> str:
         if row.text.strip(header.separator + " \t\x1a"):
@@ -152,9 +176,12 @@ def read_csv(document: Document, hints: Hints) -> Iterator[Piece | Rejection]:
         f"ltrim(c{x}, chr(65279)) = {sql.literal(header.cells[x])}" for x in fields.values()
     )
     values = {
-        field: f"case when {repeated} then null else {_from_cell(field, f'c{x}', header.cells)} end"
+        field: f"case when {repeated} then null else {_from_cell(field, x, header.cells)} end"
         for field, x in fields.items()
     }
+    used = [
+        x for x in dict.fromkeys([*fields.values(), _clock_column(header.cells)]) if x is not None
+    ]
     try:
         batches = pyarrow.csv.open_csv(
             file,
@@ -166,13 +193,16 @@ def read_csv(document: Document, hints: Hints) -> Iterator[Piece | Rejection]:
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(columns, pa.string()),
-                include_columns=[columns[index] for index in fields.values()],
+                include_columns=[columns[index] for index in used],
                 null_values=[""],
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=False,
             ),
         )
-        yield from _pieces(name, header.cells, values, batches)
+        for piece in _pieces(name, header.cells, values, batches):
+            yield piece
+            while misfits:
+                yield misfits.popleft()
     except pa.ArrowInvalid as error:
         if "UTF8" in str(error):
             raise InputError(f'{name} is not UTF-8 text: save it as "CSV UTF-8"') from error

@@ -56,7 +56,9 @@ def _restore_breaks(contents: bytes) -> bytes:
 
 
 def _record(line: bytes) -> bytes:
-    *labels, contents = line.split(b"\t")
+    trimmed = line.rstrip()
+    padded = trimmed.endswith((b"]", b"}")) and not re.match(_FLAT_LINE, line)
+    *labels, contents = (trimmed if padded else line).split(b"\t")
     fields = [x.decode("utf-8-sig", "replace").strip() for x in labels]
     if flat := parse_flat([*fields, contents.decode(errors="replace").rstrip("\r\n")]):
         return json.dumps(flat).encode()
@@ -65,10 +67,10 @@ def _record(line: bytes) -> bytes:
     *before, url, scraped_at, code, message = fields
     kind, user = _request(before, url)
     if not kind:
-        raise ValueError(f"an unknown kind of request: {url}")
+        raise ValueError(f"neither a flat record nor a known request: {url[:200]}")
     contents = _restore_breaks(contents).strip()
     if not re.match(REQUESTS[kind][1], contents):
-        raise ValueError(f"the {kind} request (answered {code} {message}) holds no {kind}")
+        raise ValueError(f"the {kind} request (answered {code} {message[:80]}) holds no {kind}")
     about = {"wuclan_request": kind, "wuclan_user": user, "wuclan_at": scrape_time(scraped_at)}
     return json.dumps(about).encode()[:-1] + b',"wuclan_contents":' + contents + b"}"
 
