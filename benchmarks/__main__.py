@@ -7,6 +7,7 @@ ours. The exit status is 1 if an answer is unequal or postcrunch fails. Linux on
 import argparse
 import fnmatch
 import json
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -49,6 +50,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     args = parse_arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the scratch is removed
     names = [x for x in CASES if any(fnmatch.fnmatch(x, y) for y in args.patterns or ["*"])]
     limits, results, notes = Limits(args.cap_gigabytes * 1e9, args.cap_seconds), [], []
     args.data.mkdir(parents=True, exist_ok=True)
