@@ -13,6 +13,7 @@ from postcrunch import model, output
 from postcrunch.engine.executors import Outcome, checked, in_order
 from postcrunch.engine.filters import filter_needs
 from postcrunch.engine.harvest import Harvest, Recipe
+from postcrunch.engine.identify import EMPTY
 from postcrunch.engine.reading import Reading
 from postcrunch.engine.run import Run
 from postcrunch.engine.tasks import Span, Task, plan
@@ -78,6 +79,9 @@ def flatten(
             for lines in pending:
                 emit(lines)
             outcomes.append(outcome)
+        # A filter gives nothing for nothing: a Hadoop mapper's split may be empty.
+        for ledger in (outcome.ledger for outcome in outcomes):
+            ledger.skipped = [x for x in ledger.skipped if not x.endswith(EMPTY.seen)]
         run.account(outcomes)
 
 

@@ -63,7 +63,7 @@ def parse_flat(fields: list[str]) -> dict[str, Any] | None:
             "id_str": row["id"],
             "text": row["api_text"] or "",
             "source": row["api_source"],
-            "user": {"id": row["author_id"]},
+            "from_user_id": row["author_id"],
             "in_reply_to_status_id": row["reply_to_id"],
             "in_reply_to_user_id": row["reply_to_author_id"],
             "in_reply_to_screen_name": row["reply_to_handle"],

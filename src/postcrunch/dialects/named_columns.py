@@ -173,7 +173,8 @@ def _post_tables(record: Path, hints: Hints) -> Iterator[Reading]:
         "api_source": at["client"].text(),
     }
     yield posts(platform, record, **columns)
-    about = {x: at[f"author_{x}"] for x in model.SCHEMAS["accounts"].names if f"author_{x}" in at}
+    details = (x for x in model.SCHEMAS["accounts"].names if f"author_{x}" in at)
+    about: dict[str, Value] = {x: at[f"author_{x}"] for x in details}
     about |= {"id": columns["author_id"], "created_at": at["author_created_at"].time(quiet=True)}
     yield accounts(platform, at["author_id"], **about, seen_at=created_at)
 

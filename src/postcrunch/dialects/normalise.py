@@ -25,6 +25,7 @@ from postcrunch.text import entities
 from postcrunch.text.markup import rewrite_where
 
 LIMITS = {"lon": 180.0, "lat": 90.0, "sentiment": 999_999.0}
+NEVER_NULL = ("langs", "tags", "mentions", "links")  # so that every platform and export agree
 TAG_RULES = {"text": entities.find_tags, "spaced": entities.find_spaced_tags}
 _DECODERS: dict[Any, Callable[[Path], Column]] = {
     model.TEXT: Path.text,
@@ -48,6 +49,9 @@ def column_of(table: Table, name: str, tag_rule: str = "entities") -> Column | N
     if name in _FINDERS and (bare := table.columns.get("bare_text")):
         found = apply(_FINDERS[name], bare)
         given = apply(_given_or_found, given, found) if given else found
+    if not given and name in NEVER_NULL:
+        kind = model.SCHEMAS["posts"].field(name).type
+        given = apply(lambda rows: pa.nulls(len(rows), kind), table.rows)
     if given and name in LIMITS:
         return Column(lambda tape, numbers: _within(tape, numbers, name), given)
     return apply(_CLEANERS[name], given) if given and name in _CLEANERS else given

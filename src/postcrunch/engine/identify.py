@@ -24,6 +24,9 @@ class Unknown(NamedTuple):
     seen: str
 
 
+EMPTY = Unknown("is empty")
+
+
 def opens_like_json(head: bytes) -> bool:
     return bool(_OPENING.match(head))
 
@@ -40,7 +43,7 @@ class _Probe:
 def identify(head: bytes, whole: bool, recipe: Recipe) -> Json | FileFormat | Unknown:
     """`whole` says that nothing follows the head."""
     if not head.removeprefix(b"\xef\xbb\xbf").strip():
-        return Unknown("is empty") if whole else Json(0)
+        return EMPTY if whole else Json(0)
     likely = opens_like_json(head)
     formats = (x for x in registered()[1] if x.matches(head, recipe.hints))
     if not likely and (found := next(formats, None)):

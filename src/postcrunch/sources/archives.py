@@ -82,7 +82,7 @@ def zip_members(stream: Stream) -> Members:
         raise Damaged("the zip has no index")
 
 
-def _inflated(file: io.BufferedReader) -> Blocks:
+def _inflated(file: "io.BufferedReader[Stream]") -> Blocks:
     """Takes no byte beyond the member's end."""
     inflater = zlib.decompressobj(-zlib.MAX_WBITS)
     while not inflater.eof:
