@@ -1,0 +1,97 @@
+"""An awkward collection and every question about it, for comparing two ways to the same answers.
+
+As a script, it writes the answers to files: one launch under MPI asks them all.
+"""
+
+import io
+import json
+import sys
+from pathlib import Path
+
+from helpers import dump, jsonl, tweet
+
+import postcrunch
+from postcrunch.analyses import ANALYSES
+from postcrunch.synthetic import write_dump
+
+OWN_OPTIONS = {
+    "grid": {"cell_size": 0.5},
+    "sql": {"text": "from posts full join accounts a on a.id = author_id order by all"},
+    "trends": {"handle": "example_air", "month": "2021-02"},
+}
+EVERY_ANALYSIS = [(name, OWN_OPTIONS.get(name, {})) for name in ANALYSES]
+VARIATIONS = [
+    ("authors", {"sort": "happiest", "top": 3}),
+    ("posts", {"author": "Old_Name"}),
+    ("authors", {"author": ["ANN", "user_3"]}),
+    ("tags", {"tag_rule": "text", "top": 0}),
+    ("authors", {"tag_rule": "spaced", "with_tag": "travel"}),
+    ("summary", {"keep_deleted": True}),
+    ("summary", {"since": "2021-02-01", "until": "2021-02-20", "tz": "Australia/Melbourne"}),
+    ("timeline", {"by": "hour", "lang": "en", "no_reposts": True, "match": "COFFEE"}),
+    ("sql", {"text": "from edges order by all"}),
+    ("sql", {"text": "select place, cause, md5(raw) from rejected order by all"}),
+]
+
+
+def generated(shape, count, seed=0):
+    write_dump(file := io.BytesIO(), shape, seed=seed, posts=count)
+    return file.getvalue()
+
+
+def collection(folder):
+    """Several platforms, number and text ids, repeats, a rename, deletions and damage."""
+    folder.mkdir()
+    dump(folder / "a-lines.json", "lines", 120)
+    # On one line, and with the first 120 again: a range cannot tell where its records start.
+    (folder / "b-minified.json").write_text(json.dumps(json.loads(generated("pretty", 160))))
+    dump(folder / "c-jetstream.json", "jetstream", 60, seed=1)
+    dump(folder / "d-mastodon.json", "mastodon", 40, seed=2)
+    (folder / "e-table.csv").write_text(
+        "id,username,text,created_at\n"
+        "x1,Ann,#Travel now,2021-02-02T10:00:00Z\n"
+        "x2,ann,more coffee,2021-02-03T10:00:00Z\n"
+        "7,Bob,no time at all,\n"
+    )
+    renamed = [
+        tweet(1, user={"id_str": "9", "screen_name": "old_name"}),
+        tweet(2, user={"id_str": "9", "screen_name": "new_name"}),
+        tweet(3, text="regretted"),
+        tweet(1, text="a later copy"),
+    ]
+    with jsonl(folder / "f-renamed.json", renamed).open("a") as file:
+        file.write('{"id_str": "4", "text": "broken\n' + json.dumps(tweet(5)) + "\n")
+    jsonl(folder / "g-notices.json", [{"delete": {"status": {"id_str": "3", "user_id_str": "1"}}}])
+    return folder
+
+
+def misleading(path):
+    """Seven records of five posts on one line, whose long inner lists pass for records."""
+    inner = [{"filler": "x" * 10_000}] * 90
+    path.write_text(json.dumps([tweet(x % 5, text=f"copy {x}", thread=inner) for x in range(7)]))
+    return path
+
+
+def answers(sources, questions=(*EVERY_ANALYSIS, *VARIATIONS), **options):
+    """Each question's rows, ledger and notes."""
+    found = {}
+    for name, own in questions:
+        dataset = postcrunch.open(*sources, **options)
+        rows = dataset.ask(name, **own).to_pylist()
+        found[f"{name} {own}"] = rows, dataset.ledger.counts(), dataset.notes
+    return found
+
+
+def write_everything(source, out, chunk_size):
+    """`out/store` aside, the files must not depend on how many ranks write them."""
+    dataset = postcrunch.open(source, chunk_size=chunk_size)
+    names, own = [x for x in ANALYSES if x != "sql"], OWN_OPTIONS["grid"] | OWN_OPTIONS["trends"]
+    dataset.report(out, names, "jsonl", include_private=True, **own)
+    dataset.write("sql", out / "sql.jsonl", author="old_name", **OWN_OPTIONS["sql"])
+    dataset.flatten(out / "flat")
+    dataset.ingest(out / "store")
+    postcrunch.open(out / "store").report(out / "stored", "summary,posts,accounts", "jsonl")
+
+
+if __name__ == "__main__":
+    write_everything(sys.argv[1], Path(sys.argv[2]), sys.argv[3])
