@@ -25,7 +25,9 @@ from postcrunch.sources.entries import Entry, entries_of, expand
 Row = dict[str, Any]
 
 
-def place(names: Iterable[str], gazetteer: str) -> list[Row]:
+def place(names: Iterable[str], gazetteer: str | None) -> list[Row]:
+    if gazetteer is None:
+        return list(map(_in_the_world, names))
     resolve = load_gazetteer(gazetteer).resolve
     return [
         {
@@ -40,6 +42,16 @@ def place(names: Iterable[str], gazetteer: str) -> list[Row]:
         }
         for name, found in ((name, resolve(name)) for name in names)
     ]
+
+
+def _in_the_world(name: str) -> Row:
+    from postcrunch.geo.world import world_place
+
+    found = world_place(name, None, None, "city")
+    step = f"it names the city {found[1]}" if found else "it names no city with a state or country"
+    steps = [f"with no gazetteer, a name is read as city, then state or country: {step}"]
+    row = {"place": name, "region": found and found[0], "status": "found" if found else "unknown"}
+    return row | {"steps": steps, "candidates": []}
 
 
 def _first_entry(source: str) -> Entry:

@@ -1,6 +1,5 @@
 """The posts behind a count of another analysis, chosen by the very rule that counted them."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -29,7 +28,7 @@ class Choice:
     period: str | None = None
     by: str = "day"
     region: Names = ()  # any of these
-    gazetteer: str | os.PathLike[str] | None = None
+    gazetteer: str | None = None
     level: str = "city"
     cell: str | None = None
     grid: str | None = None
@@ -55,8 +54,7 @@ class Choice:
         if self.link is not None:
             yield f"position in (from {positions_with_link(run, self.link)})"
         if regions := names_in(self.region):
-            gazetteer = self.gazetteer and os.fspath(self.gazetteer)
-            yield Regional(gazetteer=gazetteer, level=self.level).within(run, regions)
+            yield Regional(gazetteer=self.gazetteer, level=self.level).within(run, regions)
         if self.cell is not None:
             how = self.grid, self.cell_size, self.id_property, self.border, self.locate
             yield f"position in ({Grid(0, *how).positions_in(run, self.cell)})"

@@ -14,7 +14,7 @@ from postcrunch.errors import PostcrunchError
 COMMANDS = (
     *("summary", "posts", "accounts", "edges", "authors", "tags", "languages", "timeline"),
     *("places", "travellers", "grid", "links", "related", "topics", "trends", "report"),
-    *("mentions",),
+    *("mentions", "serve"),
     *("ingest", "store", "sql", "flatten", "explain", "slurm", "scaling", "generate", "demo"),
 )
 

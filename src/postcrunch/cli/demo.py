@@ -1,4 +1,7 @@
+import os
 import shlex
+import shutil
+import sys
 from pathlib import Path
 
 import click
@@ -13,7 +16,7 @@ from postcrunch.cli import common
 @click.option("--posts", type=click.IntRange(1), default=50_000, show_default=True)
 @common.debug
 def demo(out: str, posts: int) -> None:
-    """Make up a dump, and run the main job on it.
+    """Make up a dump, run the main job on it, and write its report for a browser.
 
     Example: postcrunch demo
     """
@@ -28,23 +31,26 @@ def demo(out: str, posts: int) -> None:
     dump, gazetteer, grid, results = (
         str(folder / name) for name in ("tweets.json", "sal.json", "grid.json", "results")
     )
+    maps, report = ["--gazetteer", gazetteer, "--grid", grid], str(folder / "report")
     job = ["--only", "authors,places,travellers", "--format", "course", "--out", results]
     for command in (
-        [
-            "generate",
-            "--posts",
-            str(posts),
-            "--out",
-            dump,
-            "--gazetteer",
-            gazetteer,
-            "--grid",
-            grid,
-        ],
+        ["generate", "--posts", str(posts), "--out", dump, *maps],
         ["report", dump, "--gazetteer", gazetteer, *job],
         ["authors", dump, "--top", "5"],
         ["places", dump, "--gazetteer", gazetteer],
         ["travellers", dump, "--gazetteer", gazetteer, "--top", "3"],
+        ["report", dump, *maps, "--out", report],
     ):
         click.secho(f"\n$ postcrunch {shlex.join(command)}", bold=True)
         postcrunch.main(command, standalone_mode=False)
+    click.secho("\nOpen the report in a browser:", bold=True)
+    click.echo(f"  {Path(report, 'index.html').absolute().as_uri()}")
+    click.secho("Or explore the dump, with every count a click from its posts:", bold=True)
+    click.echo(f"  {shlex.join([_program(), 'serve', dump, *maps])}")
+
+
+def _program() -> str:
+    """After `make demo`, the command is in a virtual environment that is not on the path."""
+    if shutil.which("postcrunch"):
+        return "postcrunch"
+    return os.path.relpath(Path(sys.executable).with_name("postcrunch"))

@@ -1,5 +1,70 @@
+"""A report's index.html: its analyses on one page that needs no other file."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
 from typing import Any
 
+from postcrunch.engine.options import Options
+from postcrunch.output.reply import Reply
+from postcrunch.pages import overview, places, tags, trends
+from postcrunch.pages.cards import Card, Cell, Chart, Count, Name, Page, table
+from postcrunch.pages.render import ASSETS, render
+from postcrunch.pages.visit import Links
 
-def report_page(*_: Any) -> str:
-    return ""
+CARDS: dict[str, Callable[[Reply, Links], Card]] = {
+    "timeline": overview.timeline,
+    "authors": overview.authors,
+    "tags": overview.tags,
+    "languages": overview.languages,
+    "places": places.cities,
+    "travellers": places.travellers,
+    "links": tags.shared_links,
+}
+ORDER = *list(CARDS)[:4], "grid", *list(CARDS)[4:]
+
+
+def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Options) -> str:
+    links, cards = Links(), []
+    names = ", ".join(PurePath(source).name for source in sources[:3]) + "…" * (len(sources) > 3)
+    page = Page("base", "Report", "" if options.pseudonymise else names)
+    for reply in sorted(replies, key=lambda x: (*ORDER, x.name).index(x.name)):
+        if reply.name == "summary":
+            page.tiles = overview.tiles(reply, links)
+        else:
+            cards += _cards(reply, links)
+    page.cards = [*cards, overview.ledger(replies[0], links), overview.rules(options)]
+    charted = any(isinstance(card, Chart) and card.rows for card in cards)
+    scripts = [ASSETS[name].read_text("utf-8") for name in ("plotly.js", "site.js") if charted]
+    digests = (base64.b64encode(hashlib.sha256(x.encode()).digest()).decode() for x in scripts)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests) or "'none'"
+    style = ASSETS["site.css"].read_text("utf-8")
+    return render(page, None, inline={"style": style, "scripts": scripts, "allowed": allowed})
+
+
+def _cards(reply: Reply, links: Links) -> list[Card]:
+    if reply.name == "grid":
+        return places.grid(reply, links)
+    if reply.name == "trends" and reply.single:
+        return trends.report_cards(reply, links, links.posts, links.posts)
+    if reply.name in CARDS:
+        return [CARDS[reply.name](reply, links)]
+    shown = [
+        x.name for x in reply.table.schema if reply.table[x.name].null_count < len(reply.table)
+    ]
+    columns = [name.replace("_", " ").capitalize() for name in shown]
+
+    def cells(row: dict[str, Any]) -> list[Cell]:
+        return [_cell(row[name]) for name in shown]
+
+    return [table(reply.name.title(), reply, links, columns, cells, width="whole plain", bars=None)]
+
+
+def _cell(value: Any) -> Cell:
+    if type(value) is int:
+        return Count(value)
+    if isinstance(value, list):
+        return Name(json.dumps(value, ensure_ascii=False) if value else "")
+    return Name("" if value is None else str(value))

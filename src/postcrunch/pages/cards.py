@@ -1,0 +1,121 @@
+"""What pages are made of. Each card is drawn by the macro of its name in cards.html."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from postcrunch.output.reply import Reply
+from postcrunch.pages.visit import Links
+
+Row = dict[str, Any]
+ROWS_SHOWN = 200
+
+
+class Name(NamedTuple):
+    text: str
+    href: str | None = None
+    detail: str | None = None
+    outside: bool = False  # the link leaves this site
+
+
+class Count(NamedTuple):
+    """A number, and where the posts behind it are."""
+
+    value: int
+    href: str | None = None
+
+
+class Chip(NamedTuple):
+    name: Name
+    number: Count | None = None
+
+
+Cell = Name | Count | list[Chip]
+
+
+@dataclass
+class Card:
+    title: str
+    width: str = "half"  # or third, or whole
+    notes: Sequence[str] = ()
+    download: str | None = None
+    empty: str = "No posts match."
+    switch: Sequence[Name] = ()  # other ways to see it; the present one has no link
+
+
+@dataclass
+class Table(Card):
+    columns: Sequence[str] = ()
+    rows: Sequence[Sequence[Cell]] = ()
+    bars: int | None = 1  # the column whose counts are drawn behind the first
+
+
+@dataclass
+class Chart(Table):
+    """Posts over time. The table holds the same links for the keyboard."""
+
+    @property
+    def points(self) -> list[Any]:
+        return [[*name[:1], *count] for name, count in self.rows]
+
+
+@dataclass
+class Clouds(Card):
+    items: Sequence[tuple[Chip, list[Chip]]] = ()
+
+
+@dataclass
+class Facts(Card):
+    items: Sequence[tuple[str, str]] = ()
+
+
+@dataclass
+class Page:
+    template: str
+    title: str
+    lead: str = ""
+    tiles: Sequence[tuple[str, Name | Count]] = ()
+    cards: Sequence[Card] = ()
+    kept: Row = field(default_factory=dict)  # parameters that outlast a change of filters
+    more: Row = field(default_factory=dict)  # for its own template
+
+
+def table(
+    title: str,
+    reply: Reply,
+    links: Links,
+    columns: Sequence[str],
+    cells: Callable[[Row], Sequence[Cell]],
+    **more: Any,
+) -> Table:
+    rows = [cells(row) for row in reply.rows[:ROWS_SHOWN]]
+    notes = [sentence(note) for note in reply.notes]
+    if reply.total > len(rows):
+        notes.append(f"These are the first {len(rows):,} of {reply.total:,} rows.")
+    download = links.download(reply) if rows else None
+    return Table(title, notes=notes, download=download, columns=columns, rows=rows, **more)
+
+
+def sentence(note: str) -> str:
+    """A note for the terminal starts with its command, which a card's title already says."""
+    text = re.sub(r"^(places|grid|related|trends|topics): ", "", note)
+    return text[:1].upper() + text[1:] + "."
+
+
+def tag_name(tag: str, links: Links) -> Name:
+    return Name(f"#{tag}", links.to("/tags", tag=tag))
+
+
+def outside_link(url: str, title: str | None = None) -> Name:
+    """Any other scheme could run a script or a program, so it stays text."""
+    href = url if re.match(r"https?://", url, re.IGNORECASE) else None
+    return Name(title or url, href, url if title else None, outside=True)
+
+
+def author_name(handle: str | None, id: str | None) -> Name:
+    return Name(f"@{handle}" if handle else id or "Unknown author")
+
+
+def poster(row: Row) -> str:
+    return f"{row['platform']}:{row['author_id'] or '@' + (row['handle'] or '')}"

@@ -1,0 +1,153 @@
+"""Overview: the ledger, a timeline, the leaders, and the rules in force."""
+
+from datetime import datetime
+
+from postcrunch.engine.options import Options, names_in
+from postcrunch.output.reply import Reply
+from postcrunch.pages.cards import (
+    Chart,
+    Count,
+    Facts,
+    Name,
+    Page,
+    Row,
+    Table,
+    author_name,
+    poster,
+    sentence,
+    table,
+    tag_name,
+)
+from postcrunch.pages.visit import Links, Visit
+
+LONGEST_DAYS = {"hour": 3, "day": 400, "week": 2500, "month": float("inf")}
+LEDGER = {
+    "read": "Records in the input",
+    "posts": "Counted here, each once",
+    "duplicates": "Later copies of a post",
+    "filtered": "Left out by a filter or a rule",
+    "other": "Sound records that are no post",
+    "rejected": "Damaged records",
+}
+TAG_RULES = {
+    "entities": "From each post’s own list of tags",
+    "text": "Found in the text",
+    "spaced": "Found in the text, between spaces",
+}
+
+
+def overview(visit: Visit) -> Page:
+    summary = visit.ask("summary")
+    first, last = summary.rows[0]["first"], summary.rows[0]["last"]
+    days = (last - first).days if first else 0
+    by = visit.get("by") or next(x for x, most in LONGEST_DAYS.items() if days < most)
+    chart = timeline(visit.ask("timeline", by=by), visit, by)
+    chart.switch = [
+        Name(x.title(), None if x == by else visit.to("/", by=x))
+        for x, most in LONGEST_DAYS.items()
+        if days < most * 20 or x == by
+    ]
+    leaders = (card(visit.ask(card.__name__), visit) for card in (authors, tags, languages))
+    cards = [chart, *leaders, ledger(summary, visit), rules(visit.options)]
+    lead = "Who posted, when, and about what. Each count opens the posts behind it."
+    kept = {"by": visit.get("by")}
+    return Page("base", "Overview", lead, tiles(summary, visit), cards, kept)
+
+
+def _day(moment: datetime | None) -> Name:
+    return Name(f"{moment.day} {moment:%b %Y}" if moment else "None")
+
+
+def tiles(summary: Reply, links: Links) -> list[tuple[str, Name | Count]]:
+    [row] = summary.rows
+    return [
+        ("Posts", Count(row["posts"], links.posts())),
+        ("Authors", Count(row["authors"])),
+        ("First post", _day(row["first"])),
+        ("Last post", _day(row["last"])),
+    ]
+
+
+def timeline(reply: Reply, links: Links, by: str | None = None) -> Chart:
+    rows = [
+        (Name(x["period"]), Count(x["posts"], links.posts(period=x["period"], by=by)))
+        for x in reply.rows
+    ]
+    notes = [sentence(note) for note in reply.notes]
+    notes += [f"These are the first {len(rows):,} periods."] * (reply.total > len(rows))
+    download = links.download(reply) if rows else None
+    return Chart("Timeline", "whole", notes, download, columns=("Period", "Posts"), rows=rows)
+
+
+def authors(reply: Reply, links: Links) -> Table:
+    def cells(row: Row) -> tuple[Name, Count]:
+        name = author_name(row["handle"], row["author_id"])
+        return name, Count(row["posts"], links.posts(poster=poster(row)))
+
+    empty = "No post names its author."
+    return table(
+        "Top authors", reply, links, ("Author", "Posts"), cells, width="third", empty=empty
+    )
+
+
+def tags(reply: Reply, links: Links) -> Table:
+    def cells(row: Row) -> tuple[Name, Count]:
+        return tag_name(row["tag"], links), Count(row["posts"], links.posts(has_tag=row["tag"]))
+
+    empty = "No post has a tag."
+    return table("Top tags", reply, links, ("Tag", "Posts"), cells, width="third", empty=empty)
+
+
+def _language(code: str) -> Name:
+    import pycountry
+
+    known = pycountry.languages.get(alpha_2=code.partition("-")[0])
+    return Name(f"{known.name.partition(' (')[0]} ({code})" if known else code)
+
+
+def languages(reply: Reply, links: Links) -> Table:
+    def cells(row: Row) -> tuple[Name, Count]:
+        return _language(row["lang"]), Count(row["posts"], links.posts(has_lang=row["lang"]))
+
+    columns, empty = ("Language", "Posts"), "No post states its language."
+    return table("Languages", reply, links, columns, cells, width="third", empty=empty)
+
+
+def ledger(reply: Reply, links: Links) -> Table:
+    rows = [
+        (
+            Name(name.title(), detail=LEDGER[name]),
+            Count(count, links.posts() if name == "posts" else None),
+        )
+        for name, count in reply.ledger.counts().items()
+    ]
+    download = links.download(reply) if reply.name == "summary" else None
+    notes = ["Read = posts + duplicates + filtered + other + rejected."]
+    return Table("Ledger", "half", notes, download, columns=("Records", "Count"), rows=rows)
+
+
+def rules(options: Options) -> Facts:
+    def counted(included: bool) -> str:
+        return "Counted" if included else "Left out"
+
+    dates = {"from": options.since, "before": options.until}
+    chosen = {
+        "Languages": names_in(options.lang),
+        "Authors": names_in(options.author),
+        "With tag": names_in(options.with_tag),
+        "Text holds": [options.match] if options.match else [],
+    }
+    if options.pseudonymise:  # what was searched for may be a name
+        chosen |= {x: ["Withheld"] for x in ("Authors", "Text holds") if chosen[x]}
+    items = [
+        ("Dates", ", ".join(f"{x} {date}" for x, date in dates.items() if date) or "All"),
+        ("Time zone", options.tz),
+        *((name, ", ".join(values)) for name, values in chosen.items() if values),
+        ("Copies", "A post counts once, and its first copy wins"),
+        ("Reposts", "Left out" if options.no_reposts else "Counted as the reposter’s posts"),
+        ("Deleted posts", counted(options.keep_deleted)),
+        ("Private posts", counted(options.include_private)),
+        ("Tags", TAG_RULES[options.tag_rule] + ", in any case"),
+        *[("Ids and handles", "Replaced with pseudonyms")] * options.pseudonymise,
+    ]
+    return Facts("Counting rules", items=items)

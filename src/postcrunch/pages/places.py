@@ -1,0 +1,93 @@
+"""Places: a map of cells, the cities, the travellers, and how a name resolves."""
+
+from collections.abc import Callable
+from typing import Any
+
+from postcrunch.errors import LimitError
+from postcrunch.output.reply import Reply
+from postcrunch.pages.cards import (
+    Card,
+    Cell,
+    Chip,
+    Count,
+    Name,
+    Page,
+    Row,
+    Table,
+    author_name,
+    poster,
+    table,
+    tag_name,
+)
+from postcrunch.pages.cell_map import Map, draw
+from postcrunch.pages.visit import Links, Visit
+
+SQUARES = "10", "2", "0.5", "0.1"  # in degrees, when the server has no grid
+
+
+def places(visit: Visit, has_grid: bool, resolve: Callable[[str], Row]) -> Page:
+    size = visit.get("cell_size") or (None if has_grid else SQUARES[1])
+    try:
+        cards = grid(visit.ask("grid", cell_size=size), visit, cell_size=size)
+    except LimitError as error:
+        cards = [Map("Map", "whole", empty=f"No map: {error}.")]
+    if size:
+        cards[0].switch = [
+            Name(f"{x}°", None if x == size else visit.to("/places", cell_size=x)) for x in SQUARES
+        ]
+    cards += [cities(visit.ask("places"), visit), travellers(visit.ask("travellers"), visit)]
+    name = visit.get("name")
+    return Page(
+        "places",
+        "Places",
+        "Where posts were made, by their coordinates and by the place that they name.",
+        cards=cards,
+        kept={"cell_size": visit.get("cell_size")},
+        more={"name": name, "resolution": name and resolve(name)},
+    )
+
+
+def grid(reply: Reply, links: Links, **how: Any) -> list[Card]:
+    def cells(row: Row) -> tuple[Cell, ...]:
+        def count(posts: int, **more: str) -> Count:
+            return Count(posts, links.posts(cell=row["cell"], **how, **more))
+
+        tags = [
+            Chip(tag_name(x["tag"], links), count(x["posts"], has_tag=x["tag"]))
+            for x in row["tags"][:3]
+        ]
+        return Name(row["cell"]), count(row["posts"]), tags
+
+    listed = table("Cells", reply, links, ("Cell", "Posts", "Top tags"), cells, bars=None)
+    card = Map("Map", "half" if listed.rows else "whole", listed.notes[:1])
+    card.empty, listed.notes = "No post has coordinates on the map.", listed.notes[1:]
+    draw(card, reply, lambda cell: links.posts(cell=cell, **how))
+    return [card, listed] if listed.rows else [card]
+
+
+def cities(reply: Reply, links: Links) -> Table:
+    def cells(row: Row) -> tuple[Cell, ...]:
+        name = Name(row["name"], detail=row["region"] if row["region"] != row["name"] else None)
+        return name, Count(row["posts"], links.posts(region=row["region"]))
+
+    card = table("Cities", reply, links, ("City", "Posts"), cells, empty="No post names a city.")
+    card.rows = sorted(card.rows, key=lambda row: -row[1][0])  # type: ignore[operator]
+    return card
+
+
+def travellers(reply: Reply, links: Links) -> Table:
+    def cells(row: Row) -> tuple[Cell, ...]:
+        def count(posts: int, *regions: str) -> Count:
+            return Count(posts, links.posts(poster=poster(row), region=regions))
+
+        stays = row["by_region"]
+        name = author_name(row["handle"], row["author_id"])
+        chips = [Chip(Name(x["region"]), count(x["posts"], x["region"])) for x in stays[:3]]
+        return (
+            name._replace(detail=f"{len(stays):,} {'city' if len(stays) == 1 else 'cities'}"),
+            count(row["posts"], *(x["region"] for x in stays)),
+            chips,
+        )
+
+    columns, empty = ("Author", "Posts", "Mostly from"), "No author posted from a known city."
+    return table("Travellers", reply, links, columns, cells, empty=empty, bars=None)

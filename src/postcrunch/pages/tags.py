@@ -1,0 +1,54 @@
+"""Tags: one tag's related tags and links."""
+
+from postcrunch.dialects.normalise import fold_tag
+from postcrunch.output.reply import Reply
+from postcrunch.pages.cards import (
+    Cell,
+    Chip,
+    Count,
+    Page,
+    Row,
+    Table,
+    outside_link,
+    table,
+    tag_name,
+)
+from postcrunch.pages.visit import Links, Visit
+
+
+def tags(visit: Visit) -> Page:
+    suggested = [row["tag"] for row in visit.ask("tags").rows]
+    tag = fold_tag(visit.get("tag") or next(iter(suggested), ""))
+    page = Page("tags", "Tags", "What goes with a tag, and what people link to under it.")
+    page.more = {"tag": tag, "suggested": suggested}
+    if tag and (total := visit.ask("posts", has_tag=tag, page=1).total):
+        page.more["posts"] = Count(total, visit.posts(has_tag=tag))
+        page.cards = [
+            _related(visit.ask("related", tag=tag, top=15), visit),
+            shared_links(visit.ask("links", tag=tag), visit),
+        ]
+    return page
+
+
+def _related(reply: Reply, links: Links) -> Table:
+    def cells(row: Row) -> tuple[Cell, ...]:
+        both = links.posts(has_tag=[row["tag"], row["related"]])
+        return tag_name(row["related"], links), Count(row["count"], both)
+
+    columns, empty = ("Tag", "Posts with both"), "No post has another tag beside this one."
+    return table("Related tags", reply, links, columns, cells, empty=empty, width="third")
+
+
+def shared_links(reply: Reply, links: Links) -> Table:
+    def cells(row: Row) -> tuple[Cell, ...]:
+        def count(posts: int, **more: str) -> Count:
+            return Count(posts, links.posts(link=row["url"], **more))
+
+        chips = [
+            Chip(tag_name(x["tag"], links), count(x["posts"], has_tag=x["tag"]))
+            for x in row["tags"][:3]
+        ]
+        return outside_link(row["url"], row["title"]), count(row["posts"]), chips
+
+    columns, empty = ("Link", "Posts", "Top tags"), "None of these posts has a link."
+    return table("Links", reply, links, columns, cells, empty=empty, width="wide", bars=None)

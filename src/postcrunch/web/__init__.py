@@ -1,0 +1,1 @@
+"""The server behind `postcrunch serve`: a thin skin over the library and the pages."""

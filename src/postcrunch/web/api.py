@@ -1,0 +1,54 @@
+"""`/api/COMMAND`: the bytes that the command prints with `--format json`."""
+
+import sys
+from typing import Annotated, Any, Literal
+
+import pydantic
+from fastapi import APIRouter, Query, Response
+
+from postcrunch.analyses import ANALYSES
+from postcrunch.web.questions import MODELS
+from postcrunch.web.site import Site
+
+MEDIA = {"json": "application/json", "jsonl": "application/jsonl", "csv": "text/csv"}
+
+
+class Problem(pydantic.BaseModel):
+    error: str
+
+
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    200: {"description": "The answer", "content": {media: {} for media in MEDIA.values()}},
+    422: {"description": "A bad parameter, or a limit was reached", "model": Problem},
+    429: {"description": "Too many questions are waiting", "model": Problem},
+    503: {"description": "The sources are still being read", "model": Problem},
+}
+
+
+def api(site: Site) -> APIRouter:
+    router = APIRouter(prefix="/api", responses=RESPONSES)
+    for command in MODELS:
+        _add(router, site, command)
+
+    @router.get("/explain/place", summary="How a place name resolves.")
+    def explain_place(name: Annotated[str, Query(max_length=4000)]) -> list[dict[str, Any]]:
+        return [site.resolve(name)]
+
+    return router
+
+
+def _add(router: APIRouter, site: Site, command: str) -> None:
+    more: dict[str, Any] = {"format": (Literal["json", "jsonl", "csv"], "json")}
+    more |= {"part": (str | None, None)} if command == "trends" else {}
+    model = pydantic.create_model(f"{command.title()}Request", __base__=MODELS[command], **more)
+
+    def endpoint(query: Annotated[model, Query()]) -> Response:  # type: ignore[valid-type]
+        given = query.model_dump(exclude_defaults=True)  # type: ignore[attr-defined]
+        format, part = given.pop("format", "json"), given.pop("part", None)
+        reply = site.answer(command, given)
+        shown = reply if part is None else reply.part(part)
+        headers = {"X-Total-Count": str(shown.total), "X-Ledger": str(reply.ledger)}
+        return Response(shown.encoded(format), headers=headers, media_type=MEDIA[format])
+
+    summary = (sys.modules[ANALYSES[command].__module__].__doc__ or "").splitlines()[0]
+    router.add_api_route(f"/{command}", endpoint, summary=summary, operation_id=command)

@@ -1,0 +1,151 @@
+"""`serve`: listen, read raw files into a temporary store, and keep the default pages warm."""
+
+import contextlib
+import itertools
+import json
+import re
+import secrets
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import uvicorn
+
+from postcrunch import explain
+from postcrunch.analyses.grid import Grid
+from postcrunch.analyses.regions import load_gazetteer
+from postcrunch.dataset import Dataset
+from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.pages.cards import Row
+from postcrunch.pages.run import run
+from postcrunch.pages.visit import Visit
+from postcrunch.sources.entries import expand
+from postcrunch.store import Store, is_store
+from postcrunch.web.app import create_app, pages_of
+from postcrunch.web.guard import is_loopback
+from postcrunch.web.site import Site
+
+Progress = Callable[[int, int | None], None]
+FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "strict"
+POLL_SECONDS = 0.5
+LONGEST_TRACE_BYTES = 50_000
+
+
+def token_for(host: str, given: str | None) -> str | None:
+    """Beyond loopback there is always one."""
+    if given is not None and not re.fullmatch(r"[\w.~-]{16,}", given, re.ASCII):
+        raise InputError("a token is at least 16 letters, digits, - or _")
+    return given or (None if is_loopback(host) else secrets.token_urlsafe(24))
+
+
+def site_for(
+    host: str,
+    gazetteer: str | None = None,
+    grid: str | None = None,
+    id_property: str = "id",
+    run: str | None = None,
+    include_private: bool = False,
+    time_limit_seconds: float = 30,
+    **options: Any,
+) -> Site:
+    """With no stores yet. Files are tried now, so that a wrong one stops the start."""
+    if gazetteer:
+        load_gazetteer(gazetteer)
+    if grid:
+        Grid(grid=grid, id_property=id_property)
+    settings = {name: options[name] for name in FOR_QUESTIONS if name in options}
+    settings["include_private"] = include_private or is_loopback(host)
+    settings["time_limit_seconds"] = time_limit_seconds
+    profile = _profile(run) if run else None
+    return Site([], settings, gazetteer, grid, id_property, profile, pending=("Starting", None))
+
+
+def _profile(path: str) -> Row:
+    try:
+        run(profile := json.loads(Path(path).read_bytes()), None)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is no file that --profile wrote ({error})") from error
+    return profile
+
+
+@contextlib.contextmanager
+def listening(site: Site, host: str, port: int, token: str | None) -> Iterator[str]:
+    """The address to open. The server has its own thread, so Ctrl-C reaches the caller."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        message = f"cannot listen on {host} port {port} ({error.strerror}): try another --port"
+        raise InputError(message) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    app = create_app(site, token)
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none", server_header=False))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
+    address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
+    try:
+        yield address + (f"?token={token}" if token else "")
+    finally:
+        server.should_exit = True
+        thread.join(1)
+
+
+@contextlib.contextmanager
+def stocked(
+    site: Site, sources: Sequence[str], show_record: bool, options: dict[str, Any]
+) -> Iterator[None]:
+    """Give the site its stores. Those made of raw files, and what queries spill, go at the end."""
+    outer: Progress = options.get("progress") or (lambda *_: None)
+
+    def progress(done: int, total: int | None) -> None:
+        outer(done, total)
+        share = done / total if total else None
+        site.pending = ("Finding topics", None) if share == 1 else ("Reading the sources", share)
+
+    paths = [path for source in sources for path in expand(source)]
+    with tempfile.TemporaryDirectory(None, "postcrunch-", options.get("temp_dir"), True) as folder:
+        profile = options.get("profile") or f"{folder}/profile.json"
+        reading = {**options, "progress": progress, "profile": profile}
+        # Each stretch of raw files is a store of its own, which keeps the order of first copies.
+        for are_stores, group in itertools.groupby(paths, is_store):
+            members = list(group)
+            if not are_stores:
+                store = f"{folder}/store-{len(site.stores)}"
+                Dataset(members, reading).ingest(store, topics=True)
+                site.profile = site.profile or _profile(profile)
+                site.trace = site.trace or (_trace(members[0]) if show_record else None)
+                members = [store]
+            for member in members:
+                with Store.reading(member) as opened:
+                    opened.check_at_a_glance()
+            site.stores += members
+        site.options, site.pending = {**site.options, "temp_dir": folder}, None
+        yield
+
+
+def _trace(source: str) -> Row | None:
+    with contextlib.suppress(PostcrunchError):
+        if Path(source).is_file() or Path(source).is_dir():  # a pipe cannot be read again
+            traces = explain.scan(source, records=1)
+            return next((x for x in traces if x["bytes"] < LONGEST_TRACE_BYTES), None)
+    return None
+
+
+def warm(site: Site) -> None:
+    for build in pages_of(site).values():
+        with contextlib.suppress(Exception):  # a visitor to that page will be told
+            build(Visit({}, site.answer, site.settings))
+
+
+def keep_warm(site: Site) -> NoReturn:
+    warmed, worker = None, threading.Thread()
+    while True:
+        if (commit := site.commit()) != warmed and not worker.is_alive():
+            warmed, worker = commit, threading.Thread(target=warm, args=(site,), daemon=True)
+            worker.start()
+        time.sleep(POLL_SECONDS)
