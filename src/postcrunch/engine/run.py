@@ -178,6 +178,8 @@ class Run(Database):
         if not ledger.recognised and (ledger.skipped or ledger.rejected or ledger.losses):
             reasons = ledger.faults() or [x.replace(", which ", " ", 1) for x in ledger.skipped]
             raise InputError(f"nothing could be read: {reasons[0]}")
+        if not ledger.recognised and ledger.read and not earlier:  # too long to tell by its head
+            raise InputError("nothing could be read: the input is JSON in no known format")
         if self.options.strict and (faults := ledger.faults()):
             raise PostcrunchError("\n".join(["the input is damaged, and --strict is set", *faults]))
 
