@@ -19,6 +19,7 @@ from postcrunch.model import Rejection
 from postcrunch.native.arrays import string_buffers
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document
+from postcrunch.sources.streams import Stream
 
 MAX_TITLE_LINES = 30
 MAX_ROW_BYTES = 16 << 20
@@ -96,7 +97,7 @@ def _pieces(
         values |= {TYPED: "true"}
     members = ", ".join(f"{sql.literal(field)}: {value}" for field, value in values.items())
     row = 1
-    for batch in batches:
+    for batch in filter(len, batches):
         record = f"to_json({{'{ROW}': row_number() over () + {row - 1}, {members}}})"
         offsets, data = string_buffers(sql.select(f"{record}::varchar || chr(10)", batch)[0])
         yield Piece(name, data[: offsets[-1]].tobytes(), "row", row)
@@ -156,17 +157,22 @@ def read_csv(document: Document, hints: Hints) -> Iterator[Piece | Rejection]:
     if not header:
         return
     fields = _checked_fields(name, header.cells, hints)
-    file = io.BufferedReader(document.stream)
+    # Arrow lets an open quote swallow the rest of the file in silence. This last line is a row
+    # with too many cells, and so is the row of a quote that it closes.
+    cells = header.separator * len(header.cells)
+    last_line = f'"{cells}end"{cells}'
+    blocks = itertools.chain(document.stream.blocks(), [f"\n{last_line}\n".encode()])
+    file = io.BufferedReader(Stream(blocks))
     file.read(header.end)
-    if not file.peek(1):
-        return
     misfits: deque[Rejection] = deque()
 
     def misfit(row: Any) -> str:
-        if row.text.strip(header.separator + " \t\x1a"):
+        text = row.text.removesuffix(last_line)
+        if text.strip(header.separator + " \t\x1a"):
             cause = f"{row.actual_columns} cells where the header has {row.expected_columns}"
+            cause = cause if text == row.text else "a quote is never closed"
             misfits.append(
-                Rejection(name, f"row {row.number + header.line:,}", cause, row.text.encode())
+                Rejection(name, f"row {row.number + header.line:,}", cause, text.encode())
             )
         return "skip"
 
