@@ -1,0 +1,177 @@
+import bz2
+import gzip
+import io
+import json
+import lzma
+import sys
+import tarfile
+import zipfile
+
+import pytest
+from helpers import cli, cli_json, tweet
+from reading import pick
+
+import postcrunch
+from postcrunch.sources import containers
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+def lines(first, count):
+    return b"".join(json.dumps(tweet(x)).encode() + b"\n" for x in range(first, first + count))
+
+
+class Pipe(io.BytesIO):
+    """A zip written to a pipe has each member's sizes after its data."""
+
+    def seek(self, *_):
+        raise OSError
+
+
+def zipped(members, method=zipfile.ZIP_DEFLATED, buffer=io.BytesIO):
+    with zipfile.ZipFile(file := buffer(), "w", method) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
+def tarred(members):
+    with tarfile.open(None, "w", file := io.BytesIO()) as tar:
+        for name, data in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+    return file.getvalue()
+
+
+@pytest.fixture
+def opened(tmp_path):
+    def ids_and_warnings(data, **options):
+        (tmp_path / "input").write_bytes(data)
+        dataset = postcrunch.open(tmp_path / "input", **options)
+        rows = dataset.sql("select id::int as id from posts order by 1").to_pylist()
+        return pick(rows, "id"), "\n".join(dataset.ledger.warnings())
+
+    return ids_and_warnings
+
+
+A, B = lines(0, 20), lines(20, 20)
+BOTH = list(range(40))
+CODECS = {"gzip": gzip.compress, "bzip2": bz2.compress, "xz": lzma.compress, "zstd": zstd.compress}
+PACKED = {
+    **{name: lambda pack=pack: pack(A) + pack(B) for name, pack in CODECS.items()},
+    "padded gzip": lambda: gzip.compress(A) + b"\0" * 9 + gzip.compress(B) + b"\0",
+    "zip": lambda: zipped({"a": A, "d/": b"", "d/b": B, "__MACOSX/._a": b"x", "p.jpg": b"\xff"}),
+    "stream grab": lambda: tarred({"0/1.json.bz2": bz2.compress(A), "0/2": bz2.compress(B)}),
+    "tar.gz": lambda: gzip.compress(tarred({"a": A, "b" * 200: B})),
+    "zip in tar in zip": lambda: zipped({"t": tarred({"z": zipped({"a": A})}), "b": B}),
+    "utf-16 in gzip": lambda: gzip.compress((A + B).decode().encode("utf-16")),
+    "utf-16-be": lambda: (A + B).decode().encode("utf-16-be"),
+}
+
+
+@pytest.mark.parametrize("name", PACKED)
+def test_every_container_is_told_by_its_content(opened, name):
+    assert opened(PACKED[name]()) == (BOTH, "")
+
+
+@pytest.mark.parametrize("name", ["zip", "stream grab", "zip in tar in zip", "utf-16-be"])
+def test_members_read_apart(opened, name):
+    assert opened(PACKED[name](), workers=3, chunk_size=97) == (BOTH, "")
+
+
+def test_a_zstd_window_of_two_gigabytes(opened):
+    frame = bytearray((packer := zstd.ZstdCompressor()).compress(A + B) + packer.flush())
+    frame[5] = (31 - 10) << 3  # the window descriptor
+    with pytest.raises(zstd.ZstdError):
+        zstd.decompress(frame)
+    assert opened(frame) == (BOTH, "")
+
+
+def test_an_archive_on_standard_input():
+    assert cli_json("summary", "-", stdin=PACKED["zip in tar in zip"]())["posts"] == 40
+
+
+@pytest.mark.parametrize("name", CODECS)
+def test_a_cut_stream_gives_its_whole_records(opened, name):
+    ids, warnings = opened(CODECS[name](A) + CODECS[name](B)[:-9])
+    assert ids == BOTH[: len(ids)] and len(ids) >= (35 if name == "gzip" else 20)
+    assert "input is cut short" in warnings
+
+
+@pytest.mark.parametrize("name", CODECS)
+def test_a_corrupt_stream_gives_what_came_before(opened, name):
+    ids, warnings = opened(CODECS[name](A) + CODECS[name](B)[:2] + b"\xff" * 99)
+    assert ids == BOTH[:20] and "is damaged" in warnings
+
+
+STORED = zipped({"a": A, "b": B}, zipfile.ZIP_STORED)
+TAR = tarred({"a": A, "b": B})
+
+
+@pytest.mark.parametrize("whole", [STORED, TAR], ids=["zip", "tar"])
+@pytest.mark.parametrize("chunk_size", [None, 97])
+def test_a_cut_member_gives_its_whole_records(opened, whole, chunk_size):
+    ids, warnings = opened(whole[: whole.index(lines(30, 1)) + 9], chunk_size=chunk_size)
+    assert ids == BOTH[:30] and "is cut short or damaged" in warnings
+
+
+@pytest.mark.parametrize("buffer", [io.BytesIO, Pipe])
+def test_a_deflated_zip_needs_no_index(opened, buffer):
+    whole = zipped({"a": A, "b": lines(20, 9000)}, buffer=buffer)
+    ids, warnings = opened(whole[: whole.index(b"PK\1\2")])
+    assert ids == list(range(9020)) and "no index" in warnings
+    ids, _ = opened(whole[: len(whole) // 2])
+    assert ids == list(range(len(ids))) and 4000 < len(ids) < 5000
+
+
+@pytest.mark.parametrize("rest", [b"", b"b\0\0", b"?" * 2000])
+def test_a_tar_that_ends_between_members_is_not_taken_for_whole(opened, rest):
+    ids, warnings = opened(TAR[: TAR.index(B) - 512] + rest, chunk_size=97)
+    assert ids == BOTH[:20] and "is cut short or damaged" in warnings
+
+
+def test_a_damaged_member_costs_no_other(opened):
+    ids, warnings = opened(STORED.replace(b"hello", b"jello", 1))
+    assert ids[-20:] == BOTH[20:] and "input/a is damaged" in warnings
+
+
+def test_zip_members_of_one_name_are_all_read(opened):
+    twice = zipped({"one": A, "two": B}).replace(b"two", b"one")
+    assert opened(twice, chunk_size=97) == (BOTH, "")
+
+
+def test_a_zip_too_large_to_hold_is_streamed(opened, monkeypatch):
+    monkeypatch.setattr(containers, "MAX_HELD_BYTES", 100)
+    assert opened(gzip.compress(zipped({"a": A, "b": B}))) == (BOTH, "")
+    with pytest.raises(postcrunch.InputError, match="MB of scripts: unpack it first"):
+        opened(tarred({"tweets.js": A}))
+
+
+def test_nesting_has_a_limit(opened):
+    data = A
+    for _ in range(containers.MAX_NESTING):
+        data = gzip.compress(data)
+    assert opened(data) == (BOTH[:20], "")
+    with pytest.raises(postcrunch.InputError, match="nested more than 8 deep"):
+        opened(gzip.compress(data))
+
+
+def test_a_bomb_is_streamed(opened):
+    blanks = zstd.compress(b"\n" * (1 << 20))
+    assert opened(zstd.compress(A) + blanks * 40 + zstd.compress(B)) == (BOTH, "")
+    with pytest.raises(postcrunch.InputError, match="binary"):
+        opened(zstd.compress(b"\1\0\0\2\0" * 200_000) * 100_000)  # 100 GB
+
+
+def test_a_workbook_is_named(opened):
+    with pytest.raises(postcrunch.InputError, match="Excel workbook: save its sheet as"):
+        opened(zipped({"[Content_Types].xml": b"<a/>", "xl/workbook.xml": b"<a/>"}))
+
+
+def test_a_strict_run_fails_on_a_cut_stream():
+    done = cli("summary", "-", "--strict", stdin=gzip.compress(A)[:-4], code=1)
+    assert "standard input is cut short" in done.errors

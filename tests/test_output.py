@@ -1,0 +1,93 @@
+import csv
+import json
+
+import openpyxl
+import pytest
+from helpers import dump, jsonl, tweet
+from reading import pick
+
+import postcrunch
+
+HOSTILE = [
+    *("=1+1", "+1", "-1", "@wren", "\tx", "\r=x", "'=kept", "''@", "'plain", " padded ", ""),
+    *('a,"b";c', "two\r\nlines\n", "&amp;lt; <b>", "\\n \\", "[1]", "NULL", "1e5", "<r>x</r>"),
+    *("\x1b[31m\u202e", "🙂\u2028\ufeff", "text", "_x0041_"),
+]
+FIRST_ID = 1_450_000_000_000_000_001
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    def record(number, text):
+        entities = {"hashtags": [{"text": text}], "urls": [{"url": f"https://a.org/?{text}"}]}
+        user = {"id": number, "screen_name": f"u{text}", "name": text, "description": text}
+        escaped = text.replace("&", "&amp;")
+        return tweet(FIRST_ID + number, text=escaped, entities=entities, user=user)
+
+    path = tmp_path_factory.mktemp("hostile") / "posts.jsonl"
+    return jsonl(path, [record(*numbered) for numbered in enumerate(HOSTILE)])
+
+
+@pytest.fixture(scope="module")
+def everything(hostile):
+    shapes = ("pages", "mastodon", "jetstream", "bookmarks")
+    return postcrunch.open(hostile, *(dump(hostile.with_name(x), x, 60) for x in shapes))
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "json", "parquet"])
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [("posts", {"tz": "Asia/Kolkata"}), ("accounts", {})],
+    ids=["posts", "accounts"],
+)
+def test_exports_read_back_equal(everything, tmp_path, table, options, format):
+    everything.write(table, out := tmp_path / f"out.{format}", **options)
+    again = postcrunch.open(out)
+    assert again.ask(table).to_pylist() == everything.ask(table).to_pylist()
+    assert not again.ledger.warnings()
+
+
+def test_exported_follows_read_back(everything, tmp_path):
+    everything.write("edges", out := tmp_path / "out.csv", kind="follows")
+    follows = everything.edges("follows")
+    assert len(follows) and postcrunch.open(out).edges().equals(follows)
+
+
+def test_csv_holds_no_formula(hostile, tmp_path):
+    postcrunch.open(hostile).write("posts", out := tmp_path / "out.csv")
+    with out.open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert pick(rows, "text") == ["'" + text for text in HOSTILE[:8]] + HOSTILE[8:]
+    assert not any(cell.startswith(tuple("=+-@\t\r")) for row in rows for cell in row.values())
+
+
+def test_xlsx_keeps_ids_and_formulas_as_text(hostile, tmp_path):
+    postcrunch.open(hostile).write("posts", out := tmp_path / "out.xlsx")
+    columns = {x[0].value: x[1:] for x in openpyxl.load_workbook(out).active.columns}
+    assert [x.value for x in columns["id"]] == [str(FIRST_ID + x) for x in range(len(HOSTILE))]
+    assert {cell.data_type for cell in columns["text"]} == {"s"}
+    texts = [cell.value for cell in columns["text"]]
+    assert texts[:5] == HOSTILE[:5] and "<r>x</r>" in texts
+
+
+def test_json_has_ids_as_strings_and_times_in_the_zone(hostile, tmp_path):
+    postcrunch.open(hostile).write("posts", out := tmp_path / "out.json", tz="Australia/Adelaide")
+    rows = json.loads(out.read_bytes())
+    assert pick(rows, "text") == HOSTILE
+    assert pick(rows, "id", "created_at")[0] == (str(FIRST_ID), "2021-10-19T20:30:00+10:30")
+
+
+def test_a_terminal_gets_nothing_to_obey(hostile, tmp_path):
+    postcrunch.open(hostile).write("posts", out := tmp_path / "out.txt")
+    shown = out.read_bytes().decode()
+    assert "\ufffd[31m\ufffd" in shown and "\r" not in shown
+    assert len(shown.splitlines()) == len(HOSTILE) + 2
+
+
+def test_the_course_layout_of_authors(tmp_path):
+    tweets = [tweet(id, author) for id, author in enumerate([5, 5, 30, 4])]
+    dataset = postcrunch.open(jsonl(tmp_path / "posts", tweets))
+    dataset.write("authors", out := tmp_path / "task1.csv", "course")
+    assert out.read_text() == "Rank,Author Id,Number of Tweets Made\n#1,5,2\n#2,4,1\n#2,30,1\n"
+    with pytest.raises(postcrunch.InputError, match="tags has no course format"):
+        dataset.write("tags", out, "course")
