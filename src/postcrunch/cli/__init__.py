@@ -69,8 +69,8 @@ def _fail(error: BaseException) -> NoReturn:
         code = error.exit_code
     elif isinstance(error, click.Abort | KeyboardInterrupt) or "nterrupt" in type(error).__name__:
         code = 130
-    elif isinstance(error, BrokenPipeError) or isinstance(error.__context__, BrokenPipeError):
-        code = 0  # the reader has all it wants
+    elif isinstance(error, BrokenPipeError | SystemExit):  # Click turns the one into the other
+        code = 0  # the reader of the pipe has all it wants
     elif "--debug" in sys.argv:
         import traceback
 

@@ -6,7 +6,7 @@ One search serves two needs: going on after damage, and a worker's guess at its 
 from postcrunch.native import Bytes, helper, inline
 from postcrunch.native.primitives import get, out_of_line, put
 from postcrunch.scan.marks import STARVED
-from postcrunch.scan.record import MAX_RECORD_BYTES, WHOLE, Output, Scanner, check, look_ahead
+from postcrunch.scan.record import CUT, MAX_RECORD_BYTES, WHOLE, Output, Scanner, check, look_ahead
 from postcrunch.scan.syntax import (
     CLOSE_ARRAY,
     CLOSE_OBJECT,
@@ -83,20 +83,20 @@ def _same_first_key(data: Bytes, one: int, other: int) -> bool:
 
 @helper
 def _run_of_records(
-    data: Bytes, first: int, alike: bool, scanner: Scanner, output: Output
+    data: Bytes, first: int, likely: bool, scanner: Scanner, output: Output
 ) -> tuple[bool, int]:
     """Whether the objects from `first` on are records, not a list within one; and how far they go.
 
-    A list within a record soon ends, and its record goes on.
+    A list within a record soon ends, and its record goes on. A run that ends in damage or with
+    the data could be either, and counts only if it was `likely` to be records anyway.
     """
     cursor = scanner[1][1]
     at, count = first, 0
-    while at - first < LONG_RUN_BYTES:
+    while at - first < LONG_RUN_BYTES and not (likely and count == LONG_RUN_RECORDS):
         outcome, end = check(data, at, scanner, output)
         if outcome != WHOLE:
-            return count >= LONG_RUN_RECORDS, max(at - 1, first)
-        if alike:
-            break
+            long = count >= LONG_RUN_RECORDS and outcome != CUT
+            return long or (likely and count > 0), max(at - 1, first)
         at, count = look_ahead(data, end, cursor), count + 1
         if peek(data, at) == COMMA:
             at = look_ahead(data, at + 1, cursor)
@@ -105,17 +105,8 @@ def _run_of_records(
             follower = peek(data, look_ahead(data, end, cursor))
             return outcome == WHOLE and (follower == END or is_opener(follower)), at
         if peek(data, at) != OPEN_OBJECT:
-            return at >= len(data), at
+            return likely and at >= len(data), at
     return True, at
-
-
-@helper
-def _stands_alone(data: Bytes, at: int, scanner: Scanner, output: Output) -> bool:
-    outcome, end = check(data, at, scanner, output)
-    return outcome == WHOLE and peek(data, look_ahead(data, end, scanner[1][1])) in (
-        OPEN_OBJECT,
-        END,
-    )
 
 
 @helper
@@ -136,17 +127,15 @@ def next_record(
             if 0 <= indent_of(data, at) <= max(indent, 0):
                 return at
             before = peek(data, skip_space_back(data, at - 1))
-            alike = damaged and _same_first_key(data, start, at)
             keyed = peek(data, skip_space(data, at + 1)) == QUOTE
             # No JSON has an object after anything else: a writer was cut off and began again.
             glued = keyed and before not in (COLON, COMMA, OPEN_ARRAY)
             if glued or (before == COMMA and indent == MID_LINE):
-                found, reached = _run_of_records(data, at, alike, scanner, output)
+                likely = glued or (damaged and _same_first_key(data, start, at))
+                found, reached = _run_of_records(data, at, likely, scanner, output)
                 if found:
                     return at
                 at = reached
-            elif alike and _stands_alone(data, at, scanner, output):
-                return at
         elif byte == NEWLINE and damaged and indent <= 0 and _starts_line(data, start, at + 1):
             return at + 1
         at += 1

@@ -61,7 +61,12 @@ class Keys:
                 names += name
                 for ending in _endings(name):
                     sieve[((ending + parent) * MIXER % (1 << 64)) >> 64 - SIEVE_BITS] = 1
-        self.tables = slots, np.array(spellings, np.int64), np.frombuffer(names, np.uint8), sieve
+        self.tables = (
+            slots,
+            np.array(spellings, np.int64),
+            np.frombuffer(names + bytes(8), np.uint8),
+            sieve,
+        )
 
 
 def _spellings(key: str) -> set[bytes]:
@@ -106,20 +111,22 @@ def find_key(data: Bytes, quote: int, parent: int, tables: Tables) -> int:
         found = get(slots, slot)
         if get(spellings, found + TAIL) == tail and get(spellings, found + PARENT) == parent:
             name, length = get(spellings, found + NAME), get(spellings, found + LENGTH)
-            if _starts_alike(data, quote - length, names, name, length):
+            if _is_spelled(data, quote - length, names, name, length):
                 return found
         slot = (slot + 1) & ((1 << SLOT_BITS) - 1)
     return 0
 
 
 @inline
-def _starts_alike(data: Bytes, start: int, names: Bytes, name: int, length: int) -> bool:
-    """Compare what the tail does not cover. The opening quote must not be an escaped one."""
+def _is_spelled(data: Bytes, start: int, names: Bytes, name: int, length: int) -> bool:
+    """The opening quote must not be an escaped one."""
     if start < 1 or peek(data, start - 1) == BACKSLASH:
         return False
     done = 0
-    while done < length - 7:
+    while done + 8 < length:
         if load_word(data, start + done) != load_word(names, name + done):
             return False
         done += 8
-    return True
+    return (peek_word(data, start + done) ^ load_word(names, name + done)) << 8 * (
+        done + 8 - length
+    ) == 0

@@ -51,12 +51,9 @@ def start_of(buffers: Buffers, value: int, wanted: int) -> tuple[Bytes, int]:
     data, tape, heads = buffers
     if value <= 0:
         return data, -value if value else -1
-    position = get(tape, value + POSITION)
-    if position + HEAD_BYTES <= len(data):
-        at = value * HEAD_STEP
-        if wanted <= HEAD_BYTES or _is_whole(heads, at):
-            return heads, at
-    return data, position
+    if wanted <= HEAD_BYTES or _is_whole(heads, value * HEAD_STEP):
+        return heads, value * HEAD_STEP
+    return data, get(tape, value + POSITION)
 
 
 @inline

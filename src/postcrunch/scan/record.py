@@ -43,6 +43,7 @@ from postcrunch.scan.syntax import (
     is_null,
     is_opener,
     peek,
+    peek_word,
     skip_space,
     skip_space_back,
 )
@@ -83,12 +84,10 @@ def write_entry(tape: Int32s, used: int, position: int, key: int) -> int:
 
 @inline
 def write_value(data: Bytes, output: Output, used: int, position: int, key: int) -> int:
-    if position + HEAD_BYTES <= len(data):
-        for i in range(0, HEAD_BYTES, 8):
-            store_word(output[1], used * HEAD_STEP + i, load_word(data, position + i))
-    else:  # readers may see more than `data`, when it is one of several documents on the tape
-        for i in range(HEAD_BYTES):
-            put(output[1], used * HEAD_STEP + i, max(peek(data, position + i), 0))
+    whole = position + HEAD_BYTES <= len(data)
+    for i in range(0, HEAD_BYTES, 8):
+        word = load_word(data, position + i) if whole else peek_word(data, position + i)
+        store_word(output[1], used * HEAD_STEP + i, word)
     return write_entry(output[0], used, position, key)
 
 

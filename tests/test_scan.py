@@ -1,0 +1,177 @@
+"""The scan against `json.loads`."""
+
+import json
+from datetime import UTC, datetime, timedelta, timezone
+from email.utils import format_datetime
+
+import pytest
+from documents import KEYS, column, documents, scanned, texts
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from postcrunch.scan import RECORD, struct
+
+paths = st.lists(st.sampled_from(KEYS), min_size=1, max_size=3)
+
+
+def at(record, path):
+    for key in path:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record
+
+
+def path_to(keys):
+    path = RECORD
+    for key in keys:
+        path = path.member(key)
+    return path
+
+
+def lines(*values):
+    return "\n".join(f'{{"v": {value}, "pad": "{"x" * 40}"}}' for value in values).encode()
+
+
+@settings(max_examples=200)
+@given(documents(), st.lists(paths, min_size=1, max_size=4))
+def test_any_path_in_any_framing_gives_what_json_loads_gives(document, wanted):
+    data, records = document
+    terms = [path_to(path).raw() for path in wanted]
+    tape = scanned(data, *terms)
+    assert not tape.damage()
+    for path, term in zip(wanted, terms, strict=True):
+        found = [text and json.loads(text) for text in tape[term].to_pylist()]
+        assert found == [at(record, path) for record in records]
+
+
+typed_records = st.fixed_dictionaries(
+    {},
+    optional={
+        "text": st.none() | texts,
+        "count": st.none() | st.integers(-(2**63), 2**63 - 1),
+        "number": st.floats(allow_nan=False, allow_infinity=False),
+        "flag": st.none() | st.booleans(),
+        "words": st.lists(texts, max_size=4),
+        "rings": st.lists(st.lists(st.integers(0, 99), max_size=3), max_size=3),
+        "things": st.lists(
+            st.fixed_dictionaries({"name": texts, "n": st.integers(0, 9)}), max_size=4
+        ),
+    },
+)
+
+
+@settings(max_examples=200)
+@given(documents(typed_records))
+def test_values_keep_their_types_exactly(document):
+    data, records = document
+    words, things, rings = RECORD["words"].elements(), RECORD["things"].items(), RECORD["rings"]
+    terms = {
+        "text": RECORD["text"].text(),
+        "count": RECORD["count"].integer(),
+        "number": RECORD["number"].number(),
+        "flag": RECORD["flag"].flag(),
+        "words": words.collect(words.text()),
+        "things": things.collect(struct(name=things["name"].text(), n=things["n"].integer())),
+    }
+    corner = rings[1][0].integer()
+    tape = scanned(data, corner, *terms.values())
+    for key, term in terms.items():
+        assert tape[term].to_pylist() == [record.get(key) for record in records]
+    second_rings = [[*record.get("rings", []), [], []][1] for record in records]
+    assert tape[corner].to_pylist() == [ring[0] if ring else None for ring in second_rings]
+    assert not tape.bad_values
+
+
+@pytest.mark.parametrize(
+    ("spelling", "value"),
+    [
+        ('"1450000000000000001"', 1450000000000000001),
+        ("9223372036854775807", 2**63 - 1),
+        ("-9223372036854775808", -(2**63)),
+        ('"0000000000000000000000012"', 12),
+        ("12.00", 12),
+        ("9223372036854775808", None),
+        ("99999999999999999999999999", None),
+        ("1450000000000000001.0", None),
+        ("1.45e18", None),
+        ("1.5", None),
+        ('"100+"', None),
+        ("true", None),
+        ("[1]", None),
+    ],
+)
+def test_an_integer_is_exact_or_counted_as_bad(spelling, value):
+    term = RECORD["v"].integer()
+    tape = scanned(lines(spelling), term)
+    assert tape[term].to_pylist() == [value]
+    assert tape.bad_values["v"] == (value is None)
+
+
+def test_a_lone_surrogate_is_a_replacement_character():
+    data = lines(r'"a\ud83d"', r'"\ude42b"', r'"\ud83d\ude42"', r'"\ud83d\u0041"')
+    assert column(data, RECORD["v"].text()) == ["a\ufffd", "\ufffdb", "🙂", "\ufffdA"]
+
+
+def test_a_bad_string_or_number_is_null_and_costs_no_other_row():
+    term = RECORD["v"].text()
+    tape = scanned(lines(r'"\q"', r'"\u12"', '"é"', '"?"', "{}", "7").replace(b"?", b"\xff"), term)
+    assert tape[term].to_pylist() == [None, None, "é", None, None, "7"]
+    assert tape.bad_values == {"v": 4}
+    numbers = lines("NaN", "1e999", "1.", '"2.5"', "-", "1E-2")
+    assert column(numbers, RECORD["v"].number()) == [None, None, None, 2.5, None, 0.01]
+
+
+zones = st.integers(-14 * 4, 14 * 4).map(lambda x: timezone(timedelta(minutes=15 * x)))
+
+
+@given(st.datetimes(datetime(2002, 1, 1), datetime(2200, 1, 1), timezones=zones))
+def test_each_spelling_of_a_time(time):
+    second = time.replace(microsecond=0)
+    spellings = {
+        f'"{time.isoformat()}"': time,
+        f'"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}999Z"': time,
+        f'"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"': second,
+        f'"{time:%a %b %d %H:%M:%S %z %Y}"': second,
+        f'"{format_datetime(time)}"': second,
+        f"{int(second.timestamp())}": second,
+        f'"{int(second.timestamp())}000"': second,
+    }
+    assert column(lines(*spellings), RECORD["v"].time()) == list(spellings.values())
+
+
+def test_impossible_times_are_null():
+    times = ["2021-02-29", "2021-13-01", "2021-01-01T24:00:00Z", "0001-01-01", "2021-01-01x", "now"]
+    assert column(lines(*map(json.dumps, times)), RECORD["v"].time()) == [None] * len(times)
+    assert column(lines('"2021-01-01T10:00:00"'), RECORD["v"].time(zoned=True)) == [None]
+
+
+ids = st.sampled_from([1, "1", 2, "a", "a" * 8, "a" * 9, "b" * 50])
+
+
+@given(st.lists(st.tuples(st.lists(ids, max_size=5), st.lists(ids, max_size=5)), min_size=1))
+def test_find_joins_within_each_record_alone(pages):
+    records = [
+        {
+            "data": [{"by": x} for x in wanted],
+            "users": [{"id": x, "n": f"{page}/{x}"} for x in known],
+        }
+        for page, (wanted, known) in enumerate(pages)
+    ]
+    items = RECORD["data"].items()
+    names = items.find(items["by"], RECORD["users"].items(), "id")["n"].text()
+    assert column(json.dumps(records).encode(), names) == [
+        f"{page}/{x}" if str(x) in map(str, known) else None
+        for page, (wanted, known) in enumerate(pages)
+        for x in wanted
+    ]
+
+
+def test_the_first_path_that_is_there_is_chosen():
+    data = b'{"a": null, "b": {"x": 1}} {"a": {"x": 2}, "b": {"x": 3}} {"a": {}, "b": {"x": 4}} {}'
+    assert column(data, (RECORD["a"] | RECORD["b"])["x"].integer()) == [1, 2, None, None]
+    assert column(data, RECORD.any("a.x", "b.x").integer()) == [1, 2, 4, None]
+
+
+def test_buffers_grow_for_dense_and_for_long_values():
+    data = json.dumps([{"v": [{}] * 5000}, {"v": [{"w": "é" * 300_000}]}]).encode()
+    items = RECORD["v"].items()
+    assert column(data, items["w"].text()) == [None] * 5000 + ["é" * 300_000]

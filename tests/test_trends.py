@@ -1,0 +1,216 @@
+"""Trends against plain Python over the generator's posts, each tagged on its own."""
+
+import json
+import subprocess
+from collections import Counter, defaultdict
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+from helpers import COMMAND, cli, cli_json, dump, jsonl, truth, tweet
+
+import postcrunch
+from postcrunch.native.arrays import strings
+from postcrunch.synthetic.shapes import v1_tweet
+from postcrunch.synthetic.world import account_id, handle
+from postcrunch.text import topics
+
+POSTS = truth(3000)
+TOP = 4
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """The same posts raw, in a store, laid out by two ingests, and laid out in part."""
+    folder = tmp_path_factory.mktemp("trends")
+    halves = [jsonl(folder / f"{i}.jsonl", map(v1_tweet, POSTS[i::2])) for i in (0, 1)]
+    for name, flags in {
+        "store": (False, False),
+        "laid out": (True, True),
+        "half": (True, False),
+    }.items():
+        for half, flag in zip(halves, flags, strict=True):
+            postcrunch.open(half).ingest(folder / name, topics=flag)
+    return {"raw": dump(folder / "raw", "pages", 3000)} | {
+        x: folder / x for x in ("store", "laid out", "half")
+    }
+
+
+def clouds(post):
+    found = topics.find_topics(strings([post.text]), folded=True)[0].as_py()
+    return {x["topic"]: x["words"] for x in found} if post.lang == "en" else {}
+
+
+def top(posts, key, terms, cut=TOP, order=lambda name, group: (-len(group), name), words=None):
+    groups = defaultdict(list)
+    for post in posts:
+        for term in set(terms(post)):
+            groups[term].append(post)
+    return [
+        {key: name, "posts": len(group), "reposts": sum(bool(x.repost_of) for x in group)}
+        | ({"words": top(group, "word", lambda x, name=name: words(x, name))} if words else {})
+        for name, group in sorted(groups.items(), key=lambda item: order(*item))[:cut]
+    ]
+
+
+def expected(handles, zone, posts=POSTS):
+    months = [datetime(2021, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 2, 3)]
+    mine = [post for post in posts if set(handles) & set(post.mentions)]
+    before, now = ([x for x in mine if months[i] <= x.created_at < months[i + 1]] for i in (0, 1))
+
+    def tags(post):
+        return [tag.casefold() for tag in post.tags]
+
+    def rising(key, terms):
+        had = Counter(term for post in before for term in set(terms(post)))
+        rows = top(now, key, terms, None, lambda name, group: (had[name] - len(group), name))
+        return [x | {"before": had[x[key]]} for x in rows if before and x["posts"] > had[x[key]]][
+            :TOP
+        ]
+
+    names = {str(account_id(handle(x.author))): handle(x.author) for x in now}
+    by = top(now, "person", lambda x: [str(account_id(handle(x.author)))])
+    along = top(now, "person", lambda x: set(x.mentions) - set(handles))
+    return {
+        "handle": ", ".join(handles),
+        "since": months[1].isoformat(),
+        "until": months[2].isoformat(),
+        "posts": len(now),
+        "reposts": sum(bool(x.repost_of) for x in now),
+        "posts_before": len(before),
+        "other_language": 0,
+        "topics": top(now, "topic", clouds, words=lambda x, name: clouds(x)[name]),
+        "hashtags": top(
+            now, "tag", tags, words=lambda x, _: [w for y in clouds(x).values() for w in y]
+        ),
+        "mentioned_by": [x | {"handle": names[x["person"]]} for x in by],
+        "mentioned_with": [x | {"handle": x["person"]} for x in along],
+        "rising_topics": rising("topic", clouds),
+        "rising_hashtags": rising("tag", tags),
+        "days": top(
+            now,
+            "day",
+            lambda x: [str(x.created_at.astimezone(ZoneInfo(zone)).date())],
+            None,
+            lambda x, _: x,
+        ),
+    }
+
+
+@pytest.mark.parametrize("source", ["raw", "store", "laid out", "half"])
+@pytest.mark.parametrize(
+    ("handles", "zone"),
+    [
+        (["example_air"], "America/New_York"),
+        (["example_rail", "user_3"], "Asia/Kathmandu"),
+        (["example_cafe"], "Pacific/Kiritimati"),
+        (["nobody"], "UTC"),
+    ],
+)
+def test_a_report_is_exact_in_any_zone(sources, source, handles, zone):
+    found = postcrunch.open(sources[source], tz=zone).trends(handles, "2021-02", top=TOP)
+    assert found.to_pylist() == [expected(handles, zone)]
+
+
+@pytest.mark.parametrize("source", ["raw", "laid out"])
+def test_filters_and_ids_hold_for_a_report(sources, source):
+    id = str(account_id("example_air"))
+    found = postcrunch.open(sources[source], no_reposts=True).trends(id, "2021-02", top=TOP)
+    originals = [post for post in POSTS if not post.repost_of]
+    assert found.to_pylist() == [expected(["example_air"], "UTC", originals) | {"handle": id}]
+
+
+@pytest.mark.parametrize("source", ["raw", "laid out"])
+def test_the_posts_behind_a_number_are_that_many(sources, source):
+    dataset, asked = postcrunch.open(sources[source], tz="Asia/Tokyo"), ("example_air", "2021-02")
+    [report] = dataset.trends(*asked).to_pylist()
+    topic, tag = report["topics"][1], report["hashtags"][0]
+    numbers = [
+        (report, {"list_posts": True}),
+        (topic, {"topic": topic["topic"].upper()}),
+        (topic["words"][0], {"topic": topic["topic"], "word": topic["words"][0]["word"]}),
+        (tag, {"hashtag": "#" + tag["tag"]}),
+        (tag["words"][0], {"hashtag": tag["tag"], "word": tag["words"][0]["word"]}),
+        (report["mentioned_by"][0], {"person": report["mentioned_by"][0]["handle"]}),
+        (
+            report["mentioned_with"][0],
+            {"person": report["mentioned_with"][0]["handle"], "role": "with"},
+        ),
+        (report["days"][3], {"day": report["days"][3]["day"]}),
+    ]
+    for number, selection in numbers:
+        kinds = dataset.trends(*asked, **selection)["kind"].to_pylist()
+        assert (len(kinds), kinds.count("repost")) == (number["posts"], number["reposts"]), (
+            selection
+        )
+
+
+def test_every_handle_s_report_is_the_same_from_any_source_and_on_ranks(sources, tmp_path):
+    job = ["--all", "--month", "2021-02", "--top", str(TOP), "--out"]
+    cli("trends", sources["raw"], *job, tmp_path / "raw")
+    lines = (tmp_path / "raw/trends.jsonl").read_bytes()
+    reports = {x["handle"]: x for x in map(json.loads, lines.splitlines())}
+    assert set(reports) == {
+        x for post in POSTS if post.created_at.month == 2 for x in post.mentions
+    }
+    for name in ("example_rail", "user_4"):
+        assert reports[name] == expected([name], "UTC")
+    launcher = [Path(COMMAND[0]).with_name("mpiexec"), "-launcher", "fork", "-hosts", "127.0.0.1"]
+    subprocess.run(
+        [*launcher, "-n", "3", *COMMAND, "trends", sources["half"], *job, tmp_path],
+        check=True,
+        timeout=180,
+    )
+    assert (tmp_path / "trends.jsonl").read_bytes() == lines
+
+
+def test_a_nightly_ingest_tags_only_new_posts(tmp_path, monkeypatch):
+    tagged, find = [], topics.find_topics
+    monkeypatch.setattr(topics, "find_topics", lambda x, **how: tagged.extend(x) or find(x, **how))
+    for count in (5, 7, 7):
+        path = jsonl(
+            tmp_path / "a", [tweet(id, text=f"@brand nice seat {id}") for id in range(count)]
+        )
+        postcrunch.open(path).ingest(tmp_path / "store", topics=True)
+    store = postcrunch.open(tmp_path / "store")
+    assert store.trends("Brand")["posts"].to_pylist() == [7]
+    assert len(tagged) == 7
+    shelf = next((tmp_path / "store/cache").glob("topics-*/0-*"))
+    shelf.write_bytes(shelf.read_bytes().replace(b"seat", b"meat"))
+    with pytest.raises(postcrunch.PostcrunchError, match="damaged"):
+        store.trends("brand")
+    postcrunch.open(path).ingest(tmp_path / "store", topics=True)
+    assert store.trends("brand")["posts"].to_pylist() == [7]
+
+
+def test_other_languages_give_hashtags_and_people_but_no_topics(tmp_path):
+    texts = {
+        "en-GB": "@brand great coffee #a",
+        "fr": "@brand bon chocolat #a @b",
+        "und": "@brand the coffee",
+    }
+    path = jsonl(
+        tmp_path / "a", [tweet(i, text=x, lang=lang) for i, (lang, x) in enumerate(texts.items())]
+    )
+    report = cli_json("trends", path, "--handle", "@brand")
+    assert (report["posts"], report["other_language"], report["hashtags"][0]["posts"]) == (3, 1, 2)
+    assert [(x["topic"], x["posts"]) for x in report["topics"]] == [("coffee", 2)]
+    assert [x["handle"] for x in report["mentioned_with"]] == ["b"]
+    assert [x["topics"] for x in cli_json("topics", path)] == [
+        [{"topic": "coffee", "words": ["great"]}],
+        [],
+        [{"topic": "coffee", "words": []}],
+    ]
+
+
+def test_mastodon_and_bluesky_mentions(tmp_path):
+    toots = postcrunch.open(dump(tmp_path / "toots", "mastodon", 3000)).trends(
+        "example_air", "2021-02", top=TOP
+    )
+    assert toots["topics"].to_pylist() == [expected(["example_air"], "UTC")["topics"]]
+    # Jetstream names accounts by DID, and holds no repost's text.
+    events = postcrunch.open(dump(tmp_path / "events", "jetstream", 3000))
+    originals = [post for post in POSTS if not post.repost_of]
+    skeets = events.trends("example_air.example", "2021-02", top=TOP)
+    assert skeets["topics"].to_pylist() == [expected(["example_air"], "UTC", originals)["topics"]]
