@@ -85,7 +85,7 @@ class Grid(Ranking):
         cells = run.saved(f"from {run.gather(f'from {totals}')}")
         counts = dict(run.rows(f"select code, posts from {cells}"))
         self._state_the_rest(run, counts)
-        self.codes = {self.cells.name(code): code for code in counts if code >= 0}
+        self.codes = {self.cells.name(code): code for code in sorted(counts) if code >= 0}
         names = table_of(
             cell=strings(self.codes), code=to_arrow(np.array([*self.codes.values()], np.int64))
         )
