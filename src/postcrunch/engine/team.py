@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 # How many processes each launcher says it has started. SLURM_NTASKS is not among them: a batch
 # script has it too, before any `srun`.
 _SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
+LONGEST_NAP_SECONDS = 0.002
 
 
 class Team:
@@ -53,14 +54,21 @@ class Ranks(Team):
         report = sys.excepthook
         sys.excepthook = lambda *error: (report(*error), self.abort(1))
 
+    def _assembled(self) -> Any:
+        """MPI waits by spinning, which takes a core from a rank at work and is deaf to signals."""
+        arrival, began = self._world.Ibarrier(), time.monotonic()
+        while not arrival.Test():
+            time.sleep(min((time.monotonic() - began) / 10, LONGEST_NAP_SECONDS))
+        return self._world
+
     def everyone(self, item: Item) -> list[Item]:
-        return self._world.allgather(item)
+        return self._assembled().allgather(item)
 
     def exchange(self, items: list[Item]) -> list[Item]:
-        return self._world.alltoall(items)
+        return self._assembled().alltoall(items)
 
     def from_first(self, item: Item) -> Item:
-        return self._world.bcast(item)
+        return self._assembled().bcast(item)
 
     def to_first(self, item: Item) -> list[Item]:
         return self._world.gather(item) or []
@@ -102,7 +110,7 @@ def team() -> Team:
             "Install postcrunch[mpi] and load the site's MPI module"
         ) from error
     if MPI.COMM_WORLD.Get_size() != launched:
-        library = MPI.Get_library_version().splitlines()[0].strip("\0")
+        library = " ".join(MPI.Get_library_version().splitlines()[0].strip("\0").split())
         raise InputError(
             f"the launcher started {launched} processes, but each is in an MPI world of "
             f"{MPI.COMM_WORLD.Get_size()} and would repeat the whole job. mpi4py uses {library}: "
