@@ -17,6 +17,7 @@ SAVED = {
     "BOM and header case": "\ufeff" + CLEAN.replace("id,created_at", "ID, Created At"),
     "title and empty rows": "Posts, text and more\n\n" + CLEAN + ",,,,,\n\nTotal,,,,1200,\n",
     "grouped digits": CLEAN.replace("1234", '"1,234"').replace("1200", "1\xa0200"),
+    "spaces": CLEAN.replace(",", ", ").replace("wren", '"wren"'),
     "joined files": CLEAN + CLEAN,
     "day and time apart": CLEAN.replace("created_at", "date,time").replace("19 10", "19,10"),
 }

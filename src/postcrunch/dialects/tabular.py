@@ -54,9 +54,18 @@ def _ungrouped(text: str) -> str:
     return f"if({grouped}, regexp_replace({text}, '\\D', '', 'g'), {text})"
 
 
-def _from_cell(field: str, index: int, header: list[str]) -> str:
-    """SQL for a cell's value, without what spreadsheets and exporters have done to it."""
+def _cell(index: int, spaced: bool) -> str:
+    """After a separator and a space, Arrow keeps the space and takes quotes for text."""
     cell = f"c{index}"
+    inside = f"""replace({cell}[3:-2], '""', '"')"""
+    quoted = f"""regexp_full_match({cell}, '(?s) ".*"')"""
+    return (
+        f"if({quoted}, {inside}, nullif(regexp_replace({cell}, '^ ', ''), ''))" if spaced else cell
+    )
+
+
+def _from_cell(field: str, cell: str, header: list[str]) -> str:
+    """SQL for a cell's value, without what spreadsheets and exporters have done to it."""
     trimmed = f"nullif(trim({cell}), '')"
     if field in LISTS or field in ARRAYS:
         array = f"starts_with({trimmed}, '[') and json_valid({cell})"
@@ -120,6 +129,7 @@ class _Header(NamedTuple):
     separator: str
     end: int  # in bytes
     line: int
+    spaced: bool  # a space follows each separator
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[list[str]]:
@@ -146,7 +156,8 @@ def _find_header(head: bytes, hints: Hints) -> _Header | None:
             if alone or (named := len(_fields(cells, hints))) <= most:
                 continue
             if named >= 3 or _heads_rows(lines[index:], separator):
-                best, most = _Header(cells, separator, end, index + 1), named
+                spaced = line.count(separator + " ") == line.count(separator) > 0
+                best, most = _Header(cells, separator, end, index + 1, spaced), named
     return best
 
 
@@ -181,9 +192,10 @@ def read_csv(document: Document, hints: Hints) -> Iterator[Piece | Rejection]:
     repeated = " and ".join(
         f"ltrim(c{x}, chr(65279)) = {sql.literal(header.cells[x])}" for x in fields.values()
     )
+    cleaned = (_from_cell(x, _cell(at, header.spaced), header.cells) for x, at in fields.items())
     values = {
-        field: f"case when {repeated} then null else {_from_cell(field, x, header.cells)} end"
-        for field, x in fields.items()
+        field: f"case when {repeated} then null else {value} end"
+        for field, value in zip(fields, cleaned, strict=True)
     }
     used = [
         x for x in dict.fromkeys([*fields.values(), _clock_column(header.cells)]) if x is not None
