@@ -29,8 +29,12 @@ _SOCIAL = (
 _ROUTES = "i web status statuses profile post posts photo video users user intent lists hashtag"
 _ROUTE_WORDS = frozenset(_ROUTES.split())
 _HANDLE = r"\w+(?:[.-]\w+)*"
+_SOCIAL_LINK = re.compile(
+    rf"""(?P<social>(?<![\w.@-])(?:https?://)?{_SOCIAL}|at:/)(?P<path>/[^\s<>"]*[\w/])""",
+    re.IGNORECASE | re.ASCII,
+)
 _IN_TEXT = re.compile(
-    rf"""(?P<social>(?<![\w.@-])(?:https?://)?{_SOCIAL}|at:/)(?P<path>/[^\s<>"]*[\w/])
+    rf"""{_SOCIAL_LINK.pattern}
     | (?P<link>https?://[^\s<>"]+)
     | (?P<did>\bdid:[a-z]+:[\w.:%-]*\w)
     | (?P<at>(?:\bRT)?[@＠])(?P<handle>{_HANDLE}(?:@{_HANDLE})?)
@@ -77,7 +81,8 @@ class Pseudonyms:
             path = re.split(r"[?#](?!!)", found["path"])[0]
             return found["social"] + re.sub(r"[^/@#!]+", self._in_path, path)
         if found["link"]:
-            return _IN_LINK.sub(self._in_link, found["link"])
+            # An archive's or a redirect's address may hold another.
+            return _IN_LINK.sub(self._in_link, _SOCIAL_LINK.sub(self._in_text, found["link"]))
         return (found["at"] or "") + self.name(found["handle"] or found[0])
 
     def _in_path(self, step: re.Match[str]) -> str:

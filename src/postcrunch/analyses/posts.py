@@ -51,9 +51,8 @@ class Listing(Ranking):
         run.notes.append(f"page {self.page:,} of {-(-total // self.page_size):,}: {total:,} posts")
         if start >= end:
             return "false"
-        found = run.rows(
-            f"select position {best(run, f'({keys})', order, end, 'p')} offset {start}"
-        )
+        first = best(run, f"({keys})", order, end, "p")
+        found = run.rows(f"select position from ({first}) p order by {order} offset {start}")
         return f"position in ({', '.join(str(at) for (at,) in run.team.from_first(found))})"
 
 

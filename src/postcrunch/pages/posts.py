@@ -31,6 +31,8 @@ SORTS = {"time": "Oldest first", "likes": "Most liked", "reposts": "Most reposte
 
 def posts(visit: Visit) -> Page:
     choice = {name: visit.params[name] for name in CHOICE if name in visit.params}
+    if visit.get("since") or visit.get("until"):  # as on the Trends page, dates replace a month
+        choice.pop("month", None)
     number = visit.get("page") or "1"
     if "handle" in choice:
         reply = visit.ask("trends", **choice, list_posts=True, page=number)

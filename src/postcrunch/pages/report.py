@@ -20,21 +20,23 @@ CARDS: dict[str, Callable[[Reply, Links], Card]] = {
     "tags": overview.tags,
     "languages": overview.languages,
     "places": places.cities,
-    "travellers": places.travellers,
     "links": tags.shared_links,
 }
-ORDER = *list(CARDS)[:4], "grid", *list(CARDS)[4:]
+ORDER = "timeline", "authors", "tags", "languages", "grid", "places", "travellers"
 
 
 def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Options) -> str:
     links, cards = Links(), []
     names = ", ".join(PurePath(source).name for source in sources[:3]) + "…" * (len(sources) > 3)
     page = Page("base", "Report", "" if options.pseudonymise else names)
+    regions = next((x for x in replies if x.name == "places"), None)
     for reply in sorted(replies, key=lambda x: (*ORDER, x.name).index(x.name)):
         if reply.name == "summary":
             page.tiles = overview.tiles(reply, links)
         else:
-            cards += _cards(reply, links)
+            if options.pseudonymise and reply.name == "related":
+                reply.notes = []  # they name posts by their ids
+            cards += _cards(reply, links, regions)
     page.cards = [*cards, overview.ledger(replies[0], links), overview.rules(options)]
     charted = any(isinstance(card, Chart) and card.rows for card in cards)
     scripts = [ASSETS[name].read_text("utf-8") for name in ("plotly.js", "site.js") if charted]
@@ -44,7 +46,9 @@ def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Optio
     return render(page, None, inline={"style": style, "scripts": scripts, "allowed": allowed})
 
 
-def _cards(reply: Reply, links: Links) -> list[Card]:
+def _cards(reply: Reply, links: Links, regions: Reply | None) -> list[Card]:
+    if reply.name == "travellers":
+        return [places.travellers(reply, links, regions)]
     if reply.name == "grid":
         return places.grid(reply, links)
     if reply.name == "trends" and reply.single:

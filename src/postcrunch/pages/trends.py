@@ -39,7 +39,7 @@ def trends(visit: Visit) -> Page:
     chosen = None if dated or month == "all" else month
     page = Page("trends", "Trends", "What people say when they mention a handle.")
     page.more = {"handle": handle, "month": month, "dated": dated, "suggested": suggested}
-    page.more["months"] = {x: f"{date.fromisoformat(x + '-01'):%B %Y}" for x in months}
+    page.more["months"] = {x: f"{date.fromisoformat(x + '-01'):%b %Y}" for x in months}
     if not handle:
         return page
     reply = visit.ask("trends", handle=handle, month=chosen, top=TOP)

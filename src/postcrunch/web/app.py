@@ -55,6 +55,7 @@ def create_app(site: Site, token: str | None = None) -> FastAPI:
         docs_url=None,  # these two pages load their scripts from a CDN
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"auto_configure": False},  # nothing calls the network
         lifespan=_lifespan,
     )
     app.add_middleware(Guard, token=token)

@@ -1,0 +1,60 @@
+"""What the tests of the web share: a small store with markup in every field, and its server."""
+
+import contextlib
+import json
+import re
+import signal
+import subprocess
+from html.parser import HTMLParser
+
+from helpers import COMMAND, dump, jsonl, tweet
+
+from postcrunch.synthetic import world
+
+MARKUP = "<img src=x onerror=alert(1)>\"'</script><script>alert(2)</script>{{7*7}}"
+HOSTILE = {
+    "created_at": "Sun Feb 14 10:00:00 +0000 2021",
+    "lang": "<i>xx</i>",
+    "source": MARKUP,
+    "user": {"id_str": "666", "screen_name": MARKUP, "name": MARKUP},
+    "place": {"full_name": f"{MARKUP}, Victoria", "country_code": "AU", "place_type": "city"},
+    "coordinates": {"type": "Point", "coordinates": [144.75, -37.55]},
+    "entities": {
+        "hashtags": [{"text": MARKUP}, {"text": "kelp"}],
+        "user_mentions": [{"screen_name": "example_air"}, {"screen_name": MARKUP}],
+        "urls": [{"expanded_url": "javascript:alert(3)"}, {"expanded_url": f"http://a.b/{MARKUP}"}],
+    },
+}
+
+
+def write_sources(folder):
+    """The dumps, with the hostile one first so that it is the Run page's sample."""
+    cells = world.grid()
+    cells["features"][0]["properties"]["id"] = MARKUP
+    (folder / "grid.json").write_text(json.dumps(cells))
+    (folder / "sal.json").write_text(json.dumps(world.gazetteer()))
+    hostile = [tweet(x, text=f"@example_air {MARKUP} bad seat") | HOSTILE for x in range(1, 120)]
+    return [jsonl(folder / "<b>odd.jsonl", hostile), dump(folder / "plain.jsonl", count=1200)]
+
+
+@contextlib.contextmanager
+def serving(*arguments):
+    """The real command, on a free port of loopback. Gives its address."""
+    command = [*COMMAND, "serve", *map(str, arguments), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://\S+(?=/ )", server.stderr.readline())[0]
+            assert "Ready\n" in server.stderr
+            yield address
+        finally:
+            server.send_signal(signal.SIGTERM)
+            errors = server.communicate(timeout=30)[1]
+    assert (server.returncode, errors) == (0, "")
+
+
+def elements(html, tag):
+    found = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda name, attributes: name == tag and found.append(dict(attributes))
+    parser.feed(html)
+    return found

@@ -1,0 +1,100 @@
+import re
+
+import pytest
+from helpers import cli, cli_json, dump, truth
+
+import postcrunch
+from postcrunch.errors import InputError
+from postcrunch.pseudonyms import Pseudonyms
+from postcrunch.synthetic.world import account_id, handle
+
+POSTS = 300
+ANALYSES = "posts,accounts,edges,authors,mentions,travellers,links,topics,trends"
+name = Pseudonyms(b"a key for these tests").name
+text = Pseudonyms(b"a key for these tests").text
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return dump(tmp_path_factory.mktemp("dump") / "example_air.jsonl", count=POSTS)
+
+
+@pytest.fixture
+def key(tmp_path):
+    (tmp_path / "key").write_text("a key for these tests\n")
+    return str(tmp_path / "key")
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [
+        ("RT @Ann: hi ＠ann.", "RT @{ann}: hi ＠{ann}."),
+        ("RT@ann @annさん", "RT@{ann} @{ann}さん"),
+        ("@ann@example.social or ann@example.social", "@{remote} or {remote}"),
+        ("(https://x.com/Ann/status/1234567?s=ann)", "(https://x.com/{ann}/status/{post})"),
+        ("pic.twitter.com/ann", "pic.twitter.com/{ann}"),
+        ("https://twitter.com/#!/ann", "https://twitter.com/#!/{ann}"),
+        ("https://bsky.app/profile/ann/post/1234567", "https://bsky.app/profile/{ann}/post/{post}"),
+        ("https://a.example/@ann/1234567", "https://a.example/@{ann}/{post}"),
+        ("https://a.example/web/https://x.com/ann", "https://a.example/web/https://x.com/{ann}"),
+        ("https://a.example/news?via=ann&p=2", "https://a.example/news?via={ann}&p=2"),
+        ("meet @ 5, https://box.com/menu #ann", "meet @ 5, https://box.com/menu #ann"),
+    ],
+)
+def test_names_in_text_and_links(given, wanted):
+    names = {"ann": name("ann"), "remote": name("ann@example.social"), "post": name("1234567")}
+    assert text(given) == wanted.format(**names)
+
+
+def test_no_id_or_handle_is_left_in_a_report(source, tmp_path):
+    posts = truth(POSTS)
+    handles = {handle(x.author) for x in posts} | {who for x in posts for who in x.mentions}
+    secrets = handles | {str(account_id(x)) for x in handles} | {str(x.id) for x in posts}
+
+    def found(**options):
+        dataset = postcrunch.open(source, match="@", author=sorted(handles), **options)
+        files = dataset.report(tmp_path, ANALYSES, handle=["example_air", "example_rail"])
+        dataset.write("edges", tmp_path / "edges.gexf")
+        texts = (path.read_text() for path in (*files, tmp_path / "edges.gexf"))
+        return secrets & {word for x in texts for word in re.findall(r"\w+", x)}
+
+    assert len(found()) > POSTS
+    assert found(pseudonymise=True) == set()
+
+
+def test_the_same_person_has_the_same_pseudonym_everywhere(source, key):
+    plain = postcrunch.open(source).posts().to_pylist()
+    disguised = cli_json("posts", source, "--pseudonymise", "--key-file", key)
+    assert len(disguised) == POSTS
+    for before, after in zip(plain, disguised, strict=True):
+        assert (after["id"], after["tags"]) == (name(before["id"]), before["tags"])
+        assert after["reply_to_id"] == (before["reply_to_id"] and name(before["reply_to_id"]))
+        assert [x["handle"] for x in after["mentions"]] == [
+            name(x["handle"]) for x in before["mentions"]
+        ]
+        assert all(f"@{x['handle']}" in after["text"] for x in after["mentions"])
+
+
+def test_without_a_key_file_each_run_has_its_own(source, tmp_path):
+    dataset = postcrunch.open(source, pseudonymise=True)
+    first, second = dataset.authors(), dataset.authors()
+    assert first["posts"] == second["posts"]
+    assert not set(first["handle"].to_pylist()) & set(second["handle"].to_pylist())
+    dataset.report(tmp_path, "authors,posts")
+    leader = (tmp_path / "authors.csv").read_text().splitlines()[1].split(",")[2]
+    assert leader in (tmp_path / "posts.csv").read_text()
+
+
+def test_profiles_are_emptied(source):
+    accounts = postcrunch.open(source).accounts(pseudonymise=True)
+    assert accounts["name"].null_count == len(accounts) > 0
+
+
+def test_what_cannot_be_disguised_is_refused(source, tmp_path):
+    dataset = postcrunch.open(source, pseudonymise=True)
+    for attempt in (lambda: dataset.sql("from posts"), lambda: dataset.ingest(tmp_path / "store")):
+        with pytest.raises(InputError, match="cannot pseudonymise"):
+            attempt()
+    (tmp_path / "short").write_text("secret")
+    done = cli("posts", source, "--pseudonymise", "--key-file", tmp_path / "short", code=2)
+    assert "too short" in done.errors

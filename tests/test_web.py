@@ -1,0 +1,278 @@
+"""The API, the pages' links and the guards, with no browser."""
+
+import csv
+import io
+import json
+import re
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qs, urlsplit
+
+import pyarrow as pa
+import pytest
+import schemathesis
+from fastapi.testclient import TestClient
+from helpers import cli, dump, jsonl, tweet
+from hypothesis import given, settings
+from sites import elements, serving, write_sources
+
+import postcrunch
+from postcrunch.errors import InputError, LimitError
+from postcrunch.output.reply import Reply
+from postcrunch.web import server
+from postcrunch.web.app import create_app
+from postcrunch.web.memory import Memory
+from postcrunch.web.questions import COMMANDS
+from postcrunch.web.site import Site
+
+TOKEN = "a-token-for-these-tests"
+
+
+def client_of(site, token=None):
+    return TestClient(create_app(site, token), base_url="http://localhost")
+
+
+def store_of(folder, records):
+    postcrunch.open(jsonl(folder / "posts.jsonl", records)).ingest(folder / "store", topics=True)
+    return str(folder / "store")
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    postcrunch.open(*write_sources(folder)).ingest(folder / "store", topics=True)
+    return Site([str(folder / "store")], {}, str(folder / "sal.json"), str(folder / "grid.json"))
+
+
+@pytest.fixture(scope="module")
+def client(site):
+    with client_of(site) as client:
+        yield client
+
+
+@pytest.mark.parametrize(
+    ("query", "flags"),
+    [
+        ("summary?no_reposts=true", "summary --no-reposts"),
+        ("timeline?by=week&tz=Asia/Tokyo", "timeline --by week --tz Asia/Tokyo"),
+        ("posts?lang=es&lang=de", "posts --lang es --lang de"),
+        ("posts?has_tag=kelp&page=2&page_size=7", "posts --has-tag kelp --page 2 --page-size 7"),
+        ("trends?handle=example_air&month=2021-02", "trends --handle example_air --month 2021-02"),
+    ],
+)
+def test_the_api_gives_the_commands_bytes(site, client, query, flags):
+    printed = cli(*flags.split(), *site.stores, "--format", "json").stdout
+    assert len(printed) > 100
+    assert client.get(f"/api/{query}").content == printed
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "/?tz=America/New_York&no_reposts=true",
+        "/?by=month&lang=en&since=2021-01-20",
+        "/?by=hour&tz=Asia/Kathmandu&since=2021-02-10&until=2021-02-12",
+        "/?by=week",
+        "/places?until=2021-02-15",
+        "/places?cell_size=10&all_regions=true",
+        "/tags?tag=KELP",
+        "/trends?tz=Australia/Perth",
+        "/trends?handle=example_rail&since=2021-02-01&until=2021-02-20&no_reposts=true",
+    ],
+)
+def test_each_kind_of_count_opens_as_many_posts(client, page):
+    kinds = {}
+    for link in elements(client.get(page).text, "a"):
+        if "data-posts" in link:
+            query = parse_qs(urlsplit(link["href"]).query)
+            kind = tuple(query), *query.get("role", ()), *query.get("month", ())
+            kinds.setdefault(kind, []).append(link)
+    assert len(kinds) >= 3
+    for links in kinds.values():
+        for link in links[:1] + links[1:][-1:]:
+            total = re.search(r'id="total">([\d,]+)', client.get(link["href"]).text)[1]
+            assert total.replace(",", "") == link["data-posts"], link["href"]
+
+
+def test_pages_of_posts_add_up_to_the_whole_list(site):
+    posts = postcrunch.open(*site.stores).posts
+    whole = posts("likes", region="2gmel", gazetteer=site.gazetteer)
+    choice = {"region": "2gmel", "gazetteer": site.gazetteer, "page_size": len(whole) // 3 + 1}
+    pages = [posts("likes", page=number, **choice) for number in (1, 2, 3, 4)]
+    assert len(whole) > 50
+    assert pa.concat_tables(pages).equals(whole)
+
+
+def test_an_author_with_no_id_has_posts_too(tmp_path):
+    (tmp_path / "a.csv").write_text("id,author_handle,text\n1,Ann,a\n2,ann,b\n3,bob,c\n")
+    postcrunch.open(tmp_path / "a.csv").ingest(tmp_path / "store")
+    client = client_of(Site([str(tmp_path / "store")]))
+    ann = next(x for x in elements(client.get("/").text, "a") if x.get("data-posts") == "2")
+    assert 'id="total">2<' in client.get(ann["href"]).text
+
+
+@pytest.mark.parametrize("page", ["/", "/places", "/tags", "/trends", "/posts?has_lang=de"])
+def test_every_table_downloads(client, page):
+    html = client.get(page).text
+    downloads = [x["href"] for x in elements(html, "a") if "download" in x]
+    assert len(downloads) >= max(len(elements(html, "table")), 1)
+    for address in downloads:
+        rows = list(csv.reader(io.StringIO(client.get(address).text)))
+        assert len(rows) > 1 and len({len(row) for row in rows}) == 1, address
+
+
+@pytest.mark.parametrize(
+    ("address", "status", "cause"),
+    [
+        ("/api/tags?top=many", 422, "top"),
+        ("/api/tags?top=10001", 422, "top"),
+        ("/api/tags?tz=Mars/Olympus", 422, "Mars/Olympus"),
+        ("/api/tags?since=yesterday", 422, "yesterday"),
+        ("/api/posts?page=0", 422, "page"),
+        ("/api/trends?handle=a&part=nothing", 422, "nothing"),
+        ("/api/places?gazetteer=sal.json", 422, "gazetteer: there is no such parameter"),
+        ("/api/grid?grid=grid.json", 422, "grid: there is no such parameter"),
+        ("/api/tags?out=tags.csv", 422, "out: there is no such parameter"),
+        ("/api/sql?text=select+1", 404, "Not Found"),
+        ("/static/render.py", 404, "No such page"),
+        ("/?until=soon", 422, "soon"),
+        ("/posts?page=last", 422, "valid integer"),
+        ("/trends?month=May", 422, "May"),
+    ],
+)
+def test_a_bad_request_is_told_its_cause(client, address, status, cause):
+    response = client.get(address)
+    assert response.status_code == status
+    assert cause in response.text
+
+
+@pytest.mark.parametrize("page", ["/", "/places", "/tags", "/trends", "/posts", "/run"])
+def test_a_page_with_nothing_to_show_says_so(client, page):
+    response = client.get(page, params={"since": "2030-01-01"})
+    assert response.status_code == 200
+    assert re.search(r"No (post|run)", response.text)
+
+
+def test_nothing_writes(client):
+    assert {client.request(x, "/api/tags").status_code for x in ("POST", "PUT", "DELETE")} == {405}
+
+
+def test_a_foreign_host_is_refused(client):
+    hosts = {"localhost:8000": 200, "[::1]:1": 200, "127.0.0.1": 200, "localhost.example": 400}
+    hosts |= {"example.org": 400, "a@localhost": 400, "[": 400}
+    assert {x: client.get("/run", headers={"host": x}).status_code for x in hosts} == hosts
+
+
+def test_beyond_loopback_there_is_always_a_token(site):
+    assert server.token_for("127.0.0.1", None) is None
+    assert len(server.token_for("0.0.0.0", None)) >= 32
+    with pytest.raises(InputError, match="at least 16"):
+        server.token_for("0.0.0.0", "")
+    client = client_of(site, TOKEN)
+    for address in ("/", "/api/tags", "/static/site.js", "/?token=wrong", "/?token=é"):
+        assert client.get(address).status_code == 401
+    assert client.get("/api/tags", headers={"authorization": f"Bearer {TOKEN}"}).status_code == 200
+    assert client.get(f"/?token={TOKEN}").url == "http://localhost/"
+    assert client.get("/api/tags").status_code == 200
+
+
+def test_private_posts_stay_out_of_what_is_shared(tmp_path):
+    def saying(word):
+        return {"hashtags": [{"text": word}], "user_mentions": [{"screen_name": "shop"}]}
+
+    secret = tweet(2, 2, "hush", entities=saying("hush"))
+    secret["user"]["protected"] = True
+    store = store_of(tmp_path, [tweet(1, entities=saying("open")), secret])
+
+    def shows_it(host, **options):
+        site = server.site_for(host, **options)  # which opens no socket
+        site.stores, site.pending = [store], None
+        pages = "/", "/posts", "/trends", "/posts?handle=shop", "/api/posts", "/api/related"
+        return any("hush" in client_of(site).get(page).text for page in pages)
+
+    assert shows_it("127.0.0.1") and shows_it("0.0.0.0", include_private=True)
+    assert not shows_it("0.0.0.0")
+    for options, shown in (({}, False), ({"include_private": True}, True)):
+        postcrunch.open(store).report(tmp_path / "report", "tags", **options)
+        assert ("hush" in (tmp_path / "report" / "index.html").read_text()) == shown
+
+
+def test_an_ingest_shows_with_no_restart(tmp_path):
+    client = client_of(Site([store_of(tmp_path, [tweet(1)])]))
+    assert client.get("/api/summary").json()["posts"] == 1
+    postcrunch.open(jsonl(tmp_path / "more.jsonl", [tweet(2)])).ingest(tmp_path / "store")
+    assert client.get("/api/summary").json()["posts"] == 2
+
+
+def test_progress_shows_until_the_data_is_ready():
+    client = client_of(Site([], pending=("Reading the sources", 0.25)))
+    assert elements(client.get("/tags").text, "progress")[0]["value"] == "0.25"
+    assert client.get("/api/tags").status_code == 503
+
+
+def test_the_temporary_store_goes_with_the_server(tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    with serving(dump(tmp_path / "a.jsonl", count=20), "--temp-dir", temporary):
+        assert list(temporary.glob("*/store-0/manifest.json"))
+    assert not list(temporary.iterdir())
+
+
+def test_limits_refuse_and_interrupt(site):
+    dataset = postcrunch.open(*site.stores)
+    with pytest.raises(LimitError, match="over 100 rows"):
+        dataset.reply("posts", 100)
+    with pytest.raises(LimitError, match="time limit"):  # left alone, it would run for days
+        dataset.sql("select max(hash(x)) from range(1e15::bigint) t(x)", time_limit_seconds=0.2)
+
+
+def test_one_question_is_answered_once():
+    memory, made, asked = Memory(), [], threading.Barrier(8)
+
+    def make():
+        made.append(Reply("tags", pa.table({"tag": ["a"]})))
+        return made[-1]
+
+    def ask(_):
+        asked.wait()
+        return memory.get("key", make)
+
+    with ThreadPoolExecutor(8) as pool:
+        assert {id(reply) for reply in pool.map(ask, range(8))} == {id(made[0])}
+    assert len(made) == 1
+
+
+def test_other_commands_load_none_of_this(site, tmp_path):
+    program = f"""if True:
+        import sys, postcrunch.cli
+        for command in ["--help"], ["tags"], ["report", "--format=course", "--out={tmp_path}"]:
+            postcrunch.cli.postcrunch.main(command + {site.stores}, standalone_mode=False)
+        print({{"fastapi", "jinja2", "postcrunch.web", "postcrunch.pages"}} & sys.modules.keys())"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.endswith("set()\n"), done.stderr
+    assert (tmp_path / "task1.csv").exists() and not (tmp_path / "index.html").exists()
+
+
+def test_a_report_shows_any_analysis(site, tmp_path):
+    names = "accounts,edges,links,mentions,posts,related,topics,trends"
+    postcrunch.open(*site.stores).report(tmp_path, names, "json", handle="example_air")
+    html = (tmp_path / "index.html").read_text()
+    titles = {"Accounts", "Edges", "Links", "Mentions", "Posts", "Related", "Topics", "Hashtags"}
+    assert titles <= set(re.findall(r"<h2>(.*?)</h2>", html))
+    assert f"first 200 of {len(json.loads((tmp_path / 'posts.json').read_text())):,} rows" in html
+
+
+@pytest.fixture(scope="module")
+def schema(client):
+    return schemathesis.openapi.from_dict(client.get("/api/openapi.json").json())
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_generated_requests_cause_no_server_error(client, schema, command):
+    @given(schema[f"/api/{command}"]["GET"].as_strategy())
+    @settings(max_examples=5, phases=["generate"])
+    def check(case):
+        assert client.get(case.path, params=case.query).status_code in (200, 422)
+
+    check()
