@@ -219,10 +219,24 @@ def test_the_temporary_store_goes_with_the_server(tmp_path):
     assert not list(temporary.iterdir())
 
 
-def test_limits_refuse_and_interrupt(site):
+def test_too_many_rows_are_refused_by_the_api_and_stated_on_a_page(tmp_path):
+    rows = "".join(f"{x},tied_{x},hello\n" for x in range(1, 10_002))
+    (tmp_path / "a.csv").write_text(f"id,author_handle,text\n{rows}")
+    postcrunch.open(tmp_path / "a.csv").ingest(tmp_path / "store")
+    client = client_of(Site([str(tmp_path / "store")]))
+    for address in ("/api/posts", "/api/authors"):
+        assert "over 10,000 rows" in client.get(address).json()["error"]
+    assert client.get("/api/posts?page=2").headers["x-total-count"] == "10001"
+    assert "first 200 of over 10,000 rows" in client.get("/").text
+
+
+def test_the_calendars_ends_are_dates_too(client):
+    report = client.get("/api/trends?handle=example_air&since=0001-01-01&tz=Asia/Tokyo").json()
+    assert report["posts"] > 100
+
+
+def test_the_time_limit_interrupts_a_query(site):
     dataset = postcrunch.open(*site.stores)
-    with pytest.raises(LimitError, match="over 100 rows"):
-        dataset.reply("posts", 100)
     with pytest.raises(LimitError, match="time limit"):  # left alone, it would run for days
         dataset.sql("select max(hash(x)) from range(1e15::bigint) t(x)", time_limit_seconds=0.2)
 

@@ -22,7 +22,7 @@ from postcrunch.analyses.trends import prepare
 from postcrunch.engine.filters import combined
 from postcrunch.engine.options import Names, Options
 from postcrunch.engine.run import Run, running
-from postcrunch.errors import InputError, LimitError
+from postcrunch.errors import InputError
 from postcrunch.model import Ledger
 from postcrunch.output.reply import Head, Reply
 
@@ -116,15 +116,14 @@ class Dataset:
             return _disguised(output.Answer(name, analysis.answer(run)), run).rows.read_all()
 
     def reply(self, name: str, /, most_rows: int, **options: Any) -> Reply:
-        """An answer with its ledger and notes. One that is too long is refused, never cut."""
+        """An answer with its ledger and notes. One that is too long is marked as `cut`."""
         analysis, shared = self._question(name, options)
         if isinstance(analysis, LISTS) and not analysis.top and not options.get("page"):
             analysis.top = most_rows + 1  # so that no more than that are sorted
         with self._loaded([analysis], shared) as run:
             head = Head(_answer(analysis, run, "json").rows, most_rows)
-            if any(head.count > most_rows for _ in head.rows):
-                raise LimitError(f"the answer has over {most_rows:,} rows: ask for fewer")
-            return _reply(analysis, run, head, run.notes)
+            cut = any(head.count > most_rows for _ in head.rows)
+            return dataclasses.replace(_reply(analysis, run, head, run.notes), cut=cut)
 
     def write(
         self, name: str, /, out: File | None = None, format: str | None = None, **options: Any
@@ -258,8 +257,9 @@ def _disguised(answer: output.Answer, run: Run) -> output.Answer:
 
 def _reply(analysis: Analysis, run: Run, head: Head, notes: list[str]) -> Reply:
     total = head.count if run.rows_in_all is None else run.rows_in_all
-    shapes = analysis.shapes() if isinstance(analysis, Grid) else {}
-    return Reply(analysis.name, head.table(), analysis.single, run.ledger, notes, total, shapes)
+    table = head.table()
+    shapes = analysis.shapes(table["cell"].to_pylist()) if isinstance(analysis, Grid) else {}
+    return Reply(analysis.name, table, analysis.single, run.ledger, notes, total, shapes)
 
 
 def _answer(analysis: Analysis, run: Run, format: str) -> output.Answer:

@@ -8,7 +8,7 @@ class PostcrunchError(Exception):
 
 
 class LimitError(PostcrunchError):
-    """A question that takes longer, or has more rows, than it was allowed."""
+    """A question that takes longer, or has more rows, than is allowed."""
 
 
 class InputError(PostcrunchError):

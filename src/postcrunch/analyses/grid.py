@@ -53,9 +53,9 @@ class Grid(Ranking):
     def shape_of(self, cell: str) -> dict[str, Any]:
         return self.cells.geometry(self.codes[cell])
 
-    def shapes(self) -> dict[str, Any]:
-        """Of the cells in the answer, and of a file's empty cells too."""
-        codes = range(len(self.cells)) if self.grid else self.codes.values()
+    def shapes(self, cells: list[str]) -> dict[str, Any]:
+        """Of these cells of the answer, and of all a file's other cells too."""
+        codes = range(len(self.cells)) if self.grid else map(self.codes.__getitem__, cells)
         return {self.cells.name(code): self.cells.geometry(code) for code in codes}
 
     def positions_in(self, run: Run, cell: str) -> str:

@@ -23,6 +23,7 @@ class Reply:
     notes: list[str] = dataclasses.field(default_factory=list)
     total: int = 0  # rows, of which the table may hold one page
     shapes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # of a grid's cells
+    cut: bool = False  # there were too many rows even to count
     asked: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
     @functools.cached_property

@@ -92,7 +92,8 @@ def table(
     rows = [cells(row) for row in reply.rows[:ROWS_SHOWN]]
     notes = [sentence(note) for note in reply.notes]
     if reply.total > len(rows):
-        notes.append(f"These are the first {len(rows):,} of {reply.total:,} rows.")
+        total = f"over {len(reply.table):,}" if reply.cut else f"{reply.total:,}"
+        notes.append(f"These are the first {len(rows):,} of {total} rows.")
     download = links.download(reply) if rows else None
     return Table(title, notes=notes, download=download, columns=columns, rows=rows, **more)
 

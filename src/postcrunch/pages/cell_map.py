@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import Card, Row
 
-WIDTH, HEIGHT, MARGIN = 640, 520, 44
+WIDTH, HEIGHT, MARGIN = 640, 640, 48
 SHADES = 5
 MOST_EMPTY_CELLS = 3000
 Ring = Sequence[Sequence[float]]

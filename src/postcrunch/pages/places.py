@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-from postcrunch.errors import LimitError
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import (
     ROWS_SHOWN,
@@ -29,12 +28,8 @@ SQUARES = "10", "2", "0.5", "0.1"  # in degrees, when the server has no grid
 
 def places(visit: Visit, has_grid: bool, resolve: Callable[[str], Row]) -> Page:
     size = visit.get("cell_size") or (None if has_grid else SQUARES[1])
-    too_fine = False
-    try:
-        cards = grid(visit.ask("grid", cell_size=size), visit, cell_size=size)
-    except LimitError as error:
-        cards, too_fine = [Map("Map", "whole", empty=f"No map: {error}.")], True
-    if size and (len(cards) > 1 or visit.get("cell_size") or too_fine):
+    cards = grid(visit.ask("grid", cell_size=size), visit, cell_size=size)
+    if size and len(cards) > 1:
         cards[0].switch = [
             Name(f"{x}°", None if x == size else visit.to("/places", cell_size=x)) for x in SQUARES
         ]
@@ -71,6 +66,8 @@ def grid(reply: Reply, links: Links, **how: Any) -> list[Card]:
     listed = table("Cells", reply, links, ("Cell", "Posts", "Top tags"), cells, bars=None)
     card = Map("Map", "half" if listed.rows else "whole", listed.notes[:1])
     card.empty, listed.notes = "No post has coordinates on the map.", listed.notes[1:]
+    if reply.total > len(reply.rows):
+        card.notes = [*card.notes, f"Only the busiest {len(reply.rows):,} cells are drawn."]
     draw(card, reply, lambda cell: links.posts(cell=cell, **how))
     return [card, listed] if listed.rows else [card]
 

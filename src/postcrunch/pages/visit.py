@@ -61,5 +61,6 @@ class Visit(Links):
     def to(self, path: str, **params: Any) -> str:
         return address(path, self.filters | params)
 
-    def download(self, reply: Reply) -> str:
-        return address(f"/api/{reply.name}", {**reply.asked, "format": "csv"})
+    def download(self, reply: Reply) -> str | None:
+        params = {**reply.asked, "format": "csv"}
+        return None if reply.cut else address(f"/api/{reply.name}", params)

@@ -7,7 +7,8 @@ import pydantic
 from fastapi import APIRouter, Query, Response
 
 from postcrunch.analyses import ANALYSES
-from postcrunch.web.questions import MODELS
+from postcrunch.errors import LimitError
+from postcrunch.web.questions import MODELS, MOST_ROWS
 from postcrunch.web.site import Site
 
 MEDIA = {"json": "application/json", "jsonl": "application/jsonl", "csv": "text/csv"}
@@ -46,6 +47,8 @@ def _add(router: APIRouter, site: Site, command: str) -> None:
         given = query.model_dump(exclude_defaults=True)  # type: ignore[attr-defined]
         format, part = given.pop("format", "json"), given.pop("part", None)
         reply = site.answer(command, given)
+        if reply.cut:
+            raise LimitError(f"the answer has over {MOST_ROWS:,} rows: ask for fewer, or a page")
         shown = reply if part is None else reply.part(part)
         headers = {"X-Total-Count": str(shown.total), "X-Ledger": str(reply.ledger)}
         return Response(shown.encoded(format), headers=headers, media_type=MEDIA[format])

@@ -11,7 +11,7 @@ from postcrunch.output.reply import Reply
 AT_ONCE = 2  # each query uses every core: a second only keeps a quick one from waiting
 PATIENCE_SECONDS = 120
 ROOM_BYTES = 32 << 20  # of Arrow; the same rows as Python objects take several times as much
-SMALLEST_BYTES = 16 << 10
+SMALLEST_BYTES, SHAPE_BYTES = 16 << 10, 256
 
 
 class Busy(PostcrunchError):
@@ -51,7 +51,7 @@ class Memory:
             self._slots.release()
 
     def _keep(self, key: Hashable, reply: Reply) -> Reply:
-        size = max(reply.table.nbytes, SMALLEST_BYTES)
+        size = max(reply.table.nbytes + SHAPE_BYTES * len(reply.shapes), SMALLEST_BYTES)
         with self._lock:
             if size < ROOM_BYTES // 4:
                 self._kept[key] = reply, size

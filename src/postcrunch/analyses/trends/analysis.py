@@ -1,4 +1,4 @@
-"""`trends`: one brand's report, the posts behind one of its numbers, or every handle's report."""
+"""One brand's report, the posts behind one of its numbers, or every handle's report."""
 
 import dataclasses
 from collections.abc import Iterator

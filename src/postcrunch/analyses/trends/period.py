@@ -56,7 +56,10 @@ class Period(NamedTuple):
         return cls(before, start, end, options.tz)
 
     def spelled(self, micros: int) -> str | None:
-        return _local(micros, self.zone).isoformat() if abs(micros) < ALWAYS else None
+        try:
+            return _local(micros, self.zone).isoformat()
+        except OverflowError:  # ALWAYS, or past the calendar's end
+            return None
 
     def days(self, times: Int64s) -> tuple[Int32s, pa.Array]:
         """Each time's local day as a code, and the days' names."""
