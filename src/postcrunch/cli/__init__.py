@@ -1,5 +1,6 @@
 """The `postcrunch` command: a thin skin over the library, with one file for each command."""
 
+import gc
 import importlib
 import os
 import signal
@@ -45,6 +46,7 @@ def postcrunch() -> None:
 
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads is all we would use
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so temporary files are removed
     try:
         code = postcrunch.main(prog_name="postcrunch", standalone_mode=False) or 0

@@ -62,8 +62,9 @@ ACCOUNT_NAMES = {
     }.items()
 }
 # A table with one of these holds tweets, and its ids are Twitter's.
+TWEET_ID_NAMES = ("tweet_id", "tweetid", "id_str")
 TWITTER_NAMES = (
-    *("tweet_id", "tweetid", "id_str", "author.username", "user_screen_name"),
+    *(*TWEET_ID_NAMES, "author.username", "user_screen_name"),
     *("entities.hashtags", "conversation_id", "retweet_count"),
     *("screen_name", "public_metrics.followers_count"),
 )

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from postcrunch import model
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Dialect, Hints, Reading, Value, accounts, edges, posts
-from postcrunch.dialects.column_names import NAMES, TWITTER_NAMES
+from postcrunch.dialects.column_names import NAMES, TWEET_ID_NAMES
 from postcrunch.dialects.dates import any_time
 from postcrunch.dialects.direct_messages import is_direct_message
 from postcrunch.dialects.mastodon import is_public
@@ -128,7 +128,7 @@ def _platform(record: Path) -> Column:
         guessed = strings(["other", "twitter"]).take(to_arrow(tweets.astype(np.int8)))
         return pc.coalesce(pc.utf8_lower(named), guessed)
 
-    return apply(choose, record["platform"].text(), record.has(*TWITTER_NAMES))
+    return apply(choose, record["platform"].text(), record.has(*TWEET_ID_NAMES))
 
 
 def _post_tables(record: Path, hints: Hints) -> Iterator[Reading]:

@@ -164,7 +164,7 @@ def tables(record: Path, hints: Hints) -> Iterator[Reading]:
 def claims_notice(record: Path, _: Hints) -> Test:
     """By shape too, since other data may well have a key called `event` or `limit`."""
     notice = record.any(*NOTICES).begins("{") | record.any(*LISTS).begins("[")
-    notice |= record.has("event") & record["source"].begins("{")
+    notice |= record.has("event") & record["target"].begins("{")
     notice |= record["users"].items().nth(0).has("screen_name")
     notice |= record.has("total_rows", "next_cursor")
     return (notice & ~record.has("text", "full_text")) | is_direct_message(record)

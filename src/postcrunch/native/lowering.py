@@ -80,7 +80,7 @@ def _put(call: Call) -> None:
 @lowers(primitives.prefetch, types.none)
 def _prefetch(call: Call) -> None:
     address = call.builder.bitcast(call.address(0), I8.as_pointer())
-    call.intrinsic("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(0), I32(1))
+    call.intrinsic("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
 
 
 @lowers(primitives.classify, types.UniTuple(types.int64, 3))
@@ -143,6 +143,11 @@ lowers(primitives.count_bits)(lambda call: call.builder.ctpop(*call.values))
 lowers(primitives.shift_down)(lambda call: call.builder.lshr(*call.values))
 lowers(primitives.wrapping_sub)(lambda call: call.builder.sub(*call.values))
 lowers(primitives.wrapping_mul)(lambda call: call.builder.mul(*call.values))
+lowers(primitives.rarely, types.boolean)(
+    lambda call: call.intrinsic(
+        "llvm.expect.i1", I1, call.builder.icmp_signed("!=", *call.values, I64(0)), I1(0)
+    )
+)
 lowers(primitives.out_of_line, types.none)(
     lambda call: call.builder.function.attributes.add("noinline")
 )

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from postcrunch.native.arrays import Bytes
 
-# The newline is in two classes, which tells it apart for less than a class of its own would cost.
-CLASSES = (b'"', b"\\\n", b"{}[]:\n")
+# The colon and the newline are in two classes each, which costs less than classes of their own.
+CLASSES = (b'":', b"\\\n", b"{}[]:\n")
 
 
 def get(array: NDArray[Any], at: int) -> int:
@@ -66,6 +66,11 @@ def wrapping_sub(left: int, right: int) -> int:
 
 
 def wrapping_mul(left: int, right: int) -> int:
+    raise NotImplementedError
+
+
+def rarely(condition: bool) -> bool:
+    """The condition, with a hint to lay out the code and its registers for when it is false."""
     raise NotImplementedError
 
 

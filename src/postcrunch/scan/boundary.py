@@ -59,7 +59,7 @@ def indent_of(data: Bytes, at: int) -> int:
 def close_array(data: Bytes, at: int, scanner: Scanner, output: Output) -> tuple[int, int]:
     """Step over the `]` that ends a run of records, and over the rest of its envelope if any."""
     out_of_line()
-    cursor = scanner[1][1]
+    cursor = scanner[1][0]
     after = look_ahead(data, at + 1, cursor)
     if peek(data, after) == CLOSE_OBJECT:
         return WHOLE, after + 1
@@ -90,7 +90,7 @@ def _run_of_records(
     A list within a record soon ends, and its record goes on. A run that ends in damage or with
     the data could be either, and counts only if it was `likely` to be records anyway.
     """
-    cursor = scanner[1][1]
+    cursor = scanner[1][0]
     at, count = first, 0
     while at - first < LONG_RUN_BYTES and not (likely and count == LONG_RUN_RECORDS):
         outcome, end = check(data, at, scanner, output)
@@ -139,7 +139,7 @@ def next_record(
         elif byte == NEWLINE and damaged and indent <= 0 and _starts_line(data, start, at + 1):
             return at + 1
         at += 1
-    put(scanner[1][1], STARVED, 1)
+    put(scanner[1][0], STARVED, 1)
     return len(data)
 
 

@@ -3,6 +3,9 @@
 Between records the walk keeps no state. So a position is all that one worker hands to the next.
 """
 
+import numpy as np
+from numpy.typing import NDArray
+
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, put
 from postcrunch.scan.boundary import close_array, indent_of, is_bom, next_record
@@ -67,7 +70,7 @@ def _walk(
     output: Output,
     records: Int32s,
 ) -> int:
-    cursor, tape = scanner[1][1], output[0]
+    cursor, tape = scanner[1][0], output[0]
     at, used = get(progress, AT), get(progress, USED)
     last_whole = -1
     status = DONE
@@ -126,11 +129,9 @@ def walk(
     stop: int,
     final: int,
     progress: Int64s,
-    slots: Int32s,
-    spellings: Int64s,
+    slots: NDArray[np.uint16],
+    spellings: Int32s,
     names: Bytes,
-    sieve: Bytes,
-    positions: Int32s,
     cursor: Int64s,
     ragged: Bytes,
     stack: Int64s,
@@ -140,7 +141,7 @@ def walk(
     records: Int32s,
 ) -> int:
     """Put on the tape each record that starts before `stop`. `final` says that no bytes follow."""
-    scanner = (slots, spellings, names, sieve), (positions, cursor, ragged), stack
+    scanner = (slots, spellings, names), (cursor, ragged), stack
     output = tape, heads, seen
     if get(progress, GUESS):
         at, indent = get(progress, AT), get(progress, INDENT)

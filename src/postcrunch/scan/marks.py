@@ -1,17 +1,16 @@
 """Stage one: where the brackets and colons are, 64 bytes at a time.
 
-The masks are those of simdjson's first stage (Langdale and Lemire, 2019). A newline inside a
-string is listed too, since it proves damage.
+The masks are those of simdjson's first stage (Langdale and Lemire, 2019). Each block gives two:
+its colons, and its marks. Marks are the brackets and whatever may prove damage: a newline inside a
+string, and a colon that does not directly follow a quote.
 """
 
 import numpy as np
 
-from postcrunch.native import Bytes, Int32s, Int64s, helper, inline
+from postcrunch.native import Bytes, Int64s, helper, inline
 from postcrunch.native.primitives import (
     classify,
-    count_bits,
     get,
-    lowest_bit,
     out_of_line,
     prefetch,
     put,
@@ -25,22 +24,22 @@ ODD_BITS = 0xAAAAAAAAAAAAAAAA - (1 << 64)
 
 # The slots of `cursor`. IN_STRING is all ones or zero, and ESCAPED one or zero: what the last
 # block carries into the next. STARVED is set by any step that wanted bytes past the end.
-# From MASKS on come the position and mask of each block of the strip that has marks.
-NEXT_BLOCK, IN_STRING, ESCAPED, TAKEN, LISTED, STARVED, MASKS = range(7)
+# From BLOCKS on come the strip's blocks, and TAKEN and LISTED are slots among those.
+NEXT_BLOCK, IN_STRING, ESCAPED, TAKEN, LISTED, STARVED, BLOCKS = range(7)
+BASE, MARKS, COLONS = range(3)
+BLOCK = 3
 
-Marks = tuple[Int32s, Int64s, Bytes]  # positions, cursor, room for a ragged last block
+Marks = tuple[Int64s, Bytes]  # the cursor, and room for a ragged last block
 
 
 def new_marks() -> Marks:
-    cursor = np.zeros(MASKS + STRIP // 32, np.int64)
-    return np.empty(STRIP + 72, np.int32), cursor, np.empty(64, np.uint8)
+    return np.zeros(BLOCKS + BLOCK * (STRIP // 64 + 1), np.int64), np.empty(64, np.uint8)
 
 
 @inline
 def forget(marks: Marks) -> None:
     """Drop what is listed, so that marking starts afresh at the next record."""
-    for slot in (NEXT_BLOCK, TAKEN, LISTED):
-        put(marks[1], slot, 0)
+    put(marks[0], NEXT_BLOCK, 0)
 
 
 @inline
@@ -63,81 +62,72 @@ def _between(quotes: int) -> int:
 
 
 @inline
-def _block(data: Bytes, at: int, in_string: int, escaped: int) -> tuple[int, int, int]:
+def _block(data: Bytes, at: int, in_string: int, escaped: int) -> tuple[int, int, int, int]:
     quotes, slashes, marks = classify(data, at)
     hidden, escaped = _escapes(slashes & ~marks, escaped)
-    text = _between(quotes & ~hidden) ^ in_string
+    text = _between(quotes & ~(marks | hidden)) ^ in_string
     # Marks count outside strings, except the newline (which is among `slashes`): only inside.
-    return marks & ~(text ^ slashes), text >> 63, escaped
+    found = marks & ~(text ^ slashes)
+    colons = found & quotes
+    return found & ~(colons & (quotes & ~marks) << 1), colons, text >> 63, escaped
 
 
 @inline
-def _list_some(positions: Int32s, listed: int, at: int, bits: int, count: int) -> int:
-    for i in range(count):
-        put(positions, listed + i, at + lowest_bit(bits))
-        bits &= wrapping_sub(bits, 1)
-    return bits
-
-
-@inline
-def _list(positions: Int32s, listed: int, at: int, bits: int) -> int:
-    """Write a fixed number of positions whether or not they exist: that is faster than asking."""
-    total = listed + count_bits(bits)
-    bits = _list_some(positions, listed, at, bits, 6)
-    listed += 6
-    while bits:
-        bits = _list_some(positions, listed, at, bits, 6)
-        listed += 6
-    return total
-
-
-@inline
-def _keep(cursor: Int64s, slot: int, at: int, bits: int) -> int:
-    put(cursor, slot, at)
-    put(cursor, slot + 1, bits)
-    return slot + 2 * (bits != 0)
+def _keep(cursor: Int64s, slot: int, at: int, marks: int, colons: int) -> int:
+    put(cursor, slot + BASE, at)
+    put(cursor, slot + MARKS, marks)
+    put(cursor, slot + COLONS, colons)
+    return slot + BLOCK * (marks | colons != 0)
 
 
 @helper
 def mark_strip(data: Bytes, marks: Marks) -> int:
-    """List the marks of the next strip, and return how many there are, or -1 at the end."""
+    """List the next strip's blocks that hold anything. Returns their last slot, or -1 at the end.
+
+    The loop has no branch to mispredict, which would throw away the vector work in flight.
+    """
     out_of_line()
-    positions, cursor, ragged = marks
+    cursor, ragged = marks
     at, in_string, escaped = get(cursor, NEXT_BLOCK), get(cursor, IN_STRING), get(cursor, ESCAPED)
     if at >= len(data):
         put(cursor, STARVED, 1)
         return -1
-    kept = MASKS
-    last = min(at + STRIP, len(data)) - 64
+    listed, last = BLOCKS, min(at + STRIP, len(data)) - 64
     if at > last:
         for i in range(64):
             put(ragged, i, max(peek(data, at + i), 0))
-        kept = _keep(cursor, kept, at, _block(ragged, 0, in_string, escaped)[0])
-        at += 64
+        found, colons, _, _ = _block(ragged, 0, in_string, escaped)
+        listed, at = _keep(cursor, listed, at, found, colons), at + 64
     while at <= last:
         prefetch(data, at + 2048)
-        bits, in_string, escaped = _block(data, at, in_string, escaped)
-        kept = _keep(cursor, kept, at, bits)
-        at += 64
+        found, colons, in_string, escaped = _block(data, at, in_string, escaped)
+        listed, at = _keep(cursor, listed, at, found, colons), at + 64
     put(cursor, NEXT_BLOCK, at)
     put(cursor, IN_STRING, in_string)
     put(cursor, ESCAPED, escaped)
-    # A loop of its own: a mispredicted branch above would throw away the vector work in flight.
-    listed = 0
-    for slot in range(MASKS, kept, 2):
-        listed = _list(positions, listed, get(cursor, slot), get(cursor, slot + 1))
+    put(cursor, LISTED, listed)
     return listed
 
 
 @inline
-def marks_after(data: Bytes, at: int, marks: Marks) -> tuple[int, int]:
-    """The index of the first mark past `at`, which is in no string, and the number listed."""
-    positions, cursor, _ = marks
-    taken, listed = get(cursor, TAKEN), get(cursor, LISTED)
-    while taken < listed and get(positions, taken) <= at:
-        taken += 1
+def marks_after(cursor: Int64s, at: int) -> tuple[int, int, int, int]:
+    """The next block's slot, and the base and masks of what is left of the one that holds `at`.
+
+    `at` must be an opening brace outside any string, unless what was listed has been forgotten.
+    """
     if get(cursor, NEXT_BLOCK) <= at:
         put(cursor, NEXT_BLOCK, at + 1)
-        put(cursor, IN_STRING, 0)
-        put(cursor, ESCAPED, 0)
-    return taken, listed
+        for slot in (IN_STRING, ESCAPED, LISTED):
+            put(cursor, slot, 0)
+        return 0, 0, 0, 0
+    taken = get(cursor, TAKEN)
+    while get(cursor, taken + BASE) + 64 <= at:
+        taken += BLOCK
+    base = get(cursor, taken + BASE)
+    later = -2 << at - base
+    return (
+        taken + BLOCK,
+        base,
+        get(cursor, taken + MARKS) & later,
+        get(cursor, taken + COLONS) & later,
+    )

@@ -148,7 +148,13 @@ class Path(Term):
 
     def _decoded(self, read: Callable[..., Any], *options: Any, quiet: bool = False) -> Column:
         label = "" if quiet else "".join(self.places[-1][-1:])
-        return Column(lambda tape, values: read(tape, values, label, *options), self)
+
+        def decoded(tape: Tape, values: Int32s) -> pa.Array:
+            if (key := (id(values), read, quiet, *options)) not in tape.memo:
+                tape.memo[key] = read(tape, values, label, *options)
+            return tape.memo[key]
+
+        return Column(decoded, self)
 
 
 class Rows(Path):
@@ -201,7 +207,7 @@ def _members(tape: Tape, values: Int32s, where: tuple[Place, ...], key: str) -> 
     children = [tape.keys.children.get(place, {}) for place in where]
     if tape.is_nothing(values) or not any(tape.seen[nodes[key]] for nodes in children):
         return tape.nothing(len(values))
-    if (id(values), where) not in tape.spreads:
+    if (id(values), where) not in tape.memo:
         column_of, names = np.zeros(len(tape.seen), np.int32), dict[str, int]()
         for nodes in children:
             for name, node in nodes.items():
@@ -209,8 +215,8 @@ def _members(tape: Tape, values: Int32s, where: tuple[Place, ...], key: str) -> 
                     column_of[node] = names.setdefault(name, len(names) + 1)
         out = np.zeros((len(names) + 1, len(values)), np.int32)  # row 0 takes what is not asked
         navigate.spread_members(tape.entries, values, column_of, out.ravel())
-        tape.spreads[id(values), where] = {name: out[row] for name, row in names.items()}
-    return tape.spreads[id(values), where][key]
+        tape.memo[id(values), where] = {name: out[row] for name, row in names.items()}
+    return tape.memo[id(values), where][key]
 
 
 def _offsets(tape: Tape, values: Int32s) -> pa.Array:
@@ -221,7 +227,7 @@ def _offsets(tape: Tape, values: Int32s) -> pa.Array:
 def _either(tape: Tape, one: Int32s, other: Int32s) -> Int32s:
     if tape.is_nothing(one):
         return other
-    return one if tape.is_nothing(other) else np.where(one, one, other)
+    return one if tape.is_nothing(other) or one.all() else np.where(one, one, other)
 
 
 def _masked(tape: Tape, values: Int32s, flags: Bools) -> Int32s:
@@ -262,6 +268,8 @@ def _taken(tape: Tape, values: Int32s, rows: Int32s) -> Int32s:
 def _nth(index: int, tape: Tape, values: Int32s, offsets: Int32s) -> Int32s:
     if tape.is_nothing(values):
         return tape.nothing(len(offsets) - 1)
+    if not index and len(values) == len(offsets) - 1 and (offsets[1:] > offsets[:-1]).all():
+        return values
     rows = offsets[:-1] + index
     return values.take(rows, mode="clip") * (rows < offsets[1:])
 

@@ -7,7 +7,16 @@ cache.
 """
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline
-from postcrunch.native.primitives import get, load_word, out_of_line, put, store_word
+from postcrunch.native.primitives import (
+    get,
+    load_word,
+    lowest_bit,
+    out_of_line,
+    put,
+    rarely,
+    store_word,
+    wrapping_sub,
+)
 from postcrunch.scan.keys import (
     BRANCH,
     ENVELOPE,
@@ -17,10 +26,15 @@ from postcrunch.scan.keys import (
     WRAPPER,
     Tables,
     find_key,
-    is_unwanted_key,
+    may_be_wanted,
 )
 from postcrunch.scan.marks import (
+    BASE,
+    BLOCK,
+    BLOCKS,
+    COLONS,
     LISTED,
+    MARKS,
     NEXT_BLOCK,
     STARVED,
     STRIP,
@@ -31,7 +45,6 @@ from postcrunch.scan.marks import (
     marks_after,
 )
 from postcrunch.scan.syntax import (
-    CLOSE_ARRAY,
     CLOSE_OBJECT,
     COLON,
     COMMA,
@@ -67,8 +80,11 @@ CAUSES = {
     NOT_JSON: "not a JSON record",
 }
 
-# Scalars and commas leave no marks, so these are all the states that can be told apart.
-BEFORE_KEY, IN_ARRAY, AFTER_COLON = range(3)
+# The slots of the stack. A container that opens at CHILD_AT is wanted, as node CHILD. OUTER and
+# ENTRIES have a slot for each depth: what was open before, and the open container's tape entry.
+USED, CHILD, CHILD_AT, OUTER = range(4)
+ENTRIES = OUTER + MAX_DEPTH + 1
+STACK = ENTRIES + MAX_DEPTH + 1
 
 Scanner = tuple[Tables, Marks, Int64s]  # the last is the stack of open containers
 Output = tuple[Int32s, Bytes, Bytes]  # the tape, its copies, and a flag for each node that it holds
@@ -119,6 +135,46 @@ def _closed_early(data: Bytes, end: int, cursor: Int64s) -> bool:
 
 
 @helper
+def _take(
+    data: Bytes, colon: int, node: int, depth: int, tables: Tables, output: Output, stack: Int64s
+) -> int:
+    """Write a member to the tape if its key is wanted. Returns the node to go on in, or an outcome."""
+    out_of_line()
+    found = find_key(data, skip_space_back(data, colon - 1) + 1, node, tables)
+    if not found:
+        return node
+    value, role = skip_space(data, colon + 1), get(tables[1], found + ROLE)
+    key, used = get(tables[1], found + NODE), get(stack, USED)
+    put(stack, CHILD_AT, value if role & BRANCH else -1)
+    put(stack, CHILD, key)
+    if rarely(role > BRANCH) and depth == 1:
+        if role & ENVELOPE and _opens_records(data, value):
+            put(stack, CHILD_AT, value)
+            return OPENS_ENVELOPE
+        if role & WRAPPER and peek(data, value) == OPEN_OBJECT:
+            put(stack, USED, get(stack, ENTRIES + 1) + ENTRY)
+            put(stack, CHILD_AT, value)
+            put(stack, CHILD, ROOT)
+            return 0  # the rest of the outer record is not wanted
+    if not is_null(data, value):
+        if used + 2 * ENTRY > len(output[0]):
+            return TAPE_FULL
+        put(stack, USED, write_value(data, output, used, value, key))
+        put(output[2], key, 1)
+    return node
+
+
+@inline
+def _follows(data: Bytes, at: int, byte: int) -> bool:
+    before = get(data, at - 1)
+    if before <= SPACE:
+        before = get(data, at - 2)
+        if rarely(before <= SPACE):
+            before = peek(data, skip_space_back(data, at - 2))
+    return before == byte
+
+
+@helper
 def follow(
     data: Bytes, start: int, node: int, scanner: Scanner, output: Output, used: int
 ) -> tuple[int, int, int]:
@@ -128,80 +184,66 @@ def follow(
     depend on what is wanted, so every question sees the same records.
     """
     out_of_line()
-    tables, marks, stack = scanner
-    positions, cursor, _ = marks
-    tape, _, seen = output
-    taken, listed = marks_after(data, start, marks)
-    first = entry = used - ENTRY
-    state, depth, child = BEFORE_KEY, 1, 0
+    tables, (cursor, _), stack = scanner
+    tape = output[0]
+    taken, base, marks, colons = marks_after(cursor, start)
+    listed, depth = get(cursor, LISTED), 1
+    inside = node  # the open container's node, or in an array its complement
+    put(stack, USED, used)
+    put(stack, CHILD_AT, -1)
+    put(stack, ENTRIES + 1, used - ENTRY)
     while True:
-        while taken == listed:
-            if get(cursor, NEXT_BLOCK) - start > MAX_RECORD_BYTES + STRIP:
-                return TOO_LONG, start, used
-            taken, listed = 0, mark_strip(data, marks)
-            if listed < 0:
-                return CUT, start, used
-        at = get(positions, taken)
-        taken += 1
-        if state != IN_ARRAY and start >= 7:
-            while taken < listed and is_unwanted_key(data, at, node, tables):
-                state, child = AFTER_COLON, 0
-                at = get(positions, taken)
-                taken += 1
+        keys = colons & wrapping_sub(marks, 1) & ~marks if inside > 0 else 0  # up to the mark
+        while keys:
+            at, keys = base + lowest_bit(keys), keys & wrapping_sub(keys, 1)
+            if rarely(at < 8 or may_be_wanted(data, at, inside, tables)):
+                inside = _take(data, at, inside, depth, tables, output, stack)
+                if rarely(inside < 0):
+                    return inside, get(stack, CHILD_AT), 0
+        if not marks:
+            while rarely(taken >= listed):
+                if get(cursor, NEXT_BLOCK) - start > MAX_RECORD_BYTES + STRIP:
+                    return TOO_LONG, start, 0
+                taken, listed = BLOCKS, mark_strip(data, scanner[1])
+                if listed < 0:
+                    return CUT, start, 0
+            base, marks = get(cursor, taken + BASE), get(cursor, taken + MARKS)
+            colons, taken = get(cursor, taken + COLONS), taken + BLOCK
+            continue
+        at = base + lowest_bit(marks)
+        colons &= marks | wrapping_sub(0, marks)
+        marks &= wrapping_sub(marks, 1)
         mark = get(data, at)
-        if mark == COLON:
-            quote = at - 1
-            if get(data, quote) != QUOTE:
-                quote = skip_space_back(data, quote)
-                if peek(data, quote) != QUOTE:
-                    return UNBALANCED, at, used
-            if state == IN_ARRAY:
-                return UNBALANCED, at, used
-            state, child = AFTER_COLON, 0
-            found = find_key(data, quote, node, tables) if node else 0
-            if not found:
-                continue
-            value, role = skip_space(data, at + 1), get(tables[1], found + ROLE)
-            if role & ENVELOPE and depth == 1 and _opens_records(data, value):
-                return OPENS_ENVELOPE, value, used
-            if role & WRAPPER and depth == 1 and peek(data, value) == OPEN_OBJECT:
-                used, node, child = first + ENTRY, 0, ROOT
-            elif not is_null(data, value):
-                if used + 2 * ENTRY > len(tape):
-                    return TAPE_FULL, at, used
-                key = get(tables[1], found + NODE)
-                used = write_value(data, output, used, value, key)
-                put(seen, key, 1)
-                child = key if role & BRANCH and is_opener(peek(data, value)) else 0
-        elif is_opener(mark):
-            if state == BEFORE_KEY:
-                return UNBALANCED, at, used
-            if depth == MAX_DEPTH:
-                return TOO_DEEP, at, used
-            put(stack, depth, entry << 32 | node << 1 | state & IN_ARRAY)
-            if state == AFTER_COLON:
-                node = child
-            elif node:
-                if used + 2 * ENTRY > len(tape):
-                    return TAPE_FULL, at, used
-                used = write_value(data, output, used, at, 0)
-            entry, depth = used - ENTRY, depth + 1
-            state = IN_ARRAY if mark == OPEN_ARRAY else BEFORE_KEY
-        elif mark == (CLOSE_ARRAY if state == IN_ARRAY else CLOSE_OBJECT):
-            if node:
-                put(tape, entry + AFTER, used)
+        if is_opener(mark):
+            if rarely(depth == MAX_DEPTH):
+                return TOO_DEEP, at, 0
+            put(stack, OUTER + depth, inside)
+            depth += 1
+            if inside >= 0:
+                if rarely(not _follows(data, at, COLON)):
+                    return UNBALANCED, at, 0
+                inside = get(stack, CHILD) if at == get(stack, CHILD_AT) else 0
+            else:
+                inside = ~inside
+                if inside:
+                    if rarely(get(stack, USED) + 2 * ENTRY > len(tape)):
+                        return TAPE_FULL, at, 0
+                    put(stack, USED, write_value(data, output, get(stack, USED), at, 0))
+            put(stack, ENTRIES + depth, get(stack, USED) - ENTRY)
+            inside ^= (mark >> 5 & 1) - 1
+        elif mark == CLOSE_OBJECT + (inside >> 63 << 5):
+            if inside ^ inside >> 63:
+                put(tape, get(stack, ENTRIES + depth) + AFTER, get(stack, USED))
             depth -= 1
-            if depth == 0:
+            if rarely(depth == 0):
                 break
-            outer = get(stack, depth)
-            entry, node, state = outer >> 32, (outer & 0xFFFFFFFF) >> 1, outer & IN_ARRAY
-        else:
-            return OPEN_STRING if mark == NEWLINE else UNBALANCED, at, used
-    put(cursor, TAKEN, taken)
-    put(cursor, LISTED, listed)
+            inside = get(stack, OUTER + depth)
+        elif rarely(mark != COLON or not _follows(data, at, QUOTE)):
+            return OPEN_STRING if mark == NEWLINE else UNBALANCED, at, 0
+    put(cursor, TAKEN, taken - BLOCK)
     if at - start >= MAX_RECORD_BYTES:
-        return TOO_LONG, at, used
-    return UNBALANCED if _closed_early(data, at + 1, cursor) else WHOLE, at + 1, used
+        return TOO_LONG, at, 0
+    return UNBALANCED if _closed_early(data, at + 1, cursor) else WHOLE, at + 1, get(stack, USED)
 
 
 @helper

@@ -12,7 +12,7 @@ from postcrunch.scan import frame
 from postcrunch.scan.keys import Keys
 from postcrunch.scan.marks import new_marks
 from postcrunch.scan.navigate import find_ends, read_field
-from postcrunch.scan.record import CAUSES, CUT, ENTRY, HEAD_STEP, KEY, MAX_DEPTH, POSITION
+from postcrunch.scan.record import CAUSES, CUT, ENTRY, HEAD_STEP, KEY, POSITION, STACK
 from postcrunch.scan.unfinished import is_half_written
 
 MAX_BUFFER_BYTES = (1 << 31) - (1 << 20)  # positions are 32 bits wide
@@ -58,10 +58,11 @@ class Tape:
         self._records = np.empty(len(self.entries) // ENTRY, np.int32)
         self._progress = np.zeros(frame.FIRST + 1, np.int64)
         self._progress[frame.USED] = ENTRY
-        self._scratch = *new_marks(), np.empty(MAX_DEPTH, np.int64)
+        cursor, ragged = new_marks()
+        self._scratch = cursor, ragged, np.empty(STACK, np.int64)
         self._results: dict[Term, Any] = {}
         self._nothing: dict[int, Int32s] = {}
-        self.spreads: dict[tuple[int, Any], Any] = {}
+        self.memo: dict[tuple[Any, ...], Any] = {}  # by the identity of values, which terms share
 
     def walk(
         self,
@@ -95,9 +96,8 @@ class Tape:
     def _advance(self, data: Bytes, stop: int, final: bool) -> int:
         while True:
             output = self.entries, self.heads, self.seen, self._records
-            status = frame.walk(
-                data, stop, final, self._progress, *self.keys.tables, *self._scratch, *output
-            )
+            inputs = data, stop, final, self._progress, *self.keys.tables
+            status = frame.walk(*inputs, *self._scratch, *output)
             if status != frame.NEEDS_TAPE:
                 return status
             self.entries, self._records = np.tile(self.entries, 2), np.tile(self._records, 2)
