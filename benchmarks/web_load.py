@@ -33,7 +33,8 @@ def server(store: str) -> Iterator[int]:
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr
-            found = re.search(r"127\.0\.0\.1:(\d+)", line := process.stderr.readline())
+            line = next((x for x in process.stderr if x.startswith(("Serving", "error"))), "")
+            found = re.search(r"127\.0\.0\.1:(\d+)", line)
             if not found or "Ready\n" not in process.stderr:
                 sys.exit(f"the server did not start: {line}")
             threading.Thread(target=sys.stderr.writelines, args=[process.stderr]).start()
@@ -70,7 +71,8 @@ def time_pages(port: int) -> None:
     print(f"{'page':<10}{'again, p95':>12}{'new filter':>12}{'new drill-down':>16}  (ms)")
     for page in PAGES:
         again = [checked(port, page)[0] for _ in range(REPEATS)]
-        first, body = checked(port, f"{page}?{FILTER}")
+        # The overview's drill-down is the list of all posts, which must be new here too.
+        first, body = checked(port, f"{page}?{FILTER}" + "&sort=likes" * (page == "/posts"))
         drill = "-"
         if counts := re.findall(r'href="([^"]+)" data-posts="(\d+)"', body):
             link, count = counts[-1]

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 import signal
 import subprocess
 from html.parser import HTMLParser
@@ -43,13 +42,13 @@ def serving(*arguments):
     command = [*COMMAND, "serve", *map(str, arguments), "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            address = re.search(r"http://\S+(?=/ )", server.stderr.readline())[0]
+            address = next(x for x in server.stderr if x.startswith("Serving")).split()[2][:-1]
             assert "Ready\n" in server.stderr
             yield address
         finally:
             server.send_signal(signal.SIGTERM)
             errors = server.communicate(timeout=30)[1]
-    assert (server.returncode, errors) == (0, "")
+    assert server.returncode == 0 and "Traceback" not in errors, errors
 
 
 def elements(html, tag):

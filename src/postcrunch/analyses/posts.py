@@ -39,10 +39,10 @@ class Listing(Ranking):
         order = f"p.{ORDERS[sort]}, {run.by_id('p.id')}, p.platform"
         if self.page:
             keys = f"select position, platform, id, {ORDERS[sort].split()[0]} from {source}"
-            source = f"(from posts where {self._on_page(run, keys, order, top)})"
+            source = f"(from posts where {self._on_page(run, keys, sort, order, top)})"
         return f"select {as_modelled('posts', 'p')} {best(run, source, order, top, 'p')}"
 
-    def _on_page(self, run: Run, keys: str, order: str, top: int) -> str:
+    def _on_page(self, run: Run, keys: str, sort: str, order: str, top: int) -> str:
         """Only the keys are sorted, so that the other columns are read for one page alone."""
         assert self.page
         [total] = run.total(f"select count(*) from ({keys})")
@@ -51,7 +51,11 @@ class Listing(Ranking):
         run.notes.append(f"page {self.page:,} of {-(-total // self.page_size):,}: {total:,} posts")
         if start >= end:
             return "false"
-        first = best(run, f"({keys})", order, end, "p")
+        # Comparing ids is slow, so it is spared the posts whose measure alone rules them out.
+        measure, reaches = ORDERS[sort].split()[0], ">=" if "desc" in ORDERS[sort] else "<="
+        last = f"select {measure} from ({keys}) order by {ORDERS[sort]} limit 1 offset {end - 1}"
+        near = f"(from ({keys}) where ({measure} {reaches} ({last})) is not false)"
+        first = best(run, near, order, end, "p")
         found = run.rows(f"select position from ({first}) p order by {order} offset {start}")
         return f"position in ({', '.join(str(at) for (at,) in run.team.from_first(found))})"
 
