@@ -115,7 +115,11 @@ def test_mutated_input_is_never_read_out_of_bounds(data):
 
 def test_the_scan_passes_with_every_access_checked():
     here = Path(__file__).parent
-    chosen = [f"{here}/test_scan.py", f"{__file__}::test_mutated_input_is_never_read_out_of_bounds"]
+    chosen = [
+        f"{here}/test_scan.py",
+        f"{here}/test_counting.py",
+        f"{__file__}::test_mutated_input_is_never_read_out_of_bounds",
+    ]
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *chosen],
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1"},

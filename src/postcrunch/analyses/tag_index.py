@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from postcrunch.analyses.urls import link_rows
 from postcrunch.counting import Lists, inverted
-from postcrunch.engine.executors import in_order
+from postcrunch.counting.coder import Coder
+from postcrunch.counting.codes import sorted_names
 from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
 from postcrunch.native.arrays import list_offsets, strings, table_of, to_arrow, to_numpy, whole
@@ -70,22 +70,18 @@ def _build(run: Run, per: str) -> TagIndex:
         raise InputError(
             "related takes at most 2,147,483,647 tagged items: use --since and --until"
         )
-    names = whole(run.table(f"select distinct unnest(tags) as tag from {source} order by tag")[0])
     folder = run.folder if 8 * (count + size) > run.budget.held else None
     items = Lists(_room(count + 1, np.int64, folder), _room(size, np.int32, folder))
-
-    def code(batch: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:
-        codes = pc.index_in(batch[0].flatten(), names)
-        return np.diff(list_offsets(batch[0])), to_numpy(codes)
-
-    # Each look-up builds a hash table of the names, so a batch has at least as many tags.
-    batches = run.stream(f"from {source}", max(1 << 17, 2 * len(names) * count // max(size, 1)))
-    done = 0
-    for sizes, codes in in_order(code, batches, run.budget.workers):
-        start = items.offsets[done]
-        items.offsets[done + 1 : done + 1 + len(sizes)] = start + np.cumsum(sizes)
-        items.values[start : start + len(codes)] = codes
-        done += len(sizes)
+    coder, done = Coder(), 0
+    for batch in run.stream(f"from {source}"):
+        start, ends = items.offsets[done], list_offsets(batch[0]).astype(np.int64)
+        items.offsets[done : done + len(ends)] = start + ends - ends[0]
+        items.values[start : start + ends[-1] - ends[0]] = coder.codes(batch[0].flatten())
+        done += len(batch)
+    ranks, names = sorted_names(coder.names())
+    for start in range(0, size, 1 << 20):
+        codes = items.values[start : start + (1 << 20)]
+        codes[:] = ranks.take(codes)
     return TagIndex(names, items, inverted(items, len(names), _room(size, np.int32, folder)), notes)
 
 

@@ -5,9 +5,10 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from postcrunch.counting.coder import distinct
 from postcrunch.dialects.normalise import once_per_list
 from postcrunch.engine.run import Run
-from postcrunch.native.arrays import list_offsets, string, strings, table_of, to_arrow, to_numpy
+from postcrunch.native.arrays import list_offsets, string, strings, table_of, to_arrow
 from postcrunch.text.markup import rewrite_where
 
 _TRACKING = re.compile(
@@ -37,8 +38,8 @@ def canonical(url: str) -> str:
 
 def _canonical_urls(urls: pa.Array) -> pa.Array:
     def parse(some: pa.Array) -> pa.Array:
-        distinct = some.dictionary_encode()
-        return strings(map(canonical, distinct.dictionary.to_pylist())).take(distinct.indices)
+        codes, names = distinct(some)
+        return strings(map(canonical, names.to_pylist())).take(to_arrow(codes))
 
     return rewrite_where(urls, pc.invert(pc.match_substring_regex(urls, _SETTLED)), parse)
 
@@ -61,9 +62,9 @@ def link_rows(run: Run, posts: str = "posts") -> str:
         links, owners = batch["links"].flatten(), pc.list_parent_indices(batch["links"])
         urls, titles = links.flatten()
         urls = _canonical_urls(urls)
-        coded = urls.dictionary_encode()
+        codes, names = distinct(urls)
         offsets = list_offsets(batch["links"])
-        first = once_per_list(offsets - offsets[0], to_numpy(coded.indices), len(coded.dictionary))
+        first = once_per_list(offsets - offsets[0], codes, len(names))
         return table_of(url=urls, title=titles, tags=batch["tags"].take(owners)).filter(
             to_arrow(first)
         )

@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.native import Bools, Int32s, Int64s, kernel
-from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.counting.coder import Coder
+from postcrunch.native import Bools, Bytes, Int32s, Int64s, Words, kernel
+from postcrunch.native.arrays import string_buffers, to_arrow, to_numpy
 from postcrunch.native.primitives import get, put
+from postcrunch.scan.syntax import word_before
 
 
 def running_total(sizes: np.ndarray) -> Int64s:
@@ -40,20 +42,43 @@ def coded(chunks: Iterable[pa.Array]) -> tuple[Int32s, pa.Array]:
 
     A chunk may be dictionary-encoded already, and then only the names that it uses are touched.
     """
-    indices, names, size = [np.empty(0, np.int32)], [pa.nulls(0, pa.string())], 0
+    coder, found = Coder(), [np.empty(0, np.int32)]
     for chunk in chunks:
-        encoded = pc.dictionary_encode(chunk)
-        used = np.zeros(len(encoded.dictionary), bool)
-        used[codes := to_numpy(encoded.indices)] = True
-        indices.append((np.cumsum(used, dtype=np.int32) + (size - 1)).take(codes))
-        names.append(encoded.dictionary.filter(to_arrow(used)))
-        size += len(names[-1])
-    distinct = pa.concat_arrays(names).dictionary_encode()
-    order = pc.sort_indices(distinct.dictionary)
+        if not pa.types.is_dictionary(chunk.type):
+            found.append(coder.codes(chunk))
+            continue
+        used = np.zeros(len(chunk.dictionary), bool)
+        used[indices := to_numpy(chunk.indices)] = True
+        codes = np.empty(len(used), np.int32)
+        codes[used] = coder.codes(chunk.dictionary.filter(to_arrow(used)))
+        found.append(codes.take(indices))
+    ranks, names = sorted_names(coder.names())
+    return ranks.take(np.concatenate(found)), names
+
+
+def sorted_names(names: pa.Array) -> tuple[Int32s, pa.Array]:
+    """Each name's place once they are sorted, and the sorted names.
+
+    Sorting numbers is far quicker than sorting strings, so the first eight bytes go first.
+    """
+    heads = np.empty(len(names), np.uint64)
+    _read_heads(*string_buffers(names), heads)
+    order = np.argsort(heads.byteswap(inplace=True))
+    tied = np.append(np.diff(heads.take(order)) == 0, False)[: len(order)]
+    places = np.flatnonzero(tied | np.roll(tied, 1))
+    order[places] = order[places].take(
+        to_numpy(pc.sort_indices(names.take(to_arrow(order[places])))).view(np.int64)
+    )
     ranks = np.empty(len(order), np.int32)
-    ranks[to_numpy(order)] = np.arange(len(order))
-    final = ranks.take(to_numpy(distinct.indices))
-    return final.take(np.concatenate(indices)), distinct.dictionary.take(order)
+    ranks[order] = np.arange(len(order))
+    return ranks, names.take(to_arrow(order))
+
+
+@kernel
+def _read_heads(offsets: Int32s, data: Bytes, out: Words) -> int:
+    for row in range(len(out)):
+        put(out, row, word_before(data, get(offsets, row), get(offsets, row + 1)))
+    return 0
 
 
 @kernel

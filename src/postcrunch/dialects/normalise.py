@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch import model
+from postcrunch.counting.coder import distinct
 from postcrunch.dialects.base import Table, Value
 from postcrunch.native import Bools, Int32s, kernel
 from postcrunch.native.arrays import (
@@ -140,8 +141,8 @@ def _links(lists: pa.Array) -> pa.Array:
     if not len(links):
         return to_lists(offsets, links)
     urls = links.flatten()[0].fill_null(string(""))
-    coded = urls.dictionary_encode()
-    kept = once_per_list(offsets, to_numpy(coded.indices), len(coded.dictionary))
+    codes, names = distinct(urls)
+    kept = once_per_list(offsets, codes, len(names))
     kept &= np.diff(list_offsets(urls)) > 0
     return to_lists(offsets_of(kept)[offsets], links.filter(to_arrow(kept)))
 
@@ -151,12 +152,17 @@ def _once_each(lists: pa.Array, clean: Callable[[pa.Array], pa.Array]) -> pa.Arr
     offsets, items = _compact(lists)
     if not len(items):
         return to_lists(offsets, items)
-    spelled = items.fill_null(string("")).dictionary_encode()
-    cleaned = clean(spelled.dictionary).dictionary_encode()
-    codes = to_numpy(cleaned.indices)[to_numpy(spelled.indices)]
-    kept = once_per_list(offsets, codes, len(cleaned.dictionary))
-    kept &= (np.diff(list_offsets(cleaned.dictionary)) > 0)[codes]
-    return to_lists(offsets_of(kept)[offsets], cleaned.dictionary.take(to_arrow(codes[kept])))
+    codes, spellings = distinct(items.fill_null(string("")))
+    names = clean(spellings)
+    if changed := not names.equals(spellings):
+        merged, names = distinct(names)
+        codes = merged.take(codes)
+    kept = once_per_list(offsets, codes, len(names))
+    if not (filled := np.diff(list_offsets(names)) > 0).all():
+        kept &= filled.take(codes)
+    if not changed and kept.all():
+        return to_lists(offsets, items)
+    return to_lists(offsets_of(kept).take(offsets), names.take(to_arrow(codes[kept])))
 
 
 def fold_tag(tag: str) -> str:

@@ -78,7 +78,7 @@ def _from_cell(field: str, cell: str, header: list[str]) -> str:
         return f"translate({trimmed}, ',\N{MINUS SIGN}', '.-')"
     if field in COUNTS:
         return _ungrouped(trimmed)
-    if _is_ours(header):  # see output/lines.py
+    if _is_ours(header):  # see output/cells.py
         text = trimmed if field in ("platform", "kind") else cell
         return f"regexp_replace({text}, '^''(''*[-=+@\\t\\r])', '\\1')"
     if model.is_id(field):

@@ -27,7 +27,7 @@ def _register_helpers() -> None:
 
 def checked(function: Callable[..., int]) -> Callable[..., int]:
     _register_helpers()
-    return numba.njit(nogil=True, error_model="numpy")(function)
+    return numba.njit(nogil=True, **OPTIONS)(function)
 
 
 def compile_object(function: Callable[..., int], kinds: tuple[str, ...]) -> bytes:

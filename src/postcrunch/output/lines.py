@@ -1,14 +1,17 @@
-"""CSV, JSON and JSON Lines. DuckDB spells whole batches of lines at once, on every worker."""
+"""CSV, JSON and JSON Lines. Whole batches of lines are spelled at once, on every worker."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postcrunch import model, sql
 from postcrunch.engine.executors import in_order
-from postcrunch.native.arrays import string_buffers, strings, table_of
+from postcrunch.native.arrays import string, string_buffers, strings
 from postcrunch.output.answer import Answer
+from postcrunch.output.cells import text_cells
 
 
 def zone_of(schema: pa.Schema) -> str:
@@ -28,14 +31,15 @@ def spelled(field: pa.Field) -> str:
     return f"replace({clock}::varchar, ' ', 'T') || {offset}"
 
 
+def _written(answer: Answer, spell: Callable[[pa.RecordBatch], pa.Array]) -> Iterator[memoryview]:
+    for lines in in_order(spell, filter(len, answer.rows), answer.workers):
+        offsets, data = string_buffers(lines)
+        yield data[offsets[0] : offsets[-1]].data
+
+
 def _lines(answer: Answer, line: str) -> Iterator[memoryview]:
     zone = zone_of(answer.rows.schema)
-
-    def spell(batch: pa.RecordBatch) -> memoryview:
-        offsets, data = string_buffers(sql.select(line, batch, zone)[0])
-        return data[offsets[0] : offsets[-1]].data
-
-    return in_order(spell, filter(len, answer.rows), answer.workers)
+    return _written(answer, lambda batch: sql.select(line, batch, zone)[0])
 
 
 def _object(schema: pa.Schema) -> str:
@@ -67,30 +71,27 @@ def write_json(answer: Answer, file: BinaryIO) -> None:
     return None
 
 
-def _quoted(text: str) -> str:
-    return f"""'"' || replace({text}, '"', '""') || '"'"""
-
-
-def _cell(field: pa.Field) -> str:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first.
-
-    Text with apostrophes before such a start gets one more, so that reading back can remove one.
-    """
-    value = spelled(field)
-    if pa.types.is_nested(field.type):
-        return _quoted(f"to_json({value})::varchar")
-    if field.type not in (model.TEXT, pa.binary()) and not pa.types.is_dictionary(field.type):
-        return f"({value})::varchar"
-    text = f"replace({value}::varchar, chr(0), chr(65533))"
-    formula = f"""regexp_matches({value}::varchar, '^''*[-=+@\\t\\r]')"""
-    special = f"""regexp_matches({value}::varchar, '^$|^[-=+@ '']|[",;\\t\\r\\n\\x00]')"""
-    guarded = _quoted(f"if({formula}, '''', '') || {text}")
-    return f"case when {special} then {guarded} else {value}::varchar end"
+def _cells(batch: pa.RecordBatch, zone: str) -> Iterator[pa.Array]:
+    """Text and whole numbers are most of any answer, and need no query."""
+    others = [x for x in batch.schema if x.type not in (model.TEXT, model.COUNT)]
+    forms = (f"to_json({spelled(x)})" if pa.types.is_nested(x.type) else spelled(x) for x in others)
+    query = ", ".join(f"({form})::varchar" for form in forms)
+    texts = iter(sql.select(query, batch.select([x.name for x in others]), zone) if others else ())
+    for field, column in zip(batch.schema, batch.columns, strict=True):
+        text = next(texts) if field in others else column.cast(model.TEXT)
+        is_number = pa.types.is_primitive(field.type) or pa.types.is_decimal(field.type)
+        yield text if is_number else text_cells(text)
 
 
 def write_csv(answer: Answer, file: BinaryIO) -> None:
-    schema = answer.rows.schema
-    names = sql.select(_cell(pa.field("name", model.TEXT)), table_of(name=strings(schema.names)))[0]
-    file.write((",".join(names.to_pylist()) + "\n").encode())
-    cells = ", ',', ".join(map(_cell, schema))
-    file.writelines(_lines(answer, f"concat({cells}, chr(10))"))
+    zone = zone_of(answer.rows.schema)
+
+    def spell(batch: pa.RecordBatch) -> pa.Array:
+        *first, last = _cells(batch, zone)
+        join = functools.partial(pc.binary_join_element_wise, null_handling="replace")
+        return join(*first, join(last, string(""), string("\n")), string(","))
+
+    file.write(
+        (",".join(text_cells(strings(answer.rows.schema.names)).to_pylist()) + "\n").encode()
+    )
+    file.writelines(_written(answer, spell))

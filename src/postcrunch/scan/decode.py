@@ -4,7 +4,7 @@ import numpy as np
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, load_word, lowest_bit, put, store_word, wrapping_sub
-from postcrunch.scan.navigate import WHOLE, visit
+from postcrunch.scan.navigate import WHOLE, fetch_ahead, visit
 from postcrunch.scan.syntax import (
     BACKSLASH,
     DOT,
@@ -205,6 +205,8 @@ def read_texts(
     used = get(offsets, first)
     for row in range(first, len(values)):
         source, at = visit((data, tape, heads), values, row, WHOLE)
+        if len(source) == len(data):
+            fetch_ahead((data, tape, heads), values, row)
         end = _copy_value(source, at, accept, out, used) if at >= 0 else used
         if end == NO_ROOM:
             return row

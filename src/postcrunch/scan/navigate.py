@@ -18,9 +18,10 @@ from postcrunch.scan.syntax import (
     is_null,
     is_opener,
     peek,
-    peek_word,
+    same_bytes,
     skip_space,
     value_end,
+    word_before,
 )
 
 Buffers = tuple[Bytes, Int32s, Bytes]  # the input, the tape, and the copies of values' heads
@@ -60,6 +61,15 @@ def start_of(buffers: Buffers, value: int, wanted: int) -> tuple[Bytes, int]:
 def _later(values: Int32s, row: int) -> int:
     """A value to fetch ahead: the tape has left the nearest caches by the time it is read."""
     return get(values, min(row + 24, len(values) - 1))
+
+
+@inline
+def fetch_ahead(buffers: Buffers, values: Int32s, row: int) -> None:
+    """For values that are likely to be too long for their copies."""
+    position = position_of(buffers[1], get(values, min(row + 8, len(values) - 1)))
+    prefetch(buffers[0], position)
+    prefetch(buffers[0], position + 64)
+    prefetch(buffers[0], position + 128)
 
 
 @inline
@@ -120,6 +130,7 @@ def list_elements(
     for row in range(len(values)):
         value = get(values, row)
         if peek(*visit((data, tape, heads), values, row, 1)) == OPEN_ARRAY:
+            fetch_ahead((data, tape, heads), values, row)
             at = skip_space(data, position_of(tape, value) + 1)
             while at < len(data) and get(data, at) != CLOSE_ARRAY:
                 count = _add(out, count, 0 if is_null(data, at) else -at)
@@ -141,12 +152,6 @@ def _bare_span(data: Bytes, at: int) -> tuple[int, int]:
 
 
 @inline
-def _part(data: Bytes, at: int, end: int) -> int:
-    word = peek_word(data, at)
-    return word if end - at >= 8 else word & ~(-1 << 8 * (end - at))
-
-
-@inline
 def _slot(
     buffers: Buffers, value: int, group: int, table: Int32s, keys: Int32s, groups: Int32s
 ) -> int:
@@ -155,7 +160,7 @@ def _slot(
     start, end = _bare_span(data, at)
     mixed = group
     for i in range(start, end, 8):
-        mixed = wrapping_mul(mixed ^ _part(data, i, end), MIXER)
+        mixed = wrapping_mul(mixed ^ word_before(data, i, end), MIXER)
         mixed ^= shift_down(mixed, 32)
     slot = shift_down(wrapping_mul(mixed, MIXER), 33) & (len(table) - 1)
     while get(table, slot):
@@ -163,10 +168,7 @@ def _slot(
         if get(groups, row) == group:
             theirs, at = start_of(buffers, get(keys, row), WHOLE)
             other, other_end = _bare_span(theirs, at)
-            same = other_end - other == end - start
-            for i in range(0, end - start if same else 0, 8):
-                same &= _part(data, start + i, end) == _part(theirs, other + i, other_end)
-            if same:
+            if same_bytes(data, start, end, theirs, other, other_end):
                 break
         slot = (slot + 1) & (len(table) - 1)
     return slot

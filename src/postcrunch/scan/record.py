@@ -138,7 +138,7 @@ def _closed_early(data: Bytes, end: int, cursor: Int64s) -> bool:
 def _take(
     data: Bytes, colon: int, node: int, depth: int, tables: Tables, output: Output, stack: Int64s
 ) -> int:
-    """Write a member to the tape if its key is wanted. Returns the node to go on in, or an outcome."""
+    """Write a member to the tape if its key is wanted. Returns the next node, or an outcome."""
     out_of_line()
     found = find_key(data, skip_space_back(data, colon - 1) + 1, node, tables)
     if not found:
@@ -193,7 +193,8 @@ def follow(
     put(stack, CHILD_AT, -1)
     put(stack, ENTRIES + 1, used - ENTRY)
     while True:
-        keys = colons & wrapping_sub(marks, 1) & ~marks if inside > 0 else 0  # up to the mark
+        before_mark = wrapping_sub(marks, 1) & ~marks
+        keys = colons & before_mark if inside > 0 else 0
         while keys:
             at, keys = base + lowest_bit(keys), keys & wrapping_sub(keys, 1)
             if rarely(at < 8 or may_be_wanted(data, at, inside, tables)):

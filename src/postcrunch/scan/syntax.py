@@ -36,6 +36,25 @@ def _ragged_word(data: Bytes, at: int) -> int:
 
 
 @inline
+def word_before(data: Bytes, at: int, end: int) -> int:
+    """Up to eight bytes from `at`, with zeros from `end` on."""
+    word = peek_word(data, at)
+    return word if end - at >= 8 else word & ~(-1 << 8 * (end - at))
+
+
+@inline
+def same_bytes(
+    data: Bytes, start: int, end: int, others: Bytes, other: int, other_end: int
+) -> bool:
+    if end - start != other_end - other:
+        return False
+    for i in range(0, end - start, 8):
+        if word_before(data, start + i, end) != word_before(others, other + i, other_end):
+            return False
+    return True
+
+
+@inline
 def bytes_equal_to(word: int, byte: int) -> int:
     """The top bit of each byte of `word` that is `byte`."""
     rest = word ^ (byte * ONES)

@@ -49,7 +49,7 @@ class Tape:
             raise InputError("cannot scan more than 2 GB at once")
         self.data, self.keys = data, keys
         # Pages that are never written cost nothing. Entry 0 stands for every missing value.
-        self.entries = np.empty(len(data) // 12 + 1024, np.int32)
+        self.entries = np.empty(len(data) // 4 + 1024, np.int32)
         self.entries[:ENTRY] = 0
         self.heads = np.empty(len(self.entries) * HEAD_STEP, np.uint8)
         self.seen = np.zeros(len(keys.nodes) + 1, np.uint8)
@@ -58,8 +58,7 @@ class Tape:
         self._records = np.empty(len(self.entries) // ENTRY, np.int32)
         self._progress = np.zeros(frame.FIRST + 1, np.int64)
         self._progress[frame.USED] = ENTRY
-        cursor, ragged = new_marks()
-        self._scratch = cursor, ragged, np.empty(STACK, np.int64)
+        self._scratch: tuple[Int64s, Bytes, Int64s] = *new_marks(), np.empty(STACK, np.int64)
         self._results: dict[Term, Any] = {}
         self._nothing: dict[int, Int32s] = {}
         self.memo: dict[tuple[Any, ...], Any] = {}  # by the identity of values, which terms share
@@ -96,8 +95,10 @@ class Tape:
     def _advance(self, data: Bytes, stop: int, final: bool) -> int:
         while True:
             output = self.entries, self.heads, self.seen, self._records
-            inputs = data, stop, final, self._progress, *self.keys.tables
-            status = frame.walk(*inputs, *self._scratch, *output)
+            (slots, spellings, names), progress = self.keys.tables, self._progress
+            status = frame.walk(
+                data, stop, final, progress, slots, spellings, names, *self._scratch, *output
+            )
             if status != frame.NEEDS_TAPE:
                 return status
             self.entries, self._records = np.tile(self.entries, 2), np.tile(self._records, 2)

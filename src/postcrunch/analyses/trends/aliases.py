@@ -4,8 +4,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.analyses.people import RECENCY
+from postcrunch.counting.coder import Coder
 from postcrunch.engine.run import Run
-from postcrunch.native.arrays import strings, whole
+from postcrunch.native.arrays import strings, to_arrow, whole
 
 
 def _latest(sightings: str) -> str:
@@ -22,7 +23,9 @@ class Aliases:
                 run.table(f"select *, fold(handle) as folded from {run.share(f'from {latest}')}")
             ]
 
-        self._table = run.cached("aliases", 1, build, filtered=False)[0]
+        self._table = run.cached("aliases", 1, build, filtered=False)[0].combine_chunks()
+        self._ids = Coder()
+        self._ids.codes(whole(self._table["id"]))  # each is there once, so its code is its row
 
     def _rows(self, column: str, values: pa.Array) -> pa.Table:
         return self._table.filter(pc.is_in(self._table[column], values))
@@ -38,5 +41,5 @@ class Aliases:
 
     def handles_of(self, keys: pa.Array) -> pa.Array:
         """A key that is no known id stands for itself."""
-        known = self._rows("id", keys)
-        return pc.coalesce(whole(known["handle"]).take(pc.index_in(keys, whole(known["id"]))), keys)
+        rows = self._ids.find(keys)
+        return pc.coalesce(whole(self._table["handle"]).take(to_arrow(rows, rows >= 0)), keys)

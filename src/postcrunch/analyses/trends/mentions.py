@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.analyses.topics import BATCH_POSTS, ENGLISH_TEXT, FOREIGN
+from postcrunch.counting.coder import distinct
 from postcrunch.engine.executors import in_order
 from postcrunch.engine.run import Run
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
@@ -37,9 +38,8 @@ def _exploded(batch: pa.RecordBatch, keys: pa.Array | None) -> pa.Table:
     if keys is not None:
         wanted = pc.is_in(handles, keys)
         handles, owners = handles.filter(wanted), owners.filter(wanted)
-    distinct = handles.dictionary_encode()
-    buckets = np.array([bucket_of(x) for x in distinct.dictionary.to_pylist()], np.uint8)
-    buckets = buckets.take(to_numpy(distinct.indices))
+    codes, names = distinct(handles)
+    buckets = np.array([bucket_of(x) for x in names.to_pylist()], np.uint8).take(codes)
     order = to_arrow(np.argsort(buckets, kind="stable"))
     rows = posts.take(owners.take(order)).append_column("handle", handles.take(order))
     return rows.append_column("bucket", to_arrow(buckets).take(order))
