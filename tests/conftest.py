@@ -1,8 +1,10 @@
+import os
+
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
     "seeded",
-    derandomize=True,
+    derandomize="POSTCRUNCH_FUZZ" not in os.environ,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

@@ -89,7 +89,8 @@ ON_RANKS = """
 import json, sys, postcrunch
 from postcrunch.analyses import related
 related.BLOCK_COST = 1
-rows = [postcrunch.open(sys.argv[1], chunk_size=999).related(per=x, top=4).to_pylist() for x in ("post", "link")]
+dataset = postcrunch.open(sys.argv[1], chunk_size=999)
+rows = [dataset.related(per=x, top=4).to_pylist() for x in ("post", "link")]
 if rows[0]:
     print(rows)
 """

@@ -94,11 +94,9 @@ class Tape:
 
     def _advance(self, data: Bytes, stop: int, final: bool) -> int:
         while True:
-            output = self.entries, self.heads, self.seen, self._records
+            room = *self._scratch, self.entries, self.heads, self.seen, self._records
             (slots, spellings, names), progress = self.keys.tables, self._progress
-            status = frame.walk(
-                data, stop, final, progress, slots, spellings, names, *self._scratch, *output
-            )
+            status = frame.walk(data, stop, final, progress, slots, spellings, names, *room)
             if status != frame.NEEDS_TAPE:
                 return status
             self.entries, self._records = np.tile(self.entries, 2), np.tile(self._records, 2)

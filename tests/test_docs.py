@@ -1,0 +1,78 @@
+"""The docs' examples run, and the command reference is current."""
+
+import json
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+from helpers import dump
+
+import postcrunch
+from postcrunch import cli
+from postcrunch.synthetic import world
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These wait for a browser or need a cluster, and their own tests start one.
+NEEDS_MORE = re.compile(r"postcrunch (serve|scaling|demo)|--submit|--scheduler|[|<>$]")
+OTHER_FILES = {
+    "survey.csv": "Answer,Sent on\nlow tide #kelp,2021-10-19\n",
+    "dump.json": '{"id": 1, "user": "wren", "text": "@otto hi", "message": {"body": "#kelp"}}',
+    "followers.json": '{"ids": [1, 2], "next_cursor": 0}',
+}
+
+
+def fenced(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def examples(page):
+    lines = "".join(fenced(page, "sh")).replace("\\\n", " ").splitlines()
+    return [x for x in lines if x.startswith("postcrunch ") and not NEEDS_MORE.search(x)]
+
+
+@pytest.fixture
+def user_s_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shapes = {"tweets.json": "pretty", "big.json": "pretty", "bookmarks.json": "bookmarks"}
+    for name in (*shapes, "tweets.jsonl", "today.json", "dumps/a.jsonl", "scrapes/a.jsonl"):
+        Path(name).parent.mkdir(exist_ok=True)
+        dump(Path(name), shapes.get(name, "lines"), 400)
+    for name, text in OTHER_FILES.items():
+        Path(name).write_text(text)
+    Path("sal.json").write_text(json.dumps(world.gazetteer()))
+    Path("melbGrid.json").write_text(json.dumps(world.grid()))
+    postcrunch.open("tweets.jsonl").ingest("store")
+
+
+@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+def test_the_commands_on_a_page_succeed(page, user_s_files, capfdbinary):
+    for line in examples(page):
+        arguments = shlex.split(line.replace("100MB", "1MB"), comments=True)[1:]
+        assert not cli.postcrunch.main(arguments, standalone_mode=False), line
+        assert any(capfdbinary.readouterr()), line
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_the_library_examples_run(page, user_s_files, capsys):
+    for code in fenced(ROOT / page, "python"):
+        exec(code, {})
+    assert "'author_id': " in capsys.readouterr().out
+
+
+def test_the_command_reference_is_current_and_every_command_has_an_example():
+    reference = runpy.run_path(str(ROOT / "scripts/command_reference.py"))["reference"]()
+    assert (ROOT / "docs/commands.md").read_text() == reference
+    assert "```sh\n\n" not in reference
+
+
+def test_links_between_pages_lead_somewhere():
+    links = [
+        (page, x) for page in PAGES for x in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+    ]
+    assert not [link for page, link in links if not (page.parent / link).exists()]
+    assert {page.name for page in PAGES[1:]} <= {
+        Path(x).name for page, x in links if page == PAGES[0]
+    }
