@@ -18,8 +18,14 @@ class Travellers(Regional):
         return combined(people.HANDLES, of_posts(*self.place))
 
     def query(self, run: Run) -> str:
-        found = f"(select * exclude (posts) from {self.resolved(run)} where status = 'found')"
-        same = " and ".join(f"p.{x} is not distinct from f.{x}" for x in self.place)
+        resolved = self.resolved(run)
+        found = f"(select * exclude (posts) from {resolved} where status = 'found')"
+        # Often only the name is ever given, and a column that is always null need not be compared.
+        filled = run.rows(f"select {', '.join(f'count({x})' for x in self.place)} from {resolved}")[
+            0
+        ]
+        compared = [x for x, count in zip(self.place, filled, strict=True) if count]
+        same = " and ".join(f"p.{x} is not distinct from f.{x}" for x in compared) or "false"
         placed = f"(from posts p join {found} f on {same} where {people.HAS_AUTHOR})"
         stays = run.saved("from " + run.tally(
             placed,

@@ -11,6 +11,7 @@ from postcrunch.counting.coder import Coder
 from postcrunch.native import Bools, Bytes, Int32s, Int64s, Words, kernel
 from postcrunch.native.arrays import string_buffers, to_arrow, to_numpy
 from postcrunch.native.primitives import get, put
+from postcrunch.scan.navigate import find_owners
 from postcrunch.scan.syntax import word_before
 
 
@@ -31,7 +32,9 @@ class Lists(NamedTuple):
         return len(self.offsets) - 1
 
     def owners(self) -> Int32s:
-        return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.offsets))
+        owners = np.empty(len(self.values), np.int32)
+        find_owners(self.offsets, owners)
+        return owners
 
     def keeping(self, chosen: Bools) -> "Lists":
         return Lists(running_total(chosen)[self.offsets], self.values[chosen])

@@ -141,17 +141,18 @@ def _count_groups(
     heap, base, shift = (scores, codes, sums), 0, ASIDE_BITS if len(weights) else 0
     for group in range(first, first + len(sizes)):
         groups, items, size = (group_offsets, members), (item_offsets, item_codes), 0
+        bar = least << 32  # most codes fall short of this one comparison, of count and then code
         for at in range(_add_up(groups, group, items, weights, counter, touched)):
             code = get(touched, at)
             total = get(counter, code)
             put(counter, code, 0)
             count = (total >> shift) - (total & 0xFFFFFFFF if kind == RISE else 0)
+            if count << 32 | 0x7FFFFFFF - code < bar or (skip_own and code == group):
+                continue
             score = float(count)
             if kind in (JACCARD, NPMI):
                 score = _share(kind, count, group_offsets, group, code, len(item_offsets) - 1)
             if size == top and _is_worse(score, code, scores, codes, base):
-                continue
-            if count < least or (skip_own and code == group):
                 continue
             if size == top:
                 _set(heap, base, score, code, total)
@@ -161,6 +162,8 @@ def _count_groups(
                 size += 1
                 if size == top:
                     _heapify(heap, base, size)
+            if size == top and kind not in (JACCARD, NPMI):
+                bar = int(scores[base]) << 32 | 0x7FFFFFFF - get(codes, base)
         if size < top:
             _heapify(heap, base, size)
         _sort(heap, base, size)

@@ -3,8 +3,17 @@
 A value is named by its tape entry, by minus its position if it has no entry, or by 0 if missing.
 """
 
-from postcrunch.native import Bytes, Int32s, inline, kernel
-from postcrunch.native.primitives import get, load_word, prefetch, put, shift_down, wrapping_mul
+from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
+from postcrunch.native.primitives import (
+    get,
+    leading_zeros,
+    load_word,
+    lowest_bit,
+    prefetch,
+    put,
+    shift_down,
+    wrapping_mul,
+)
 from postcrunch.scan.keys import MIXER
 from postcrunch.scan.record import AFTER, ENTRY, HEAD_BYTES, HEAD_STEP, KEY, POSITION
 from postcrunch.scan.syntax import (
@@ -18,6 +27,7 @@ from postcrunch.scan.syntax import (
     is_null,
     is_opener,
     peek,
+    peek_word,
     same_bytes,
     skip_space,
     value_end,
@@ -145,32 +155,34 @@ def list_elements(
 
 
 @inline
-def _bare_span(data: Bytes, at: int) -> tuple[int, int]:
+def _bare_span(buffers: Buffers, value: int) -> tuple[Bytes, int, int]:
     """A scalar without its quotes, so that "12" matches 12."""
-    end = value_end(data, at)
-    return (at + 1, end - 1) if get(data, at) == QUOTE else (at, end)
+    data, at = start_of(buffers, value, WHOLE)
+    if get(data, at) != QUOTE:
+        return data, at, value_end(data, at)
+    end = at + 1
+    while end < len(data):
+        word = peek_word(data, end)
+        plain = lowest_bit(bytes_equal_to(word, QUOTE) | bytes_equal_to(word, BACKSLASH)) >> 3
+        end += plain
+        if plain < 8:
+            break
+    return data, at + 1, end if peek(data, end) == QUOTE else value_end(data, at) - 1
 
 
 @inline
-def _slot(
-    buffers: Buffers, value: int, group: int, table: Int32s, keys: Int32s, groups: Int32s
-) -> int:
-    """The slot of the key that equals a value within its group, or an empty one."""
-    data, at = start_of(buffers, value, WHOLE)
-    start, end = _bare_span(data, at)
-    mixed = group
-    for i in range(start, end, 8):
-        mixed = wrapping_mul(mixed ^ word_before(data, i, end), MIXER)
+def _slot(buffers: Buffers, value: int, keys: Int32s, table: Int32s, size: int) -> int:
+    """The slot of the key that equals a value, or an empty one."""
+    data, start, end = _bare_span(buffers, value)
+    mixed = 0
+    for at in range(start, end, 8):
+        mixed = wrapping_mul(mixed ^ word_before(data, at, end), MIXER)
         mixed ^= shift_down(mixed, 32)
-    slot = shift_down(wrapping_mul(mixed, MIXER), 33) & (len(table) - 1)
+    slot = mixed & size - 1
     while get(table, slot):
-        row = get(table, slot) - 1
-        if get(groups, row) == group:
-            theirs, at = start_of(buffers, get(keys, row), WHOLE)
-            other, other_end = _bare_span(theirs, at)
-            if same_bytes(data, start, end, theirs, other, other_end):
-                break
-        slot = (slot + 1) & (len(table) - 1)
+        if same_bytes(data, start, end, *_bare_span(buffers, get(keys, get(table, slot) - 1))):
+            break
+        slot = slot + 1 & size - 1
     return slot
 
 
@@ -180,25 +192,27 @@ def match_values(
     tape: Int32s,
     heads: Bytes,
     wanted: Int32s,
-    wanted_groups: Int32s,
+    wanted_offsets: Int32s,
     keys: Int32s,
-    groups: Int32s,
+    key_offsets: Int32s,
     table: Int32s,
     out: Int32s,
 ) -> int:
     """For each wanted value, one more than the row of an equal key in the same group, or 0."""
     buffers = data, tape, heads
-    for row in range(len(keys)):
-        if get(keys, row):
-            put(
-                table,
-                _slot(buffers, get(keys, row), get(groups, row), table, keys, groups),
-                row + 1,
-            )
-    for row in range(len(wanted)):
-        if get(wanted, row):
-            slot = _slot(buffers, get(wanted, row), get(wanted_groups, row), table, keys, groups)
-            put(out, row, get(table, slot))
+    for group in range(len(key_offsets) - 1):
+        first, last = get(key_offsets, group), get(key_offsets, group + 1)
+        size = 2 << 64 - leading_zeros(last - first)
+        for slot in range(size):
+            put(table, slot, 0)
+        for row in range(first, last):
+            prefetch(heads, _later(keys, row) * HEAD_STEP)
+            if get(keys, row):
+                put(table, _slot(buffers, get(keys, row), keys, table, size), row + 1)
+        for row in range(get(wanted_offsets, group), get(wanted_offsets, group + 1)):
+            prefetch(heads, _later(wanted, row) * HEAD_STEP)
+            if get(wanted, row):
+                put(out, row, get(table, _slot(buffers, get(wanted, row), keys, table, size)))
     return 0
 
 
@@ -232,7 +246,7 @@ def read_field(tape: Int32s, values: Int32s, field: int, out: Int32s) -> int:
 
 
 @kernel
-def find_owners(offsets: Int32s, out: Int32s) -> int:
+def find_owners(offsets: Int32s | Int64s, out: Int32s) -> int:
     for row in range(len(offsets) - 1):
         for at in range(get(offsets, row), get(offsets, row + 1)):
             put(out, at, row)

@@ -80,7 +80,9 @@ class Path(Term):
 
     def __or__(self, other: "Path") -> "Path":
         """This value, or the other where this is missing or null."""
-        return Path(self.places + other.places, _either, self, other)
+        either = Path(self.places + other.places, lambda tape, one: _either(tape, one, other), self)
+        either.may_use = (other,)
+        return either
 
     def any(self, *keys: str) -> "Path":
         """The first of these members that is there."""
@@ -184,7 +186,7 @@ class Rows(Path):
 
     def find(self, wanted: Path, among: "Rows", key: str) -> Path:
         """For each of these rows, the row of `among` with the same parent and `wanted` at `key`."""
-        inputs = wanted, self.owners, among, among[key], among.owners
+        inputs = wanted, self.offsets, among, among[key], among.offsets
         return Path(among.places, _found, *inputs)
 
 
@@ -224,10 +226,10 @@ def _offsets(tape: Tape, values: Int32s) -> pa.Array:
     return to_arrow(positions - tape.origins[np.searchsorted(tape.origins, positions, "right") - 1])
 
 
-def _either(tape: Tape, one: Int32s, other: Int32s) -> Int32s:
+def _either(tape: Tape, one: Int32s, other: Path) -> Int32s:
     if tape.is_nothing(one):
-        return other
-    return one if tape.is_nothing(other) or one.all() else np.where(one, one, other)
+        return tape[other]
+    return one if one.all() or tape.is_nothing(tape[other]) else np.where(one, one, tape[other])
 
 
 def _masked(tape: Tape, values: Int32s, flags: Bools) -> Int32s:
@@ -293,10 +295,10 @@ def _collected(_: Tape, column: pa.Array, offsets: Int32s, parents: Int32s) -> p
 
 
 def _found(
-    tape: Tape, wanted: Int32s, wanted_groups: Int32s, rows: Int32s, keys: Int32s, groups: Int32s
+    tape: Tape, wanted: Int32s, wanted_offsets: Int32s, rows: Int32s, keys: Int32s, offsets: Int32s
 ) -> Int32s:
     if tape.is_nothing(wanted) or tape.is_nothing(keys):
         return tape.nothing(len(wanted))
     table, out = np.zeros(2 << len(keys).bit_length(), np.int32), np.zeros(len(wanted), np.int32)
-    navigate.match_values(*tape.buffers, wanted, wanted_groups, keys, groups, table, out)
-    return rows[out - 1] * (out > 0)
+    navigate.match_values(*tape.buffers, wanted, wanted_offsets, keys, offsets, table, out)
+    return rows.take(out - 1) * (out > 0)

@@ -85,7 +85,7 @@ class Trends(posts.Listing):
             batches = (x for table in tables for x in table.to_batches(64))
             return pa.RecordBatchReader.from_batches(first.schema, batches)
         keys = aliases.keys_of(self.handles)
-        rows = Rows.of(source.rows_of(keys))
+        rows = Rows.of(source.rows_of(keys), run.budget.workers)
         once = np.ones(len(rows.position), bool)
         if len(rows.handle.names) > 1:  # a post may mention two of the brand's accounts
             once[:] = False
@@ -97,7 +97,9 @@ class Trends(posts.Listing):
         reports = Reports(rows, owners, own, once & source.counts(rows.position), period, self.top)
         if self.drills:
             return self._behind(run, reports, aliases)
-        table = reports.table(strings([", ".join(self.handles)]), aliases.handles_of)
+        table = reports.table(
+            strings([", ".join(self.handles)]), aliases.handles_of, run.budget.workers
+        )
         if foreign := table["other_language"][0].as_py():
             run.notes.append(
                 f"trends: {foreign:,} posts are in another language, and give no topics"

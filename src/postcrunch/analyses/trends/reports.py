@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.analyses.trends.period import Period
-from postcrunch.analyses.trends.rows import Rows, Terms
+from postcrunch.analyses.trends.rows import Rows, Terms, together
 from postcrunch.counting import Best, Lists, Scoring, best_companions, inverted
 from postcrunch.counting.counter import ASIDE_BITS
 from postcrunch.dialects.normalise import once_per_list
@@ -31,12 +31,14 @@ def _is_own(terms: Terms, owners: Int32s, keys: Terms) -> Bools:
     """For each value, whether it is a key of the report that its list belongs to."""
     found = pc.index_in(terms.names, keys.names)
     valid = to_numpy(found.is_valid())
+    if not valid.any():
+        return np.zeros(len(terms.lists.values), bool)
     owner_of = np.where(valid, keys.lists.values.take(to_numpy(found) * valid), -1)
     return owner_of.take(terms.lists.values) == owners.take(terms.lists.owners())
 
 
 def _without(terms: Terms, dropped: Bools) -> Terms:
-    return terms._replace(lists=terms.lists.keeping(~dropped))
+    return terms._replace(lists=terms.lists.keeping(~dropped)) if dropped.any() else terms
 
 
 class Reports:
@@ -134,12 +136,24 @@ class Reports:
             "day",
         )
 
-    def table(self, names: pa.Array, handles_of: Callable[[pa.Array], pa.Array]) -> pa.Table:
+    def table(
+        self, names: pa.Array, handles_of: Callable[[pa.Array], pa.Array], workers: int = 1
+    ) -> pa.Table:
         def total(chosen: Bools) -> pa.Array:
             return to_arrow(np.bincount(self.owners[chosen], minlength=self.count))
 
         period, authors = self.period, self.rows.author
-        signed = np.diff(list_offsets(authors.names)) > 0
+        unsigned = (np.diff(list_offsets(authors.names)) == 0).take(authors.lists.values)
+        lists = together(
+            workers,
+            topics=lambda: self._clouds(self.topics, "topic"),
+            hashtags=lambda: self._clouds(self.rows.tags, "tag"),
+            mentioned_by=lambda: self._persons(_without(authors, unsigned), handles_of),
+            mentioned_with=lambda: self._persons(self.people, handles_of),
+            rising_topics=lambda: self._rising(self.topics, "topic"),
+            rising_hashtags=lambda: self._rising(self.rows.tags, "tag"),
+            days=self._days,
+        )
         return table_of(
             handle=names,
             since=pa.repeat(string(period.spelled(period.start)), self.count),
@@ -148,13 +162,5 @@ class Reports:
             reposts=total(self.now & self.rows.repost),
             posts_before=total(self.earlier),
             other_language=total(self.now & self.rows.is_foreign),
-            topics=self._clouds(self.topics, "topic"),
-            hashtags=self._clouds(self.rows.tags, "tag"),
-            mentioned_by=self._persons(
-                _without(authors, ~signed[authors.lists.values]), handles_of
-            ),
-            mentioned_with=self._persons(self.people, handles_of),
-            rising_topics=self._rising(self.topics, "topic"),
-            rising_hashtags=self._rising(self.rows.tags, "tag"),
-            days=self._days(),
+            **lists,
         )

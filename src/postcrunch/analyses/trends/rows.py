@@ -1,15 +1,23 @@
 """Mention rows with every string as an integer code."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from postcrunch.counting import Lists, coded
 from postcrunch.counting.codes import running_total
+from postcrunch.engine.executors import in_order
 from postcrunch.native import Bools, Int32s, Int64s
 from postcrunch.native.arrays import list_offsets, table_of, to_arrow, to_lists, to_numpy
+
+
+def together(workers: int, **jobs: Callable[[], Any]) -> dict[str, Any]:
+    """Each job's result. One large handle has only its columns to share between threads."""
+    results = in_order(operator.call, jobs.values(), workers, ahead=len(jobs))
+    return dict(zip(jobs, results, strict=True))
 
 
 class Terms(NamedTuple):
@@ -48,7 +56,7 @@ class Rows(NamedTuple):
     words: Terms  # a list for each value of `topics`
 
     @classmethod
-    def of(cls, tables: Sequence[pa.Table]) -> "Rows":
+    def of(cls, tables: Sequence[pa.Table], workers: int = 1) -> "Rows":
         """At least one table, whose strings may be plain or dictionary-encoded."""
 
         def chunks(name: str) -> list[pa.Array]:
@@ -58,18 +66,17 @@ class Rows(NamedTuple):
             return np.concatenate([to_numpy(table[name]) for table in tables])
 
         topics = [chunk.flatten().flatten() for chunk in chunks("topics")]
-        return cls(
-            position=numbers("position"),
-            time=numbers("time"),
-            repost=numbers("repost"),
-            is_foreign=numbers("is_foreign"),
-            handle=Terms.one_each(*coded(chunks("handle"))),
-            author=Terms.one_each(*coded(chunks("author"))),
-            people=Terms.of(chunks("people")),
-            tags=Terms.of(chunks("tags")),
-            topics=Terms.of(chunks("topics"), [names for names, _ in topics]),
-            words=Terms.of([words for _, words in topics]),
+        columns = together(
+            workers,
+            topics=lambda: Terms.of(chunks("topics"), [names for names, _ in topics]),
+            author=lambda: Terms.one_each(*coded(chunks("author"))),
+            people=lambda: Terms.of(chunks("people")),
+            tags=lambda: Terms.of(chunks("tags")),
+            words=lambda: Terms.of([words for _, words in topics]),
+            handle=lambda: Terms.one_each(*coded(chunks("handle"))),
         )
+        columns.update((name, numbers(name)) for name in cls._fields[:4])
+        return cls(**columns)
 
     def table(self) -> pa.Table:
         """Sorted by handle, so that one handle's rows are one slice."""
