@@ -7,6 +7,7 @@ from helpers import dump, jsonl, tweet
 from reading import pick
 
 import postcrunch
+from postcrunch.output.terminal import readable
 
 HOSTILE = [
     *("=1+1", "+1", "-1", "@wren", "\tx", "\r=x", "'=kept", "''@", "'plain", " padded ", ""),
@@ -82,6 +83,45 @@ def test_a_terminal_gets_nothing_to_obey(hostile, tmp_path):
     shown = out.read_bytes().decode()
     assert "\ufffd[31m\ufffd" in shown and "\r" not in shown
     assert len(shown.splitlines()) == len(HOSTILE) + 2
+
+
+def test_a_word_s_counts_say_what_they_are():
+    words = [{"word": "late", "posts": 12, "reposts": 0}, {"word": "new", "posts": 5, "reposts": 3}]
+    assert readable(words) == "late (12), new (5; reposts: 3)"
+
+
+def test_a_brand_s_tables_have_no_idle_columns(tmp_path):
+    rows = [{"id": 1, "handle": "wren", "tweet_created": "2021-10-19", "text": "@otto bad flight"}]
+    posts, out = postcrunch.open(jsonl(tmp_path / "posts", rows)), tmp_path / "out.txt"
+    posts.write("trends", out, handle="otto")
+    lines = [line.split() for line in out.read_text().splitlines()]
+    assert ["topic", "posts", "words"] in lines and ["handle", "posts"] in lines
+    posts.write("trends", out, handle="otto", list_posts=True)
+    header = out.read_text().splitlines()[0].split()
+    assert header == ["id", "created_at", "kind", "author_handle", "text"]
+
+
+def test_a_report_s_top_leaves_the_timeline_whole(tmp_path):
+    days = [tweet(x, x, created_at=f"2021-10-0{x}T10:00:00Z") for x in (1, 2, 3)]
+    posts = postcrunch.open(jsonl(tmp_path / "posts", days))
+    posts.report(tmp_path, only="timeline, posts,", format="json", top=1)
+    assert len(json.loads((tmp_path / "timeline.json").read_text())) == 3
+    assert len(json.loads((tmp_path / "posts.json").read_text())) == 1
+
+
+def test_a_profile_never_replaces_a_source(tmp_path):
+    source = jsonl(tmp_path / "posts", [tweet(1)])
+    with pytest.raises(postcrunch.InputError, match="would be overwritten"):
+        postcrunch.open(source).summary(profile=str(source))
+    assert json.loads(source.read_text()) == tweet(1)
+
+
+@pytest.mark.parametrize(
+    "options", [{"since": "2021-02", "until": "2021-01"}, {"memory": "9999TB"}, {"account": "²"}]
+)
+def test_senseless_options_are_refused(options):
+    with pytest.raises(postcrunch.InputError, match=f"--{next(iter(options))} is"):
+        postcrunch.open("posts", **options)
 
 
 def test_the_course_layout_of_authors(tmp_path):

@@ -152,7 +152,7 @@ class Dataset:
         Private posts are left out.
         """
         format, folder, written = format or "csv", Path(out), []
-        names = [x.strip() for x in (only.split(",") if isinstance(only, str) else only or ())]
+        names = only.replace(",", " ").split() if isinstance(only, str) else list(only or ())
         gridded = options.get("grid") or options.get("cell_size")
         usual = (x for x in REPORTED if output.fits(format, x) and (x != "grid" or gridded))
         names = list(dict.fromkeys(names or usual))
@@ -168,10 +168,7 @@ class Dataset:
             raise TypeError(f"report takes no option {min(strange)}")
         shared = {} if "include_private" in self._given else {"include_private": False}
         shared |= {key: options[key] for key in OPTIONS & options.keys()}
-        analyses = [
-            ANALYSES[x](**{key: options[key] for key in fields_of(x) & options.keys()})
-            for x in names
-        ]
+        analyses = [_reported(name, options) for name in names]
         with self._loaded(analyses, shared) as run:
             replies = []
             for analysis in analyses:
@@ -232,6 +229,7 @@ class Dataset:
         options = dataclasses.replace(self.options, **overrides)
         if options.pseudonymise and (not analyses or analyses[0].name == "sql"):
             raise InputError("sql, ingest and flatten cannot pseudonymise: export posts instead")
+        self._guard(options.profile)
         with running(analyses[0].narrow(options) if len(analyses) == 1 else options) as run:
             yield run
             self.ledger, self.notes = run.ledger, run.notes
@@ -244,6 +242,13 @@ class Dataset:
             run.load(self.sources, combined(*(analysis.needs() for analysis in analyses)))
             with run.profile.phase("analyse"):
                 yield run
+
+
+def _reported(name: str, options: Mapping[str, Any]) -> Analysis:
+    own = {key: options[key] for key in fields_of(name) & options.keys()}
+    if name == "timeline" and own.get("sort", "time") == "time":
+        own.pop("top", None)  # it is for the rankings, and would keep only the earliest periods
+    return ANALYSES[name](**own)
 
 
 def _disguised(answer: output.Answer, run: Run) -> output.Answer:

@@ -37,7 +37,8 @@ class Query(Analysis):
         try:
             statements = duckdb.extract_statements(self.text)
         except duckdb.Error as error:
-            raise InputError(str(error)) from error
+            advice = "\nThe query comes first, then the sources" if " " not in self.text else ""
+            raise InputError(f"{error}{advice}") from error
         if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
             raise InputError("sql takes one SELECT. To write a file, use --out")
         self.tables = [x for x in SCHEMAS if re.search(rf"\b{x}\b", self.text, re.I)]

@@ -9,7 +9,7 @@ from postcrunch.cli import common
 @click.option("--out", metavar="DIR", required=True, help="The folder to write.")
 @click.option("--only", metavar="NAMES", help="Analyses, separated by commas.")
 @common.choice("--format", *common.TABLE_FORMATS, "course", "geojson", help="Default: csv.")
-@common.top()
+@common.top("10. The timeline is never cut")
 @common.choice("--by", "hour", "day", "week", "month", help="The timeline's period. Default: day.")
 @common.regions
 @click.option("--all-regions", is_flag=True, help="Show rural regions too.")

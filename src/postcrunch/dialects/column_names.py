@@ -6,7 +6,7 @@ from postcrunch.errors import InputError
 _OTHER_NAMES = {
     "id": "tweet_id tweetid status_id post_id id_str",
     "created_at": "timestamp_utc tweet_created_at tweet_time publish_date datetime timestamp "
-    "created posted_at published date time",
+    "tweet_created created posted_at published date time",
     "author_id": "user_id userid author.id user.id account_id",
     "author_handle": "author.username user_screen_name screen_name user.screen_name username "
     "handle author user",

@@ -12,7 +12,7 @@ from postcrunch.dialects.column_names import check_fields
 from postcrunch.errors import InputError
 
 Names = str | Sequence[str]
-MIN_MEMORY, MAX_CHUNK, MAX_WORKERS = 200_000_000, 1 << 30, 1024
+MIN_MEMORY, MAX_MEMORY, MAX_CHUNK, MAX_WORKERS = 200_000_000, 10**15, 1 << 30, 1024
 
 
 @dataclass(frozen=True)
@@ -53,19 +53,21 @@ class Options:
         one_of("tag rule", self.tag_rule, "entities", "text", "spaced")
         if self.relation:
             one_of("relation", self.relation, "followers", "following")
-        if (self.account or self.relation) and not str(self.account).isdigit():
+        if (self.account or self.relation) and not re.fullmatch("[0-9]+", str(self.account)):
             raise InputError("--account is an account's numeric id, and --relation needs one")
         if self.workers is not None and not 1 <= self.workers <= MAX_WORKERS:
             raise InputError(f"--workers is from 1 to {MAX_WORKERS}")
-        if self.memory is not None and size_in_bytes(self.memory) < MIN_MEMORY:
-            raise InputError("--memory is at least 200MB")
+        if self.memory is not None and not MIN_MEMORY <= size_in_bytes(self.memory) <= MAX_MEMORY:
+            raise InputError("--memory is at least 200MB, and at most 1000TB")
         if self.chunk_size is not None and not 1 <= size_in_bytes(self.chunk_size) <= MAX_CHUNK:
             raise InputError("--chunk-size is from 1 byte to 1GiB")
         if self.time_limit_seconds is not None and not 0 < self.time_limit_seconds < 1e9:
             raise InputError("--time-limit-seconds is above 0")
         if self.key_file and not self.pseudonymise:
             raise InputError("--key-file is for --pseudonymise")
-        self.period()
+        since, until = self.period()
+        if since and until and since > until:
+            raise InputError("--since is after --until")
 
     @property
     def hints(self) -> Hints:

@@ -38,9 +38,11 @@ def readable(value: Any) -> str:
             return value.isoformat(timespec="seconds")
         case list():
             return ", ".join(map(readable, value))
-        case dict():
-            first, *rest = value.values()
-            details = "; ".join(filter(None, map(readable, rest)))
+        case dict():  # as in "late (12)", or "late (12; reposts: 3)"
+            (_, first), *rest = value.items()
+            parts = [readable(x) for _, x in rest[:1]]
+            parts += [f"{name}: {readable(x)}" for name, x in rest[1:] if x]
+            details = "; ".join(filter(None, parts))
             return f"{readable(first)} ({details})" if details else readable(first)
     return str(value)
 
@@ -88,12 +90,18 @@ def _show_object(fields: dict[str, Any], show: Any) -> None:
     for name, rows in fields.items():
         if name not in plain and rows:
             show({"": ["", name.replace("_", " ").upper()]}, False)
-            show({key: [row[key] for row in rows] for key in rows[0]}, True)
+            columns = {key: [row[key] for row in rows] for key in rows[0]}
+            if not any(columns.get("reposts", ())):
+                columns.pop("reposts", None)
+            if columns.get("person") == columns.get("handle"):
+                columns.pop("person", None)
+            show(columns, True)
 
 
 def _pages(answer: Answer) -> Iterator[dict[str, list[Any]]]:
     schema = answer.rows.schema
-    names = SHOWN.get(answer.name, schema.names)
+    lists_posts = answer.name == "trends" and "text" in schema.names
+    names = SHOWN.get("posts" if lists_posts else answer.name, schema.names)
     if answer.name == "timeline":
         table = answer.rows.read_all()
         counts = table["posts"].to_pylist()
