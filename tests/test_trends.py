@@ -214,3 +214,12 @@ def test_mastodon_and_bluesky_mentions(tmp_path):
     originals = [post for post in POSTS if not post.repost_of]
     skeets = events.trends("example_air.example", "2021-02", top=TOP)
     assert skeets["topics"].to_pylist() == [expected(["example_air"], "UTC", originals)["topics"]]
+
+
+def test_a_post_with_no_time_counts_only_in_all_time(tmp_path):
+    tweets = [tweet(1, text="@brand bad flight", created_at=None), tweet(2, text="@brand hello")]
+    dataset = postcrunch.open(jsonl(tmp_path / "a", tweets))
+    [report] = dataset.trends("brand").to_pylist()
+    assert (report["posts"], [x["posts"] for x in report["days"]]) == (2, [1])
+    assert dataset.trends("brand", day="2021-10-19")["id"].to_pylist() == ["2"]
+    assert dataset.trends("brand", until="2030-01-01")["posts"].to_pylist() == [1]

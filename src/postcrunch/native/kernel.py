@@ -128,7 +128,7 @@ def _cache_folder() -> Path:
 @functools.cache
 def _announce() -> None:
     logging.getLogger("postcrunch").warning(
-        "compiling kernels for this processor; this happens once and is kept in %s",
+        "compiling kernels for this processor; each is compiled once, and kept in %s",
         _cache_folder(),
         extra={"plain": True},
     )

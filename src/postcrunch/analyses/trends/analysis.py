@@ -1,6 +1,7 @@
 """One brand's report, the posts behind one of its numbers, or every handle's report."""
 
 import dataclasses
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -62,6 +63,10 @@ class Trends(posts.Listing):
         if bool(self.handles) == self.all or (self.all and self.drills):
             raise InputError("give --handle H, or --all alone for every handle's report")
         one_of("role", self.role or "by", "by", "with")
+        if self.role and self.person is None:
+            raise InputError("--role goes with --person")
+        if self.day is not None and not re.fullmatch(r"\d{4}-\d\d-\d\d", self.day):
+            raise InputError(f'"{self.day}" is no day like 2021-01-31')
         super().__post_init__()
         self.single = not self.all and not self.drills
         self._period: Period | None = None
@@ -100,6 +105,8 @@ class Trends(posts.Listing):
         table = reports.table(
             strings([", ".join(self.handles)]), aliases.handles_of, run.budget.workers
         )
+        if not table["posts"][0].as_py():
+            run.notes.append("trends: no post in the period mentions it; `mentions` lists who is")
         if foreign := table["other_language"][0].as_py():
             run.notes.append(
                 f"trends: {foreign:,} posts are in another language, and give no topics"

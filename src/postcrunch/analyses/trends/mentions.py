@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.analyses.topics import BATCH_POSTS, ENGLISH_TEXT, FOREIGN
+from postcrunch.analyses.trends.period import UNDATED
 from postcrunch.counting.coder import distinct
 from postcrunch.engine.executors import in_order
 from postcrunch.engine.run import Run
@@ -17,11 +18,12 @@ BUCKETS = 256
 COLUMNS = frozenset({"created_at", "kind", "mentions", "tags", "text", "langs"})
 # A mention is known by its folded handle, or by its id where it has none, as on Bluesky.
 KEYS = "list_distinct(list_transform(mentions, lambda one: coalesce(fold(one.handle), one.id)))"
+TIME = f"coalesce(epoch_us(created_at), {UNDATED})"
 _ROWS = f"""
-    select position, epoch_us(created_at) as time, (kind = 'repost') is true as repost,
+    select position, {TIME} as time, (kind = 'repost') is true as repost,
         {FOREIGN} as is_foreign, coalesce(author_id::varchar, fold(handle_as_id), '') as author,
         {KEYS} as people, coalesce(tags, []) as tags, {ENGLISH_TEXT}
-    from posts where created_at not null and len(mentions) > 0"""
+    from posts where len(mentions) > 0"""
 
 
 def bucket_of(key: str) -> int:

@@ -18,6 +18,7 @@ from postcrunch.native.arrays import strings
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 ALWAYS = 1 << 62
+UNDATED = -ALWAYS - 1  # the time of a post that has none: it is in no period but all time
 
 
 def _micros(moment: datetime) -> int:
@@ -35,6 +36,8 @@ class Period(NamedTuple):
     @classmethod
     def of(cls, month: str | None, options: Options) -> "Period":
         since, until = options.period()
+        if month is None and not since and not until:
+            return cls(UNDATED, UNDATED, ALWAYS, options.tz)
         if month is None:
             start, end = _micros(since) if since else -ALWAYS, _micros(until) if until else ALWAYS
             # On the wall clock, so that a week before is a week whatever the clocks did.
@@ -79,4 +82,5 @@ def _local(micros: int, zone: str) -> datetime:
 
 @functools.lru_cache(1 << 16)
 def _day(quarter: int, zone: str) -> str:
-    return _local(quarter * QUARTER, zone).date().isoformat()
+    micros = quarter * QUARTER
+    return _local(micros, zone).date().isoformat() if micros > UNDATED else ""

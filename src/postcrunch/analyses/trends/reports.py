@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.analyses.trends.period import Period
+from postcrunch.analyses.trends.period import UNDATED, Period
 from postcrunch.analyses.trends.rows import Rows, Terms, together
 from postcrunch.counting import Best, Lists, Scoring, best_companions, inverted
 from postcrunch.counting.counter import ASIDE_BITS
@@ -125,8 +125,9 @@ class Reports:
         return self._listed(best._replace(asides=reposts), terms, key, before=to_arrow(best.asides))
 
     def _days(self) -> pa.Array:
-        codes, names = self.period.days(self.rows.time[self.now])
-        days = Terms(Lists(np.append(0, np.cumsum(self.now)), codes), names)
+        dated = self.now & (self.rows.time > UNDATED)
+        codes, names = self.period.days(self.rows.time[dated])
+        days = Terms(Lists(np.append(0, np.cumsum(dated)), codes), names)
         best = self._best(days, 0)
         order = np.lexsort((best.codes.values, best.codes.owners()))
         in_order = best.codes._replace(values=best.codes.values[order])

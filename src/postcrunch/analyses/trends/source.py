@@ -23,7 +23,7 @@ class Source:
         self._layout = run.team.from_first(layout.stored_layout(usable))
         self._complete = usable and self._layout.covered == usable.manifest.tasks << TASK_BITS
         self._untagged = f"position >= {self._layout.covered} "
-        self._untagged += f"and epoch_us(created_at) between {period.before} and {period.end}"
+        self._untagged += f"and {mentions.TIME} between {period.before} and {period.end}"
         self._chosen: Int64s | None = None
         if self._layout.shelves and run.leaves_posts_out:
             query = "select position from posts union all select -1"  # never empty
