@@ -89,6 +89,8 @@ def test_what_cannot_be_read_names_its_cause(table):
         table("id,text\n1,café\n", encoding="cp1252")
     with pytest.raises(InputError, match='no column "who" among id, text'):
         table("id,text\n1,hi\n", column={"author_handle": "who"})
+    with pytest.raises(InputError, match='no column "anwser" among id, text, answer'):
+        table("id,text,answer\n1,hi,ho\n", column={"text": "anwser"})
     with pytest.raises(InputError, match="no known format"):
         table("Notes\nOn ids, text, and more.\nNone of this is a table.\nNor this.\n")
 

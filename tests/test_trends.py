@@ -223,3 +223,12 @@ def test_a_post_with_no_time_counts_only_in_all_time(tmp_path):
     assert (report["posts"], [x["posts"] for x in report["days"]]) == (2, [1])
     assert dataset.trends("brand", day="2021-10-19")["id"].to_pylist() == ["2"]
     assert dataset.trends("brand", until="2030-01-01")["posts"].to_pylist() == [1]
+
+
+def test_a_report_with_a_handle_holds_its_trends(tmp_path):
+    source, brand = dump(tmp_path / "a", count=3000), ("--handle=example_air", "--month=2021-02")
+    cli("report", source, *brand, "--include-private", "--format=json", "--out", tmp_path / "out")
+    written = json.loads((tmp_path / "out" / "trends.json").read_text())
+    assert written["posts"] > 0
+    assert written == cli_json("trends", source, *brand)
+    assert written["topics"][0]["topic"] in (tmp_path / "out" / "index.html").read_text()

@@ -155,7 +155,8 @@ class Dataset:
         names = only.replace(",", " ").split() if isinstance(only, str) else list(only or ())
         gridded = options.get("grid") or options.get("cell_size")
         usual = (x for x in REPORTED if output.fits(format, x) and (x != "grid" or gridded))
-        names = list(dict.fromkeys(names or usual))
+        branded = ["trends"] if options.get("handle") else []
+        names = list(dict.fromkeys(names or [*usual, *branded]))
         if unknown := [x for x in names if x not in ANALYSES or x == "sql"]:
             raise InputError(
                 f'--only: no analysis is called "{unknown[0]}". Use {", ".join(REPORTED)}'

@@ -50,6 +50,17 @@ pseudonyms = group(
     click.option("--pseudonymise", is_flag=True, help="Replace ids and handles with keyed hashes."),
     click.option("--key-file", metavar="FILE", help="Their secret key. Default: new for each run."),
 )
+brand = group(
+    click.option(
+        "--handle",
+        metavar="WHO",
+        multiple=True,
+        help="The handle or id whose trends to report. Repeat it for a brand with several.",
+    ),
+    click.option(
+        "--month", metavar="YYYY-MM", help="The trends' month, instead of --since and --until."
+    ),
+)
 paging = group(
     click.option("--page", type=int, metavar="N", help="Only this page of the posts, from 1."),
     click.option("--page-size", type=int, metavar="N", help="Posts on a page. Default: 50."),

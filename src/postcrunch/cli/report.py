@@ -14,6 +14,7 @@ from postcrunch.cli import common
 @common.regions
 @click.option("--all-regions", is_flag=True, help="Show rural regions too.")
 @common.cells
+@common.brand
 @click.option("--include-private", is_flag=True, help="Count posts that were not public.")
 @common.pseudonyms
 @common.reads

@@ -7,16 +7,10 @@ from postcrunch.cli import common
 
 
 @click.command()
-@click.option(
-    "--handle",
-    metavar="WHO",
-    multiple=True,
-    help="A handle or id. Repeat it for a brand with several.",
-)
+@common.brand
 @click.option(
     "--all", is_flag=True, help="Every handle's report, as trends.jsonl in the folder --out."
 )
-@click.option("--month", metavar="YYYY-MM", help="Instead of --since and --until.")
 @common.top("15")
 @click.option("--topic", metavar="TEXT", help="List the posts with this topic.")
 @click.option("--hashtag", metavar="TAG", help="List the posts with this hashtag.")

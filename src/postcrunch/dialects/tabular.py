@@ -118,8 +118,8 @@ def _checked_fields(name: str, header: list[str], hints: Hints) -> dict[str, int
         raise InputError(
             f"{name}: no column of text among {', '.join(header)}. Name it with --column text=NAME"
         )
-    for field, wanted in hints.column:
-        if not has_any(header, wanted) and field not in fields:
+    for _, wanted in hints.column:
+        if not has_any(header, wanted):
             raise InputError(f'{name}: no column "{wanted}" among {", ".join(header)}')
     return fields
 
