@@ -47,7 +47,7 @@ def user_s_files(tmp_path, monkeypatch):
     postcrunch.open("tweets.jsonl").ingest("store")
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_the_commands_on_a_page_succeed(page, user_s_files, capfdbinary):
     for line in examples(page):
         arguments = shlex.split(line.replace("100MB", "1MB"), comments=True)[1:]
