@@ -53,8 +53,10 @@ def main() -> NoReturn:
         sys.stdout.flush()
     except BaseException as error:
         _fail(error)
-    if "mpi4py" in sys.modules or "distributed" in sys.modules:
+    if "distributed" in sys.modules:
         sys.exit(code)
+    if mpi := sys.modules.get("mpi4py.MPI"):
+        mpi.Finalize()
     os._exit(code)  # tearing down the libraries takes longer than a small run
 
 
