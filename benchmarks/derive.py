@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from isal import igzip
+from zlib_ng import gzip_ng
 
 Tweet = dict[str, Any]
 Lines = Iterable[bytes]
@@ -112,7 +112,7 @@ def derive(name: str, source: Path, out: Path) -> None:
                 if some := lines.readlines(max(1, size * number // FILES - lines.tell())):
                     (out / f"{number:05}.json").write_bytes(b"".join(some))
             return
-        with igzip.open(out, "wb") if name == "gzip" else out.open("wb") as file:
+        with gzip_ng.open(out, "wb", 6) if name == "gzip" else out.open("wb") as file:
             if name == "gzip":
                 shutil.copyfileobj(lines, file, 1 << 20)
             elif name == "duplicates":  # the first half twice, so that copies lie far apart

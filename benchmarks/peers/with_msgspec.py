@@ -69,9 +69,9 @@ def byte_range(job: Job, share: int) -> Iterator[memoryview]:
 
 
 def decompressed(path: str) -> Iterator[bytes]:
-    from isal import igzip_threaded
+    from zlib_ng import gzip_ng_threaded
 
-    with igzip_threaded.open(path, "rb") as file:
+    with gzip_ng_threaded.open(path, "rb") as file:
         while block := file.read(BLOCK):
             yield block + file.readline()
 

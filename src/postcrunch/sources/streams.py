@@ -46,9 +46,10 @@ class Stream(io.RawIOBase):
 
 
 def _gzip() -> Any:
-    from isal import igzip_lib
+    from zlib_ng import zlib_ng
 
-    return igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP)
+    # The one class with the interface of the other codecs. 16 asks for gzip's header and checksum.
+    return zlib_ng._ZlibDecompressor(zlib_ng.MAX_WBITS + 16)
 
 
 def _zstd() -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from isal.isal_zlib import crc32
+from zlib_ng.zlib_ng import crc32
 
 from postcrunch import model
 from postcrunch.native.arrays import string

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
-from isal.isal_zlib import crc32
+from zlib_ng.zlib_ng import crc32
 
 ALIGNMENT, TRAILER = 64, 8
 _sound: set[tuple[Path, tuple[int, int], int]] = set()  # tables whose checksum has been checked
