@@ -92,7 +92,9 @@ def read_range(data, keys, start, stop, guess, window=1 << 20):
     """The first record's start, the next one's after the range, and all the starts between."""
     first, whole, damaged = None, [], []
     try:
-        for chunk in windows("", Exact(data), keys, start, stop, window=window, guess_indent=guess):
+        for chunk in windows(
+            "", Exact(data), lambda: keys, start, stop, window=window, guess_indent=guess
+        ):
             walk, origin = chunk.walks[0], chunk.starts[0]
             first, end = walk.first - origin if first is None else first, walk.end - origin
             for found, positions in zip((whole, damaged), starts(chunk.tape), strict=True):

@@ -10,8 +10,9 @@ from postcrunch.analyses import ANALYSES
 from postcrunch.analyses.regions import load_gazetteer
 from postcrunch.dialects import Hints
 from postcrunch.engine import executors
-from postcrunch.engine.harvest import Harvester, Recipe, harvester
+from postcrunch.engine.harvest import Harvester, harvester
 from postcrunch.engine.identify import Json, identify
+from postcrunch.engine.recipe import Recipe
 from postcrunch.engine.resources import MAX_WINDOW_BYTES
 from postcrunch.engine.tasks import Span, Task, plan
 from postcrunch.engine.team import Team
@@ -100,7 +101,7 @@ def scan(source: str, analysis: str = "authors", records: int = 2) -> list[Row]:
         layout = identify(document.stream.head, document.stream.is_short, recipe)
         if isinstance(layout, Json):
             reader, view = harvester(recipe, layout.envelope), StreamView(document.stream.blocks())
-            chunks = windows(source, view, reader.keys, window=1 << 20)
+            chunks = windows(source, view, reader.claims.keys, window=1 << 20)
             traces = (row for chunk in chunks for row in _traces(reader, chunk))
             return list(itertools.islice(traces, records))
     raise InputError(f"{source} holds no JSON that the scan reads")
@@ -108,8 +109,8 @@ def scan(source: str, analysis: str = "authors", records: int = 2) -> list[Row]:
 
 def _traces(reader: Harvester, chunk: Chunk) -> Iterator[Row]:
     """The tape also marks keys that only other formats use. What is decoded counts as read."""
-    tape = chunk.tape
     reader.harvest(chunk, lambda at: at.astype(np.int64))
+    tape = chunk.tape
     computed = tape.computed()
     paths = (x for term in computed if isinstance(term, Column) for x in term.inputs)
     values = np.unique(

@@ -12,9 +12,10 @@ import pyarrow as pa
 from postcrunch import model, output
 from postcrunch.engine.executors import Outcome, checked, in_order
 from postcrunch.engine.filters import filter_needs
-from postcrunch.engine.harvest import Harvest, Recipe
+from postcrunch.engine.harvest import Harvest
 from postcrunch.engine.identify import EMPTY
 from postcrunch.engine.reading import Reading
+from postcrunch.engine.recipe import Recipe
 from postcrunch.engine.run import Run
 from postcrunch.engine.tasks import Span, Task, plan
 from postcrunch.errors import InputError

@@ -6,7 +6,7 @@ from postcrunch import model
 from postcrunch.analyses.base import Ranking, best
 from postcrunch.analyses.people import RECENCY
 from postcrunch.analyses.posts import as_modelled
-from postcrunch.engine.harvest import Needs
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 
 DETAILS = model.SCHEMAS["accounts"].names[2:]

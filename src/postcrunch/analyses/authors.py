@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from postcrunch.analyses import people
 from postcrunch.analyses.base import BY_MOOD, POSTS, SENTIMENT, Ranking, of_posts
 from postcrunch.engine.filters import combined
-from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import one_of
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 
 ORDERS = {"posts": "posts desc", **BY_MOOD}

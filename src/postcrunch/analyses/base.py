@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import pyarrow as pa
 
-from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import Options
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
 

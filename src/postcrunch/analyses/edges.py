@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from postcrunch.analyses import people
 from postcrunch.analyses.base import Ranking, best, of_posts
 from postcrunch.engine.filters import AUTHOR, combined
-from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import one_of
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 
 STORED = {"edges": frozenset({"kind", "target_id", "post_id"})}

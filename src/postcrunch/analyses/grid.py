@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.analyses.base import POSTS, SENTIMENT, Ranking, of_posts
-from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import one_of
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
 from postcrunch.native.arrays import strings, table_of, to_arrow, to_numpy

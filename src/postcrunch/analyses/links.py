@@ -6,7 +6,7 @@ from postcrunch import sql
 from postcrunch.analyses.base import Ranking, best, limit, of_posts
 from postcrunch.analyses.urls import link_rows
 from postcrunch.dialects.normalise import fold_tag
-from postcrunch.engine.harvest import Needs
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 
 ORDER = "posts desc, url"

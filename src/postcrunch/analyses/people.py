@@ -1,7 +1,7 @@
 """Who an author is: a platform with an id, or with a case-folded handle where there is no id."""
 
 from postcrunch.engine.filters import AUTHOR
-from postcrunch.engine.harvest import Needs
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 
 AUTHOR_KEY = "platform, author_id, fold(handle_as_id) as unnamed"

@@ -6,8 +6,8 @@ from postcrunch import model, sql
 from postcrunch.analyses.base import Ranking, best, check_count, of_posts
 from postcrunch.analyses.choice import Choice
 from postcrunch.engine.filters import AUTHOR
-from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import one_of
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
 

@@ -7,7 +7,7 @@ from postcrunch import model, sql
 from postcrunch.analyses.accounts import merged_accounts
 from postcrunch.analyses.base import Analysis
 from postcrunch.analyses.posts import as_modelled
-from postcrunch.engine.harvest import Needs
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
 

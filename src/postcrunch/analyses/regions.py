@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from postcrunch import sql
 from postcrunch.analyses.base import Ranking, of_posts
-from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import one_of
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.native.arrays import strings, table_of
 

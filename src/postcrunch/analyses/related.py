@@ -15,9 +15,10 @@ from postcrunch.analyses.tag_index import TagIndex, tag_index
 from postcrunch.counting import Scoring, best_companions, costs_of
 from postcrunch.dialects.normalise import fold_tag
 from postcrunch.engine.executors import in_order
-from postcrunch.engine.harvest import Batch, Needs
+from postcrunch.engine.harvest import Batch
 from postcrunch.engine.options import one_of
 from postcrunch.engine.parcels import Parcel
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.native.arrays import table_of, to_arrow
 from postcrunch.store.parts import read_part

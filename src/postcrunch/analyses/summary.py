@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from postcrunch.analyses import people
 from postcrunch.analyses.base import Analysis, of_posts
 from postcrunch.engine.filters import AUTHOR
-from postcrunch.engine.harvest import Needs
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from postcrunch.analyses.base import Ranking, counted, of_posts
-from postcrunch.engine.harvest import Needs
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from postcrunch.analyses.base import BY_MOOD, POSTS, SENTIMENT, USUAL, Ranking, limit, of_posts
-from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import one_of
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 
 PERIODS = "hour", "day", "week", "month"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from postcrunch.analyses.base import Ranking, best, of_posts
-from postcrunch.engine.harvest import Needs
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.native.arrays import table_of
 

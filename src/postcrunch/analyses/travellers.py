@@ -6,7 +6,7 @@ from postcrunch.analyses import people
 from postcrunch.analyses.base import POSTS, limit, of_posts
 from postcrunch.analyses.regions import Regional
 from postcrunch.engine.filters import combined
-from postcrunch.engine.harvest import Needs
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 
 

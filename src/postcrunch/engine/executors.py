@@ -9,9 +9,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from postcrunch.engine.harvest import Batch, Recipe
+from postcrunch.engine.harvest import Batch
 from postcrunch.engine.parcels import merged
 from postcrunch.engine.reading import Reading
+from postcrunch.engine.recipe import Recipe
 from postcrunch.engine.tasks import Span, Task
 from postcrunch.engine.team import Team
 from postcrunch.errors import InputError

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from postcrunch import model, sql
 from postcrunch.dialects.normalise import fold_tag
-from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import Options, names_in
+from postcrunch.engine.recipe import Needs
 
 AUTHOR = frozenset({"author_id", model.HANDLE_AS_ID})
 

@@ -1,45 +1,26 @@
 """One scanned chunk to rows of the model, through whichever dialects claim its records."""
 
 import functools
-import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch import model
-from postcrunch.dialects import Broken, Hints, Page, Table
-from postcrunch.dialects.base import ENVELOPES, WRAPPERS, registered
-from postcrunch.dialects.normalise import column_of
+from postcrunch.dialects import Table
+from postcrunch.engine.claims import Claims
+from postcrunch.engine.recipe import KEYS, Recipe
 from postcrunch.model import Ledger, Rejection
 from postcrunch.native import Int32s, Int64s
 from postcrunch.native.arrays import offsets_of, strings, to_arrow, to_numpy, to_strings
-from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, places
+from postcrunch.scan import RECORD, Column, Path, Tape, Term
 from postcrunch.scan.record import CAUSES, CUT, NOT_JSON
 from postcrunch.sources.chunks import Chunk, Piece, joined
 
-Needs = Mapping[str, frozenset[str]]  # the columns wanted of each table
 Order = Callable[[Int32s], Int64s]  # positions in a chunk to positions in the whole input
-
-KEYS = {"posts": "id", "accounts": "id", "edges": "source_id", "deletions": "id"}
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """All that a worker must know to read as every other does."""
-
-    needs: tuple[tuple[str, tuple[str, ...]], ...]
-    hints: Hints
-    tag_rule: str
-
-    @classmethod
-    def of(cls, needs: Needs, hints: Hints, tag_rule: str) -> "Recipe":
-        tables = {"posts": frozenset(), "deletions": frozenset(), **needs}
-        wanted = ((name, tuple(sorted(x | {KEYS.get(name, "")}))) for name, x in tables.items())
-        return cls(tuple(wanted), hints, tag_rule)
 
 
 class Batch(NamedTuple):
@@ -56,66 +37,17 @@ class Harvest:
     ledger: Ledger = field(default_factory=Ledger)
 
 
-@dataclass
-class _Claim:
-    records: Path
-    rewritten: Term | None
-    pages: list[Page] = field(default_factory=list)
-    broken: list[Broken] = field(default_factory=list)
-    tables: list[tuple[Table, dict[str, Column]]] = field(default_factory=list)
-
-    def terms(self) -> Iterator[Term]:
-        yield self.records
-        yield from (page.items for page in self.pages)
-        yield from (term for broken in self.broken for term in (broken.rows, broken.test))
-        for table, columns in self.tables:
-            yield from (table.rows, *columns.values())
-            yield from () if isinstance(table.platform, str) else (table.platform,)
-
-
 class Harvester:
     def __init__(self, recipe: Recipe, envelope: str | None) -> None:
-        self._needs, self._claims = dict(recipe.needs), []
-        rest: Path = RECORD
-        for dialect in registered()[0]:
-            test = dialect.claims(rest, recipe.hints)
-            records, rest = rest.keep(test), rest.keep(~test)
-            claim = _Claim(records, dialect.rewrite and _rewritten(records, dialect.rewrite))
-            for part in dialect.tables(records, recipe.hints):
-                if isinstance(part, Page):
-                    claim.pages.append(part)
-                elif isinstance(part, Broken):
-                    claim.broken.append(part)
-                elif part.name in self._needs:
-                    found = {x: column_of(part, x, recipe.tag_rule) for x in self._needs[part.name]}
-                    claim.tables.append((part, {name: x for name, x in found.items() if x}))
-            self._claims.append((claim, rest))
-        wanted = places(term for claim, _ in self._claims for term in claim.terms())
-        self.keys = Keys(wanted, WRAPPERS, (*ENVELOPES, *filter(None, [envelope])))
-
-    def _active(self, tape: Tape) -> Iterator[_Claim]:
-        for claim, rest in self._claims:
-            if len(tape[claim.records]):
-                yield claim
-            if not len(tape[rest]):
-                return
-
-    def known(self, tape: Tape) -> Int32s:
-        """Where the records of a known format start."""
-        found = [tape.nothing(0)]
-        for claim in self._active(tape):
-            records = tape[claim.records]
-            if claim.rewritten:
-                records = records[[bool(x) for x in tape[claim.rewritten]]]
-            found.append(tape.positions(records))
-        return np.concatenate(found)
+        self._needs, self.claims = dict(recipe.needs), Claims(recipe, envelope)
 
     def harvest(self, chunk: Chunk, order: Order, rewrite: bool = True) -> Harvest:
-        tape, out = chunk.tape, Harvest()
+        tape = chunk.tape = self.claims.fitted(chunk.tape)
+        out = Harvest()
         out.ledger.read = len(tape[RECORD])
         bad: list[tuple[int, int, str]] = list(tape.damage())
         out.ledger.read += len(bad)
-        for claim in self._active(tape):
+        for claim in self.claims.on(tape):
             if claim.rewritten:
                 bad += (
                     self._rewrite(claim.records, claim.rewritten, chunk, order, out)
@@ -124,11 +56,11 @@ class Harvester:
                 )
                 continue
             out.ledger.recognised += len(tape[claim.records])
-            for page in claim.pages:
+            for page in claim.parts.pages:
                 out.ledger.read += int(np.maximum(np.diff(tape[page.items.offsets]) - 1, 0).sum())
-            for rows, test, cause in claim.broken:
+            for rows, test, cause in claim.parts.broken:
                 bad += _spans(tape, tape[rows][tape[test]], cause)
-            for table, columns in claim.tables:
+            for table, columns in claim.parts.tables:
                 bad += _collect(tape, table, columns, order, out)
         self._reject(chunk, sorted(bad), out)
         out.ledger.bad_values.update(tape.bad_values)
@@ -153,7 +85,7 @@ class Harvester:
             ranks += range(rank, rank + len(lines))
             out.ledger.read -= bool(lines)
         if pieces:
-            inner = joined(pieces, self.keys)
+            inner = joined(pieces, self.claims.keys())
             reaped = self.harvest(
                 inner,
                 lambda at: np.array(ranks)[np.searchsorted(inner.starts, at, "right") - 1],
@@ -194,19 +126,6 @@ def rejected_batch(rejections: list[Rejection], tail_of: str = "") -> Batch:
     raw = to_strings(offsets, np.frombuffer(b"".join(raws), np.uint8)).view(pa.binary())
     rows = pa.Table.from_arrays([*map(strings, texts), raw], schema=model.REJECTED)
     return Batch("rejected", tail_of, rows)
-
-
-def _rewritten(records: Path, rewrite: Callable[[Any], Iterable[Any]]) -> Term:
-    """Each record's replacements as JSON, or None if it cannot be parsed."""
-
-    def replace(text: str | None) -> list[bytes] | None:
-        try:
-            record = json.loads(text or "", strict=False)
-        except ValueError:
-            return None
-        return [json.dumps(item).encode() for item in rewrite(record)]
-
-    return Term(lambda _, raws: [replace(text) for text in raws.to_pylist()], records.raw())
 
 
 def _spans(tape: Tape, values: Int32s, cause: str) -> list[tuple[int, int, str]]:

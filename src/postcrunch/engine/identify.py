@@ -8,7 +8,8 @@ import numpy as np
 
 from postcrunch.dialects import FileFormat
 from postcrunch.dialects.base import registered
-from postcrunch.engine.harvest import Recipe, harvester
+from postcrunch.engine.harvest import harvester
+from postcrunch.engine.recipe import Recipe
 from postcrunch.scan import RECORD, Tape
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[\s\x1e]*[\[{]")
@@ -33,11 +34,13 @@ def opens_like_json(head: bytes) -> bool:
 
 class _Probe:
     def __init__(self, head: bytes, whole: bool, recipe: Recipe, envelope: str | None) -> None:
-        reader = harvester(recipe, envelope)
-        self.tape = Tape(np.frombuffer(head, np.uint8), reader.keys)
+        claims = harvester(recipe, envelope).claims
+        self.tape = Tape(np.frombuffer(head, np.uint8), claims.telling_keys)
         self.layout = Json(self.tape.walk(final=whole).indent, envelope)
         self.records = self.tape[RECORD]
-        self.known = bool(len(reader.known(self.tape)))
+        self.known = bool(len(claims.known(self.tape)))
+        if self.known:
+            claims.meet(self.tape)
 
 
 def identify(head: bytes, whole: bool, recipe: Recipe) -> Json | FileFormat | Unknown:

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from postcrunch.dialects import FileFormat
-from postcrunch.engine.harvest import Harvest, Harvester, Recipe, harvester, rejected_batch
+from postcrunch.engine.harvest import Harvest, Harvester, harvester, rejected_batch
 from postcrunch.engine.identify import Json, identify, opens_like_json
+from postcrunch.engine.recipe import Recipe
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
 from postcrunch.model import ORDER, Ledger, Rejection
@@ -66,7 +67,12 @@ class Reading:
                 view = FileView(file.fileno(), span.size)
                 bounds = span.start, span.stop
                 for chunk in windows(
-                    span.path, view, reader.keys, *bounds, window=self._window, guess_indent=guess
+                    span.path,
+                    view,
+                    reader.claims.keys,
+                    *bounds,
+                    window=self._window,
+                    guess_indent=guess,
                 ):
                     walk, origin = chunk.walks[0], chunk.starts[0]
                     self.first = walk.first - origin if self.first < 0 else self.first
@@ -102,9 +108,10 @@ class Reading:
         if not documents:
             return
         reader = harvester(self._recipe)
-        chunk = joined([Piece(x.name, x.stream.head) for x in documents], reader.keys)
+        chunk = joined([Piece(x.name, x.stream.head) for x in documents], reader.claims.keys())
+        chunk.tape = reader.claims.fitted(chunk.tape)
         known = np.zeros(len(documents), bool)
-        known[np.searchsorted(chunk.starts, reader.known(chunk.tape), "right") - 1] = True
+        known[np.searchsorted(chunk.starts, reader.claims.known(chunk.tape), "right") - 1] = True
         if known.all():
             yield self._harvest(reader, chunk)
             return
@@ -121,7 +128,7 @@ class Reading:
         if isinstance(found, Json):
             reader = harvester(self._recipe, found.envelope)
             view = StreamView(read_ahead(stream.blocks()))
-            for chunk in windows(name, view, reader.keys, window=self._bundle):
+            for chunk in windows(name, view, reader.claims.keys, window=self._bundle):
                 yield self._harvest(reader, chunk)
         elif isinstance(found, FileFormat):
             ledger.recognised += 1
@@ -144,7 +151,7 @@ class Reading:
 
         def finish() -> Iterator[Harvest]:
             if pieces:
-                yield self._harvest(reader, joined(pieces.copy(), reader.keys))
+                yield self._harvest(reader, joined(pieces.copy(), reader.claims.keys()))
             if count := len(rejections):
                 kept = [rejected_batch(rejections)] * ("rejected" in dict(self._recipe.needs))
                 shown = rejections[: Ledger.SHOWN]

@@ -18,10 +18,10 @@ from postcrunch.engine.database import Database
 from postcrunch.engine.duplicates import find_dropped
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.filters import combined, condition, filter_needs
-from postcrunch.engine.harvest import Needs, Recipe
 from postcrunch.engine.options import Options, size_in_bytes
 from postcrunch.engine.parcels import Parcel, relation
 from postcrunch.engine.profile import Profile
+from postcrunch.engine.recipe import Needs, Recipe
 from postcrunch.engine.tasks import Files, Task, chunk_size_for, plan, share
 from postcrunch.engine.team import team
 from postcrunch.errors import InputError, LimitError, PostcrunchError

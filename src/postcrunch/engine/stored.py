@@ -8,9 +8,10 @@ from postcrunch import model, sql
 from postcrunch.dialects.normalise import TAG_RULES, fold_tags
 from postcrunch.engine.database import Database
 from postcrunch.engine.executors import in_order
-from postcrunch.engine.harvest import Batch, Recipe
+from postcrunch.engine.harvest import Batch
 from postcrunch.engine.parcels import Parcel
 from postcrunch.engine.reading import TASK_BITS
+from postcrunch.engine.recipe import Recipe
 from postcrunch.engine.tasks import share
 from postcrunch.model import Ledger
 from postcrunch.native.arrays import whole

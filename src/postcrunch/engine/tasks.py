@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from postcrunch.engine.harvest import Recipe
 from postcrunch.engine.identify import Json, identify
+from postcrunch.engine.recipe import Recipe
 from postcrunch.errors import InputError
 from postcrunch.sources.containers import is_container, members
 from postcrunch.sources.entries import Entry

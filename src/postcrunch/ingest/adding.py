@@ -13,8 +13,8 @@ from postcrunch.engine import executors, stored
 from postcrunch.engine.duplicates import find_dropped
 from postcrunch.engine.executors import Outcome, in_order
 from postcrunch.engine.filters import combined, filter_needs
-from postcrunch.engine.harvest import Recipe
 from postcrunch.engine.reading import TASK_BITS
+from postcrunch.engine.recipe import Recipe
 from postcrunch.engine.run import Run
 from postcrunch.engine.tasks import Task, plan
 from postcrunch.errors import InputError

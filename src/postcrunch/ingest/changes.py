@@ -8,9 +8,9 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from postcrunch.engine.harvest import Recipe
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.options import Options, names_in
+from postcrunch.engine.recipe import Recipe
 from postcrunch.model import Ledger
 from postcrunch.sources.entries import Entry
 from postcrunch.sources.streams import HEAD_BYTES

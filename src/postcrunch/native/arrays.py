@@ -19,6 +19,11 @@ Words = NDArray[np.uint64]
 Floats = NDArray[np.float32]
 
 
+def pooled(size: int, kind: Any) -> NDArray[Any]:
+    """`np.empty` from Arrow's pool, which aligns to cache lines and hands freed pages out again."""
+    return np.frombuffer(pa.allocate_buffer(size * np.dtype(kind).itemsize), kind)
+
+
 def _bitmap(flags: Bools) -> pa.Buffer:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
 

@@ -13,7 +13,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from postcrunch.native import primitives
 
 I1, I8, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
-BLOCK, LANE, PAIRS = ir.VectorType(I8, 64), ir.VectorType(I8, 16), ir.VectorType(ir.IntType(16), 8)
+BLOCK, LANE = ir.VectorType(I8, 64), ir.VectorType(I8, 16)
 ARM = platform.machine().lower() in ("aarch64", "arm64")
 
 
@@ -102,35 +102,63 @@ def _portable_masks(call: Call) -> list[Any]:
 def _arm_masks(call: Call) -> list[Any]:
     """Arm has no movemask, and its vector units are the scan's bottleneck.
 
-    An interleaved load puts byte 4i + k in lane i of vector k. Shifts with insert then merge the
-    four answers of a lane into a nibble, and one narrowing shift packs the nibbles.
+    An interleaved load puts byte 4i + k in lane i of vector k. Each byte becomes a bit for each
+    class, placed so that merging the vectors leaves a nibble for each class and lane.
     """
     builder = call.builder
+
+    def neon(name: str, *arguments: Any) -> Any:
+        return call.intrinsic(f"llvm.aarch64.neon.{name}.v16i8", LANE, *arguments)
+
+    def look_up(table: list[int], indexes: Any) -> Any:
+        return neon("tbl2", LANE(table[:16]), LANE(table[16:]), indexes)
+
+    def class_bits(lane: Any, places: tuple[int, int, int]) -> Any:
+        # Four neighbouring bytes that include a member move to a table's four; all others, past it.
+        members = b"".join(primitives.CLASSES)
+        fours = sorted({byte >> 2 for byte in members})
+        moves = [4 * (fours.index(x) - x) % 256 if x in fours else 128 for x in range(32)]
+        codes = [
+            sum((byte in x) << place for x, place in zip(primitives.CLASSES, places, strict=True))
+            for four in fours
+            for byte in range(4 * four, 4 * four + 4)
+        ]
+        moved = builder.add(lane, look_up(moves, builder.lshr(lane, LANE([2] * 16))))
+        return look_up(codes + [0] * (32 - len(codes)), moved)
+
+    def merged(mask: int, one: Any, other: Any) -> Any:
+        masks = LANE([mask] * 16), LANE([mask ^ 0xFF] * 16)
+        return builder.or_(*map(builder.and_, (one, other), masks))
+
     loaded = call.intrinsic(
         "llvm.aarch64.neon.ld4.v16i8.p0", ir.LiteralStructType([LANE] * 4), call.bytes_as(I8, 64)
     )
-    lanes = [builder.extract_value(loaded, k) for k in range(4)]
+    places = (0, 4, 2), (1, 5, 3), (2, 6, 4), (3, 7, 5)
+    a, b, c, d = (class_bits(builder.extract_value(loaded, k), places[k]) for k in range(4))
+    low, high = builder.or_(a, b), builder.or_(c, d)
+    nibbles = merged(0x33, low, high), builder.lshr(merged(0x0C, low, high), LANE([2] * 16))
+    even, odd = (
+        builder.shuffle_vector(*nibbles, ir.VectorType(I32, 16)(list(range(first, 32, 2))))
+        for first in (0, 1)
+    )
+    lower, upper = (
+        builder.bitcast(x, ir.VectorType(I64, 2))
+        for x in (neon("vsli", even, odd, I32(4)), neon("vsri", odd, even, I32(4)))
+    )
+    return [builder.extract_element(x, I32(i)) for x, i in ((lower, 0), (upper, 0), (lower, 1))]
 
-    def member(lane: Any, members: bytes) -> Any:
-        expected = LANE([members[0]] * 16)
-        if len(members) > 1:  # no two members share their top six bits, so these pick the one
-            table = [{byte >> 2: byte for byte in members}.get(i, 0xFF) for i in range(32)]
-            index = builder.lshr(lane, LANE([2] * 16))
-            halves = LANE(table[:16]), LANE(table[16:])
-            expected = call.intrinsic("llvm.aarch64.neon.tbl2.v16i8", LANE, *halves, index)
-        return builder.sext(builder.icmp_unsigned("==", lane, expected), LANE)
 
-    def insert(low: Any, high: Any, bits: int) -> Any:
-        return call.intrinsic("llvm.aarch64.neon.vsri.v16i8", LANE, high, low, I32(bits))
-
-    masks = []
-    for members in primitives.CLASSES:
-        a, b, c, d = (member(lane, members) for lane in lanes)
-        nibbles = insert(insert(a, b, 1), insert(c, d, 1), 2)
-        pairs = builder.bitcast(insert(nibbles, nibbles, 4), PAIRS)
-        packed = builder.trunc(builder.lshr(pairs, PAIRS([4] * 8)), ir.VectorType(I8, 8))
-        masks.append(builder.bitcast(packed, I64))
-    return masks
+@lowers(primitives.first_among)
+def _first_among(call: Call) -> Any:
+    builder, span = call.builder, primitives.SPAN
+    kind = ir.VectorType(I8, span)
+    found, hits = builder.load(call.bytes_as(kind, span), align=1), []
+    for shift in range(0, 64, 8):  # `members` is a constant, so repeated bytes cost nothing
+        member = builder.trunc(builder.lshr(call.values[2], I64(shift)), I8)
+        hits.append(builder.icmp_unsigned("==", found, _spread(builder, member, kind)))
+    places, none = kind(list(range(span))), kind([span] * span)
+    places = builder.select(functools.reduce(builder.or_, hits), places, none)
+    return builder.zext(call.intrinsic(f"llvm.vector.reduce.umin.v{span}i8", I8, places), I64)
 
 
 lowers(primitives.load_word)(lambda call: call.builder.load(call.bytes_as(I64, 8), align=1))
@@ -165,9 +193,9 @@ def _load_lanes(call: Call) -> Any:
     return lanes if stored == SHORTS else call.builder.sext(lanes, SHORTS)
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(SHORTS(None), builder.trunc(value, SHORTS.element), I32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(I32, 16)(None))
+def _spread(builder: Any, value: Any, kind: Any = SHORTS) -> Any:
+    first = builder.insert_element(kind(None), builder.trunc(value, kind.element), I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(I32, kind.count)(None))
 
 
 @lowers(primitives.best_lane)

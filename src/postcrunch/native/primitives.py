@@ -11,6 +11,7 @@ from postcrunch.native.arrays import Bytes
 
 # The colon and the newline are in two classes each, which costs less than classes of their own.
 CLASSES = (b'":', b"\\\n", b"{}[]:\n")
+SPAN = 32
 
 
 def get(array: NDArray[Any], at: int) -> int:
@@ -39,6 +40,16 @@ def prefetch(array: NDArray[Any], at: int) -> None:
 
 def classify(data: Bytes, at: int) -> tuple[int, int, int]:
     """A mask for each of CLASSES over 64 bytes. Bit i stands for `data[at + i]`."""
+    raise NotImplementedError
+
+
+def byte_set(members: bytes) -> int:
+    """For `first_among`: up to eight bytes, as one constant."""
+    return int.from_bytes(members.ljust(8, members[:1]), "little", signed=True)
+
+
+def first_among(data: Bytes, at: int, members: int) -> int:
+    """How far from `at` the first byte of a `byte_set` is, or SPAN if it is not so near."""
     raise NotImplementedError
 
 

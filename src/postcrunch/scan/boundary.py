@@ -6,7 +6,7 @@ One search serves two needs: going on after damage, and a worker's guess at its 
 from postcrunch.native import Bytes, helper, inline
 from postcrunch.native.primitives import get, out_of_line, put
 from postcrunch.scan.marks import STARVED
-from postcrunch.scan.record import CUT, MAX_RECORD_BYTES, WHOLE, Output, Scanner, check, look_ahead
+from postcrunch.scan.record import CUT, MAX_RECORD_BYTES, WHOLE, Scanner, check, look_ahead
 from postcrunch.scan.syntax import (
     CLOSE_ARRAY,
     CLOSE_OBJECT,
@@ -56,7 +56,7 @@ def indent_of(data: Bytes, at: int) -> int:
 
 
 @helper
-def close_array(data: Bytes, at: int, scanner: Scanner, output: Output) -> tuple[int, int]:
+def close_array(data: Bytes, at: int, scanner: Scanner) -> tuple[int, int]:
     """Step over the `]` that ends a run of records, and over the rest of its envelope if any."""
     out_of_line()
     cursor = scanner[1][0]
@@ -64,7 +64,7 @@ def close_array(data: Bytes, at: int, scanner: Scanner, output: Output) -> tuple
     if peek(data, after) == CLOSE_OBJECT:
         return WHOLE, after + 1
     if peek(data, after) == COMMA and peek(data, look_ahead(data, after + 1, cursor)) == QUOTE:
-        return check(data, after, scanner, output)
+        return check(data, after, scanner)
     return WHOLE, at + 1
 
 
@@ -82,9 +82,7 @@ def _same_first_key(data: Bytes, one: int, other: int) -> bool:
 
 
 @helper
-def _run_of_records(
-    data: Bytes, first: int, likely: bool, scanner: Scanner, output: Output
-) -> tuple[bool, int]:
+def _run_of_records(data: Bytes, first: int, likely: bool, scanner: Scanner) -> tuple[bool, int]:
     """Whether the objects from `first` on are records, not a list within one; and how far they go.
 
     A list within a record soon ends, and its record goes on. A run that ends in damage or with
@@ -93,7 +91,7 @@ def _run_of_records(
     cursor = scanner[1][0]
     at, count = first, 0
     while at - first < LONG_RUN_BYTES and not (likely and count == LONG_RUN_RECORDS):
-        outcome, end = check(data, at, scanner, output)
+        outcome, end = check(data, at, scanner)
         if outcome != WHOLE:
             long = count >= LONG_RUN_RECORDS and outcome != CUT
             return long or (likely and count > 0), max(at - 1, first)
@@ -101,7 +99,7 @@ def _run_of_records(
         if peek(data, at) == COMMA:
             at = look_ahead(data, at + 1, cursor)
         if peek(data, at) == CLOSE_ARRAY:
-            outcome, end = close_array(data, at, scanner, output)
+            outcome, end = close_array(data, at, scanner)
             follower = peek(data, look_ahead(data, end, cursor))
             return outcome == WHOLE and (follower == END or is_opener(follower)), at
         if peek(data, at) != OPEN_OBJECT:
@@ -110,9 +108,7 @@ def _run_of_records(
 
 
 @helper
-def next_record(
-    data: Bytes, start: int, indent: int, damaged: bool, scanner: Scanner, output: Output
-) -> int:
+def next_record(data: Bytes, start: int, indent: int, damaged: bool, scanner: Scanner) -> int:
     """The first record after `start`, where records sit at `indent`. -1 if none is near.
 
     `damaged` says that a broken record starts at `start`, whose first key the next may share.
@@ -132,7 +128,7 @@ def next_record(
             glued = keyed and before not in (COLON, COMMA, OPEN_ARRAY)
             if glued or (before == COMMA and indent == MID_LINE):
                 likely = glued or (damaged and _same_first_key(data, start, at))
-                found, reached = _run_of_records(data, at, likely, scanner, output)
+                found, reached = _run_of_records(data, at, likely, scanner)
                 if found:
                     return at
                 at = reached

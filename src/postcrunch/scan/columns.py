@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from postcrunch.errors import InputError
 from postcrunch.native import Bools, Bytes, Int32s
-from postcrunch.native.arrays import to_arrow, to_numpy, to_strings
+from postcrunch.native.arrays import offsets_of, pooled, to_arrow, to_numpy, to_strings
 from postcrunch.scan import decode
 from postcrunch.scan.navigate import starts_with
 from postcrunch.scan.tape import MAX_BUFFER_BYTES, Tape
@@ -24,7 +24,7 @@ def integers(tape: Tape, values: Int32s, label: str) -> pa.Array:
     if tape.is_nothing(values):
         return pa.nulls(len(values), pa.int64())
     out, verdicts = np.empty(len(values), np.int64), np.empty(len(values), np.uint8)
-    decode.read_integers(*tape.buffers, values, out, verdicts)
+    decode.read_integers(tape.values, values, out, verdicts)
     return to_arrow(out, _good(tape, verdicts, label))
 
 
@@ -32,24 +32,34 @@ def times(tape: Tape, values: Int32s, label: str, zoned: bool) -> pa.Array:
     if tape.is_nothing(values):
         return pa.nulls(len(values), TIME)
     out, verdicts = np.empty(len(values), np.int64), np.empty(len(values), np.uint8)
-    read_times(*tape.buffers, values, zoned, out, verdicts)
+    read_times(tape.values, values, zoned, out, verdicts)
     return to_arrow(out, _good(tape, verdicts, label)).view(TIME)
 
 
-def texts(tape: Tape, values: Int32s, label: str, accept: int = decode.STRINGS) -> pa.Array:
+def texts(tape: Tape, values: Int32s, label: str, only_numbers: bool = False) -> pa.Array:
     if tape.is_nothing(values):
         return pa.nulls(len(values), pa.string())
     offsets, verdicts = np.zeros(len(values) + 1, np.int32), np.empty(len(values), np.uint8)
-    out, done = np.empty(24 * len(values) + 64, np.uint8), 0
-    source = *tape.buffers, values, accept
-    while (done := decode.read_texts(*source, done, offsets, out, verdicts)) < len(values):
-        if len(out) == MAX_BUFFER_BYTES:
-            raise InputError(f"over 2 GB of {label} in one chunk: lower --chunk-size")
-        expected = min(int(offsets[done]) * len(values) // (done + 1) * 9 // 8, 16 * len(out))
-        larger = np.empty(min(max(expected, 2 * len(out)), MAX_BUFFER_BYTES), np.uint8)
-        larger[: offsets[done]] = out[: offsets[done]]
-        out = larger
-    out = out[: offsets[-1]]
+    out = _buffer(decode.room_for_texts(tape.values, values), label)
+    used = decode.read_texts(tape.values, values, only_numbers, offsets, out, verdicts)
+    return _checked(tape, offsets, out[:used], verdicts, label)
+
+
+def raws(tape: Tape, values: Int32s, label: str) -> pa.Array:
+    starts = tape.positions(values)
+    sizes = (np.array(tape.ends(values), np.int64) - starts) * (values != 0)
+    out, offsets = _buffer(int(sizes.sum()), label), offsets_of(sizes)
+    decode.copy_bytes(tape.data, starts, offsets, out)
+    return _checked(tape, offsets, out, (values != 0) * np.uint8(decode.GOOD), label)
+
+
+def _buffer(size: int, label: str) -> Bytes:
+    if size > MAX_BUFFER_BYTES:
+        raise InputError(f"over 2 GB of {label} in one chunk: lower --chunk-size")
+    return pooled(size, np.uint8)
+
+
+def _checked(tape: Tape, offsets: Int32s, out: Bytes, verdicts: Bytes, label: str) -> pa.Array:
     if not _is_utf8(offsets, out):
         for row in np.unique(np.searchsorted(offsets, np.flatnonzero(out > 127), "right") - 1):
             text = out[offsets[row] : offsets[row + 1]]
@@ -73,7 +83,7 @@ def numbers(tape: Tape, values: Int32s, label: str) -> pa.Array:
     """Arrow rounds each to the nearest float, as `json.loads` does."""
     if tape.is_nothing(values):
         return pa.nulls(len(values), pa.float64())
-    found = texts(tape, values, label, decode.NUMBERS).cast(pa.float64())
+    found = texts(tape, values, label, only_numbers=True).cast(pa.float64())
     valid = to_numpy(found.is_valid())
     finite = np.isfinite(to_numpy(found))
     return to_arrow(to_numpy(found), _good(tape, valid * (decode.BAD - finite), label))
@@ -87,5 +97,6 @@ def flags(tape: Tape, values: Int32s, label: str) -> pa.Array:
 def begins(tape: Tape, values: Int32s, prefix: bytes) -> Bools:
     out = np.zeros(len(values), np.uint8)
     if not tape.is_nothing(values):
-        starts_with(*tape.buffers, values, np.frombuffer(prefix, np.uint8), out)
+        padded = np.frombuffer(prefix + bytes(7), np.uint8)
+        starts_with(tape.values, values, padded, len(prefix), out)
     return out.view(bool)

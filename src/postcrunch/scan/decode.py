@@ -3,8 +3,8 @@
 import numpy as np
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
-from postcrunch.native.primitives import get, load_word, lowest_bit, put, store_word, wrapping_sub
-from postcrunch.scan.navigate import WHOLE, fetch_ahead, visit
+from postcrunch.native.primitives import SPAN, first_among, get, load_word, put, wrapping_sub
+from postcrunch.scan.layout import COPY, SIZE, field
 from postcrunch.scan.syntax import (
     BACKSLASH,
     DOT,
@@ -13,18 +13,16 @@ from postcrunch.scan.syntax import (
     ONES,
     PLUS,
     QUOTE,
+    STRING_STOPS,
     ZERO,
-    bytes_equal_to,
+    copy_span,
     ends_scalar,
     is_digit,
     peek,
     skip_digits,
-    value_end,
 )
 
 MISSING, GOOD, BAD = range(3)
-STRINGS, NUMBERS, RAW = range(3)  # what `read_texts` accepts
-NO_ROOM = -2
 
 LARGEST = (1 << 63) - 1
 ESCAPES = np.full(256, -1)
@@ -82,13 +80,11 @@ def _integer(data: Bytes, at: int) -> tuple[int, int]:
 
 
 @kernel
-def read_integers(
-    data: Bytes, tape: Int32s, heads: Bytes, values: Int32s, out: Int64s, verdicts: Bytes
-) -> int:
+def read_integers(tape: Bytes, values: Int32s, out: Int64s, verdicts: Bytes) -> int:
     for row in range(len(values)):
-        source, at = visit((data, tape, heads), values, row, WHOLE)
-        verdict, value = _integer(source, at) if at >= 0 else (MISSING, 0)
-        put(out, row, value)
+        value = get(values, row)
+        verdict, integer = _integer(tape, value + COPY) if value else (MISSING, 0)
+        put(out, row, integer)
         put(verdicts, row, verdict)
     return 0
 
@@ -142,75 +138,63 @@ def _put_utf8(out: Bytes, used: int, code: int) -> int:
 
 
 @inline
-def _copy_string(data: Bytes, at: int, out: Bytes, used: int) -> int:
-    """Returns the new length of `out`, -1 for a bad escape, or NO_ROOM."""
-    while at < len(data):
-        if used + 16 > len(out):
-            return NO_ROOM
-        if at + 8 <= len(data):
-            word = load_word(data, at)
-            store_word(out, used, word)
-            plain = lowest_bit(bytes_equal_to(word, QUOTE) | bytes_equal_to(word, BACKSLASH)) >> 3
-            at, used = at + plain, used + plain
-            if plain == 8:
-                continue
-        code = get(data, at)
-        if code == QUOTE:
-            return used
-        if code == BACKSLASH:
-            code, at = _unescape(data, at)
+def _copy_string(tape: Bytes, at: int, out: Bytes, used: int) -> int:
+    """Returns the new length of `out`, or -1 for a bad escape."""
+    while True:
+        copy_span(tape, at, out, used)
+        plain = first_among(tape, at, STRING_STOPS)
+        if plain == SPAN:
+            at, used = at + SPAN, used + SPAN
+            continue
+        at, used = at + plain, used + plain
+        while get(tape, at) == BACKSLASH:
+            code, at = _unescape(tape, at)
             if code < 0:
-                break
+                return -1
             used = _put_utf8(out, used, code)
-        else:
-            put(out, used, code)
-            at, used = at + 1, used + 1
-    return -1
+        if get(tape, at) == QUOTE:
+            return used
 
 
 @inline
-def _copy_value(data: Bytes, at: int, accept: int, out: Bytes, used: int) -> int:
-    if accept == RAW:
-        end = value_end(data, at)
-    else:
-        at, quoted = unquoted(data, at)
-        if quoted and accept == STRINGS:
-            return _copy_string(data, at, out, used)
-        end = _number_end(data, at)
-        if end < 0 or not closes(data, end, quoted):
-            return -1
-    if used + end - at > len(out):
-        return NO_ROOM
-    for i in range(end - at):
-        put(out, used + i, get(data, at + i))
+def _copy_value(tape: Bytes, at: int, only_numbers: int, out: Bytes, used: int) -> int:
+    at, quoted = unquoted(tape, at)
+    if quoted and not only_numbers:
+        return _copy_string(tape, at, out, used)
+    end = _number_end(tape, at)
+    if end < 0 or not closes(tape, end, quoted):
+        return -1
+    for done in range(0, end - at, SPAN):
+        copy_span(tape, at + done, out, used + done)
     return used + end - at
 
 
 @kernel
-def read_texts(
-    data: Bytes,
-    tape: Int32s,
-    heads: Bytes,
-    values: Int32s,
-    accept: int,
-    first: int,
-    offsets: Int32s,
-    out: Bytes,
-    verdicts: Bytes,
-) -> int:
-    """Decode from row `first` on, and return the row at which `out` or the rows ran out.
+def room_for_texts(tape: Bytes, values: Int32s) -> int:
+    room = SPAN
+    for row in range(len(values)):
+        room += field(tape, get(values, row), SIZE)
+    return room
 
-    A number counts as a string, spelled as it stands.
-    """
-    used = get(offsets, first)
-    for row in range(first, len(values)):
-        source, at = visit((data, tape, heads), values, row, WHOLE)
-        if len(source) == len(data):
-            fetch_ahead((data, tape, heads), values, row)
-        end = _copy_value(source, at, accept, out, used) if at >= 0 else used
-        if end == NO_ROOM:
-            return row
+
+@kernel
+def read_texts(
+    tape: Bytes, values: Int32s, only_numbers: int, offsets: Int32s, out: Bytes, verdicts: Bytes
+) -> int:
+    """A number counts as a string, spelled as it stands."""
+    used = 0
+    for row in range(len(values)):
+        value = get(values, row)
+        end = _copy_value(tape, value + COPY, only_numbers, out, used) if value else used
         used = max(used, end)
         put(offsets, row + 1, used)
-        put(verdicts, row, MISSING if at < 0 else BAD if end < 0 else GOOD)
-    return len(values)
+        put(verdicts, row, MISSING if not value else BAD if end < 0 else GOOD)
+    return used
+
+
+@kernel
+def copy_bytes(data: Bytes, starts: Int32s, offsets: Int32s, out: Bytes) -> int:
+    for row in range(len(starts)):
+        for i in range(get(offsets, row + 1) - get(offsets, row)):
+            put(out, get(offsets, row) + i, get(data, get(starts, row) + i))
+    return 0

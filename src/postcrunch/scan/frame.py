@@ -10,19 +10,16 @@ from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, put
 from postcrunch.scan.boundary import close_array, indent_of, is_bom, next_record
 from postcrunch.scan.keys import ROOT
+from postcrunch.scan.layout import Output
 from postcrunch.scan.marks import STARVED, forget
+from postcrunch.scan.notes import add_note, settle
 from postcrunch.scan.record import (
-    ENTRY,
     NOT_JSON,
-    OPENS_ENVELOPE,
-    TAPE_FULL,
+    NOTES_FULL,
     WHOLE,
-    Output,
     Scanner,
     follow,
     look_ahead,
-    write_entry,
-    write_value,
 )
 from postcrunch.scan.syntax import (
     CLOSE_ARRAY,
@@ -37,11 +34,12 @@ from postcrunch.scan.syntax import (
     skip_digits,
 )
 
-DONE, NEEDS_BYTES, NEEDS_TAPE, LOST = range(4)
+DONE, NEEDS_BYTES, NEEDS_ROOM, LOST = range(4)
+START, END, CAUSE, DAMAGE = range(4)  # the fields of a damaged record, and how many they are
 
 # The slots of `progress`. With GUESS set, AT is anywhere, and records are taken to sit at INDENT.
 # FIRST is then where the walk began. INDENT ends as that of the last whole record.
-AT, USED, RECORDS, OPEN_ARRAYS, GUESS, INDENT, DAMAGED, FIRST = range(8)
+AT, RECORDS, OPEN_ARRAYS, GUESS, INDENT, DAMAGED, FIRST = range(7)
 
 
 @inline
@@ -69,9 +67,10 @@ def _walk(
     scanner: Scanner,
     output: Output,
     records: Int32s,
+    damage: Int32s,
 ) -> int:
-    cursor, tape = scanner[1][0], output[0]
-    at, used = get(progress, AT), get(progress, USED)
+    tables, (cursor, _), _, notes = scanner
+    at = get(progress, AT)
     last_whole = -1
     status = DONE
     while True:
@@ -87,37 +86,43 @@ def _walk(
             continue
         if at >= stop and byte != CLOSE_ARRAY:
             break
-        if used + 3 * ENTRY > len(tape):
-            status = NEEDS_TAPE
+        whole, damaged = get(progress, RECORDS), get(progress, DAMAGED)
+        if whole == len(records) or damaged + DAMAGE > len(damage):
+            status = NEEDS_ROOM
             break
-        written = write_value(data, output, used, at, 0)
+        used = add_note(notes, 0, at, 0, 0)
         if byte == OPEN_OBJECT:
-            outcome, end, written = follow(data, at, ROOT, scanner, output, written)
+            outcome, end, used = follow(data, at, ROOT, scanner)
         elif byte == CLOSE_ARRAY:
-            outcome, end = close_array(data, at, scanner, output)
+            outcome, end = close_array(data, at, scanner)
         elif is_bom(data, at):
             at += 3
             continue
         else:
             outcome, end = _bare_value(data, at, cursor)
-        if outcome > WHOLE:  # a damaged record's entry holds its cause, and the next one its end
-            end = next_record(data, at, indent_of(data, at), True, scanner, output)
-            written = write_entry(tape, write_entry(tape, used, at, -outcome), end, 0)
+        if outcome > WHOLE:
+            end = next_record(data, at, indent_of(data, at), True, scanner)
         if outcome != WHOLE:
             forget(scanner[1])
-        if outcome == TAPE_FULL or end < 0 or (get(cursor, STARVED) and not final):
-            status = NEEDS_TAPE if outcome == TAPE_FULL else LOST if end < 0 else NEEDS_BYTES
+        if outcome == NOTES_FULL or end < 0 or (get(cursor, STARVED) and not final):
+            status = NEEDS_ROOM if outcome == NOTES_FULL else LOST if end < 0 else NEEDS_BYTES
             break
         if byte == CLOSE_ARRAY:
             put(progress, OPEN_ARRAYS, get(progress, OPEN_ARRAYS) - 1)
-        if outcome > WHOLE or (outcome != OPENS_ENVELOPE and byte != CLOSE_ARRAY):
-            put(records, get(progress, RECORDS), used)
-            put(progress, RECORDS, get(progress, RECORDS) + 1)
-            put(progress, DAMAGED, get(progress, DAMAGED) + (outcome > WHOLE))
-            used, last_whole = written, at if outcome == WHOLE else last_whole
+        if outcome > WHOLE:
+            put(damage, damaged + START, at)
+            put(damage, damaged + END, end)
+            put(damage, damaged + CAUSE, outcome)
+            put(progress, DAMAGED, damaged + DAMAGE)
+        elif outcome == WHOLE and byte != CLOSE_ARRAY:
+            put(records, whole, settle(data, notes, used, tables, output))
+            if not get(records, whole):
+                status = NEEDS_ROOM
+                break
+            put(progress, RECORDS, whole + 1)
+            last_whole = at
         at = end
     put(progress, AT, at)
-    put(progress, USED, used)
     if last_whole >= 0:
         put(progress, INDENT, indent_of(data, last_whole))
     return status
@@ -131,21 +136,21 @@ def walk(
     progress: Int64s,
     slots: NDArray[np.uint16],
     spellings: Int32s,
-    names: Bytes,
+    words: Int64s,
     cursor: Int64s,
     ragged: Bytes,
     stack: Int64s,
-    tape: Int32s,
-    heads: Bytes,
-    seen: Bytes,
+    notes: Int32s,
+    tape: Bytes,
+    pages: Int64s,
     records: Int32s,
+    damage: Int32s,
 ) -> int:
     """Put on the tape each record that starts before `stop`. `final` says that no bytes follow."""
-    scanner = (slots, spellings, names), (cursor, ragged), stack
-    output = tape, heads, seen
+    scanner = (slots, spellings, words), (cursor, ragged), stack, notes
     if get(progress, GUESS):
         at, indent = get(progress, AT), get(progress, INDENT)
-        at = next_record(data, at - 1, indent, False, scanner, output)
+        at = next_record(data, at - 1, indent, False, scanner)
         if at < 0 or (at >= len(data) and not final):
             return LOST
         put(progress, AT, at)
@@ -153,4 +158,4 @@ def walk(
         put(progress, GUESS, 0)
     forget(scanner[1])
     put(cursor, STARVED, 0)
-    return _walk(data, stop, final, progress, scanner, output, records)
+    return _walk(data, stop, final, progress, scanner, (tape, pages), records, damage)

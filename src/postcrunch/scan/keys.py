@@ -7,23 +7,36 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from postcrunch.native import Bytes, Int32s, inline
-from postcrunch.native.primitives import get, load_word, shift_down, wrapping_mul
-from postcrunch.scan.syntax import BACKSLASH, QUOTE, peek_word
+from postcrunch.native import Bytes, Int32s, Int64s, inline
+from postcrunch.native.primitives import (
+    get,
+    leading_zeros,
+    load_word,
+    rarely,
+    shift_down,
+    wrapping_mul,
+    wrapping_sub,
+)
+from postcrunch.scan.syntax import BACKSLASH, ONES, peek_word
 
 Place = tuple[str, ...]  # keys from the record down; arrays on the way take no key
-Tables = tuple[NDArray[np.uint16], Int32s, Bytes]  # hash slots, spellings, their bytes
+Tables = tuple[NDArray[np.uint16], Int32s, Int64s]  # hash slots, spellings, their words
 
-INSIDE = "\0"  # ends a place whose own entries are wanted, whatever keys they have
+# A place may end in one of these: its items are wanted, whatever keys they have; or all its bytes.
+INSIDE, BYTES = "\0inside", "\0bytes"
 ROOT = 1  # node 0 is any subtree that nobody wants
 SLOT_BITS = 15
+SLOTS = 1 << SLOT_BITS  # as many for the sieve, and as many again for spellings
 MAX_KEYS = 4096
 MIXER = 0x9E3779B97F4A7C15 - (1 << 64)
 
-# A spelling's fields. NEXT is another in the same slot, and NAME and LENGTH locate its bytes.
-NEXT, PARENT, NAME, LENGTH, NODE, ROLE = range(6)
-FIELDS = 6
-LEAF, BRANCH, WRAPPER, ENVELOPE = 0, 1, 2, 4  # roles
+LETTER_BITS = 0x40 * ONES  # set in letters and the underscore, and clear in a quote
+
+# A spelling's fields. NEXT is another in the same slot. From WORDS on are its bytes from the end,
+# eight at a time, each followed by a mask of those that count.
+NEXT, PARENT, WORDS, LENGTH, NODE, ROLE = range(6)
+FIELDS = 8
+LEAF, BRANCH, COPIED, WRAPPER, ENVELOPE = 0, 1, 2, 4, 8  # roles
 
 
 class Keys:
@@ -39,29 +52,26 @@ class Keys:
         roles: dict[Place, int] = {(key,): WRAPPER for key in wrappers}
         roles |= {(key,): ENVELOPE for key in envelopes}
         for place in places:
-            for depth in range(1, len(place) + (place[-1:] != (INSIDE,))):
-                role = BRANCH if depth < len(place) else LEAF
-                roles[place[:depth]] = roles.get(place[:depth], LEAF) | role
+            for depth, (key, below) in enumerate(itertools.zip_longest(place, place[1:]), 1):
+                if key not in (INSIDE, BYTES):
+                    role = LEAF if below is None else COPIED if below == BYTES else BRANCH
+                    roles[place[:depth]] = roles.get(place[:depth], LEAF) | role
         if len(roles) > MAX_KEYS:
             raise ValueError(f"a scan takes at most {MAX_KEYS} keys")
         self.nodes = {place: node for node, place in enumerate([(), *roles], ROOT)}
         self.children: dict[Place, dict[str, int]] = {}
-        slots = np.zeros(1 << SLOT_BITS, np.uint16)
-        spellings, names = [0] * FIELDS, bytearray()
+        slots = np.zeros(2 * SLOTS, np.uint16)
+        spellings, words = [(0,) * FIELDS], [0]
         for place, role in roles.items():
             parent, node = self.nodes[place[:-1]], self.nodes[place]
             self.children.setdefault(place[:-1], {})[place[-1]] = node
             for name in _spellings(place[-1]):
-                for ending in _endings(name):
-                    slot = (ending + parent) * MIXER % (1 << 64) >> 64 - SLOT_BITS
-                    others, slots[slot] = int(slots[slot]), len(spellings) // FIELDS
-                    spellings += (others, parent, len(names), len(name), node, role)
-                names += name
-        self.tables = (
-            slots,
-            np.array(spellings, np.int32),
-            np.frombuffer(names + bytes(8), np.uint8),
-        )
+                slots[_sieve_slots(name, parent)] = 1
+                slot = _spelling_slot(name, parent)
+                others, slots[slot] = int(slots[slot]), len(spellings)
+                spellings.append((others, parent, len(words), len(name), node, role, 0, 0))
+                words += _words(name)
+        self.tables = slots, np.array(spellings, np.int32).ravel(), np.array(words, np.int64)
 
 
 def _spellings(key: str) -> set[bytes]:
@@ -72,54 +82,77 @@ def _spellings(key: str) -> set[bytes]:
     return {form.replace("/", slash).encode() for form in forms for slash in ("/", "\\/")}
 
 
-def _endings(name: bytes) -> list[int]:
-    """The last four bytes. Before a key of one letter comes a brace, a comma or white space."""
-    starts = itertools.product(b"{, \t\r\n", repeat=max(4 - len(name), 0))
-    return [int.from_bytes((bytes(start) + name)[-4:], "little") for start in starts]
+def _words(name: bytes) -> list[int]:
+    size = max(-(-len(name) // 8), 2) * 8
+    padded = [x.rjust(size, b"\0") for x in (name, b"\xff" * len(name))]
+    ends = range(size, 0, -8)
+    return [int.from_bytes(x[end - 8 : end], "little", signed=True) for end in ends for x in padded]
+
+
+def _slot(ending: int, parent: int) -> int:
+    return (ending + (parent << 40)) * MIXER % (1 << 64) >> 64 - SLOT_BITS
+
+
+def _sieve_slots(name: bytes, parent: int) -> list[int] | slice:
+    """Before a key of two letters comes a brace, a comma or white space. A shorter has no end."""
+    if len(name) < 4:
+        return slice(SLOTS)
+    starts = itertools.product(b"{, \t\r\n", repeat=len(name) == 4)
+    return [_slot(int.from_bytes((bytes(x) + name)[-5:-1], "little"), parent) for x in starts]
+
+
+def _spelling_slot(name: bytes, parent: int) -> int:
+    word = int.from_bytes(name[:-1].rjust(8)[-8:], "little")
+    return SLOTS + _slot(word >> (~word & LETTER_BITS | 1).bit_length() - 1, parent)
 
 
 @inline
-def _first_like(word: int, parent: int, tables: Tables) -> int:
-    """The first spelling that ends as `word` does, with a key's closing quote. Most keys give 0.
-
-    The hash is of a key's end, so finding where it starts is never needed.
-    """
-    return get(
-        tables[0], shift_down(wrapping_mul(shift_down(word, 32) + parent, MIXER), 64 - SLOT_BITS)
-    )
+def _hashed(ending: int, parent: int) -> int:
+    return shift_down(wrapping_mul(wrapping_sub(ending, -parent << 40), MIXER), 64 - SLOT_BITS)
 
 
 @inline
-def may_be_wanted(data: Bytes, colon: int, parent: int, tables: Tables) -> bool:
-    """A quick and certain no for most keys. `colon` must be at least 8."""
-    word = load_word(data, colon - 8)
-    return word >> 56 != QUOTE or _first_like(word, parent, tables) > 0
+def may_be_wanted(word: int, parent: int, tables: Tables) -> bool:
+    """A quick and certain no for most keys, by the eight bytes before a key's closing quote."""
+    return get(tables[0], _hashed(shift_down(word, 32), parent)) > 0
 
 
 @inline
-def find_key(data: Bytes, end: int, parent: int, tables: Tables) -> int:
+def first_like(word: int, parent: int, tables: Tables) -> int:
+    """The first spelling that ends in the same letters, or 0. A key's start need not be found."""
+    letters = shift_down(word, leading_zeros(~word & LETTER_BITS | 1) ^ 63)
+    return get(tables[0], SLOTS + _hashed(letters, parent))
+
+
+@inline
+def find_key(data: Bytes, end: int, like: int, parent: int, tables: Tables) -> int:
     """Where the spelling is of the key under `parent` whose closing quote is before `end`, or 0."""
-    _, spellings, names = tables
-    found = FIELDS * _first_like(peek_word(data, end - 8), parent, tables)
-    while found:
-        name, length = get(spellings, found + NAME), get(spellings, found + LENGTH)
-        if get(spellings, found + PARENT) == parent and _is_spelled(
-            data, end - length, names, name, length
-        ):
+    found = FIELDS * like
+    while rarely(not _is_spelled(data, end, found, parent, tables)):
+        found = FIELDS * get(tables[1], found + NEXT)
+        if not found:
             break
-        found = FIELDS * get(spellings, found + NEXT)
     return found
 
 
 @inline
-def _is_spelled(data: Bytes, start: int, names: Bytes, name: int, length: int) -> bool:
+def _is_spelled(data: Bytes, end: int, found: int, parent: int, tables: Tables) -> bool:
     """The opening quote must not be an escaped one."""
-    if start < 1:
+    _, spellings, words = tables
+    at, length = get(spellings, found + WORDS), get(spellings, found + LENGTH)
+    if rarely(end <= length):
         return False
-    done = 0
-    while done + 8 < length:
-        if load_word(data, start + done) != load_word(names, name + done):
-            return False
-        done += 8
-    differing = peek_word(data, start + done) ^ load_word(names, name + done)
-    return differing << 8 * (done + 8 - length) == 0 and get(data, start - 1) != BACKSLASH
+    differing = get(spellings, found + PARENT) ^ parent
+    differing |= get(data, end - length - 1) == BACKSLASH
+    for back in (8, 16):
+        differing |= _differs(data, end - back, words, at + back // 4 - 2)
+    if rarely(length > 16):
+        for back in range(24, length + 8, 8):
+            differing |= _differs(data, end - back, words, at + back // 4 - 2)
+    return differing == 0
+
+
+@inline
+def _differs(data: Bytes, start: int, words: Int64s, at: int) -> int:
+    word = peek_word(data, start) if rarely(start < 0) else load_word(data, start)
+    return (word ^ get(words, at)) & get(words, at + 1)

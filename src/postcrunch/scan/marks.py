@@ -1,8 +1,8 @@
 """Stage one: where the brackets and colons are, 64 bytes at a time.
 
 The masks are those of simdjson's first stage (Langdale and Lemire, 2019). Each block gives two:
-its colons, and its marks. Marks are the brackets and whatever may prove damage: a newline inside a
-string, and a colon that does not directly follow a quote.
+the colons that directly follow a quote, and its marks. Marks are the brackets and whatever needs a
+closer look: a newline inside a string, any other colon, and colons at the very start of the data.
 """
 
 import numpy as np
@@ -20,20 +20,22 @@ from postcrunch.native.primitives import (
 from postcrunch.scan.syntax import peek
 
 STRIP = 8192  # bytes marked at a time, so that stage two finds them in the first-level cache
+KEY_END_BYTES = 9  # stage two reads as many before a colon
 ODD_BITS = 0xAAAAAAAAAAAAAAAA - (1 << 64)
 
 # The slots of `cursor`. IN_STRING is all ones or zero, and ESCAPED one or zero: what the last
 # block carries into the next. STARVED is set by any step that wanted bytes past the end.
-# From BLOCKS on come the strip's blocks, and TAKEN and LISTED are slots among those.
-NEXT_BLOCK, IN_STRING, ESCAPED, TAKEN, LISTED, STARVED, BLOCKS = range(7)
+# From BLOCKS on come the strip's blocks, then one whose base is -1. TAKEN is a slot among them.
+NEXT_BLOCK, IN_STRING, ESCAPED, TAKEN, STARVED, BLOCKS = range(6)
 BASE, MARKS, COLONS = range(3)
 BLOCK = 3
 
+Carry = tuple[int, int, int]  # IN_STRING, ESCAPED, and the last block's quotes
 Marks = tuple[Int64s, Bytes]  # the cursor, and room for a ragged last block
 
 
 def new_marks() -> Marks:
-    return np.zeros(BLOCKS + BLOCK * (STRIP // 64 + 1), np.int64), np.empty(64, np.uint8)
+    return np.zeros(BLOCKS + BLOCK * (STRIP // 64 + 2), np.int64), np.empty(64, np.uint8)
 
 
 @inline
@@ -62,14 +64,16 @@ def _between(quotes: int) -> int:
 
 
 @inline
-def _block(data: Bytes, at: int, in_string: int, escaped: int) -> tuple[int, int, int, int]:
+def _block(data: Bytes, at: int, carried: Carry) -> tuple[int, int, Carry]:
+    in_string, escaped, earlier_quotes = carried
     quotes, slashes, marks = classify(data, at)
     hidden, escaped = _escapes(slashes & ~marks, escaped)
     text = _between(quotes & ~(marks | hidden)) ^ in_string
     # Marks count outside strings, except the newline (which is among `slashes`): only inside.
     found = marks & ~(text ^ slashes)
-    colons = found & quotes
-    return found & ~(colons & (quotes & ~marks) << 1), colons, text >> 63, escaped
+    after_quote = (quotes & ~marks) << 1 | shift_down(earlier_quotes, 63)
+    colons = found & quotes & after_quote
+    return found ^ colons, colons, (text >> 63, escaped, quotes & ~marks)
 
 
 @inline
@@ -81,53 +85,52 @@ def _keep(cursor: Int64s, slot: int, at: int, marks: int, colons: int) -> int:
 
 
 @helper
-def mark_strip(data: Bytes, marks: Marks) -> int:
-    """List the next strip's blocks that hold anything. Returns their last slot, or -1 at the end.
+def mark_strip(data: Bytes, marks: Marks) -> bool:
+    """List the next strip's blocks that hold anything. Returns false at the end of the data.
 
     The loop has no branch to mispredict, which would throw away the vector work in flight.
     """
     out_of_line()
     cursor, ragged = marks
-    at, in_string, escaped = get(cursor, NEXT_BLOCK), get(cursor, IN_STRING), get(cursor, ESCAPED)
+    at, carried = get(cursor, NEXT_BLOCK), (get(cursor, IN_STRING), get(cursor, ESCAPED), 0)
     if at >= len(data):
         put(cursor, STARVED, 1)
-        return -1
+        return False
     listed, last = BLOCKS, min(at + STRIP, len(data)) - 64
     if at > last:
         for i in range(64):
             put(ragged, i, max(peek(data, at + i), 0))
-        found, colons, _, _ = _block(ragged, 0, in_string, escaped)
+        found, colons, _ = _block(ragged, 0, carried)
         listed, at = _keep(cursor, listed, at, found, colons), at + 64
     while at <= last:
         prefetch(data, at + 2048)
-        found, colons, in_string, escaped = _block(data, at, in_string, escaped)
+        found, colons, carried = _block(data, at, carried)
         listed, at = _keep(cursor, listed, at, found, colons), at + 64
+    if get(cursor, BLOCKS + BASE) < KEY_END_BYTES:
+        put(cursor, BLOCKS + MARKS, get(cursor, BLOCKS + MARKS) | get(cursor, BLOCKS + COLONS))
+        put(cursor, BLOCKS + COLONS, 0)
     put(cursor, NEXT_BLOCK, at)
-    put(cursor, IN_STRING, in_string)
-    put(cursor, ESCAPED, escaped)
-    put(cursor, LISTED, listed)
-    return listed
+    put(cursor, IN_STRING, carried[0])
+    put(cursor, ESCAPED, carried[1])
+    put(cursor, listed + BASE, -1)
+    return True
 
 
 @inline
 def marks_after(cursor: Int64s, at: int) -> tuple[int, int, int, int]:
-    """The next block's slot, and the base and masks of what is left of the one that holds `at`.
+    """The slot and base of the block that holds `at`, and what is left of its masks.
 
     `at` must be an opening brace outside any string, unless what was listed has been forgotten.
     """
     if get(cursor, NEXT_BLOCK) <= at:
         put(cursor, NEXT_BLOCK, at + 1)
-        for slot in (IN_STRING, ESCAPED, LISTED):
-            put(cursor, slot, 0)
-        return 0, 0, 0, 0
+        put(cursor, IN_STRING, 0)
+        put(cursor, ESCAPED, 0)
+        put(cursor, BLOCKS + BASE, -1)
+        return BLOCKS - BLOCK, 0, 0, 0
     taken = get(cursor, TAKEN)
     while get(cursor, taken + BASE) + 64 <= at:
         taken += BLOCK
     base = get(cursor, taken + BASE)
     later = -2 << at - base
-    return (
-        taken + BLOCK,
-        base,
-        get(cursor, taken + MARKS) & later,
-        get(cursor, taken + COLONS) & later,
-    )
+    return taken, base, get(cursor, taken + MARKS) & later, get(cursor, taken + COLONS) & later

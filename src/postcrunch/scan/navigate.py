@@ -1,106 +1,39 @@
-"""Kernels that step from many values on the tape to their members, items and matches at once.
-
-A value is named by its tape entry, by minus its position if it has no entry, or by 0 if missing.
-"""
+"""Kernels that step from many values on the tape to their members, items and matches at once."""
 
 from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
 from postcrunch.native.primitives import (
     get,
     leading_zeros,
     load_word,
-    lowest_bit,
-    prefetch,
     put,
     shift_down,
     wrapping_mul,
 )
 from postcrunch.scan.keys import MIXER
-from postcrunch.scan.record import AFTER, ENTRY, HEAD_BYTES, HEAD_STEP, KEY, POSITION
+from postcrunch.scan.layout import COPY, HEAD_BYTES, POSITION, SIZE, add_value, field, members_of
 from postcrunch.scan.syntax import (
-    BACKSLASH,
-    CLOSE_ARRAY,
     COMMA,
     OPEN_ARRAY,
     OPEN_OBJECT,
     QUOTE,
-    bytes_equal_to,
     is_null,
-    is_opener,
-    peek,
-    peek_word,
     same_bytes,
     skip_space,
     value_end,
     word_before,
 )
 
-Buffers = tuple[Bytes, Int32s, Bytes]  # the input, the tape, and the copies of values' heads
-WHOLE = 1 << 30
-
-
-@inline
-def position_of(tape: Int32s, value: int) -> int:
-    return -value if value < 0 else get(tape, value + POSITION)
-
-
-@inline
-def _is_whole(heads: Bytes, at: int) -> bool:
-    """Whether a copy holds all of its value: a string to its quote, a number to the next field."""
-    first = get(heads, at)
-    stop = QUOTE if first == QUOTE else COMMA
-    stops = slashes = 0
-    for i in range(0, HEAD_BYTES, 8):
-        word = load_word(heads, at + i) & (-1 if i else ~0xFF)
-        stops |= bytes_equal_to(word, stop)
-        slashes |= bytes_equal_to(word, BACKSLASH)
-    return stops != 0 and not slashes and not is_opener(first)
-
-
-@inline
-def start_of(buffers: Buffers, value: int, wanted: int) -> tuple[Bytes, int]:
-    """Where to read a value's first bytes, or all of them if WHOLE are wanted. -1 if missing."""
-    data, tape, heads = buffers
-    if value <= 0:
-        return data, -value if value else -1
-    if wanted <= HEAD_BYTES or _is_whole(heads, value * HEAD_STEP):
-        return heads, value * HEAD_STEP
-    return data, get(tape, value + POSITION)
-
-
-@inline
-def _later(values: Int32s, row: int) -> int:
-    """A value to fetch ahead: the tape has left the nearest caches by the time it is read."""
-    return get(values, min(row + 24, len(values) - 1))
-
-
-@inline
-def fetch_ahead(buffers: Buffers, values: Int32s, row: int) -> None:
-    """For values that are likely to be too long for their copies."""
-    position = position_of(buffers[1], get(values, min(row + 8, len(values) - 1)))
-    prefetch(buffers[0], position)
-    prefetch(buffers[0], position + 64)
-    prefetch(buffers[0], position + 128)
-
-
-@inline
-def visit(buffers: Buffers, values: Int32s, row: int, wanted: int) -> tuple[Bytes, int]:
-    prefetch(buffers[1], _later(values, row))
-    prefetch(buffers[2], _later(values, row) * HEAD_STEP)
-    return start_of(buffers, get(values, row), wanted)
+TAPE_FULL = -1
 
 
 @kernel
-def spread_members(tape: Int32s, values: Int32s, column_of: Int32s, out: Int32s) -> int:
+def spread_members(tape: Bytes, values: Int32s, column_of: Int32s, out: Int32s) -> int:
     """Fill out[column, row] with each object's members. Of a repeated key, the last counts."""
     for row in range(len(values)):
-        value = get(values, row)
-        prefetch(tape, _later(values, row))
-        prefetch(tape, _later(values, row) + 16)
-        if value > 0:
-            member = value + ENTRY
-            while member < get(tape, value + AFTER):
-                put(out, get(column_of, get(tape, member + KEY)) * len(values) + row, member)
-                member = get(tape, member + AFTER)
+        if get(tape, get(values, row) + COPY) == OPEN_OBJECT:
+            for at in members_of(tape, get(values, row)):
+                node, member = field(tape, at, 0), field(tape, at, 4)
+                put(out, get(column_of, node) * len(values) + row, member)
     return 0
 
 
@@ -112,42 +45,40 @@ def _add(out: Int32s, count: int, value: int) -> int:
 
 
 @kernel
-def list_objects(
-    data: Bytes, tape: Int32s, heads: Bytes, values: Int32s, offsets: Int32s, out: Int32s
-) -> int:
+def list_objects(tape: Bytes, _: Int64s, values: Int32s, offsets: Int32s, out: Int32s) -> int:
     """The objects in each array; a lone object is a list of one. Returns the room needed."""
     count = 0
     for row in range(len(values)):
         value = get(values, row)
-        first = peek(*visit((data, tape, heads), values, row, 1))
-        if first == OPEN_OBJECT:
+        if get(tape, value + COPY) == OPEN_OBJECT:
             count = _add(out, count, value)
-        elif first == OPEN_ARRAY and value > 0:
-            item = value + ENTRY
-            while item < get(tape, value + AFTER):
-                count = _add(out, count, item)
-                item = get(tape, item + AFTER)
+        else:
+            for at in members_of(tape, value):
+                count = _add(out, count, field(tape, at, 4))
         put(offsets, row + 1, count)
     return count
 
 
 @kernel
-def list_elements(
-    data: Bytes, tape: Int32s, heads: Bytes, values: Int32s, offsets: Int32s, out: Int32s
-) -> int:
-    """Every element of each array, read from its bytes; anything else is a list of one."""
+def list_elements(tape: Bytes, pages: Int64s, values: Int32s, offsets: Int32s, out: Int32s) -> int:
+    """Every element of each array becomes a value; anything else is a list of one."""
     count = 0
     for row in range(len(values)):
         value = get(values, row)
-        if peek(*visit((data, tape, heads), values, row, 1)) == OPEN_ARRAY:
-            fetch_ahead((data, tape, heads), values, row)
-            at = skip_space(data, position_of(tape, value) + 1)
-            while at < len(data) and get(data, at) != CLOSE_ARRAY:
-                count = _add(out, count, 0 if is_null(data, at) else -at)
-                at = skip_space(data, value_end(data, at))
-                if peek(data, at) != COMMA:
+        if get(tape, value + COPY) == OPEN_ARRAY:
+            at, last = value + COPY, value + COPY + field(tape, value, SIZE) - 1
+            origin = field(tape, value, POSITION) - at
+            at = skip_space(tape, at + 1)
+            while at < last:
+                end, element = min(value_end(tape, at), last), 0
+                if count < len(out) and not is_null(tape, at):
+                    element = add_value(tape, at, end - at, origin + at, 0, 0, (tape, pages))
+                    if not element:
+                        return TAPE_FULL
+                count, at = _add(out, count, element), skip_space(tape, end)
+                if get(tape, at) != COMMA:
                     break
-                at = skip_space(data, at + 1)
+                at = skip_space(tape, at + 1)
         elif value:
             count = _add(out, count, value)
         put(offsets, row + 1, count)
@@ -155,32 +86,23 @@ def list_elements(
 
 
 @inline
-def _bare_span(buffers: Buffers, value: int) -> tuple[Bytes, int, int]:
+def _bare_span(tape: Bytes, value: int) -> tuple[int, int]:
     """A scalar without its quotes, so that "12" matches 12."""
-    data, at = start_of(buffers, value, WHOLE)
-    if get(data, at) != QUOTE:
-        return data, at, value_end(data, at)
-    end = at + 1
-    while end < len(data):
-        word = peek_word(data, end)
-        plain = lowest_bit(bytes_equal_to(word, QUOTE) | bytes_equal_to(word, BACKSLASH)) >> 3
-        end += plain
-        if plain < 8:
-            break
-    return data, at + 1, end if peek(data, end) == QUOTE else value_end(data, at) - 1
+    quoted = get(tape, value + COPY) == QUOTE
+    return value + COPY + quoted, value + COPY + field(tape, value, SIZE) - quoted
 
 
 @inline
-def _slot(buffers: Buffers, value: int, keys: Int32s, table: Int32s, size: int) -> int:
+def _slot(tape: Bytes, value: int, keys: Int32s, table: Int32s, size: int) -> int:
     """The slot of the key that equals a value, or an empty one."""
-    data, start, end = _bare_span(buffers, value)
+    start, end = _bare_span(tape, value)
     mixed = 0
     for at in range(start, end, 8):
-        mixed = wrapping_mul(mixed ^ word_before(data, at, end), MIXER)
+        mixed = wrapping_mul(mixed ^ word_before(tape, at, end), MIXER)
         mixed ^= shift_down(mixed, 32)
     slot = mixed & size - 1
     while get(table, slot):
-        if same_bytes(data, start, end, *_bare_span(buffers, get(keys, get(table, slot) - 1))):
+        if same_bytes(tape, start, end, tape, *_bare_span(tape, get(keys, get(table, slot) - 1))):
             break
         slot = slot + 1 & size - 1
     return slot
@@ -188,9 +110,7 @@ def _slot(buffers: Buffers, value: int, keys: Int32s, table: Int32s, size: int) 
 
 @kernel
 def match_values(
-    data: Bytes,
-    tape: Int32s,
-    heads: Bytes,
+    tape: Bytes,
     wanted: Int32s,
     wanted_offsets: Int32s,
     keys: Int32s,
@@ -199,49 +119,48 @@ def match_values(
     out: Int32s,
 ) -> int:
     """For each wanted value, one more than the row of an equal key in the same group, or 0."""
-    buffers = data, tape, heads
     for group in range(len(key_offsets) - 1):
         first, last = get(key_offsets, group), get(key_offsets, group + 1)
         size = 2 << 64 - leading_zeros(last - first)
         for slot in range(size):
             put(table, slot, 0)
         for row in range(first, last):
-            prefetch(heads, _later(keys, row) * HEAD_STEP)
             if get(keys, row):
-                put(table, _slot(buffers, get(keys, row), keys, table, size), row + 1)
+                put(table, _slot(tape, get(keys, row), keys, table, size), row + 1)
         for row in range(get(wanted_offsets, group), get(wanted_offsets, group + 1)):
-            prefetch(heads, _later(wanted, row) * HEAD_STEP)
             if get(wanted, row):
-                put(out, row, get(table, _slot(buffers, get(wanted, row), keys, table, size)))
+                put(out, row, get(table, _slot(tape, get(wanted, row), keys, table, size)))
     return 0
 
 
 @kernel
-def starts_with(
-    data: Bytes, tape: Int32s, heads: Bytes, values: Int32s, prefix: Bytes, out: Bytes
-) -> int:
+def starts_with(tape: Bytes, values: Int32s, prefix: Bytes, size: int, out: Bytes) -> int:
+    """`prefix` has `size` bytes, and zeros up to a whole word."""
+    last, mask = size - 1 & -8, shift_down(-1, 8 * (-size & 7))
     for row in range(len(values)):
-        source, at = visit((data, tape, heads), values, row, len(prefix))
-        same = 0
-        while at >= 0 and same < len(prefix) and peek(source, at + same) == get(prefix, same):
-            same += 1
-        put(out, row, same == len(prefix))
-    return 0
-
-
-@kernel
-def find_ends(data: Bytes, tape: Int32s, values: Int32s, out: Int32s) -> int:
-    for row in range(len(values)):
-        put(out, row, value_end(data, position_of(tape, get(values, row))))
-    return 0
-
-
-@kernel
-def read_field(tape: Int32s, values: Int32s, field: int, out: Int32s) -> int:
-    for row in range(len(values)):
-        prefetch(tape, _later(values, row))
         value = get(values, row)
-        put(out, row, -value if value < 0 else get(tape, value + field))
+        fits = size <= HEAD_BYTES or size <= field(tape, value, SIZE)
+        differing = 0
+        if fits:
+            differing = load_word(tape, value + COPY + last) & mask ^ load_word(prefix, last)
+            at = 0
+            while at < last and not differing:
+                differing, at = load_word(tape, value + COPY + at) ^ load_word(prefix, at), at + 8
+        put(out, row, fits and not differing)
+    return 0
+
+
+@kernel
+def find_ends(data: Bytes, positions: Int32s) -> int:
+    for row in range(len(positions)):
+        put(positions, row, value_end(data, get(positions, row)))
+    return 0
+
+
+@kernel
+def read_field(tape: Bytes, values: Int32s, name: int, out: Int32s) -> int:
+    for row in range(len(values)):
+        put(out, row, field(tape, get(values, row), name))
     return 0
 
 

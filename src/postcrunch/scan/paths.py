@@ -4,7 +4,7 @@
     column = tags.collect(tags["text"].text())
 
 A path has one value, perhaps missing, for each of its rows. `items`, `elements` and `keep` make
-new rows; all else stays on the rows it was given. Choices between paths are made on tape entries,
+new rows; all else stays on the rows it was given. Choices between paths are made on the tape,
 so only the chosen value is ever decoded. `places` tells the scan what to look for.
 """
 
@@ -18,8 +18,9 @@ import pyarrow as pa
 
 from postcrunch.native import Bools, Int32s
 from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_lists, to_numpy
-from postcrunch.scan import columns, decode, navigate
-from postcrunch.scan.keys import INSIDE, Place
+from postcrunch.scan import columns, navigate
+from postcrunch.scan.keys import BYTES, INSIDE, Place
+from postcrunch.scan.layout import HEAD_BYTES
 from postcrunch.scan.tape import Tape, Term
 
 
@@ -102,7 +103,16 @@ class Path(Term):
 
     def begins(self, raw: str) -> Test:
         """Whether the value's JSON starts so: `{` asks for an object, and `"` for a string."""
-        return Test(lambda tape, values: columns.begins(tape, values, raw.encode()), self)
+        prefix = raw.encode()
+        source = self if len(prefix) <= HEAD_BYTES else self._whole
+        return Test(lambda tape, values: columns.begins(tape, values, prefix), source)
+
+    @functools.cached_property
+    def _whole(self) -> "Path":
+        """The same values, with all of their bytes on the tape."""
+        whole = Path(self.places, lambda _, values: values, self)
+        whole.may_use = (self.member(BYTES),)
+        return whole
 
     def items(self) -> "Rows":
         """A row for each object in an array. A lone object is an array of one."""
@@ -120,7 +130,7 @@ class Path(Term):
 
     @functools.cached_property
     def _elements(self) -> "Rows":
-        return Rows(self, Term(functools.partial(_listed, navigate.list_elements), self))
+        return Rows(self, Term(functools.partial(_listed, navigate.list_elements), self._whole))
 
     def keep(self, test: Test) -> "Rows":
         return Rows(self, Term(_kept, self, test))
@@ -130,7 +140,7 @@ class Path(Term):
 
     def raw(self) -> Column:
         """The value's JSON, as it stands in the input."""
-        return self._decoded(columns.texts, decode.RAW)
+        return Column(lambda tape, values: columns.raws(tape, values, self._label), self)
 
     def offset(self) -> Column:
         """Where the value starts in its document."""
@@ -148,15 +158,19 @@ class Path(Term):
     def time(self, *, zoned: bool = False, quiet: bool = False) -> Column:
         return self._decoded(columns.times, zoned, quiet=quiet)
 
+    @property
+    def _label(self) -> str:
+        return "".join(self.places[-1][-1:])
+
     def _decoded(self, read: Callable[..., Any], *options: Any, quiet: bool = False) -> Column:
-        label = "" if quiet else "".join(self.places[-1][-1:])
+        label = "" if quiet else self._label
 
         def decoded(tape: Tape, values: Int32s) -> pa.Array:
             if (key := (id(values), read, quiet, *options)) not in tape.memo:
                 tape.memo[key] = read(tape, values, label, *options)
             return tape.memo[key]
 
-        return Column(decoded, self)
+        return Column(decoded, self._whole)
 
 
 class Rows(Path):
@@ -186,7 +200,7 @@ class Rows(Path):
 
     def find(self, wanted: Path, among: "Rows", key: str) -> Path:
         """For each of these rows, the row of `among` with the same parent and `wanted` at `key`."""
-        inputs = wanted, self.offsets, among, among[key], among.offsets
+        inputs = wanted._whole, self.offsets, among, among[key]._whole, among.offsets
         return Path(among.places, _found, *inputs)
 
 
@@ -207,16 +221,16 @@ def places(terms: Iterable[Term]) -> list[Place]:
 def _members(tape: Tape, values: Int32s, where: tuple[Place, ...], key: str) -> Int32s:
     """All members are spread out in one pass, when the first that the tape holds is asked for."""
     children = [tape.keys.children.get(place, {}) for place in where]
-    if tape.is_nothing(values) or not any(tape.seen[nodes[key]] for nodes in children):
+    if tape.is_nothing(values) or not any(tape.holds(nodes[key]) for nodes in children):
         return tape.nothing(len(values))
     if (id(values), where) not in tape.memo:
-        column_of, names = np.zeros(len(tape.seen), np.int32), dict[str, int]()
+        column_of, names = np.zeros(len(tape.pages), np.int32), dict[str, int]()
         for nodes in children:
             for name, node in nodes.items():
-                if tape.seen[node]:
+                if tape.holds(node):
                     column_of[node] = names.setdefault(name, len(names) + 1)
         out = np.zeros((len(names) + 1, len(values)), np.int32)  # row 0 takes what is not asked
-        navigate.spread_members(tape.entries, values, column_of, out.ravel())
+        navigate.spread_members(tape.values, values, column_of, out.ravel())
         tape.memo[id(values), where] = {name: out[row] for name, row in names.items()}
     return tape.memo[id(values), where][key]
 
@@ -244,8 +258,11 @@ def _listed(fill: Callable[..., int], tape: Tape, values: Int32s) -> tuple[Int32
     offsets, room = np.zeros(len(values) + 1, np.int32), 4 * len(values) + (1 << 16)
     while True:
         out = np.empty(room, np.int32)
-        room = fill(*tape.buffers, values, offsets, out)
-        if room <= len(out):
+        room = fill(tape.values, tape.pages, values, offsets, out)
+        if room == navigate.TAPE_FULL:
+            tape.grow()
+            room = len(out)
+        elif room <= len(out):
             return offsets, out[:room]
 
 
@@ -300,5 +317,5 @@ def _found(
     if tape.is_nothing(wanted) or tape.is_nothing(keys):
         return tape.nothing(len(wanted))
     table, out = np.zeros(2 << len(keys).bit_length(), np.int32), np.zeros(len(wanted), np.int32)
-    navigate.match_values(*tape.buffers, wanted, wanted_offsets, keys, offsets, table, out)
+    navigate.match_values(tape.values, wanted, wanted_offsets, keys, offsets, table, out)
     return rows.take(out - 1) * (out > 0)

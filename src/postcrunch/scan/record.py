@@ -1,10 +1,4 @@
-"""Stage two: follow one record's marks, check its structure, and write wanted values to the tape.
-
-The tape is the wanted part of a document, in order. An entry is three integers: where the value
-starts, its key's node (0 for an array's item), and the entry that follows its subtree. Beside it
-is a copy of the value's first bytes: going back to the input for each short value would miss the
-cache.
-"""
+"""Stage two: follow one record's marks, check its structure, and note what looks wanted."""
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline
 from postcrunch.native.primitives import (
@@ -14,7 +8,6 @@ from postcrunch.native.primitives import (
     out_of_line,
     put,
     rarely,
-    store_word,
     wrapping_sub,
 )
 from postcrunch.scan.keys import (
@@ -25,7 +18,7 @@ from postcrunch.scan.keys import (
     ROOT,
     WRAPPER,
     Tables,
-    find_key,
+    first_like,
     may_be_wanted,
 )
 from postcrunch.scan.marks import (
@@ -33,7 +26,7 @@ from postcrunch.scan.marks import (
     BLOCK,
     BLOCKS,
     COLONS,
-    LISTED,
+    KEY_END_BYTES,
     MARKS,
     NEXT_BLOCK,
     STARVED,
@@ -44,6 +37,7 @@ from postcrunch.scan.marks import (
     mark_strip,
     marks_after,
 )
+from postcrunch.scan.notes import AT, NOTE, add_note, spelling_of
 from postcrunch.scan.syntax import (
     CLOSE_OBJECT,
     COLON,
@@ -53,23 +47,17 @@ from postcrunch.scan.syntax import (
     OPEN_OBJECT,
     QUOTE,
     SPACE,
-    is_null,
+    before,
     is_opener,
     peek,
     peek_word,
     skip_space,
-    skip_space_back,
 )
 
 MAX_RECORD_BYTES = 64 << 20
 MAX_DEPTH = 256
 
-POSITION, KEY, AFTER = range(3)
-ENTRY = 4
-HEAD_BYTES = 32
-HEAD_STEP = HEAD_BYTES // ENTRY  # an entry's copy is at this many times its index
-
-WHOLE, OPENS_ENVELOPE, TAPE_FULL = 0, -1, -2
+WHOLE, OPENS_ENVELOPE, NOTES_FULL = 0, -1, -2
 CUT, OPEN_STRING, UNBALANCED, TOO_DEEP, TOO_LONG, NOT_JSON = range(1, 7)
 CAUSES = {
     CUT: "the record is cut short",
@@ -80,31 +68,12 @@ CAUSES = {
     NOT_JSON: "not a JSON record",
 }
 
-# The slots of the stack. A container that opens at CHILD_AT is wanted, as node CHILD. OUTER and
-# ENTRIES have a slot for each depth: what was open before, and the open container's tape entry.
-USED, CHILD, CHILD_AT, OUTER = range(4)
-ENTRIES = OUTER + MAX_DEPTH + 1
-STACK = ENTRIES + MAX_DEPTH + 1
+# The stack has slots for each depth: the bracket that closes the container that was open before,
+# that container's node, and the open container's note.
+CLOSERS, NODES, OWNERS, STACK = (x * (MAX_DEPTH + 1) for x in range(4))
+ROOM = 68 * NOTE  # more notes than one block can add
 
-Scanner = tuple[Tables, Marks, Int64s]  # the last is the stack of open containers
-Output = tuple[Int32s, Bytes, Bytes]  # the tape, its copies, and a flag for each node that it holds
-
-
-@inline
-def write_entry(tape: Int32s, used: int, position: int, key: int) -> int:
-    put(tape, used + POSITION, position)
-    put(tape, used + KEY, key)
-    put(tape, used + AFTER, used + ENTRY)
-    return used + ENTRY
-
-
-@inline
-def write_value(data: Bytes, output: Output, used: int, position: int, key: int) -> int:
-    whole = position + HEAD_BYTES <= len(data)
-    for i in range(0, HEAD_BYTES, 8):
-        word = load_word(data, position + i) if whole else peek_word(data, position + i)
-        store_word(output[1], used * HEAD_STEP + i, word)
-    return write_entry(output[0], used, position, key)
+Scanner = tuple[Tables, Marks, Int64s, Int32s]  # then the stack of open containers, and the notes
 
 
 @inline
@@ -134,123 +103,155 @@ def _closed_early(data: Bytes, end: int, cursor: Int64s) -> bool:
     return peek(data, at) == CLOSE_OBJECT or peek(data, end) == QUOTE
 
 
+@inline
+def _note_key(colon: int, word: int, node: int, depth: int, used: int, scanner: Scanner) -> int:
+    tables, _, stack, notes = scanner
+    like = first_like(word, node, tables)
+    return add_note(notes, used, colon, like, get(stack, OWNERS + depth)) if like and node else used
+
+
 @helper
-def _take(
-    data: Bytes, colon: int, node: int, depth: int, tables: Tables, output: Output, stack: Int64s
-) -> int:
-    """Write a member to the tape if its key is wanted. Returns the next node, or an outcome."""
+def _opened(data: Bytes, notes: Int32s, note: int, parent: int, tables: Tables) -> int:
     out_of_line()
-    found = find_key(data, skip_space_back(data, colon - 1) + 1, node, tables)
-    if not found:
-        return node
-    value, role = skip_space(data, colon + 1), get(tables[1], found + ROLE)
-    key, used = get(tables[1], found + NODE), get(stack, USED)
-    put(stack, CHILD_AT, value if role & BRANCH else -1)
-    put(stack, CHILD, key)
-    if rarely(role > BRANCH) and depth == 1:
-        if role & ENVELOPE and _opens_records(data, value):
-            put(stack, CHILD_AT, value)
-            return OPENS_ENVELOPE
-        if role & WRAPPER and peek(data, value) == OPEN_OBJECT:
-            put(stack, USED, get(stack, ENTRIES + 1) + ENTRY)
-            put(stack, CHILD_AT, value)
-            put(stack, CHILD, ROOT)
-            return 0  # the rest of the outer record is not wanted
-    if not is_null(data, value):
-        if used + 2 * ENTRY > len(output[0]):
-            return TAPE_FULL
-        put(stack, USED, write_value(data, output, used, value, key))
-        put(output[2], key, 1)
-    return node
+    return spelling_of(data, notes, note, parent, tables)
 
 
 @inline
-def _follows(data: Bytes, at: int, byte: int) -> bool:
-    before = get(data, at - 1)
-    if before <= SPACE:
-        before = get(data, at - 2)
-        if rarely(before <= SPACE):
-            before = peek(data, skip_space_back(data, at - 2))
-    return before == byte
+def _is_key_colon(data: Bytes, at: int) -> bool:
+    return get(data, at) == COLON and get(data, before(data, at)) == QUOTE
+
+
+@inline
+def _fault(data: Bytes, at: int, closer: int, depth: int) -> int:
+    """What is wrong with a mark that does not close the open container."""
+    if rarely(not is_opener(get(data, at))):
+        if _is_key_colon(data, at):
+            return WHOLE
+        return OPEN_STRING if get(data, at) == NEWLINE else UNBALANCED
+    if rarely(depth == MAX_DEPTH):
+        return TOO_DEEP
+    if closer == CLOSE_OBJECT and rarely(get(data, before(data, at)) != COLON):
+        return UNBALANCED
+    return WHOLE
+
+
+@inline
+def _next_block(data: Bytes, slot: int, start: int, marks: Marks) -> int:
+    """The slot of the next block that holds anything, or minus a cause."""
+    slot += BLOCK
+    while rarely(get(marks[0], slot + BASE) < 0):
+        if get(marks[0], NEXT_BLOCK) - start > MAX_RECORD_BYTES + STRIP:
+            return -TOO_LONG
+        if not mark_strip(data, marks):
+            return -CUT
+        slot = BLOCKS
+    return slot
+
+
+@inline
+def _skip(
+    data: Bytes, start: int, at: int, slot: int, marks: int, floor: int, scanner: Scanner
+) -> tuple[int, int, int, int]:
+    """Pass over the container that opens at `at`: an outcome, its end, and the marks left."""
+    _, (cursor, _), stack, _ = scanner
+    closer, depth, base = get(data, at) + 2, floor + 1, get(cursor, slot + BASE)
+    while True:
+        while not marks:
+            slot = _next_block(data, slot, start, scanner[1])
+            if rarely(slot < 0):
+                return -slot, at, 0, 0
+            base, marks = get(cursor, slot + BASE), get(cursor, slot + MARKS)
+        at, marks = base + lowest_bit(marks), marks & wrapping_sub(marks, 1)
+        mark = get(data, at)
+        if mark == closer:
+            depth -= 1
+            if depth == floor:
+                return WHOLE, at, slot, marks
+            closer = get(stack, CLOSERS + depth)
+            continue
+        fault = _fault(data, at, closer, depth)
+        if fault:
+            return fault, at, 0, 0
+        if is_opener(mark):
+            put(stack, CLOSERS + depth, closer)
+            closer, depth = mark + 2, depth + 1
 
 
 @helper
-def follow(
-    data: Bytes, start: int, node: int, scanner: Scanner, output: Output, used: int
-) -> tuple[int, int, int]:
-    """Follow the object that opens at `start`, whose own entry is the last one on the tape.
+def follow(data: Bytes, start: int, node: int, scanner: Scanner) -> tuple[int, int, int]:
+    """Follow the object that opens at `start`, and has the first note.
 
-    Returns an outcome, the position reached and the tape's new length. What is checked does not
-    depend on what is wanted, so every question sees the same records.
+    Returns an outcome, the position reached and how much of the notes is used. What is checked does
+    not depend on what is wanted, so every question sees the same records.
     """
     out_of_line()
-    tables, (cursor, _), stack = scanner
-    tape = output[0]
-    taken, base, marks, colons = marks_after(cursor, start)
-    listed, depth = get(cursor, LISTED), 1
-    inside = node  # the open container's node, or in an array its complement
-    put(stack, USED, used)
-    put(stack, CHILD_AT, -1)
-    put(stack, ENTRIES + 1, used - ENTRY)
+    tables, (cursor, _), stack, notes = scanner
+    slot, base, marks, colons = marks_after(cursor, start)
+    closer, depth, used = CLOSE_OBJECT, 1, NOTE
+    put(stack, OWNERS + 1, 0)
     while True:
-        before_mark = wrapping_sub(marks, 1) & ~marks
-        keys = colons & before_mark if inside > 0 else 0
+        keys = colons & wrapping_sub(marks, 1) & ~marks
         while keys:
             at, keys = base + lowest_bit(keys), keys & wrapping_sub(keys, 1)
-            if rarely(at < 8 or may_be_wanted(data, at, inside, tables)):
-                inside = _take(data, at, inside, depth, tables, output, stack)
-                if rarely(inside < 0):
-                    return inside, get(stack, CHILD_AT), 0
+            word = load_word(data, at - KEY_END_BYTES)
+            if rarely(may_be_wanted(word, node, tables)) and closer == CLOSE_OBJECT:
+                used = _note_key(at, word, node, depth, used, scanner)
+        if rarely(used + ROOM > len(notes)):
+            return NOTES_FULL, start, 0
         if not marks:
-            while rarely(taken >= listed):
-                if get(cursor, NEXT_BLOCK) - start > MAX_RECORD_BYTES + STRIP:
-                    return TOO_LONG, start, 0
-                taken, listed = BLOCKS, mark_strip(data, scanner[1])
-                if listed < 0:
-                    return CUT, start, 0
-            base, marks = get(cursor, taken + BASE), get(cursor, taken + MARKS)
-            colons, taken = get(cursor, taken + COLONS), taken + BLOCK
+            slot = _next_block(data, slot, start, scanner[1])
+            if rarely(slot < 0):
+                return -slot, start, 0
+            base, marks = get(cursor, slot + BASE), get(cursor, slot + MARKS)
+            colons = get(cursor, slot + COLONS)
             continue
-        at = base + lowest_bit(marks)
-        colons &= marks | wrapping_sub(0, marks)
-        marks &= wrapping_sub(marks, 1)
+        at, marks = base + lowest_bit(marks), marks & wrapping_sub(marks, 1)
         mark = get(data, at)
-        if is_opener(mark):
-            if rarely(depth == MAX_DEPTH):
-                return TOO_DEEP, at, 0
-            put(stack, OUTER + depth, inside)
-            depth += 1
-            if inside >= 0:
-                if rarely(not _follows(data, at, COLON)):
-                    return UNBALANCED, at, 0
-                inside = get(stack, CHILD) if at == get(stack, CHILD_AT) else 0
-            else:
-                inside = ~inside
-                if inside:
-                    if rarely(get(stack, USED) + 2 * ENTRY > len(tape)):
-                        return TAPE_FULL, at, 0
-                    put(stack, USED, write_value(data, output, get(stack, USED), at, 0))
-            put(stack, ENTRIES + depth, get(stack, USED) - ENTRY)
-            inside ^= (mark >> 5 & 1) - 1
-        elif mark == CLOSE_OBJECT + (inside >> 63 << 5):
-            if inside ^ inside >> 63:
-                put(tape, get(stack, ENTRIES + depth) + AFTER, get(stack, USED))
+        if mark == closer:
             depth -= 1
-            if rarely(depth == 0):
+            if depth == 0:
                 break
-            inside = get(stack, OUTER + depth)
-        elif rarely(mark != COLON or not _follows(data, at, QUOTE)):
-            return OPEN_STRING if mark == NEWLINE else UNBALANCED, at, 0
-    put(cursor, TAKEN, taken - BLOCK)
+            closer, node = get(stack, CLOSERS + depth), get(stack, NODES + depth)
+        elif _fault(data, at, closer, depth):
+            return _fault(data, at, closer, depth), at, 0
+        elif rarely(mark == COLON):
+            if closer == CLOSE_OBJECT:
+                word = peek_word(data, before(data, at) - 8)
+                used = _note_key(at, word, node, depth, used, scanner)
+        else:
+            child = 0
+            if closer != CLOSE_OBJECT:
+                child, used = node, add_note(notes, used, at, 0, get(stack, OWNERS + depth))
+            elif node and get(notes, used - NOTE + AT) == before(data, at):
+                found = _opened(data, notes, used - NOTE, node, tables)
+                role = get(tables[1], found + ROLE)
+                child = get(tables[1], found + NODE) * (role & BRANCH)
+                if rarely(role >= WRAPPER) and depth == 1:
+                    if role & ENVELOPE and _opens_records(data, at):
+                        return OPENS_ENVELOPE, at, 0
+                    if role & WRAPPER and mark == OPEN_OBJECT:
+                        used, node, child = NOTE, 0, ROOT  # the outer record is not wanted
+            if child:
+                put(stack, CLOSERS + depth, closer)
+                put(stack, NODES + depth, node)
+                closer, node, depth = mark + 2, child, depth + 1
+                put(stack, OWNERS + depth, used - NOTE)
+            else:
+                fault, at, slot, marks = _skip(data, start, at, slot, marks, depth, scanner)
+                if rarely(fault > WHOLE):
+                    return fault, at, 0
+                base, colons = get(cursor, slot + BASE), get(cursor, slot + COLONS)
+        colons &= -2 << (at - base & 63)
+    put(cursor, TAKEN, slot)
     if at - start >= MAX_RECORD_BYTES:
         return TOO_LONG, at, 0
-    return UNBALANCED if _closed_early(data, at + 1, cursor) else WHOLE, at + 1, get(stack, USED)
+    return UNBALANCED if _closed_early(data, at + 1, cursor) else WHOLE, at + 1, used
 
 
 @helper
-def check(data: Bytes, start: int, scanner: Scanner, output: Output) -> tuple[int, int]:
+def check(data: Bytes, start: int, scanner: Scanner) -> tuple[int, int]:
     """Follow an object that may be anywhere, and keep nothing of it."""
     forget(scanner[1])
-    outcome, end, _ = follow(data, start, 0, scanner, output, 0)
+    outcome, end, _ = follow(data, start, 0, scanner)
     forget(scanner[1])
     return outcome, end

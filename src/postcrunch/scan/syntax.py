@@ -1,13 +1,27 @@
 """JSON's bytes, and the small steps over them that every scan kernel shares."""
 
 from postcrunch.native import Bytes, helper, inline
-from postcrunch.native.primitives import get, load_word, out_of_line, wrapping_sub
+from postcrunch.native.primitives import (
+    SPAN,
+    byte_set,
+    first_among,
+    get,
+    load_word,
+    out_of_line,
+    rarely,
+    shift_down,
+    store_word,
+)
 
 QUOTE, BACKSLASH, COLON, COMMA, NEWLINE, SPACE, TAB = b'"\\:,\n \t'
 OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY = b"{}[]"
 PLUS, MINUS, DOT, ZERO, NINE = b"+-.09"
 NULL = int.from_bytes(b"null", "little")
 END = -1  # what `peek` gives outside the data
+
+STRING_STOPS = byte_set(b'"\\')
+SCALAR_STOPS = byte_set(b",]} \t\r\n")
+CONTAINER_STOPS = byte_set(b'"{}[]')
 
 ONES = 0x0101010101010101
 LOW_BITS = 0x7F * ONES
@@ -55,10 +69,36 @@ def same_bytes(
 
 
 @inline
-def bytes_equal_to(word: int, byte: int) -> int:
-    """The top bit of each byte of `word` that is `byte`."""
-    rest = word ^ (byte * ONES)
-    return ~(wrapping_sub(rest & LOW_BITS, -LOW_BITS) | rest | LOW_BITS)
+def copy_span(data: Bytes, at: int, out: Bytes, used: int) -> None:
+    words = (
+        load_word(data, at),
+        load_word(data, at + 8),
+        load_word(data, at + 16),
+        load_word(data, at + 24),
+    )
+    for i in range(4):
+        store_word(out, used + 8 * i, words[i])
+
+
+@inline
+def find(data: Bytes, at: int, members: int) -> int:
+    """Where the next byte of a `byte_set` is, or the end of the data."""
+    while not rarely(at + SPAN > len(data)):
+        distance = first_among(data, at, members)
+        if distance < SPAN:
+            return at + distance
+        at += SPAN
+    return _ragged_find(data, at, members)
+
+
+@helper
+def _ragged_find(data: Bytes, start: int, members: int) -> int:
+    out_of_line()
+    for at in range(start, len(data)):
+        for shift in range(0, 64, 8):
+            if get(data, at) == shift_down(members, shift) & 0xFF:
+                return at
+    return len(data)
 
 
 @inline
@@ -96,32 +136,45 @@ def skip_space_back(data: Bytes, at: int) -> int:
 
 
 @inline
+def before(data: Bytes, at: int) -> int:
+    """The last position before `at` that is not white space. There must be one."""
+    at -= 1
+    while get(data, at) <= SPACE:
+        at -= 1
+    return at
+
+
+@inline
 def skip_digits(data: Bytes, at: int) -> int:
     while is_digit(peek(data, at)):
         at += 1
     return at
 
 
-@helper
+@inline
+def string_end(data: Bytes, at: int) -> int:
+    """The position just past the string that opens at `at`."""
+    at = find(data, at + 1, STRING_STOPS)
+    while peek(data, at) == BACKSLASH:
+        at = find(data, at + 2, STRING_STOPS)
+    return min(at + 1, len(data))
+
+
+@inline
 def value_end(data: Bytes, at: int) -> int:
-    """The position just past the value at `at`, a byte at a time: for short values."""
+    """The position just past the value at `at`."""
     first = peek(data, at)
-    if first != QUOTE and not is_opener(first):
-        while not ends_scalar(peek(data, at)):
-            at += 1
-        return at
-    depth = 0
-    while at < len(data):
-        byte = get(data, at)
-        at += 1
-        if byte == QUOTE:
-            while at < len(data) and get(data, at) != QUOTE:
-                at += 2 if get(data, at) == BACKSLASH else 1
-            at += 1
-        elif is_opener(byte):
-            depth += 1
-        elif byte | 32 == CLOSE_OBJECT:
-            depth -= 1
-        if depth == 0:
-            break
+    if first == QUOTE:
+        return string_end(data, at)
+    return _container_end(data, at) if is_opener(first) else find(data, at, SCALAR_STOPS)
+
+
+@helper
+def _container_end(data: Bytes, at: int) -> int:
+    depth, at = 1, at + 1
+    while depth and at < len(data):
+        at = find(data, at, CONTAINER_STOPS)
+        byte = peek(data, at)
+        depth += is_opener(byte) - (byte | 32 == CLOSE_OBJECT)
+        at = string_end(data, at) if byte == QUOTE else at + 1
     return min(at, len(data))

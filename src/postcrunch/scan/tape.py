@@ -8,11 +8,13 @@ import numpy as np
 
 from postcrunch.errors import InputError
 from postcrunch.native import Bytes, Int32s, Int64s
+from postcrunch.native.arrays import pooled
 from postcrunch.scan import frame
 from postcrunch.scan.keys import Keys
+from postcrunch.scan.layout import COPY, PAGE_BYTES, POSITION, new_pages
 from postcrunch.scan.marks import new_marks
 from postcrunch.scan.navigate import find_ends, read_field
-from postcrunch.scan.record import CAUSES, CUT, ENTRY, HEAD_STEP, KEY, POSITION, STACK
+from postcrunch.scan.record import CAUSES, CUT, ROOM, STACK
 from postcrunch.scan.unfinished import is_half_written
 
 MAX_BUFFER_BYTES = (1 << 31) - (1 << 20)  # positions are 32 bits wide
@@ -48,17 +50,18 @@ class Tape:
         if len(data) > MAX_BUFFER_BYTES:
             raise InputError("cannot scan more than 2 GB at once")
         self.data, self.keys = data, keys
-        # Pages that are never written cost nothing. Entry 0 stands for every missing value.
-        self.entries = np.empty(len(data) // 4 + 1024, np.int32)
-        self.entries[:ENTRY] = 0
-        self.heads = np.empty(len(self.entries) * HEAD_STEP, np.uint8)
-        self.seen = np.zeros(len(keys.nodes) + 1, np.uint8)
+        # Memory that is never written costs nothing.
+        self.values = pooled(min(2 * len(data) + 128 * PAGE_BYTES, MAX_BUFFER_BYTES), np.uint8)
+        self.values[: 2 * COPY] = 0
+        self.pages = new_pages(len(keys.nodes) + 1)
         self.origins = np.zeros(1, np.int64)  # where in `data` each document starts, or would
         self.bad_values: Counter[str] = Counter()
-        self._records = np.empty(len(self.entries) // ENTRY, np.int32)
+        self._notes, self._records, self._damage = (
+            pooled(len(data) // 16 + 2 * ROOM, np.int32) for _ in range(3)
+        )
         self._progress = np.zeros(frame.FIRST + 1, np.int64)
-        self._progress[frame.USED] = ENTRY
         self._scratch: tuple[Int64s, Bytes, Int64s] = *new_marks(), np.empty(STACK, np.int64)
+        self._walks: list[tuple[Any, ...]] = []
         self._results: dict[Term, Any] = {}
         self._nothing: dict[int, Int32s] = {}
         self.memo: dict[tuple[Any, ...], Any] = {}  # by the identity of values, which terms share
@@ -67,7 +70,6 @@ class Tape:
         self,
         start: int = 0,
         stop: int | None = None,
-        *,
         end: int | None = None,
         final: bool = True,
         guess_indent: int | None = None,
@@ -76,6 +78,7 @@ class Tape:
 
         With `guess_indent`, `start` may be anywhere, and the first record is searched for.
         """
+        self._walks.append((start, stop, end, final, guess_indent))
         data, progress = self.data[:end], self._progress
         progress[[frame.AT, frame.FIRST, frame.OPEN_ARRAYS]] = start, start, 0
         progress[[frame.GUESS, frame.INDENT]] = guess_indent is not None, guess_indent or 0
@@ -85,62 +88,69 @@ class Tape:
         if final and (cut := self._half_written(data, before)) is not None:
             progress[:] = before  # walk again, and let that record have all that is left
             status = self._advance(data, cut + 1, final)
-            last = self._records[progress[frame.RECORDS] - 1]
-            self.entries[last + ENTRY + POSITION] = progress[frame.AT] = len(data)
+            self._damage[progress[frame.DAMAGED] - frame.DAMAGE + frame.END] = len(data)
+            progress[frame.AT] = len(data)
         first, at, open_arrays, indent = progress[
             [frame.FIRST, frame.AT, frame.OPEN_ARRAYS, frame.INDENT]
         ].tolist()
         return Walk(first, at, status == frame.DONE, status == frame.LOST, open_arrays, indent)
 
+    def again(self, keys: Keys) -> "Tape":
+        """The same records, with other keys."""
+        tape = Tape(self.data, keys)
+        tape.origins = self.origins
+        for walk in self._walks:
+            tape.walk(*walk)
+        return tape
+
     def _advance(self, data: Bytes, stop: int, final: bool) -> int:
         while True:
-            room = *self._scratch, self.entries, self.heads, self.seen, self._records
-            (slots, spellings, names), progress = self.keys.tables, self._progress
-            status = frame.walk(data, stop, final, progress, slots, spellings, names, *room)
-            if status != frame.NEEDS_TAPE:
+            (slots, spellings, words), progress = self.keys.tables, self._progress
+            room = *self._scratch, self._notes, self.values, self.pages, self._records, self._damage
+            status = frame.walk(data, stop, final, progress, slots, spellings, words, *room)
+            if status != frame.NEEDS_ROOM:
                 return status
-            self.entries, self._records = np.tile(self.entries, 2), np.tile(self._records, 2)
-            self.heads = np.tile(self.heads, 2)
+            self.grow()
+
+    def grow(self) -> None:
+        if len(self.values) == MAX_BUFFER_BYTES:
+            raise InputError("the wanted values of one chunk take over 2 GB: lower --chunk-size")
+        self.values = _doubled(self.values, self.pages[-1])
+        self._notes = _doubled(self._notes, 0)
+        self._records = _doubled(self._records, self._progress[frame.RECORDS])
+        self._damage = _doubled(self._damage, self._progress[frame.DAMAGED])
+
+    def _damaged(self, since: int = 0) -> list[list[int]]:
+        found = self._damage[since : self._progress[frame.DAMAGED]]
+        return found.reshape(-1, frame.DAMAGE).tolist()
 
     def _half_written(self, data: Bytes, before: Int64s) -> int | None:
         """Where the walk since `before` took part of an unfinished record for another."""
-        if self._progress[frame.DAMAGED] == before[frame.DAMAGED]:
-            return None
-        found = self._records[before[frame.RECORDS] : self._progress[frame.RECORDS]]
-        for entry in found[self.entries[found + KEY] == -CUT].tolist():
-            start, end = self.entries[[entry + POSITION, entry + ENTRY + POSITION]].tolist()
-            if end < len(data) and is_half_written(data, start, end):
+        for start, end, cause in self._damaged(before[frame.DAMAGED]):
+            if cause == CUT and end < len(data) and is_half_written(data, start, end):
                 return start
         return None
 
     def computed(self) -> list[Term]:
         return list(self._results)
 
-    @property
-    def buffers(self) -> tuple[Bytes, Int32s, Bytes]:
-        return self.data, self.entries, self.heads
+    def holds(self, node: int) -> bool:
+        return bool(self.pages[2 * node])
 
     def records(self) -> Int32s:
-        found = self._records[: self._progress[frame.RECORDS]]
-        return found[self._field(found, KEY) == 0] if self._progress[frame.DAMAGED] else found
+        return self._records[: self._progress[frame.RECORDS]]
 
     def damage(self) -> list[Damage]:
-        found = self._records[: self._progress[frame.RECORDS] * (self._progress[frame.DAMAGED] > 0)]
-        broken = found[self.entries[found + KEY] < 0]
-        fields = (self.entries[broken + field].tolist() for field in (0, ENTRY + POSITION, KEY))
-        return [Damage(start, end, CAUSES[-key]) for start, end, key in zip(*fields, strict=True)]
+        return [Damage(start, end, CAUSES[cause]) for start, end, cause in self._damaged()]
 
     def positions(self, values: Int32s) -> Int32s:
-        return self._field(values, POSITION)
-
-    def _field(self, values: Int32s, field: int) -> Int32s:
         out = np.empty(len(values), np.int32)
-        read_field(self.entries, values, field, out)
+        read_field(self.values, values, POSITION, out)
         return out
 
     def ends(self, values: Int32s) -> list[int]:
-        out = np.empty(len(values), np.int32)
-        find_ends(self.data, self.entries, values, out)
+        out = self.positions(values)
+        find_ends(self.data, out)
         return out.tolist()
 
     def nothing(self, rows: int) -> Int32s:
@@ -156,3 +166,9 @@ class Tape:
         if term not in self._results:
             self._results[term] = term.compute(self, *(self[x] for x in term.inputs))
         return self._results[term]
+
+
+def _doubled(array: np.ndarray, used: int) -> np.ndarray:
+    larger = pooled(min(2 * len(array), MAX_BUFFER_BYTES), array.dtype)
+    larger[:used] = array[:used]
+    return larger

@@ -9,7 +9,7 @@ import numpy as np
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, put
 from postcrunch.scan.decode import BAD, GOOD, MISSING, closes, unquoted
-from postcrunch.scan.navigate import WHOLE, visit
+from postcrunch.scan.layout import COPY, SIZE, field
 from postcrunch.scan.syntax import (
     COLON,
     COMMA,
@@ -153,23 +153,18 @@ def _time(data: Bytes, at: int, zoned: int) -> tuple[int, int]:
 
 
 @kernel
-def read_times(
-    data: Bytes,
-    tape: Int32s,
-    heads: Bytes,
-    values: Int32s,
-    zoned: int,
-    out: Int64s,
-    verdicts: Bytes,
-) -> int:
+def read_times(tape: Bytes, values: Int32s, zoned: int, out: Int64s, verdicts: Bytes) -> int:
     """A time with no zone is UTC, or bad if `zoned` is set."""
     for row in range(len(values)):
-        (source, at), verdict, time = visit((data, tape, heads), values, row, WHOLE), MISSING, 0
-        if at >= 0:
-            at, quoted = unquoted(source, at)
-            if peek(source, at) != QUOTE:
-                time, end = _time(source, at, zoned)
-                verdict = GOOD if end >= 0 and closes(source, end, quoted) else BAD
+        verdict, time = MISSING, 0
+        at, quoted = unquoted(tape, get(values, row) + COPY)
+        if get(values, row) and peek(tape, at) != QUOTE:
+            time, end = _time(tape, at, zoned)
+            size = field(tape, get(values, row), SIZE)
+            inside = (
+                0 <= end <= get(values, row) + COPY + size
+            )  # fixed steps may pass a short value
+            verdict = GOOD if inside and closes(tape, end, quoted) else BAD
         put(out, row, time)
         put(verdicts, row, verdict)
     return 0

@@ -5,7 +5,7 @@ import json
 import mmap
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -118,7 +118,7 @@ class Lost(InputError):
 def windows(
     name: str,
     source: Viewable,
-    keys: Keys,
+    keys: Callable[[], Keys],
     start: int = 0,
     stop: int = NO_STOP,
     *,
@@ -130,7 +130,7 @@ def windows(
     while True:
         base, limit = max(start - LOOK_BACK, 0), min(stop, start + window)
         data, final = source.view(base, max(start, limit) + slack)
-        tape = Tape(data, keys)
+        tape = Tape(data, keys())
         tape.origins = np.array([-base])
         walk = tape.walk(start - base, limit - base, final=final, guess_indent=guess_indent)
         if walk.lost:
@@ -149,7 +149,7 @@ def parsed_records(name: str, blocks: Blocks, start: int = 0) -> Iterator[Any]:
     """Each record as Python objects, or its Rejection: for formats too small to need paths."""
     raw, source = RECORD.raw(), StreamView(blocks)
     source.view(0, start)
-    for chunk in windows(name, source, Keys([]), start):
+    for chunk in windows(name, source, lambda: Keys([]), start):
         tape = chunk.tape
         yield from (chunk.rejection(*damage, exact=False) for damage in tape.damage())
         for at, text in zip(tape.positions(tape[RECORD]), tape[raw].to_pylist(), strict=True):

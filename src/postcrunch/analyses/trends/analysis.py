@@ -20,8 +20,8 @@ from postcrunch.analyses.trends.source import Source
 from postcrunch.dialects.normalise import fold_tag
 from postcrunch.engine.executors import in_order
 from postcrunch.engine.filters import combined
-from postcrunch.engine.harvest import Needs
 from postcrunch.engine.options import Names, Options, names_in, one_of
+from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
 from postcrunch.native.arrays import strings, table_of, to_arrow, to_numpy
