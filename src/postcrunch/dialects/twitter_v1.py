@@ -51,7 +51,7 @@ def entity_columns(entities: Path) -> dict[str, Value]:
 
 
 def client(source: Path) -> Column:
-    return apply(markup.strip_tags, values.plain(source))
+    return source.once_each(lambda x: apply(markup.strip_tags, values.plain(x)))
 
 
 def user_table(user: Path, seen_at: Value) -> Table:
@@ -113,7 +113,7 @@ def tweet_table(tweet: Path, user: Path) -> Table:
         place_name=place.any("full_name", "name"),
         place_type=place["place_type"],
         place_country=place["country_code"],
-        place_box=values.box_around(place["bounding_box.coordinates"][0]),
+        place_box=place["bounding_box.coordinates"].once_each(lambda x: values.box_around(x[0])),
         sentiment=tweet["sentiment.score"] | tweet["sentiment"],
         likes=tweet["favorite_count"],
         reposts=tweet["retweet_count"],

@@ -28,7 +28,7 @@ _COMBINED_BY = {"count": "sum({})::bigint", "sum": "sum({})", "min": "min({})", 
 class Database:
     def __init__(self, team: Team, budget: Budget, folder: Path, zone: str) -> None:
         self.team, self.budget, self.folder, self.zone = team, budget, folder, zone
-        self.keep = Keeper(folder, budget.held)
+        self.keep = Keeper(folder, budget)
         self.bytes_sent = 0
         self._pending: deque[Callable[[Any], Any]] = deque()
         self._names = (f"t{number}" for number in itertools.count())

@@ -2,6 +2,7 @@
 
 import glob
 import itertools
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -12,8 +13,10 @@ import pyarrow as pa
 
 from postcrunch import model, sql
 from postcrunch.engine.harvest import Batch
+from postcrunch.engine.resources import Budget
 
 SMALL_BATCH_ROWS = 4096
+CHEAP_TO_WRITE = 16  # rows that are this many times smaller than the input that they came from
 
 
 class Parcel(NamedTuple):
@@ -50,15 +53,19 @@ def _join(tables: list[pa.Table]) -> pa.Table:
 class Keeper:
     """Turns batches into parcels. Safe to share between threads."""
 
-    def __init__(self, folder: Path, room: int) -> None:
-        self._folder, self._room = folder, room
+    def __init__(self, folder: Path, budget: Budget) -> None:
+        self._folder, self._budget = folder, budget
         self._lock, self._numbers = threading.Lock(), itertools.count()
+        self._held = self._offered = 0
 
-    def __call__(self, batch: Batch) -> Parcel:
+    def __call__(self, batch: Batch, bytes_read: float = math.inf) -> Parcel:
+        """`bytes_read` is how much input the run has come through."""
         size = batch.rows.get_total_buffer_size()
         with self._lock:
-            fits = size <= self._room
-            self._room -= size if fits else 0
+            self._offered += size
+            cheap = self._offered * CHEAP_TO_WRITE < bytes_read
+            fits = self._held + size <= (self._budget.held if cheap else self._budget.most_held)
+            self._held += size * fits
         if fits or len(batch.rows) < 2:
             return parcel_of(batch, batch.rows)
         import pyarrow.parquet

@@ -10,13 +10,14 @@ from typing import NamedTuple
 from postcrunch.engine.options import Options, size_in_bytes
 
 MAX_WINDOW_BYTES = 64 << 20
-DEFAULT_HELD_BYTES = 384 << 20  # beyond this, writing rows out costs little next to reading them
+DEFAULT_HELD_BYTES = 384 << 20
 
 
 class Budget(NamedTuple):
     workers: int
     window: int  # bytes that one worker scans at a time
     held: int  # bytes of rows kept in memory; the rest go to disk
+    most_held: int  # the same, for rows that would cost much to write out next to reading them
     database: int  # bytes for DuckDB, which spills by itself
 
 
@@ -59,4 +60,4 @@ def budget(options: Options, neighbours: list[frozenset[int]]) -> Budget:
         memory = _node_memory() * 3 // 4 // len(neighbours)
         held = min(memory // 8, DEFAULT_HELD_BYTES)
     window = max(min(memory // 16 // workers, MAX_WINDOW_BYTES), 1 << 20)
-    return Budget(workers, window, held, memory * 5 // 8)
+    return Budget(workers, window, held, memory // 8, memory * 5 // 8)

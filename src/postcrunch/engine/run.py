@@ -18,6 +18,7 @@ from postcrunch.engine.database import Database
 from postcrunch.engine.duplicates import find_dropped
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.filters import combined, condition, filter_needs
+from postcrunch.engine.harvest import Batch
 from postcrunch.engine.options import Options, size_in_bytes
 from postcrunch.engine.parcels import Parcel, relation
 from postcrunch.engine.profile import Profile
@@ -110,9 +111,9 @@ class Run(Database):
         """Called by workers as they read. It is also where they learn that the run is over."""
         if self._stopped.is_set():
             raise PostcrunchError("the run was stopped")
-        if self.options.progress:
-            with self._lock:
-                self._bytes_done += size
+        with self._lock:
+            self._bytes_done += size
+            if self.options.progress:
                 self.options.progress(self._bytes_done, self._bytes_in_all)
 
     def expect(self, tasks: list[Task]) -> list[Task]:
@@ -136,14 +137,17 @@ class Run(Database):
         `land` takes over the batches that Dask sends back.
         """
 
+        def keep(batch: Batch) -> Parcel:
+            return self.keep(batch, self._bytes_done)
+
         def keep_here(task: Task) -> Outcome:
-            return executors.perform(task, recipe, self.budget.window, self.keep, self.advance)
+            return executors.perform(task, recipe, self.budget.window, keep, self.advance)
 
         def keep_sent(outcome: Outcome) -> Outcome:
             self.advance(outcome.task.bytes)
             if land:
                 return land(outcome)
-            outcome.kept = [self.keep(batch) for batch in outcome.kept]
+            outcome.kept = list(map(keep, outcome.kept))
             return outcome
 
         mine = tasks[share([task.cost for task in tasks], self.team.rank, self.team.size)]

@@ -14,19 +14,38 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch import model
+from postcrunch.counting.coder import distinct
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.harvest import Batch
 from postcrunch.engine.tasks import Span, Task
 from postcrunch.errors import PostcrunchError
 from postcrunch.ingest.forgetting import without_forgotten
 from postcrunch.model import Ledger, Rejection
-from postcrunch.native.arrays import to_arrow, to_numpy, whole
+from postcrunch.native import Int64s, kernel
+from postcrunch.native.arrays import string, to_arrow, to_numpy, to_strings, whole
+from postcrunch.native.primitives import get, put
 from postcrunch.store import Part, Store
 from postcrunch.store.parts import conformed, fault_in, write_part
 
 
-def _codes(column: pa.ChunkedArray) -> np.ndarray:
-    return to_numpy(whole(column).dictionary_encode("encode").indices).astype(np.int64)
+def _codes(column: pa.Array | pa.ChunkedArray) -> Int64s:
+    texts = whole(column)
+    if not pa.types.is_string(texts.type):  # whole numbers, each as its eight bytes
+        ends = np.arange(len(texts) + 1, dtype=np.int32) * 8
+        texts = to_strings(ends, to_numpy(texts).view(np.uint8))
+    return distinct(texts.fill_null(string("")))[0].astype(np.int64)
+
+
+@kernel
+def _find_latest(groups: Int64s, seen: Int64s, positions: Int64s, latest: Int64s) -> int:
+    for row in range(len(groups)):
+        best = get(latest, get(groups, row))
+        if best < 0 or (get(seen, row), get(positions, row)) >= (
+            get(seen, best),
+            get(positions, best),
+        ):
+            put(latest, get(groups, row), row)
+    return 0
 
 
 def last_sightings(accounts: pa.Table) -> pa.Table:
@@ -36,16 +55,17 @@ def last_sightings(accounts: pa.Table) -> pa.Table:
     """
     groups = _codes(accounts["id"])
     if "handle" in accounts.schema.names:
-        groups = np.unique(groups << 32 | _codes(accounts["handle"]), return_inverse=True)[1]
+        groups = _codes(to_arrow(groups << 32 | _codes(accounts["handle"])))
     for column in accounts.columns:
         if 0 < column.null_count < len(column):
             groups = groups * 2 + to_numpy(column.is_valid())
     seen = np.zeros(len(accounts), np.int64)
     if "seen_at" in accounts.schema.names:
         seen = to_numpy(accounts["seen_at"]) * to_numpy(accounts["seen_at"].is_valid())
-    order = np.lexsort((to_numpy(accounts[model.ORDER]), seen, groups))
-    last = order[np.diff(groups[order], append=-1) != 0]
-    return accounts if len(last) == len(accounts) else accounts.take(to_arrow(np.sort(last)))
+    latest = np.full(len(accounts), -1)
+    _find_latest(_codes(to_arrow(groups)), seen, to_numpy(accounts[model.ORDER]), latest)
+    last = np.sort(latest[latest >= 0])
+    return accounts if len(last) == len(accounts) else accounts.take(to_arrow(last))
 
 
 class Stage:

@@ -8,14 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.native import Bytes, Int32s, inline, kernel
-from postcrunch.native.arrays import string_buffers, to_numpy, to_strings
-from postcrunch.native.primitives import get, put
+from postcrunch.native.arrays import pooled, string_buffers, to_numpy, to_strings
+from postcrunch.native.primitives import SPAN, byte_set, get, put
+from postcrunch.scan.syntax import append, find
 
 QUOTE, APOSTROPHE = b"\"'"
 REPLACEMENT = tuple("\ufffd".encode())  # for NUL, at which some readers stop
-ANYWHERE, AT_START, FORMULA = 1, 2, 4  # where a byte needs quotes, and whether it starts a formula
+NEED_QUOTES, CHANGED = byte_set(b'",;\t\r\n\0'), byte_set(b'"\0')
+AT_START, FORMULA = 1, 2  # a first byte that needs quotes, and one that starts a formula
 _TRAITS = np.zeros(256, np.uint8)
-_TRAITS[list(b'",;\t\r\n\0')] |= ANYWHERE
 _TRAITS[list(b"-=+@ '")] |= AT_START
 _TRAITS[list(b"-=+@\t\r")] |= FORMULA
 
@@ -28,35 +29,40 @@ def _is_formula(data: Bytes, at: int, end: int) -> bool:
 
 
 @inline
-def _quote(data: Bytes, start: int, end: int, out: Bytes, used: int) -> int:
+def _quote(
+    data: Bytes, start: int, end: int, changed: int, out: Bytes, used: int
+) -> tuple[int, int]:
+    """`changed` is the next quote or NUL. Returns the new length, and the next after the cell."""
     put(out, used, QUOTE)
     put(out, used + 1, APOSTROPHE)
     used += 1 + _is_formula(data, start, end)
-    for at in range(start, end):
-        byte = get(data, at)
-        put(out, used, byte)
-        put(out, used + 1, QUOTE)
-        used += 1 + (byte == QUOTE)
-        if not byte:
-            used -= 1
+    while changed < end:
+        used = append(data, start, changed, out, used)
+        if get(data, changed):
+            put(out, used, QUOTE)
+            put(out, used + 1, QUOTE)
+            used += 2
+        else:
             for part in REPLACEMENT:
                 put(out, used, part)
                 used += 1
+        start, changed = changed + 1, find(data, changed + 1, CHANGED)
+    used = append(data, start, end, out, used)
     put(out, used, QUOTE)
-    return used + 1
+    return used + 1, changed
 
 
 @kernel
 def _spell(offsets: Int32s, data: Bytes, ends: Int32s, out: Bytes) -> int:
-    used = 0
+    used, special, changed = 0, -1, find(data, get(offsets, 0), CHANGED)
     for row in range(len(offsets) - 1):
         start, end = get(offsets, row), get(offsets, row + 1)
-        plain, at = start < end and not get(_TRAITS, get(data, start)) & AT_START, start
-        while plain and at < end:
-            plain = not get(_TRAITS, get(data, at)) & ANYWHERE
-            put(out, used + at - start, get(data, at))
-            at += 1
-        used = used + end - start if plain else _quote(data, start, end, out, used)
+        if special < start:
+            special = find(data, start, NEED_QUOTES)
+        if start < end <= special and not get(_TRAITS, get(data, start)) & AT_START:
+            used = append(data, start, end, out, used)
+        else:
+            used, changed = _quote(data, start, end, changed, out, used)
         put(ends, row + 1, used)
     return used
 
@@ -64,6 +70,6 @@ def _spell(offsets: Int32s, data: Bytes, ends: Int32s, out: Bytes) -> int:
 def text_cells(texts: pa.Array) -> pa.Array:
     """An empty text is a pair of quotes, which tells it from a null."""
     offsets, data = string_buffers(texts)
-    size = int(offsets[-1] - offsets[0])
-    ends, out = np.zeros(len(offsets), np.int32), np.empty(3 * (size + len(offsets)), np.uint8)
+    data, room = data[: offsets[-1]], 3 * (int(offsets[-1] - offsets[0]) + len(offsets)) + SPAN
+    ends, out = np.zeros(len(offsets), np.int32), pooled(room, np.uint8)
     return to_strings(ends, out[: _spell(offsets, data, ends, out)], to_numpy(texts.is_valid()))

@@ -6,6 +6,7 @@ import pyarrow as pa
 from postcrunch.errors import InputError
 from postcrunch.native import Bools, Bytes, Int32s
 from postcrunch.native.arrays import offsets_of, pooled, to_arrow, to_numpy, to_strings
+from postcrunch.native.primitives import SPAN
 from postcrunch.scan import decode
 from postcrunch.scan.navigate import starts_with
 from postcrunch.scan.tape import MAX_BUFFER_BYTES, Tape
@@ -50,13 +51,13 @@ def raws(tape: Tape, values: Int32s, label: str) -> pa.Array:
     sizes = (np.array(tape.ends(values), np.int64) - starts) * (values != 0)
     out, offsets = _buffer(int(sizes.sum()), label), offsets_of(sizes)
     decode.copy_bytes(tape.data, starts, offsets, out)
-    return _checked(tape, offsets, out, (values != 0) * np.uint8(decode.GOOD), label)
+    return _checked(tape, offsets, out[: offsets[-1]], (values != 0) * np.uint8(decode.GOOD), label)
 
 
 def _buffer(size: int, label: str) -> Bytes:
     if size > MAX_BUFFER_BYTES:
         raise InputError(f"over 2 GB of {label} in one chunk: lower --chunk-size")
-    return pooled(size, np.uint8)
+    return pooled(size + SPAN, np.uint8)
 
 
 def _checked(tape: Tape, offsets: Int32s, out: Bytes, verdicts: Bytes, label: str) -> pa.Array:

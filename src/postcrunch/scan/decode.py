@@ -15,6 +15,7 @@ from postcrunch.scan.syntax import (
     QUOTE,
     STRING_STOPS,
     ZERO,
+    append,
     copy_span,
     ends_scalar,
     is_digit,
@@ -164,14 +165,12 @@ def _copy_value(tape: Bytes, at: int, only_numbers: int, out: Bytes, used: int) 
     end = _number_end(tape, at)
     if end < 0 or not closes(tape, end, quoted):
         return -1
-    for done in range(0, end - at, SPAN):
-        copy_span(tape, at + done, out, used + done)
-    return used + end - at
+    return append(tape, at, end, out, used)
 
 
 @kernel
 def room_for_texts(tape: Bytes, values: Int32s) -> int:
-    room = SPAN
+    room = 0
     for row in range(len(values)):
         room += field(tape, get(values, row), SIZE)
     return room
@@ -195,6 +194,6 @@ def read_texts(
 @kernel
 def copy_bytes(data: Bytes, starts: Int32s, offsets: Int32s, out: Bytes) -> int:
     for row in range(len(starts)):
-        for i in range(get(offsets, row + 1) - get(offsets, row)):
-            put(out, get(offsets, row) + i, get(data, get(starts, row) + i))
+        start, used = get(starts, row), get(offsets, row)
+        append(data, start, start + get(offsets, row + 1) - used, out, used)
     return 0

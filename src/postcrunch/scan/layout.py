@@ -21,7 +21,7 @@ from postcrunch.native.primitives import (
     rarely,
     store_word,
 )
-from postcrunch.scan.syntax import copy_span, peek
+from postcrunch.scan.syntax import append
 
 POSITION, SIZE, MEMBERS, MEMBERS_END, COPY = range(0, 20, 4)
 HEAD_BYTES = 16
@@ -57,14 +57,9 @@ def add_value(
             return 0
     put(pages, 2 * node, value + room)
     prefetch(tape, value + room + 128)
-    if rarely(at + copied + SPAN > len(source)):
-        for i in range(copied):
-            put(tape, value + COPY + i, max(peek(source, at + i), 0))
-    else:
-        done = 0
-        while done < copied:
-            copy_span(source, at + done, tape, value + COPY + done)
-            done += SPAN
+    end = append(source, at, min(at + copied, len(source)), tape, value + COPY)
+    if rarely(at + copied > len(source)):
+        put(tape, end, 0)  # ends a bare value at the very end of the input
     store_word(tape, value + POSITION, position | size << 32)
     store_word(tape, value + MEMBERS, (value + COPY + copied) * (1 << 32 | 1))
     return value

@@ -86,23 +86,23 @@ def list_elements(tape: Bytes, pages: Int64s, values: Int32s, offsets: Int32s, o
 
 
 @inline
-def _bare_span(tape: Bytes, value: int) -> tuple[int, int]:
-    """A scalar without its quotes, so that "12" matches 12."""
-    quoted = get(tape, value + COPY) == QUOTE
+def _span(tape: Bytes, value: int, bare: bool) -> tuple[int, int]:
+    """A `bare` scalar has no quotes, so that "12" matches 12."""
+    quoted = bare and get(tape, value + COPY) == QUOTE
     return value + COPY + quoted, value + COPY + field(tape, value, SIZE) - quoted
 
 
 @inline
-def _slot(tape: Bytes, value: int, keys: Int32s, table: Int32s, size: int) -> int:
+def _slot(tape: Bytes, value: int, keys: Int32s, table: Int32s, size: int, bare: bool) -> int:
     """The slot of the key that equals a value, or an empty one."""
-    start, end = _bare_span(tape, value)
+    start, end = _span(tape, value, bare)
     mixed = 0
     for at in range(start, end, 8):
         mixed = wrapping_mul(mixed ^ word_before(tape, at, end), MIXER)
         mixed ^= shift_down(mixed, 32)
     slot = mixed & size - 1
     while get(table, slot):
-        if same_bytes(tape, start, end, tape, *_bare_span(tape, get(keys, get(table, slot) - 1))):
+        if same_bytes(tape, start, end, tape, *_span(tape, get(keys, get(table, slot) - 1), bare)):
             break
         slot = slot + 1 & size - 1
     return slot
@@ -126,11 +126,26 @@ def match_values(
             put(table, slot, 0)
         for row in range(first, last):
             if get(keys, row):
-                put(table, _slot(tape, get(keys, row), keys, table, size), row + 1)
+                put(table, _slot(tape, get(keys, row), keys, table, size, True), row + 1)
         for row in range(get(wanted_offsets, group), get(wanted_offsets, group + 1)):
             if get(wanted, row):
-                put(out, row, get(table, _slot(tape, get(wanted, row), keys, table, size)))
+                put(out, row, get(table, _slot(tape, get(wanted, row), keys, table, size, True)))
     return 0
+
+
+@kernel
+def find_distinct(tape: Bytes, values: Int32s, table: Int32s, kept: Int32s, rows: Int32s) -> int:
+    """Keep the first of each spelling after a missing value, and give each value its row there."""
+    count = 1
+    for row in range(len(values)):
+        if get(values, row):
+            slot = _slot(tape, get(values, row), kept, table, len(table), False)
+            if not get(table, slot):
+                put(kept, count, get(values, row))
+                count += 1
+                put(table, slot, count)
+            put(rows, row, get(table, slot) - 1)
+    return count
 
 
 @kernel

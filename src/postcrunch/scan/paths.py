@@ -135,6 +135,23 @@ class Path(Term):
     def keep(self, test: Test) -> "Rows":
         return Rows(self, Term(_kept, self, test))
 
+    def once_each(self, read: Callable[["Path"], Column]) -> Column:
+        """`read(self)`, but worked out once for each spelling: for values that often repeat."""
+        found = Term(_distinct, self._whole)
+        few, every = read(Path(self.places, lambda _, x: x[0], found)), read(self)
+
+        def compute(tape: Tape, distinct: tuple[Int32s, Int32s]) -> pa.Array:
+            before = tape.bad_values.copy()
+            column = tape[few]
+            if tape.bad_values == before:
+                return column.take(to_arrow(distinct[1]))
+            tape.bad_values = before  # each copy of a bad value counts
+            return tape[every]
+
+        column = Column(compute, found)
+        column.may_use = few, every
+        return column
+
     def text(self) -> Column:
         return self._decoded(columns.texts)
 
@@ -272,6 +289,14 @@ def _kept(tape: Tape, values: Int32s, flags: Bools) -> tuple[Int32s, Int32s]:
     if not flags.any():
         return tape.nothing(len(values) + 1), tape.nothing(0)
     return offsets_of(flags), values[flags]
+
+
+def _distinct(tape: Tape, values: Int32s) -> tuple[Int32s, Int32s]:
+    if tape.is_nothing(values):
+        return tape.nothing(1), tape.nothing(len(values))
+    table = np.zeros(2 << len(values).bit_length(), np.int32)
+    kept, rows = np.zeros(len(values) + 1, np.int32), np.zeros(len(values), np.int32)
+    return kept[: navigate.find_distinct(tape.values, values, table, kept, rows)], rows
 
 
 def _owners(_: Tape, offsets: Int32s) -> Int32s:

@@ -8,6 +8,7 @@ from postcrunch.native.primitives import (
     get,
     load_word,
     out_of_line,
+    put,
     rarely,
     shift_down,
     store_word,
@@ -78,6 +79,20 @@ def copy_span(data: Bytes, at: int, out: Bytes, used: int) -> None:
     )
     for i in range(4):
         store_word(out, used + 8 * i, words[i])
+
+
+@inline
+def append(data: Bytes, start: int, end: int, out: Bytes, used: int) -> int:
+    """Copy a stretch to `out`, which has a SPAN to spare, and return the new length."""
+    if rarely(end + SPAN > len(data)):
+        for i in range(end - start):
+            put(out, used + i, get(data, start + i))
+    else:
+        done = 0
+        while done < end - start:
+            copy_span(data, start + done, out, used + done)
+            done += SPAN
+    return used + end - start
 
 
 @inline

@@ -5,13 +5,21 @@ import html.entities
 import re
 from collections.abc import Callable
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.native.arrays import strings, to_numpy
+from postcrunch.native import Bytes, Int32s, inline, kernel
+from postcrunch.native.arrays import pooled, string_buffers, strings, to_arrow, to_numpy, to_strings
+from postcrunch.native.primitives import SPAN, byte_set, get, put
+from postcrunch.scan.syntax import append, find, word_before
 
 _ENTITY = r"&#?[0-9A-Za-z]{1,32};"
-_COMMON = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&amp;": "&"}  # "&" last
+_AMPERSANDS = byte_set(b"&")
+_COMMON = {b"&amp;": "&", b"&lt;": "<", b"&gt;": ">", b"&quot;": '"', b"&#39;": "'"}
+_SPELLINGS = np.array([int.from_bytes(x, "little") for x in _COMMON])
+_SIZES = np.array([len(x) for x in _COMMON])
+_MEANINGS = np.array([ord(x) for x in _COMMON.values()])
 
 
 def rewrite_where(
@@ -23,21 +31,52 @@ def rewrite_where(
     return pc.replace_with_mask(texts, chosen, rewrite(texts.filter(chosen)))
 
 
+@inline
+def _common_entity(data: Bytes, at: int, end: int) -> int:
+    for index in range(len(_SIZES)):
+        if word_before(data, at, min(at + get(_SIZES, index), end)) == get(_SPELLINGS, index):
+            return index
+    return -1
+
+
+@kernel
+def _decode_common(offsets: Int32s, data: Bytes, ends: Int32s, out: Bytes, rare: Bytes) -> int:
+    """Marks the texts that have any other `&`. Returns how many entities it has decoded."""
+    at, used, count = get(offsets, 0), 0, 0
+    found = find(data, at, _AMPERSANDS)
+    for row in range(len(offsets) - 1):
+        end = get(offsets, row + 1)
+        while found < end:
+            index = _common_entity(data, found, end)
+            if index < 0:
+                put(rare, row, 1)
+            else:
+                used = append(data, at, found, out, used) + 1
+                put(out, used - 1, get(_MEANINGS, index))
+                at, count = found + get(_SIZES, index), count + 1
+            found = find(data, found + 1, _AMPERSANDS)
+        put(ends, row + 1, used + end - at)
+    if count:
+        append(data, at, get(offsets, len(offsets) - 1), out, used)
+    return count
+
+
 def decode_entities(texts: pa.Array) -> pa.Array:
     """Each entity once. Only one that ends in a semicolon counts, so `?a=1&copy=2` is safe."""
-    return rewrite_where(texts, pc.match_substring_regex(texts, "&"), _decode)
-
-
-def _decode(texts: pa.Array) -> pa.Array:
-    common = pc.count_substring_regex(texts, "|".join(_COMMON))
-    rare = pc.not_equal(pc.count_substring_regex(texts, _ENTITY), common)
-    decoded = texts
-    for entity, character in _COMMON.items():
-        decoded = pc.replace_substring(decoded, entity, character)
-    if not to_numpy(rare).any():
+    if texts.null_count == len(texts):
+        return texts
+    (offsets, data), valid = string_buffers(texts), to_numpy(texts.is_valid())
+    ends, rare = np.zeros(len(offsets), np.int32), np.zeros(len(texts), np.uint8)
+    out, decoded = pooled(int(offsets[-1] - offsets[0]) + SPAN, np.uint8), texts
+    if _decode_common(offsets, data[: offsets[-1]], ends, out, rare):
+        decoded = to_strings(ends, out[: ends[-1]], valid)
+    if not (rows := np.flatnonzero(rare & valid)).size:
         return decoded
-    slowly = strings(re.sub(_ENTITY, _character, text) for text in texts.filter(rare).to_pylist())
-    return pc.replace_with_mask(decoded, rare, slowly)
+    rare[rows] = to_numpy(pc.match_substring_regex(texts.take(to_arrow(rows)), _ENTITY))
+    if not (chosen := to_arrow(rare.view(bool) & valid)).true_count:
+        return decoded
+    slowly = strings(re.sub(_ENTITY, _character, text) for text in texts.filter(chosen).to_pylist())
+    return pc.replace_with_mask(decoded, chosen, slowly)
 
 
 def _character(match: re.Match[str]) -> str:
