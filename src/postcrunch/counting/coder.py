@@ -131,3 +131,10 @@ class Coder:
 def distinct(texts: pa.Array) -> tuple[Int32s, pa.Array]:
     coder = Coder()
     return coder.codes(texts), coder.names()
+
+
+def distinct_numbers(numbers: Int64s) -> tuple[Int32s, Int64s]:
+    """Each is coded as a string of its eight bytes."""
+    ends = np.arange(len(numbers) + 1, dtype=np.int32) * 8
+    codes, names = distinct(to_strings(ends, numbers.view(np.uint8)))
+    return codes, string_buffers(names)[1].view(np.int64)

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch import model
-from postcrunch.counting.coder import distinct
+from postcrunch.counting.coder import distinct, distinct_numbers
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.harvest import Batch
 from postcrunch.engine.tasks import Span, Task
@@ -22,18 +22,16 @@ from postcrunch.errors import PostcrunchError
 from postcrunch.ingest.forgetting import without_forgotten
 from postcrunch.model import Ledger, Rejection
 from postcrunch.native import Int64s, kernel
-from postcrunch.native.arrays import string, to_arrow, to_numpy, to_strings, whole
+from postcrunch.native.arrays import string, to_arrow, to_numpy, whole
 from postcrunch.native.primitives import get, put
 from postcrunch.store import Part, Store
 from postcrunch.store.parts import conformed, fault_in, write_part
 
 
-def _codes(column: pa.Array | pa.ChunkedArray) -> Int64s:
-    texts = whole(column)
-    if not pa.types.is_string(texts.type):  # whole numbers, each as its eight bytes
-        ends = np.arange(len(texts) + 1, dtype=np.int32) * 8
-        texts = to_strings(ends, to_numpy(texts).view(np.uint8))
-    return distinct(texts.fill_null(string("")))[0].astype(np.int64)
+def _codes(column: pa.Array) -> Int64s:
+    if pa.types.is_string(column.type):
+        return distinct(column.fill_null(string("")))[0].astype(np.int64)
+    return distinct_numbers(to_numpy(column))[0].astype(np.int64)
 
 
 @kernel
@@ -53,9 +51,9 @@ def last_sightings(accounts: pa.Table) -> pa.Table:
 
     Its older handles stay, because `--author` and mentions find it by them too.
     """
-    groups = _codes(accounts["id"])
+    groups = _codes(whole(accounts["id"]))
     if "handle" in accounts.schema.names:
-        groups = _codes(to_arrow(groups << 32 | _codes(accounts["handle"])))
+        groups = _codes(to_arrow(groups << 32 | _codes(whole(accounts["handle"]))))
     for column in accounts.columns:
         if 0 < column.null_count < len(column):
             groups = groups * 2 + to_numpy(column.is_valid())
