@@ -95,8 +95,9 @@ def read_range(data, keys, start, stop, guess, window=1 << 20):
         for chunk in windows(
             "", Exact(data), lambda: keys, start, stop, window=window, guess_indent=guess
         ):
-            walk, origin = chunk.walks[0], chunk.starts[0]
-            first, end = walk.first - origin if first is None else first, walk.end - origin
+            origin = chunk.starts[0]
+            first = chunk.bounds[0] - origin if first is None else first
+            end = chunk.bounds[1] - origin
             for found, positions in zip((whole, damaged), starts(chunk.tape), strict=True):
                 found += [at - origin for at in positions]
     except Lost:

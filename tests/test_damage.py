@@ -118,6 +118,8 @@ def test_the_scan_passes_with_every_access_checked():
     chosen = [
         f"{here}/test_scan.py",
         f"{here}/test_counting.py",
+        f"{here}/test_markup.py",
+        f"{here}/test_output.py::test_csv_cells_read_back",
         f"{__file__}::test_mutated_input_is_never_read_out_of_bounds",
     ]
     done = subprocess.run(

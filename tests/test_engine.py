@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import postcrunch
 from postcrunch.cli import COMMANDS
-from postcrunch.engine import resources
+from postcrunch.engine import parcels, resources
 
 
 def notice(id):
@@ -104,6 +104,7 @@ def test_the_bytes_are_the_same_for_any_workers_chunks_and_memory(mixed, tmp_pat
     assert len(usual) == 12
     assert report("cut", workers=3, chunk_size=20_011) == usual
     monkeypatch.setattr(resources, "DEFAULT_HELD_BYTES", 0)
+    monkeypatch.setattr(parcels, "CHEAP_TO_WRITE", 0)
     (tmp_path / "spill").mkdir()
     spilled = []
     watch = lambda *_: spilled.extend((tmp_path / "spill").rglob("*.parquet"))  # noqa: E731
@@ -150,6 +151,41 @@ def test_a_source_is_never_overwritten_nor_an_output_by_a_failed_run(tmp_path):
     cli("posts", path, "--out", path, code=2)
     cli("posts", tmp_path / "missing", "--out", old, code=2)
     assert (path.read_bytes(), old.read_text()) == (before, "1\n")
+
+
+def test_a_source_in_a_folder_pattern_or_store_is_never_overwritten(tmp_path):
+    (folder := tmp_path / "dumps").mkdir()
+    path, store = jsonl(folder / "a.jsonl", [tweet(1)]), tmp_path / "store"
+    postcrunch.open(path).ingest(store)
+    manifest = store / "manifest.json"
+    for source, out in ((folder, path), (folder / "*.jsonl", path), (store, manifest)):
+        before = out.read_bytes()
+        with pytest.raises(postcrunch.InputError, match="would be overwritten"):
+            postcrunch.open(source).write("authors", out, "csv")
+        assert out.read_bytes() == before
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "table"])
+def test_a_report_in_its_source_s_folder_can_be_made_again(tmp_path, format):
+    jsonl(tmp_path / "a.jsonl", [tweet(1)])
+    first = [
+        x.read_bytes() for x in postcrunch.open(tmp_path).report(tmp_path / "out", format=format)
+    ]
+    again = postcrunch.open(tmp_path).report(tmp_path / "out", format=format)
+    assert [x.read_bytes() for x in again[:-1]] == first[:-1]
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_format_that_first_comes_late_is_read_whole(tmp_path, piped):
+    """The scan looks only for the keys of the formats that it has met."""
+    status = {"uri": "u", "content": "", "account": {"id": "9", "acct": "wren"}}
+    late = [status, {"colour": "red"}, {"delete": {"status": {"id": 1}}}]
+    path = jsonl(tmp_path / "a", [*(tweet(x, pad="x" * 20_000) for x in range(1, 1001)), *late])
+    source, stdin = ("-", path.read_bytes()) if piped else (path, None)
+    done = cli("authors", source, "--format", "json", "--chunk-size", "3MB", stdin=stdin)
+    assert "1,003 read = 1,000 posts + 0 duplicates + 1 filtered + 2 other" in done.errors
+    assert [x["posts"] for x in json.loads(done.stdout)] == [999, 1]
+    assert json.loads(done.stdout)[1]["handle"] == "wren"
 
 
 def test_a_closed_pipe_ends_quietly(mixed):

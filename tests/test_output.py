@@ -1,12 +1,17 @@
 import csv
+import io
 import json
 
 import openpyxl
+import pyarrow as pa
 import pytest
 from helpers import dump, jsonl, tweet
+from hypothesis import given
+from hypothesis import strategies as st
 from reading import pick
 
 import postcrunch
+from postcrunch.output.cells import text_cells
 from postcrunch.output.terminal import readable
 
 HOSTILE = [
@@ -60,6 +65,14 @@ def test_csv_holds_no_formula(hostile, tmp_path):
         rows = list(csv.DictReader(file))
     assert pick(rows, "text") == ["'" + text for text in HOSTILE[:8]] + HOSTILE[8:]
     assert not any(cell.startswith(tuple("=+-@\t\r")) for row in rows for cell in row.values())
+
+
+@given(st.lists(st.lists(st.sampled_from([*'a",;\t\r\n é', "x" * 31])).map("".join), max_size=8))
+def test_csv_cells_read_back(texts):
+    texts = ["a" + text for text in texts]  # so that none is a formula
+    cells = text_cells(pa.array(['"hidden"', *texts], pa.string())[1:]).to_pylist()
+    lines = io.StringIO("".join(f"{cell},end\n" for cell in cells), newline="")
+    assert list(csv.reader(lines)) == [[text, "end"] for text in texts]
 
 
 def test_xlsx_keeps_ids_and_formulas_as_text(hostile, tmp_path):

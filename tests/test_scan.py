@@ -175,3 +175,37 @@ def test_buffers_grow_for_dense_and_for_long_values():
     data = json.dumps([{"v": [{}] * 5000}, {"v": [{"w": "é" * 300_000}]}]).encode()
     items = RECORD["v"].items()
     assert column(data, items["w"].text()) == [None] * 5000 + ["é" * 300_000]
+
+
+def test_the_tape_grows_for_many_small_records_elements_and_items():
+    items, elements = RECORD["v"].items(), RECORD["w"].elements()
+    counts = items.collect(items["n"].integer()), elements.collect(elements.integer())
+    record = {"v": [{"n": 1}] * 200_000, "w": [7] * 300_000}
+    data = json.dumps(record, separators=(",", ":")).encode() + b"{}" * 400_000 + b"\nx" * 100_000
+    tape = scanned(data, *counts)
+    assert (len(tape[RECORD]), len(tape.damage())) == (400_001, 100_000)
+    assert [tape[x][0].as_py() for x in counts] == [[1] * 200_000, [7] * 300_000]
+
+
+def test_stray_quotes_in_an_array_stay_within_it():
+    words = RECORD["v"].elements()
+    texts = words.collect(words.text())
+    data = lines('[a"b,"]', '[\\"]', '["good"]', '[x",\\\\"]')
+    assert column(data, texts) == [[], [], ["good"], []]
+
+
+@given(st.text('ab_1$é\\ "', max_size=40), st.text('ab_"', min_size=1, max_size=3))
+def test_a_key_is_told_from_one_that_ends_like_it(key, start):
+    data = "\n".join(json.dumps({x: 1, "z": 2}) for x in (key, start + key, key + start))
+    assert column(data.encode(), RECORD.member(key).integer()) == [1, None, None]
+
+
+@given(st.lists(st.sampled_from(["12", '"12"', '"x"', "null", "[12]", "7", '"[12]"']), max_size=30))
+def test_working_once_for_each_spelling_changes_no_value_and_no_count(values):
+    def read(path):
+        return path.elements().collect(path.elements().integer())
+
+    plain, once = read(RECORD["v"]), RECORD["v"].once_each(read)
+    tapes = [scanned(lines(*values), term) for term in (plain, once)]
+    assert tapes[0][plain].to_pylist() == tapes[1][once].to_pylist()
+    assert tapes[0].bad_values == tapes[1].bad_values

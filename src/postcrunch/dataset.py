@@ -21,6 +21,7 @@ from postcrunch.analyses.topics import Topics
 from postcrunch.analyses.trends import prepare
 from postcrunch.engine.filters import combined
 from postcrunch.engine.options import Names, Options
+from postcrunch.engine.overwriting import check_not_a_source
 from postcrunch.engine.run import Run, running
 from postcrunch.errors import InputError
 from postcrunch.model import Ledger
@@ -218,10 +219,8 @@ class Dataset:
         return ANALYSES[name](**own), {key: options[key] for key in OPTIONS & options.keys()}
 
     def _guard(self, out: File | None) -> None:
-        if out and Path(out).is_file():
-            for source in self.sources:
-                if Path(source).is_file() and Path(source).samefile(out):
-                    raise InputError(f"{out} is one of the sources, and would be overwritten")
+        if out:
+            check_not_a_source(Path(out), self.sources, self.options.hints)
 
     @contextlib.contextmanager
     def _running(

@@ -64,9 +64,9 @@ class Harvester:
                 bad += _collect(tape, table, columns, order, out)
         self._reject(chunk, sorted(bad), out)
         out.ledger.bad_values.update(tape.bad_values)
-        for piece, walk in zip(chunk.pieces, chunk.walks, strict=True):
-            if walk.open_arrays and not piece.unit:
-                out.ledger.unfinished[piece.name] += walk.open_arrays
+        for piece, open_arrays in zip(chunk.pieces, chunk.open_arrays, strict=True):
+            if open_arrays and not piece.unit:
+                out.ledger.unfinished[piece.name] += open_arrays
         return out
 
     def _rewrite(

@@ -74,9 +74,8 @@ class Reading:
                     window=self._window,
                     guess_indent=guess,
                 ):
-                    walk, origin = chunk.walks[0], chunk.starts[0]
-                    self.first = walk.first - origin if self.first < 0 else self.first
-                    self.end = walk.end - origin
+                    first, self.end = (at - chunk.starts[0] for at in chunk.bounds)
+                    self.first = first if self.first < 0 else self.first
                     yield self._harvest(reader, chunk)
                     self._advance(max(min(self.end, span.stop) - done, 0))
                     done = max(min(self.end, span.stop), done)

@@ -151,9 +151,10 @@ class Run(Database):
             return outcome
 
         mine = tasks[share([task.cost for task in tasks], self.team.rank, self.team.size)]
-        found, perform = {task: earlier(task) for task in self.expect(mine)}, perform or keep_here
-        mine = [task for task, outcome in found.items() if not outcome]
-        self.advance(sum(task.bytes for task, outcome in found.items() if outcome))
+        done, perform = list(filter(None, map(earlier, self.expect(mine)))), perform or keep_here
+        numbers = {outcome.task.number for outcome in done}
+        mine = [task for task in mine if task.number not in numbers]
+        self.advance(sum(outcome.task.bytes for outcome in done))
         with self.profile.phase("read"):
             if self.options.scheduler:
                 scheduler, window = self.options.scheduler, self.budget.window
@@ -163,7 +164,7 @@ class Run(Database):
                 outcomes = list(
                     executors.in_order(perform, mine, workers, ahead=len(mine), meanwhile=opened)
                 )
-        outcomes = sorted([*outcomes, *filter(None, found.values())], key=lambda x: x.task.number)
+        outcomes = sorted([*outcomes, *done], key=lambda x: x.task.number)
         with self.profile.phase("settle"):
             executors.settle(outcomes, perform, self.team)
         return outcomes

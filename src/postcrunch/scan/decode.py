@@ -139,29 +139,30 @@ def _put_utf8(out: Bytes, used: int, code: int) -> int:
 
 
 @inline
-def _copy_string(tape: Bytes, at: int, out: Bytes, used: int) -> int:
-    """Returns the new length of `out`, or -1 for a bad escape."""
-    while True:
+def _copy_string(tape: Bytes, at: int, end: int, out: Bytes, used: int) -> int:
+    """Returns the new length of `out`, or -1 for a bad escape or no quote before `end`."""
+    while at < end:
         copy_span(tape, at, out, used)
         plain = first_among(tape, at, STRING_STOPS)
         if plain == SPAN:
             at, used = at + SPAN, used + SPAN
             continue
         at, used = at + plain, used + plain
-        while get(tape, at) == BACKSLASH:
+        while at < end and get(tape, at) == BACKSLASH:
             code, at = _unescape(tape, at)
-            if code < 0:
+            if code < 0 or at >= end:
                 return -1
             used = _put_utf8(out, used, code)
-        if get(tape, at) == QUOTE:
+        if at < end and get(tape, at) == QUOTE:
             return used
+    return -1
 
 
 @inline
-def _copy_value(tape: Bytes, at: int, only_numbers: int, out: Bytes, used: int) -> int:
-    at, quoted = unquoted(tape, at)
+def _copy_value(tape: Bytes, value: int, only_numbers: int, out: Bytes, used: int) -> int:
+    at, quoted = unquoted(tape, value + COPY)
     if quoted and not only_numbers:
-        return _copy_string(tape, at, out, used)
+        return _copy_string(tape, at, value + COPY + field(tape, value, SIZE), out, used)
     end = _number_end(tape, at)
     if end < 0 or not closes(tape, end, quoted):
         return -1
@@ -184,7 +185,7 @@ def read_texts(
     used = 0
     for row in range(len(values)):
         value = get(values, row)
-        end = _copy_value(tape, value + COPY, only_numbers, out, used) if value else used
+        end = _copy_value(tape, value, only_numbers, out, used) if value else used
         used = max(used, end)
         put(offsets, row + 1, used)
         put(verdicts, row, MISSING if not value else BAD if end < 0 else GOOD)

@@ -34,12 +34,12 @@ from postcrunch.scan.syntax import (
     skip_digits,
 )
 
-DONE, NEEDS_BYTES, NEEDS_ROOM, LOST = range(4)
+DONE, NEEDS_BYTES, NEEDS_TAPE, NEEDS_ROOM, LOST = range(5)  # room for notes, records and damage
 START, END, CAUSE, DAMAGE = range(4)  # the fields of a damaged record, and how many they are
 
 # The slots of `progress`. With GUESS set, AT is anywhere, and records are taken to sit at INDENT.
 # FIRST is then where the walk began. INDENT ends as that of the last whole record.
-AT, RECORDS, OPEN_ARRAYS, GUESS, INDENT, DAMAGED, FIRST = range(7)
+AT, RECORDS, OPEN_ARRAYS, GUESS, INDENT, DAMAGED, DOCUMENT, FIRST = range(8)
 
 
 @inline
@@ -117,7 +117,7 @@ def _walk(
         elif outcome == WHOLE and byte != CLOSE_ARRAY:
             put(records, whole, settle(data, notes, used, tables, output))
             if not get(records, whole):
-                status = NEEDS_ROOM
+                status = NEEDS_TAPE
                 break
             put(progress, RECORDS, whole + 1)
             last_whole = at
@@ -133,6 +133,8 @@ def walk(
     data: Bytes,
     stop: int,
     final: int,
+    ends: Int64s,
+    open_arrays: Int64s,
     progress: Int64s,
     slots: NDArray[np.uint16],
     spellings: Int32s,
@@ -146,16 +148,29 @@ def walk(
     records: Int32s,
     damage: Int32s,
 ) -> int:
-    """Put on the tape each record that starts before `stop`. `final` says that no bytes follow."""
+    """Put on the tape each record that starts before `stop`. `final` says that no bytes follow.
+
+    The data is documents that end at `ends`, each a newline before the next. `open_arrays` gets how
+    many arrays each has left open.
+    """
     scanner = (slots, spellings, words), (cursor, ragged), stack, notes
     if get(progress, GUESS):
         at, indent = get(progress, AT), get(progress, INDENT)
-        at = next_record(data, at - 1, indent, False, scanner)
-        if at < 0 or (at >= len(data) and not final):
+        at = next_record(data[: get(ends, 0)], at - 1, indent, False, scanner)
+        if at < 0 or (at >= get(ends, 0) and not final):
             return LOST
         put(progress, AT, at)
         put(progress, FIRST, at)
         put(progress, GUESS, 0)
-    forget(scanner[1])
-    put(cursor, STARVED, 0)
-    return _walk(data, stop, final, progress, scanner, (tape, pages), records, damage)
+    while True:
+        document = get(progress, DOCUMENT)
+        forget(scanner[1])
+        put(cursor, STARVED, 0)
+        end = get(ends, document)
+        status = _walk(data[:end], stop, final, progress, scanner, (tape, pages), records, damage)
+        put(open_arrays, document, get(progress, OPEN_ARRAYS))
+        if status != DONE or document == len(ends) - 1:
+            return status
+        put(progress, DOCUMENT, document + 1)
+        put(progress, OPEN_ARRAYS, 0)
+        put(progress, AT, end + 1)

@@ -22,7 +22,7 @@ END = -1  # what `peek` gives outside the data
 
 STRING_STOPS = byte_set(b'"\\')
 SCALAR_STOPS = byte_set(b",]} \t\r\n")
-CONTAINER_STOPS = byte_set(b'"{}[]')
+CONTAINER_STOPS = byte_set(b'"{}[]\\')
 
 ONES = 0x0101010101010101
 LOW_BITS = 0x7F * ONES
@@ -191,5 +191,7 @@ def _container_end(data: Bytes, at: int) -> int:
         at = find(data, at, CONTAINER_STOPS)
         byte = peek(data, at)
         depth += is_opener(byte) - (byte | 32 == CLOSE_OBJECT)
+        if byte == BACKSLASH and peek(data, at + 1) in (QUOTE, BACKSLASH):
+            at += 1  # as in stage one, it hides a quote outside strings too
         at = string_end(data, at) if byte == QUOTE else at + 1
     return min(at, len(data))

@@ -61,7 +61,7 @@ class Tape:
         )
         self._progress = np.zeros(frame.FIRST + 1, np.int64)
         self._scratch: tuple[Int64s, Bytes, Int64s] = *new_marks(), np.empty(STACK, np.int64)
-        self._walks: list[tuple[Any, ...]] = []
+        self._walks: list[Callable[[Tape], Any]] = []
         self._results: dict[Term, Any] = {}
         self._nothing: dict[int, Int32s] = {}
         self.memo: dict[tuple[Any, ...], Any] = {}  # by the identity of values, which terms share
@@ -78,16 +78,13 @@ class Tape:
 
         With `guess_indent`, `start` may be anywhere, and the first record is searched for.
         """
-        self._walks.append((start, stop, end, final, guess_indent))
+        self._walks.append(lambda tape: tape.walk(start, stop, end, final, guess_indent))
         data, progress = self.data[:end], self._progress
-        progress[[frame.AT, frame.FIRST, frame.OPEN_ARRAYS]] = start, start, 0
-        progress[[frame.GUESS, frame.INDENT]] = guess_indent is not None, guess_indent or 0
-        stop = len(data) if stop is None else stop
-        before = progress.copy()
-        status = self._advance(data, stop, final)
+        before, ends = self._begin(start, guess_indent), np.array([len(data)])
+        status, _ = self._advance(ends, len(data) if stop is None else stop, final)
         if final and (cut := self._half_written(data, before)) is not None:
             progress[:] = before  # walk again, and let that record have all that is left
-            status = self._advance(data, cut + 1, final)
+            status, _ = self._advance(ends, cut + 1, final)
             self._damage[progress[frame.DAMAGED] - frame.DAMAGE + frame.END] = len(data)
             progress[frame.AT] = len(data)
         first, at, open_arrays, indent = progress[
@@ -95,30 +92,52 @@ class Tape:
         ].tolist()
         return Walk(first, at, status == frame.DONE, status == frame.LOST, open_arrays, indent)
 
+    def walk_documents(self, ends: list[int]) -> list[int]:
+        """Add whole documents, a newline apart. Returns how many arrays each leaves open."""
+        before = self._begin(0, None)
+        status, open_arrays = self._advance(np.array(ends), len(self.data), True)
+        cut_ends = {end for _, end, cause in self._damaged() if cause == CUT}
+        if status == frame.DONE and cut_ends <= set(ends):
+            self._walks.append(lambda tape: tape.walk_documents(ends))
+            return open_arrays.tolist()
+        self._progress[:] = before  # some record may be half written
+        spans = zip([-1, *ends], ends, strict=False)
+        return [self.walk(last + 1, end=end).open_arrays for last, end in spans]
+
     def again(self, keys: Keys) -> "Tape":
         """The same records, with other keys."""
         tape = Tape(self.data, keys)
         tape.origins = self.origins
         for walk in self._walks:
-            tape.walk(*walk)
+            walk(tape)
         return tape
 
-    def _advance(self, data: Bytes, stop: int, final: bool) -> int:
+    def _begin(self, start: int, guess_indent: int | None) -> Int64s:
+        """Returns the progress to go back to."""
+        progress = self._progress
+        progress[[frame.AT, frame.FIRST, frame.OPEN_ARRAYS, frame.DOCUMENT]] = start, start, 0, 0
+        progress[[frame.GUESS, frame.INDENT]] = guess_indent is not None, guess_indent or 0
+        return progress.copy()
+
+    def _advance(self, ends: Int64s, stop: int, final: bool) -> tuple[int, Int64s]:
+        (slots, spellings, words), open_arrays = self.keys.tables, np.zeros(len(ends), np.int64)
         while True:
-            (slots, spellings, words), progress = self.keys.tables, self._progress
-            room = *self._scratch, self._notes, self.values, self.pages, self._records, self._damage
-            status = frame.walk(data, stop, final, progress, slots, spellings, words, *room)
-            if status != frame.NEEDS_ROOM:
-                return status
-            self.grow()
+            state = self._progress, slots, spellings, words, *self._scratch, self._notes
+            room = self.values, self.pages, self._records, self._damage
+            status = frame.walk(self.data, stop, final, ends, open_arrays, *state, *room)
+            if status == frame.NEEDS_TAPE:
+                self.grow()
+            elif status == frame.NEEDS_ROOM:
+                self._notes = _doubled(self._notes, 0)
+                self._records = _doubled(self._records, self._progress[frame.RECORDS])
+                self._damage = _doubled(self._damage, self._progress[frame.DAMAGED])
+            else:
+                return status, open_arrays
 
     def grow(self) -> None:
         if len(self.values) == MAX_BUFFER_BYTES:
             raise InputError("the wanted values of one chunk take over 2 GB: lower --chunk-size")
         self.values = _doubled(self.values, self.pages[-1])
-        self._notes = _doubled(self._notes, 0)
-        self._records = _doubled(self._records, self._progress[frame.RECORDS])
-        self._damage = _doubled(self._damage, self._progress[frame.DAMAGED])
 
     def _damaged(self, since: int = 0) -> list[list[int]]:
         found = self._damage[since : self._progress[frame.DAMAGED]]

@@ -1,6 +1,7 @@
 """Bytes to tapes, a window at a time, with the way back from a position to its source."""
 
 import bisect
+import itertools
 import json
 import mmap
 import os
@@ -13,7 +14,8 @@ import numpy as np
 from postcrunch.errors import InputError
 from postcrunch.model import Rejection
 from postcrunch.native import Bytes
-from postcrunch.scan import RECORD, Keys, Tape, Walk
+from postcrunch.native.arrays import pooled
+from postcrunch.scan import RECORD, Keys, Tape
 from postcrunch.scan.boundary import LOOK_BACK, MAX_GAP_BYTES
 from postcrunch.scan.record import MAX_RECORD_BYTES
 from postcrunch.sources.streams import Blocks
@@ -21,6 +23,7 @@ from postcrunch.sources.streams import Blocks
 SLACK_BYTES = 1 << 20  # past a window's end, for the record that starts inside it
 STREAM_WINDOW_BYTES = 16 << 20
 SETTLED_SECONDS = 5
+SHRANK = "it shrank while it was being read"
 NO_STOP = 1 << 62
 
 
@@ -37,9 +40,10 @@ class Chunk:
     """A tape, and where in which source each stretch of its bytes came from."""
 
     def __init__(
-        self, tape: Tape, pieces: Sequence[Piece], starts: list[int], walks: list[Walk]
+        self, tape: Tape, pieces: Sequence[Piece], starts: list[int], open_arrays: list[int]
     ) -> None:
-        self.tape, self.pieces, self.starts, self.walks = tape, pieces, starts, walks
+        self.tape, self.pieces, self.starts, self.open_arrays = tape, pieces, starts, open_arrays
+        self.bounds = 0, len(tape.data)  # where its first record starts, and the one after its last
 
     def piece_at(self, position: int) -> int:
         return bisect.bisect_right(self.starts, position) - 1
@@ -63,13 +67,9 @@ class Chunk:
 def joined(pieces: Sequence[Piece], keys: Keys) -> Chunk:
     """Many small documents on one tape, so that they share the cost of each later step."""
     tape = Tape(np.frombuffer(b"\n".join(piece.data for piece in pieces), np.uint8), keys)
-    starts, walks, at = [], [], 0
-    for piece in pieces:
-        starts.append(at)
-        walks.append(tape.walk(at, end=at + len(piece.data)))
-        at += len(piece.data) + 1
+    *starts, _ = limits = [0, *itertools.accumulate(len(piece.data) + 1 for piece in pieces)]
     tape.origins = np.array(starts)
-    return Chunk(tape, pieces, starts, walks)
+    return Chunk(tape, pieces, starts, tape.walk_documents([at - 1 for at in limits[1:]]))
 
 
 class Viewable(Protocol):
@@ -84,11 +84,13 @@ class FileView:
     def view(self, start: int, end: int) -> tuple[Bytes, bool]:
         end, status = min(end, self.size), os.fstat(self.descriptor)
         if status.st_size < self.size:
-            raise OSError(0, "it shrank while it was being read")
+            raise OSError(0, SHRANK)
         # Mapping is far cheaper than reading, but a mapped file that shrinks kills the process.
         if start >= end or abs(time.time() - status.st_mtime) < SETTLED_SECONDS:
-            data = os.pread(self.descriptor, max(end - start, 0), start)
-            return np.frombuffer(data, np.uint8), end == self.size
+            data = pooled(max(end - start, 0), np.uint8)
+            if os.preadv(self.descriptor, [data.data], start) < len(data):
+                raise OSError(0, SHRANK)
+            return data, end == self.size
         skip = start % mmap.ALLOCATIONGRANULARITY
         mapped = mmap.mmap(
             self.descriptor, end - start + skip, access=mmap.ACCESS_READ, offset=start - skip
@@ -107,7 +109,7 @@ class StreamView:
             block = next(self._blocks, None)
             parts.append(np.frombuffer(block or b"", np.uint8))
             size, final = size + len(parts[-1]), block is None
-        self._start, self._held = start, np.concatenate(parts)
+        self._start, self._held = start, np.concatenate(parts, out=pooled(size, np.uint8))
         return self._held, final
 
 
@@ -138,7 +140,9 @@ def windows(
                 f"{name}, byte {base + walk.end:,}: a record is damaged or longer than "
                 f"{MAX_RECORD_BYTES >> 20} MB, and no other starts within {MAX_GAP_BYTES >> 20} MB"
             )
-        yield Chunk(tape, [Piece(name, b"")], [-base], [walk])
+        chunk = Chunk(tape, [Piece(name, b"")], [-base], [walk.open_arrays])
+        chunk.bounds = walk.first, walk.end
+        yield chunk
         slack = SLACK_BYTES if walk.finished else 2 * slack + len(data) - walk.end
         start, guess_indent = base + walk.end, None
         if walk.finished and (start >= stop or (final and walk.end >= len(data))):

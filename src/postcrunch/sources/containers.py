@@ -3,6 +3,7 @@
 import functools
 import io
 import itertools
+import os
 import posixpath
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -90,13 +91,18 @@ class Opener:
     def _blocks(self, entry: Entry) -> Blocks:
         """A file's bytes as they were when it was listed, whatever has been written since."""
         left, piped = entry.size, entry.path == STDIN
-        with open(0 if piped else entry.path, "rb", 0, closefd=not piped) as file:
+        descriptor = os.dup(0) if piped else os.open(entry.path, os.O_RDONLY)  # cheaper than a file
+        try:
             if entry.offset:
-                file.seek(entry.offset)
-            while left != 0 and (block := file.read(min(left or BLOCK_BYTES, BLOCK_BYTES))):
+                os.lseek(descriptor, entry.offset, os.SEEK_SET)
+            while left != 0 and (
+                block := os.read(descriptor, min(left or BLOCK_BYTES, BLOCK_BYTES))
+            ):
                 left = left and left - len(block)
                 self._advance(len(block))
                 yield block
+        finally:
+            os.close(descriptor)
 
     def _unpack(self, document: Document, depth: int) -> Iterator[Document]:
         name, stream = document.name, document.stream

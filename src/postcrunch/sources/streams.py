@@ -24,8 +24,8 @@ class Stream(io.RawIOBase):
         while size <= HEAD_BYTES and (block := next(self._rest, None)) is not None:
             taken.append(block)
             size += len(block)
-        self._pending = memoryview(b"".join(taken))
-        self.head = self._pending[:HEAD_BYTES].tobytes()
+        start = b"".join(taken)
+        self._pending, self.head = memoryview(start), start[:HEAD_BYTES]
         self.is_short = size <= HEAD_BYTES  # the head is all there is
 
     def blocks(self) -> Blocks:
