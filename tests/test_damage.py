@@ -1,6 +1,8 @@
 """Damage costs only the damaged record, and never a crash."""
 
 import ctypes
+import gzip
+import itertools
 import json
 import mmap
 import os
@@ -16,6 +18,7 @@ from hypothesis import given, settings
 
 import postcrunch
 from postcrunch.scan import RECORD, Tape
+from postcrunch.sources.chunks import WINDOW_RECORDS, StreamView, windows
 from postcrunch.synthetic.shapes import v1_tweet
 
 ID = RECORD["id_str"].integer()
@@ -176,6 +179,29 @@ def test_the_limit_of_length(tmp_path, megabytes, posts):
 def test_an_endless_record_is_refused(tmp_path):
     endless = json.dumps(tweet(1)).encode() + b'\n{"text": "' + b"x" * (140 << 20)
     assert "no other starts within 128 MB" in cli("summary", "-", stdin=endless, code=2).errors
+
+
+@pytest.mark.parametrize(
+    ("start", "unit", "message"),
+    [
+        (json.dumps(tweet(1)).encode() + b"\n", b"1", "no other starts within 128 MB"),
+        (b'<DL><DT><A HREF="http://a.example/">a</A><DT><A HREF="', b"x\n", "within 16 MB"),
+    ],
+)
+def test_a_decompression_bomb_is_refused(tmp_path, start, unit, message):
+    megabyte = gzip.compress(unit * ((1 << 20) // len(unit)))
+    (tmp_path / "a").write_bytes(gzip.compress(start) + megabyte * 20_000)
+    with pytest.raises(postcrunch.InputError, match=message):
+        postcrunch.open(tmp_path / "a").summary()
+
+
+@pytest.mark.parametrize("unit", [b" ", b"[", b"{}"])
+def test_a_window_stays_small_over_endless_filler_or_tiny_records(unit):
+    blocks = itertools.repeat(unit * ((1 << 20) // len(unit)), 12)
+    found = windows("", StreamView(blocks), lambda: ALL_KEYS, window=2 << 20)
+    sizes, records = zip(*((len(x.tape.data), len(x.tape[RECORD])) for x in found), strict=True)
+    assert max(sizes) < 5 << 20 and max(records) <= WINDOW_RECORDS
+    assert sum(records) == (6 << 20) * (unit == b"{}")
 
 
 @pytest.mark.parametrize(

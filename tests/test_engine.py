@@ -172,7 +172,7 @@ def test_a_report_in_its_source_s_folder_can_be_made_again(tmp_path, format):
         x.read_bytes() for x in postcrunch.open(tmp_path).report(tmp_path / "out", format=format)
     ]
     again = postcrunch.open(tmp_path).report(tmp_path / "out", format=format)
-    assert [x.read_bytes() for x in again[:-1]] == first[:-1]
+    assert [x.read_bytes() for x in again[1:-1]] == first[1:-1]  # the others have the ledger
 
 
 @pytest.mark.parametrize("piped", [False, True])

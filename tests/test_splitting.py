@@ -52,6 +52,7 @@ def check_windows(data, window):
 def test_a_stream_that_arrives_a_few_bytes_at_a_time_changes_nothing(data, window, slack):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(chunks, "SLACK_BYTES", slack)
+        patch.setattr(chunks, "WINDOW_RECORDS", 1 + window % 5)
         check_windows(data, window)
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from postcrunch.dialects.base import FileFormat, Hints
 from postcrunch.dialects.values import record_piece
-from postcrunch.scan.record import MAX_RECORD_BYTES
+from postcrunch.errors import InputError
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document
 
+BLOCK_CHARACTERS, MAX_BOOKMARK_CHARACTERS = 1 << 20, 16 << 20
 # Browsers do not escape URLs, and the parser would read `?a=1&region=2` as `?a=1®ion=2`.
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 
@@ -32,8 +33,8 @@ class _Bookmarks(HTMLParser):
                 "time": None if added == "0" else added,
                 "tags": (given.get("tags") or "").split(","),
                 "shared": "yes" if given.get("private") == "0" else "no",
-                "description": "",
-                "extended": given.get("description") or "",
+                "description": [],
+                "extended": [given.get("description") or ""],
             }
             self.found.append((self.getpos()[0], mark))
             self._filling, self._describable = "description", True
@@ -48,18 +49,33 @@ class _Bookmarks(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         if self._filling:
-            self.found[-1][1][self._filling] += data
+            self.found[-1][1][self._filling].append(data)
 
 
 def read(document: Document, _: Hints) -> Iterator[Piece]:
     parser = _Bookmarks()
     file = io.TextIOWrapper(io.BufferedReader(document.stream), "utf-8-sig", "replace")
-    for line in iter(lambda: file.readline(MAX_RECORD_BYTES), ""):
-        parser.feed(_BARE_AMPERSAND.sub("&amp;", line))
+    pending = 0  # characters since a bookmark last began
+
+    def pieces(found: list[tuple[int, dict[str, Any]]]) -> Iterator[Piece]:
+        for line, mark in found:
+            texts = {key: "".join(mark[key]) for key in ("description", "extended")}
+            yield record_piece(document.name, "line", line, mark | texts)
+
+    # Not line by line: the parser goes over an unfinished tag again each time that it is fed.
+    while block := file.read(BLOCK_CHARACTERS) + file.readline(BLOCK_CHARACTERS):
+        before = len(parser.found)
+        parser.feed(_BARE_AMPERSAND.sub("&amp;", block))
+        pending = 0 if len(parser.found) > before else pending + len(block)
+        if pending > MAX_BOOKMARK_CHARACTERS:
+            where = f"{document.name}, line {parser.getpos()[0]:,}"
+            raise InputError(
+                f"{where}: no bookmark starts within {MAX_BOOKMARK_CHARACTERS >> 20} MB"
+            )
         finished, parser.found = parser.found[:-1], parser.found[-1:]
-        yield from (record_piece(document.name, "line", *mark) for mark in finished)
+        yield from pieces(finished)
     parser.close()
-    yield from (record_piece(document.name, "line", *mark) for mark in parser.found)
+    yield from pieces(parser.found)
 
 
 def matches(head: bytes, _: Hints) -> bool:

@@ -297,6 +297,8 @@ def _explained() -> Iterator[Any]:
     try:
         yield
     except Exception as error:
+        if isinstance(error, MemoryError):
+            raise PostcrunchError("out of memory: lower --memory or --workers") from error
         if "Out of Memory" in str(error):
             raise PostcrunchError(f"out of memory: raise --memory. {str(error)[:200]}") from error
         raise

@@ -39,7 +39,8 @@ START, END, CAUSE, DAMAGE = range(4)  # the fields of a damaged record, and how 
 
 # The slots of `progress`. With GUESS set, AT is anywhere, and records are taken to sit at INDENT.
 # FIRST is then where the walk began. INDENT ends as that of the last whole record.
-AT, RECORDS, OPEN_ARRAYS, GUESS, INDENT, DAMAGED, DOCUMENT, FIRST = range(8)
+# The walk also stops once the tape has MOST records, whole or damaged.
+AT, RECORDS, OPEN_ARRAYS, GUESS, INDENT, DAMAGED, DOCUMENT, MOST, FIRST = range(9)
 
 
 @inline
@@ -84,9 +85,9 @@ def _walk(
             put(progress, OPEN_ARRAYS, get(progress, OPEN_ARRAYS) + 1)
             at += 1
             continue
-        if at >= stop and byte != CLOSE_ARRAY:
-            break
         whole, damaged = get(progress, RECORDS), get(progress, DAMAGED)
+        if byte != CLOSE_ARRAY and (at >= stop or whole + damaged // DAMAGE >= get(progress, MOST)):
+            break
         if whole == len(records) or damaged + DAMAGE > len(damage):
             status = NEEDS_ROOM
             break

@@ -46,7 +46,7 @@ class Term:
 
 
 class Tape:
-    def __init__(self, data: Bytes, keys: Keys) -> None:
+    def __init__(self, data: Bytes, keys: Keys, most_records: int = MAX_BUFFER_BYTES) -> None:
         if len(data) > MAX_BUFFER_BYTES:
             raise InputError("cannot scan more than 2 GB at once")
         self.data, self.keys = data, keys
@@ -60,6 +60,7 @@ class Tape:
             pooled(len(data) // 16 + 2 * ROOM, np.int32) for _ in range(3)
         )
         self._progress = np.zeros(frame.FIRST + 1, np.int64)
+        self._progress[frame.MOST] = most_records
         self._scratch: tuple[Int64s, Bytes, Int64s] = *new_marks(), np.empty(STACK, np.int64)
         self._walks: list[Callable[[Tape], Any]] = []
         self._results: dict[Term, Any] = {}
@@ -106,7 +107,7 @@ class Tape:
 
     def again(self, keys: Keys) -> "Tape":
         """The same records, with other keys."""
-        tape = Tape(self.data, keys)
+        tape = Tape(self.data, keys, self._progress[frame.MOST])
         tape.origins = self.origins
         for walk in self._walks:
             walk(tape)

@@ -22,6 +22,7 @@ from postcrunch.sources.streams import Blocks
 
 SLACK_BYTES = 1 << 20  # past a window's end, for the record that starts inside it
 STREAM_WINDOW_BYTES = 16 << 20
+WINDOW_RECORDS = 1 << 19  # each costs memory, however few its bytes
 SETTLED_SECONDS = 5
 SHRANK = "it shrank while it was being read"
 NO_STOP = 1 << 62
@@ -128,14 +129,16 @@ def windows(
     guess_indent: int | None = None,
 ) -> Iterator[Chunk]:
     """The records that start from `start` and before `stop`."""
-    slack = SLACK_BYTES
+    slack, size = SLACK_BYTES, window
     while True:
-        base, limit = max(start - LOOK_BACK, 0), min(stop, start + window)
+        size = min(size, window)
+        base, limit = max(start - LOOK_BACK, 0), min(stop, start + size)
         data, final = source.view(base, max(start, limit) + slack)
-        tape = Tape(data, keys())
+        tape = Tape(data, keys(), WINDOW_RECORDS)
         tape.origins = np.array([-base])
         walk = tape.walk(start - base, limit - base, final=final, guess_indent=guess_indent)
-        if walk.lost:
+        wanting = 0 if walk.finished else len(data) - walk.end
+        if walk.lost or wanting > MAX_GAP_BYTES + MAX_RECORD_BYTES:
             raise Lost(
                 f"{name}, byte {base + walk.end:,}: a record is damaged or longer than "
                 f"{MAX_RECORD_BYTES >> 20} MB, and no other starts within {MAX_GAP_BYTES >> 20} MB"
@@ -143,7 +146,10 @@ def windows(
         chunk = Chunk(tape, [Piece(name, b"")], [-base], [walk.open_arrays])
         chunk.bounds = walk.first, walk.end
         yield chunk
-        slack = SLACK_BYTES if walk.finished else 2 * slack + len(data) - walk.end
+        slack = SLACK_BYTES + 2 * wanting
+        # A window that was full of records before its end is followed by a shorter one.
+        full = walk.finished and base + walk.end < limit
+        size = 2 * (base + walk.end - start) if full else 2 * size
         start, guess_indent = base + walk.end, None
         if walk.finished and (start >= stop or (final and walk.end >= len(data))):
             return
