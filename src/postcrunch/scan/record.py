@@ -71,6 +71,7 @@ CAUSES = {
 # The stack has slots for each depth: the bracket that closes the container that was open before,
 # that container's node, and the open container's note.
 CLOSERS, NODES, OWNERS, STACK = (x * (MAX_DEPTH + 1) for x in range(4))
+TO_CLOSER = CLOSE_OBJECT - OPEN_OBJECT  # the same for square brackets
 ROOM = 68 * NOTE  # more notes than one block can add
 
 Scanner = tuple[Tables, Marks, Int64s, Int32s]  # then the stack of open containers, and the notes
@@ -154,7 +155,7 @@ def _skip(
 ) -> tuple[int, int, int, int]:
     """Pass over the container that opens at `at`: an outcome, its end, and the marks left."""
     _, (cursor, _), stack, _ = scanner
-    closer, depth, base = get(data, at) + 2, floor + 1, get(cursor, slot + BASE)
+    closer, depth, base = get(data, at) + TO_CLOSER, floor + 1, get(cursor, slot + BASE)
     while True:
         while not marks:
             slot = _next_block(data, slot, start, scanner[1])
@@ -174,7 +175,7 @@ def _skip(
             return fault, at, 0, 0
         if is_opener(mark):
             put(stack, CLOSERS + depth, closer)
-            closer, depth = mark + 2, depth + 1
+            closer, depth = mark + TO_CLOSER, depth + 1
 
 
 @helper
@@ -234,7 +235,7 @@ def follow(data: Bytes, start: int, node: int, scanner: Scanner) -> tuple[int, i
             if child:
                 put(stack, CLOSERS + depth, closer)
                 put(stack, NODES + depth, node)
-                closer, node, depth = mark + 2, child, depth + 1
+                closer, node, depth = mark + TO_CLOSER, child, depth + 1
                 put(stack, OWNERS + depth, used - NOTE)
             else:
                 fault, at, slot, marks = _skip(data, start, at, slot, marks, depth, scanner)
