@@ -38,6 +38,10 @@ def key(tmp_path):
         ("https://a.example/@ann/1234567", "https://a.example/@{ann}/{post}"),
         ("https://a.example/web/https://x.com/ann", "https://a.example/web/https://x.com/{ann}"),
         ("https://a.example/news?via=ann&p=2", "https://a.example/news?via={ann}&p=2"),
+        ("https://a.example/x\u3000@ann", "https://a.example/x\u3000@{ann}"),
+        ("https://a.example/x,@ann", "https://a.example/x,@{ann}"),
+        ("https://x.com/ann\xa0good day", "https://x.com/{ann}\xa0good day"),
+        ("https://a.example/logo@2x.png", "https://a.example/logo@2x.png"),
         ("meet @ 5, https://box.com/menu #ann", "meet @ 5, https://box.com/menu #ann"),
     ],
 )

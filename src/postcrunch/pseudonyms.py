@@ -29,13 +29,14 @@ _SOCIAL = (
 _ROUTES = "i web status statuses profile post posts photo video users user intent lists hashtag"
 _ROUTE_WORDS = frozenset(_ROUTES.split())
 _HANDLE = r"\w+(?:[.-]\w+)*"
+_IN_URL = r'(?u:[^\s<>"])'  # a space of any script ends a link
 _SOCIAL_LINK = re.compile(
-    rf"""(?P<social>(?<![\w.@-])(?:https?://)?{_SOCIAL}|at:/)(?P<path>/[^\s<>"]*[\w/])""",
+    rf"""(?P<social>(?<![\w.@-])(?:https?://)?{_SOCIAL}|at:/)(?P<path>/{_IN_URL}*[\w/])""",
     re.IGNORECASE | re.ASCII,
 )
 _IN_TEXT = re.compile(
     rf"""{_SOCIAL_LINK.pattern}
-    | (?P<link>https?://[^\s<>"]+)
+    | (?P<link>https?://{_IN_URL}+)
     | (?P<did>\bdid:[a-z]+:[\w.:%-]*\w)
     | (?P<at>(?:\bRT)?[@＠])(?P<handle>{_HANDLE}(?:@{_HANDLE})?)
     | (?P<mail>(?<![\w.+-])[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+)""",
@@ -43,7 +44,8 @@ _IN_TEXT = re.compile(
 )
 # Any host may be a Mastodon server, and any page may credit an account in its query.
 _IN_LINK = re.compile(
-    r"""(/@|/%40|/users?/|/u/|/~|[?&](?:via|screen_name|user|user_id|username|author)=)([\w.@-]+)
+    r"""((?<![a-z0-9])[@＠]|/%40|/users?/|/u/|/~
+    |[?&](?:via|screen_name|user|user_id|username|author)=)([\w.@-]+)
     (?:(/(?:statuses/)?)(\d{6,}))?""",
     re.VERBOSE | re.IGNORECASE,
 )
