@@ -290,3 +290,15 @@ def test_generated_requests_cause_no_server_error(client, schema, command):
         assert client.get(case.path, params=case.query).status_code in (200, 422)
 
     check()
+
+
+def test_the_run_page_shows_no_direct_message(tmp_path):
+    def status(id, visibility):
+        post = {"id": id, "created_at": "2021-01-01T00:00:00Z", "visibility": visibility}
+        return post | {"content": f"{visibility} words", "account": {"id": "1", "acct": "wren"}}
+
+    source = jsonl(tmp_path / "posts", [status("1", "direct"), status("2", "public")])
+    site = server.site_for("127.0.0.1")
+    with server.stocked(site, [str(source)], True, {}):
+        page = TestClient(create_app(site), "http://localhost").get("/run").text
+    assert "public words" in page and "direct words" not in page

@@ -32,7 +32,7 @@ from postcrunch.web.site import Site
 Progress = Callable[[int, int | None], None]
 FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "strict"
 POLL_SECONDS = 0.5
-LONGEST_TRACE_BYTES = 50_000
+LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 
 
 def token_for(host: str, given: str | None) -> str | None:
@@ -131,7 +131,8 @@ def stocked(
 def _trace(source: str) -> Row | None:
     with contextlib.suppress(PostcrunchError):
         if Path(source).is_file() or Path(source).is_dir():  # a pipe cannot be read again
-            traces = explain.scan(source, records=1)
+            # Nothing is read of a direct message, which must not be shown either.
+            traces = (x for x in explain.scan(source, records=TRACES_TRIED) if x["bytes_read"])
             return next((x for x in traces if x["bytes"] < LONGEST_TRACE_BYTES), None)
     return None
 
