@@ -232,3 +232,14 @@ def test_a_report_with_a_handle_holds_its_trends(tmp_path):
     assert written["posts"] > 0
     assert written == cli_json("trends", source, *brand)
     assert written["topics"][0]["topic"] in (tmp_path / "out" / "index.html").read_text()
+
+
+def test_a_topic_is_found_as_the_report_spells_it(tmp_path):
+    text, entities = (
+        "@otto the café in İstanbul was bad",
+        {"user_mentions": [{"screen_name": "otto"}]},
+    )
+    dataset = postcrunch.open(jsonl(tmp_path / "posts", [tweet(1, text=text, entities=entities)]))
+    found = [x["topic"] for x in dataset.trends("otto")["topics"][0].as_py()]
+    assert found == ["café", "İstanbul"]
+    assert [len(dataset.trends("otto", topic=x)) for x in (*found, "CAFÉ")] == [1, 1, 1]

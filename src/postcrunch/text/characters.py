@@ -42,6 +42,14 @@ def character_table() -> Int32s:
     return lower << _CLASS_BITS | classes
 
 
+def lower_case(text: str) -> str:
+    """As the kernels write it. `str.lower` differs, as on "İ" and a final "Σ"."""
+    if text.isascii():  # spares making the table
+        return text.lower()
+    table = character_table()
+    return "".join(chr(table[x] >> _CLASS_BITS if x < _PLANE else x) for x in map(ord, text))
+
+
 @helper
 def _read_wide(data: Bytes, at: int, table: Int32s) -> tuple[int, int, int]:
     code, end = get(data, at), at + 1

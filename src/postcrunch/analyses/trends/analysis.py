@@ -26,6 +26,7 @@ from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
 from postcrunch.native.arrays import strings, table_of, to_arrow, to_numpy
 from postcrunch.store import Store
+from postcrunch.text.characters import lower_case
 
 NEEDS = combined(people.HANDLES, {"posts": mentions.COLUMNS})
 
@@ -114,7 +115,7 @@ class Trends(posts.Listing):
         return table.slice(0, not run.team.rank).to_reader()
 
     def _behind(self, run: Run, reports: Reports, aliases: Aliases) -> pa.RecordBatchReader:
-        topic, word = (x and x.strip().lower() for x in (self.topic, self.word))
+        topic, word = (x and lower_case(x.strip()) for x in (self.topic, self.word))
         person = None if self.person is None else aliases.keys_of([self.person])
         selection = Selection(
             topic, self.hashtag and fold_tag(self.hashtag), word, person, self.role, self.day
