@@ -1,6 +1,5 @@
 """For each tag, the tags that go with it."""
 
-import bisect
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import pyarrow as pa
 from postcrunch import model
 from postcrunch.analyses.base import Ranking, check_count, of_posts
 from postcrunch.analyses.tag_index import TagIndex, tag_index
-from postcrunch.counting import Scoring, best_companions, costs_of
+from postcrunch.counting import Scoring, best_companions, code_of, costs_of
 from postcrunch.dialects.normalise import fold_tag
 from postcrunch.engine.executors import in_order
 from postcrunch.engine.harvest import Batch
@@ -92,14 +91,11 @@ class Related(Ranking):
         run.notes += index.notes
         if self.tag is None:
             blocks = self._blocks(run, index)
+        elif (code := code_of(index.names, tag := fold_tag(self.tag))) is None:
+            blocks = iter(())
+            run.notes.append(f'no {self.per} has the tag "{tag}"')
         else:
-            names, tag = index.names, fold_tag(self.tag)
-            code = bisect.bisect_left(range(len(names)), tag, key=lambda at: names[at].as_py())
-            known = code < len(names) and names[code].as_py() == tag
-            blocks = iter(
-                [self._count(index, range(code, code + 1))] if known and not run.team.rank else []
-            )
-            run.notes += [] if known else [f'no {self.per} has the tag "{tag}"']
+            blocks = iter([] if run.team.rank else [self._count(index, range(code, code + 1))])
         fields = {"tag": model.TEXT, "related": model.TEXT, "count": model.COUNT}
         schema = pa.schema(fields | ({} if self.score == "count" else {"score": model.NUMBER}))
 

@@ -1,5 +1,6 @@
 """Strings as integer codes, and lists of codes."""
 
+import bisect
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -75,6 +76,12 @@ def sorted_names(names: pa.Array) -> tuple[Int32s, pa.Array]:
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
     return ranks, names.take(to_arrow(order))
+
+
+def code_of(names: pa.Array, name: str) -> int | None:
+    """Among sorted names."""
+    code = bisect.bisect_left(names, name, key=lambda x: x.as_py())
+    return code if code < len(names) and names[code].as_py() == name else None
 
 
 @kernel

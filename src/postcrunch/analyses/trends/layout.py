@@ -1,6 +1,5 @@
 """Mention rows laid out by handle: for one run in its temporary folder, or for good in a store."""
 
-import bisect
 import contextlib
 import itertools
 import json
@@ -14,6 +13,7 @@ import pyarrow as pa
 
 from postcrunch.analyses.trends.mentions import BUCKETS, bucket_of, by_bucket, mention_rows, no_rows
 from postcrunch.analyses.trends.rows import Rows
+from postcrunch.counting import code_of
 from postcrunch.engine.executors import in_order
 from postcrunch.engine.reading import TASK_BITS
 from postcrunch.engine.run import Run
@@ -42,9 +42,7 @@ class Layout(NamedTuple):
     def rows_of(self, key: str) -> Iterator[pa.Table]:
         for table in filter(len, self.bucket(bucket_of(key))):
             handles = whole(table["handle"])
-            names = handles.dictionary
-            code = bisect.bisect_left(range(len(names)), key, key=lambda at: names[at].as_py())
-            if code < len(names) and names[code].as_py() == key:
+            if (code := code_of(handles.dictionary, key)) is not None:
                 start, stop = np.searchsorted(to_numpy(handles.indices), [code, code + 1])
                 yield table.slice(start, stop - start)
 
