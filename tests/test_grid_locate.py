@@ -167,6 +167,8 @@ def test_exchanged_axes_and_the_date_line(load):
     assert grid.swapped(np.array([0.5, 0.7, 9]), np.array([51.5, 51.5, 9])) == 2
     grid = load([feature("fiji", square(178, -19, 4))])
     assert names(grid, [(-179, -17), (179, -17), (-170, -17)]) == ["fiji", "fiji", None]
+    boxes = np.array([(-179.5, -18, -179, -17), (179, -18, 179.5, -17), (-179.5, -18, -177, -17)])
+    assert grid.locate_boxes(*boxes.T).tolist() == [0, 0, -1]
 
 
 @pytest.mark.parametrize(

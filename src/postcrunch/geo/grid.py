@@ -107,6 +107,10 @@ class Grid(BaseGrid):
         # Posts repeat a few place boxes, so test each once.
         _, firsts, copies = np.unique(boxes.view("V32").ravel(), True, True)
         corners = boxes[firsts].reshape(-1, 2, 2)
+        if self._index.east > 180:  # where `_locate` found the middle only by going round
+            x, y = np.ascontiguousarray(corners.mean(axis=1).T)
+            around = self._index.locate(x, y, False) < 0
+            corners[around, :, 0] += 360
         diagonals = shapely.linestrings(corners)
         is_flat = (corners[:, 0] == corners[:, 1]).any(axis=1)
         shapes = np.where(is_flat, diagonals, shapely.envelope(diagonals))
