@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from reading import pick
 
 import postcrunch
+from postcrunch import output
 from postcrunch.output.cells import text_cells
 from postcrunch.output.terminal import readable
 
@@ -144,3 +145,13 @@ def test_the_course_layout_of_authors(tmp_path):
     assert out.read_text() == "Rank,Author Id,Number of Tweets Made\n#1,5,2\n#2,4,1\n#2,30,1\n"
     with pytest.raises(postcrunch.InputError, match="tags has no course format"):
         dataset.write("tags", out, "course")
+
+
+@pytest.mark.parametrize("format", ["table", "parquet"])
+def test_how_rows_arrive_changes_nothing(format):
+    def written(batch_rows):
+        rows = pa.table({"a": [None, "x"], "b": ["a long value", "y"]}).to_reader(batch_rows)
+        output.write(output.Answer("sql", rows), format, file := io.BytesIO())
+        return file.getvalue()
+
+    assert written(1) == written(2)

@@ -1,13 +1,14 @@
 """Tables for people to read."""
 
 import io
+import itertools
 import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, BinaryIO
 
 from postcrunch.native.arrays import strings
-from postcrunch.output.answer import Answer
+from postcrunch.output.answer import Answer, in_pages
 
 PAGE_ROWS = 2000  # Rich lays out a whole table at once, so a long one is printed in pages
 BAR_WIDTH = 40
@@ -99,25 +100,18 @@ def _show_object(fields: dict[str, Any], show: Any) -> None:
 
 
 def _pages(answer: Answer) -> Iterator[dict[str, list[Any]]]:
-    schema = answer.rows.schema
-    lists_posts = answer.name == "trends" and "text" in schema.names
-    names = SHOWN.get("posts" if lists_posts else answer.name, schema.names)
+    rows = answer.rows
     if answer.name == "timeline":
-        table = answer.rows.read_all()
+        table = rows.read_all()
         counts = table["posts"].to_pylist()
         most = max(counts, default=1)
-        batches = iter([table.append_column(" ", strings(_bar(x / most) for x in counts))])
-    else:
-        batches = (batch.select(names) for batch in answer.rows)
-    empty = True
-    for batch in batches:
-        for start in range(0, len(batch), PAGE_ROWS):
-            page, whole, empty = (
-                batch.slice(start, PAGE_ROWS),
-                empty and len(batch) <= PAGE_ROWS,
-                False,
-            )
-            unused = [x for x in page.schema.names if whole and page[x].null_count == len(page)]
-            yield page.drop_columns(unused).to_pydict()
-    if empty:
-        yield {name: [] for name in names}
+        rows = table.append_column(" ", strings(_bar(x / most) for x in counts)).to_reader()
+    lists_posts = answer.name == "trends" and "text" in rows.schema.names
+    names = SHOWN.get("posts" if lists_posts else answer.name, rows.schema.names)
+    pages = (page.select(names) for page in in_pages(rows, PAGE_ROWS))
+    if (first := next(pages, None)) is None:
+        yield {name: [] for name in names if name != " "}
+        return
+    if len(first) < PAGE_ROWS:  # no later page can fill a column
+        first = first.drop_columns([x for x in names if first[x].null_count == len(first)])
+    yield from (page.to_pydict() for page in itertools.chain([first], pages))

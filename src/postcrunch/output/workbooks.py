@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from postcrunch import sql
 from postcrunch.errors import InputError
-from postcrunch.output.answer import Answer
+from postcrunch.output.answer import Answer, in_pages
 from postcrunch.output.lines import spelled, zone_of
 
 ROW_GROUP_ROWS = 1 << 16
@@ -15,32 +15,11 @@ SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767  # Excel's limits
 
 
 def write_parquet(answer: Answer, file: BinaryIO) -> None:
-    """Row groups of a fixed size, so that the bytes do not depend on how the rows arrived."""
     import pyarrow.parquet as pq
 
-    pending = pa.Table.from_batches([], answer.rows.schema)
-    with pq.ParquetWriter(
-        pa.PythonFile(_Unclosed(file), "w"), pending.schema, compression="zstd"
-    ) as writer:
-        for batch in answer.rows:
-            pending = pa.concat_tables([pending, pa.Table.from_batches([batch])])
-            while len(pending) >= ROW_GROUP_ROWS:
-                writer.write_table(pending.slice(0, ROW_GROUP_ROWS).combine_chunks())
-                pending = pending.slice(ROW_GROUP_ROWS)
-        if len(pending):
-            writer.write_table(pending.combine_chunks())
-
-
-class _Unclosed:
-    """Arrow closes the file it is given, which is its caller's to close."""
-
-    closed = False
-
-    def __init__(self, file: BinaryIO) -> None:
-        self.write = file.write
-
-    def close(self) -> None:
-        self.closed = True
+    with pq.ParquetWriter(file, answer.rows.schema, compression="zstd") as writer:
+        for group in in_pages(answer.rows, ROW_GROUP_ROWS):
+            writer.write_table(group.combine_chunks())
 
 
 def write_xlsx(answer: Answer, file: BinaryIO) -> None:
@@ -53,7 +32,7 @@ def write_xlsx(answer: Answer, file: BinaryIO) -> None:
         for x in schema
     )
     query = ", ".join(cells)
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes on every run
         sheet, row = book.add_worksheet(answer.name), 0
         sheet.freeze_panes(1, 0)
