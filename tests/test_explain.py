@@ -60,3 +60,9 @@ def test_scan_reads_only_what_the_question_needs(tmp_path):
     assert {'"7"', '"user_1"'} <= read("authors")
     assert '"a client"' in read("posts") - read("authors")
     assert '"id_str": ⟦"7"⟧' in cli("explain", "scan", source).stdout.decode()
+
+
+def test_a_direct_message_is_not_shown(tmp_path):
+    path = jsonl(tmp_path / "a", [tweet(1, text="Psst", recipient_id=2), tweet(2, text="Hello")])
+    shown = cli("explain", "scan", path).stdout.decode()
+    assert "Hello" in shown and "Psst" not in shown

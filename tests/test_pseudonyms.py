@@ -39,6 +39,10 @@ def key(tmp_path):
         ("https://a.example/web/https://x.com/ann", "https://a.example/web/https://x.com/{ann}"),
         ("https://a.example/news?via=ann&p=2", "https://a.example/news?via={ann}&p=2"),
         ("https://a.example/x\u3000@ann", "https://a.example/x\u3000@{ann}"),
+        (
+            "http://a.b/?u=http%3A%2F%2Fx.com%2Fann&p=2",
+            "http://a.b/?u=http%3A%2F%2Fx.com%2F{ann}&p=2",
+        ),
         ("https://a.example/x,@ann", "https://a.example/x,@{ann}"),
         ("https://x.com/ann\xa0good day", "https://x.com/{ann}\xa0good day"),
         ("https://a.example/logo@2x.png", "https://a.example/logo@2x.png"),

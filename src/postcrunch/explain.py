@@ -140,5 +140,5 @@ def _trace(tape: Tape, record: int, values: Int32s, origin: int) -> Row:
         "offset": origin + start,
         "bytes": end - start,
         "bytes_read": read,
-        "stretches": list(stretches()),
+        "stretches": list(stretches()) if read else [],  # it may be a direct message
     }

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -42,6 +43,7 @@ _IN_TEXT = re.compile(
     | (?P<mail>(?<![\w.+-])[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+)""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_ENCODED_LINK = re.compile(r"https?(?::|%3A)%2F%2F[^&#]+", re.IGNORECASE)
 # Any host may be a Mastodon server, and any page may credit an account in its query.
 _IN_LINK = re.compile(
     r"""((?<![a-z0-9])[@＠]|/%40|/users?/|/u/|/~
@@ -83,9 +85,17 @@ class Pseudonyms:
             path = re.split(r"[?#](?!!)", found["path"])[0]
             return found["social"] + re.sub(r"[^/@#!]+", self._in_path, path)
         if found["link"]:
-            # An archive's or a redirect's address may hold another.
-            return _IN_LINK.sub(self._in_link, _SOCIAL_LINK.sub(self._in_text, found["link"]))
+            return _ENCODED_LINK.sub(self._in_query, self._link(found["link"]))
         return (found["at"] or "") + self.name(found["handle"] or found[0])
+
+    def _link(self, link: str) -> str:
+        """An archive's or a redirect's address may hold another."""
+        return _IN_LINK.sub(self._in_link, _SOCIAL_LINK.sub(self._in_text, link))
+
+    def _in_query(self, found: re.Match[str]) -> str:
+        inner = unquote(found[0])
+        disguised = self._link(inner)
+        return found[0] if disguised == inner else quote(disguised, safe="")
 
     def _in_path(self, step: re.Match[str]) -> str:
         return step[0] if step[0] in _ROUTE_WORDS else self.name(step[0])

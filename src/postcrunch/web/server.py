@@ -131,7 +131,6 @@ def stocked(
 def _trace(source: str) -> Row | None:
     with contextlib.suppress(PostcrunchError):
         if Path(source).is_file() or Path(source).is_dir():  # a pipe cannot be read again
-            # Nothing is read of a direct message, which must not be shown either.
             traces = (x for x in explain.scan(source, records=TRACES_TRIED) if x["bytes_read"])
             return next((x for x in traces if x["bytes"] < LONGEST_TRACE_BYTES), None)
     return None
