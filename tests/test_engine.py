@@ -165,14 +165,14 @@ def test_a_source_in_a_folder_pattern_or_store_is_never_overwritten(tmp_path):
         assert out.read_bytes() == before
 
 
-@pytest.mark.parametrize("format", ["csv", "json", "table"])
+@pytest.mark.parametrize("format", ["csv", "json", "table", "xlsx"])
 def test_a_report_in_its_source_s_folder_can_be_made_again(tmp_path, format):
     jsonl(tmp_path / "a.jsonl", [tweet(1)])
-    first = [
-        x.read_bytes() for x in postcrunch.open(tmp_path).report(tmp_path / "out", format=format)
-    ]
-    again = postcrunch.open(tmp_path).report(tmp_path / "out", format=format)
-    assert [x.read_bytes() for x in again[1:-1]] == first[1:-1]  # the others have the ledger
+    first = postcrunch.open(tmp_path).report(tmp_path / "out", format=format)
+    jsonl(tmp_path / "b.jsonl", [tweet(2, author=7)])
+    before = first[1].read_bytes()
+    assert postcrunch.open(tmp_path).report(tmp_path / "out", format=format) == first
+    assert first[1].read_bytes() != before
 
 
 @pytest.mark.parametrize("piped", [False, True])

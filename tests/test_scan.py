@@ -209,3 +209,23 @@ def test_working_once_for_each_spelling_changes_no_value_and_no_count(values):
     tapes = [scanned(lines(*values), term) for term in (plain, once)]
     assert tapes[0][plain].to_pylist() == tapes[1][once].to_pylist()
     assert tapes[0].bad_values == tapes[1].bad_values
+
+
+def test_a_short_key_is_found_after_a_lost_comma():
+    data = b'{"text":"a long enough text to leave the first block behind it""id":7}\n' * 3
+    assert column(data, RECORD["id"].integer()) == [7] * 3
+
+
+def test_missing_values_are_not_searched_for_their_ends(monkeypatch):
+    raw = RECORD["v"].raw()
+    tape, asked = scanned(b'[{"v": [1]}, {"w": 2}]', raw), []
+    ends = tape.ends
+    monkeypatch.setattr(tape, "ends", lambda values: asked.append(len(values)) or ends(values))
+    assert (tape[raw].to_pylist(), asked) == (["[1]", None], [1])
+
+
+def test_items_and_records_have_their_bytes_when_those_are_wanted():
+    data, opening = b'{"a long first key": 0, "v": [[1, 2], [3]]}', '{"a long first key"'
+    assert column(data, RECORD["v"].items().elements().integer()) == [1, 2, 3]
+    begins = RECORD.begins(opening)
+    assert scanned(data, begins)[begins].tolist() == [True]

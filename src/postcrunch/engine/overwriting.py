@@ -32,7 +32,7 @@ def _would_be_read(path: Path, hints: Hints) -> bool:
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
     if is_container(head) or is_wide_text(head):
-        return True
+        return path.suffix.lower() != ".xlsx"
     whole = len(head) < HEAD_BYTES
     recipe = Recipe.of({"accounts": frozenset(), "edges": frozenset()}, hints, "entities")
     found = identify(head, whole, recipe)

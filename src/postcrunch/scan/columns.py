@@ -47,11 +47,11 @@ def texts(tape: Tape, values: Int32s, label: str, only_numbers: bool = False) ->
 
 
 def raws(tape: Tape, values: Int32s, label: str) -> pa.Array:
-    starts = tape.positions(values)
-    sizes = (np.array(tape.ends(values), np.int64) - starts) * (values != 0)
+    starts, sizes, there = tape.positions(values), np.zeros(len(values), np.int64), values != 0
+    sizes[there] = np.array(tape.ends(values[there]), np.int64) - starts[there]
     out, offsets = _buffer(int(sizes.sum()), label), offsets_of(sizes)
     decode.copy_bytes(tape.data, starts, offsets, out)
-    return _checked(tape, offsets, out[: offsets[-1]], (values != 0) * np.uint8(decode.GOOD), label)
+    return _checked(tape, offsets, out[: offsets[-1]], there * np.uint8(decode.GOOD), label)
 
 
 def _buffer(size: int, label: str) -> Bytes:

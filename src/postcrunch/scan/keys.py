@@ -51,6 +51,7 @@ class Keys:
     ) -> None:
         roles: dict[Place, int] = {(key,): WRAPPER for key in wrappers}
         roles |= {(key,): ENVELOPE for key in envelopes}
+        places = list(places)
         for place in places:
             for depth, (key, below) in enumerate(itertools.zip_longest(place, place[1:]), 1):
                 if key not in (INSIDE, BYTES):
@@ -61,7 +62,10 @@ class Keys:
         self.nodes = {place: node for node, place in enumerate([(), *roles], ROOT)}
         self.children: dict[Place, dict[str, int]] = {}
         slots = np.zeros(2 * SLOTS, np.uint16)
-        spellings, words = [(0,) * FIELDS], [0]
+        record_role = COPIED * (
+            (BYTES,) in places
+        )  # the first spelling, which is of no key, has it
+        spellings, words = [(0, 0, 0, 0, 0, record_role, 0, 0)], [0]
         for place, role in roles.items():
             parent, node = self.nodes[place[:-1]], self.nodes[place]
             self.children.setdefault(place[:-1], {})[place[-1]] = node
@@ -94,11 +98,11 @@ def _slot(ending: int, parent: int) -> int:
 
 
 def _sieve_slots(name: bytes, parent: int) -> list[int] | slice:
-    """Before a key of two letters comes a brace, a comma or white space. A shorter has no end."""
-    if len(name) < 4:
+    """By a key's last three bytes. Anything may come before the quote that opens a shorter one."""
+    if len(name) == 2:
         return slice(SLOTS)
-    starts = itertools.product(b"{, \t\r\n", repeat=len(name) == 4)
-    return [_slot(int.from_bytes((bytes(x) + name)[-5:-1], "little"), parent) for x in starts]
+    starts = itertools.product(range(256), repeat=len(name) == 3)
+    return [_slot(int.from_bytes((bytes(x) + name)[-4:-1], "little"), parent) for x in starts]
 
 
 def _spelling_slot(name: bytes, parent: int) -> int:
@@ -114,7 +118,7 @@ def _hashed(ending: int, parent: int) -> int:
 @inline
 def may_be_wanted(word: int, parent: int, tables: Tables) -> bool:
     """A quick and certain no for most keys, by the eight bytes before a key's closing quote."""
-    return get(tables[0], _hashed(shift_down(word, 32), parent)) > 0
+    return get(tables[0], _hashed(shift_down(word, 40), parent)) > 0
 
 
 @inline

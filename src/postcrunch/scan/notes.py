@@ -7,7 +7,7 @@ like (0 for an item), the note of its container, and how many notes it holds its
 from postcrunch.native import Bytes, Int32s, helper, inline
 from postcrunch.native.primitives import get, out_of_line, put, rarely
 from postcrunch.scan.keys import COPIED, NODE, ROLE, ROOT, Tables, find_key
-from postcrunch.scan.layout import Output, add_member, add_value
+from postcrunch.scan.layout import SIZE, Output, add_member, add_value, field
 from postcrunch.scan.syntax import OPEN_OBJECT, SPACE, before, is_null, value_end
 
 AT, LIKE, OWNER, HELD = range(4)
@@ -37,9 +37,9 @@ def settle(data: Bytes, notes: Int32s, used: int, tables: Tables, output: Output
     out_of_line()
     for note in range(0, used, NOTE):
         at, owner = get(notes, note + AT), get(notes, note + OWNER)
-        node, copied = get(notes, owner + SETTLED_NODE), False
+        node = get(notes, owner + SETTLED_NODE)
         if rarely(note == 0):
-            node, copied = ROOT, get(data, at) != OPEN_OBJECT
+            node, copied = ROOT, get(data, at) != OPEN_OBJECT or get(tables[1], ROLE) == COPIED
         elif get(notes, note + LIKE):
             found = spelling_of(data, notes, note, node, tables)
             node, copied = get(tables[1], found + NODE), get(tables[1], found + ROLE) & COPIED > 0
@@ -48,6 +48,9 @@ def settle(data: Bytes, notes: Int32s, used: int, tables: Tables, output: Output
                 at += 1
             if not found or is_null(data, at):
                 continue
+        else:  # an item is copied with its array, unless that is an item too
+            keyed = node != get(notes, get(notes, owner + OWNER) + SETTLED_NODE)
+            copied = keyed and field(output[0], get(notes, owner + SETTLED_VALUE), SIZE) > 0
         size = value_end(data, at) - at if copied else 0
         value = add_value(data, at, size, at, get(notes, note + HELD), node, output)
         if rarely(not value):
