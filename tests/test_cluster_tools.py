@@ -48,6 +48,11 @@ def test_a_directive_holds_one_word(bad):
         Job(**bad).script(["summary", "x"])
 
 
+@pytest.mark.parametrize("words", [["authrs", "x"], ["report", "x", "--out=o", "--gazeteer", "y"]])
+def test_a_slip_in_the_command_is_told_before_the_queue(words):
+    assert "No such" in cli("slurm", "--", *words, code=2).errors
+
+
 def test_submit_passes_on_what_sbatch_says(tmp_path):
     env = program(tmp_path, "sbatch", "print('Submitted', sys.stdin.read().count('srun'))")
     assert cli("slurm", "--submit", "--", "tags", "x", env=env).stdout == b"Submitted 1\n"

@@ -177,6 +177,7 @@ def test_a_report_leaves_out_what_was_not_public(tmp_path):
         dataset.report(tmp_path, only="summary", **options)
         [row] = csv.DictReader((tmp_path / "summary.csv").read_text().splitlines())
         assert (int(row["posts"]), int(row["filtered"])) == (posts, 10 - posts)
+        assert any("--include-private" in note for note in dataset.notes) == (posts < 10)
 
 
 def test_formats_mix_in_one_file(tmp_path):

@@ -173,6 +173,7 @@ class Dataset:
         analyses = [_reported(name, options) for name in names]
         with self._loaded(analyses, shared) as run:
             replies = []
+            _note_private_posts(run)
             for analysis in analyses:
                 chosen = format if output.fits(format, analysis.name) else "csv"
                 earlier_notes, answer = len(run.notes), _answer(analysis, run, chosen)
@@ -249,6 +250,12 @@ def _reported(name: str, options: Mapping[str, Any]) -> Analysis:
     if name == "timeline" and own.get("sort", "time") == "time":
         own.pop("top", None)  # it is for the rankings, and would keep only the earliest periods
     return ANALYSES[name](**own)
+
+
+def _note_private_posts(run: Run) -> None:
+    hiding = run.ledger.filtered and not run.options.include_private
+    if hiding and run.total("select count(*) from copies where public is false")[0]:
+        run.notes.append("posts that were not public are filtered: see --include-private")
 
 
 def _disguised(answer: output.Answer, run: Run) -> output.Answer:

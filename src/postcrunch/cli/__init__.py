@@ -18,6 +18,7 @@ COMMANDS = (
     *("mentions", "serve"),
     *("ingest", "store", "sql", "flatten", "explain", "slurm", "scaling", "generate", "demo"),
 )
+_signals: list[int] = []
 
 
 class _Commands(click.Group):
@@ -44,10 +45,18 @@ def postcrunch() -> None:
     """
 
 
+def _interrupt(number: int, _: object) -> NoReturn:
+    """The signal is noted, because libraries pass the exception on as errors of their own."""
+    _signals.append(number)
+    raise KeyboardInterrupt
+
+
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads is all we would use
     gc.set_threshold(100_000)  # imports make many objects and no garbage
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so temporary files are removed
+    signal.signal(signal.SIGTERM, _interrupt)  # so temporary files are removed
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt)
     try:
         code = postcrunch.main(prog_name="postcrunch", standalone_mode=False) or 0
         sys.stdout.flush()
@@ -61,6 +70,9 @@ def main() -> NoReturn:
 
 
 def _fail(error: BaseException) -> NoReturn:
+    interrupted = bool(_signals) or isinstance(error, click.Abort)
+    if interrupted and "mpi4py.MPI" not in sys.modules:
+        os._exit(130)  # an import may have been cut short, and no other rank waits
     from postcrunch.cli.messages import say
     from postcrunch.engine.team import current_team
 
@@ -71,7 +83,7 @@ def _fail(error: BaseException) -> NoReturn:
     if isinstance(error, click.ClickException):
         error.show()
         code = error.exit_code
-    elif isinstance(error, click.Abort | KeyboardInterrupt) or "nterrupt" in type(error).__name__:
+    elif interrupted:
         code = 130
     elif isinstance(error, BrokenPipeError | SystemExit):  # Click turns the one into the other
         code = 0  # the reader of the pipe has all it wants

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from postcrunch.cli import common
-from postcrunch.cli.slurm import job_options
+from postcrunch.cli.slurm import checked, job_options
 
 
 @click.command()
@@ -24,7 +24,7 @@ from postcrunch.cli.slurm import job_options
 )
 @common.choice("--format", "table", "json", help="Default: table.")
 @job_options
-@click.argument("command", metavar="[-- COMMAND...]", nargs=-1)
+@click.argument("command", metavar="[-- COMMAND...]", nargs=-1, callback=checked)
 def scaling(
     command: tuple[str, ...],
     ranks: str,

@@ -16,12 +16,25 @@ job_options = common.group(
 )
 
 
+def checked(context: click.Context, _: click.Parameter, words: tuple[str, ...]) -> tuple[str, ...]:
+    """A slip in a job's command would otherwise show only after the wait in the queue."""
+    from postcrunch.cluster.slurm import arguments_of
+
+    root = context.find_root()
+    if given := [word for word in arguments_of(words) if word != "--debug"]:
+        assert isinstance(root.command, click.Group)
+        name, command, arguments = root.command.resolve_command(root, given)
+        assert command
+        command.make_context(name, arguments, root)
+    return words
+
+
 @click.command()
 @click.option("--nodes", type=click.IntRange(1), help="Default: 1.")
 @click.option("--tasks-per-node", type=click.IntRange(1), help="Default: 1.")
 @click.option("--cpus-per-task", type=click.IntRange(1), help="Threads in each rank. Default: 1.")
 @job_options
-@click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
+@click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True, callback=checked)
 def slurm(command: tuple[str, ...], submit: bool, **options: Any) -> None:
     """Print an sbatch script that runs a command on many ranks.
 

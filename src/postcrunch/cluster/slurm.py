@@ -10,10 +10,14 @@ from dataclasses import dataclass
 from postcrunch.errors import InputError, PostcrunchError
 
 
+def arguments_of(command: Sequence[str]) -> Sequence[str]:
+    """The user may have typed `postcrunch` first."""
+    return command[1:] if command and command[0].rpartition("/")[2] == "postcrunch" else command
+
+
 def command_line(command: Sequence[str]) -> list[str]:
-    """This very installation, whether or not the user typed `postcrunch` first."""
-    arguments = command[1:] if command[0].rpartition("/")[2] == "postcrunch" else command
-    return [sys.executable, "-m", "postcrunch", *arguments]
+    """For this very installation."""
+    return [sys.executable, "-m", "postcrunch", *arguments_of(command)]
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,9 @@ class Trends(posts.Listing):
             strings([", ".join(self.handles)]), aliases.handles_of, run.budget.workers
         )
         if not table["posts"][0].as_py():
-            run.notes.append("trends: no post in the period mentions it; `mentions` lists who is")
+            run.notes.append(
+                "trends: no post in the period mentions it. `mentions` lists the handles"
+            )
         if foreign := table["other_language"][0].as_py():
             run.notes.append(
                 f"trends: {foreign:,} posts are in another language, and give no topics"
