@@ -27,6 +27,7 @@ from postcrunch.store import Part, Store, disk, is_store
 from postcrunch.store.parts import read_part
 
 LARGEST_TASK_BYTES = 256 << 20
+SMALL_ADDITION = 20  # times fewer posts than are stored: then one pass finds its few rivals
 EVERYTHING = {name: frozenset(schema.names[1:]) for name, schema in model.SCHEMAS.items()}
 
 
@@ -132,7 +133,12 @@ def _without_repeats(run: Run, work: Work, parts: list[Part]) -> list[Part]:
         rivals.append(f"id between {sql.literal(min(ids))} and {sql.literal(max(ids))}")
     if work.withdrawn:
         rivals.append(f"position not in ({', '.join(map(str, work.withdrawn))})")
-    dropped = find_dropped(run, f"(from copies where {' and '.join(rivals)})", None, True)
+    copies = f"(select platform, id, position from copies where {' and '.join(rivals)})"
+    new_posts = sum(run.team.everyone(sum(x.rows for x in parts if x.table == "posts")))
+    if new_posts * SMALL_ADDITION < sum(part.rows for part in store.manifest.of("posts")):
+        new_ids = run.share(f"select id from copies where {is_new}")
+        copies = run.saved(f"from {copies} where id in (from {new_ids})")
+    dropped = find_dropped(run, copies, None, True)
     run.ledger.duplicates = dropped.duplicates
     queries = [dropped.positions]
     if chosen := run.condition():
