@@ -4,9 +4,11 @@ import functools
 import itertools
 import json
 import math
+import os
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +25,8 @@ def make(path: Path, *command: str | Path) -> None:
     print(f"  making {path.name}", file=sys.stderr)
     if subprocess.run(command, stdout=subprocess.DEVNULL, env=environment()).returncode:
         raise Failure(f"{path.name} could not be made")
+    if path.is_file():  # one that was just written is taken to be growing, and is not mapped
+        os.utime(path, (0, time.time() - 60))
 
 
 @functools.cache

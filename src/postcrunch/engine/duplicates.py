@@ -55,10 +55,9 @@ def find_dropped(database: Database, posts: str, deletions: str | None, repeats:
         suspects = _suspects(database, keys, count)
         close = database.saved(f"from {keys} where hash(platform, id) in (from {suspects})")
         queries.append(f"""
-            select position, owner, true as repeat from {close} join (
-                select platform, id, min(position) as first from {close}
-                group by all having count(*) > 1
-            ) using (platform, id) where position > first""")
+            select position, owner, true as repeat from {close} anti join (
+                select min(position) as position from {close} group by platform, id
+            ) using (position)""")
     if deletions:
         notices = database.spread(f"select platform, id from {deletions}", "id")
         queries.append(f"""
