@@ -164,6 +164,7 @@ class Run(Database):
                 outcomes = list(
                     executors.in_order(perform, mine, workers, ahead=len(mine), meanwhile=opened)
                 )
+        pa.default_memory_pool().release_unused()  # the tapes, before the queries take their share
         outcomes = sorted([*outcomes, *done], key=lambda x: x.task.number)
         with self.profile.phase("settle"):
             executors.settle(outcomes, perform, self.team)

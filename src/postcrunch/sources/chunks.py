@@ -22,7 +22,7 @@ from postcrunch.sources.streams import Blocks
 
 SLACK_BYTES = 1 << 20  # past a window's end, for the record that starts inside it
 STREAM_WINDOW_BYTES = 16 << 20
-WINDOW_RECORDS = 1 << 19  # each costs memory, however few its bytes
+WINDOW_RECORDS = 1 << 17  # each costs memory, however few its bytes
 SETTLED_SECONDS = 5
 SHRANK = "it shrank while it was being read"
 NO_STOP = 1 << 62
