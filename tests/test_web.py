@@ -215,7 +215,7 @@ def test_progress_shows_until_the_data_is_ready():
 def test_the_temporary_store_goes_with_the_server(tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     with serving(dump(tmp_path / "a.jsonl", count=20), "--temp-dir", temporary):
-        assert list(temporary.glob("*/store-0/manifest.json"))
+        assert list(temporary.glob("*/open/store-0/manifest.json"))
     assert not list(temporary.iterdir())
 
 

@@ -108,7 +108,8 @@ def stocked(
         site.pending = ("Finding topics", None) if share == 1 else ("Reading the sources", share)
 
     paths = [path for source in sources for path in expand(source)]
-    with tempfile.TemporaryDirectory(None, "postcrunch-", options.get("temp_dir"), True) as folder:
+    with tempfile.TemporaryDirectory(None, "postcrunch-", options.get("temp_dir"), True) as root:
+        (folder := Path(root, "open")).mkdir()
         profile = options.get("profile") or f"{folder}/profile.json"
         reading = {**options, "progress": progress, "profile": profile}
         # Each stretch of raw files is a store of its own, which keeps the order of first copies.
@@ -124,8 +125,11 @@ def stocked(
                 with Store.reading(member) as opened:
                     opened.check_at_a_glance()
             site.stores += members
-        site.options, site.pending = {**site.options, "temp_dir": folder}, None
-        yield
+        site.options, site.pending = {**site.options, "temp_dir": str(folder)}, None
+        try:
+            yield
+        finally:  # questions that still run can then add nothing while it is being removed
+            folder.rename(folder.with_name("closed"))
 
 
 def _trace(source: str) -> Row | None:
