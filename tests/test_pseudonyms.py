@@ -6,12 +6,13 @@ from helpers import cli, cli_json, dump, truth
 import postcrunch
 from postcrunch.errors import InputError
 from postcrunch.pseudonyms import Pseudonyms
+from postcrunch.pseudonyms.shapes import Shapes
 from postcrunch.synthetic.world import account_id, handle
 
 POSTS = 300
 ANALYSES = "posts,accounts,edges,authors,mentions,travellers,links,topics,trends"
 name = Pseudonyms(b"a key for these tests").name
-text = Pseudonyms(b"a key for these tests").text
+text = Shapes(name).text
 
 
 @pytest.fixture(scope="module")
@@ -46,11 +47,25 @@ def key(tmp_path):
         ("https://a.example/x,@ann", "https://a.example/x,@{ann}"),
         ("https://x.com/ann\xa0good day", "https://x.com/{ann}\xa0good day"),
         ("https://a.example/logo@2x.png", "https://a.example/logo@2x.png"),
+        ("@JÓZEF, @Аня and @あん", "@{jozef}, @{anya} and @{kana}"),
+        ("https://a.example/@%E3%81%82%E3%82%93", "https://a.example/@{kana}"),
+        ("https://x.com/あん", "https://x.com/{kana}"),
+        ("https://a.example/img/did:plc:abc/1.png", "https://a.example/img/{did}/1.png"),
+        ("https://a.example/?r=did%253Aplc%253Aabc", "https://a.example/?r={did}"),
+        ("https://a.b/profile/did:plc:abc/post/ann", "https://a.b/profile/{did}/post/{ann}"),
+        ("https://a.b/?to=acct:ann@example.social", "https://a.b/?to=acct:{remote}"),
+        ("https://a.b/#ann%40example.social", "https://a.b/#{remote}"),
+        ("https://a.b/t/1366000000000000001.html", "https://a.b/t/{long}.html"),
+        ("https://ann.tumblr.com/ or Ann.bsky.social", "https://{ann}.tumblr.com/ or {sky}"),
+        ("https://a.b/20210301/caf%C3%A9?p=2", "https://a.b/20210301/caf%C3%A9?p=2"),
         ("meet @ 5, https://box.com/menu #ann", "meet @ 5, https://box.com/menu #ann"),
     ],
 )
 def test_names_in_text_and_links(given, wanted):
     names = {"ann": name("ann"), "remote": name("ann@example.social"), "post": name("1234567")}
+    more = {"jozef": "józef", "anya": "аня", "kana": "あん", "did": "did:plc:abc"}
+    more |= {"long": "1366000000000000001", "sky": "ann.bsky.social"}
+    names |= {label: name(plain) for label, plain in more.items()}
     assert text(given) == wanted.format(**names)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, fields
+from enum import Enum, auto
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -66,6 +67,66 @@ SCHEMAS = {
 }
 
 REJECTED = pa.schema({"source": TEXT, "place": TEXT, "cause": TEXT, "raw": pa.binary()})
+
+
+class Role(Enum):
+    """How a text column can identify a person, which decides what `--pseudonymise` does to it."""
+
+    ID = auto()  # of an account or a post
+    HANDLE = auto()
+    TEXT = auto()  # what someone typed: a post, a tag, a topic or a word
+    TITLE = auto()  # of a linked page, which may begin with a display name
+    LINK = auto()
+    CLIENT = auto()
+    PLACE = auto()  # a name, whose kind is in the row's `place_type`
+    PROFILE = auto()  # a detail that gives its account away
+    HARMLESS = auto()  # from a fixed vocabulary, a gazetteer or a calendar
+
+
+def _roles(**columns: str) -> dict[str, Role]:
+    return {path: Role[role.upper()] for role, paths in columns.items() for path in paths.split()}
+
+
+_POST_ROLES = _roles(
+    id="id author_id mentions.id reply_to_id reply_to_author_id repost_of_id repost_of_author_id "
+    "quote_of_id",
+    handle="author_handle mentions.handle",
+    text="text tags",
+    title="links.title",
+    link="links.url",
+    client="client",
+    place="place_name",
+    harmless="platform kind langs place_type place_country",
+)
+# Each text column of each table and of each analysis's answer, with a dot before a nested field.
+# One that is missing here is hashed whole.
+ROLES = {
+    "posts": _POST_ROLES,
+    "accounts": _roles(
+        id="id", handle="handle", profile="name description location url", harmless="platform"
+    ),
+    "edges": _roles(id="source_id target_id post_id", harmless="platform kind"),
+    "deletions": _roles(id="id", harmless="platform"),
+    "authors": _roles(id="author_id", handle="handle", harmless="platform"),
+    "tags": _roles(text="tag"),
+    "languages": _roles(harmless="lang"),
+    "mentions": _roles(handle="handle"),
+    "timeline": _roles(harmless="period"),
+    "places": _roles(harmless="region name"),
+    "travellers": _roles(id="author_id", handle="handle", harmless="platform by_region.region"),
+    "grid": _roles(text="tags.tag", harmless="cell languages.lang"),
+    "links": _roles(link="url", title="title", text="tags.tag"),
+    "related": _roles(text="tag related"),
+    "topics": _roles(id="id", text="topics.topic topics.words"),
+    "trends": _POST_ROLES  # it also lists the posts behind a number
+    | _roles(
+        id="mentioned_by.person mentioned_with.person",
+        handle="handle mentioned_by.handle mentioned_with.handle",
+        text="topics.topic topics.words.word hashtags.tag hashtags.words.word "
+        "rising_topics.topic rising_hashtags.tag",
+        harmless="since until days.day",
+    ),
+}
 
 # Every row also carries its place in the input, which decides "first copy" and "last seen".
 ORDER = "position"

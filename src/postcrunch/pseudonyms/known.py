@@ -1,0 +1,75 @@
+"""Names that have no telling shape, and are known because their row holds them as names."""
+
+import functools
+import re
+from collections.abc import Collection, Iterator
+
+from postcrunch.pseudonyms.escapes import ESCAPED, changed_inside, decoded
+from postcrunch.pseudonyms.keys import Naming
+
+SHORTEST_ID_IN_TEXT = 5  # in a sentence, "12" is a number
+_LAST_STEP = re.compile(r"at://.*/(\w+)|https?://.*/(\d{5,})")
+
+
+@functools.lru_cache(1 << 16)
+def spellings_of_handle(handle: str) -> tuple[str, ...]:
+    """Folded: whole, without its server, and as a host name must spell it."""
+    whole = handle.casefold().strip().removeprefix("@")
+    own = whole.partition("@")[0].removesuffix(".bsky.social")
+    in_host = own.replace("_", "-") if own.isascii() else "xn--" + own.encode("punycode").decode()
+    return tuple(filter(None, {whole, own, in_host}))
+
+
+def spellings_of_id(id: str) -> tuple[str, ...]:
+    """Of an id that is an address, the part that other links quote."""
+    if "/" not in id:
+        return (id.casefold(),) if id else ()
+    step = _LAST_STEP.fullmatch(id)
+    return ((step[1] or step[2]).casefold(),) if step else ()
+
+
+def without(names: Collection[str], text: str, pseudonym: Naming) -> str:
+    """`text` with a pseudonym for each of the folded `names`, in any case and behind escapes."""
+    searched = (f"{text} {decoded(text)}" if "%" in text else text).casefold()
+    present = [name for name in names if name in searched]
+    if not present:
+        return text
+
+    def replace(plain: str) -> str:
+        pieces: list[str] = []
+        done = 0
+        for start, end, name in sorted(_places(present, plain), key=lambda x: (x[0], -x[1])):
+            if start >= done:
+                pieces += plain[done:start], pseudonym(name)
+                done = end
+        return "".join(pieces) + plain[done:]
+
+    if "%" in text:
+        text = ESCAPED.sub(lambda found: changed_inside(found[0], replace), text)
+    return replace(text)
+
+
+def _places(names: list[str], text: str) -> Iterator[tuple[int, int, str]]:
+    folded = text.casefold()
+    origin: range | list[int] = range(len(text))
+    if len(folded) != len(text):  # ß folds to ss
+        origin = [at for at, letter in enumerate(text) for _ in letter.casefold()]
+    for name in names:
+        start = folded.find(name)
+        while start >= 0:
+            end = start + len(name)
+            if _stands_out(name, folded[start - 1 : start], folded[end : end + 1]):
+                yield origin[start], origin[end - 1] + 1, name
+            start = folded.find(name, start + 1)
+
+
+def _stands_out(name: str, before: str, after: str) -> bool:
+    """A short or plain name counts only as a word: "ann" is not in "planning"."""
+    if len(name) >= (8 if name.isalpha() else 5):
+        return not (name.isdigit() and (before.isdigit() or after.isdigit()))
+    return not (_joins(before, name[0]) or _joins(after, name[-1]) or before == "%")
+
+
+def _joins(one: str, other: str) -> bool:
+    """Scripts from Thai onwards mostly have no spaces between words."""
+    return one.isalnum() and max(one, other) < "\u0e00"

@@ -1,0 +1,116 @@
+"""What each role does to a column, and that every text column has one."""
+
+import pyarrow as pa
+import pytest
+from helpers import dump
+from questions import EVERY_ANALYSIS
+
+import postcrunch
+from postcrunch import model
+from postcrunch.output import Answer
+from postcrunch.pseudonyms import Pseudonyms
+
+PSEUDONYMS = Pseudonyms(b"a key for these tests")
+name = PSEUDONYMS.name
+
+
+def text_paths(fields, prefix=""):
+    for field in fields:
+        kind = field.type
+        while hasattr(kind, "value_type"):
+            kind = kind.value_type
+        if pa.types.is_struct(kind):
+            yield from text_paths(kind, f"{prefix}{field.name}.")
+        elif "string" in str(kind):
+            yield prefix + field.name
+
+
+def disguised(table, analysis="posts"):
+    return PSEUDONYMS.answer(Answer(analysis, table.to_reader())).rows.read_all().to_pylist()
+
+
+def post(**columns):
+    return disguised(pa.Table.from_pylist([{}, columns], model.SCHEMAS["posts"]).slice(1))[0]
+
+
+def test_every_text_column_has_a_role_and_every_role_a_column(tmp_path):
+    dataset = postcrunch.open(dump(tmp_path / "posts.jsonl", count=50))
+    questions = [*EVERY_ANALYSIS, ("trends", {"handle": "example_air", "list_posts": True})]
+    schemas = [(x, dataset.ask(x, **own).schema) for x, own in questions if x != "sql"]
+    schemas += model.SCHEMAS.items()
+    found = {(table, path) for table, schema in schemas for path in text_paths(schema)}
+    assert found == {(table, path) for table, roles in model.ROLES.items() for path in roles}
+
+
+def test_a_column_with_no_role_is_hashed_whole():
+    columns = {
+        "lang": ["en"],
+        "nick": pa.array(["Ann"]).dictionary_encode(),
+        "seen": [[{"by": "Ann", "times": 2}]],
+        "owner_id": [12],
+        "raw": [b"Ann"],
+    }
+    assert disguised(pa.table(columns), "languages") == [
+        {
+            "lang": "en",
+            "nick": name("ann"),
+            "seen": [{"by": name("ann"), "times": 2}],
+            "owner_id": name("12"),
+            "raw": None,
+        }
+    ]
+
+
+def test_a_key_gives_the_pseudonyms_that_it_always_gave():
+    row = post(id="1234567", author_handle="Ann")
+    assert (row["id"], row["author_handle"]) == ("p67ueram367mpot", "pnt7nbmxrd4yto4")
+
+
+@pytest.mark.parametrize(
+    ("handle", "given", "wanted", "hidden"),
+    [
+        ("Ann", "https://a.example/ANN/planning", "https://a.example/{}/planning", "ann"),
+        (
+            "ann",
+            "https://ann.example.org/?by=ann#ann",
+            "https://{0}.example.org/?by={0}#{0}",
+            "ann",
+        ),
+        ("ann", "https://a.b/?u=c.d%2Fann", "https://a.b/?u=c.d%2F{}", "ann"),
+        ("ann_lee", "https://ann-lee.example.org", "https://{}.example.org", "ann-lee"),
+        ("ann_lee", "https://a.b/theann_leeshow", "https://a.b/the{}show", "ann_lee"),
+        ("ann@example.social", "https://a.b/ann.rss", "https://a.b/{}.rss", "ann"),
+        ("ann.example.org", "https://ann.example.org/cv", "https://{}/cv", "ann.example.org"),
+        ("Аня", "https://a.b/%D0%90%D0%9D%D0%AF", "https://a.b/{}", "аня"),
+        ("Straße", "https://a.b/ß/STRASSE/straße", "https://a.b/ß/{0}/{0}", "strasse"),
+        ("bob", "https://a.b/12/2012?n=123", "https://a.b/{}/2012?n=123", "12"),
+    ],
+)
+def test_a_rows_own_names_leave_its_links(handle, given, wanted, hidden):
+    wanted = wanted.format(name(hidden))
+    for who in ({"author_handle": handle}, {"mentions": [{"handle": handle}]}):
+        row = post(author_id="12", text=f"see {given}", links=[{"url": given}], **who)
+        assert (row["text"], row["links"][0]["url"]) == (f"see {wanted}", wanted)
+
+
+def test_a_rows_own_handle_leaves_its_words():
+    row = post(author_id="12", author_handle="Ann", text="#ANN: 12 plans", tags=["ann", "annual"])
+    assert (row["text"], row["tags"]) == (f"#{name('ann')}: 12 plans", [name("ann"), "annual"])
+
+
+def test_a_title_loses_its_display_name():
+    title = 'Ann Lee (@ann) on X: "hello"'
+    row = post(text=title, links=[{"title": title}, {"title": "Notes on X-rays"}])
+    wanted = f'{name("Ann Lee")} (@{name("ann")}) on X: "hello"'
+    assert [row["text"], *(x["title"] for x in row["links"])] == [wanted, wanted, "Notes on X-rays"]
+
+
+def test_only_well_known_clients_stay():
+    assert post(client="Twitter for iPhone")["client"] == "Twitter for iPhone"
+    assert post(client="Twitter for Ann")["client"] == name("Twitter for Ann")
+
+
+def test_a_point_of_interest_is_hashed_and_a_city_stays():
+    assert post(place_name="Lee's flat", place_type="poi")["place_name"] == name("Lee's flat")
+    assert post(place_name="Perth", place_type="city")["place_name"] == "Perth"
+    assert post(place_name="Perth")["place_name"] == "Perth"
