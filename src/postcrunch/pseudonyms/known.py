@@ -8,6 +8,7 @@ from postcrunch.pseudonyms.escapes import ESCAPED, changed_inside, decoded
 from postcrunch.pseudonyms.keys import Naming
 
 SHORTEST_ID_IN_TEXT = 5  # in a sentence, "12" is a number
+SHORTEST_WITHIN_WORD = 5
 _LAST_STEP = re.compile(r"at://.*/(\w+)|https?://.*/(\d{5,})")
 
 
@@ -64,8 +65,8 @@ def _places(names: list[str], text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _stands_out(name: str, before: str, after: str) -> bool:
-    """A short or plain name counts only as a word: "ann" is not in "planning"."""
-    if len(name) >= (8 if name.isalpha() else 5):
+    """A short name counts only as a word: "ann" is not in "planning"."""
+    if len(name) >= SHORTEST_WITHIN_WORD:
         return not (name.isdigit() and (before.isdigit() or after.isdigit()))
     return not (_joins(before, name[0]) or _joins(after, name[-1]) or before == "%")
 
