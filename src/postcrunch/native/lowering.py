@@ -2,91 +2,37 @@
 
 import functools
 import platform
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
 
 from postcrunch.native import primitives
+from postcrunch.native.numba_bridge import FLAG, NOTHING, THREE_INTEGERS, Call, lowers, vector
 
 I1, I8, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
 BLOCK, LANE = ir.VectorType(I8, 64), ir.VectorType(I8, 16)
 ARM = platform.machine().lower() in ("aarch64", "arm64")
 
 
-class LanesType(types.Type):  # type: ignore[misc]
-    """Numba's name for `primitives.Lanes`."""
-
-
-class Call:
-    """One call of a primitive while it is compiled. Integer arguments are widened to 64 bits."""
-
-    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
-        self.context, self.builder, self.types = context, builder, signature.args
-        self.values = [
-            value
-            if isinstance(kind, types.Array | LanesType)
-            else self.convert(value, kind, types.int64)
-            for value, kind in zip(values, self.types, strict=True)
-        ]
-
-    def convert(self, value: Any, source: Any, target: Any) -> Any:
-        return self.context.cast(self.builder, value, source, target)
-
-    def address(self, span: int = 1) -> Any:
-        """The address of `array[at]`, the first two arguments, where `span` items are accessed."""
-        array = self.context.make_array(self.types[0])(self.context, self.builder, self.values[0])
-        at = self.values[1]
-        if span and self.context.enable_boundscheck:
-            for index in (at, self.builder.add(at, I64(span - 1))):
-                cgutils.do_boundscheck(self.context, self.builder, index, array.nitems)
-        return self.builder.gep(array.data, [at])
-
-    def bytes_as(self, kind: Any, span: int) -> Any:
-        return self.builder.bitcast(self.address(span), kind.as_pointer())
-
-    def intrinsic(self, name: str, result: Any, *arguments: Any) -> Any:
-        kind = ir.FunctionType(result, [argument.type for argument in arguments])
-        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
-        return self.builder.call(function, arguments)
-
-
-def lowers(primitive: Any, result: Any = types.int64) -> Callable[[Callable[[Call], Any]], None]:
-    def register(generate: Callable[[Call], Any]) -> None:
-        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            value = generate(Call(context, builder, signature, values))
-            return context.get_dummy_value() if result is types.none else value
-
-        type_callable(primitive)(lambda _: lambda first=None, second=None, third=None: result)
-        lower_builtin(primitive, types.VarArg(types.Any))(lower)
-
-    return register
-
-
 @lowers(primitives.get)
 def _get(call: Call) -> Any:
-    return call.convert(call.builder.load(call.address()), call.types[0].dtype, types.int64)
+    return call.from_item(call.builder.load(call.address()))
 
 
-@lowers(primitives.put, types.none)
+@lowers(primitives.put, NOTHING)
 def _put(call: Call) -> None:
-    value = call.convert(call.values[2], types.int64, call.types[0].dtype)
-    call.builder.store(value, call.address())
+    call.builder.store(call.to_item(call.values[2]), call.address())
 
 
-@lowers(primitives.prefetch, types.none)
+@lowers(primitives.prefetch, NOTHING)
 def _prefetch(call: Call) -> None:
     address = call.builder.bitcast(call.address(0), I8.as_pointer())
     call.intrinsic("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
 
 
-@lowers(primitives.classify, types.UniTuple(types.int64, 3))
+@lowers(primitives.classify, THREE_INTEGERS)
 def _classify(call: Call) -> Any:
-    masks = _arm_masks(call) if ARM else _portable_masks(call)
-    return call.context.make_tuple(call.builder, types.UniTuple(types.int64, 3), masks)
+    return _arm_masks(call) if ARM else _portable_masks(call)
 
 
 def _portable_masks(call: Call) -> list[Any]:
@@ -162,7 +108,7 @@ def _first_among(call: Call) -> Any:
 
 
 lowers(primitives.load_word)(lambda call: call.builder.load(call.bytes_as(I64, 8), align=1))
-lowers(primitives.store_word, types.none)(
+lowers(primitives.store_word, NOTHING)(
     lambda call: call.builder.store(call.values[2], call.bytes_as(I64, 8), align=1)
 )
 lowers(primitives.lowest_bit)(lambda call: call.builder.cttz(*call.values, I1(0)))
@@ -171,24 +117,23 @@ lowers(primitives.count_bits)(lambda call: call.builder.ctpop(*call.values))
 lowers(primitives.shift_down)(lambda call: call.builder.lshr(*call.values))
 lowers(primitives.wrapping_sub)(lambda call: call.builder.sub(*call.values))
 lowers(primitives.wrapping_mul)(lambda call: call.builder.mul(*call.values))
-lowers(primitives.rarely, types.boolean)(
+lowers(primitives.rarely, FLAG)(
     lambda call: call.intrinsic(
         "llvm.expect.i1", I1, call.builder.icmp_signed("!=", *call.values, I64(0)), I1(0)
     )
 )
-lowers(primitives.out_of_line, types.none)(
+lowers(primitives.out_of_line, NOTHING)(
     lambda call: call.builder.function.attributes.add("noinline")
 )
 
 
 SHORTS = ir.VectorType(ir.IntType(16), 16)
-LANES = LanesType("Lanes")
-register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, SHORTS))
+LANES = vector(SHORTS)
 
 
 @lowers(primitives.load_lanes, LANES)
 def _load_lanes(call: Call) -> Any:
-    stored = ir.VectorType(ir.IntType(call.types[0].dtype.bitwidth), 16)
+    stored = ir.VectorType(ir.IntType(call.item_bits()), 16)
     lanes = call.builder.load(call.bytes_as(stored, 16), align=1)
     return lanes if stored == SHORTS else call.builder.sext(lanes, SHORTS)
 
@@ -207,7 +152,7 @@ def _best_lane(call: Call) -> Any:
     return builder.zext(call.intrinsic("llvm.vector.reduce.umin.v16i8", I8, indexes), I64)
 
 
-lowers(primitives.store_lanes, types.none)(
+lowers(primitives.store_lanes, NOTHING)(
     lambda call: call.builder.store(call.values[2], call.bytes_as(SHORTS, 16), align=1)
 )
 lowers(primitives.same_lanes, LANES)(lambda call: _spread(call.builder, *call.values))

@@ -1,0 +1,51 @@
+"""Machine code on disk, under a name that changes with anything that went into it."""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from postcrunch.native.fingerprint import fingerprint
+from postcrunch.native.target import Kinds
+
+
+def machine_code(function: Callable[..., int], kinds: Kinds) -> bytes:
+    path = _folder() / f"{function.__name__}-{fingerprint(function, kinds)[:24]}.o"
+    with contextlib.suppress(OSError):
+        stored = path.read_bytes()
+        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+            return stored[32:]
+    _announce()
+    from postcrunch.native.compiler import compile_object
+
+    code = compile_object(function, kinds)
+    with contextlib.suppress(OSError):  # without a cache, each run compiles again
+        _keep(path, hashlib.sha256(code).digest() + code)
+    return code
+
+
+def _keep(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        file.write(content)
+    Path(file.name).chmod(0o644)
+    Path(file.name).replace(path)  # atomic, so ranks that share the folder need no lock
+
+
+def _folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("POSTCRUNCH_CACHE") or user_cache_path("postcrunch"))
+
+
+@functools.cache
+def _announce() -> None:
+    logging.getLogger("postcrunch").warning(
+        "compiling kernels for this processor; each is compiled once, and kept in %s",
+        _folder(),
+        extra={"plain": True},
+    )
