@@ -114,3 +114,10 @@ def test_a_point_of_interest_is_hashed_and_a_city_stays():
     assert post(place_name="Lee's flat", place_type="poi")["place_name"] == name("Lee's flat")
     assert post(place_name="Perth", place_type="city")["place_name"] == "Perth"
     assert post(place_name="Perth")["place_name"] == "Perth"
+
+
+def test_given_names_leave_rows_that_have_none_of_their_own():
+    rows = pa.table({"tag": ["ann", "annual", "ann_lee4ever"]}).to_reader()
+    hidden = Pseudonyms(b"a key for these tests", ["Ann", "ann_lee"]).answer(Answer("tags", rows))
+    wanted = [name("ann"), "annual", f"{name('ann_lee')}4ever"]
+    assert hidden.rows.read_all()["tag"].to_pylist() == wanted

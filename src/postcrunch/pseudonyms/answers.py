@@ -1,6 +1,6 @@
 """Each text column of an answer, disguised as its role in `model.ROLES` says."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 import pyarrow as pa
@@ -16,12 +16,13 @@ from postcrunch.pseudonyms.keys import naming
 from postcrunch.pseudonyms.leaves import Leaf, leaves_of, rebuilt
 from postcrunch.pseudonyms.shapes import Shapes, byline
 
-WORDED = Role.TEXT, Role.TITLE, Role.LINK, Role.PLACE  # what a row's own names may stand in
 AREAS = "", "country", "admin", "city", "neighborhood"  # any other type of place may be a home
 
 
 class Pseudonyms:
-    def __init__(self, key: bytes) -> None:
+    def __init__(self, key: bytes, names: Collection[str] = ()) -> None:
+        """`names` are hidden in every row, as a row's own are in it."""
+        self._register = known.Register(names) if names else None
         self.name = naming(key)
         shapes = Shapes(self.name)
         self._changes: dict[Role | None, Callable[[str], str]] = {
@@ -51,14 +52,16 @@ class Pseudonyms:
         rows = np.arange(len(batch))
         columns = [Leaf(name, batch[name], rows) for name in batch.schema.names]
         leaves = [leaf for column in columns for leaf in leaves_of(column)]
-        worded = any(roles.get(leaf.path) in WORDED for leaf in leaves)
+        worded = any(roles.get(leaf.path) in known.WORDED for leaf in leaves)
         names = _names_by_row(leaves, roles, len(batch)) if worded else []
 
         def disguise(leaf: Leaf) -> pa.Array:
             role = roles.get(leaf.path)
             values = self._by_role(leaf, role)
-            if role in WORDED and any(names):
+            if role in known.WORDED and any(names):
                 values = self._without_own(names, leaf._replace(values=values), role)
+            if role in known.WORDED and self._register:
+                values = _each_distinct(values, self._without_registered)
             if role is Role.PLACE and "place_type" in batch.schema.names:
                 values = self._without_spots(values, leaf.values, batch["place_type"])
             return values
@@ -88,6 +91,10 @@ class Pseudonyms:
             return text and known.without(own, text, self.name)
 
         return strings(map(disguise, leaf.values.to_pylist(), leaf.rows.tolist()))
+
+    def _without_registered(self, text: str) -> str:
+        assert self._register
+        return known.without(self._register.within(text), text, self.name)
 
     def _without_spots(self, shown: pa.Array, places: pa.Array, kinds: pa.Array) -> pa.Array:
         is_area = pc.or_kleene(kinds.is_null(), pc.is_in(pc.utf8_lower(kinds), strings(AREAS)))

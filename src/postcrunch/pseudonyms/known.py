@@ -2,11 +2,13 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
+from postcrunch.model import Role
 from postcrunch.pseudonyms.escapes import ESCAPED, changed_inside, decoded
 from postcrunch.pseudonyms.keys import Naming
 
+WORDED = Role.TEXT, Role.TITLE, Role.LINK, Role.PLACE  # what a row's own names may stand in
 SHORTEST_ID_IN_TEXT = 5  # in a sentence, "12" is a number
 SHORTEST_WITHIN_WORD = 5
 _LAST_STEP = re.compile(r"at://.*/(\w+)|https?://.*/(\d{5,})")
@@ -29,9 +31,31 @@ def spellings_of_id(id: str) -> tuple[str, ...]:
     return ((step[1] or step[2]).casefold(),) if step else ()
 
 
+class Register:
+    """More names than could be tried one by one, filed by their first two characters."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = {x for name in names for x in spellings_of_handle(name)}
+        self._sizes: dict[str, set[int]] = {}
+        for name in self._names:
+            self._sizes.setdefault(name[:2], set()).add(len(name))
+
+    def within(self, text: str) -> set[str]:
+        searched = _searched(text)
+        return self._names & {
+            searched[at : at + size]
+            for at in range(len(searched))
+            for size in self._sizes.get(searched[at : at + 2], ())
+        }
+
+
+def _searched(text: str) -> str:
+    return (f"{text} {decoded(text)}" if "%" in text else text).casefold()
+
+
 def without(names: Collection[str], text: str, pseudonym: Naming) -> str:
     """`text` with a pseudonym for each of the folded `names`, in any case and behind escapes."""
-    searched = (f"{text} {decoded(text)}" if "%" in text else text).casefold()
+    searched = _searched(text)
     present = [name for name in names if name in searched]
     if not present:
         return text
