@@ -139,7 +139,7 @@ def test_a_rejection_names_its_place_and_strict_makes_it_an_error(tmp_path):
     first = len(json.dumps(tweet(1))) + 1
     path.write_text(path.read_text() + '{"id_str": "4", "te\nnot json\n' + json.dumps(tweet(5)))
     done = cli("summary", path, "--format", "json")
-    assert json.loads(done.stdout).items() >= {"read": 5, "posts": 3, "rejected": 2}.items()
+    assert json.loads(done.stdout).items() >= {"read": 6, "posts": 3, "rejected": 3}.items()
     assert f"a.jsonl, line 2, byte {first}: the post has no usable id" in done.errors
     assert "a.jsonl, line 4" in done.errors
     strict = cli("summary", path, "--strict", code=1)

@@ -31,6 +31,7 @@ from postcrunch.sources.streams import read_ahead
 # which no two records share.
 TASK_BITS, STEP_BITS = 37, 3
 BUNDLE_PIECES = 20_000
+TRIMMED = "of the lines had text around a record, and only the record was read"
 
 
 class Reading:
@@ -55,6 +56,8 @@ class Reading:
         began, base = time.perf_counter(), self._position
         self._position += (len(chunk.tape.data) >> STEP_BITS) + 1
         harvest = reader.harvest(chunk, lambda at: base + (at.astype(np.int64) >> STEP_BITS))
+        if trimmed := chunk.tape.trimmed():
+            harvest.ledger.bad_values[TRIMMED] += trimmed
         self.mapping_seconds += time.perf_counter() - began
         return harvest
 

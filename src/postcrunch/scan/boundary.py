@@ -3,8 +3,16 @@
 One search serves two needs: going on after damage, and a worker's guess at its first record.
 """
 
-from postcrunch.native import Bytes, helper, inline
+from postcrunch.native import Bytes, Int64s, helper, inline
 from postcrunch.native.primitives import get, out_of_line, put
+from postcrunch.scan.lines import (
+    MID_LINE,
+    after_prefix,
+    ends_line,
+    goes_on_below,
+    indent_of,
+    next_on_line,
+)
 from postcrunch.scan.marks import STARVED
 from postcrunch.scan.record import CUT, MAX_RECORD_BYTES, WHOLE, Scanner, check, look_ahead
 from postcrunch.scan.syntax import (
@@ -17,42 +25,15 @@ from postcrunch.scan.syntax import (
     OPEN_ARRAY,
     OPEN_OBJECT,
     QUOTE,
-    SPACE,
-    TAB,
+    before,
     is_opener,
     peek,
-    peek_word,
     skip_space,
-    skip_space_back,
 )
 
-LOOK_BACK = 256  # callers keep this much before a record, so that its indent can be seen
 MAX_GAP_BYTES = 2 * MAX_RECORD_BYTES
 LONG_RUN_BYTES = 1 << 19  # no list inside a post or page runs this far
 LONG_RUN_RECORDS = 16
-MID_LINE = -1
-BOM = int.from_bytes(b"\xef\xbb\xbf", "little")
-
-
-@inline
-def is_bom(data: Bytes, at: int) -> bool:
-    return peek_word(data, at) & 0xFFFFFF == BOM
-
-
-@helper
-def indent_of(data: Bytes, at: int) -> int:
-    """How far into its line `at` is, or MID_LINE if more than blanks and a comma come before."""
-    out_of_line()
-    indent = 0
-    for before in range(at - 1, at - LOOK_BACK + 4, -1):
-        byte = peek(data, before)
-        if byte in (NEWLINE, END) or is_bom(data, before - 2):
-            return indent
-        if byte in (SPACE, TAB):
-            indent += 1
-        elif byte != COMMA:
-            break
-    return MID_LINE
 
 
 @helper
@@ -108,41 +89,105 @@ def _run_of_records(data: Bytes, first: int, likely: bool, scanner: Scanner) -> 
 
 
 @helper
-def next_record(data: Bytes, start: int, indent: int, damaged: bool, scanner: Scanner) -> int:
-    """The first record after `start`, where records sit at `indent`. -1 if none is near.
+def _record_within_line(
+    data: Bytes, start: int, at: int, listed: bool, damaged: bool, scanner: Scanner
+) -> tuple[bool, int]:
+    """Whether the `{` at `at` opens a record, and how far the search may skip if not.
 
-    `damaged` says that a broken record starts at `start`, whose first key the next may share.
+    `listed` says that records follow one another on a line, with commas between.
     """
+    cursor, last = scanner[1][0], get(data, before(data, at))
+    keyed = peek(data, look_ahead(data, at + 1, cursor)) == QUOTE
+    # No JSON has an object after anything else: a writer was cut off and began again.
+    glued = keyed and last not in (COLON, COMMA, OPEN_ARRAY)
+    if glued and damaged and not listed:
+        outcome, end = check(data, at, scanner)
+        is_last = outcome == WHOLE and ends_line(data, next_on_line(data, end, cursor), cursor)
+        if is_last and peek(data, end) != COMMA:
+            return True, at
+    if glued or (last == COMMA and listed):
+        likely = glued or (damaged and _same_first_key(data, start, at))
+        return _run_of_records(data, at, likely, scanner)
+    return False, at
+
+
+@inline
+def _starts_afresh(data: Bytes, at: int, indent: int, cursor: Int64s) -> bool:
+    """Whether the line whose text begins at `at` is no part of a record that sits at `indent`."""
+    depth, byte = indent_of(data, at), peek(data, at)
+    if not 0 <= depth <= max(indent, 0):
+        return False
+    if byte in (OPEN_ARRAY, CLOSE_ARRAY) and indent <= 0:
+        return True
+    is_text = byte not in (QUOTE, CLOSE_OBJECT, CLOSE_ARRAY)
+    return byte == OPEN_OBJECT or (is_text and after_prefix(data, at, cursor) > at)
+
+
+@helper
+def _search(
+    data: Bytes, start: int, at: int, limit: int, indent: int, damaged: bool, scanner: Scanner
+) -> int:
+    """The first record from `at` on, where records sit at `indent`. -1 if none is near."""
     out_of_line()
-    at = start + 1
+    cursor = scanner[1][0]
+    # Where members are indented, a brace as far out as the damaged record's own closes it.
+    closable = damaged and 0 <= indent < indent_of(data, skip_space(data, at))
+    closable = closable and get(data, start) == OPEN_OBJECT
     while at < len(data):
-        if at - start > MAX_GAP_BYTES:
+        if at > limit:
             return -1
-        byte = get(data, at)
-        if byte == OPEN_OBJECT:
+        if peek(data, at - 1) == NEWLINE:
+            at = next_on_line(data, at, cursor)
+            if _starts_afresh(data, at, indent, cursor):
+                return at
+            if closable and peek(data, at) == CLOSE_OBJECT and indent_of(data, at) == indent:
+                return at + 1
+        if peek(data, at) == OPEN_OBJECT:
             if 0 <= indent_of(data, at) <= max(indent, 0):
                 return at
-            before = peek(data, skip_space_back(data, at - 1))
-            keyed = peek(data, skip_space(data, at + 1)) == QUOTE
-            # No JSON has an object after anything else: a writer was cut off and began again.
-            glued = keyed and before not in (COLON, COMMA, OPEN_ARRAY)
-            if glued or (before == COMMA and indent == MID_LINE):
-                likely = glued or (damaged and _same_first_key(data, start, at))
-                found, reached = _run_of_records(data, at, likely, scanner)
-                if found:
-                    return at
-                at = reached
-        elif byte == NEWLINE and damaged and indent <= 0 and _starts_line(data, start, at + 1):
-            return at + 1
+            listed = indent == MID_LINE
+            found, reached = _record_within_line(data, start, at, listed, damaged, scanner)
+            if found:
+                return at
+            at = reached
         at += 1
-    put(scanner[1][0], STARVED, 1)
+    put(cursor, STARVED, 1)
     return len(data)
 
 
 @inline
-def _starts_line(data: Bytes, start: int, at: int) -> bool:
-    """A bracket at the margin belongs to the frame, and each line of stray text counts alone."""
-    byte = peek(data, at)
-    if byte in (OPEN_ARRAY, CLOSE_ARRAY):
-        return True
-    return byte > SPACE and byte != CLOSE_OBJECT and peek(data, start) != OPEN_OBJECT
+def guess_record(data: Bytes, at: int, indent: int, scanner: Scanner) -> int:
+    """Where the first record from `at` on seems to start. -1 if none is near."""
+    return _search(data, at, at, at + MAX_GAP_BYTES, indent, False, scanner)
+
+
+@helper
+def after_damage(data: Bytes, start: int, indent: int, scanner: Scanner) -> int:
+    """Where the damage at `start` ends: with its line, unless it is seen to go on. -1 if far."""
+    out_of_line()
+    cursor, listed, limit = scanner[1][0], indent == MID_LINE, start + MAX_GAP_BYTES
+    at = start + 1
+    while not ends_line(data, at, cursor):
+        if at > limit:
+            return -1
+        if get(data, at) == OPEN_OBJECT:
+            found, reached = _record_within_line(data, start, at, listed, True, scanner)
+            if found:
+                return at
+            at = _on_same_line(data, at, reached)
+        at += 1
+    if goes_on_below(data, start, at, cursor):
+        return _search(data, start, at, limit, indent, True, scanner)
+    if listed:  # a raw newline in a string may have broken an array that has one line
+        later = _search(data, start, at, at + LONG_RUN_BYTES, indent, True, scanner)
+        if 0 <= later < len(data) and indent_of(data, later) == MID_LINE:
+            return later
+    return look_ahead(data, at, cursor)
+
+
+@inline
+def _on_same_line(data: Bytes, at: int, goal: int) -> int:
+    """As far towards `goal` as the line goes."""
+    while at < goal and peek(data, at + 1) not in (NEWLINE, END):
+        at += 1
+    return at

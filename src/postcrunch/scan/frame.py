@@ -7,10 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
-from postcrunch.native.primitives import get, put
-from postcrunch.scan.boundary import close_array, indent_of, is_bom, next_record
+from postcrunch.native.primitives import get, put, rarely
+from postcrunch.scan.boundary import after_damage, close_array, guess_record
 from postcrunch.scan.keys import ROOT
 from postcrunch.scan.layout import Output
+from postcrunch.scan.lines import (
+    MID_LINE,
+    after_prefix,
+    after_suffix,
+    indent_of,
+    is_bom,
+    next_on_line,
+    opens_array,
+    opens_object,
+)
 from postcrunch.scan.marks import STARVED, forget
 from postcrunch.scan.notes import add_note, settle
 from postcrunch.scan.record import (
@@ -24,15 +34,16 @@ from postcrunch.scan.record import (
 from postcrunch.scan.syntax import (
     CLOSE_ARRAY,
     COMMA,
+    NEWLINE,
     OPEN_ARRAY,
-    OPEN_OBJECT,
     QUOTE,
-    SPACE,
     ends_scalar,
+    is_filler,
     is_null,
     peek,
     skip_digits,
 )
+from postcrunch.scan.syntax import END as NO_BYTE
 
 DONE, NEEDS_BYTES, NEEDS_TAPE, NEEDS_ROOM, LOST = range(5)  # room for notes, records and damage
 START, END, CAUSE, DAMAGE = range(4)  # the fields of a damaged record, and how many they are
@@ -40,12 +51,8 @@ START, END, CAUSE, DAMAGE = range(4)  # the fields of a damaged record, and how 
 # The slots of `progress`. With GUESS set, AT is anywhere, and records are taken to sit at INDENT.
 # FIRST is then where the walk began. INDENT ends as that of the last whole record.
 # The walk also stops once the tape has MOST records, whole or damaged.
-AT, RECORDS, OPEN_ARRAYS, GUESS, INDENT, DAMAGED, DOCUMENT, MOST, FIRST = range(9)
-
-
-@inline
-def _is_filler(data: Bytes, at: int) -> bool:
-    return get(data, at) <= SPACE or get(data, at) == COMMA
+# TRIMMED counts the whole records that had text before or after them on their line.
+AT, RECORDS, OPEN_ARRAYS, GUESS, INDENT, DAMAGED, DOCUMENT, MOST, TRIMMED, FIRST = range(10)
 
 
 @helper
@@ -56,7 +63,36 @@ def _bare_value(data: Bytes, at: int, cursor: Int64s) -> tuple[int, int]:
     if peek(data, after) == COMMA:
         after = look_ahead(data, after + 1, cursor)
     alone = end > at and ends_scalar(peek(data, end)) and peek(data, after) != QUOTE
+    if alone and indent_of(data, at) != MID_LINE:
+        alone = peek(data, next_on_line(data, end, cursor)) in (NEWLINE, NO_BYTE, CLOSE_ARRAY)
     return WHOLE if alone else NOT_JSON, end
+
+
+@inline
+def _read(data: Bytes, at: int, scanner: Scanner) -> tuple[int, int, int, int, bool]:
+    """What stands at `at`: an outcome, where the record in it starts, and where it all ends.
+
+    Then how much of the notes is used, and whether there was text around the record.
+    """
+    _, (cursor, _), _, notes = scanner
+    start, is_object = at, opens_object(data, at, cursor)
+    if rarely(not is_object):
+        if get(data, at) == CLOSE_ARRAY:
+            outcome, end = close_array(data, at, scanner)
+            return outcome, at, end, 0, False
+        start = after_prefix(data, at, cursor)
+        forget(scanner[1])  # a quote in text would turn the marks after it inside out
+    used = add_note(notes, 0, start, 0, 0)
+    if not is_object and start == at:
+        outcome, end = _bare_value(data, at, cursor)
+        return outcome, at, end, used, False
+    outcome, end, used = follow(data, start, ROOT, scanner)
+    last = end
+    if outcome == WHOLE and peek(data, end) != NEWLINE:
+        last = after_suffix(data, end, cursor)
+        if rarely(last > end):
+            forget(scanner[1])
+    return outcome, start, last, used, start > at or last > end
 
 
 @inline
@@ -75,13 +111,16 @@ def _walk(
     last_whole = -1
     status = DONE
     while True:
-        while at < len(data) and _is_filler(data, at):
+        while at < len(data) and is_filler(get(data, at)):
             at += 1
         if at >= len(data):
             status = DONE if final else NEEDS_BYTES
             break
         byte = get(data, at)
-        if byte == OPEN_ARRAY:
+        if byte == OPEN_ARRAY and opens_array(data, at, cursor):
+            if get(cursor, STARVED) and not final:
+                status = NEEDS_BYTES
+                break
             put(progress, OPEN_ARRAYS, get(progress, OPEN_ARRAYS) + 1)
             at += 1
             continue
@@ -91,18 +130,12 @@ def _walk(
         if whole == len(records) or damaged + DAMAGE > len(damage):
             status = NEEDS_ROOM
             break
-        used = add_note(notes, 0, at, 0, 0)
-        if byte == OPEN_OBJECT:
-            outcome, end, used = follow(data, at, ROOT, scanner)
-        elif byte == CLOSE_ARRAY:
-            outcome, end = close_array(data, at, scanner)
-        elif is_bom(data, at):
+        if rarely(is_bom(data, at)):
             at += 3
             continue
-        else:
-            outcome, end = _bare_value(data, at, cursor)
+        outcome, start, end, used, trimmed = _read(data, at, scanner)
         if outcome > WHOLE:
-            end = next_record(data, at, indent_of(data, at), True, scanner)
+            end = after_damage(data, start, indent_of(data, at), scanner)
         if outcome != WHOLE:
             forget(scanner[1])
         if outcome == NOTES_FULL or end < 0 or (get(cursor, STARVED) and not final):
@@ -121,6 +154,7 @@ def _walk(
                 status = NEEDS_TAPE
                 break
             put(progress, RECORDS, whole + 1)
+            put(progress, TRIMMED, get(progress, TRIMMED) + trimmed)
             last_whole = at
         at = end
     put(progress, AT, at)
@@ -157,7 +191,7 @@ def walk(
     scanner = (slots, spellings, words), (cursor, ragged), stack, notes
     if get(progress, GUESS):
         at, indent = get(progress, AT), get(progress, INDENT)
-        at = next_record(data[: get(ends, 0)], at - 1, indent, False, scanner)
+        at = guess_record(data[: get(ends, 0)], at, indent, scanner)
         if at < 0 or (at >= get(ends, 0) and not final):
             return LOST
         put(progress, AT, at)

@@ -2,6 +2,7 @@
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline
 from postcrunch.native.primitives import (
+    byte_set,
     get,
     load_word,
     lowest_bit,
@@ -48,6 +49,7 @@ from postcrunch.scan.syntax import (
     QUOTE,
     SPACE,
     before,
+    find,
     is_opener,
     peek,
     peek_word,
@@ -72,6 +74,7 @@ CAUSES = {
 # that container's node, and the open container's note.
 CLOSERS, NODES, OWNERS, STACK = (x * (MAX_DEPTH + 1) for x in range(4))
 TO_CLOSER = CLOSE_OBJECT - OPEN_OBJECT  # the same for square brackets
+NEWLINES = byte_set(b"\n")
 ROOM = 68 * NOTE  # more notes than one block can add
 
 Scanner = tuple[Tables, Marks, Int64s, Int32s]  # then the stack of open containers, and the notes
@@ -94,14 +97,18 @@ def look_ahead(data: Bytes, at: int, cursor: Int64s) -> int:
 
 
 @inline
-def _closed_early(data: Bytes, end: int, cursor: Int64s) -> bool:
+def _closed_early(data: Bytes, start: int, end: int, cursor: Int64s) -> bool:
     """Whether more of the same record follows, as it does when an opening bracket was lost."""
     if peek(data, end) == NEWLINE and get(data, end - 2) > SPACE:
-        return False  # a one-line record: the next line is not its concern
+        return False
     at = look_ahead(data, end, cursor)
     if peek(data, at) == COMMA:
-        return peek(data, look_ahead(data, at + 1, cursor)) == QUOTE
-    return peek(data, at) == CLOSE_OBJECT or peek(data, end) == QUOTE
+        at = look_ahead(data, at + 1, cursor)
+        more = peek(data, at) == QUOTE
+    else:
+        more = peek(data, at) == CLOSE_OBJECT or peek(data, end) == QUOTE
+    # The next line is no concern of a one-line record.
+    return rarely(more) and not end <= find(data[:at], start, NEWLINES) < at
 
 
 @inline
@@ -246,7 +253,7 @@ def follow(data: Bytes, start: int, node: int, scanner: Scanner) -> tuple[int, i
     put(cursor, TAKEN, slot)
     if at - start >= MAX_RECORD_BYTES:
         return TOO_LONG, at, 0
-    return UNBALANCED if _closed_early(data, at + 1, cursor) else WHOLE, at + 1, used
+    return UNBALANCED if _closed_early(data, start, at + 1, cursor) else WHOLE, at + 1, used
 
 
 @helper

@@ -127,13 +127,18 @@ def is_opener(byte: int) -> bool:
 
 
 @inline
+def is_filler(byte: int) -> bool:
+    return byte <= SPACE or byte == COMMA
+
+
+@inline
 def is_null(data: Bytes, at: int) -> bool:
     return peek_word(data, at) & 0xFFFFFFFF == NULL
 
 
 @inline
 def ends_scalar(byte: int) -> bool:
-    return byte <= SPACE or byte == COMMA or byte | 32 == CLOSE_OBJECT
+    return is_filler(byte) or byte | 32 == CLOSE_OBJECT
 
 
 @inline
@@ -144,17 +149,10 @@ def skip_space(data: Bytes, at: int) -> int:
 
 
 @inline
-def skip_space_back(data: Bytes, at: int) -> int:
-    while at >= 0 and get(data, at) <= SPACE:
-        at -= 1
-    return at
-
-
-@inline
 def before(data: Bytes, at: int) -> int:
-    """The last position before `at` that is not white space. There must be one."""
-    at -= 1
-    while get(data, at) <= SPACE:
+    """The last position before `at` that is not white space, or 0."""
+    at = max(at - 1, 0)
+    while rarely(get(data, at) <= SPACE) and at:
         at -= 1
     return at
 

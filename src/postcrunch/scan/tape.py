@@ -160,6 +160,10 @@ class Tape:
     def records(self) -> Int32s:
         return self._records[: self._progress[frame.RECORDS]]
 
+    def trimmed(self) -> int:
+        """How many records had text before or after them on their line."""
+        return int(self._progress[frame.TRIMMED])
+
     def damage(self) -> list[Damage]:
         return [Damage(start, end, CAUSES[cause]) for start, end, cause in self._damaged()]
 

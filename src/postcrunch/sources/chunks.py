@@ -16,7 +16,8 @@ from postcrunch.model import Rejection
 from postcrunch.native import Bytes
 from postcrunch.native.arrays import pooled
 from postcrunch.scan import RECORD, Keys, Tape
-from postcrunch.scan.boundary import LOOK_BACK, MAX_GAP_BYTES
+from postcrunch.scan.boundary import MAX_GAP_BYTES
+from postcrunch.scan.lines import LOOK_BACK
 from postcrunch.scan.record import MAX_RECORD_BYTES
 from postcrunch.sources.streams import Blocks
 
