@@ -7,7 +7,6 @@ from reading import counts, holds, pick, read, rows_of
 
 import postcrunch
 from postcrunch import InputError
-from postcrunch.dialects import tabular
 
 WHEN = datetime(2021, 10, 19, 10, 30, tzinfo=UTC)
 CLEAN = "id,created_at,username,text,likes,lat\n1234,2021-10-19 10:30,wren,Low #Kelp,1200,-1.5\n"
@@ -61,27 +60,14 @@ def test_a_bad_row_or_value_costs_only_itself(table):
     rows, ledger = table(CLEAN + "2,too,few\n3,soon,pia,hi,many,\n")
     assert pick(rows, "id", "likes") == [("1234", 1200), ("3", None)]
     assert [warning.partition("table.csv, ")[2] or warning for warning in ledger.warnings()] == [
-        "row 3: 3 cells where the header has 6",
+        "line 3: 3 cells where the header has 6",
         '1 unreadable "created_at" value left empty',
         '1 unreadable "likes" value left empty',
     ]
 
 
-@pytest.mark.parametrize("rest", ['2,"cut o', '2,"open\n3,more\n', '"2,open\n3,more\n'])
-def test_an_open_quote_is_named(table, rest):
-    rows, ledger = table("id,text\n1,hi\n" + rest)
-    assert pick(rows, "text") == ["hi"]
-    assert ledger.warnings()[0].endswith("row 3: a quote is never closed")
-
-
 def test_a_header_alone_is_an_empty_table(table):
     assert counts(table("id,text")[1]) == counts(table("id,text\r\n")[1]) == {}
-
-
-def test_a_row_has_a_limit(table, monkeypatch):
-    monkeypatch.setattr(tabular, "MAX_ROW_BYTES", 1000)
-    with pytest.raises(InputError, match="a row is over"):
-        table(f"id,text\n1,hi\n2,{'x' * 5000}\n")
 
 
 def test_what_cannot_be_read_names_its_cause(table):

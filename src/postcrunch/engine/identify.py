@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postcrunch.dialects import FileFormat
+from postcrunch.dialects import FileFormat, chat_exports
 from postcrunch.dialects.base import registered
+from postcrunch.dialects.direct_messages import UNTIED, may_be_direct
 from postcrunch.engine.harvest import harvester
 from postcrunch.engine.recipe import Recipe
 from postcrunch.scan import RECORD, Tape
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[\s\x1e]*[\[{]")
 _ARRAY_OF_OBJECTS = re.compile(rb'"([^"\\]{1,64})"\s*:\s*\[\s*\{')
+_CHAT_LINE = re.compile(rb"\W{0,8}\d+[./]\d+[./]\d+,? \d+:\d\d[^\n]{0,16}(?: -|\]) ")  # WhatsApp
 
 
 class Json(NamedTuple):
@@ -48,6 +50,8 @@ def identify(head: bytes, whole: bool, recipe: Recipe) -> Json | FileFormat | Un
     if not head.removeprefix(b"\xef\xbb\xbf").strip():
         return EMPTY if whole else Json(0)
     likely = opens_like_json(head)
+    if likely and chat_exports.matches(head, recipe.hints):
+        return chat_exports.FORMAT  # before the probe, which would find its messages
     formats = (x for x in registered()[1] if x.matches(head, recipe.hints))
     if not likely and (found := next(formats, None)):
         return found
@@ -56,6 +60,11 @@ def identify(head: bytes, whole: bool, recipe: Recipe) -> Json | FileFormat | Un
         return probe.layout
     if other := _in_envelope(head, whole, recipe) or next(formats, None):
         return other
+    if probe.tape.bad_values[UNTIED]:
+        return Unknown(
+            "holds Telegram messages without their chat's type, so they may be direct messages. "
+            "Give the export's own result.json"
+        )
     if likely and not len(probe.records):
         return probe.layout  # no record at all, or none that is whole: reading will say which
     return Unknown(f"is in no known format: {_describe(head, probe)}")
@@ -81,6 +90,8 @@ def _describe(head: bytes, probe: _Probe) -> str:
             return f"it is JSON with {f'the keys {keys}' if keys else 'no keys'}. {advice}"
         except (ValueError, TypeError):
             pass
+    if may_be_direct(head) or _CHAT_LINE.match(head):
+        return "it may hold direct messages, which are never read"
     start = head[:120].lstrip().splitlines()[0] if head[:120].strip() else b""
     if b"\0" in head[:1024]:
         return f"it is binary, and starts {start[:16]!r}"
