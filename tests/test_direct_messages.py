@@ -136,3 +136,9 @@ def test_no_command_shows_or_stores_one(tmp_path):
     for arguments in [*runs, ("store", "rejected", tmp_path / "store", "--format", "json")]:
         done = cli(*arguments)
         assert b"hush" not in done.stdout + done.stderr
+
+
+def test_a_cut_record_is_not_taken_for_a_table(tmp_path):
+    (tmp_path / "a").write_text('{\n "_": "Message",\n "id": 2,\n "message": "hush",\n "out": ')
+    jsonl(tmp_path / "b", [POST])
+    assert pick(read(tmp_path)[0], "text") == ["open"]

@@ -22,6 +22,7 @@ from postcrunch.sources.containers import Document
 
 MAX_TITLE_LINES = 30
 BAD_BYTE = "\N{REPLACEMENT CHARACTER}"
+_JSON_LINE = re.compile(r'\s*(\[?\s*\{|"[^"]*"\s*:)')  # `"_": "Message",` would name a text
 LISTS = ("langs", "tags", "mentions", "links")  # an empty cell says that there are none
 ARRAYS = ("place_box", "point", "references")
 FLAGS = ("public", "protected", "author_protected")
@@ -104,7 +105,7 @@ def _find_header(head: bytes, hints: Hints) -> _Header | None:
     lines = [line.decode("utf-8-sig", "replace") for line in raw]
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
         end += len(raw[index])
-        for separator in "" if line.lstrip().startswith("{") else SEPARATORS:
+        for separator in "" if _JSON_LINE.match(line) else SEPARATORS:
             cells = [_mended_name(x, hints) for x in next(_rows([line], separator, '"'), [])]
             alone = len(cells) == 1 and (index > 0 or not cells[0].strip().isidentifier())
             if alone or (named := len(fields_of(cells, hints))) <= most:
