@@ -130,6 +130,7 @@ def _telltales() -> re.Pattern[bytes]:
     keys = ("sender_id", "direct_message", "sender_name", "last_status", "pubkey", "peer_id")
     signs: list[Sign] = [*DIRECT, *DESKTOP, *({x: ANY} for x in keys), {"type": DIRECT_CHATS}]
     signs += [{"name": ("t4_*",)}, {"type": ("message",)}, {"_": ("Message",)}]
+    signs += [{"userId": ANY}]  # a Misskey note has its text before its visibility
     members = (member(*x) for sign in signs if len(sign) == 1 for x in sign.items())
     return re.compile("|".join(members).encode(), re.IGNORECASE)
 
