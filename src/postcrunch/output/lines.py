@@ -1,6 +1,7 @@
 """CSV, JSON and JSON Lines. Whole batches of lines are spelled at once, on every worker."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
@@ -71,16 +72,27 @@ def write_json(answer: Answer, file: BinaryIO) -> None:
     return None
 
 
-def _cells(batch: pa.RecordBatch, zone: str) -> Iterator[pa.Array]:
-    """Text and whole numbers are most of any answer, and need no query."""
-    others = [x for x in batch.schema if x.type not in (model.TEXT, model.COUNT)]
+def _cells(batch: pa.RecordBatch, zone: str) -> Iterator[pa.Array | None]:
+    """Text, whole numbers and empty columns (None) are most of any answer, and need no query."""
+    filled = [x for x in batch.schema if batch[x.name].null_count < len(batch)]
+    others = [x for x in filled if x.type not in (model.TEXT, model.COUNT)]
     forms = (f"to_json({spelled(x)})" if pa.types.is_nested(x.type) else spelled(x) for x in others)
     query = ", ".join(f"({form})::varchar" for form in forms)
     texts = iter(sql.select(query, batch.select([x.name for x in others]), zone) if others else ())
     for field, column in zip(batch.schema, batch.columns, strict=True):
+        if column.null_count == len(column):
+            yield None
+            continue
         text = next(texts) if field in others else column.cast(model.TEXT)
         is_number = pa.types.is_primitive(field.type) or pa.types.is_decimal(field.type)
         yield text if is_number else text_cells(text)
+
+
+def _with_gaps(cells: list[pa.Array | None]) -> Iterator[pa.Array | pa.Scalar]:
+    """Empty columns side by side are one constant: the commas between them."""
+    for empty, group in itertools.groupby(cells, lambda column: column is None):
+        columns = list(group)
+        yield from [string("," * (len(columns) - 1))] if empty else columns
 
 
 def write_csv(answer: Answer, file: BinaryIO) -> None:
@@ -88,8 +100,9 @@ def write_csv(answer: Answer, file: BinaryIO) -> None:
 
     def spell(batch: pa.RecordBatch) -> pa.Array:
         *first, last = _cells(batch, zone)
+        last = pa.nulls(len(batch), model.TEXT) if last is None else last
         join = functools.partial(pc.binary_join_element_wise, null_handling="replace")
-        return join(*first, join(last, string(""), string("\n")), string(","))
+        return join(*_with_gaps(first), join(last, string(""), string("\n")), string(","))
 
     file.write(
         (",".join(text_cells(strings(answer.rows.schema.names)).to_pylist()) + "\n").encode()
