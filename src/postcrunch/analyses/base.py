@@ -7,6 +7,7 @@ from typing import ClassVar
 import pyarrow as pa
 
 from postcrunch.engine.options import Options
+from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
@@ -31,8 +32,11 @@ class Analysis(ABC):
     @abstractmethod
     def needs(self) -> Needs: ...
 
-    def query(self, run: Run) -> str:
-        """Runs on every rank. On the first, the query that it returns is the ordered answer."""
+    def query(self, run: Run) -> str | Ordered:
+        """Runs on every rank. On the first, the query that it returns is the ordered answer.
+
+        A listing returns it as `Ordered`, which can be sorted whatever its size.
+        """
         raise NotImplementedError
 
     def answer(self, run: Run) -> pa.RecordBatchReader:
@@ -63,10 +67,7 @@ def limit(top: int) -> str:
 
 def best(run: Run, source: str, order: str, top: int, alias: str = "best") -> str:
     """The first rows of all ranks, of which no rank sends more than could be among them."""
-    cut = f"{alias} order by {order} {limit(top)}"
-    if run.team.size > 1:
-        source = run.gather(f"from {source} {cut if top else ''}")
-    return f"from {source} {cut}"
+    return run.first(source, alias, order, top)
 
 
 def counted(run: Run, column: str, key: str, top: int) -> str:

@@ -7,6 +7,7 @@ from postcrunch.analyses.base import Ranking, best, check_count, of_posts
 from postcrunch.analyses.choice import Choice
 from postcrunch.engine.filters import AUTHOR
 from postcrunch.engine.options import one_of
+from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.errors import InputError
@@ -35,12 +36,13 @@ class Listing(Ranking):
                 raise InputError(f"--{option} is from 1 up")
             check_count(option, count or 1)
 
-    def listing(self, run: Run, source: str, sort: str = "time", top: int = 0) -> str:
-        order = f"p.{ORDERS[sort]}, {run.by_id('p.id')}, p.platform"
+    def listing(self, run: Run, source: str, sort: str = "time", top: int = 0) -> Ordered:
+        order = f"p.{ORDERS[sort]}, {run.by_id('p.id')}, p.platform, p.position"
         if self.page:
             keys = f"select position, platform, id, {ORDERS[sort].split()[0]} from {source}"
             source = f"(from posts where {self._on_page(run, keys, sort, order, top)})"
-        return f"select {as_modelled('posts', 'p')} {best(run, source, order, top, 'p')}"
+            top = self.page_size
+        return Ordered(as_modelled("posts", "p"), source, "p", order, top)
 
     def _on_page(self, run: Run, keys: str, sort: str, order: str, top: int) -> str:
         """Only the keys are sorted, so that the other columns are read for one page alone."""
@@ -73,5 +75,5 @@ class Posts(Choice, Listing):
     def needs(self) -> Needs:
         return of_posts(*COLUMNS[1:], *(AUTHOR if self.poster else ()))
 
-    def query(self, run: Run) -> str:
+    def query(self, run: Run) -> Ordered:
         return self.listing(run, self.chosen(run), self.sort, self.top)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from postcrunch.analyses.base import Ranking, best, of_posts
+from postcrunch.analyses.base import Ranking, of_posts
+from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.recipe import Needs
 from postcrunch.engine.run import Run
 from postcrunch.native.arrays import table_of
@@ -26,17 +27,19 @@ class Topics(Ranking):
     def needs(self) -> Needs:
         return of_posts("text", "langs", "created_at")
 
-    def query(self, run: Run) -> str:
+    def query(self, run: Run) -> Ordered:
         from postcrunch.text.topics import find_topics
 
         def tag(batch: pa.RecordBatch) -> pa.Table:
-            kept = {name: batch[name] for name in ("platform", "id", "created_at")}
+            kept = {name: batch[name] for name in ("platform", "id", "created_at", "position")}
             return table_of(**kept, topics=find_topics(batch["text"], folded=False))
 
         if foreign := run.total(f"select count(*) from posts where {FOREIGN}")[0]:
             run.notes.append(f"topics: {foreign:,} posts are in another language, and have none")
         tagged = run.derive(
-            f"select platform, id, created_at, {ENGLISH_TEXT} from posts", tag, BATCH_POSTS
+            f"select platform, id, created_at, position, {ENGLISH_TEXT} from posts",
+            tag,
+            BATCH_POSTS,
         )
-        order = f"created_at, {run.by_id('t.id')}, platform"
-        return f"select id::varchar as id, topics {best(run, tagged, order, self.top, 't')}"
+        order = f"created_at, {run.by_id('t.id')}, platform, position"
+        return Ordered("id::varchar as id, topics", tagged, "t", order, self.top)

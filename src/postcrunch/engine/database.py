@@ -5,8 +5,9 @@ Each step takes a query and returns something to select from. Alone, most return
 
 import functools
 import itertools
+import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,31 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch import sql
+from postcrunch.engine.batches import pages
 from postcrunch.engine.executors import in_order
 from postcrunch.engine.harvest import Batch
+from postcrunch.engine.lengths import LONG_COLUMNS, Lengths
+from postcrunch.engine.ordering import Ordered, keyed
 from postcrunch.engine.parcels import Keeper, Parcel, relation
 from postcrunch.engine.resources import Budget
+from postcrunch.engine.sorting import Sorter
 from postcrunch.engine.team import Team
+from postcrunch.errors import PostcrunchError
 from postcrunch.native.arrays import to_arrow, to_numpy
 
 BATCH_ROWS = 1 << 17
+FETCH_ROWS = 1 << 13  # of text, which is then cut or joined by its bytes
+FEW_ROWS = 256  # with ample memory, so few are not worth measuring the texts for
+COPIES_IN_AGGREGATE = 4  # of each text: on each thread, combined, and as a result
+TOP_N_SLACK = 10_240  # rows that DuckDB's top-N may hold on each thread before it drops any
+_FRUGAL = """
+    set allocator_flush_threshold = '16MB';
+    set allocator_bulk_deallocation_flush_threshold = '32MB'"""
 _COMBINED_BY = {"count": "sum({})::bigint", "sum": "sum({})", "min": "min({})", "max": "max({})"}
+
+
+def _has_fixed_width(result: Any) -> bool:
+    return not re.search(r"VARCHAR|BLOB|JSON|\[", " ".join(map(str, result.types)))
 
 
 class Database:
@@ -32,6 +49,7 @@ class Database:
         self.bytes_sent = 0
         self._pending: deque[Callable[[Any], Any]] = deque()
         self._names = (f"t{number}" for number in itertools.count())
+        self._lengths, self._interrupted = Lengths(self.rows), False
 
     @property
     def connection(self) -> Any:
@@ -47,11 +65,14 @@ class Database:
             memory_limit=f"{self.budget.database}B",
             temp_directory=str(self.folder / "spill"),
         )
+        if self.budget.tight:  # DuckDB's limit does not count what its allocator keeps
+            connection.execute(_FRUGAL)
         connection.execute(f"set TimeZone = {sql.literal(self.zone)}")
         return connection
 
     def interrupt(self) -> None:
         """From any thread: make the query that is running fail."""
+        self._interrupted = True
         if "_opened" in vars(self):
             self._opened.interrupt()
 
@@ -65,8 +86,51 @@ class Database:
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(query).fetchall()
 
-    def stream(self, query: str, rows: int = BATCH_ROWS) -> pa.RecordBatchReader:
-        return self.connection.sql(query).to_arrow_reader(rows)
+    def stream(self, query: str | Ordered, rows: int = BATCH_ROWS) -> pa.RecordBatchReader:
+        """Batches of at most `rows` rows, and of the budget's bytes but for their last row.
+
+        Every rank must stream an `Ordered` query, and the first gets the rows of all.
+        """
+        if isinstance(query, Ordered):
+            found = self._listed(query)
+        elif _has_fixed_width(result := self.connection.sql(query)):
+            return result.to_arrow_reader(rows)
+        elif LONG_COLUMNS.keys() & result.columns and (unsorted := keyed(self.connection, query)):
+            found = self._sorted(unsorted)
+        else:
+            found = self._fetch(query)
+        return pa.RecordBatchReader.from_batches(found.schema, self._bounded(found, rows))
+
+    def _bounded(self, batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
+        for page in pages(batches, self.budget.batch, rows):
+            if self._interrupted:  # a merge is no query, so DuckDB cannot stop it
+                raise PostcrunchError("the run was stopped")
+            yield pa.concat_batches(page)
+
+    def _fetch(self, query: str) -> pa.RecordBatchReader:
+        """So few rows at a time that even the longest fit in a window."""
+        result = self.connection.sql(query)
+        self._lengths.measure(" ".join([query, *result.columns]))
+        rows = min(FETCH_ROWS, self._lengths.rows_within(self.budget.window))
+        return result.to_arrow_reader(rows)
+
+    def _listed(self, query: Ordered) -> pa.RecordBatchReader:
+        if all(self.team.everyone(self._top_fits(query))):
+            first = self.first(query.source, query.alias, query.order, query.top)
+            return self.connection.sql(f"select {query.columns} {first}").to_arrow_reader(query.top)
+        return self._sorted(f"from {self.gather(query.keyed())}", query.top)
+
+    def _sorted(self, keyed_query: str, top: int = 0) -> pa.RecordBatchReader:
+        return Sorter(self.folder, self.budget).sort(self._fetch(keyed_query), top)
+
+    def _top_fits(self, query: Ordered) -> bool:
+        """DuckDB's top-N is the faster, but it cannot spill."""
+        if not query.top:
+            return False
+        if query.top > FEW_ROWS or self.budget.tight:
+            self._lengths.measure(query.columns)
+        room = min(self.budget.database // 4 // self.budget.workers, 1 << 30)
+        return 2 * query.top + TOP_N_SLACK <= self._lengths.rows_within(room)
 
     def register(self, table: pa.Table) -> str:
         name = next(self._names)
@@ -87,7 +151,9 @@ class Database:
     ) -> str:
         """`query` over as many keys at a time as fit: aggregates that hold text cannot spill."""
         rows = self.rows(f"select count(*) from {source}")[0][0]
-        passes = rows * bytes_per_row // self.budget.database + 1
+        self._lengths.measure(query(source))
+        size = rows * bytes_per_row + COPIES_IN_AGGREGATE * self._lengths.total
+        passes = size // self.budget.database + 1
         if passes == 1:
             return f"({query(source)})"
         parts = (
@@ -124,6 +190,13 @@ class Database:
     def gather(self, query: str) -> str:
         """All ranks' rows, on the first."""
         return self.send(query, "0")
+
+    def first(self, source: str, alias: str, order: str, top: int) -> str:
+        """From `from` on, a query for all ranks' rows in order, or for the `top` of them."""
+        cut = f"{alias} order by {order} {f'limit {top}' if top else ''}"
+        if self.team.size > 1:
+            source = self.gather(f"from {source} {cut if top else ''}")
+        return f"from {source} {cut}"
 
     def share(self, query: str) -> str:
         """All ranks' rows, on each."""

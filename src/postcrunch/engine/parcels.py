@@ -12,10 +12,12 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from postcrunch import model, sql
+from postcrunch.engine.batches import pages
 from postcrunch.engine.harvest import Batch
 from postcrunch.engine.resources import Budget
 
-SMALL_BATCH_ROWS = 4096
+SMALL_BATCH_ROWS, SMALL_BATCH_BYTES = 4096, 1 << 20
+TOO_SMALL_TO_WRITE = 4096  # bytes
 CHEAP_TO_WRITE = 16  # rows that are this many times smaller than the input that they came from
 
 
@@ -46,8 +48,13 @@ def merged(batches: Iterable[Batch]) -> list[Batch]:
 
 
 def _join(tables: list[pa.Table]) -> pa.Table:
+    """Small batches are slow to scan, so they are copied into larger ones."""
     table = pa.concat_tables(tables)
-    return table.combine_chunks() if len(table) < SMALL_BATCH_ROWS * len(tables) else table
+    few_rows = len(table) < SMALL_BATCH_ROWS * len(tables)
+    if not few_rows or table.get_total_buffer_size() > SMALL_BATCH_BYTES * len(tables):
+        return table
+    joined = map(pa.concat_batches, pages(table.to_batches(), 8 * SMALL_BATCH_BYTES))
+    return pa.Table.from_batches(joined, table.schema)
 
 
 class Keeper:
@@ -66,7 +73,7 @@ class Keeper:
             cheap = self._offered * CHEAP_TO_WRITE < bytes_read
             fits = self._held + size <= (self._budget.held if cheap else self._budget.most_held)
             self._held += size * fits
-        if fits or len(batch.rows) < 2:
+        if fits or not len(batch.rows) or (len(batch.rows) == 1 and size < TOO_SMALL_TO_WRITE):
             return parcel_of(batch, batch.rows)
         import pyarrow.parquet
 

@@ -20,6 +20,16 @@ class Budget(NamedTuple):
     most_held: int  # the same, for rows that would cost much to write out next to reading them
     database: int  # bytes for DuckDB, which spills by itself
 
+    @property
+    def batch(self) -> int:
+        """Bytes of rows that one worker computes with or writes out at a time."""
+        return self.window // 4
+
+    @property
+    def tight(self) -> bool:
+        """Under 1 GB for each worker."""
+        return self.window < MAX_WINDOW_BYTES
+
 
 def cores() -> frozenset[int]:
     if hasattr(os, "sched_getaffinity"):

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from postcrunch.engine.batches import pages
+
 
 class Answer(NamedTuple):
     name: str  # of the analysis
@@ -15,13 +17,8 @@ class Answer(NamedTuple):
     labels: pa.Table | None = None  # platform, id and handle of a graph's nodes
 
 
-def in_pages(rows: pa.RecordBatchReader, size: int) -> Iterator[pa.Table]:
-    """All but the last have `size` rows, so what is written does not depend on the batches."""
-    pending = pa.Table.from_batches([], rows.schema)
-    for batch in rows:
-        pending = pa.concat_tables([pending, pa.Table.from_batches([batch])])
-        while len(pending) >= size:
-            yield pending.slice(0, size)
-            pending = pending.slice(size)
-    if len(pending):
-        yield pending
+def in_pages(
+    rows: pa.RecordBatchReader, size: int, most_bytes: int = 32 << 20
+) -> Iterator[pa.Table]:
+    """Pages of `size` rows, or fewer if they are long, whatever batches the rows came in."""
+    return map(pa.Table.from_batches, pages(rows, most_bytes, size))

@@ -10,7 +10,8 @@ from typing import Any, BinaryIO
 from postcrunch.native.arrays import strings
 from postcrunch.output.answer import Answer, in_pages
 
-PAGE_ROWS = 2000  # Rich lays out a whole table at once, so a long one is printed in pages
+# Rich lays out a whole table at once, so a long one is printed in pages.
+PAGE_ROWS, PAGE_BYTES = 2000, 4 << 20
 BAR_WIDTH = 40
 # The other columns would leave no room for the text; every other format has them all.
 SHOWN = {
@@ -108,10 +109,11 @@ def _pages(answer: Answer) -> Iterator[dict[str, list[Any]]]:
         rows = table.append_column(" ", strings(_bar(x / most) for x in counts)).to_reader()
     lists_posts = answer.name == "trends" and "text" in rows.schema.names
     names = SHOWN.get("posts" if lists_posts else answer.name, rows.schema.names)
-    pages = (page.select(names) for page in in_pages(rows, PAGE_ROWS))
+    pages = (page.select(names) for page in in_pages(rows, PAGE_ROWS, PAGE_BYTES))
     if (first := next(pages, None)) is None:
         yield {name: [] for name in names if name != " "}
         return
-    if len(first) < PAGE_ROWS:  # no later page can fill a column
+    second = list(itertools.islice(pages, 1))
+    if not second:  # no later page can fill a column
         first = first.drop_columns([x for x in names if first[x].null_count == len(first)])
-    yield from (page.to_pydict() for page in itertools.chain([first], pages))
+    yield from (page.to_pydict() for page in itertools.chain([first], second, pages))
