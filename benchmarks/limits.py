@@ -2,11 +2,13 @@
 
 python -m benchmarks.limits start SMALL_FILE
 python -m benchmarks.limits memory HUGE_FILE GAZETTEER
+python -m benchmarks.limits export FOUR_GB_OF_SHORT_POSTS
 python -m benchmarks.limits crowd MILLIONS_OF_POSTS
 python -m benchmarks.limits related BOOKMARKS TEN_TIMES_AS_MANY
 python -m benchmarks.limits trends MONTH FILE...
 """
 
+import filecmp
 import json
 import shutil
 import statistics
@@ -51,6 +53,24 @@ def start(folder: Path, small: str) -> None:
 def memory(folder: Path, huge: str, gazetteer: str) -> None:
     job = "--gazetteer", gazetteer, "--only", "authors,places,travellers", "--format", "course"
     run(folder, "the main job", "under 1 GB", "report", huge, *job, "--out", "out", runs=2)
+
+
+def export(folder: Path, short: str) -> None:
+    """Every post in order: millions of short ones, and 100,000 of 40 KB each."""
+    words = "list_transform(range(1213), lambda word: md5((range * 1213 + word)::varchar))"
+    duckdb.sql(f"""
+        copy (
+            select (1412000000000000000 + range * 4099)::varchar as id,
+                (1000000000 + range % 5000)::varchar as author_id,
+                make_timestamp(1609459200000000 + range * 7919 % 100000 * 1000000) as created_at,
+                array_to_string({words}, ' ') as text
+            from range(100000)
+        ) to '{folder / "long.json"}'""")
+    for source in (short, "long.json"):
+        label, question = f"posts, {Path(source).name}", ("posts", source)
+        run(folder, label, "none", *question, "--out=ample.csv")
+        run(folder, f"{label}, in 1 GB", "under 1.5 GB", *question, "--out=tight.csv", *TIGHT)
+        assert filecmp.cmp(folder / "ample.csv", folder / "tight.csv", shallow=False)
 
 
 def crowd(folder: Path, millions: str) -> None:
@@ -105,5 +125,5 @@ if __name__ == "__main__":
     name, *given = sys.argv[1:]
     absolute = [str(Path(x).resolve()) if Path(x).exists() else x for x in given]
     with tempfile.TemporaryDirectory() as scratch:
-        cases = {x.__name__: x for x in (start, memory, crowd, related, trends)}
+        cases = {x.__name__: x for x in (start, memory, export, crowd, related, trends)}
         cases[name](Path(scratch), *absolute)
