@@ -30,7 +30,7 @@ from postcrunch.native.arrays import to_arrow, to_numpy
 BATCH_ROWS = 1 << 17
 FETCH_ROWS = 1 << 13  # of text, which is then cut or joined by its bytes
 FEW_ROWS = 256  # with ample memory, so few are not worth measuring the texts for
-COPIES_IN_AGGREGATE = 4  # of each text: on each thread, combined, and as a result
+COPIES_IN_AGGREGATE = 10  # of a text: as read, grouped, combined and handed out, each rounded up
 TOP_N_SLACK = 10_240  # rows that DuckDB's top-N may hold on each thread before it drops any
 _FRUGAL = """
     set allocator_flush_threshold = '16MB';
@@ -159,7 +159,9 @@ class Database:
         parts = (
             f"(from {source} where hash({key}) // 4096 % {passes} = {x})" for x in range(passes)
         )
-        return "(" + " union all ".join(f"from {self.saved(query(x))}" for x in parts) + ")"
+        batches = (batch for part in parts for batch in self.stream(query(part)))
+        parcels = [self._kept([batch]) for batch in batches]
+        return self._held(parcels, self._types(query(source)))
 
     def total(self, query: str) -> list[int]:
         """The sums over all ranks of a query's one row of counts."""
@@ -211,7 +213,7 @@ class Database:
         while any(self.team.everyone((batch := next(batches, None)) is not None)):
             parts = self._split(batch) if batch is not None else [None] * self.team.size
             if received := [part for part in self.team.exchange(parts) if part is not None]:
-                parcels.append(self.keep(Batch("", "", pa.Table.from_batches(received))))
+                parcels.append(self._kept(received))
         return self._held(parcels, types)
 
     def _split(self, batch: pa.RecordBatch) -> list[pa.RecordBatch | None]:
@@ -239,6 +241,9 @@ class Database:
 
     def _types(self, query: str) -> dict[str, str]:
         return {name: kind for name, kind, *_ in self.rows(f"describe {query}")}
+
+    def _kept(self, batches: list[pa.RecordBatch]) -> Parcel:
+        return self.keep(Batch("", "", pa.Table.from_batches(batches)))
 
     def _held(self, parcels: list[Parcel], types: dict[str, str]) -> str:
         self.view(name := next(self._names), relation(parcels, types, self.register))
