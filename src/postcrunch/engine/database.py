@@ -29,7 +29,8 @@ from postcrunch.native.arrays import to_arrow, to_numpy
 
 BATCH_ROWS = 1 << 17
 FETCH_ROWS = 1 << 13  # of text, which is then cut or joined by its bytes
-FEW_ROWS = 256  # with ample memory, so few are not worth measuring the texts for
+# With ample memory, a short answer is not worth measuring all texts for. It comes in small batches.
+SHORT_ANSWER_ROWS, CAUTIOUS_FETCH_ROWS = 1 << 14, 256
 COPIES_IN_AGGREGATE = 10  # of a text: as read, grouped, combined and handed out, each rounded up
 TOP_N_SLACK = 10_240  # rows that DuckDB's top-N may hold on each thread before it drops any
 _FRUGAL = """
@@ -110,14 +111,20 @@ class Database:
     def _fetch(self, query: str) -> pa.RecordBatchReader:
         """So few rows at a time that even the longest fit in a window."""
         result = self.connection.sql(query)
+        limit = re.search(r"\blimit\s+(\d+)[\s;]*$", query, re.IGNORECASE)
+        if limit and self._is_short(int(limit[1])):
+            return result.to_arrow_reader(CAUTIOUS_FETCH_ROWS)
         self._lengths.measure(" ".join([query, *result.columns]))
         rows = min(FETCH_ROWS, self._lengths.rows_within(self.budget.window))
         return result.to_arrow_reader(rows)
 
+    def _is_short(self, rows: int) -> bool:
+        return rows <= SHORT_ANSWER_ROWS and not self.budget.tight
+
     def _listed(self, query: Ordered) -> pa.RecordBatchReader:
         if all(self.team.everyone(self._top_fits(query))):
             first = self.first(query.source, query.alias, query.order, query.top)
-            return self.connection.sql(f"select {query.columns} {first}").to_arrow_reader(query.top)
+            return self._fetch(f"select {query.columns} {first}")
         return self._sorted(f"from {self.gather(query.keyed())}", query.top)
 
     def _sorted(self, keyed_query: str, top: int = 0) -> pa.RecordBatchReader:
@@ -127,7 +134,7 @@ class Database:
         """DuckDB's top-N is the faster, but it cannot spill."""
         if not query.top:
             return False
-        if query.top > FEW_ROWS or self.budget.tight:
+        if not self._is_short(query.top):
             self._lengths.measure(query.columns)
         room = min(self.budget.database // 4 // self.budget.workers, 1 << 30)
         return 2 * query.top + TOP_N_SLACK <= self._lengths.rows_within(room)

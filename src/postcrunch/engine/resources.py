@@ -19,16 +19,12 @@ class Budget(NamedTuple):
     held: int  # bytes of rows kept in memory; the rest go to disk
     most_held: int  # the same, for rows that would cost much to write out next to reading them
     database: int  # bytes for DuckDB, which spills by itself
+    tight: bool = False  # worth some time to keep to: set by the user, or under 1 GB a worker
 
     @property
     def batch(self) -> int:
         """Bytes of rows that one worker computes with or writes out at a time."""
         return self.window // 4
-
-    @property
-    def tight(self) -> bool:
-        """Under 1 GB for each worker."""
-        return self.window < MAX_WINDOW_BYTES
 
 
 def cores() -> frozenset[int]:
@@ -70,4 +66,5 @@ def budget(options: Options, neighbours: list[frozenset[int]]) -> Budget:
         memory = _node_memory() * 3 // 4 // len(neighbours)
         held = min(memory // 8, DEFAULT_HELD_BYTES)
     window = max(min(memory // 16 // workers, MAX_WINDOW_BYTES), 1 << 20)
-    return Budget(workers, window, held, memory // 8, memory * 5 // 8)
+    tight = bool(options.memory) or window < MAX_WINDOW_BYTES
+    return Budget(workers, window, held, memory // 8, memory * 5 // 8, tight)
