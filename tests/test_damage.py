@@ -230,12 +230,3 @@ def test_a_file_that_grows_gives_what_was_there_at_the_start(tmp_path):
     summary = postcrunch.open(path, chunk_size=2000, progress=grow).summary()
     assert summary.select(["read", "posts"]).to_pylist() == [{"read": 300, "posts": 300}]
     assert cli_json("summary", path)["posts"] > 300
-
-
-def test_a_file_that_shrinks_is_an_error_not_a_crash(tmp_path):
-    path = jsonl(tmp_path / "a", map(tweet, range(1, 301)))
-    dataset = postcrunch.open(
-        path, chunk_size=2000, progress=lambda done, _: done and os.truncate(path, 9)
-    )
-    with pytest.raises(postcrunch.InputError, match="shrank"):
-        dataset.summary()

@@ -25,6 +25,7 @@ from postcrunch.sources.chunks import (
     windows,
 )
 from postcrunch.sources.containers import Document, Opener
+from postcrunch.sources.stamps import unchanged
 from postcrunch.sources.streams import read_ahead
 
 # A row's position is its task's number, then its place within the task in steps of eight bytes,
@@ -66,43 +67,46 @@ class Reading:
         guess = None if span.exact else span.layout.indent
         done = span.start
         try:
-            with Path(span.path).open("rb") as file:
-                view = FileView(file.fileno(), span.size)
-                bounds = span.start, span.stop
+            with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
+                view = FileView(file, span.size, span.stamp)
                 for chunk in windows(
                     span.path,
                     view,
                     reader.claims.keys,
-                    *bounds,
+                    span.start,
+                    span.stop,
                     window=self._window,
                     guess_indent=guess,
                 ):
+                    view.check()  # a tape of changing bytes is not fit to decode
+                    harvest = self._harvest(reader, chunk)
+                    view.check()
+                    yield harvest
                     first, self.end = (at - chunk.starts[0] for at in chunk.bounds)
                     self.first = first if self.first < 0 else self.first
-                    yield self._harvest(reader, chunk)
                     self._advance(max(min(self.end, span.stop) - done, 0))
                     done = max(min(self.end, span.stop), done)
         except Lost:
             if span.exact:
                 raise
             self.first = -1  # perhaps only a bad guess: it is read again from the true start
-        except OSError as error:
-            raise InputError(f"{span.path}: {error.strerror}") from error
 
     def _files(self, task: Files) -> Iterator[Harvest]:
         opener = Opener(self._advance, self._notes.ledger.losses.append)
         small: list[Document] = []
         size = 0
-        for document in (x for entry in task.entries for x in opener.documents(entry)):
-            is_small = document.stream.is_short and opens_like_json(document.stream.head)
-            if is_small:
-                small.append(document)
-                size += len(document.stream.head)
-            if not is_small or size >= self._bundle or len(small) >= BUNDLE_PIECES:
-                yield from self._small(small)
-                small, size = [], 0
-            if not is_small:
-                yield from self._document(document)
+        for entry in task.entries:
+            with unchanged(entry.path, entry.stamp):
+                for document in opener.documents(entry):
+                    is_small = document.stream.is_short and opens_like_json(document.stream.head)
+                    if is_small:
+                        small.append(document)
+                        size += len(document.stream.head)
+                    if not is_small or size >= self._bundle or len(small) >= BUNDLE_PIECES:
+                        yield from self._small(small)
+                        small, size = [], 0
+                    if not is_small:
+                        yield from self._document(document)
         yield from self._small(small)
 
     def _small(self, documents: list[Document]) -> Iterator[Harvest]:

@@ -1,19 +1,21 @@
 """The work of a run, cut into tasks: byte ranges of large JSON files, and groups of the rest."""
 
 import itertools
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.recipe import Recipe
-from postcrunch.errors import InputError
 from postcrunch.sources.containers import is_container, members
 from postcrunch.sources.entries import Entry
+from postcrunch.sources.stamps import Stamp, unchanged
 from postcrunch.sources.streams import HEAD_BYTES, is_wide_text
 
 FILE_COST_BYTES = 1 << 17  # opening a file takes about as long as scanning this much
 UNPACKING_COST = 16  # a byte of a file that must be unpacked or converted, against a plain one
+SAMPLED_FILES, LIVE_SECONDS = 4096, 600
 
 
 class Span(NamedTuple):
@@ -26,6 +28,7 @@ class Span(NamedTuple):
     size: int
     layout: Json
     exact: bool
+    stamp: Stamp | None = None
 
     @property
     def bytes(self) -> int:
@@ -72,7 +75,7 @@ def plan(
         group.clear()
         cost = 0
 
-    for entry in entries:
+    for entry in _sampled(entries):
         for part in _parts(entry, recipe, chunk_size, (resume or {}).get(entry.path, 0)):
             if isinstance(part, Span):
                 close_group()
@@ -86,6 +89,19 @@ def plan(
     return tasks
 
 
+def _sampled(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """With samples, so that they may grow. Opening each of a million small files would be slow."""
+    live_ns = (time.time() - LIVE_SECONDS) * 1e9
+    for number, entry in enumerate(entries):
+        stamp = entry.stamp
+        if stamp and (
+            number < SAMPLED_FILES or stamp.size > HEAD_BYTES or stamp.modified_ns > live_ns
+        ):
+            yield entry._replace(stamp=stamp.sampled(entry.path))
+        else:
+            yield entry
+
+
 def _parts(
     entry: Entry, recipe: Recipe, chunk_size: int, start: int
 ) -> Iterator[Span | tuple[Entry, int]]:
@@ -93,19 +109,17 @@ def _parts(
     if not entry.size or (entry.size <= min(chunk_size, HEAD_BYTES) and not start):
         yield entry, FILE_COST_BYTES + (chunk_size if entry.size is None else entry.size)
         return
-    try:
-        with Path(entry.path).open("rb") as file:
-            head = file.read(min(HEAD_BYTES, entry.size))
-    except OSError as error:
-        raise InputError(f"{entry.name}: {error.strerror}") from error
+    with unchanged(entry.path, entry.stamp), Path(entry.path).open("rb") as file:
+        head = file.read(min(HEAD_BYTES, entry.size))
+        inside = members(entry, head)
     packed = is_container(head) or is_wide_text(head)
     layout = None if packed else identify(head, len(head) == entry.size, recipe)
     if isinstance(layout, Json):
         cuts = [*range(start, entry.size, chunk_size), entry.size]
         for begin, stop in itertools.pairwise(cuts):
-            yield Span(0, entry.path, begin, stop, entry.size, layout, begin == start)
+            yield Span(0, entry.path, begin, stop, entry.size, layout, begin == start, entry.stamp)
     else:
-        for member in members(entry, head) or [entry]:
+        for member in inside or [entry]:
             yield member, FILE_COST_BYTES + UNPACKING_COST * (member.size or 0)
 
 

@@ -122,15 +122,21 @@ def marks_after(cursor: Int64s, at: int) -> tuple[int, int, int, int]:
 
     `at` must be an opening brace outside any string, unless what was listed has been forgotten.
     """
-    if get(cursor, NEXT_BLOCK) <= at:
-        put(cursor, NEXT_BLOCK, at + 1)
-        put(cursor, IN_STRING, 0)
-        put(cursor, ESCAPED, 0)
-        put(cursor, BLOCKS + BASE, -1)
-        return BLOCKS - BLOCK, 0, 0, 0
-    taken = get(cursor, TAKEN)
-    while get(cursor, taken + BASE) + 64 <= at:
-        taken += BLOCK
-    base = get(cursor, taken + BASE)
-    later = -2 << at - base
-    return taken, base, get(cursor, taken + MARKS) & later, get(cursor, taken + COLONS) & later
+    if get(cursor, NEXT_BLOCK) > at:
+        taken = get(cursor, TAKEN)
+        while 0 <= get(cursor, taken + BASE) <= at - 64:
+            taken += BLOCK
+        base = get(cursor, taken + BASE)
+        if 0 <= base <= at:  # it is, unless the file was rewritten after it was marked
+            later = -2 << at - base
+            return (
+                taken,
+                base,
+                get(cursor, taken + MARKS) & later,
+                get(cursor, taken + COLONS) & later,
+            )
+    put(cursor, NEXT_BLOCK, at + 1)
+    put(cursor, IN_STRING, 0)
+    put(cursor, ESCAPED, 0)
+    put(cursor, BLOCKS + BASE, -1)
+    return BLOCKS - BLOCK, 0, 0, 0

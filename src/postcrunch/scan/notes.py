@@ -44,7 +44,7 @@ def settle(data: Bytes, notes: Int32s, used: int, tables: Tables, output: Output
             found = spelling_of(data, notes, note, node, tables)
             node, copied = get(tables[1], found + NODE), get(tables[1], found + ROLE) & COPIED > 0
             at += 1
-            while rarely(get(data, at) <= SPACE):
+            while rarely(at < len(data) and get(data, at) <= SPACE):
                 at += 1
             if not found or is_null(data, at):
                 continue

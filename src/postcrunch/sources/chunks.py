@@ -3,11 +3,9 @@
 import bisect
 import itertools
 import json
-import mmap
 import os
-import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,13 +17,13 @@ from postcrunch.scan import RECORD, Keys, Tape
 from postcrunch.scan.boundary import MAX_GAP_BYTES
 from postcrunch.scan.lines import LOOK_BACK
 from postcrunch.scan.record import MAX_RECORD_BYTES
+from postcrunch.sources.mapping import CAN_MAP, mapped
+from postcrunch.sources.stamps import Stamp, check_unchanged
 from postcrunch.sources.streams import Blocks
 
 SLACK_BYTES = 1 << 20  # past a window's end, for the record that starts inside it
 STREAM_WINDOW_BYTES = 16 << 20
 WINDOW_RECORDS = 1 << 17  # each costs memory, however few its bytes
-SETTLED_SECONDS = 5
-SHRANK = "it shrank while it was being read"
 NO_STOP = 1 << 62
 
 
@@ -80,24 +78,30 @@ class Viewable(Protocol):
 
 
 class FileView:
-    def __init__(self, descriptor: int, size: int) -> None:
-        self.descriptor, self.size = descriptor, size
+    """A file's first `size` bytes. What is made of a view counts only once `check` has passed."""
+
+    def __init__(self, file: BinaryIO, size: int, stamp: Stamp | None) -> None:
+        self._file, self._size, self._stamp = file, size, stamp
+        self._lost = False
 
     def view(self, start: int, end: int) -> tuple[Bytes, bool]:
-        end, status = min(end, self.size), os.fstat(self.descriptor)
-        if status.st_size < self.size:
-            raise OSError(0, SHRANK)
-        # Mapping is far cheaper than reading, but a mapped file that shrinks kills the process.
-        if start >= end or abs(time.time() - status.st_mtime) < SETTLED_SECONDS:
-            data = pooled(max(end - start, 0), np.uint8)
-            if os.preadv(self.descriptor, [data.data], start) < len(data):
-                raise OSError(0, SHRANK)
-            return data, end == self.size
-        skip = start % mmap.ALLOCATIONGRANULARITY
-        mapped = mmap.mmap(
-            self.descriptor, end - start + skip, access=mmap.ACCESS_READ, offset=start - skip
-        )
-        return np.frombuffer(mapped, np.uint8, offset=skip), end == self.size
+        end = min(end, self._size)
+        if CAN_MAP and start < end:  # far cheaper than reading
+            return mapped(self._file.fileno(), start, end, self._lose), end == self._size
+        data = pooled(max(end - start, 0), np.uint8)
+        if os.preadv(self._file.fileno(), [data.data], start) < len(data):
+            self._lose()
+        return data, end == self._size
+
+    def _lose(self) -> None:
+        self._lost = True
+
+    def check(self) -> None:
+        check_unchanged(self._file.name, self._stamp)
+        if self._lost:
+            raise InputError(
+                f"{self._file.name} shrank, or its disk failed, while it was being read"
+            )
 
 
 class StreamView:

@@ -11,6 +11,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 
 from postcrunch.errors import InputError
 from postcrunch.sources.entries import STDIN, Entry, is_ignored
+from postcrunch.sources.stamps import check_unchanged
 from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream, as_utf8, codec_of, decompressed
 
 if TYPE_CHECKING:
@@ -46,12 +47,13 @@ def is_container(head: bytes) -> bool:
 
 def members(entry: Entry, head: bytes) -> list[Entry] | None:
     """The members of an archive on disk, if workers can open them apart."""
+    inner = entry._replace(named=False)
     if is_zip(head) and (archive := _indexed(entry.path)):
         with archive:
             if _is_workbook(archive):
                 return None
             return [
-                Entry(entry.path, member.compress_size, False, member.filename, number=number)
+                inner._replace(size=member.compress_size, member=member.filename, number=number)
                 for number, member in enumerate(archive.infolist())
                 if _is_wanted(member)
             ]
@@ -62,7 +64,7 @@ def members(entry: Entry, head: bytes) -> list[Entry] | None:
     files = [x for x in tar_index(entry.path) or () if not is_ignored(x.name)]
     if any(x.issparse() or x.name.endswith(SCRIPT) for x in files):
         return None
-    return [Entry(entry.path, x.size, False, x.name, x.offset_data) for x in files]
+    return [inner._replace(size=x.size, member=x.name, offset=x.offset_data) for x in files]
 
 
 class Opener:
@@ -101,6 +103,8 @@ class Opener:
                 left = left and left - len(block)
                 self._advance(len(block))
                 yield block
+                if left:  # whoever reads the entry checks at its end, which may be hours away
+                    check_unchanged(entry.path, entry.stamp)
         finally:
             os.close(descriptor)
 

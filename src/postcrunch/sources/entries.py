@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from postcrunch.errors import InputError
+from postcrunch.sources.stamps import Stamp
 
 STDIN = "-"
 MEDIA = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".ico", ".mp4", ".mov", ".mp3", ".woff")
@@ -22,6 +23,7 @@ class Entry(NamedTuple):
     member: str = ""
     offset: int | None = None  # of a tar member; a zip member has a number instead
     number: int | None = None
+    stamp: Stamp | None = None  # of the whole file at `path`
 
     @property
     def name(self) -> str:
@@ -48,8 +50,10 @@ def entries_of(path: str, passed_over: Callable[[str], bool]) -> Iterator[Entry]
         status = Path(path).stat()
         if stat.S_ISDIR(status.st_mode):
             yield from _files_under(path, passed_over, {os.path.realpath(path)})
+        elif stat.S_ISREG(status.st_mode):
+            yield Entry(path, status.st_size, named=True, stamp=Stamp.of(status))
         else:
-            yield Entry(path, status.st_size if stat.S_ISREG(status.st_mode) else None, named=True)
+            yield Entry(path, None, named=True)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from error
 
@@ -70,7 +74,7 @@ def _files_under(
             continue
         if not item.is_dir():
             if stat.S_ISREG((status := item.stat()).st_mode):
-                yield Entry(item.path, status.st_size, named=False)
+                yield Entry(item.path, status.st_size, named=False, stamp=Stamp.of(status))
         elif (real := os.path.realpath(item.path)) not in visited and not passed_over(real):
             visited.add(real)  # links can form a loop
             yield from _files_under(item.path, passed_over, visited)

@@ -1,0 +1,96 @@
+"""Telling a file that has only grown since it was listed from one that has changed."""
+
+import contextlib
+import os
+import socket
+import time
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from postcrunch.errors import InputError
+
+SAMPLES, SAMPLE_BYTES = 16, 4096
+APPEND_SECONDS = 0.25  # an append sets a file's time a moment before its size
+HOST = socket.gethostname()
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Stamp:
+    """A file as it was listed. Device numbers differ between nodes, so there is none."""
+
+    host: str
+    inode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
+    sample: int | None = None  # a checksum, without which growth cannot be told from rewriting
+
+    def __repr__(self) -> str:
+        """The same for all: a task is known by its `repr`, whenever and wherever it was planned."""
+        return "Stamp()"
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(HOST, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+    def sampled(self, path: str) -> "Stamp":
+        try:
+            return replace(self, sample=_checksum(path, self.size))
+        except OSError:
+            return self  # reading it will say what is wrong
+
+    def change_in(self, path: str) -> str | None:
+        """What has happened to the file, if its first `size` bytes may not be what they were."""
+        now = os.stat(path)  # noqa: PTH116 (a Path costs more than the call)
+        if now.st_ino != self.inode and self.host == HOST:  # some mounts number files by node
+            return "was replaced"
+        if now.st_size < self.size:
+            return "shrank"
+        written = now.st_mtime_ns != self.modified_ns or now.st_size > self.size
+        if not written and now.st_ctime_ns == self.changed_ns:
+            return None
+        if self.sample is None:
+            return "was written to" if written else None
+        if self.sample != _checksum(path, self.size):
+            return "was rewritten"
+        if written and now.st_size == self.size > SAMPLES * SAMPLE_BYTES:
+            time.sleep(APPEND_SECONDS)
+            return None if os.stat(path).st_size > self.size else "was written to"  # noqa: PTH116
+        return None
+
+
+def _checksum(path: str, size: int) -> int:
+    """Of the first `size` bytes: all of a few, and of more an even spread with both ends."""
+    step, checksum = max(size // SAMPLES, SAMPLE_BYTES), 0
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        for at in (*range(0, size - SAMPLE_BYTES, step), max(size - SAMPLE_BYTES, 0)):
+            checksum = zlib.crc32(os.pread(descriptor, min(SAMPLE_BYTES, size), at), checksum)
+    finally:
+        os.close(descriptor)
+    return checksum
+
+
+def check_unchanged(path: str, stamp: Stamp | None) -> None:
+    try:
+        change = stamp and stamp.change_in(path)
+    except FileNotFoundError:
+        change = "was deleted or moved"
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if change:
+        raise InputError(f"{path} {change} while it was being read: run again, or read a copy")
+
+
+@contextlib.contextmanager
+def unchanged(path: str, stamp: Stamp | None) -> Iterator[None]:
+    """Around the reading of a file. A change is the cause to give for any error inside."""
+    try:
+        yield
+    except Exception as error:
+        check_unchanged(path, stamp)
+        if isinstance(error, OSError):
+            raise InputError(f"{path}: {error.strerror or error}") from error
+        raise
+    check_unchanged(path, stamp)
