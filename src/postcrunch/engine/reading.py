@@ -21,7 +21,7 @@ from postcrunch.sources.chunks import (
     Lost,
     Piece,
     StreamView,
-    joined,
+    bundles,
     windows,
 )
 from postcrunch.sources.containers import Document, Opener
@@ -110,11 +110,17 @@ class Reading:
         yield from self._small(small)
 
     def _small(self, documents: list[Document]) -> Iterator[Harvest]:
-        """Read them as one, and look closer only at those in which no record is known."""
-        if not documents:
-            return
-        reader = harvester(self._recipe)
-        chunk = joined([Piece(x.name, x.stream.head) for x in documents], reader.claims.keys())
+        """Read them together."""
+        reader, done = harvester(self._recipe), 0
+        pieces = [Piece(x.name, x.stream.head) for x in documents]
+        for chunk in bundles(pieces, reader.claims.keys, self._window):
+            yield from self._bundled(documents[done : done + len(chunk.pieces)], reader, chunk)
+            done += len(chunk.pieces)
+
+    def _bundled(
+        self, documents: list[Document], reader: Harvester, chunk: Chunk
+    ) -> Iterator[Harvest]:
+        """Look closer only at those in which no record is known."""
         chunk.tape = reader.claims.fitted(chunk.tape)
         known = np.zeros(len(documents), bool)
         known[np.searchsorted(chunk.starts, reader.claims.known(chunk.tape), "right") - 1] = True
@@ -156,8 +162,8 @@ class Reading:
         rejections: list[Rejection] = []
 
         def finish() -> Iterator[Harvest]:
-            if pieces:
-                yield self._harvest(reader, joined(pieces.copy(), reader.claims.keys()))
+            for chunk in bundles(pieces.copy(), reader.claims.keys, self._window):
+                yield self._harvest(reader, chunk)
             if count := len(rejections):
                 kept = [rejected_batch(rejections)] * ("rejected" in dict(self._recipe.needs))
                 shown = rejections[: Ledger.SHOWN]

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, put, rarely
 from postcrunch.scan.boundary import after_damage, close_array, guess_record
-from postcrunch.scan.keys import ROOT
 from postcrunch.scan.layout import Output
 from postcrunch.scan.lines import (
     MID_LINE,
@@ -26,9 +25,10 @@ from postcrunch.scan.notes import add_note, settle
 from postcrunch.scan.record import (
     NOT_JSON,
     NOTES_FULL,
+    TOO_MANY,
     WHOLE,
     Scanner,
-    follow,
+    follow_record,
     look_ahead,
 )
 from postcrunch.scan.syntax import (
@@ -86,9 +86,9 @@ def _read(data: Bytes, at: int, scanner: Scanner) -> tuple[int, int, int, int, b
     if not is_object and start == at:
         outcome, end = _bare_value(data, at, cursor)
         return outcome, at, end, used, False
-    outcome, end, used = follow(data, start, ROOT, scanner)
+    outcome, end, used = follow_record(data, start, scanner)
     last = end
-    if outcome == WHOLE and peek(data, end) != NEWLINE:
+    if outcome in (WHOLE, TOO_MANY) and peek(data, end) != NEWLINE:
         last = after_suffix(data, end, cursor)
         if rarely(last > end):
             forget(scanner[1])
@@ -134,7 +134,7 @@ def _walk(
             at += 3
             continue
         outcome, start, end, used, trimmed = _read(data, at, scanner)
-        if outcome > WHOLE:
+        if outcome > WHOLE and outcome != TOO_MANY:
             end = after_damage(data, start, indent_of(data, at), scanner)
         if outcome != WHOLE:
             forget(scanner[1])

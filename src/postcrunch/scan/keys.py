@@ -7,11 +7,12 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from postcrunch.native import Bytes, Int32s, Int64s, inline
+from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
 from postcrunch.native.primitives import (
     get,
     leading_zeros,
     load_word,
+    put,
     rarely,
     shift_down,
     wrapping_mul,
@@ -37,6 +38,7 @@ LETTER_BITS = 0x40 * ONES  # set in letters and the underscore, and clear in a q
 NEXT, PARENT, WORDS, LENGTH, NODE, ROLE = range(6)
 FIELDS = 8
 LEAF, BRANCH, COPIED, WRAPPER, ENVELOPE = 0, 1, 2, 4, 8  # roles
+OF_RECORD = FIELDS  # spelling 0 is that of no key, and the next gives the record itself a role
 
 
 class Keys:
@@ -61,21 +63,20 @@ class Keys:
             raise ValueError(f"a scan takes at most {MAX_KEYS} keys")
         self.nodes = {place: node for node, place in enumerate([(), *roles], ROOT)}
         self.children: dict[Place, dict[str, int]] = {}
-        slots = np.zeros(2 * SLOTS, np.uint16)
-        record_role = COPIED * (
-            (BYTES,) in places
-        )  # the first spelling, which is of no key, has it
-        spellings, words = [(0, 0, 0, 0, 0, record_role, 0, 0)], [0]
+        record = 0, 0, 0, 0, ROOT, COPIED if (BYTES,) in places else LEAF, 0, 0
+        spellings, words, endings = [(0,) * FIELDS, record], [0], [b"", b""]
         for place, role in roles.items():
             parent, node = self.nodes[place[:-1]], self.nodes[place]
             self.children.setdefault(place[:-1], {})[place[-1]] = node
             for name in _spellings(place[-1]):
-                slots[_sieve_slots(name, parent)] = 1
-                slot = _spelling_slot(name, parent)
-                others, slots[slot] = int(slots[slot]), len(spellings)
-                spellings.append((others, parent, len(words), len(name), node, role, 0, 0))
+                spellings.append((0, parent, len(words), len(name), node, role, 0, 0))
                 words += _words(name)
-        self.tables = slots, np.array(spellings, np.int32).ravel(), np.array(words, np.int64)
+                endings.append(name[-9:-1])
+        slots, fields = np.zeros(2 * SLOTS, np.uint16), np.array(spellings, np.int32).ravel()
+        _fill_slots(
+            np.frombuffer(b"".join(x.rjust(8, b"\0") for x in endings), np.uint8), fields, slots
+        )
+        self.tables = slots, fields, np.array(words, np.int64)
 
 
 def _spellings(key: str) -> set[bytes]:
@@ -93,39 +94,47 @@ def _words(name: bytes) -> list[int]:
     return [int.from_bytes(x[end - 8 : end], "little", signed=True) for end in ends for x in padded]
 
 
-def _slot(ending: int, parent: int) -> int:
-    return (ending + (parent << 40)) * MIXER % (1 << 64) >> 64 - SLOT_BITS
-
-
-def _sieve_slots(name: bytes, parent: int) -> list[int] | slice:
-    """By a key's last three bytes. Anything may come before the quote that opens a shorter one."""
-    if len(name) == 2:
-        return slice(SLOTS)
-    starts = itertools.product(range(256), repeat=len(name) == 3)
-    return [_slot(int.from_bytes((bytes(x) + name)[-4:-1], "little"), parent) for x in starts]
-
-
-def _spelling_slot(name: bytes, parent: int) -> int:
-    word = int.from_bytes(name[:-1].rjust(8)[-8:], "little")
-    return SLOTS + _slot(word >> (~word & LETTER_BITS | 1).bit_length() - 1, parent)
-
-
 @inline
 def _hashed(ending: int, parent: int) -> int:
     return shift_down(wrapping_mul(wrapping_sub(ending, -parent << 40), MIXER), 64 - SLOT_BITS)
 
 
 @inline
+def _sieve_slot(word: int, parent: int) -> int:
+    """By a key's last three bytes. `word` is the eight before its closing quote."""
+    return _hashed(shift_down(word, 40), parent)
+
+
+@inline
+def _spelling_slot(word: int, parent: int) -> int:
+    """By the letters that a key ends in, so that its start need not be found."""
+    letters = shift_down(word, leading_zeros(~word & LETTER_BITS | 1) ^ 63)
+    return SLOTS + _hashed(letters, parent)
+
+
+@kernel
+def _fill_slots(endings: Bytes, spellings: Int32s, slots: NDArray[np.uint16]) -> int:
+    for found in range(OF_RECORD + FIELDS, len(spellings), FIELDS):
+        word, parent = load_word(endings, found // FIELDS * 8), get(spellings, found + PARENT)
+        # Anything may come before the quote that opens a key of under two bytes.
+        for unknown in range(1 << 8 * max(4 - get(spellings, found + LENGTH), 0)):
+            put(slots, _sieve_slot(word | unknown << 40, parent), 1)
+        slot = _spelling_slot(word, parent)
+        put(spellings, found + NEXT, get(slots, slot))
+        put(slots, slot, found // FIELDS)
+    return 0
+
+
+@inline
 def may_be_wanted(word: int, parent: int, tables: Tables) -> bool:
-    """A quick and certain no for most keys, by the eight bytes before a key's closing quote."""
-    return get(tables[0], _hashed(shift_down(word, 40), parent)) > 0
+    """A quick and certain no for most keys."""
+    return get(tables[0], _sieve_slot(word, parent)) > 0
 
 
 @inline
 def first_like(word: int, parent: int, tables: Tables) -> int:
-    """The first spelling that ends in the same letters, or 0. A key's start need not be found."""
-    letters = shift_down(word, leading_zeros(~word & LETTER_BITS | 1) ^ 63)
-    return get(tables[0], SLOTS + _hashed(letters, parent))
+    """The first spelling that ends in the same letters, or 0."""
+    return get(tables[0], _spelling_slot(word, parent))
 
 
 @inline

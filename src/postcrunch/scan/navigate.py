@@ -45,7 +45,7 @@ def _add(out: Int32s, count: int, value: int) -> int:
 
 
 @kernel
-def list_objects(tape: Bytes, _: Int64s, values: Int32s, offsets: Int32s, out: Int32s) -> int:
+def list_objects(tape: Bytes, values: Int32s, offsets: Int32s, out: Int32s) -> int:
     """The objects in each array; a lone object is a list of one. Returns the room needed."""
     count = 0
     for row in range(len(values)):
@@ -173,9 +173,9 @@ def find_ends(data: Bytes, positions: Int32s) -> int:
 
 
 @kernel
-def read_field(tape: Bytes, values: Int32s, name: int, out: Int32s) -> int:
+def read_positions(tape: Bytes, values: Int32s, out: Int32s) -> int:
     for row in range(len(values)):
-        put(out, row, field(tape, get(values, row), name))
+        put(out, row, field(tape, get(values, row), POSITION))
     return 0
 
 

@@ -6,7 +6,7 @@ like (0 for an item), the note of its container, and how many notes it holds its
 
 from postcrunch.native import Bytes, Int32s, helper, inline
 from postcrunch.native.primitives import get, out_of_line, put, rarely
-from postcrunch.scan.keys import COPIED, NODE, ROLE, ROOT, Tables, find_key
+from postcrunch.scan.keys import COPIED, NODE, OF_RECORD, ROLE, ROOT, Tables, find_key
 from postcrunch.scan.layout import SIZE, Output, add_member, add_value, field
 from postcrunch.scan.syntax import OPEN_OBJECT, SPACE, before, is_null, value_end
 
@@ -39,7 +39,8 @@ def settle(data: Bytes, notes: Int32s, used: int, tables: Tables, output: Output
         at, owner = get(notes, note + AT), get(notes, note + OWNER)
         node = get(notes, owner + SETTLED_NODE)
         if rarely(note == 0):
-            node, copied = ROOT, get(data, at) != OPEN_OBJECT or get(tables[1], ROLE) == COPIED
+            wanted_whole = get(tables[1], OF_RECORD + ROLE) == COPIED
+            node, copied = ROOT, wanted_whole or get(data, at) != OPEN_OBJECT
         elif get(notes, note + LIKE):
             found = spelling_of(data, notes, note, node, tables)
             node, copied = get(tables[1], found + NODE), get(tables[1], found + ROLE) & COPIED > 0

@@ -120,7 +120,7 @@ class Path(Term):
 
     @functools.cached_property
     def _items(self) -> "Rows":
-        listing = Term(functools.partial(_listed, navigate.list_objects), self)
+        listing = Term(functools.partial(_listed, _list_objects), self)
         listing.may_use = (self.member(INSIDE),)
         return Rows(self, listing)
 
@@ -130,7 +130,7 @@ class Path(Term):
 
     @functools.cached_property
     def _elements(self) -> "Rows":
-        return Rows(self, Term(functools.partial(_listed, navigate.list_elements), self._whole))
+        return Rows(self, Term(functools.partial(_listed, _list_elements), self._whole))
 
     def keep(self, test: Test) -> "Rows":
         return Rows(self, Term(_kept, self, test))
@@ -157,7 +157,7 @@ class Path(Term):
 
     def raw(self) -> Column:
         """The value's JSON, as it stands in the input."""
-        return Column(lambda tape, values: columns.raws(tape, values, self._label), self)
+        return _remembered(self, columns.raws, self._label)
 
     def offset(self) -> Column:
         """Where the value starts in its document."""
@@ -180,14 +180,18 @@ class Path(Term):
         return "".join(self.places[-1][-1:])
 
     def _decoded(self, read: Callable[..., Any], *options: Any, quiet: bool = False) -> Column:
-        label = "" if quiet else self._label
+        return _remembered(self._whole, read, "" if quiet else self._label, *options)
 
-        def decoded(tape: Tape, values: Int32s) -> pa.Array:
-            if (key := (id(values), read, quiet, *options)) not in tape.memo:
-                tape.memo[key] = read(tape, values, label, *options)
-            return tape.memo[key]
 
-        return Column(decoded, self._whole)
+def _remembered(path: Path, read: Callable[..., Any], label: str, *options: Any) -> Column:
+    """Paths that come to the same values on a tape share one reading of them."""
+
+    def compute(tape: Tape, values: Int32s) -> pa.Array:
+        if (key := (id(values), read, bool(label), *options)) not in tape.memo:
+            tape.memo[key] = read(tape, values, label, *options)
+        return tape.memo[key]
+
+    return Column(compute, path)
 
 
 class Rows(Path):
@@ -269,17 +273,24 @@ def _masked(tape: Tape, values: Int32s, flags: Bools) -> Int32s:
     return values * flags if flags.any() else tape.nothing(len(values))
 
 
+def _list_objects(tape: Tape, *arrays: Int32s) -> int:
+    return navigate.list_objects(tape.values, *arrays)
+
+
+def _list_elements(tape: Tape, *arrays: Int32s) -> int:
+    while (room := navigate.list_elements(tape.values, tape.pages, *arrays)) == navigate.TAPE_FULL:
+        tape.grow()
+    return room
+
+
 def _listed(fill: Callable[..., int], tape: Tape, values: Int32s) -> tuple[Int32s, Int32s]:
     if tape.is_nothing(values):
         return tape.nothing(len(values) + 1), tape.nothing(0)
     offsets, room = np.zeros(len(values) + 1, np.int32), 4 * len(values) + (1 << 16)
     while True:
         out = np.empty(room, np.int32)
-        room = fill(tape.values, tape.pages, values, offsets, out)
-        if room == navigate.TAPE_FULL:
-            tape.grow()
-            room = len(out)
-        elif room <= len(out):
+        room = fill(tape, values, offsets, out)
+        if room <= len(out):
             return offsets, out[:room]
 
 

@@ -54,19 +54,22 @@ from postcrunch.scan.syntax import (
     peek,
     peek_word,
     skip_space,
+    string_end,
 )
 
 MAX_RECORD_BYTES = 64 << 20
 MAX_DEPTH = 256
+MAX_VALUES = 2_000_000  # each that is wanted costs some 100 bytes
 
 WHOLE, OPENS_ENVELOPE, NOTES_FULL = 0, -1, -2
-CUT, OPEN_STRING, UNBALANCED, TOO_DEEP, TOO_LONG, NOT_JSON = range(1, 7)
+CUT, OPEN_STRING, UNBALANCED, TOO_DEEP, TOO_LONG, TOO_MANY, NOT_JSON = range(1, 8)
 CAUSES = {
     CUT: "the record is cut short",
     OPEN_STRING: "a string is not closed on its line",
     UNBALANCED: "brackets or quotes do not balance",
     TOO_DEEP: f"the record is nested more than {MAX_DEPTH} levels deep",
     TOO_LONG: f"the record is longer than {MAX_RECORD_BYTES >> 20} MB",
+    TOO_MANY: f"the record holds more than {MAX_VALUES:,} values",
     NOT_JSON: "not a JSON record",
 }
 
@@ -75,6 +78,7 @@ CAUSES = {
 CLOSERS, NODES, OWNERS, STACK = (x * (MAX_DEPTH + 1) for x in range(4))
 TO_CLOSER = CLOSE_OBJECT - OPEN_OBJECT  # the same for square brackets
 NEWLINES = byte_set(b"\n")
+COUNTED = byte_set(b'",:{[')
 ROOM = 68 * NOTE  # more notes than one block can add
 
 Scanner = tuple[Tables, Marks, Int64s, Int32s]  # then the stack of open containers, and the notes
@@ -122,6 +126,29 @@ def _note_key(colon: int, word: int, node: int, depth: int, used: int, scanner: 
 def _opened(data: Bytes, notes: Int32s, note: int, parent: int, tables: Tables) -> int:
     out_of_line()
     return spelling_of(data, notes, note, parent, tables)
+
+
+@inline
+def _enter(
+    data: Bytes, at: int, closer: int, node: int, depth: int, used: int, scanner: Scanner
+) -> tuple[int, int, int]:
+    """The node of the container that opens at `at`: 0 if it is not wanted, or OPENS_ENVELOPE.
+
+    Then what becomes of the outer container's node, and how much of the notes is used.
+    """
+    tables, _, stack, notes = scanner
+    if closer != CLOSE_OBJECT:  # an item has its array's node
+        return node, node, add_note(notes, used, at, 0, get(stack, OWNERS + depth))
+    if not node or get(notes, used - NOTE + AT) != before(data, at):
+        return 0, node, used
+    found = _opened(data, notes, used - NOTE, node, tables)
+    role = get(tables[1], found + ROLE)
+    if rarely(role >= WRAPPER) and depth == 1:
+        if role & ENVELOPE and _opens_records(data, at):
+            return OPENS_ENVELOPE, node, used
+        if role & WRAPPER and get(data, at) == OPEN_OBJECT:
+            return ROOT, 0, NOTE  # the outer record is not wanted
+    return get(tables[1], found + NODE) * (role & BRANCH), node, used
 
 
 @inline
@@ -205,7 +232,7 @@ def follow(data: Bytes, start: int, node: int, scanner: Scanner) -> tuple[int, i
             if rarely(may_be_wanted(word, node, tables)) and closer == CLOSE_OBJECT:
                 used = _note_key(at, word, node, depth, used, scanner)
         if rarely(used + ROOM > len(notes)):
-            return NOTES_FULL, start, 0
+            return NOTES_FULL, base, 0
         if not marks:
             slot = _next_block(data, slot, start, scanner[1])
             if rarely(slot < 0):
@@ -215,30 +242,22 @@ def follow(data: Bytes, start: int, node: int, scanner: Scanner) -> tuple[int, i
             continue
         at, marks = base + lowest_bit(marks), marks & wrapping_sub(marks, 1)
         mark = get(data, at)
+        fault = WHOLE if mark == closer else _fault(data, at, closer, depth)
         if mark == closer:
             depth -= 1
             if depth == 0:
                 break
             closer, node = get(stack, CLOSERS + depth), get(stack, NODES + depth)
-        elif _fault(data, at, closer, depth):
-            return _fault(data, at, closer, depth), at, 0
+        elif fault:
+            return fault, at, 0
         elif rarely(mark == COLON):
             if closer == CLOSE_OBJECT:
                 word = peek_word(data, before(data, at) - 8)
                 used = _note_key(at, word, node, depth, used, scanner)
         else:
-            child = 0
-            if closer != CLOSE_OBJECT:
-                child, used = node, add_note(notes, used, at, 0, get(stack, OWNERS + depth))
-            elif node and get(notes, used - NOTE + AT) == before(data, at):
-                found = _opened(data, notes, used - NOTE, node, tables)
-                role = get(tables[1], found + ROLE)
-                child = get(tables[1], found + NODE) * (role & BRANCH)
-                if rarely(role >= WRAPPER) and depth == 1:
-                    if role & ENVELOPE and _opens_records(data, at):
-                        return OPENS_ENVELOPE, at, 0
-                    if role & WRAPPER and mark == OPEN_OBJECT:
-                        used, node, child = NOTE, 0, ROOT  # the outer record is not wanted
+            child, node, used = _enter(data, at, closer, node, depth, used, scanner)
+            if rarely(child == OPENS_ENVELOPE):
+                return OPENS_ENVELOPE, at, 0
             if child:
                 put(stack, CLOSERS + depth, closer)
                 put(stack, NODES + depth, node)
@@ -263,3 +282,28 @@ def check(data: Bytes, start: int, scanner: Scanner) -> tuple[int, int]:
     outcome, end, _ = follow(data, start, 0, scanner)
     forget(scanner[1])
     return outcome, end
+
+
+@helper
+def _is_crowded(data: Bytes, at: int, end: int) -> bool:
+    """Commas are not checked, so keys and containers may be there without them."""
+    out_of_line()
+    commas = colons = openers = 0
+    at = find(data, at, COUNTED)
+    while at < end and max(commas, colons, openers) <= MAX_VALUES:
+        byte = get(data, at)
+        commas, colons = commas + (byte == COMMA), colons + (byte == COLON)
+        openers += is_opener(byte)
+        at = find(data, string_end(data, at) if byte == QUOTE else at + 1, COUNTED)
+    return max(commas, colons, openers) > MAX_VALUES
+
+
+@inline
+def follow_record(data: Bytes, start: int, scanner: Scanner) -> tuple[int, int, int]:
+    """As `follow`, within the limit on values. It counts all of them, wanted or not."""
+    outcome, end, used = follow(data, start, ROOT, scanner)
+    is_long = end - start > 2 * MAX_VALUES  # no value takes less than two bytes
+    if rarely(is_long) and outcome <= WHOLE and _is_crowded(data, start, end):
+        outcome, end = check(data, start, scanner)
+        return outcome or TOO_MANY, end, 0
+    return outcome, end, used

@@ -11,9 +11,9 @@ from postcrunch.native import Bytes, Int32s, Int64s
 from postcrunch.native.arrays import pooled
 from postcrunch.scan import frame
 from postcrunch.scan.keys import Keys
-from postcrunch.scan.layout import COPY, PAGE_BYTES, POSITION, new_pages
+from postcrunch.scan.layout import COPY, PAGE_BYTES, new_pages
 from postcrunch.scan.marks import new_marks
-from postcrunch.scan.navigate import find_ends, read_field
+from postcrunch.scan.navigate import find_ends, read_positions
 from postcrunch.scan.record import CAUSES, CUT, ROOM, STACK
 from postcrunch.scan.unfinished import is_half_written
 
@@ -160,6 +160,11 @@ class Tape:
     def records(self) -> Int32s:
         return self._records[: self._progress[frame.RECORDS]]
 
+    def is_full(self) -> bool:
+        """Whether it has as many records as it may, so that a walk may have left some out."""
+        whole, damaged, most = self._progress[[frame.RECORDS, frame.DAMAGED, frame.MOST]]
+        return bool(whole + damaged // frame.DAMAGE >= most)
+
     def trimmed(self) -> int:
         """How many records had text before or after them on their line."""
         return int(self._progress[frame.TRIMMED])
@@ -169,7 +174,7 @@ class Tape:
 
     def positions(self, values: Int32s) -> Int32s:
         out = np.empty(len(values), np.int32)
-        read_field(self.values, values, POSITION, out)
+        read_positions(self.values, values, out)
         return out
 
     def ends(self, values: Int32s) -> list[int]:

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import numpy as np
@@ -17,6 +18,7 @@ from postcrunch.scan import RECORD, Keys, Tape
 from postcrunch.scan.boundary import MAX_GAP_BYTES
 from postcrunch.scan.lines import LOOK_BACK
 from postcrunch.scan.record import MAX_RECORD_BYTES
+from postcrunch.scan.syntax import COMMA, OPEN_OBJECT
 from postcrunch.sources.mapping import CAN_MAP, mapped
 from postcrunch.sources.stamps import Stamp, check_unchanged
 from postcrunch.sources.streams import Blocks
@@ -24,7 +26,10 @@ from postcrunch.sources.streams import Blocks
 SLACK_BYTES = 1 << 20  # past a window's end, for the record that starts inside it
 STREAM_WINDOW_BYTES = 16 << 20
 WINDOW_RECORDS = 1 << 17  # each costs memory, however few its bytes
+VALUE_BYTES = 12  # a window may hold one value for so many of its bytes; posts take 20 or more
 NO_STOP = 1 << 62
+# Uneven, so that a sample does not fall in step with a pattern in the data.
+_SCATTER = np.arange(1024) ** 2 * 2654435761 >> 11
 
 
 class Piece(NamedTuple):
@@ -36,14 +41,15 @@ class Piece(NamedTuple):
     line: int = 1
 
 
+@dataclass
 class Chunk:
     """A tape, and where in which source each stretch of its bytes came from."""
 
-    def __init__(
-        self, tape: Tape, pieces: Sequence[Piece], starts: list[int], open_arrays: list[int]
-    ) -> None:
-        self.tape, self.pieces, self.starts, self.open_arrays = tape, pieces, starts, open_arrays
-        self.bounds = 0, len(tape.data)  # where its first record starts, and the one after its last
+    tape: Tape
+    pieces: Sequence[Piece]
+    starts: list[int]
+    open_arrays: list[int]
+    bounds: tuple[int, int]  # where its first record starts, and the one after its last
 
     def piece_at(self, position: int) -> int:
         return bisect.bisect_right(self.starts, position) - 1
@@ -64,12 +70,41 @@ class Chunk:
         return Rejection(piece.name, place, cause, raw)
 
 
-def joined(pieces: Sequence[Piece], keys: Keys) -> Chunk:
+def _room_in(data: Bytes, window: int) -> int:
+    """How many of these bytes hold as many values as a window may, going by a sample of them.
+
+    Memory goes by values, and a list of digits has ten times as many to the byte as posts do.
+    """
+    step = len(data) // len(_SCATTER) + 1
+    places = np.arange(len(_SCATTER)) * step + _SCATTER % step
+    sample = data[places[places < len(data)]]
+    values = step * np.cumsum((sample == COMMA) | (sample | 32 == OPEN_OBJECT))
+    most = max(window // VALUE_BYTES, WINDOW_RECORDS)
+    return step * int(np.searchsorted(values, most, "right"))
+
+
+def joined(pieces: Sequence[Piece], keys: Keys, most_records: int = NO_STOP) -> Chunk:
     """Many small documents on one tape, so that they share the cost of each later step."""
-    tape = Tape(np.frombuffer(b"\n".join(piece.data for piece in pieces), np.uint8), keys)
+    data = np.frombuffer(b"\n".join(piece.data for piece in pieces), np.uint8)
+    tape = Tape(data, keys, most_records)
     *starts, _ = limits = [0, *itertools.accumulate(len(piece.data) + 1 for piece in pieces)]
     tape.origins = np.array(starts)
-    return Chunk(tape, pieces, starts, tape.walk_documents([at - 1 for at in limits[1:]]))
+    open_arrays = tape.walk_documents([at - 1 for at in limits[1:]])
+    return Chunk(tape, pieces, starts, open_arrays, (0, len(data)))
+
+
+def bundles(pieces: Sequence[Piece], keys: Callable[[], Keys], window: int) -> Iterator[Chunk]:
+    """`joined`, in as many chunks as keep to a window's limits. One piece is never split."""
+    if len(pieces) <= 1:
+        yield from (joined([piece], keys()) for piece in pieces)
+        return
+    chunk = joined(pieces, keys(), WINDOW_RECORDS)
+    if not chunk.tape.is_full() and _room_in(chunk.tape.data, window) >= len(chunk.tape.data):
+        yield chunk
+        return
+    del chunk
+    yield from bundles(pieces[: len(pieces) // 2], keys, window)
+    yield from bundles(pieces[len(pieces) // 2 :], keys, window)
 
 
 class Viewable(Protocol):
@@ -141,18 +176,19 @@ def windows(
         data, final = source.view(base, max(start, limit) + slack)
         tape = Tape(data, keys(), WINDOW_RECORDS)
         tape.origins = np.array([-base])
-        walk = tape.walk(start - base, limit - base, final=final, guess_indent=guess_indent)
+        room = max(_room_in(data[start - base : limit - base], window), 1)
+        walk = tape.walk(
+            start - base, min(start + room, limit) - base, final=final, guess_indent=guess_indent
+        )
         wanting = 0 if walk.finished else len(data) - walk.end
         if walk.lost or wanting > MAX_GAP_BYTES + MAX_RECORD_BYTES:
             raise Lost(
                 f"{name}, byte {base + walk.end:,}: a record is damaged or longer than "
                 f"{MAX_RECORD_BYTES >> 20} MB, and no other starts within {MAX_GAP_BYTES >> 20} MB"
             )
-        chunk = Chunk(tape, [Piece(name, b"")], [-base], [walk.open_arrays])
-        chunk.bounds = walk.first, walk.end
-        yield chunk
+        yield Chunk(tape, [Piece(name, b"")], [-base], [walk.open_arrays], (walk.first, walk.end))
         slack = SLACK_BYTES + 2 * wanting
-        # A window that was full of records before its end is followed by a shorter one.
+        # A window that was full of records or values before its end is followed by a shorter one.
         full = walk.finished and base + walk.end < limit
         size = 2 * (base + walk.end - start) if full else 2 * size
         start, guess_indent = base + walk.end, None
@@ -162,9 +198,9 @@ def windows(
 
 def parsed_records(name: str, blocks: Blocks, start: int = 0) -> Iterator[Any]:
     """Each record as Python objects, or its Rejection: for formats too small to need paths."""
-    raw, source = RECORD.raw(), StreamView(blocks)
+    raw, keys, source = RECORD.raw(), Keys([]), StreamView(blocks)
     source.view(0, start)
-    for chunk in windows(name, source, lambda: Keys([]), start):
+    for chunk in windows(name, source, lambda: keys, start):
         tape = chunk.tape
         yield from (chunk.rejection(*damage, exact=False) for damage in tape.damage())
         for at, text in zip(tape.positions(tape[RECORD]), tape[raw].to_pylist(), strict=True):

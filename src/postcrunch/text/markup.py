@@ -73,10 +73,13 @@ def decode_entities(texts: pa.Array) -> pa.Array:
     if not (rows := np.flatnonzero(rare & valid)).size:
         return decoded
     rare[rows] = to_numpy(pc.match_substring_regex(texts.take(to_arrow(rows)), _ENTITY))
-    if not (chosen := to_arrow(rare.view(bool) & valid)).true_count:
-        return decoded
-    slowly = strings(re.sub(_ENTITY, _character, text) for text in texts.filter(chosen).to_pylist())
-    return pc.replace_with_mask(decoded, chosen, slowly)
+    chosen = to_arrow(rare.view(bool) & valid)
+    # From the text as it came, or `&amp;lt;` would be decoded twice.
+    return rewrite_where(decoded, chosen, lambda _: _decode_any(texts.filter(chosen)))
+
+
+def _decode_any(texts: pa.Array) -> pa.Array:
+    return strings(re.sub(_ENTITY, _character, text) for text in texts.to_pylist())
 
 
 def _character(match: re.Match[str]) -> str:
