@@ -88,6 +88,11 @@ class Converter:
         self._members = ", ".join(f"{sql.literal(field)}: {x}" for field, x in values.items())
         self._name, self._privacy, self._row = name, privacy, 1
 
+    def skip(self, count: int) -> range:
+        """The numbers of rows that cannot be read. Later rows keep theirs, and so their ids."""
+        self._row += count
+        return range(self._row - count, self._row)
+
     def piece(self, batch: pa.RecordBatch) -> Piece:
         row, (direct, untied, *_) = self._row, self._privacy
         record = f"to_json({{'{ROW}': row_number() over () + {row - 1}, {self._members}}})::varchar"
