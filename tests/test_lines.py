@@ -18,7 +18,7 @@ TWEETS = [v1_tweet(post) for post in truth(60)]
 PREFIXES = [
     *("INFO ", "data: ", "[2021-03-01 10:00] ", "123\t", "123 ", "7,", "null ", "[1] ", "\x1e"),
     *("2021-03-01 10:00:00,123 [main] INFO: ", 'a "quote ', '"GET /" 200 ', "{main} ", "a.json:4:"),
-    *("  ", "\t", "    - ", "é" * 300),
+    *("  ", "\t", "    - ", "é" * 300, "[[main]] ", "INFO 'conn': got "),
 ]
 SUFFIXES = [" # note", "\t200", ";", " [ok]", ' "', ",12", " null", " {x}", ",", "  ", " :-]"]
 STRAY = [

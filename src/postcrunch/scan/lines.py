@@ -77,11 +77,14 @@ def opens_object(data: Bytes, at: int, cursor: Int64s) -> bool:
 def _text_end(data: Bytes, at: int, cursor: Int64s) -> int:
     """Where plain text ends: with its line, at an object, or at the colon after a key."""
     out_of_line()
+    key_end = QUOTE
     while not ends_line(data, at, cursor):
         byte = get(data, at)
+        if byte == OPEN_OBJECT:
+            key_end = APOSTROPHE  # as Python prints a dict
         if opens_object(data, at, cursor):
             break
-        if byte == COLON and get(data, before(data, at)) in (QUOTE, APOSTROPHE):
+        if byte == COLON and get(data, before(data, at)) in (QUOTE, key_end):
             break
         at += 1
     return at
@@ -117,10 +120,10 @@ def after_suffix(data: Bytes, end: int, cursor: Int64s) -> int:
 def opens_array(data: Bytes, at: int, cursor: Int64s) -> bool:
     """Whether a `[` is JSON's, and not the start of a line such as `[10:00] text`."""
     out_of_line()
-    first = next_on_line(data, at + 1, cursor)
-    if is_opener(peek(data, first)) or peek(data, first) in (NEWLINE, END, CLOSE_ARRAY):
-        return True
     if indent_of(data, at) == MID_LINE:
+        return True
+    first = next_on_line(data, at + 1 + (peek(data, at + 1) == OPEN_ARRAY), cursor)
+    if is_opener(peek(data, first)) or peek(data, first) in (NEWLINE, END, CLOSE_ARRAY):
         return True
     last = before(data, _text_end(data, first, cursor))
     return get(data, last) == COMMA and peek(data, last - 1) != CLOSE_ARRAY
