@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-quick lint reference bench
 
 demo: .venv/.installed
 	$(BIN)/postcrunch demo
@@ -10,11 +10,18 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest
 
+test-quick: .venv/.installed-dev
+	$(BIN)/pytest -m "not slow"
+
 lint: .venv/.installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/.installed-dev
+	$(BIN)/python scripts/command_reference.py > docs/commands.md
+	$(BIN)/python scripts/library_stub.py > src/postcrunch/library/methods.pyi
 
 bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks $(ARGS)

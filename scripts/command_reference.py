@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from postcrunch.cli import common, postcrunch
+from postcrunch.cli import analysis, postcrunch
 
 
 def commands(group: click.Group, path: str) -> Iterator[tuple[str, click.Command]]:
@@ -28,7 +28,7 @@ def table(rows: list[str]) -> str:
 
 
 def blocks() -> Iterator[str]:
-    shared = rows_of(click.command()(common.reads(lambda: None)))
+    shared = rows_of(click.command()(analysis.shared(lambda: None)))
     yield from (
         "# Commands",
         "Generated from the commands' help.",

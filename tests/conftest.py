@@ -1,5 +1,7 @@
 import os
+import random as random_module
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -10,3 +12,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def random(request):
+    """For a property whose every example takes seconds. Each case of a test has its own seed."""
+    return random_module.Random(None if "POSTCRUNCH_FUZZ" in os.environ else request.node.name)

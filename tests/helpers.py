@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -29,6 +30,12 @@ def cli(*arguments, stdin=None, code=0, env=None, **how):
     return done
 
 
+def default_signals():
+    """A shell ignores SIGINT in what it starts in the background, and children inherit that."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def cli_json(*arguments, **how):
     return json.loads(cli(*arguments, "--format", "json", **how).stdout)
 
@@ -41,12 +48,6 @@ def truth(count, seed=0):
 def dump(path, shape="lines", count=500, seed=0):
     with path.open("wb") as file:
         write_dump(file, shape, seed=seed, posts=count)
-    return settled(path)
-
-
-def settled(path):
-    """A file that nobody has written to lately is mapped; a fresh one is read."""
-    os.utime(path, (1e9, 1e9))
     return path
 
 

@@ -148,7 +148,7 @@ def test_the_main_job_writes_the_course_files(files, tmp_path):
     job = ["--gazetteer", files / "sal.json", "--only", "authors,places,travellers"]
     done = cli("report", files / "pretty", *job, "--format", "course", "--out", tmp_path)
     assert done.errors.splitlines()[-1].startswith("3,000 read = 3,000 posts + 0 duplicates")
-    lines = {path.name: path.read_text().splitlines() for path in tmp_path.iterdir()}
+    lines = {path.name: path.read_text().splitlines() for path in tmp_path.glob("[!.]*")}
     assert sorted(lines) == ["task1.csv", "task2.csv", "task3.csv", "task3_1.csv"]
     assert lines["task1.csv"][1] == "#1,{},{}".format(*ranked(Counter(map(id_of, POSTS)))[0])
     sydney = sum(bool(x.place) and x.place.region == "1gsyd" for x in POSTS)

@@ -14,8 +14,8 @@ import postcrunch
 from postcrunch.cluster import scaling
 from postcrunch.cluster.slurm import Job
 from postcrunch.engine import resources
-from postcrunch.engine.options import Options
 from postcrunch.errors import InputError
+from postcrunch.options.shared import Options
 
 AWKWARD = ["authors", "my dump's $HOME `x`; *.json", "--match", 'two\nlines "quoted"']
 

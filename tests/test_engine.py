@@ -8,13 +8,13 @@ import subprocess
 
 import pyarrow as pa
 import pytest
-from helpers import COMMAND, cli, cli_json, dump, jsonl, tweet
+from helpers import COMMAND, cli, cli_json, default_signals, dump, jsonl, tweet
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import postcrunch
 from postcrunch.cli import COMMANDS
-from postcrunch.engine import parcels, resources
+from postcrunch.engine import partitions, resources
 
 
 def notice(id):
@@ -104,7 +104,7 @@ def test_the_bytes_are_the_same_for_any_workers_chunks_and_memory(mixed, tmp_pat
     assert len(usual) == 12
     assert report("cut", workers=3, chunk_size=20_011) == usual
     monkeypatch.setattr(resources, "DEFAULT_HELD_BYTES", 0)
-    monkeypatch.setattr(parcels, "CHEAP_TO_WRITE", 0)
+    monkeypatch.setattr(partitions, "CHEAP_TO_WRITE", 0)
     (tmp_path / "spill").mkdir()
     spilled = []
     watch = lambda *_: spilled.extend((tmp_path / "spill").rglob("*.parquet"))  # noqa: E731
@@ -199,16 +199,18 @@ def test_a_closed_pipe_ends_quietly(mixed):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_ends_quietly_and_leaves_no_files(tmp_path, sign):
     command = [*COMMAND, "summary", "-", "--temp-dir", tmp_path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=default_signals
+    ) as process:
         process.stdin.write(
             (json.dumps(tweet(1)) + "\n").encode() * 20_000
         )  # more than a pipe holds
         process.stdin.flush()
         process.send_signal(sign)
-        assert (process.stderr.read().strip(), process.wait()) == (b"", 130)
+        assert (process.wait(60), process.stderr.read().strip()) == (130, b"")
     assert not list(tmp_path.iterdir())
 
 

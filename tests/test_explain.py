@@ -8,8 +8,8 @@ import pytest
 from helpers import cli, cli_json, dump, jsonl, tweet
 from questions import misleading
 
-from postcrunch import explain
 from postcrunch.errors import InputError
+from postcrunch.library import explain
 
 
 @pytest.mark.parametrize("shape", ["lines", "pretty", "rows"])

@@ -9,7 +9,7 @@ from documents import column, keys_for, read_range, scanned, starts
 from helpers import cli_json, truth, tweet
 
 import postcrunch
-from postcrunch import explain
+from postcrunch.library import explain
 from postcrunch.scan import RECORD
 from postcrunch.synthetic.shapes import v1_tweet
 

@@ -13,7 +13,6 @@ import postcrunch
 from postcrunch import output
 from postcrunch.engine.database import Database
 from postcrunch.engine.resources import Budget
-from postcrunch.engine.team import Team
 
 TIGHT = {"memory": "200MB", "workers": 4, "chunk_size": "700KB"}
 LONG_BYTES, POSTS = 30_000, 3000
@@ -51,7 +50,7 @@ def store(source):
 def database(tmp_path):
     """So small that a sort spills, and merges in several passes."""
     budget = Budget(workers=2, window=1 << 18, held=0, most_held=1 << 19, database=1 << 28)
-    with contextlib.closing(Database(Team(), budget, tmp_path, "UTC")) as opened:
+    with contextlib.closing(Database(budget, tmp_path, "UTC")) as opened:
         yield opened
 
 

@@ -161,7 +161,7 @@ def test_direct_messages_are_never_read(tmp_path, column):
 
 def test_a_report_leaves_out_what_was_not_public(tmp_path):
     hidden = view(2)
-    hidden["author"]["labels"] = [{"val": "!no-unauthenticated"}]
+    hidden["author"] = {"did": "did:plc:shy", "labels": [{"val": "!no-unauthenticated"}]}
     mark = {"href": "https://example.org", "time": ISO}
     public = [tweet(1), status(1, visibility="unlisted"), activity(2, EVERYONE), view(1)]
     private = [

@@ -7,8 +7,10 @@ from questions import EVERY_ANALYSIS
 
 import postcrunch
 from postcrunch import model
+from postcrunch.analyses import analysis_class, shareable
+from postcrunch.model.roles import ROLES
 from postcrunch.output import Answer
-from postcrunch.pseudonyms import Pseudonyms
+from postcrunch.output.pseudonyms import Pseudonyms
 
 PSEUDONYMS = Pseudonyms(b"a key for these tests")
 name = PSEUDONYMS.name
@@ -26,7 +28,8 @@ def text_paths(fields, prefix=""):
 
 
 def disguised(table, analysis="posts"):
-    return PSEUDONYMS.answer(Answer(analysis, table.to_reader())).rows.read_all().to_pylist()
+    roles = analysis_class(analysis).roles
+    return PSEUDONYMS.answer(Answer(analysis, table.to_reader()), roles).rows.read_all().to_pylist()
 
 
 def post(**columns):
@@ -37,9 +40,10 @@ def test_every_text_column_has_a_role_and_every_role_a_column(tmp_path):
     dataset = postcrunch.open(dump(tmp_path / "posts.jsonl", count=50))
     questions = [*EVERY_ANALYSIS, ("trends", {"handle": "example_air", "list_posts": True})]
     schemas = [(x, dataset.ask(x, **own).schema) for x, own in questions if x != "sql"]
-    schemas += model.SCHEMAS.items()
-    found = {(table, path) for table, schema in schemas for path in text_paths(schema)}
-    assert found == {(table, path) for table, roles in model.ROLES.items() for path in roles}
+    found = {(name, path) for name, schema in schemas for path in text_paths(schema)}
+    assert found == {(kind.name, path) for kind in shareable() for path in kind.roles}
+    for table, schema in model.SCHEMAS.items():
+        assert set(text_paths(schema)) == set(ROLES[table])
 
 
 def test_a_column_with_no_role_is_hashed_whole():
@@ -118,6 +122,7 @@ def test_a_point_of_interest_is_hashed_and_a_city_stays():
 
 def test_given_names_leave_rows_that_have_none_of_their_own():
     rows = pa.table({"tag": ["ann", "annual", "ann_lee4ever"]}).to_reader()
-    hidden = Pseudonyms(b"a key for these tests", ["Ann", "ann_lee"]).answer(Answer("tags", rows))
+    pseudonyms = Pseudonyms(b"a key for these tests", ["Ann", "ann_lee"])
+    hidden = pseudonyms.answer(Answer("tags", rows), analysis_class("tags").roles)
     wanted = [name("ann"), "annual", f"{name('ann_lee')}4ever"]
     assert hidden.rows.read_all()["tag"].to_pylist() == wanted

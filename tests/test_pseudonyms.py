@@ -1,12 +1,12 @@
 import re
 
 import pytest
-from helpers import cli, cli_json, dump, truth
+from helpers import cli, cli_json, dump, jsonl, truth, tweet
 
 import postcrunch
 from postcrunch.errors import InputError
-from postcrunch.pseudonyms import Pseudonyms
-from postcrunch.pseudonyms.shapes import Shapes
+from postcrunch.output.pseudonyms import Pseudonyms
+from postcrunch.output.pseudonyms.shapes import Shapes
 from postcrunch.synthetic.world import account_id, handle
 
 POSTS = 300
@@ -106,6 +106,20 @@ def test_without_a_key_file_each_run_has_its_own(source, tmp_path):
     dataset.report(tmp_path, "authors,posts")
     leader = (tmp_path / "authors.csv").read_text().splitlines()[1].split(",")[2]
     assert leader in (tmp_path / "posts.csv").read_text()
+
+
+def test_rankings_lose_the_names_that_posts_spell_out(tmp_path, key):
+    posts = [
+        tweet(1, 7, "#User_7 #coffee https://user-7.example.org/ I love user_7 @coffee_fan"),
+        tweet(2, 8, "#coffee https://example.org/news", user={"screen_name": "love", "id": 8}),
+    ]
+    source = jsonl(tmp_path / "posts.jsonl", posts)
+    dataset = postcrunch.open(source, pseudonymise=True, key_file=key)
+    assert dataset.tags()["tag"].to_pylist() == ["coffee", name("user_7")]
+    links = ["https://example.org/news", f"https://{name('user-7')}.example.org/"]
+    assert dataset.links()["url"].to_pylist() == links
+    files = dataset.report(tmp_path / "out", "tags,links,related,topics,posts")
+    assert not [x.name for x in files if re.search("user.7", x.read_text(), re.IGNORECASE)]
 
 
 def test_profiles_are_emptied(source):

@@ -4,12 +4,12 @@ import json
 
 import pytest
 from documents import FRAMINGS, documents, keys_for, mutated, read_range, scanned, starts
-from helpers import dump, settled, tweet
+from helpers import dump, tweet
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import postcrunch
-from postcrunch import explain
+from postcrunch.library import explain
 from postcrunch.scan import RECORD
 from postcrunch.sources import chunks
 
@@ -65,7 +65,7 @@ def test_every_framing_gives_the_same_posts_at_any_chunk_size(tmp_path, framing,
     path = tmp_path / "posts"
     path.write_text(FRAMINGS[framing](tweets, {"indent": indent}))
     for size in (None, 61, 997):
-        dataset = postcrunch.open(settled(path), chunk_size=size, workers=3)
+        dataset = postcrunch.open(path, chunk_size=size, workers=3)
         assert dataset.authors().select(["author_id", "posts"]).to_pydict() == {
             "author_id": ["0", "1", "2"],
             "posts": [4, 4, 4],

@@ -229,7 +229,7 @@ def test_work_past_the_memory_budget_spills_and_is_removed(files, tmp_path, monk
 
     expected, spilled = column(files[0]), set()
     monkeypatch.setattr(resources, "DEFAULT_HELD_BYTES", 0)
-    monkeypatch.setattr("postcrunch.engine.parcels.CHEAP_TO_WRITE", 0)
+    monkeypatch.setattr("postcrunch.engine.partitions.CHEAP_TO_WRITE", 0)
     how = {"temp_dir": str(tmp_path), "chunk_size": 50_000, "workers": 1}
     assert (
         column(files[0], **how, progress=lambda *_: spilled.update(tmp_path.glob("*/*")))

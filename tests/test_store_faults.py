@@ -16,10 +16,10 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from helpers import COMMAND, cli, dump, jsonl, tweet
+from helpers import COMMAND, cli, default_signals, dump, jsonl, tweet
 
 import postcrunch
-from postcrunch.ingest import forgetting, upkeep
+from postcrunch.ingest import upkeep
 from postcrunch.store import Store
 
 
@@ -132,7 +132,7 @@ def test_an_ingest_stopped_at_every_write_rename_and_sync(start, tmp_path, first
     assert names[commit - 1] == names[commit + 1] == "fsync"
 
 
-@pytest.mark.parametrize("write", [upkeep.compact, lambda x: forgetting.forget(x, ["1"])])
+@pytest.mark.parametrize("write", [upkeep.compact, lambda x: postcrunch.open(x).forget("1")])
 def test_compact_and_forget_stopped_at_every_step(start, tmp_path, write):
     folder = tmp_path / "store"
     assert len(stop_at_every_step(lambda: write(str(folder)), start, folder)) > 10
@@ -165,7 +165,9 @@ def test_signals_at_random_moments_with_a_reader_throughout(big, start):
         for death in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGKILL):
             # A moment is chosen by progress and not by the clock, so that it falls in the work.
             goal = len(list(start.glob("staging/*"))) + rng.randrange(4, 20)
-            with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            with subprocess.Popen(
+                command, stderr=subprocess.DEVNULL, preexec_fn=default_signals
+            ) as process:
                 while process.poll() is None and len(list(start.glob("staging/*"))) < goal:
                     time.sleep(0.002)
                 process.send_signal(death)

@@ -10,7 +10,7 @@ from helpers import cli, cli_json, jsonl, tweet
 
 import postcrunch
 from postcrunch.errors import InputError, PostcrunchError
-from postcrunch.ingest import forgetting, upkeep
+from postcrunch.ingest import upkeep
 from postcrunch.store import Store
 
 SECRET, AUTHOR = "918273645", "5647382910"
@@ -137,9 +137,9 @@ def test_compact_leaves_a_readers_parts_until_it_has_gone(store, tmp_path, monke
 @pytest.mark.parametrize(
     ("what", "traces"),
     [
-        ({"posts": [SECRET]}, [SECRET, "hush-hush"]),
-        ({"authors": ["@shy_ONE"]}, [SECRET, "hush-hush", AUTHOR, "shy_one"]),
-        ({"authors": [AUTHOR]}, [SECRET, "hush-hush", AUTHOR, "shy_one"]),
+        ({"post": [SECRET]}, [SECRET, "hush-hush"]),
+        ({"author": ["@shy_ONE"]}, [SECRET, "hush-hush", AUTHOR, "shy_one"]),
+        ({"author": [AUTHOR]}, [SECRET, "hush-hush", AUTHOR, "shy_one"]),
     ],
 )
 def test_what_is_forgotten_is_in_no_file_and_stays_out(store, source, tmp_path, what, traces):
@@ -147,7 +147,7 @@ def test_what_is_forgotten_is_in_no_file_and_stays_out(store, source, tmp_path, 
         (store / folder).mkdir()
         (store / folder / "derived").write_text("hush-hush")
     assert all(trace in everything_in(store) for trace in traces)
-    assert forgetting.forget(str(store), **what)["posts"] == 2
+    assert postcrunch.open(store).forget(**what)["posts"].to_pylist() == [2]
     assert not [trace for trace in traces if trace in everything_in(store)]
     ledger = postcrunch.open(shutil.copy(source, tmp_path / "again.json")).ingest(store)
     assert (ledger.posts, ledger.filtered) == (0, 2)
@@ -158,7 +158,7 @@ def test_what_is_forgotten_is_in_no_file_and_stays_out(store, source, tmp_path, 
 
 def test_forget_takes_no_empty_name(store):
     with pytest.raises(InputError, match="empty"):
-        forgetting.forget(str(store), authors=["@"])
+        postcrunch.open(store).forget(author=["@"])
 
 
 def test_the_cache_folder_is_no_part_of_the_store(store, tmp_path):

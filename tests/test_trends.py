@@ -176,8 +176,8 @@ def test_a_nightly_ingest_tags_only_new_posts(tmp_path, monkeypatch):
     store = postcrunch.open(tmp_path / "store")
     assert store.trends("Brand")["posts"].to_pylist() == [7]
     assert len(tagged) == 7
-    shelf = next((tmp_path / "store/cache").glob("topics-*/0-*"))
-    shelf.write_bytes(shelf.read_bytes().replace(b"seat", b"meat"))
+    file = max((tmp_path / "store/cache").glob("topics-*/*"), key=lambda x: x.stat().st_size)
+    file.write_bytes(file.read_bytes().replace(b"seat", b"meat"))
     with pytest.raises(postcrunch.PostcrunchError, match="damaged"):
         store.trends("brand")
     postcrunch.open(path).ingest(tmp_path / "store", topics=True)

@@ -43,7 +43,11 @@ def store_of(folder, records):
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     postcrunch.open(*write_sources(folder)).ingest(folder / "store", topics=True)
-    return Site([str(folder / "store")], {}, str(folder / "sal.json"), str(folder / "grid.json"))
+    return Site(
+        [str(folder / "store")],
+        {},
+        {"gazetteer": str(folder / "sal.json"), "grid": str(folder / "grid.json")},
+    )
 
 
 @pytest.fixture(scope="module")
@@ -98,8 +102,12 @@ def test_each_kind_of_count_opens_as_many_posts(client, page):
 
 def test_pages_of_posts_add_up_to_the_whole_list(site):
     posts = postcrunch.open(*site.stores).posts
-    whole = posts("likes", region="2gmel", gazetteer=site.gazetteer)
-    choice = {"region": "2gmel", "gazetteer": site.gazetteer, "page_size": len(whole) // 3 + 1}
+    whole = posts("likes", region="2gmel", gazetteer=site.files["gazetteer"])
+    choice = {
+        "region": "2gmel",
+        "gazetteer": site.files["gazetteer"],
+        "page_size": len(whole) // 3 + 1,
+    }
     pages = [posts("likes", page=number, **choice) for number in (1, 2, 3, 4)]
     assert len(whole) > 50
     assert pa.concat_tables(pages).equals(whole)
@@ -187,7 +195,7 @@ def test_private_posts_stay_out_of_what_is_shared(tmp_path):
     store = store_of(tmp_path, [tweet(1, entities=saying("open")), secret])
 
     def shows_it(host, **options):
-        site = server.site_for(host, **options)  # which opens no socket
+        site = server.site_for(bool(server.token_for(host, None)), **options)
         site.stores, site.pending = [store], None
         pages = "/", "/posts", "/trends", "/posts?handle=shop", "/api/posts", "/api/related"
         return any("hush" in client_of(site).get(page).text for page in pages)
@@ -298,7 +306,7 @@ def test_the_run_page_shows_no_direct_message(tmp_path):
         return post | {"content": f"{visibility} words", "account": {"id": "1", "acct": "wren"}}
 
     source = jsonl(tmp_path / "posts", [status("1", "direct"), status("2", "public")])
-    site = server.site_for("127.0.0.1")
+    site = server.site_for(is_shared=False)
     with server.stocked(site, [str(source)], True, {}):
         page = TestClient(create_app(site), "http://localhost").get("/run").text
     assert "public words" in page and "direct words" not in page

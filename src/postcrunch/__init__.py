@@ -1,21 +1,22 @@
 """Exact answers from dumps of social posts: `postcrunch.open("dump.json").authors(top=10)`."""
 
-import os
+import importlib
 from typing import TYPE_CHECKING, Any
 
-from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.errors import InputError, LimitError, PostcrunchError
 
 if TYPE_CHECKING:
-    from postcrunch.dataset import Dataset
+    from postcrunch.library.dataset import Dataset, open
+else:
 
-__all__ = ["InputError", "PostcrunchError", "open"]
+    def __getattr__(name: str) -> Any:
+        """So that `postcrunch --help` imports none of the engine."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module("postcrunch.library.dataset"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
 
 
-def open(*sources: str | os.PathLike[str], **options: Any) -> "Dataset":
-    """Files, folders, globs, `-` or stores. Nothing is read until a question is asked.
-
-    The options are those that all commands share, with `_` for `-`.
-    """
-    from postcrunch.dataset import Dataset  # here, so that `--help` imports none of the engine
-
-    return Dataset(sources, options)
+__all__ = ["Dataset", "InputError", "LimitError", "PostcrunchError", "open"]

@@ -1,43 +1,38 @@
-"""One file for each question: the columns it needs, and its query."""
+"""One file for each question: its options, the columns that it needs, and its query."""
 
-from postcrunch.analyses.accounts import Accounts
-from postcrunch.analyses.authors import Authors
-from postcrunch.analyses.base import Analysis
-from postcrunch.analyses.edges import Edges
-from postcrunch.analyses.grid import Grid
-from postcrunch.analyses.languages import Languages
-from postcrunch.analyses.links import Links
-from postcrunch.analyses.mentions import Mentions
-from postcrunch.analyses.places import Places
-from postcrunch.analyses.posts import Posts
-from postcrunch.analyses.query import Query
-from postcrunch.analyses.related import Related
-from postcrunch.analyses.summary import Summary
-from postcrunch.analyses.tags import Tags
-from postcrunch.analyses.timeline import Timeline
-from postcrunch.analyses.topics import Topics
-from postcrunch.analyses.travellers import Travellers
-from postcrunch.analyses.trends import Trends
+import importlib
+from typing import TYPE_CHECKING
 
-ANALYSES: dict[str, type[Analysis]] = {
-    kind.name: kind
-    for kind in (
-        Summary,
-        Posts,
-        Accounts,
-        Edges,
-        Authors,
-        Tags,
-        Languages,
-        Mentions,
-        Timeline,
-        Places,
-        Travellers,
-        Grid,
-        Links,
-        Related,
-        Topics,
-        Trends,
-        Query,
-    )
+if TYPE_CHECKING:
+    from postcrunch.analyses.base import Analysis
+
+# Each name is a command, a method and a route. Its class is in the module of the same name, which
+# is imported only when it is used.
+ANALYSES = {
+    "summary": "Count the posts and authors, and account for every record.",
+    "posts": "List the posts, each once.",
+    "accounts": "List the accounts, as last seen.",
+    "edges": "Count who follows, likes, mentions, replies to and reposts whom.",
+    "authors": "Rank the authors.",
+    "tags": "Rank the tags.",
+    "languages": "Rank the languages.",
+    "mentions": "Rank the most mentioned handles.",
+    "timeline": "Count the posts in each hour, day, week or month.",
+    "places": "Count the posts in each region, city or country.",
+    "travellers": "Rank the authors by how many regions they posted from.",
+    "grid": "Count the posts, tags and languages in each cell of a grid.",
+    "links": "Rank the links, each with its title and the tags that people gave it.",
+    "related": "List, for every tag or for one, the tags that go with it.",
+    "topics": "List each English post's topics, and the words that describe them.",
+    "trends": "Report what people say to a handle, or list the posts behind a number.",
+    "sql": "Run a DuckDB SELECT over posts, accounts, edges and rejected.",
 }
+
+
+def analysis_class(name: str) -> "type[Analysis]":
+    return getattr(importlib.import_module(f"{__name__}.{name}"), name.title())
+
+
+def shareable() -> "list[type[Analysis]]":
+    """The analyses that a report, the API and pseudonyms can serve."""
+    return [kind for kind in map(analysis_class, ANALYSES) if kind.is_shareable]

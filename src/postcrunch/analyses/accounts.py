@@ -3,34 +3,47 @@
 from dataclasses import dataclass
 
 from postcrunch import model
-from postcrunch.analyses.base import Ranking, best
+from postcrunch.analyses.base import Ranking, Result, Top
 from postcrunch.analyses.people import RECENCY
-from postcrunch.analyses.posts import as_modelled
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.selection import chosen_sightings
+from postcrunch.engine.tables import Tables
+from postcrunch.model import sql
+from postcrunch.model.roles import ROLES
 
 DETAILS = model.SCHEMAS["accounts"].names[2:]
+_HAS_PROFILE = " or ".join(f"{x} not null" for x in DETAILS if x not in model.PROTECTION)
 
 
 def last_seen(sightings: str) -> str:
     """Sightings are often partial, so each column has the last value that any of them gave."""
     latest = (f"arg_max({name}, recency) as {name}" for name in DETAILS)
     rows = f"select *, {RECENCY} as recency from {sightings}"
-    return f"select platform, id, {', '.join(latest)} from ({rows}) group by platform, id"
+    merged = f"select platform, id, {', '.join(latest)} from ({rows}) group by platform, id"
+    return f"from ({merged}) where protected is not true or {_HAS_PROFILE}"
 
 
-def merged_accounts(run: Run) -> str:
-    return run.in_passes(run.spread("from sightings", "id"), "id", last_seen, bytes_per_row=1500)
+def merged_accounts(db: Tables) -> str:
+    sightings = db.repartition(f"from {chosen_sightings(db)}", "id")
+    return db.in_passes(sightings, "id", last_seen, bytes_per_row=1500)
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Accounts(Ranking):
-    name = "accounts"
-    top: int = 0
+    """With a filter, only the authors of the posts that it chooses.
+
+    Example: postcrunch accounts tweets.jsonl --out accounts.csv
+
+    >>> tweets.accounts(top=1).select(["platform", "handle"]).to_pylist()
+    [{'platform': 'twitter', 'handle': 'example_rail'}]
+    """
+
+    roles = ROLES["accounts"]
+    top: Top = 0
 
     def needs(self) -> Needs:
         return {"accounts": frozenset(DETAILS)}
 
-    def query(self, run: Run) -> str:
-        accounts, order = merged_accounts(run), f"a.platform, {run.by_id('a.id')}"
-        return f"select {as_modelled('accounts', 'a')} {best(run, accounts, order, self.top, 'a')}"
+    def answer(self, db: Tables) -> Result:
+        accounts = db.first(merged_accounts(db), f"a.platform, {db.by_id('a.id')}", self.top, "a")
+        return Result(f"select {sql.as_modelled('accounts', 'a')} {accounts}")

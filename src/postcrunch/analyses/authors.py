@@ -1,31 +1,46 @@
 """Who posts most, or most happily."""
 
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from postcrunch.analyses import people
-from postcrunch.analyses.base import BY_MOOD, POSTS, SENTIMENT, Ranking, of_posts
-from postcrunch.engine.filters import combined
-from postcrunch.engine.options import one_of
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.analyses.base import (
+    BY_MOOD,
+    POSTS,
+    SENTIMENT,
+    Ranking,
+    Result,
+    of_posts,
+)
+from postcrunch.engine.projection import Needs, combined
+from postcrunch.engine.tables import Tables
+from postcrunch.model.roles import roles_of
+from postcrunch.options.declaration import Option
 
 ORDERS = {"posts": "posts desc", **BY_MOOD}
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Authors(Ranking):
-    name = "authors"
-    sort: str = "posts"
+    """Ties share the best rank, and every rank up to the top is kept.
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        one_of("sort", self.sort, *ORDERS)
+    Example: postcrunch authors tweets.jsonl --top 20
+
+    >>> tweets.authors(top=1).select(["rank", "handle", "posts"]).to_pylist()
+    [{'rank': 1, 'handle': 'example_air', 'posts': 37}]
+    """
+
+    positional, formats, in_report = ("top", "sort"), ("course",), True
+    roles = roles_of(id="author_id", handle="handle", harmless="platform")
+    sort: Annotated[
+        Literal["posts", "happiest", "saddest"], Option("What to rank by.", in_report=False)
+    ] = "posts"
 
     def needs(self) -> Needs:
         return combined(people.HANDLES, of_posts("sentiment"))
 
-    def query(self, run: Run) -> str:
-        counts = run.tally(
+    def answer(self, db: Tables) -> Result:
+        counts = db.aggregate(
             f"(from posts where {people.HAS_AUTHOR})",
             people.AUTHOR_KEY,
             posts=POSTS,
@@ -41,13 +56,13 @@ class Authors(Ranking):
                 with counts as materialized ({leaders}) from counts where {measure} {reaches} (
                     select {worst}({measure})
                     from (from counts order by {order} limit {self.top}))"""
-        ranked = run.saved(f"""
-            select rank() over (order by {order}) as rank, * from {run.share(leaders)}
+        ranked = db.materialized(f"""
+            select rank() over (order by {order}) as rank, * from {db.broadcast(leaders)}
             {f"qualify rank <= {self.top}" if self.top else ""}""")
-        if self.sort in BY_MOOD and not run.rows(f"from {ranked} limit 1"):
-            run.notes.append("no post has a sentiment")
-        return f"""
+        unfelt = self.sort in BY_MOOD and not db.rows(f"from {ranked} limit 1")
+        query = f"""
             select rank, platform, author_id::varchar as author_id, handle, posts,
                 sentiment::double as sentiment
-            from {people.with_handles(run, ranked)} a
-            order by rank, {people.by_author(run, "a")}"""
+            from {people.with_handles(db, ranked)} a
+            order by rank, {people.by_author(db, "a")}"""
+        return Result(query, ["no post has a sentiment"] * unfelt)

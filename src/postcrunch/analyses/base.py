@@ -1,76 +1,89 @@
 """What an analysis is, and the pieces of SQL that several share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
-from postcrunch.engine.options import Options
 from postcrunch.engine.ordering import Ordered
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
-from postcrunch.errors import InputError
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.model.roles import Role
+from postcrunch.options.declaration import Declaration, Option
 
-USUAL = -1  # as `top`: all rows of a listing, and ten of a ranking
-ROWS_PER_BATCH = 16_384
 POSTS = "count(*)"
 SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
 BY_MOOD = {"happiest": "sentiment desc", "saddest": "sentiment"}
 
+Top = Annotated[int, Option("How many; 0 for all.", "N")]
 
-class Analysis(ABC):
-    """A dataclass whose fields are its command's options."""
+
+class Result(NamedTuple):
+    """All that an analysis gives back."""
+
+    rows: str | Ordered | pa.RecordBatchReader  # a query, or the rows themselves
+    notes: Sequence[str] = ()
+    personal_notes: Sequence[str] = ()  # they may name people, so pseudonymising drops them
+    total: int | None = None  # how many rows there are, if these are one page of them
+    shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
+    labels: Callable[[], str] | None = None  # a query for a graph's platforms, ids and handles
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis(Declaration, ABC):
+    """Its fields are its options. Its docstring is its help, and has an `Example:` for the command
+    and a `>>>` one for the library, which the tests run.
+    """
 
     name: ClassVar[str]
-    single = False  # the answer is one object, not a list of rows
+    positional: ClassVar[tuple[str, ...]] = ()  # the options that its method takes with no keyword
+    formats: ClassVar[tuple[str, ...]] = ()  # beside those of any table
+    roles: ClassVar[Mapping[str, Role]] = {}  # of its text columns; pseudonyms hash any other whole
+    in_report: ClassVar[bool | tuple[str, ...]] = False  # by default, or if one of these is given
+    is_shareable: ClassVar[bool] = True
+    looks_back: ClassVar[bool] = False  # it reads `posts_of_any_time`
 
-    def narrow(self, options: Options) -> Options:
-        """The run's options, for a question that sets some of its own."""
-        return options
+    def __init_subclass__(cls) -> None:
+        cls.name = cls.__name__.lower()
+
+    @property
+    def single(self) -> bool:
+        """The answer is one object, not a list of rows."""
+        return False
 
     @abstractmethod
-    def needs(self) -> Needs: ...
+    def needs(self) -> Needs:
+        """The columns that it reads."""
 
-    def query(self, run: Run) -> str | Ordered:
-        """Runs on every rank. On the first, the query that it returns is the ordered answer.
+    @abstractmethod
+    def answer(self, db: Tables) -> Result:
+        """Each process holds a share of the rows: the steps of `Database` merge their answers."""
 
-        A listing returns it as `Ordered`, which can be sorted whatever its size.
-        """
-        raise NotImplementedError
+    @staticmethod
+    def command_output(
+        given: Mapping[str, Any], out: str | None, format: str | None
+    ) -> tuple[str | None, str | None]:
+        """What the command's `--out` and `--format` stand for."""
+        return out, format
 
-    def answer(self, run: Run) -> pa.RecordBatchReader:
-        """For an analysis that is no query. Every rank reads it to its end."""
-        return run.stream(self.query(run), ROWS_PER_BATCH)
 
-
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Ranking(Analysis):
-    top: int = 10  # 0 for all
-
-    def __post_init__(self) -> None:
-        check_count("top", self.top)
+    positional: ClassVar[tuple[str, ...]] = ("top",)
+    top: Top = 10
 
 
 def of_posts(*columns: str) -> Needs:
     return {"posts": frozenset(columns)}
 
 
-def check_count(option: str, count: int) -> None:
-    if not isinstance(count, int) or not 0 <= count < 1 << 31:
-        raise InputError(f"--{option} is a whole number from 0 up, not {count}")
-
-
 def limit(top: int) -> str:
     return f"limit {top}" if top else ""
 
 
-def best(run: Run, source: str, order: str, top: int, alias: str = "best") -> str:
-    """The first rows of all ranks, of which no rank sends more than could be among them."""
-    return run.first(source, alias, order, top)
-
-
-def counted(run: Run, column: str, key: str, top: int) -> str:
+def counted(db: Tables, column: str, key: str, top: int) -> Result:
     """The values of a list column, by how many posts have each."""
-    counts = run.tally(f"(select unnest({column}) as {key} from posts)", key, posts=POSTS)
-    return best(run, counts, f"posts desc, {key}", top)
+    counts = db.aggregate(f"(select unnest({column}) as {key} from posts)", key, posts=POSTS)
+    return Result(db.first(counts, f"posts desc, {key}", top))

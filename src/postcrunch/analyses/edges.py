@@ -1,41 +1,44 @@
 """Who follows, likes, mentions, replies to and reposts whom."""
 
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
+from postcrunch import model
 from postcrunch.analyses import people
-from postcrunch.analyses.base import Ranking, best, of_posts
-from postcrunch.engine.filters import AUTHOR, combined
-from postcrunch.engine.options import one_of
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.analyses.base import Ranking, Result, Top, of_posts
+from postcrunch.engine.projection import Needs, combined
+from postcrunch.engine.selection import chosen_edges
+from postcrunch.engine.tables import Tables
+from postcrunch.model.roles import roles_of
+from postcrunch.options.declaration import Option
 
 STORED = {"edges": frozenset({"kind", "target_id", "post_id"})}
 NEEDS: dict[str, Needs] = {
     "follows": STORED,
     "likes": STORED,
     "mentions": combined(people.HANDLES, of_posts("mentions", "kind")),
-    "replies": of_posts(*AUTHOR, "reply_to_author_id"),
-    "reposts": of_posts(*AUTHOR, "repost_of_author_id"),
+    "replies": of_posts(*model.AUTHOR, "reply_to_author_id"),
+    "reposts": of_posts(*model.AUTHOR, "repost_of_author_id"),
 }
 SOURCE = "coalesce(author_id::varchar, fold(handle_as_id))"
 
 
-def _stored(run: Run, kind: str) -> str:
+def _stored(db: Tables, kind: str) -> str:
     """A follow or like counts once, however many scrapes saw it."""
-    rows = run.spread(f"from edge_rows where kind = '{kind}'", "source_id")
+    rows = db.repartition(f"from {chosen_edges(db)} where kind = '{kind}'", "source_id")
     return f"""
         select platform, source_id::varchar, target_id::varchar, null from (
             select platform, source_id, target_id, post_id from {rows}
             where target_id not null or post_id not null group by all)"""
 
 
-def _mentions(run: Run) -> str:
+def _mentions(db: Tables) -> str:
     """A mention with no id goes to the account last seen with that handle, or to the handle.
 
     A repost repeats its original's mentions, which the reposter did not make.
     """
-    named = run.spread(
-        f"""select platform, id as post, {SOURCE} as source_id, one.id as known,
+    named = db.repartition(
+        f"""select platform, position as post, {SOURCE} as source_id, one.id as known,
                 fold(one.handle) as handle
             from (select *, unnest(mentions) as one from posts where kind is distinct from 'repost')
             where {people.HAS_AUTHOR}""",
@@ -45,54 +48,66 @@ def _mentions(run: Run) -> str:
         f"select platform, id, fold(handle) as handle, {people.RECENCY} as recency from sightings"
     )
     owners = f"""select platform, handle, arg_max(id, recency)::varchar as owner
-        from {run.spread(seen, "handle")} group by all"""
+        from {db.repartition(seen, "handle")} group by all"""
     targets = f"""
         select platform, post, source_id, coalesce(known, owner, handle) as target_id
         from {named} left join ({owners}) using (platform, handle)"""
-    return (
-        f"select distinct platform, source_id, target_id, post from {run.spread(targets, 'post')}"
-    )
+    by_post = db.repartition(targets, "post")
+    return f"select distinct platform, source_id, target_id, post from {by_post}"
 
 
-def _rows(run: Run, kind: str) -> str:
+def _rows(db: Tables, kind: str) -> str:
     """One row of platform, source and target for each time that the edge counts."""
     if NEEDS[kind] is STORED:
-        return _stored(run, kind)
+        return _stored(db, kind)
     if kind == "mentions":
-        return _mentions(run)
+        return _mentions(db)
     target = {"replies": "reply_to_author_id", "reposts": "repost_of_author_id"}[kind]
     return f"""select platform, {SOURCE}, {target}::varchar, null from posts
         where {target} not null and {people.HAS_AUTHOR}"""
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Edges(Ranking):
-    name = "edges"
-    top: int = 0
-    kind: str | None = None
+    """With a filter, only the edges from the authors of the posts that it chooses.
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.kinds = [self.kind] if self.kind else list(NEEDS)
-        one_of("kind", self.kinds[0], *NEEDS)
+    Example: postcrunch edges tweets.jsonl --kind mentions --out mentions.gexf
+
+    >>> tweets.edges(kind="mentions", top=1)["count"].to_pylist()
+    [9]
+    """
+
+    positional, formats = ("kind", "top"), ("gexf",)
+    roles = roles_of(id="source_id target_id", harmless="platform kind")
+    top: Top = 0
+    kind: Annotated[
+        Literal["follows", "likes", "mentions", "replies", "reposts"] | None,
+        Option("Only this kind. Default: all."),
+    ] = None
+
+    @property
+    def kinds(self) -> list[str]:
+        return [self.kind] if self.kind else list(NEEDS)
 
     def needs(self) -> Needs:
         return combined(people.HANDLES, *(NEEDS[kind] for kind in self.kinds))
 
-    def query(self, run: Run) -> str:
+    def answer(self, db: Tables) -> Result:
         rows = " union all ".join(
             f"select platform, '{kind}' as kind, source_id, target_id "
-            f"from ({_rows(run, kind)}) t(platform, source_id, target_id, post)"
+            f"from ({_rows(db, kind)}) t(platform, source_id, target_id, post)"
             for kind in self.kinds
         )
-        counts = run.tally(f"({rows})", "platform, kind, source_id, target_id", count="count(*)")
+        counts = db.aggregate(f"({rows})", "platform, kind, source_id, target_id", count="count(*)")
         ends = "by_number(source_id), source_id, by_number(target_id), target_id"
-        return best(run, counts, f"count desc, platform, kind, {ends}", self.top)
+        ranked = db.first(counts, f"count desc, platform, kind, {ends}", self.top)
+        return Result(ranked, labels=lambda: _labels(db))
 
-    def labels(self, run: Run) -> str:
-        """Each account's handle, for naming the nodes of a graph."""
-        seen = run.spread(f"select *, {people.RECENCY} as recency from sightings", "id")
-        latest = (
-            f"select platform, id::varchar as id, arg_max(handle, recency) from {seen} group by all"
-        )
-        return f"from {run.gather(latest)}"
+
+def _labels(db: Tables) -> str:
+    """Each account's handle, for naming the nodes of a graph."""
+    seen = db.repartition(f"select *, {people.RECENCY} as recency from sightings", "id")
+    latest = (
+        f"select platform, id::varchar as id, arg_max(handle, recency) from {seen} group by all"
+    )
+    return f"from {db.gather(latest)}"

@@ -1,94 +1,61 @@
 """Posts for each cell of a grid, with each cell's tags, languages and sentiment."""
 
+import functools
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.analyses.base import SENTIMENT, Ranking, of_posts
+from postcrunch.analyses.base import SENTIMENT, Ranking, Result, of_posts
+from postcrunch.analyses.cells import NO_POINT, OUTSIDE, SWAPPED, Cells
 from postcrunch.counting.coder import distinct, distinct_numbers
-from postcrunch.engine.options import one_of
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.native import Int64s
+from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import strings, table_of, to_arrow, to_numpy
+from postcrunch.options.declaration import Option
 
-OUTSIDE, NO_POINT, SWAPPED = -1, -2, -3  # the last: outside, but inside with its axes exchanged
 LISTED = {"tags": "tag", "langs": "lang"}
 SUM = "sum(posts)"
 
 
-def _numbers(column: pa.Array) -> np.ndarray:
-    return np.where(to_numpy(column.is_valid()), to_numpy(column), np.nan)
+@dataclass(frozen=True, kw_only=True)
+class Grid(Cells, Ranking):
+    """Give either polygons or the size of a square.
 
+    Example: postcrunch grid tweets.json --grid melbGrid.json
 
-@dataclass
-class Grid(Ranking):
-    name = "grid"
-    top: int = 5  # tags for each cell
-    grid: str | None = None
-    cell_size: float | None = None
-    id_property: str = "id"
-    border: str = "left-up"
-    locate: str = "point"
+    >>> tweets.grid(cell_size=10).select(["cell", "posts"]).to_pylist()[0]
+    {'cell': '40S 140E', 'posts': 118}
+    """
+
+    positional, formats, in_report = ("grid", "top"), ("geojson", "course"), ("grid", "cell_size")
+    roles = roles_of(text="tags.tag", harmless="cell languages.lang")
+    top: Annotated[int, Option("How many tags for each cell; 0 for all.", "N")] = 5
 
     def __post_init__(self) -> None:
-        from postcrunch.geo import grid
-
         super().__post_init__()
-        one_of("border", self.border, "left-up", "left-down")
-        one_of("way to locate a post", self.locate, "point", "place")
-        if (self.grid is None) == (self.cell_size is None):
-            raise InputError("give either --grid FILE or --cell-size DEGREES")
-        self.cells: Any = (
-            grid.SquareGrid(self.cell_size or 0)
-            if self.grid is None
-            else grid.Grid.load(self.grid, self.id_property)
-        )
-        self.codes: dict[str, int] = {}  # of the cells in the answer, by name
+        _ = self.cells  # a wrong file is refused before the sources are read
 
     def needs(self) -> Needs:
-        return of_posts(
-            "lon", "lat", "tags", "langs", "sentiment", *["place_box"][: self.locate == "place"]
-        )
+        return of_posts(*self.location, "tags", "langs", "sentiment")
 
-    def shape_of(self, cell: str) -> dict[str, Any]:
-        return self.cells.geometry(self.codes[cell])
-
-    def shapes(self, cells: list[str]) -> dict[str, Any]:
+    def _shapes(self, codes: dict[str, int], cells: Sequence[str]) -> dict[str, Any]:
         """Of these cells of the answer, and of all a file's other cells too."""
-        codes = range(len(self.cells)) if self.grid else map(self.codes.__getitem__, cells)
-        return {self.cells.name(code): self.cells.geometry(code) for code in codes}
-
-    def positions_in(self, run: Run, cell: str) -> str:
-        columns = ["position", "lon", "lat", *["place_box"][: self.locate == "place"]]
-        posts = run.derive(
-            f"select {', '.join(columns)} from posts",
-            lambda batch: table_of(code=to_arrow(self._locate(batch)), position=batch["position"]),
+        wanted = (
+            range(len(self.cells))
+            if isinstance(self.cells, Sized)
+            else map(codes.__getitem__, cells)
         )
-        held = run.rows(f"select distinct code from {posts} where code >= 0")
-        codes = [str(code) for (code,) in held if self.cells.name(code) == cell]
-        return f"select position from {posts} where code in ({', '.join(codes) or 'null'})"
-
-    def _locate(self, batch: pa.RecordBatch) -> Int64s:
-        lon, lat = _numbers(batch["lon"]), _numbers(batch["lat"])
-        codes, unplaced = self.cells.locate(lon, lat, self.border), np.isnan(lon + lat)
-        outside = np.flatnonzero((codes < 0) & ~unplaced)
-        codes[outside[self.cells.locate(lat[outside], lon[outside]) >= 0]] = SWAPPED
-        codes[unplaced] = NO_POINT
-        if self.locate == "place":
-            rows = np.flatnonzero(unplaced & to_numpy(batch["place_box"].is_valid()))
-            sides = _numbers(batch["place_box"].take(to_arrow(rows)).flatten()).reshape(-1, 4).T
-            found = self.cells.locate_boxes(*sides, self.border)
-            codes[rows] = np.where(found < 0, NO_POINT, found)
-        return codes
+        return {self.cells.name(code): self.cells.geometry(code) for code in wanted}
 
     def _counted(self, batch: pa.RecordBatch) -> pa.Table:
         """Posts by cell, and by each cell's tags and languages. Sentiments pass one by one."""
-        codes = self._locate(batch)
+        codes = self.codes_of(batch)
         cells, names = distinct_numbers(codes)
         felt = batch["sentiment"].is_valid()
         parts = [
@@ -105,36 +72,35 @@ class Grid(Ranking):
             )
         return pa.concat_tables(parts, promote_options="default")
 
-    def query(self, run: Run) -> str:
-        counts = run.derive(f"select {', '.join(self.needs()['posts'])} from posts", self._counted)
+    def answer(self, db: Tables) -> Result:
+        counts = db.derive(f"select {', '.join(self.needs()['posts'])} from posts", self._counted)
         whole = f"(from {counts} where tag is null and lang is null)"
-        totals = run.tally(whole, "code", posts=SUM, sentiment=SENTIMENT)
-        cells = run.saved(f"from {run.gather(f'from {totals}')}")
-        posts = dict(run.rows(f"select code, posts from {cells}"))
-        self._state_the_rest(run, posts)
-        self.codes = {self.cells.name(code): code for code in sorted(posts) if code >= 0}
-        names = table_of(
-            cell=strings(self.codes), code=to_arrow(np.array([*self.codes.values()], np.int64))
-        )
+        totals = db.aggregate(whole, "code", posts=SUM, sentiment=SENTIMENT)
+        cells = db.materialized(f"from {db.gather(f'from {totals}')}")
+        posts = dict(db.rows(f"select code, posts from {cells}"))
+        note = self._the_rest(posts)
+        codes = {self.cells.name(code): code for code in sorted(posts) if code >= 0}
+        names = table_of(cell=strings(codes), code=to_arrow(np.array([*codes.values()], np.int64)))
 
         def listed(key: str, top: int) -> str:
             each = f"(from {counts} where code >= 0 and {key} not null)"
             order = f"order by posts desc, {key}"
             cut = f"qualify row_number() over (partition by code {order}) <= {top}" if top else ""
-            return run.gather(f"""
+            return db.gather(f"""
                 select code, list({{{key}: {key}, posts: posts::bigint}} {order}) as items
-                from (from {run.tally(each, f"code, {key}", together="code", posts=SUM)} {cut})
+                from (from {db.aggregate(each, f"code, {key}", together="code", posts=SUM)} {cut})
                 group by all""")
 
-        return f"""
+        query = f"""
             select cell, posts::bigint as posts, coalesce(t.items, []) as tags,
                 coalesce(l.items, []) as languages, sentiment::double as sentiment
-            from {cells} join {run.register(names)} using (code)
+            from {cells} join {db.register(names)} using (code)
                 left join {listed("tag", self.top)} t using (code)
                 left join {listed("lang", 0)} l using (code)
             order by posts desc, by_number(cell), cell"""
+        return Result(query, [note], shapes=functools.partial(self._shapes, codes))
 
-    def _state_the_rest(self, run: Run, counts: dict[int, int]) -> None:
+    def _the_rest(self, counts: dict[int, int]) -> str:
         outside, unplaced, swapped = (counts.get(code, 0) for code in (OUTSIDE, NO_POINT, SWAPPED))
         if swapped > sum(posts for code, posts in counts.items() if code >= 0) == 0:
             raise InputError(
@@ -143,4 +109,4 @@ class Grid(Ranking):
             )
         lacking = "no point" + " and no place within one cell" * (self.locate == "place")
         outside += swapped
-        run.notes.append(f"grid: {outside:,} posts are outside it, and {unplaced:,} have {lacking}")
+        return f"grid: {outside:,} posts are outside it, and {unplaced:,} have {lacking}"

@@ -1,18 +1,27 @@
-"""The most used languages. Each language of a post counts."""
+"""The most used languages."""
 
 from dataclasses import dataclass
 
-from postcrunch.analyses.base import Ranking, counted, of_posts
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.analyses.base import Ranking, Result, counted, of_posts
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.model.roles import roles_of
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Languages(Ranking):
-    name = "languages"
+    """Each language of a post counts.
+
+    Example: postcrunch languages tweets.jsonl
+
+    >>> tweets.languages(top=1).to_pylist()
+    [{'lang': 'en', 'posts': 867}]
+    """
+
+    roles, in_report = roles_of(harmless="lang"), True
 
     def needs(self) -> Needs:
         return of_posts("langs")
 
-    def query(self, run: Run) -> str:
-        return counted(run, "langs", "lang", self.top)
+    def answer(self, db: Tables) -> Result:
+        return counted(db, "langs", "lang", self.top)

@@ -1,13 +1,16 @@
 """The most shared links, each with its title and the tags that people gave it."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from postcrunch import sql
-from postcrunch.analyses.base import Ranking, best, limit, of_posts
+from postcrunch.analyses.base import Ranking, Result, limit, of_posts
 from postcrunch.analyses.urls import link_rows
-from postcrunch.dialects.normalise import fold_tag
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.model import sql
+from postcrunch.model.identity import fold_tag
+from postcrunch.model.roles import roles_of
+from postcrunch.options.declaration import Option
 
 ORDER = "posts desc, url"
 
@@ -29,20 +32,28 @@ def _described(rows: str) -> str:
             group by url) using (url)"""
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Links(Ranking):
-    name = "links"
-    tag: str | None = None
+    """Two spellings of a link are one if browsers read them alike, tracking parameters aside.
+
+    Example: postcrunch links bookmarks.json --tag design
+
+    >>> tweets.links(top=1).select(["url", "posts"]).to_pylist()
+    [{'url': 'https://example.org/4/1', 'posts': 24}]
+    """
+
+    positional, roles = ("tag", "top"), roles_of(link="url", title="title", text="tags.tag")
+    tag: Annotated[str | None, Option("Only for this tag.", "TAG", example="kelp")] = None
 
     def needs(self) -> Needs:
         return of_posts("links", "tags")
 
-    def query(self, run: Run) -> str:
-        rows = link_rows(run)
+    def answer(self, db: Tables) -> Result:
+        rows = link_rows(db)
         if self.tag is not None or self.top:
             tagged = f"having bool_or(list_contains(tags, {sql.literal(fold_tag(self.tag or ''))}))"
-            leaders = run.saved(f"""
+            leaders = db.materialized(f"""
                 select url, count(*) as posts from {rows} group by url
                 {tagged * (self.tag is not None)} order by {ORDER} {limit(self.top)}""")
             rows = f"(from {rows} semi join {leaders} using (url))"
-        return best(run, run.in_passes(rows, "url", _described, 2000), ORDER, self.top)
+        return Result(db.first(db.in_passes(rows, "url", _described, 2000), ORDER, self.top))

@@ -2,18 +2,27 @@
 
 from dataclasses import dataclass
 
-from postcrunch.analyses.base import Ranking, counted, of_posts
-from postcrunch.analyses.trends.mentions import KEYS
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.analyses.base import Ranking, Result, counted, of_posts
+from postcrunch.analyses.people import MENTIONED
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.model.roles import roles_of
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Mentions(Ranking):
-    name = "mentions"
+    """These are the ones to ask trends about.
+
+    Example: postcrunch mentions tweets.jsonl --top 20
+
+    >>> tweets.mentions(top=1).to_pylist()
+    [{'handle': 'example_air', 'posts': 307}]
+    """
+
+    roles = roles_of(handle="handle")
 
     def needs(self) -> Needs:
         return of_posts("mentions")
 
-    def query(self, run: Run) -> str:
-        return counted(run, KEYS, "handle", self.top)
+    def answer(self, db: Tables) -> Result:
+        return counted(db, MENTIONED, "handle", self.top)

@@ -1,25 +1,29 @@
 """Who an author is: a platform with an id, or with a case-folded handle where there is no id."""
 
-from postcrunch.engine.filters import AUTHOR
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch import model
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
 
 AUTHOR_KEY = "platform, author_id, fold(handle_as_id) as unnamed"
 HAS_AUTHOR = "(author_id is not null or handle_as_id is not null)"
 SPELLING = "min(handle_as_id)"
-HANDLES: Needs = {"posts": AUTHOR, "accounts": frozenset({"handle", "seen_at"})}
+HANDLES: Needs = {"posts": frozenset(model.AUTHOR), "accounts": frozenset({"handle", "seen_at"})}
+# A mention is known by its folded handle, or by its id where it has none, as on Bluesky.
+MENTIONED = (
+    "list_distinct(list_transform(mentions, lambda one: coalesce(fold(one.handle), one.id)))"
+)
 # Later is greater: by the time of a sighting where there is one, and then by input order.
 RECENCY = f"coalesce(epoch_us(seen_at) + {1 << 62}, 0)::hugeint * {1 << 63}::hugeint + position"
 
 
-def by_author(run: Run, table: str) -> str:
-    return f"{run.by_id(f'{table}.author_id')}, unnamed, platform"
+def by_author(db: Tables, table: str) -> str:
+    return f"{db.by_id(f'{table}.author_id')}, unnamed, platform"
 
 
-def with_handles(run: Run, authors: str) -> str:
-    """Add `handle` to a short list that every rank has: the one each account was last seen with."""
+def with_handles(db: Tables, authors: str) -> str:
+    """Add to a short, broadcast list the `handle` that each account was last seen with."""
     listed = f"(select platform, author_id as id from {authors})"
-    seen = run.spread(
+    seen = db.repartition(
         f"select platform, id, handle, {RECENCY} as recency from sightings "
         f"semi join {listed} using (platform, id)",
         "id",
@@ -29,4 +33,4 @@ def with_handles(run: Run, authors: str) -> str:
         from {seen} group by all"""
     return f"""(
         select *, coalesce(seen, spelling) as handle
-        from {authors} left join {run.gather(latest)} using (platform, author_id))"""
+        from {authors} left join {db.gather(latest)} using (platform, author_id))"""

@@ -1,19 +1,16 @@
-"""What `places` and `travellers` share: each distinct place, resolved once to its region."""
+"""What `places`, `travellers` and `posts` share: each distinct place, resolved once."""
 
 import functools
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
-import pyarrow as pa
-
-from postcrunch import sql
-from postcrunch.analyses.base import Ranking, of_posts
-from postcrunch.engine.options import one_of
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
-from postcrunch.native.arrays import strings, table_of
+from postcrunch.engine.tables import Tables
+from postcrunch.model import sql
+from postcrunch.native.arrays import strings
+from postcrunch.options.declaration import Declaration, Option
 
 if TYPE_CHECKING:
     from postcrunch.geo.gazetteer import Gazetteer
@@ -37,25 +34,32 @@ def _loaded(path: Path, version: Any) -> "Gazetteer":
     return Gazetteer.load(path)
 
 
-@dataclass
-class Regional(Ranking):
-    gazetteer: str | None = None
-    level: str = "city"
+@dataclass(frozen=True, kw_only=True)
+class Regions(Declaration):
+    gazetteer: Annotated[
+        str | None,
+        Option("sal.json, or a CSV of name, region and qualifier.", "FILE", is_input=True),
+    ] = None
+    level: Annotated[Literal["city", "country"], Option("With no gazetteer.")] = "city"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        one_of("level", self.level, "city", "country")
-        self._gazetteer = load_gazetteer(self.gazetteer) if self.gazetteer else None
-        self.place = ["place_name", "place_country"] + ["place_type"] * (not self.gazetteer)
+        _ = self._gazetteer  # a wrong file is refused before the sources are read
 
-    def needs(self) -> Needs:
-        return of_posts(*self.place)
+    @functools.cached_property
+    def _gazetteer(self) -> "Gazetteer | None":
+        return load_gazetteer(self.gazetteer) if self.gazetteer else None
 
-    def within(self, run: Run, regions: list[str]) -> str:
+    @property
+    def place(self) -> list[str]:
+        """The columns that name a post's place."""
+        return ["place_name", "place_country"] + ["place_type"] * (not self.gazetteer)
+
+    def within(self, db: Tables, regions: Sequence[str]) -> str:
         """A test of `posts`."""
         same = " and ".join(f"posts.{x} is not distinct from f.{x}" for x in self.place)
         chosen = f"region in ({sql.literals(regions)})"
-        return f"exists (from {self.resolved(run)} f where {chosen} and {same})"
+        return f"exists (from {self.resolved(db)} f where {chosen} and {same})"
 
     def _resolve(self, name: str | None, country: str | None, kind: str | None = None) -> Verdict:
         if not name and not country:
@@ -63,7 +67,7 @@ class Regional(Ranking):
         if not (gazetteer := self._gazetteer):
             from postcrunch.geo.world import world_place
 
-            found = world_place(name, kind, country, self.level)  # type: ignore[arg-type]
+            found = world_place(name, kind, country, self.level)
             return Verdict("found", *found) if found else Verdict("unknown")
         resolution = gazetteer.resolve(name or "", country)
         if not (region := resolution.region):
@@ -72,20 +76,16 @@ class Regional(Ranking):
             "rural" if gazetteer.is_rural(region) else "found", region, gazetteer.name_of(region)
         )
 
-    def resolved(self, run: Run) -> str:
-        """This rank's places, each with its posts and the fields of its verdict."""
-        key = "places", self.gazetteer, self.level
-        if key not in run.shared:
-            places = run.table(
-                f"select {', '.join(self.place)}, count(*) as posts from posts group by all"
-            )
-            verdicts = [
-                self._resolve(*row)
-                for row in zip(*(places[x].to_pylist() for x in self.place), strict=True)
-            ]
-            columns = {
-                x: strings(row[i] for row in verdicts) for i, x in enumerate(Verdict._fields)
-            }
-            given: dict[str, pa.Array] = {name: places[name] for name in places.schema.names}
-            run.shared[key] = run.register(table_of(**given, **columns))
-        return run.shared[key]
+    def resolved(self, db: Tables) -> str:
+        """The places, each with its posts and the fields of its verdict."""
+
+        def build() -> str:
+            names = ", ".join(self.place)
+            places = db.table(f"select {names}, count(*) as posts from posts group by all")
+            rows = zip(*(places[x].to_pylist() for x in self.place), strict=True)
+            verdicts = [self._resolve(*row) for row in rows]
+            for index, name in enumerate(Verdict._fields):
+                places = places.append_column(name, strings(row[index] for row in verdicts))
+            return db.register(places)
+
+        return db.memo(("places", self.gazetteer, self.level), build)

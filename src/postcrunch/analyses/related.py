@@ -3,24 +3,21 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Annotated, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from postcrunch import model
-from postcrunch.analyses.base import Ranking, check_count, of_posts
+from postcrunch.analyses.base import Ranking, Result, of_posts
 from postcrunch.analyses.tag_index import TagIndex, tag_index
 from postcrunch.counting import Scoring, best_companions, code_of, costs_of
-from postcrunch.dialects.normalise import fold_tag
-from postcrunch.engine.executors import in_order
-from postcrunch.engine.harvest import Batch
-from postcrunch.engine.options import one_of
-from postcrunch.engine.parcels import Parcel
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.model.identity import fold_tag
+from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow
-from postcrunch.store.parts import read_part
+from postcrunch.options.declaration import Option
 
 BLOCK_COST = 4_000_000  # additions in one block of tags, the unit of work and of checkpoints
 
@@ -32,19 +29,22 @@ def blocks_of(index: TagIndex) -> list[range]:
     return list(itertools.starmap(range, itertools.pairwise(cuts)))
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Related(Ranking):
-    name = "related"
-    tag: str | None = None
-    per: str = "post"
-    score: str = "count"
-    min_count: int = 1
+    """The work grows with the square of the tags on one item.
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_count("min-count", self.min_count)
-        one_of("item", self.per, "post", "link")
-        one_of("score", self.score, "count", "jaccard", "npmi")
+    Example: postcrunch related bookmarks.json --tag design --score npmi --min-count 5
+
+    >>> tweets.related(tag="coffee", top=1).to_pylist()
+    [{'tag': 'coffee', 'related': 'café', 'count': 26}]
+    """
+
+    positional, formats, roles = ("tag", "per", "top"), ("gexf",), roles_of(text="tag related")
+    top: Annotated[int, Option("How many for each tag; 0 for all.", "N")] = 10
+    tag: Annotated[str | None, Option("Only for this tag.", "TAG", example="kelp")] = None
+    per: Annotated[Literal["post", "link"], Option("What holds both tags.")] = "post"
+    score: Annotated[Literal["count", "jaccard", "npmi"], Option("What to rank by.")] = "count"
+    min_count: Annotated[int, Option("Leave out rarer pairs.", "N")] = 1
 
     def needs(self) -> Needs:
         return of_posts("tags", *["links"][: self.per == "link"])
@@ -64,38 +64,27 @@ class Related(Ranking):
             table if self.score == "count" else table.append_column("score", to_arrow(best.scores))
         )
 
-    def _blocks(self, run: Run, index: TagIndex) -> Iterator[pa.Table]:
-        """On the first rank, every block in order. Ranks take the blocks in turn."""
+    def _every_block(self, db: Tables, index: TagIndex) -> Iterator[pa.Table]:
+        cache = db.cache()
 
-        def count(tags: range) -> Parcel:
+        def count(tags: range) -> pa.Table:
             key = "related", self.per, self.score, self.min_count, self.top, tags
-            if not (found := run.cache.get(key)):
-                run.cache.put(key, found := [self._count(index, tags)])
-            return run.keep(Batch("", "", found[0]))
+            if not (found := cache.get(key)):
+                cache.put(key, found := [self._count(index, tags)])
+            return found[0]
 
-        team = run.team
-        with run.profile.phase("count"):
-            blocks = blocks_of(index)
-            mine = list(
-                in_order(
-                    count, blocks[team.rank :: team.size], run.budget.workers, ahead=len(blocks)
-                )
-            )
-        tables = (read_part(Path(x.rows)) if isinstance(x.rows, str) else x.rows for x in mine)
-        for _ in range(0, len(blocks), team.size):
-            yield from (x for x in team.to_first(next(tables, None)) if x is not None)
+        with db.timed("count"):
+            return db.map(count, blocks_of(index))
 
-    def answer(self, run: Run) -> pa.RecordBatchReader:
-        with run.profile.phase("index"):
-            index = tag_index(run, self.per)
-        run.notes += index.notes
+    def answer(self, db: Tables) -> Result:
+        with db.timed("index"):
+            index, notes = tag_index(db, self.per), []
         if self.tag is None:
-            blocks = self._blocks(run, index)
+            blocks = self._every_block(db, index)
         elif (code := code_of(index.names, tag := fold_tag(self.tag))) is None:
-            blocks = iter(())
-            run.notes.append(f'no {self.per} has the tag "{tag}"')
+            blocks, notes = iter(()), [f'no {self.per} has the tag "{tag}"']
         else:
-            blocks = iter([] if run.team.rank else [self._count(index, range(code, code + 1))])
+            blocks = iter([self._count(index, range(code, code + 1))])
         fields = {"tag": model.TEXT, "related": model.TEXT, "count": model.COUNT}
         schema = pa.schema(fields | ({} if self.score == "count" else {"score": model.NUMBER}))
 
@@ -104,4 +93,5 @@ class Related(Ranking):
             return pa.RecordBatch.from_arrays(tags + batch.columns[2:], schema=schema)
 
         batches = (batch for block in blocks for batch in block.to_batches(1 << 16))
-        return pa.RecordBatchReader.from_batches(schema, map(named, batches))
+        rows = pa.RecordBatchReader.from_batches(schema, map(named, batches))
+        return Result(rows, personal_notes=[*index.notes, *notes])

@@ -2,31 +2,42 @@
 
 from dataclasses import dataclass
 
+from postcrunch import model
 from postcrunch.analyses import people
-from postcrunch.analyses.base import Analysis, of_posts
-from postcrunch.engine.filters import AUTHOR
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.analyses.base import Analysis, Result, of_posts
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Summary(Analysis):
-    name = "summary"
-    single = True
+    """Read = posts + duplicates + filtered + other + rejected.
+
+    Example: postcrunch summary tweets.jsonl
+
+    >>> tweets.summary().select(["read", "posts", "authors"]).to_pylist()
+    [{'read': 1000, 'posts': 1000, 'authors': 600}]
+    """
+
+    in_report = True
+
+    @property
+    def single(self) -> bool:
+        return True
 
     def needs(self) -> Needs:
-        return of_posts(*AUTHOR, "created_at")
+        return of_posts(*model.AUTHOR, "created_at")
 
-    def query(self, run: Run) -> str:
-        authors = run.tally(
+    def answer(self, db: Tables) -> Result:
+        authors = db.aggregate(
             "posts", people.AUTHOR_KEY, first="min(created_at)", last="max(created_at)"
         )
-        totals = run.gather(f"""
+        totals = db.gather(f"""
             select count(coalesce(author_id::varchar, unnamed)) as authors,
                 min(first) as first, max(last) as last
             from {authors}""")
-        ledger = (f'{count}::bigint as "{name}"' for name, count in run.ledger.counts().items())
-        return f"""
+        ledger = (f'{count}::bigint as "{name}"' for name, count in db.ledger.counts().items())
+        return Result(f"""
             select {", ".join(ledger)}, sum(authors)::bigint as authors,
                 min(first) as first, max(last) as last
-            from {totals}"""
+            from {totals}""")

@@ -11,7 +11,7 @@ from postcrunch.analyses.urls import link_rows
 from postcrunch.counting import Lists, inverted
 from postcrunch.counting.coder import Coder
 from postcrunch.counting.codes import sorted_names
-from postcrunch.engine.run import Run
+from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.native.arrays import list_offsets, strings, table_of, to_arrow, to_numpy, whole
 
@@ -40,14 +40,14 @@ class TagIndex(NamedTuple):
         return cls(names, Lists(*numbers[:2]), Lists(*numbers[2:]), notes.to_pylist())
 
 
-def tag_index(run: Run, per: str) -> TagIndex:
-    """Every rank gets the whole index, since any tag may meet any other."""
-    return TagIndex.of(run.cached(("tag index", per), 6, lambda: _build(run, per).tables()))
+def tag_index(db: Tables, per: str) -> TagIndex:
+    """The index is not partitioned, since any tag may meet any other."""
+    return TagIndex.of(db.cached(("tag index", per), 6, lambda: _build(db, per).tables()))
 
 
-def _oversized(run: Run) -> list[str]:
-    found = run.share(f"select id::varchar as id from posts where len(tags) > {MAX_TAGS}")
-    rows = run.rows(f"select id, count(*) over () from {found} order by id limit {NAMED}")
+def _oversized(db: Tables) -> list[str]:
+    found = db.broadcast(f"select id::varchar as id from posts where len(tags) > {MAX_TAGS}")
+    rows = db.rows(f"select id, count(*) over () from {found} order by id limit {NAMED}")
     ids = ", ".join(id for id, _ in rows)
     return [
         f"related: left out {count:,} with over {MAX_TAGS:,} tags: {ids}" for _, count in rows[:1]
@@ -59,21 +59,21 @@ def _link_tags(rows: str) -> str:
     return f"select list(tag) as tags from ({pairs}) group by url"
 
 
-def _build(run: Run, per: str) -> TagIndex:
-    notes, source = _oversized(run), f"(from posts where len(tags) between 1 and {MAX_TAGS})"
+def _build(db: Tables, per: str) -> TagIndex:
+    notes, source = _oversized(db), f"(from posts where len(tags) between 1 and {MAX_TAGS})"
     if per == "link":
-        source = run.in_passes(link_rows(run, source), "url", _link_tags, 1000)
-        source = run.saved(f"from {source}")
-    source = run.share(f"select tags from {source}")
-    [(count, size)] = run.rows(f"select count(*), coalesce(sum(len(tags)), 0) from {source}")
+        source = db.in_passes(link_rows(db, source), "url", _link_tags, 1000)
+        source = db.materialized(f"from {source}")
+    source = db.broadcast(f"select tags from {source}")
+    [(count, size)] = db.rows(f"select count(*), coalesce(sum(len(tags)), 0) from {source}")
     if count >= 1 << 31:
         raise InputError(
             "related takes at most 2,147,483,647 tagged items: use --since and --until"
         )
-    folder = run.folder if 8 * (count + size) > run.budget.held else None
+    folder = db.folder if 8 * (count + size) > db.budget.held else None
     items = Lists(_room(count + 1, np.int64, folder), _room(size, np.int32, folder))
     coder, done = Coder(), 0
-    for batch in run.stream(f"from {source}"):
+    for batch in db.stream(f"from {source}"):
         start, ends = items.offsets[done], list_offsets(batch[0]).astype(np.int64)
         items.offsets[done : done + len(ends)] = start + ends - ends[0]
         items.values[start : start + ends[-1] - ends[0]] = coder.codes(batch[0].flatten())

@@ -2,17 +2,26 @@
 
 from dataclasses import dataclass
 
-from postcrunch.analyses.base import Ranking, counted, of_posts
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.analyses.base import Ranking, Result, counted, of_posts
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.model.roles import roles_of
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Tags(Ranking):
-    name = "tags"
+    """A tag counts once for each post, whatever its case.
+
+    Example: postcrunch tags tweets.jsonl --no-reposts
+
+    >>> tweets.tags(top=1).to_pylist()
+    [{'tag': 'hpc', 'posts': 70}]
+    """
+
+    roles, in_report = roles_of(text="tag"), True
 
     def needs(self) -> Needs:
         return of_posts("tags")
 
-    def query(self, run: Run) -> str:
-        return counted(run, "tags", "tag", self.top)
+    def answer(self, db: Tables) -> Result:
+        return counted(db, "tags", "tag", self.top)

@@ -1,13 +1,23 @@
 """Posts by hour, day, week or month on the clock of a time zone."""
 
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
-from postcrunch.analyses.base import BY_MOOD, POSTS, SENTIMENT, USUAL, Ranking, limit, of_posts
-from postcrunch.engine.options import one_of
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.analyses.base import (
+    BY_MOOD,
+    POSTS,
+    SENTIMENT,
+    Analysis,
+    Result,
+    limit,
+    of_posts,
+)
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.model.roles import roles_of
+from postcrunch.options.declaration import Option
 
-PERIODS = "hour", "day", "week", "month"
+Length = Annotated[Literal["hour", "day", "week", "month"], Option("The length of a period.")]
 ORDERS = {"time": "start", "posts": "posts desc", **BY_MOOD}
 # Every zone's offset and clock changes fall on a quarter hour, so posts are first counted by those
 # and only the quarters are converted.
@@ -15,35 +25,42 @@ QUARTER = 900_000_000
 AHEAD = 1 << 30  # quarters, to keep times before 1970 above zero, where division rounds down
 
 
-@dataclass
-class Timeline(Ranking):
-    name = "timeline"
-    top: int = USUAL
-    by: str = "day"
-    sort: str = "time"
+@dataclass(frozen=True, kw_only=True)
+class Timeline(Analysis):
+    """Periods follow the clock of the time zone, and those with no posts have no row.
 
-    def __post_init__(self) -> None:
-        one_of("period", self.by, *PERIODS)
-        one_of("sort", self.sort, *ORDERS)
-        if self.top == USUAL:
-            self.top = 0 if self.sort == "time" else 10
-        super().__post_init__()
+    Example: postcrunch timeline tweets.jsonl --by hour --tz Australia/Melbourne
+
+    >>> tweets.timeline(by="month").select(["period", "posts"]).to_pylist()[0]
+    {'period': '2021-01-01', 'posts': 370}
+    """
+
+    positional, roles, in_report = ("by", "sort", "top"), roles_of(harmless="period"), True
+    by: Length = "day"
+    sort: Annotated[
+        Literal["time", "posts", "happiest", "saddest"], Option("The order.", in_report=False)
+    ] = "time"
+    top: Annotated[
+        int | None,
+        Option("How many; 0 for all. Default: all by time, else 10.", "N", in_report=False),
+    ] = None
 
     def needs(self) -> Needs:
         return of_posts("created_at", "sentiment")
 
-    def query(self, run: Run) -> str:
+    def answer(self, db: Tables) -> Result:
         quarter = f"(epoch_us(created_at) + {AHEAD * QUARTER}) // {QUARTER} - {AHEAD} as quarter"
-        counts = run.tally("posts", quarter, posts=POSTS, sentiment=SENTIMENT)
-        quarters = run.saved(f"from {run.gather(f'from {counts}')}")
-        if undated := run.rows(f"select posts from {quarters} where quarter is null"):
-            run.notes.append(f"{undated[0][0]:,} posts have no time, and are left out")
+        counts = db.aggregate("posts", quarter, posts=POSTS, sentiment=SENTIMENT)
+        quarters = db.materialized(f"from {db.gather(f'from {counts}')}")
+        undated = db.rows(f"select posts from {quarters} where quarter is null")
+        notes = [f"{posts:,} posts have no time, and are left out" for (posts,) in undated]
+        top = (0 if self.sort == "time" else 10) if self.top is None else self.top
         period = f"strftime(date_trunc('{self.by}', clock), '%Y-%m-%d')"
         if self.by == "hour":  # the offset tells apart the two hours that share a name
             period = (
                 "strftime(clock, '%Y-%m-%dT%H:00:00') || zone_offset(epoch(clock) - epoch(start))"
             )
-        return f"""
+        query = f"""
             select period, posts, sentiment::double as sentiment from (
                 select {period} as period, min(start) as start, sum(posts)::bigint as posts,
                     sum(sentiment) as sentiment
@@ -53,4 +70,5 @@ class Timeline(Ranking):
                     from {quarters} where quarter not null)
                 group by all)
             where {ORDERS[self.sort].split()[0]} not null
-            order by {ORDERS[self.sort]}, start {limit(self.top)}"""
+            order by {ORDERS[self.sort]}, start {limit(top)}"""
+        return Result(query, notes)

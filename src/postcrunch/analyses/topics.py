@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from postcrunch.analyses.base import Ranking, of_posts
+from postcrunch.analyses.base import Ranking, Result, Top, of_posts
 from postcrunch.engine.ordering import Ordered
-from postcrunch.engine.recipe import Needs
-from postcrunch.engine.run import Run
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.model.identity import FINGERPRINT
+from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of
 
 # Twitter's und, zxx and q-codes name no language.
@@ -19,27 +21,35 @@ ENGLISH_TEXT = f"if({FOREIGN}, null, text) as text"
 BATCH_POSTS = 1 << 15
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Topics(Ranking):
-    name = "topics"
-    top: int = 0
+    """A post that is known to be in another language has none.
+
+    Example: postcrunch topics tweets.jsonl --out topics.jsonl
+
+    >>> tweets.topics(top=1, lang="en")["topics"].to_pylist()
+    [[{'topic': 'customer service', 'words': ['awesome']}]]
+    """
+
+    positional, roles = (), roles_of(id="id", text="topics.topic topics.words")
+    top: Top = 0
 
     def needs(self) -> Needs:
-        return of_posts("text", "langs", "created_at")
+        return of_posts("text", "langs", "created_at", FINGERPRINT)
 
-    def query(self, run: Run) -> Ordered:
+    def answer(self, db: Tables) -> Result:
         from postcrunch.text.topics import find_topics
 
         def tag(batch: pa.RecordBatch) -> pa.Table:
-            kept = {name: batch[name] for name in ("platform", "id", "created_at", "position")}
+            kept = {name: batch[name] for name in ("platform", "id", "created_at", FINGERPRINT)}
             return table_of(**kept, topics=find_topics(batch["text"], folded=False))
 
-        if foreign := run.total(f"select count(*) from posts where {FOREIGN}")[0]:
-            run.notes.append(f"topics: {foreign:,} posts are in another language, and have none")
-        tagged = run.derive(
-            f"select platform, id, created_at, position, {ENGLISH_TEXT} from posts",
+        [foreign] = db.total(f"select count(*) from posts where {FOREIGN}")
+        notes = [f"topics: {foreign:,} posts are in another language, and have none"][:foreign]
+        tagged = db.derive(
+            f"select platform, id, created_at, {FINGERPRINT}, {ENGLISH_TEXT} from posts",
             tag,
             BATCH_POSTS,
         )
-        order = f"created_at, {run.by_id('t.id')}, platform, position"
-        return Ordered("id::varchar as id, topics", tagged, "t", order, self.top)
+        order = f"created_at, {db.by_id('t.id')}, platform, {FINGERPRINT}"
+        return Result(Ordered("id::varchar as id, topics", tagged, "t", order, self.top), notes)

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from postcrunch.counting.coder import distinct
 from postcrunch.dialects.normalise import once_per_list
-from postcrunch.engine.run import Run
+from postcrunch.engine.tables import Tables
 from postcrunch.native.arrays import list_offsets, string, strings, table_of, to_arrow
 from postcrunch.text.markup import rewrite_where
 
@@ -44,7 +44,7 @@ def _canonical_urls(urls: pa.Array) -> pa.Array:
     return rewrite_where(urls, pc.invert(pc.match_substring_regex(urls, _SETTLED)), parse)
 
 
-def positions_with_link(run: Run, url: str) -> str:
+def positions_with_link(db: Tables, url: str) -> str:
     wanted = string(canonical(url))
 
     def holders(batch: pa.RecordBatch) -> pa.Table:
@@ -52,11 +52,11 @@ def positions_with_link(run: Run, url: str) -> str:
         owners = pc.list_parent_indices(batch["links"]).filter(same)
         return table_of(position=batch["position"].take(owners))
 
-    return run.derive("select position, links from posts where len(links) > 0", holders)
+    return db.derive("select position, links from posts where len(links) > 0", holders)
 
 
-def link_rows(run: Run, posts: str = "posts") -> str:
-    """Url, title and tags for each link of each post, once, with each link's rows on one rank."""
+def link_rows(db: Tables, posts: str = "posts") -> str:
+    """Url, title and tags for each link of each post, once, partitioned by url."""
 
     def merge(batch: pa.RecordBatch) -> pa.Table:
         links, owners = batch["links"].flatten(), pc.list_parent_indices(batch["links"])
@@ -69,5 +69,5 @@ def link_rows(run: Run, posts: str = "posts") -> str:
             to_arrow(first)
         )
 
-    rows = run.derive(f"select links, tags from {posts} where len(links) > 0", merge)
-    return run.spread(f"from {rows}", "url")
+    rows = db.derive(f"select links, tags from {posts} where len(links) > 0", merge)
+    return db.repartition(f"from {rows}", "url")

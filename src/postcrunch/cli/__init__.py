@@ -1,5 +1,6 @@
-"""The `postcrunch` command: a thin skin over the library, with one file for each command."""
+"""The `postcrunch` command: a thin skin over the library."""
 
+import contextlib
 import gc
 import importlib
 import os
@@ -10,14 +11,24 @@ from typing import NoReturn
 
 import click
 
+from postcrunch.analyses import ANALYSES
+from postcrunch.cli.streams import fill_closed_streams
 from postcrunch.errors import PostcrunchError
 
-COMMANDS = (
-    *("summary", "posts", "accounts", "edges", "authors", "tags", "languages", "timeline"),
-    *("places", "travellers", "grid", "links", "related", "topics", "trends", "report"),
-    *("mentions", "serve"),
-    *("ingest", "store", "sql", "flatten", "explain", "slurm", "scaling", "generate", "demo"),
-)
+# Each analysis is a command too. These have a file each, which is imported only when it is used.
+TOOLS = {
+    "report": "Write many analyses from one pass over the sources.",
+    "serve": "Explore the sources in a browser, with a JSON API.",
+    "ingest": "Read the sources once into a store, which answers any command at once.",
+    "store": "Look after a store.",
+    "flatten": "Stream Twitter input as Wuclan's tab-separated flat records.",
+    "explain": "Show how an answer comes about.",
+    "slurm": "Print an sbatch script that runs a command on many ranks.",
+    "scaling": "Time a command on more and more ranks, and fit its serial fraction.",
+    "generate": "Write a made-up dump.",
+    "demo": "Make up a dump, run the main job on it, and write its report.",
+}
+COMMANDS = ANALYSES | TOOLS
 _signals: list[int] = []
 
 
@@ -26,9 +37,16 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        if cmd_name in ANALYSES:
+            return importlib.import_module(f"{__name__}.analysis").command_for(cmd_name)
+        if cmd_name in TOOLS:
+            return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in (("Analyses", ANALYSES), ("Tools", TOOLS)):
+            with formatter.section(title):
+                formatter.write_dl(list(commands.items()))
 
 
 @click.group(
@@ -54,9 +72,10 @@ def _interrupt(number: int, _: object) -> NoReturn:
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads is all we would use
     gc.set_threshold(100_000)  # imports make many objects and no garbage
-    signal.signal(signal.SIGTERM, _interrupt)  # so temporary files are removed
-    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
-        signal.signal(signal.SIGINT, _interrupt)
+    fill_closed_streams()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # so temporary files are removed
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _interrupt)
     try:
         code = postcrunch.main(prog_name="postcrunch", standalone_mode=False) or 0
         sys.stdout.flush()
@@ -74,14 +93,15 @@ def _fail(error: BaseException) -> NoReturn:
     if interrupted and "mpi4py.MPI" not in sys.modules:
         os._exit(130)  # an import may have been cut short, and no other rank waits
     from postcrunch.cli.messages import say
-    from postcrunch.engine.team import current_team
+    from postcrunch.engine.communicator import current_communicator
 
-    team = current_team()
-    if team.rank:
+    comm = current_communicator()
+    if comm.rank:
         time.sleep(0.5)  # if every rank has failed alike, the first one's message is enough
     code = 1
     if isinstance(error, click.ClickException):
-        error.show()
+        with contextlib.suppress(OSError):
+            error.show()
         code = error.exit_code
     elif interrupted:
         code = 130
@@ -93,12 +113,9 @@ def _fail(error: BaseException) -> NoReturn:
         traceback.print_exception(error)
         code = getattr(error, "exit_code", 1)
     else:
-        where = f" on rank {team.rank}" if team.rank else ""
-        expected = (
-            isinstance(error, PostcrunchError | OSError) or "duckdb" in type(error).__module__
-        )
+        where = f" on rank {comm.rank}" if comm.rank else ""
+        expected = isinstance(error, PostcrunchError | OSError)
         advice = "" if expected else f" ({type(error).__name__}; --debug shows where)"
         say(f"error{where}: {error}{advice}")
         code = getattr(error, "exit_code", 1)
-    sys.stderr.flush()
-    team.abort(code)
+    comm.abort(code)

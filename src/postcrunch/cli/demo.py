@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from postcrunch.cli import common
+from postcrunch.cli import flags
 
 
 @click.command()
@@ -14,7 +14,7 @@ from postcrunch.cli import common
     "--out", metavar="DIR", default="demo", show_default=True, help="The folder to write."
 )
 @click.option("--posts", type=click.IntRange(1), default=50_000, show_default=True)
-@common.debug
+@flags.debug
 def demo(out: str, posts: int) -> None:
     """Make up a dump, run the main job on it, and write its report for a browser.
 

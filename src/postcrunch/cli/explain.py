@@ -2,10 +2,10 @@ import sys
 
 import click
 
-from postcrunch.cli import common
+from postcrunch.cli import common, flags
 
-as_json = common.group(
-    common.choice("--format", "table", "json", help="Default: table."), common.debug
+as_json = flags.group(
+    flags.choice("--format", "table", "json", help="Default: table."), flags.debug
 )
 
 
@@ -23,7 +23,7 @@ def place(names: tuple[str, ...], gazetteer: str, format: str | None) -> None:
 
     Example: postcrunch explain place "Box Hill, Melbourne" --gazetteer sal.json
     """
-    from postcrunch import explain
+    from postcrunch.library import explain
     from postcrunch.output.terminal import harmless
 
     rows = explain.place(sys.stdin.read().splitlines() if names == ("-",) else names, gazetteer)
@@ -50,14 +50,14 @@ def split(file: str, workers: int, format: str | None) -> None:
 
     Example: postcrunch explain split big.json --workers 8
     """
-    from postcrunch import explain
+    from postcrunch.library import explain
 
     common.show(explain.split(file, workers), format)
 
 
 @explain.command()
 @click.argument("file")
-@common.choice(
+@flags.choice(
     "--for",
     "authors",
     "summary",
@@ -74,7 +74,7 @@ def scan(file: str, records: int, format: str | None, **options: str | None) -> 
 
     Example: postcrunch explain scan big.json --for tags
     """
-    from postcrunch import explain
+    from postcrunch.library import explain
     from postcrunch.output.terminal import harmless
 
     rows = explain.scan(file, options["for"] or "authors", records)

@@ -1,8 +1,9 @@
 import json
+import os
 
 import click
 
-from postcrunch.cli import common
+from postcrunch.cli import flags
 
 SHAPES = ("pretty", "lines", "rows", "pages", "mastodon", "jetstream", "bookmarks")
 
@@ -21,7 +22,7 @@ SHAPES = ("pretty", "lines", "rows", "pages", "mastodon", "jetstream", "bookmark
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("--gazetteer", metavar="FILE", help="Also write a small gazetteer for it.")
 @click.option("--grid", metavar="FILE", help="Also write a grid over Melbourne.")
-@common.debug
+@flags.debug
 def generate(
     out: str | None,
     shape: str,
@@ -34,16 +35,22 @@ def generate(
 
     Example: postcrunch generate --size 100MB --out tweets.json --gazetteer sal.json
     """
-    from postcrunch import output, synthetic
-    from postcrunch.engine.options import size_in_bytes
+    from postcrunch import synthetic
+    from postcrunch.options.shared import size_in_bytes
+    from postcrunch.output.files import check_writable, destination
     from postcrunch.synthetic import world
 
+    files = [path for path in (out, *extras.values()) if path and path != "-"]
+    if len({*map(os.path.realpath, files)}) < len(files):
+        raise click.UsageError("--out, --gazetteer and --grid name the same file")
+    for path in files:
+        check_writable(path)
     limit = size_in_bytes(size) if size else None
     posts = 10_000 if posts is None and not size else posts
-    with output.destination(out) as file:
+    with destination(out) as file:
         count = synthetic.write_dump(file, shape, seed=seed, posts=posts, size=limit)
     for name, make in (("gazetteer", world.gazetteer), ("grid", world.grid)):
         if extras[name]:
-            with output.destination(extras[name]) as file:
+            with destination(extras[name]) as file:
                 file.write(json.dumps(make(), indent=1).encode() + b"\n")
     click.echo(f"wrote {count:,} posts", err=True)

@@ -2,7 +2,9 @@ from typing import Any
 
 import click
 
-from postcrunch.cli import common
+from postcrunch.cli import common, flags
+from postcrunch.options.filters import Filters
+from postcrunch.options.shared import ReadOptions, RunOptions
 
 
 @click.command()
@@ -10,9 +12,9 @@ from postcrunch.cli import common
 @click.option(
     "--topics", is_flag=True, help="Also tag the new posts, so that trends answers at once."
 )
-@common.sources
-@common.filters
-@common.reading
+@flags.sources
+@flags.flags(Filters, ReadOptions, RunOptions)
+@flags.debug
 def ingest(sources: tuple[str, ...], **options: Any) -> None:
     """Read the sources once into a store, which answers any command at once.
 
@@ -21,4 +23,4 @@ def ingest(sources: tuple[str, ...], **options: Any) -> None:
     Example: postcrunch ingest dumps/ --store store/
     """
     with common.opened(sources) as dataset:
-        dataset.ingest(**common.given(options))
+        dataset.ingest(**flags.given(options))

@@ -12,7 +12,8 @@ Progress = Callable[[int, int | None], None]
 def say(text: str) -> None:
     """File names and values may hold characters that a terminal would obey."""
     safe = re.sub("[\0-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
-    print(safe.encode(errors="replace").decode(), file=sys.stderr)
+    with contextlib.suppress(OSError):  # that nobody listens is no reason to fail
+        print(safe.encode(errors="replace").decode(), file=sys.stderr, flush=True)
 
 
 class _Warnings(logging.Handler):

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from postcrunch.cli import common
+from postcrunch.cli import common, flags
 from postcrunch.cli.slurm import checked, job_options
 
 
@@ -22,7 +22,7 @@ from postcrunch.cli.slurm import checked, job_options
 @click.option(
     "--slurm", is_flag=True, help="Write the 1x1, 1x8 and 2x4 jobs instead of running here."
 )
-@common.choice("--format", "table", "json", help="Default: table.")
+@flags.choice("--format", "table", "json", help="Default: table.")
 @job_options
 @click.argument("command", metavar="[-- COMMAND...]", nargs=-1, callback=checked)
 def scaling(
@@ -51,7 +51,7 @@ def scaling(
     if command:
         folder.mkdir(parents=True, exist_ok=True)
         if slurm or submit:
-            for path in scaling.write_jobs(command, folder, batch.Job(**common.given(job))):
+            for path in scaling.write_jobs(command, folder, batch.Job(**flags.given(job))):
                 click.echo(
                     batch.submit(path.read_text()) if submit else shlex.join(["sbatch", str(path)])
                 )

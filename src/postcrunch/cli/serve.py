@@ -3,7 +3,12 @@ from typing import Any
 
 import click
 
-from postcrunch.cli import common
+from postcrunch.cli import flags
+from postcrunch.cli.messages import progress_bar, say
+from postcrunch.options.declaration import among
+from postcrunch.options.shared import CountOptions, ReadOptions, RunOptions
+from postcrunch.web import server
+from postcrunch.web.questions import SERVED_FILES
 
 
 @click.command()
@@ -12,16 +17,14 @@ from postcrunch.cli import common
 @click.option(
     "--token", envvar="POSTCRUNCH_TOKEN", help="Or POSTCRUNCH_TOKEN. Default: a new one if needed."
 )
-@click.option("--include-private", is_flag=True, help="Show private posts beyond loopback too.")
-@click.option("--gazetteer", metavar="FILE", help="sal.json, or a CSV, for the Places page.")
-@click.option("--grid", metavar="FILE", help="GeoJSON polygons for the map.")
-@click.option("--id-property", metavar="NAME", help="The property that names a cell. Default: id.")
+@click.option("--include-private", is_flag=True, help="Show what was not public, despite a token.")
+@flags.flags(SERVED_FILES)
 @click.option("--run", metavar="FILE", help="A file from --profile, for the Run page.")
 @click.option("--time-limit-seconds", type=float, metavar="N", help="For a question. Default: 30.")
-@common.sources
-@common.counting
-@common.reading
-def serve(sources: tuple[str, ...], host: str, port: int, token: str | None, **flags: Any) -> None:
+@flags.sources
+@flags.flags(CountOptions, ReadOptions, RunOptions, without=["time_limit_seconds"])
+@flags.debug
+def serve(sources: tuple[str, ...], host: str, port: int, token: str | None, **typed: Any) -> None:
     """Explore the sources in a browser, with a JSON API.
 
     A store is served at once, and what is ingested into it shows with no restart. Raw files are
@@ -29,19 +32,15 @@ def serve(sources: tuple[str, ...], host: str, port: int, token: str | None, **f
 
     Example: postcrunch serve store/ --gazetteer sal.json --grid melbGrid.json
     """
-    from postcrunch.cli.messages import progress_bar, say
-    from postcrunch.dataset import OPTIONS
-    from postcrunch.web import guard, server
-
-    options = common.given(flags)
-    site, token = server.site_for(host, **options), server.token_for(host, token)
-    reading = {x: options[x] for x in OPTIONS & options.keys() - {"time_limit_seconds"}}
-    reading.pop("include_private", None)
+    options, token = flags.given(typed), server.token_for(host, token)
+    site = server.site_for(is_shared=bool(token), **options)
+    reading = among(ReadOptions, options) | among(RunOptions, options)
+    reading.pop("time_limit_seconds", None)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         address = stack.enter_context(server.listening(site, host, port, token))
         say(f"Serving at {address} (Ctrl-C stops it)")
         with progress_bar() as progress:
             reading["progress"] = progress
-            stack.enter_context(server.stocked(site, sources, guard.is_loopback(host), reading))
+            stack.enter_context(server.stocked(site, sources, not token, reading))
         say("Ready")
         server.keep_warm(site)

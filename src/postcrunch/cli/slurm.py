@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
-from postcrunch.cli import common
+from postcrunch.cli import flags
 
-job_options = common.group(
+job_options = flags.group(
     click.option("--time", metavar="TIME", help="The time limit. Default: 10:00."),
     click.option("--partition", metavar="NAME"),
     click.option("--account", metavar="NAME", help="The project to charge."),
@@ -12,7 +12,7 @@ job_options = common.group(
     click.option("--module", metavar="NAME", multiple=True, help="Load this first. Repeatable."),
     click.option("--mpi", metavar="TYPE", help="srun's --mpi, if the site's default is not right."),
     click.option("--submit", is_flag=True, help="Hand it to sbatch."),
-    common.debug,
+    flags.debug,
 )
 
 
@@ -42,5 +42,5 @@ def slurm(command: tuple[str, ...], submit: bool, **options: Any) -> None:
     """
     from postcrunch.cluster import slurm
 
-    script = slurm.Job(**common.given(options)).script(command)
+    script = slurm.Job(**flags.given(options)).script(command)
     click.echo(slurm.submit(script) + "\n" if submit else script, nl=False)

@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from typing import Any, NamedTuple
 
 from postcrunch.errors import InputError
-from postcrunch.model import Rejection
+from postcrunch.model.ledger import Rejection
 from postcrunch.scan import Column, Path, Rows, Test
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document

@@ -85,13 +85,14 @@ def profile_table(profile: Path, seen_at: Path) -> Table:
         followers=profile["followersCount"],
         following=profile["followsCount"],
         posts=profile["postsCount"],
+        protected=values.truth(members_only(profile["labels"]), profile.has("labels")),
     )
 
 
-def _members_only(profile: Path) -> Test:
+def members_only(labels: Path) -> Test:
     """The author has asked not to be shown to people who are logged out."""
-    labels = profile["labels"].items()
-    return labels.first(labels.where(labels["val"].equals("!no-unauthenticated"))).exists()
+    each = labels.items()
+    return each.first(each.where(each["val"].equals("!no-unauthenticated"))).exists()
 
 
 def _view(record: Path) -> Path:
@@ -129,7 +130,9 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         likes=view["likeCount"].where(~repost),
         reposts=view["repostCount"],
         replies=view["replyCount"].where(~repost),
-        public=values.truth(~_members_only(view["author"]) & ~_members_only(reason["by"])),
+        public=values.truth(
+            ~members_only(view["author.labels"]) & ~members_only(reason["by.labels"])
+        ),
     )
     yield from (profile_table(x, seen) for x in (view["author"], reason["by"]))
     page = record.keep(~_is_post(record))

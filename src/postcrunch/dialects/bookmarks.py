@@ -7,8 +7,18 @@ import pyarrow.compute as pc
 
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Dialect, Hints, Reading, posts
-from postcrunch.native.arrays import string
+from postcrunch.native.arrays import list_offsets, offsets_of, string, to_arrow, to_lists, to_numpy
 from postcrunch.scan import Path, Test, apply, struct
+
+PLATFORM = "bookmarks"
+# Pinboard and Shaarli show a tag that starts with a dot to its owner alone.
+WITHOUT_PRIVATE_TAGS = "list_filter(tags, lambda tag: not starts_with(tag, '.'))"
+
+
+def _shown(lists: pa.Array) -> pa.Array:
+    private = to_numpy(pc.match_substring_regex(lists.values, r"^[\s#]*\."))
+    offsets = offsets_of(~private)[list_offsets(lists)]
+    return to_lists(offsets, lists.values.filter(to_arrow(~private)), to_numpy(lists.is_valid()))
 
 
 def _identity(owner: pa.Array, time: pa.Array, url: pa.Array) -> pa.Array:
@@ -34,17 +44,18 @@ def tables(mark: Path, _: Hints) -> Iterator[Reading]:
     spaced, terms = tags.begins('"'), tags.items()
     termed = terms.first(terms["term"]).exists()
     lists = values.listed(tags.where(~spaced & ~termed)), terms.collect(terms["term"].text())
+    split = apply(pc.ascii_split_whitespace, tags.where(spaced).text())
     # Only public bookmarks are in a feed. An export says which are.
     shared = mark["shared"].equals("yes") | mark["shared"].begins("true") | ~mark.has("href")
     yield posts(
-        "bookmarks",
+        PLATFORM,
         mark,
         id=apply(_identity, owner, time, url),
         created_at=time,
         kind=values.constant(mark, "bookmark"),
         author_handle=owner,
         text=apply(_lines, title, mark.any("extended", "n").text()),
-        tags=values.either(apply(pc.ascii_split_whitespace, tags.where(spaced).text()), *lists),
+        tags=apply(_shown, values.either(split, *lists)),
         links=values.single(struct(url=url, title=title)),
         public=values.truth(shared),
     )

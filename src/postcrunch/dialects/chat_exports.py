@@ -18,7 +18,7 @@ from postcrunch.dialects.direct_messages import (
     UNTIED_RECORD,
 )
 from postcrunch.dialects.named_columns import ROW
-from postcrunch.model import Rejection
+from postcrunch.model.ledger import Rejection
 from postcrunch.scan.record import MAX_RECORD_BYTES
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from postcrunch import model, sql
+from postcrunch import model
 from postcrunch.dialects.base import Hints
 from postcrunch.dialects.column_names import NAMES, has_any, resolve
 from postcrunch.dialects.csv_kernel import SEPARATORS
@@ -16,7 +16,8 @@ from postcrunch.dialects.csv_mending import Layout
 from postcrunch.dialects.csv_rows import NOT_UTF8, Batch, Splitter
 from postcrunch.dialects.table_rows import Converter, checked_fields, fields_of, is_ours, privacy_of
 from postcrunch.errors import InputError
-from postcrunch.model import Rejection
+from postcrunch.model import sql
+from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document
 

@@ -1,5 +1,6 @@
 """Dates as people and spreadsheets spell them, for the values that the scan cannot read."""
 
+import contextlib
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
@@ -16,9 +17,21 @@ from postcrunch.scan.times import FIRST_YEAR, LAST_YEAR
 _EPOCH, _SPREADSHEET_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1899, 12, 30)
 
 
-def any_time(path: Path, date_format: str | None) -> Column:
-    """A format that the user has given goes before the usual spellings."""
+class _Ambiguous(InputError):
+    pass
+
+
+def any_time(path: Path, date_format: str | None, *, quiet: bool = False) -> Column:
+    """A format that the user has given goes before the usual spellings.
+
+    If `quiet`, a time that is unreadable or ambiguous is just null.
+    """
     text = path.text()
+
+    def read(spelled: str) -> int:
+        with contextlib.suppress(*[_Ambiguous] * quiet):
+            return _micros(spelled, date_format)
+        return 0
 
     def complete(tape: Tape, times: pa.Array, values: np.ndarray) -> pa.Array:
         unread = (values != 0) & (to_numpy(times.is_null()) | bool(date_format))
@@ -26,10 +39,10 @@ def any_time(path: Path, date_format: str | None) -> Column:
             return times
         texts = pc.utf8_trim_whitespace(tape[text].filter(to_arrow(unread)).fill_null(string("?")))
         spelled = texts.dictionary_encode()
-        micros = np.array([_micros(x, date_format) for x in spelled.dictionary.to_pylist()])
+        micros = np.array([read(x) for x in spelled.dictionary.to_pylist()])
         found = to_arrow(micros, micros != 0).view(model.TIME).take(spelled.indices)
         found = pc.coalesce(found, times.filter(to_arrow(unread)))
-        if bad := found.null_count - pc.equal(texts, string("")).true_count:
+        if not quiet and (bad := found.null_count - pc.equal(texts, string("")).true_count):
             tape.bad_values["created_at"] += bad
         return pc.replace_with_mask(times, to_arrow(unread), found)
 
@@ -67,7 +80,7 @@ def _parse(text: str) -> datetime:
     if re.match(r"\d\d?\.\d\d?\.", text):
         return day_first
     if month_first != day_first and not re.match(r"\d{4}", text):
-        raise InputError(
+        raise _Ambiguous(
             f'the date "{text}" may have its day or its month first: say which, as in '
             "--date-format '%d/%m/%Y %H:%M'"
         )

@@ -10,8 +10,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from string import digits
 
-from postcrunch import sql
 from postcrunch.dialects.values import any_of
+from postcrunch.model import sql
 from postcrunch.scan import Path, Test
 
 # A record shows a sign if each of its keys has one of these values. A final * is any ending.

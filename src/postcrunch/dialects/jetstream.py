@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Dialect, Hints, Reading, accounts, deletions, edges, posts
-from postcrunch.dialects.bluesky import PLATFORM, author_of, believable_time, content_columns
+from postcrunch.dialects.bluesky import (
+    PLATFORM,
+    author_of,
+    believable_time,
+    content_columns,
+    members_only,
+)
 from postcrunch.scan import Column, Path, Test
 
 
@@ -68,6 +74,9 @@ def tables(event: Path, _: Hints) -> Iterator[Reading]:
         handle=change["identity.handle"],
         name=change["commit.record.displayName"],
         description=change["commit.record.description"],
+        protected=values.truth(
+            members_only(change["commit.record.labels.values"]), change.has("commit.record")
+        ),
     )
 
 

@@ -39,10 +39,14 @@ def links_in(content: Path) -> Column:
     return apply(find, content.text())
 
 
-def is_public(visibility: Path) -> Column:
-    return values.truth(
-        visibility.equals("public") | visibility.equals("unlisted"), visibility.exists()
-    )
+def _is_restricted(visibility: Path) -> Test:
+    return visibility.exists() & ~visibility.equals("public") & ~visibility.equals("unlisted")
+
+
+def is_public(*visibilities: Path) -> Column:
+    """Null if none is given."""
+    restricted = values.any_of(*map(_is_restricted, visibilities))
+    return values.truth(~restricted, values.any_of(*(x.exists() for x in visibilities)))
 
 
 def account_table(account: Path, seen_at: Path) -> Table:
@@ -77,7 +81,8 @@ def claims(record: Path, _: Hints) -> Test:
 
 
 def tables(record: Path, _: Hints) -> Iterator[Reading]:
-    status = record.keep(record.has("account") & ~is_direct_message(record))
+    direct = is_direct_message(record) | record["reblog.visibility"].equals("direct")
+    status = record.keep(record.has("account") & ~direct)
     original, account, created_at = (
         status["reblog"],
         status["account"],
@@ -116,7 +121,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         reposts=either_case(status, "reblogs_count"),
         replies=either_case(status, "replies_count"),
         client=status["application.name"],
-        public=is_public(status["visibility"]),
+        public=is_public(status["visibility"], original["visibility"]),
     )
     yield from (account_table(x, created_at) for x in (account, original["account"]))
     yield account_table(record.where(record.has("acct")), either_case(record, "last_status_at"))

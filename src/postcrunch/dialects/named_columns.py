@@ -15,11 +15,20 @@ from postcrunch.dialects.column_names import NAMES, TWEET_ID_NAMES
 from postcrunch.dialects.dates import any_time
 from postcrunch.dialects.direct_messages import is_direct_message
 from postcrunch.dialects.mastodon import is_public
+from postcrunch.model import sql
+from postcrunch.model.identity import (
+    FINGERPRINT,
+    FINGERPRINT_SQL,
+    MADE_ID,
+    UNKNOWN_PLATFORM,
+    id_from_content,
+)
 from postcrunch.native.arrays import (
     list_offsets,
     offsets_of,
     string,
     strings,
+    table_of,
     to_arrow,
     to_lists,
     to_numpy,
@@ -51,7 +60,7 @@ def _labelled(path: Path, place: Place) -> Path:
     return Path([*others, place], lambda _, found: found, path)
 
 
-def _id(path: Path) -> Column:
+def _id(path: Path, *, quiet: bool = False) -> Column:
     def clean(tape: Tape, ids: pa.Array) -> pa.Array:
         if ids.null_count == len(ids):
             return ids
@@ -61,27 +70,48 @@ def _id(path: Path) -> Column:
         ruined = pc.match_substring_regex(
             ids, r"^\s*(\d[.,]\d+[eE]\+?\d\d|\d[eE]\+\d\d|\d{16,}\.0)\s*$"
         )
-        if ruined.true_count:
+        if ruined.true_count and not quiet:
             tape.bad_values[RUINED] += ruined.true_count
         return pc.if_else(pc.or_(ruined, pc.equal(ids, string(""))), string(None), ids)
 
     return Column(clean, path.text())
 
 
-def _post_id(given: Column, record: Path) -> Column:
-    """A row with no id is known by its place and content, so that only a rereading repeats it."""
+def _computed(query: str, needed: Test, **columns: Column) -> Column:
+    """SQL over columns that are read only if some row needs it. Otherwise it is None."""
+
+    def compute(tape: Tape, flags: np.ndarray) -> pa.Array | None:
+        if not flags.any():
+            return None
+        return sql.select(query, table_of(**{name: tape[x] for name, x in columns.items()}))[0]
+
+    column = Column(compute, needed)
+    column.may_use = tuple(columns.values())
+    return column
+
+
+def _identity(record: Path, given: Column, **columns: Column) -> dict[str, Column]:
+    """The id and the fingerprint. A row with no id gets one from its author, time and text.
+
+    If it lacks one of those, its place and content serve, so that only a rereading repeats it.
+    """
+    time = "coalesce(epoch_us(created_at)::varchar, nullif(trim(spelled_time), ''))"
+    no_id = Test(lambda _, ids: to_numpy(ids.is_null()), given)
+    content = _computed(id_from_content(time), no_id, **columns)
     raw, place = record.raw(), values.either(record.member(ROW).integer(), record.offset())
 
-    def complete(tape: Tape, ids: pa.Array) -> pa.Array:
-        if not ids.null_count:
+    def complete(tape: Tape, ids: pa.Array, made: pa.Array | None) -> pa.Array:
+        if made is None or not (ids := pc.coalesce(ids, made)).null_count:
             return ids
         rows = zip(*(tape[x].filter(ids.is_null()).to_pylist() for x in (place, raw)), strict=True)
-        made = strings(f"row-{at}-{zlib.crc32(str(text).encode()):08x}" for at, text in rows)
-        return pc.replace_with_mask(ids, ids.is_null(), made)
+        placed = strings(f"{MADE_ID}{at}-{zlib.crc32(str(x).encode()):08x}" for at, x in rows)
+        return pc.replace_with_mask(ids, ids.is_null(), placed)
 
-    column = Column(complete, given)
-    column.may_use = raw, place
-    return column
+    id = Column(complete, given, content)
+    id.may_use = raw, place
+    doubtful = values.contains(columns["platform"], f"^{UNKNOWN_PLATFORM}$") & ~no_id
+    doubtful |= values.contains(given, f"^{MADE_ID}")
+    return {"id": id, FINGERPRINT: _computed(FINGERPRINT_SQL, doubtful, id=id, **columns)}
 
 
 def _split(texts: pa.Array, separators: str) -> pa.Array:
@@ -125,7 +155,7 @@ def _structs(path: Path, field: str, member: str, separators: str) -> Column:
 
 def _platform(record: Path) -> Column:
     def choose(named: pa.Array, tweets: np.ndarray) -> pa.Array:
-        guessed = strings(["other", "twitter"]).take(to_arrow(tweets.astype(np.int8)))
+        guessed = strings([UNKNOWN_PLATFORM, "twitter"]).take(to_arrow(tweets.astype(np.int8)))
         return pc.coalesce(pc.utf8_lower(named), guessed)
 
     return apply(choose, record["platform"].text(), record.has(*TWEET_ID_NAMES))
@@ -151,8 +181,17 @@ def _post_tables(record: Path, hints: Hints) -> Iterator[Reading]:
     )
     box, protected = at["place_box"].elements(), at["author_protected"]
     platform, created_at = _platform(record), any_time(at["created_at"], hints.date_format)
+    columns |= _identity(
+        record,
+        _id(at["id"]),
+        platform=platform,
+        author_id=_id(at["author_id"], quiet=True),
+        author_handle=at["author_handle"].text(),
+        created_at=any_time(at["created_at"], hints.date_format, quiet=True),
+        spelled_time=at["created_at"].where(~at["created_at"].begins("{")).text(),
+        text=text,
+    )
     columns |= {
-        "id": _post_id(_id(at["id"]), record),
         "created_at": created_at,
         "kind": values.either(named_kind, values.kind(repost=repost, reply=reply, quote=quote)),
         "text": text,
@@ -210,11 +249,16 @@ def tables(record: Path, hints: Hints) -> Iterator[Reading]:
     yield edges(_platform(edge), edge, **ends)
 
 
+def has_column(record: Path, name: str) -> Test:
+    """A table's row has every column that the user named, or the table has been refused."""
+    return (record.member(name) | record[name] | record.member(ROW)).exists()
+
+
 def claims_first(record: Path, hints: Hints) -> Test:
     """Our own records, and those with every column that the user has named."""
     ours = record.member(ROW).exists() | _is_edge(record) | _is_account(record)
     ours |= _is_export(record) & record.has("id")
-    chosen = [(record.member(name) | record[name]).exists() for _, name in hints.column]
+    chosen = [has_column(record, name) for _, name in hints.column]
     return ours | functools.reduce(Test.__and__, chosen) if chosen else ours
 
 

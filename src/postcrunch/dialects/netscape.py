@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from postcrunch.dialects.base import FileFormat, Hints
 from postcrunch.dialects.values import record_piece
 from postcrunch.errors import InputError
-from postcrunch.model import Rejection
+from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document
 

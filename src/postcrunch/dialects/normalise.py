@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from postcrunch import model
 from postcrunch.counting.coder import distinct
 from postcrunch.dialects.base import Table, Value
+from postcrunch.model.identity import fold_tag
 from postcrunch.native import Bools, Int32s, kernel
 from postcrunch.native.arrays import (
     list_offsets,
@@ -163,10 +164,6 @@ def _once_each(lists: pa.Array, clean: Callable[[pa.Array], pa.Array]) -> pa.Arr
     if not changed and kept.all():
         return to_lists(offsets, items)
     return to_lists(offsets_of(kept).take(offsets), names.take(to_arrow(codes[kept])))
-
-
-def fold_tag(tag: str) -> str:
-    return tag.strip().lstrip("#＃").strip().casefold()
 
 
 def fold_tags(lists: pa.Array) -> pa.Array:

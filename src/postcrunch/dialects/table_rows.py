@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from postcrunch import model, sql
+from postcrunch import model
 from postcrunch.dialects import direct_messages
 from postcrunch.dialects.base import Hints
 from postcrunch.dialects.column_names import ACCOUNT_NAMES, TWITTER_NAMES, has_any, resolve
 from postcrunch.dialects.named_columns import ROW, TYPED
 from postcrunch.errors import InputError
+from postcrunch.model import sql
 from postcrunch.native.arrays import string_buffers
 from postcrunch.sources.chunks import Piece
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from postcrunch import sql
 from postcrunch.dialects import csv_files
 from postcrunch.dialects.base import FileFormat, Hints
 from postcrunch.dialects.table_rows import Converter, checked_fields, privacy_of
 from postcrunch.errors import InputError
-from postcrunch.model import Rejection
+from postcrunch.model import sql
+from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document
 

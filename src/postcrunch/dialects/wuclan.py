@@ -10,7 +10,7 @@ from postcrunch.dialects import values
 from postcrunch.dialects.base import Broken, Dialect, FileFormat, Hints, Page, Reading, edges
 from postcrunch.dialects.flat_records import account_table, parse_flat, scrape_time
 from postcrunch.dialects.twitter_v1 import PLATFORM, exact_id, tweet_table, tweet_tables, user_table
-from postcrunch.model import Rejection
+from postcrunch.model.ledger import Rejection
 from postcrunch.scan import Path
 from postcrunch.scan.record import MAX_RECORD_BYTES
 from postcrunch.sources.chunks import Piece

@@ -8,7 +8,8 @@ from typing import Any
 
 from postcrunch.dialects.base import FileFormat, Hints
 from postcrunch.dialects.values import record_piece
-from postcrunch.model import Rejection
+from postcrunch.model.identity import fold
+from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import Piece, parsed_records
 from postcrunch.sources.containers import Document
 from postcrunch.sources.streams import Stream, as_utf8
@@ -66,15 +67,14 @@ def _full_form(tweet: Json, notes: dict[str, list[Json]]) -> Json | None:
         near = (note for minute in minutes for note in notes.get(minute, ()))
         note = next(x for x in near if re.sub(r"^(@\w+ )+", "", x["text"]).startswith(start))
         people = tweet.get("entities", {}).get("user_mentions", [])
-        named = {x["screen_name"].lower() for x in people}
+        named = {fold(x["screen_name"]) for x in people}
         others = (x["screenName"] for x in note.get("mentions", ()))
         entities = {
             "hashtags": [
                 x if isinstance(x, dict) else {"text": x} for x in note.get("hashtags", ())
             ],
             "urls": [{"expanded_url": x["expandedUrl"]} for x in note.get("urls", ())],
-            "user_mentions": people
-            + [{"screen_name": x} for x in others if x.lower() not in named],
+            "user_mentions": people + [{"screen_name": x} for x in others if fold(x) not in named],
         }
     except (StopIteration, LookupError, TypeError, ValueError, AttributeError, OverflowError):
         return None

@@ -36,6 +36,15 @@ def _summed(arrays: Iterable[pa.Array], rows: int, bytes_per_row: int = 0) -> In
     return total
 
 
+def _offsets(batch: pa.RecordBatch) -> Int64s:
+    return _summed(batch.columns, len(batch), VALUE_BYTES * batch.num_columns)
+
+
+def size_of(batch: pa.RecordBatch) -> int:
+    """The bytes that `pages` counts."""
+    return int(_offsets(batch)[-1])
+
+
 def pages(
     batches: Iterable[pa.RecordBatch], most_bytes: int, most_rows: int = sys.maxsize
 ) -> Iterator[list[pa.RecordBatch]]:
@@ -45,7 +54,7 @@ def pages(
     """
     page, rows, size = [], 0, 0
     for batch in batches:
-        before = _summed(batch.columns, len(batch), VALUE_BYTES * batch.num_columns)
+        before = _offsets(batch)
         start = 0
         while start < len(batch):
             full = int(np.searchsorted(before, before[start] + most_bytes - size))

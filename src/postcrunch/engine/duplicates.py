@@ -1,21 +1,13 @@
-"""Which copies of a post do not count: all but the first, and those with a delete notice."""
-
-from typing import NamedTuple
+"""Which copies of a post do not count: all but the first."""
 
 import numpy as np
 
-from postcrunch.engine.database import Database
+from postcrunch.engine.tables import Tables
 from postcrunch.native import Bytes, Int64s, kernel
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.native.primitives import get, prefetch, put, shift_down
 
 BITS_PER_POST = 16
-
-
-class Dropped(NamedTuple):
-    positions: str | None  # a query for this rank's, if there are any on any rank
-    duplicates: int
-    deleted: int
 
 
 @kernel
@@ -33,36 +25,27 @@ def _seen_before(hashes: Int64s, words: Int64s, out: Bytes) -> int:
     return 0
 
 
-def _suspects(database: Database, keys: str, count: int) -> str:
+def _suspects(db: Tables, keys: str) -> str:
     """Hashes that may repeat. Sifting first spares an exact group for each post."""
-    size = min(count * BITS_PER_POST // 64, database.budget.database // 64)
+    [(count,)] = db.rows(f"select count(*) from {keys}")
+    size = min(count * BITS_PER_POST // 64, db.budget.database // 64)
     words, found = np.zeros(1 << size.bit_length(), np.int64), []
-    for batch in database.stream(f"select hash(platform, id) from {keys}"):
+    for batch in db.stream(f"select hash(platform, id) from {keys}"):
         hashes, repeated = to_numpy(batch[0]), np.empty(len(batch), np.uint8)
         _seen_before(hashes.view(np.int64), words, repeated)
         found.append(hashes[repeated.view(bool)])
     column = to_arrow(np.concatenate([np.empty(0, np.uint64), *found]))
-    return database.register(table_of(hash=column))
+    return db.register(table_of(hash=column))
 
 
-def find_dropped(database: Database, posts: str, deletions: str | None, repeats: bool) -> Dropped:
-    """`posts` has platform, id and position. Only these move between ranks, never whole rows."""
-    owner = database.team.rank
-    keys = database.spread(f"select platform, id, position, {owner} as owner from {posts}", "id")
-    queries = []
-    if repeats:
-        count = database.rows(f"select count(*) from {keys}")[0][0]
-        suspects = _suspects(database, keys, count)
-        close = database.saved(f"from {keys} where hash(platform, id) in (from {suspects})")
-        queries.append(f"""
-            select position, owner, true as repeat from {close} anti join (
-                select min(position) as position from {close} group by platform, id
-            ) using (position)""")
-    if deletions:
-        notices = database.spread(f"select platform, id from {deletions}", "id")
-        queries.append(f"""
-            select min(position) as position, arg_min(owner, position) as owner, false as repeat
-            from {keys} semi join {notices} using (platform, id) group by platform, id""")
-    dropped = database.saved(f"from {database.send(' union all '.join(queries), 'owner')}")
-    counts = database.total(f"select count_if(repeat), count_if(not repeat) from {dropped}")
-    return Dropped(f"select position from {dropped}" if any(counts) else None, *counts)
+def later_copies(db: Tables, copies: str) -> tuple[str, int]:
+    """A table of this rank's positions, and how many all ranks have. Only keys move."""
+    rows = f"select platform, {db.post_key} as id, position, {db.comm.rank} as owner from {copies}"
+    keys = db.repartition(rows, "id")
+    close = db.materialized(f"from {keys} where hash(platform, id) in (from {_suspects(db, keys)})")
+    later = f"""
+        select position, owner from {close} anti join (
+            select min(position) as position from {close} group by platform, id
+        ) using (position)"""
+    found = db.materialized(f"select position from {db.send(later, 'owner')}")
+    return found, db.total(f"select count(*) from {found}")[0]

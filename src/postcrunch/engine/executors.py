@@ -9,14 +9,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from postcrunch.engine.harvest import Batch
-from postcrunch.engine.parcels import merged
+from postcrunch.engine.communicator import Communicator
+from postcrunch.engine.extraction import Batch
+from postcrunch.engine.partitions import merged
+from postcrunch.engine.projection import Projection
 from postcrunch.engine.reading import Reading
-from postcrunch.engine.recipe import Recipe
 from postcrunch.engine.tasks import Span, Task
-from postcrunch.engine.team import Team
 from postcrunch.errors import InputError
-from postcrunch.model import Ledger
+from postcrunch.model.ledger import Ledger
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,7 +37,7 @@ class Outcome:
 
 def perform(
     task: Task,
-    recipe: Recipe,
+    projection: Projection,
     window: int,
     keep: Callable[[Batch], Any] = lambda batch: batch,
     advance: Callable[[int], None] = lambda _: None,
@@ -47,7 +47,7 @@ def perform(
     worker = f"{socket.gethostname()}/{threading.current_thread().name}"
     outcome, reading = (
         Outcome(task, worker=worker, began=time.time()),
-        Reading(task, recipe, window, advance),
+        Reading(task, projection, window, advance),
     )
     pending: list[Batch] = []
     size, keeping = 0, 0.0
@@ -58,10 +58,10 @@ def perform(
         pending.clear()
         return time.time() - began
 
-    for harvest in reading:
-        outcome.ledger.add(harvest.ledger)
-        pending += harvest.batches
-        size += sum(batch.rows.get_total_buffer_size() for batch in harvest.batches)
+    for extraction in reading:
+        outcome.ledger.add(extraction.ledger)
+        pending += extraction.batches
+        size += sum(batch.rows.get_total_buffer_size() for batch in extraction.batches)
         if size >= (gather_bytes or window // 4):
             size, keeping = 0, keeping + flush()
     keeping += flush()
@@ -95,7 +95,11 @@ def in_order(
 
 
 def on_dask(
-    scheduler: Any, tasks: list[Task], recipe: Recipe, window: int, land: Callable[[Outcome], Any]
+    scheduler: Any,
+    tasks: list[Task],
+    projection: Projection,
+    window: int,
+    land: Callable[[Outcome], Any],
 ) -> list[Outcome]:
     """Workers read, and this process keeps their rows. Dask runs a lost worker's tasks again."""
     try:
@@ -110,7 +114,7 @@ def on_dask(
 
     def submit(count: int) -> None:
         for _, task in zip(range(count), waiting, strict=False):
-            running.add(client.submit(_Sealed(task, recipe, window), pure=False))
+            running.add(client.submit(_Sealed(task, projection, window), pure=False))
 
     try:
         submit(4 * max(sum(client.nthreads().values()), 1))
@@ -128,11 +132,11 @@ class _Sealed:
     """A call that Dask does not look inside: it would rebuild the tuples in its arguments."""
 
     task: Task
-    recipe: Recipe
+    projection: Projection
     window: int
 
     def __call__(self) -> Outcome:
-        return perform(self.task, self.recipe, self.window)
+        return perform(self.task, self.projection, self.window)
 
 
 def checked(outcome: Outcome, previous_end: int | None, redo: Callable[[Task], Outcome]) -> Outcome:
@@ -147,7 +151,7 @@ def checked(outcome: Outcome, previous_end: int | None, redo: Callable[[Task], O
     return again
 
 
-def settle(outcomes: list[Outcome], redo: Callable[[Task], Outcome], team: Team) -> None:
+def settle(outcomes: list[Outcome], redo: Callable[[Task], Outcome], comm: Communicator) -> None:
     """Check every seam, the ones between ranks too, until all of them hold."""
     handed, ends = None, list[tuple[bool, int | None]]()
     while True:
@@ -157,7 +161,7 @@ def settle(outcomes: list[Outcome], redo: Callable[[Task], Outcome], team: Team)
             end = outcomes[index].end
             if outcomes[index].first < 0 and isinstance(outcome.task, Span):
                 end = None  # lost, until the rank before says where to start
-        before, ends = ends, team.everyone((bool(outcomes), end))
-        if ends == before or team.size == 1:
+        before, ends = ends, comm.allgather((bool(outcomes), end))
+        if ends == before or comm.size == 1:
             return
-        handed = next((end for busy, end in reversed(ends[: team.rank]) if busy), None)
+        handed = next((end for busy, end in reversed(ends[: comm.rank]) if busy), None)

@@ -9,8 +9,8 @@ import numpy as np
 from postcrunch.dialects import FileFormat, chat_exports
 from postcrunch.dialects.base import registered
 from postcrunch.dialects.direct_messages import UNTIED, may_be_direct
-from postcrunch.engine.harvest import harvester
-from postcrunch.engine.recipe import Recipe
+from postcrunch.engine.extraction import extractor
+from postcrunch.engine.projection import Projection
 from postcrunch.scan import RECORD, Tape
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[\s\x1e]*[\[{]")
@@ -35,30 +35,32 @@ def opens_like_json(head: bytes) -> bool:
 
 
 class _Probe:
-    def __init__(self, head: bytes, whole: bool, recipe: Recipe, envelope: str | None) -> None:
-        claims = harvester(recipe, envelope).claims
-        self.tape = Tape(np.frombuffer(head, np.uint8), claims.telling_keys)
+    def __init__(
+        self, head: bytes, whole: bool, projection: Projection, envelope: str | None
+    ) -> None:
+        dispatcher = extractor(projection, envelope).dispatcher
+        self.tape = Tape(np.frombuffer(head, np.uint8), dispatcher.telling_keys)
         self.layout = Json(self.tape.walk(final=whole).indent, envelope)
         self.records = self.tape[RECORD]
-        self.known = bool(len(claims.known(self.tape)))
+        self.known = bool(len(dispatcher.known(self.tape)))
         if self.known:
-            claims.meet(self.tape)
+            dispatcher.meet(self.tape)
 
 
-def identify(head: bytes, whole: bool, recipe: Recipe) -> Json | FileFormat | Unknown:
+def identify(head: bytes, whole: bool, projection: Projection) -> Json | FileFormat | Unknown:
     """`whole` says that nothing follows the head."""
     if not head.removeprefix(b"\xef\xbb\xbf").strip():
         return EMPTY if whole else Json(0)
     likely = opens_like_json(head)
-    if likely and chat_exports.matches(head, recipe.hints):
+    if likely and chat_exports.matches(head, projection.hints):
         return chat_exports.FORMAT  # before the probe, which would find its messages
-    formats = (x for x in registered()[1] if x.matches(head, recipe.hints))
+    formats = (x for x in registered()[1] if x.matches(head, projection.hints))
     if not likely and (found := next(formats, None)):
         return found
-    probe = _Probe(head, whole, recipe, None)
+    probe = _Probe(head, whole, projection, None)
     if probe.known:
         return probe.layout
-    if other := _in_envelope(head, whole, recipe) or next(formats, None):
+    if other := _in_envelope(head, whole, projection) or next(formats, None):
         return other
     if probe.tape.bad_values[UNTIED]:
         return Unknown(
@@ -67,22 +69,24 @@ def identify(head: bytes, whole: bool, recipe: Recipe) -> Json | FileFormat | Un
         )
     if likely and not len(probe.records):
         return probe.layout  # no record at all, or none that is whole: reading will say which
-    return Unknown(f"is in no known format: {_describe(head, probe)}")
+    return Unknown(f"is in no known format: {_describe(head, probe, projection)}")
 
 
-def _in_envelope(head: bytes, whole: bool, recipe: Recipe) -> Json | None:
+def _in_envelope(head: bytes, whole: bool, projection: Projection) -> Json | None:
     """Records in an array under any key, unless a dialect knows that very key as its own."""
     keys = dict.fromkeys(key.decode(errors="replace") for key in _ARRAY_OF_OBJECTS.findall(head))
     for key in list(keys)[:4]:
-        probe = _Probe(head, whole, recipe, key)
+        probe = _Probe(head, whole, projection, key)
         if probe.known:
             shortened = head[: probe.tape.ends(probe.records[:1])[0]] + b"]}"
-            return Json(0) if _Probe(shortened, True, recipe, None).known else probe.layout
+            return Json(0) if _Probe(shortened, True, projection, None).known else probe.layout
     return None
 
 
-def _describe(head: bytes, probe: _Probe) -> str:
+def _describe(head: bytes, probe: _Probe, projection: Projection) -> str:
     advice = "If it holds posts, name their columns, as in --column text=NAME"
+    if named := ", ".join(name for _, name in projection.hints.column):
+        advice = f"No record has all that --column names: {named}"
     if len(probe.records) and opens_like_json(head):
         try:
             record = json.loads(probe.tape[RECORD.raw()][0].as_py() or "")

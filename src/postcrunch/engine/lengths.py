@@ -7,8 +7,8 @@ from typing import Any
 # The columns that people write at length in, each with its view and the bytes of one value.
 LONG_COLUMNS = {
     "text": ("copies", "strlen(text)"),
-    "description": ("sightings", "strlen(description)"),
-    "raw": ("rejected", "octet_length(raw)"),
+    "description": ("all_sightings", "strlen(description)"),
+    "raw": ("all_rejected", "octet_length(raw)"),
 }
 SHORT_BYTES = 512
 

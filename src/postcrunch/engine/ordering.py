@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from postcrunch import sql
+from postcrunch.model import sql
 
 KEY = "sort key"
 _TERM = "sort term "

@@ -1,44 +1,83 @@
-"""Keeping an answer from taking the place of what it was read from."""
+"""The one check that no output takes the place of anything that its run reads."""
 
-from collections.abc import Iterable
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from postcrunch.dialects import Hints
-from postcrunch.engine.harvest import harvester
-from postcrunch.engine.identify import Json, Unknown, identify
-from postcrunch.engine.recipe import Recipe
+from postcrunch.engine.projection import Projection
+from postcrunch.engine.reading import Reading
+from postcrunch.engine.tasks import Files
 from postcrunch.errors import InputError
-from postcrunch.sources.chunks import Piece, joined
-from postcrunch.sources.containers import is_container
-from postcrunch.sources.entries import entries_of, expand
-from postcrunch.sources.streams import HEAD_BYTES, is_wide_text
+from postcrunch.sources.chunks import STREAM_WINDOW_BYTES
+from postcrunch.sources.containers import SCRIPT
+from postcrunch.sources.entries import STDIN, Entry
 from postcrunch.store import is_store
+from postcrunch.store.folder import OWN_NAMES
+
+FileId = tuple[int, int]
 
 
-def check_not_a_source(out: Path, sources: Iterable[str], hints: Hints) -> None:
-    """A source's folder may hold an earlier answer, which gives no rows and can be replaced."""
-    if not out.is_file():
-        return
-    for path in (path for source in sources for path in expand(source)):
-        for entry in entries_of(path, lambda _: False):
-            same = entry.size is not None and out.samefile(entry.path)
-            if same and (entry.named or is_store(path) or _would_be_read(out, hints)):
-                raise InputError(f"{out} is one of the sources, and would be overwritten")
+def check_outputs(
+    outputs: Sequence[str],
+    inputs: Sequence[str],
+    entries: Sequence[Entry] = (),
+    hints: Hints | None = None,
+    target_store: str | None = None,
+) -> None:
+    """`entries` is the run's own list of its sources' files, and `inputs` are its other files."""
+    listed = functools.cache(lambda: _by_id(entries, inputs))  # most outputs are new files
+    seen = set()
+    for out in outputs:
+        path = Path(os.path.realpath(out))
+        if path in seen and not path.is_char_device():
+            raise InputError(f"{out} is named for two outputs")
+        seen.add(path)
+        if _is_part_of_a_store(path, target_store):
+            raise InputError(f"{out} is part of a store, and would be overwritten")
+        if _is_read(path, listed, hints or Hints()):
+            raise InputError(f"{out} is one of this run's inputs, and would be overwritten")
 
 
-def _would_be_read(path: Path, hints: Hints) -> bool:
-    with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
-    if is_container(head) or is_wide_text(head):
-        return path.suffix.lower() != ".xlsx"
-    whole = len(head) < HEAD_BYTES
-    recipe = Recipe.of({"accounts": frozenset(), "edges": frozenset()}, hints, "entities")
-    found = identify(head, whole, recipe)
-    if not isinstance(found, Json) or not whole:
-        return not isinstance(found, Unknown)
-    reader = harvester(recipe, found.envelope)
-    chunk = joined([Piece("", head)], reader.claims.keys())
-    harvest = reader.harvest(chunk, lambda at: at.astype(np.int64))
-    return bool(harvest.batches or harvest.ledger.rejected)
+def _file_id(path: str | Path) -> FileId | None:
+    """The same for every name of a file."""
+    with contextlib.suppress(OSError):
+        status = os.stat(0 if path == STDIN else path)  # noqa: PTH116 (it takes a descriptor too)
+        return status.st_dev, status.st_ino
+    return None
+
+
+def _by_id(entries: Sequence[Entry], inputs: Sequence[str]) -> dict[FileId | None, Entry | None]:
+    """None for a file that is surely read, and its entry for one that a folder happens to hold."""
+    folders = {Path(x.path).parent for x in entries if x.path.endswith(SCRIPT)}
+    siblings = [str(path) for folder in folders for path in folder.glob(f"*{SCRIPT}")]
+    surely = [*inputs, *siblings, *(x.path for x in entries if x.named)]
+    found: dict[FileId | None, Entry | None] = {_file_id(x.path): x for x in entries}
+    return found | dict.fromkeys(map(_file_id, surely))
+
+
+def _is_read(
+    path: Path, listed: Callable[[], dict[FileId | None, Entry | None]], hints: Hints
+) -> bool:
+    if not os.path.isfile(path) or (id := _file_id(path)) not in listed():  # noqa: PTH113 (quiet)
+        return False
+    entry = listed()[id]
+    return entry is None or _gives_rows(entry, hints)
+
+
+def _gives_rows(entry: Entry, hints: Hints) -> bool:
+    """A source's folder may hold an earlier answer, which gives none and can be replaced."""
+    every_table = dict.fromkeys(("accounts", "edges"), frozenset[str]())
+    projection = Projection.of(every_table, hints, "entities")
+    reading = Reading(Files(0, (entry,), 0), projection, STREAM_WINDOW_BYTES, lambda _: None)
+    return any(extraction.batches or extraction.ledger.rejected for extraction in reading)
+
+
+def _is_part_of_a_store(path: Path, target_store: str | None) -> bool:
+    target = target_store and Path(os.path.realpath(target_store))
+    return path == target or any(
+        step.name in OWN_NAMES and (step.parent == target or is_store(str(step.parent)))
+        for step in (path, *path.parents)
+    )

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.tasks import Span
-from postcrunch.engine.team import Team
 
 
 class Profile:
@@ -30,21 +30,21 @@ class Profile:
     def add(self, outcomes: list[Outcome]) -> None:
         self.tasks += map(describe, outcomes)
 
-    def report(self, team: Team, began: float, bytes_sent: int) -> dict[str, Any]:
+    def report(self, comm: Communicator, began: float, bytes_sent: int) -> dict[str, Any]:
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         mine = {
-            "rank": team.rank,
+            "rank": comm.rank,
             "host": socket.gethostname(),
             "phases": dict(self.phases),
             "bytes_sent": bytes_sent,
             "peak_memory_bytes": peak * (1 if sys.platform == "darwin" else 1024),
             "tasks": [task | {"began": max(task["began"] - began, 0)} for task in self.tasks],
         }
-        return {"seconds": time.time() - began, "ranks": team.everyone(mine)}
+        return {"seconds": time.time() - began, "ranks": comm.allgather(mine)}
 
-    def write(self, path: str, team: Team, began: float, bytes_sent: int) -> None:
-        report = self.report(team, began, bytes_sent)
-        if team.rank == 0:
+    def write(self, path: str, comm: Communicator, began: float, bytes_sent: int) -> None:
+        report = self.report(comm, began, bytes_sent)
+        if comm.rank == 0:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             Path(path).write_text(json.dumps(report, indent=1) + "\n")
 

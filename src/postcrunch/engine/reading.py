@@ -1,4 +1,4 @@
-"""The one task body: a task's bytes to harvests, whatever executor runs it."""
+"""The one task body: a task's bytes to extractions, whatever executor runs it."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from postcrunch.dialects import FileFormat
-from postcrunch.engine.harvest import Harvest, Harvester, harvester, rejected_batch
+from postcrunch.engine.extraction import Extraction, Extractor, extractor, rejected_batch
 from postcrunch.engine.identify import Json, identify, opens_like_json
-from postcrunch.engine.recipe import Recipe
+from postcrunch.engine.projection import Projection
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
-from postcrunch.model import ORDER, Ledger, Rejection
+from postcrunch.model import ORDER
+from postcrunch.model.ledger import Ledger, Rejection
 from postcrunch.native.arrays import to_numpy
 from postcrunch.sources.chunks import (
     STREAM_WINDOW_BYTES,
@@ -36,34 +37,39 @@ TRIMMED = "of the lines had text around a record, and only the record was read"
 
 
 class Reading:
-    """Iterate for a task's harvests. Afterwards, `first` and `end` are a span's true bounds."""
+    """Iterate for a task's extractions. Afterwards, `first` and `end` are a span's true bounds."""
 
     def __init__(
-        self, task: Task, recipe: Recipe, window: int, advance: Callable[[int], None]
+        self, task: Task, projection: Projection, window: int, advance: Callable[[int], None]
     ) -> None:
-        self._task, self._recipe, self._window, self._advance = task, recipe, window, advance
+        self._task, self._projection, self._window, self._advance = (
+            task,
+            projection,
+            window,
+            advance,
+        )
         self._bundle = min(window, STREAM_WINDOW_BYTES)
         self._position = task.number << TASK_BITS
-        self._notes = Harvest()
+        self._notes = Extraction()
         self.first = self.end = -1
         self.mapping_seconds = 0.0
 
-    def __iter__(self) -> Iterator[Harvest]:
+    def __iter__(self) -> Iterator[Extraction]:
         task = self._task
         yield from self._span(task) if isinstance(task, Span) else self._files(task)
         yield self._notes
 
-    def _harvest(self, reader: Harvester, chunk: Chunk) -> Harvest:
+    def _extract(self, reader: Extractor, chunk: Chunk) -> Extraction:
         began, base = time.perf_counter(), self._position
         self._position += (len(chunk.tape.data) >> STEP_BITS) + 1
-        harvest = reader.harvest(chunk, lambda at: base + (at.astype(np.int64) >> STEP_BITS))
+        extraction = reader.extract(chunk, lambda at: base + (at.astype(np.int64) >> STEP_BITS))
         if trimmed := chunk.tape.trimmed():
-            harvest.ledger.bad_values[TRIMMED] += trimmed
+            extraction.ledger.bad_values[TRIMMED] += trimmed
         self.mapping_seconds += time.perf_counter() - began
-        return harvest
+        return extraction
 
-    def _span(self, span: Span) -> Iterator[Harvest]:
-        reader = harvester(self._recipe, span.layout.envelope)
+    def _span(self, span: Span) -> Iterator[Extraction]:
+        reader = extractor(self._projection, span.layout.envelope)
         guess = None if span.exact else span.layout.indent
         done = span.start
         try:
@@ -72,16 +78,16 @@ class Reading:
                 for chunk in windows(
                     span.path,
                     view,
-                    reader.claims.keys,
+                    reader.dispatcher.keys,
                     span.start,
                     span.stop,
                     window=self._window,
                     guess_indent=guess,
                 ):
                     view.check()  # a tape of changing bytes is not fit to decode
-                    harvest = self._harvest(reader, chunk)
+                    extraction = self._extract(reader, chunk)
                     view.check()
-                    yield harvest
+                    yield extraction
                     first, self.end = (at - chunk.starts[0] for at in chunk.bounds)
                     self.first = first if self.first < 0 else self.first
                     self._advance(max(min(self.end, span.stop) - done, 0))
@@ -91,7 +97,7 @@ class Reading:
                 raise
             self.first = -1  # perhaps only a bad guess: it is read again from the true start
 
-    def _files(self, task: Files) -> Iterator[Harvest]:
+    def _files(self, task: Files) -> Iterator[Extraction]:
         opener = Opener(self._advance, self._notes.ledger.losses.append)
         small: list[Document] = []
         size = 0
@@ -109,23 +115,25 @@ class Reading:
                         yield from self._document(document)
         yield from self._small(small)
 
-    def _small(self, documents: list[Document]) -> Iterator[Harvest]:
+    def _small(self, documents: list[Document]) -> Iterator[Extraction]:
         """Read them together."""
-        reader, done = harvester(self._recipe), 0
+        reader, done = extractor(self._projection), 0
         pieces = [Piece(x.name, x.stream.head) for x in documents]
-        for chunk in bundles(pieces, reader.claims.keys, self._window):
+        for chunk in bundles(pieces, reader.dispatcher.keys, self._window):
             yield from self._bundled(documents[done : done + len(chunk.pieces)], reader, chunk)
             done += len(chunk.pieces)
 
     def _bundled(
-        self, documents: list[Document], reader: Harvester, chunk: Chunk
-    ) -> Iterator[Harvest]:
+        self, documents: list[Document], reader: Extractor, chunk: Chunk
+    ) -> Iterator[Extraction]:
         """Look closer only at those in which no record is known."""
-        chunk.tape = reader.claims.fitted(chunk.tape)
+        chunk.tape = reader.dispatcher.fitted(chunk.tape)
         known = np.zeros(len(documents), bool)
-        known[np.searchsorted(chunk.starts, reader.claims.known(chunk.tape), "right") - 1] = True
+        known[np.searchsorted(chunk.starts, reader.dispatcher.known(chunk.tape), "right") - 1] = (
+            True
+        )
         if known.all():
-            yield self._harvest(reader, chunk)
+            yield self._extract(reader, chunk)
             return
         start = 0
         for odd in np.flatnonzero(~known).tolist():
@@ -134,40 +142,40 @@ class Reading:
             start = odd + 1
         yield from self._small(documents[start:])
 
-    def _document(self, document: Document) -> Iterator[Harvest]:
+    def _document(self, document: Document) -> Iterator[Extraction]:
         name, stream, ledger = document.name, document.stream, self._notes.ledger
-        found = identify(stream.head, stream.is_short, self._recipe)
+        found = identify(stream.head, stream.is_short, self._projection)
         if isinstance(found, Json):
-            reader = harvester(self._recipe, found.envelope)
+            reader = extractor(self._projection, found.envelope)
             view = StreamView(read_ahead(stream.blocks()))
-            for chunk in windows(name, view, reader.claims.keys, window=self._bundle):
-                yield self._harvest(reader, chunk)
+            for chunk in windows(name, view, reader.dispatcher.keys, window=self._bundle):
+                yield self._extract(reader, chunk)
         elif isinstance(found, FileFormat):
             ledger.recognised += 1
             last: dict[str, int] = {}  # a store takes these rows back if the file grows
-            for harvest in self._converted(found.read(document, self._recipe.hints)):
-                for table, _, rows in harvest.batches:
+            for extraction in self._converted(found.read(document, self._projection.hints)):
+                for table, _, rows in extraction.batches:
                     if ORDER in rows.schema.names:
                         last[table] = max(last.get(table, 0), int(to_numpy(rows[ORDER]).max()))
-                yield harvest
+                yield extraction
             ledger.last_rows[name] = sorted(set(last.values()))
         elif document.named and stream.head.strip():
             raise InputError(f"{name} {found.seen}")
         else:
             ledger.skipped.append(f"{name}, which {found.seen}")
 
-    def _converted(self, items: Iterable[Piece | Rejection]) -> Iterator[Harvest]:
-        reader, size = harvester(self._recipe), 0
+    def _converted(self, items: Iterable[Piece | Rejection]) -> Iterator[Extraction]:
+        reader, size = extractor(self._projection), 0
         pieces: list[Piece] = []
         rejections: list[Rejection] = []
 
-        def finish() -> Iterator[Harvest]:
-            for chunk in bundles(pieces.copy(), reader.claims.keys, self._window):
-                yield self._harvest(reader, chunk)
+        def finish() -> Iterator[Extraction]:
+            for chunk in bundles(pieces.copy(), reader.dispatcher.keys, self._window):
+                yield self._extract(reader, chunk)
             if count := len(rejections):
-                kept = [rejected_batch(rejections)] * ("rejected" in dict(self._recipe.needs))
+                kept = [rejected_batch(rejections)] * ("rejected" in dict(self._projection.needs))
                 shown = rejections[: Ledger.SHOWN]
-                yield Harvest(kept, Ledger(read=count, rejected=count, rejections=shown))
+                yield Extraction(kept, Ledger(read=count, rejected=count, rejections=shown))
             pieces.clear()
             rejections.clear()
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from postcrunch.engine.options import Options, size_in_bytes
+from postcrunch.options.shared import Options, size_in_bytes
 
 MAX_WINDOW_BYTES = 64 << 20
 DEFAULT_HELD_BYTES = 384 << 20

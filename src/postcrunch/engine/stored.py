@@ -1,21 +1,32 @@
-"""A store as a source: its parts are parcels already, so nothing is read until a query asks."""
+"""A store as a source: its parts are partitions already, so nothing is read until a query asks."""
 
 from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
-from postcrunch import model, sql
+from postcrunch import model
+from postcrunch.dialects import bookmarks
 from postcrunch.dialects.normalise import TAG_RULES, fold_tags
-from postcrunch.engine.database import Database
+from postcrunch.engine.exchange import ParallelDatabase
 from postcrunch.engine.executors import in_order
-from postcrunch.engine.harvest import Batch
-from postcrunch.engine.parcels import Parcel
+from postcrunch.engine.extraction import Batch
+from postcrunch.engine.partitions import Partition
+from postcrunch.engine.projection import Projection
 from postcrunch.engine.reading import TASK_BITS
-from postcrunch.engine.recipe import Recipe
 from postcrunch.engine.tasks import share
-from postcrunch.model import Ledger
+from postcrunch.model import sql
+from postcrunch.model.identity import (
+    FINGERPRINT,
+    FINGERPRINT_COLUMNS,
+    FINGERPRINT_SQL,
+    MADE_ID,
+    UNKNOWN_PLATFORM,
+)
+from postcrunch.model.ledger import Ledger
 from postcrunch.native.arrays import whole
 from postcrunch.store import Part, Store
+from postcrunch.store.manifest import TABLES
 from postcrunch.store.parts import read_part
 
 
@@ -34,13 +45,29 @@ class Source(NamedTuple):
         return ledger
 
 
-def parcel_at(path: str, part: Part, first_task: int = 0) -> Parcel:
+def partition_at(
+    path: str, part: Part, first_task: int = 0, fingerprinted: bool = False
+) -> Partition:
     columns = {name: sql.name(name) for name in part.checks if name}
     if first_task:
         columns[model.ORDER] += f" + {first_task << TASK_BITS}"
     if part.unnamed_authors:
         columns[model.HANDLE_AS_ID] = "case when author_id is null then author_handle end"
-    return Parcel(part.table, part.platform, path, part.rows, tuple(columns.items()), True)
+    if part.table == "posts" and part.platform == bookmarks.PLATFORM:
+        columns["tags"] = bookmarks.WITHOUT_PRIVATE_TAGS  # a version 1 store may hold them
+    if fingerprinted:
+        columns[FINGERPRINT] = FINGERPRINT_SQL
+    return Partition(part.table, part.platform, path, part.rows, tuple(columns.items()), True)
+
+
+def needs_fingerprint(path: Path, part: Part) -> bool:
+    """Whether an id alone may fail to identify some post of a part."""
+    import pyarrow.parquet as pq
+
+    if part.table != "posts" or part.platform == UNKNOWN_PLATFORM:
+        return part.table == "posts"
+    ids = pq.read_metadata(path).row_group(0).column(list(part.checks).index("id")).statistics
+    return not ids.has_min_max or ids.min[: len(MADE_ID)] <= MADE_ID <= ids.max
 
 
 def within(part: Part, since: datetime | None, until: datetime | None) -> bool:
@@ -52,28 +79,39 @@ def within(part: Part, since: datetime | None, until: datetime | None) -> bool:
     return not early and not (until and part.first > until.timestamp() * 1e6 + 1)
 
 
-def parcels(
-    database: Database, source: Source, parts: Sequence[Part], recipe: Recipe
-) -> list[Parcel]:
-    """This rank's share of the parts that the recipe needs, checked in the columns it needs."""
-    needs, store, team = dict(recipe.needs), source.store, database.team
-    mine = []
-    for table in needs:
+def own_parts(database: ParallelDatabase, parts: Sequence[Part]) -> list[Part]:
+    """This rank's share of each table."""
+    mine, comm = [], database.comm
+    for table in TABLES:
         found = [part for part in parts if part.table == table]
-        mine += found[share([part.rows for part in found], team.rank, team.size)]
+        mine += found[share([part.rows for part in found], comm.rank, comm.size)]
+    return mine
 
-    def open_part(part: Part) -> Parcel:
-        columns = {*needs[part.table], model.ORDER} - {model.HANDLE_AS_ID}
-        if part.unnamed_authors and model.HANDLE_AS_ID in needs[part.table]:
+
+def partitions(
+    database: ParallelDatabase, source: Source, parts: Sequence[Part], projection: Projection
+) -> list[Partition]:
+    """This rank's share of the parts that the projection needs, checked in the columns it needs."""
+    needs, store = dict(projection.needs), source.store
+    mine = [part for part in own_parts(database, parts) if part.table in needs]
+
+    def open_part(part: Part) -> Partition:
+        wanted = {*needs[part.table], model.ORDER}
+        columns = wanted - {model.HANDLE_AS_ID, FINGERPRINT}
+        if part.unnamed_authors and model.HANDLE_AS_ID in wanted:
             columns.add("author_handle")
-        if "tags" not in columns or recipe.tag_rule not in TAG_RULES:
-            return parcel_at(str(store.checked(part, columns)), part, source.first_task)
-        rows = read_part(store.checked(part, {*columns, "text"}), sorted({*columns, "text"}))
-        tags = fold_tags(TAG_RULES[recipe.tag_rule](whole(rows["text"])))
-        rows = rows.select(sorted(columns - {"tags"})).append_column("tags", tags)
-        kept = database.keep(Batch(part.table, part.platform, rows))
-        spelled = parcel_at("", part, source.first_task).columns
-        wanted = columns | set(needs[part.table])
-        return kept._replace(columns=tuple(x for x in spelled if x[0] in wanted))
+        if doubtful := FINGERPRINT in wanted and needs_fingerprint(store.checked(part, ()), part):
+            columns |= FINGERPRINT_COLUMNS
+        retagged = "tags" in columns and projection.tag_rule in TAG_RULES
+        path = store.checked(part, columns := columns | ({"text"} if retagged else set()))
+        partition = partition_at(str(path), part, source.first_task, doubtful)
+        if not retagged:
+            return partition
+        rows = read_part(path, sorted(columns - {"tags"}))
+        tags = fold_tags(TAG_RULES[projection.tag_rule](whole(rows["text"])))
+        if not doubtful and "text" not in wanted:
+            rows = rows.drop_columns("text")
+        kept = database.keep(Batch(part.table, part.platform, rows.append_column("tags", tags)))
+        return kept._replace(columns=tuple(x for x in partition.columns if x[0] in wanted))
 
     return list(in_order(open_part, mine, database.budget.workers, ahead=len(mine)))

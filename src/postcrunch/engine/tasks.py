@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from postcrunch.engine.identify import Json, identify
-from postcrunch.engine.recipe import Recipe
+from postcrunch.engine.projection import Projection
 from postcrunch.sources.containers import is_container, members
 from postcrunch.sources.entries import Entry
 from postcrunch.sources.stamps import Stamp, unchanged
@@ -60,8 +60,11 @@ def chunk_size_for(entries: list[Entry], workers: int, largest: int) -> int:
     return max(min(total // (4 * workers), largest), min(total // workers + 1, 4 << 20), 1 << 16)
 
 
-def plan(
-    entries: Iterable[Entry], recipe: Recipe, chunk_size: int, resume: dict[str, int] | None = None
+def split_into_tasks(
+    entries: Iterable[Entry],
+    projection: Projection,
+    chunk_size: int,
+    resume: dict[str, int] | None = None,
 ) -> list[Task]:
     """In input order, numbered from 0. `resume` says where plain JSON files were left."""
     tasks: list[Task] = []
@@ -76,7 +79,7 @@ def plan(
         cost = 0
 
     for entry in _sampled(entries):
-        for part in _parts(entry, recipe, chunk_size, (resume or {}).get(entry.path, 0)):
+        for part in _parts(entry, projection, chunk_size, (resume or {}).get(entry.path, 0)):
             if isinstance(part, Span):
                 close_group()
                 tasks.append(part._replace(number=len(tasks)))
@@ -103,7 +106,7 @@ def _sampled(entries: Iterable[Entry]) -> Iterator[Entry]:
 
 
 def _parts(
-    entry: Entry, recipe: Recipe, chunk_size: int, start: int
+    entry: Entry, projection: Projection, chunk_size: int, start: int
 ) -> Iterator[Span | tuple[Entry, int]]:
     """Spans, or entries with their costs."""
     if not entry.size or (entry.size <= min(chunk_size, HEAD_BYTES) and not start):
@@ -113,7 +116,7 @@ def _parts(
         head = file.read(min(HEAD_BYTES, entry.size))
         inside = members(entry, head)
     packed = is_container(head) or is_wide_text(head)
-    layout = None if packed else identify(head, len(head) == entry.size, recipe)
+    layout = None if packed else identify(head, len(head) == entry.size, projection)
     if isinstance(layout, Json):
         cuts = [*range(start, entry.size, chunk_size), entry.size]
         for begin, stop in itertools.pairwise(cuts):

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from postcrunch.model.identity import fold
+
 _SHORT_FORMS = {"saint": "st", "sainte": "ste", "mt": "mount", "ft": "fort", "harbor": "harbour"}
 _SILENT = re.compile("['’ʻ\u0300-\u036f]")  # apostrophes, and accents once decomposed
 _BREAKS = re.compile(r"[\s!-/:-@\[-`{-~\u2010-\u2015]+")
@@ -11,7 +13,7 @@ _PARTS = re.compile(r"[,()、]")
 
 def key_of(name: str) -> str:
     """The same for "Mt. St John's" and "mount saint johns"."""
-    name = name.casefold()
+    name = fold(name)
     if name.isascii() and name.replace(" ", "").isalpha():  # most of a gazetteer
         words = name.split()
     else:

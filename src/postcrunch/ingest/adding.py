@@ -2,32 +2,33 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from postcrunch import model, sql
+from postcrunch import model
 from postcrunch.engine import executors, stored
-from postcrunch.engine.duplicates import find_dropped
+from postcrunch.engine.execution import Execution
 from postcrunch.engine.executors import Outcome, in_order
-from postcrunch.engine.filters import combined, filter_needs
-from postcrunch.engine.reading import TASK_BITS
-from postcrunch.engine.recipe import Recipe
-from postcrunch.engine.run import Run
-from postcrunch.engine.tasks import Task, plan
+from postcrunch.engine.loading import list_sources
+from postcrunch.engine.projection import Projection
+from postcrunch.engine.tasks import Task, split_into_tasks
 from postcrunch.errors import InputError
+from postcrunch.ingest import forgotten
 from postcrunch.ingest.changes import Change, change_in, settings_of, states_after
+from postcrunch.ingest.revision import emptied, rejected_revised, removed
+from postcrunch.ingest.sifting import Sifted, sift
 from postcrunch.ingest.staging import Stage
-from postcrunch.model import Ledger
-from postcrunch.native.arrays import to_arrow, to_numpy
-from postcrunch.sources.entries import entries_of, expand
-from postcrunch.store import Part, Store, disk, is_store
-from postcrunch.store.parts import read_part
+from postcrunch.ingest.upkeep import PATIENCE_SECONDS
+from postcrunch.model.ledger import Ledger
+from postcrunch.sources.entries import Entry
+from postcrunch.store import Part, Store, disk
+from postcrunch.store.cache import ANSWERS
 
 LARGEST_TASK_BYTES = 256 << 20
-SMALL_ADDITION = 20  # times fewer posts than are stored: then one pass finds its few rivals
 EVERYTHING = {name: frozenset(schema.names[1:]) for name, schema in model.SCHEMAS.items()}
 
 
@@ -41,43 +42,52 @@ class Work(NamedTuple):
         """A table's half-written last row looks whole, so it gives way when its file has grown."""
         return sorted(at for x in self.changes if x.grew_from for at in x.grew_from.last_rows)
 
+    @property
+    def read_again(self) -> list[Entry]:
+        """What had been read of the files that have grown, and are read from their start again."""
+        grown = ((x.entry, x.grew_from) for x in self.changes if not x.resume)
+        return [entry._replace(size=was.size, named=False) for entry, was in grown if was]
 
-def ingest(run: Run, sources: Sequence[str], folder: str) -> None:
-    """Afterwards, `run.ledger` accounts for what this ingest read."""
-    recipe = Recipe.of(EVERYTHING | {"rejected": frozenset()}, run.options.hints, "entities")
+
+def ingest(run: Execution, folder: str) -> tuple[Ledger, list[str]]:
+    """The ledger of what this ingest read, and its notes."""
+    projection = Projection.of(
+        EVERYTHING | {"rejected": frozenset()}, run.options.hints, "entities"
+    )
     with run.profile.phase("plan"):
-        work = run.team.from_first(None if run.team.rank else _plan(run, sources, folder, recipe))
-    assert work
+        work = run.db.once(lambda: _plan(run, folder, projection))
     if not work.changes:
-        run.notes.append("nothing is new")
-        return
-    outcomes = _stage(run, work, recipe)
-    # A store that holds posts has a known format, even if all that is new is half a line.
-    run.account(outcomes, [Ledger(recognised=len(work.store.manifest.parts))])
+        return Ledger(), ["nothing is new"]
+    outcomes = _stage(run, work, projection)
+    resumed = sum(run.comm.allgather(sum(not outcome.seconds for outcome in outcomes)))
+    ledger = run.accepted(outcomes, _known_already(run, work))
     with run.profile.phase("deduplicate"):
-        parts = _without_repeats(run, work, [x for done in outcomes for x in done.kept])
+        staged = [part for outcome in outcomes for part in outcome.kept]
+        sifted = sift(run.db, work.store, staged, work.withdrawn)
+        carried, added = _revised(run, work, sifted, staged)
+    new_posts = sum(part.rows for part in added if part.table == "posts")
+    filtered = ledger.posts - sifted.duplicates - new_posts
+    ledger = dataclasses.replace(
+        ledger, posts=new_posts, duplicates=sifted.duplicates, filtered=filtered
+    )
+    counted_twice = _ledger_of_rereading(run, work)
     with run.profile.phase("commit"):
-        added = [part for theirs in run.team.everyone(parts) for part in theirs]
-        new_posts = sum(part.rows for part in added if part.table == "posts")
-        run.ledger.filtered = run.ledger.posts - run.ledger.duplicates - new_posts
-        run.ledger.posts = new_posts
-        if run.team.rank == 0:
-            _commit(run, work, added)
-        run.team.everyone(None)
+        run.db.once(lambda: _commit(work, carried + added, sifted, ledger, counted_twice))
+    return ledger, [f"resumed: {resumed:,} of {len(work.tasks):,} chunks were already done"][
+        :resumed
+    ]
 
 
-def _plan(run: Run, sources: Sequence[str], folder: str, recipe: Recipe) -> Work:
-    paths = [path for source in sources for path in expand(source)]
-    target = os.path.realpath(folder)  # a pattern may match the store and its own files
-    if is_store(folder):
-        paths = [path for path in paths if not Path(os.path.realpath(path)).is_relative_to(target)]
-    if stores := list(filter(is_store, paths)):
-        raise InputError(f"{stores[0]} is a store: to ask several together, list them as sources")
-    entries = [entry for path in paths for entry in entries_of(path, is_store)]
+def _plan(run: Execution, folder: str, projection: Projection) -> Work:
+    entries = []
+    for source in list_sources(run, folder):
+        if not isinstance(source, Entry):
+            raise InputError(f"{source} is a store: to ask several together, list them as sources")
+        entries.append(source)
     store = run.cleanup.enter_context(Store.writing(folder, create=True))
     store.check_at_a_glance()
     settings = settings_of(run.options)
-    found = (change_in(entry, store.manifest, settings, recipe) for entry in entries)
+    found = (change_in(entry, store.manifest, settings, projection) for entry in entries)
     changes = list({x.entry.path: x for x in found if x}.values())
     if not changes:
         store.tidy()
@@ -88,12 +98,14 @@ def _plan(run: Run, sources: Sequence[str], folder: str, recipe: Recipe) -> Work
         unread = [x.entry._replace(size=(x.entry.size or 0) - x.resume) for x in changes]
         disk.replace(note, str(run.chunk_size(unread, LARGEST_TASK_BYTES)).encode())
     resume = {change.entry.path: change.resume for change in changes}
-    tasks = plan([change.entry for change in changes], recipe, int(note.read_text()), resume)
+    tasks = split_into_tasks(
+        [change.entry for change in changes], projection, int(note.read_text()), resume
+    )
     first = store.manifest.tasks
     return Work(store, changes, [task._replace(number=first + task.number) for task in tasks])
 
 
-def _stage(run: Run, work: Work, recipe: Recipe) -> list[Outcome]:
+def _stage(run: Execution, work: Work, projection: Projection) -> list[Outcome]:
     versions = {
         # A pipe is never the same twice.
         x.entry.path: repr(x) if x.now else os.urandom(8).hex()
@@ -104,99 +116,106 @@ def _stage(run: Run, work: Work, recipe: Recipe) -> list[Outcome]:
 
     def perform(task: Task) -> Outcome:
         gather = min(budget.window, budget.held // budget.workers)
-        keep = stage.keeper(task)
+        keep, advance = stage.keeper(task), run.progress.advance
         return stage.finish(
-            executors.perform(task, recipe, budget.window, keep, run.advance, gather)
+            executors.perform(task, projection, budget.window, keep, advance, gather)
         )
 
     def land(outcome: Outcome) -> Outcome:
         outcome.kept = list(map(stage.keeper(outcome.task), outcome.kept))
         return stage.finish(outcome)
 
-    outcomes = run.execute(work.tasks, recipe, perform, land, stage.finished)
-    if resumed := sum(run.team.everyone(sum(not outcome.seconds for outcome in outcomes))):
-        run.notes.append(f"resumed: {resumed:,} of {len(work.tasks):,} chunks were already done")
-    return outcomes
+    return run.read(work.tasks, projection, perform, land, stage.finished)
 
 
-def _without_repeats(run: Run, work: Work, parts: list[Part]) -> list[Part]:
-    """Parts that hold a repeated or filtered post are written again without it."""
-    store = work.store
-    recipe = Recipe.of(combined(filter_needs(run.options)), run.options.hints, "entities")
-    earlier = stored.parcels(run, stored.Source(store, 0), store.manifest.parts, recipe)
-    run.define(earlier + [stored.parcel_at(str(store.staged(x)), x) for x in parts], recipe)
-    is_new = f"position >= {store.manifest.tasks << TASK_BITS}"
-    rivals = ["true"]
-    if store.manifest.of("posts"):  # stored parts outside the new ids' range are never opened
-        ends = run.team.everyone(run.rows(f"select min(id), max(id) from copies where {is_new}")[0])
-        ids = [x for pair in ends for x in pair if x is not None] or [""]
-        rivals.append(f"id between {sql.literal(min(ids))} and {sql.literal(max(ids))}")
-    if work.withdrawn:
-        rivals.append(f"position not in ({', '.join(map(str, work.withdrawn))})")
-    copies = f"(select platform, id, position from copies where {' and '.join(rivals)})"
-    new_posts = sum(run.team.everyone(sum(x.rows for x in parts if x.table == "posts")))
-    if new_posts * SMALL_ADDITION < sum(part.rows for part in store.manifest.of("posts")):
-        new_ids = run.share(f"select id from copies where {is_new}")
-        copies = run.saved(f"from {copies} where id in (from {new_ids})")
-    dropped = find_dropped(run, copies, None, True)
-    run.ledger.duplicates = dropped.duplicates
-    queries = [dropped.positions]
-    if chosen := run.condition():
-        queries.append(f"select position from copies where {is_new} and ({chosen}) is not true")
-    if not any(queries):
-        return parts
-    losers = to_numpy(run.table(" union ".join(filter(None, queries)) + " order by 1")[0])
-
-    def rewrite(part: Part) -> list[Part]:
-        if part.table != "posts":
-            return [part]
-        return _without(store, part, lambda _: store.staged(part), losers)
-
-    return [part for left in in_order(rewrite, parts, run.budget.workers) for part in left]
+def _known_already(run: Execution, work: Work) -> Ledger:
+    """What is new may be half a line, but what came before it had a format and its columns."""
+    manifest, settings = work.store.manifest, settings_of(run.options)
+    tried = any(source.settings == settings for source in manifest.sources.values())
+    columns = Counter(name for _, name in run.options.hints.column if tried)
+    return Ledger(recognised=len(manifest.parts), columns_found=columns)
 
 
-def _without(
-    store: Store, part: Part, locate: Callable[[Part], Path], positions: np.ndarray
-) -> list[Part]:
-    """What is left of a part without the rows at these sorted positions."""
-    low, high = part.positions or (0, -1)
-    positions = positions[slice(*np.searchsorted(positions, [low, high + 1]))]
-    if not len(positions):
-        return [part]
-    kept = ~np.isin(to_numpy(read_part(locate(part), [model.ORDER])[0]), positions)
-    if kept.all() or not kept.any():
-        return [part] if kept.any() else []
-    return [store.successor(part, read_part(locate(part)).filter(to_arrow(kept)))]
-
-
-def _carried_over(work: Work) -> list[Part]:
-    """The stored parts, less the half-written records that have now been read whole."""
-    store, withdrawn, parts = work.store, np.array(work.withdrawn, np.int64), []
+def _revised(
+    run: Execution, work: Work, sifted: Sifted, staged: list[Part]
+) -> tuple[list[Part], list[Part]]:
+    """All ranks' stored parts and new parts, as they will be committed."""
+    store, old = work.store, work.store.manifest
+    digests = forgotten.joined(old.forgotten, sifted.learnt)
+    platforms = {x for theirs in run.comm.allgather({x.platform for x in staged}) for x in theirs}
+    platforms = {*old.platforms, *platforms}
     changes = {change.entry.path: change for change in work.changes}
-    for part in store.manifest.parts:
-        if not (change := changes.get(part.tail_of)):
-            parts += _without(store, part, store.checked, withdrawn)
-        elif not change.grew_from:  # the file was replaced, so that record stays rejected
-            parts.append(dataclasses.replace(part, tail_of=""))
-    return parts
+    again = tuple(f"{entry.path}/" for entry in work.read_again)
+
+    def new_rejections(rows: pa.Table) -> pa.Table:
+        rows = forgotten.rejected_without(rows, digests, platforms)
+        if not run.options.is_filtered:
+            return rows
+        return emptied("raw")(
+            rows, np.ones(len(rows), bool)
+        )  # no filter can judge a damaged record
+
+    def old_rejections(rows: pa.Table) -> pa.Table:
+        repeated = [f"{name}/".startswith(again) for name in rows["source"].to_pylist()]
+        rows = removed(rows, np.array(repeated, bool))
+        return forgotten.rejected_without(rows, sifted.learnt, platforms)
+
+    def add(part: Part) -> list[Part]:
+        if part.table == "rejected":
+            return rejected_revised(store, part, store.staged(part), new_rejections)
+        return sifted.revision.applied(part, store.staged)
+
+    def carry(part: Part) -> list[Part]:
+        if change := changes.get(part.tail_of):  # a half-written record, unless its file is another
+            return [] if change.grew_from else [dataclasses.replace(part, tail_of="")]
+        if part.table == "rejected" and (again or sifted.learnt):
+            return rejected_revised(store, part, store.checked(part), old_rejections)
+        return sifted.revision.applied(part, store.checked)
+
+    def everywhere(revise: Callable[[Part], list[Part]], mine: list[Part]) -> dict[str, list[Part]]:
+        done = zip((x.path for x in mine), in_order(revise, mine, run.budget.workers), strict=True)
+        return {path: x for theirs in run.comm.allgather(list(done)) for path, x in theirs}
+
+    carried, added = everywhere(carry, stored.own_parts(run.db, old.parts)), everywhere(add, staged)
+    in_stored_order = [x for part in old.parts for x in carried[part.path]]
+    return in_stored_order, [x for parts in added.values() for x in parts]
 
 
-def _commit(run: Run, work: Work, added: list[Part]) -> None:
-    store, old, ledger = work.store, work.store.manifest, run.ledger
-    parts = _carried_over(work) + added
-    totals = {name: old.ledger.get(name, 0) + count for name, count in ledger.counts().items()}
-    finished = sum(change.grew_from.cut for change in work.changes if change.grew_from)
-    withdrawn = totals["posts"] - sum(part.rows for part in parts if part.table == "posts")
-    totals["read"] -= finished + withdrawn
-    totals["rejected"] -= finished
-    totals["posts"] -= withdrawn
-    store.commit(
-        dataclasses.replace(
-            old,
-            tasks=old.tasks + len(work.tasks),
-            ledger=totals,
-            parts=parts,
-            sources=old.sources | states_after(work.changes, ledger),
-        )
+def _ledger_of_rereading(run: Execution, work: Work) -> Ledger:
+    """The records that this ingest has read, and that the store's ledger holds already."""
+    cut = sum(x.grew_from.cut for x in work.changes if x.grew_from and x.resume)
+    ledger, projection = (
+        Ledger(read=cut, rejected=cut),
+        Projection.of({}, run.options.hints, "entities"),
     )
-    store.tidy()
+    if entries := work.read_again:
+        tasks = split_into_tasks(entries, projection, run.chunk_size(entries, run.budget.window))
+        ledger.add(run.ledger_of(run.read(tasks, projection)))
+    return ledger
+
+
+def _commit(work: Work, parts: list[Part], sifted: Sifted, read: Ledger, twice: Ledger) -> None:
+    store, old = work.store, work.store.manifest
+    new = dataclasses.replace(
+        old,
+        tasks=old.tasks + len(work.tasks),
+        parts=parts,
+        sources=old.sources | states_after(work.changes, read),
+        forgotten=forgotten.joined(old.forgotten, sifted.learnt),
+    )
+    totals = {x: old.ledger.get(x, 0) + n - getattr(twice, x) for x, n in read.counts().items()}
+    totals["posts"] = new.rows("posts")
+    # A post that is read again comes as a duplicate, in a withdrawn row's place, or is filtered.
+    gone = old.rows("posts") + read.posts - totals["posts"]
+    forgotten_now = max(gone - len(work.withdrawn), 0) if sifted.learnt else 0
+    totals["filtered"] += forgotten_now - max(twice.posts - gone - read.duplicates, 0)
+    totals["duplicates"] = totals["read"] - sum(
+        totals[x] for x in ("posts", "filtered", "other", "rejected")
+    )
+    new.ledger = totals
+    if sifted.learnt and {x.path for x in old.parts} - {x.path for x in parts}:
+        store.commit_erasing(new, PATIENCE_SECONDS)
+    else:
+        store.drop_cache(ANSWERS)  # they may hold what a new notice deletes
+        store.commit(new)
+        store.tidy()

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from postcrunch.engine.identify import Json, identify
-from postcrunch.engine.options import Options, names_in
-from postcrunch.engine.recipe import Recipe
-from postcrunch.model import Ledger
+from postcrunch.engine.projection import Projection
+from postcrunch.model.ledger import Ledger
+from postcrunch.options.declaration import among
+from postcrunch.options.filters import Filters
+from postcrunch.options.shared import Options, ReadOptions
 from postcrunch.sources.entries import Entry
 from postcrunch.sources.streams import HEAD_BYTES
 from postcrunch.store import Manifest, SourceState
@@ -31,11 +33,11 @@ def settings_of(options: Options) -> str:
 
     Only what is set counts, so that a new option does not make every store read its files again.
     """
-    named = ("column", "date_format", "account", "relation", "match", "no_reposts")
-    about = {name: getattr(options, name) for name in named}
-    about |= {x: sorted(names_in(getattr(options, x))) for x in ("lang", "author", "with_tag")}
-    about["since"], about["until"] = options.period()
+    about = among(ReadOptions, options.chosen()) | among(Filters, options.chosen())
+    about |= {name: sorted(x) for name, x in about.items() if isinstance(x, tuple)}
+    about |= options.period()._asdict() | {"tz": None, "month": None}
     about["only_public"] = not options.include_private
+    about["narrowed_by"] = [layer.chosen() for layer in options.narrowed_by]
     chosen = json.dumps({name: x for name, x in about.items() if x}, sort_keys=True, default=str)
     return hashlib.sha256(chosen.encode()).hexdigest()[:8]
 
@@ -49,7 +51,9 @@ def fingerprint(path: str, size: int) -> str:
     return digest.hexdigest()[:24]
 
 
-def change_in(entry: Entry, manifest: Manifest, settings: str, recipe: Recipe) -> Change | None:
+def change_in(
+    entry: Entry, manifest: Manifest, settings: str, projection: Projection
+) -> Change | None:
     if (size := entry.size) is None:
         return Change(entry)
     entry = entry._replace(path=os.path.abspath(entry.path))  # noqa: PTH100 (links keep their names)
@@ -64,13 +68,13 @@ def change_in(entry: Entry, manifest: Manifest, settings: str, recipe: Recipe) -
         return Change(entry, now)
     if size == known.size:  # only touched, unless something changed between the samples
         return None if looks_same or size <= SAMPLES * SAMPLE_BYTES else Change(entry, now, known)
-    return Change(entry, now, known, _resume(entry.path, known, recipe))
+    return Change(entry, now, known, _resume(entry.path, known, projection))
 
 
-def _resume(path: str, known: SourceState, recipe: Recipe) -> int:
+def _resume(path: str, known: SourceState, projection: Projection) -> int:
     with Path(path).open("rb") as file:
         head = file.read(min(known.size, HEAD_BYTES))
-        if not isinstance(identify(head, len(head) == known.size, recipe), Json):
+        if not isinstance(identify(head, len(head) == known.size, projection), Json):
             return 0  # it is another format, or was passed over as being in none
         start = file.seek(max(known.resume - SAMPLE_BYTES, 0))
         before = file.read(known.resume - start).rstrip(b" \t\r\n,")

@@ -1,101 +1,86 @@
-"""`store forget`: remove posts and authors, and keep later ingests from bringing them back.
-
-The manifest remembers digests of their names, so that the names themselves are gone.
-"""
+"""`store forget`: remove posts and authors, and keep later ingests from bringing them back."""
 
 import dataclasses
-import hashlib
-import re
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-import pyarrow as pa
-
-from postcrunch import sql
-from postcrunch.engine.parcels import parquet_source
+from postcrunch.engine import stored
+from postcrunch.engine.execution import Execution
+from postcrunch.engine.projection import Projection
+from postcrunch.engine.tables import AS_READ, Tables
 from postcrunch.errors import InputError
+from postcrunch.ingest import forgotten
+from postcrunch.ingest.revision import Revision, rejected_revised
 from postcrunch.ingest.upkeep import PATIENCE_SECONDS
-from postcrunch.native.arrays import to_arrow
+from postcrunch.model import sql
+from postcrunch.model.identity import Name, fold
 from postcrunch.store import Store
 from postcrunch.store.manifest import TABLES
-from postcrunch.store.parts import read_part
-
-Digests = dict[str, list[str]]  # of posts' ids, authors' ids and lower-case handles
-DIGITS = 16
-
-# Where each kind of name can stand. A repost holds its original's text, so it goes too.
-_PLACES: dict[str, dict[str, tuple[str, ...]]] = {
-    "posts": {
-        "posts": ("id", "repost_of_id"),
-        "authors": ("author_id", "repost_of_author_id"),
-        "handles": ("lower(author_handle)",),
-    },
-    "accounts": {"authors": ("id",), "handles": ("lower(handle)",)},
-    "edges": {"posts": ("post_id",), "authors": ("source_id", "target_id")},
-    "deletions": {"posts": ("id",), "authors": ("regexp_extract(id, '^at://([^/]+)', 1)",)},
-}
 
 
-def _digest(name: str) -> str:
-    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:DIGITS]
-
-
-def _names_any(raw: bytes, digests: set[str]) -> bool:
-    """A rejected record has no fields, so each of its words and values is taken for a name."""
-    text = raw.decode(errors="replace").replace("\\/", "/")
-    words = {*re.findall(r"\w+", text), *re.findall(r'[^\s",]+', text)}
-    return any(_digest(x) in digests for word in words for x in {word, word.lower()})
-
-
-def without_forgotten(table: str, rows: pa.Table, forgotten: Digests) -> pa.Table:
-    if table == "rejected" and (digests := {x for found in forgotten.values() for x in found}):
-        kept = [not _names_any(raw, digests) for raw in rows["raw"].to_pylist()]
-        return rows.filter(to_arrow(np.array(kept, bool)))
-    tests = [
-        f"sha256({place})[:{DIGITS}] in ({sql.literals(forgotten[kind])})"
-        for kind, places in _PLACES.get(table, {}).items()
-        for place in places
-        if forgotten.get(kind)
-    ]
-    if not tests:
-        return rows
-    return rows.filter(sql.select(f"({' or '.join(tests)}) is not true", rows)[0])
-
-
-def _ids_of(store: Store, handles: list[str]) -> list[str]:
-    ids, named = [], sql.literals(handles)
-    for table, *columns in (("accounts", "id", "handle"), ("posts", "author_id", "author_handle")):
-        if handles and (
-            paths := [str(store.checked(x, columns)) for x in store.manifest.of(table)]
-        ):
-            id, handle = columns
-            query = f"select distinct {id} from {parquet_source(paths)} where lower({handle}) in"
-            with sql.connect(temp_directory="") as connection:
-                ids += [x for (x,) in connection.execute(f"{query} ({named})").fetchall() if x]
-    return ids
-
-
-def forget(folder: str, posts: Sequence[str] = (), authors: Sequence[str] = ()) -> dict[str, int]:
+def forget(
+    run: Execution, folder: str, posts: Sequence[str], authors: Sequence[str]
+) -> dict[str, int]:
     """Authors go by id or handle. Returns how many rows left each table."""
-    posts, authors = [x.strip() for x in posts], [x.strip().removeprefix("@") for x in authors]
-    if not all([*posts, *authors]):
-        raise InputError("an id or handle to forget cannot be empty")
-    with Store.writing(folder) as store:
-        old, handles = store.manifest, [name.lower() for name in authors]
-        names = {"posts": posts, "authors": authors + _ids_of(store, handles), "handles": handles}
-        forgotten = {
-            kind: sorted({*old.forgotten.get(kind, ()), *map(_digest, found)})
-            for kind, found in names.items()
-        }
-        parts, removed = [], dict.fromkeys(TABLES, 0)
-        for part in old.parts:
-            rows = without_forgotten(part.table, read_part(store.checked(part)), forgotten)
-            removed[part.table] += part.rows - len(rows)
-            parts += store.narrowed(part, rows)
-        ledger = dict(old.ledger)
-        ledger["posts"] = ledger.get("posts", 0) - removed["posts"]
-        ledger["filtered"] = ledger.get("filtered", 0) + removed["posts"]
-        store.commit(dataclasses.replace(old, parts=parts, ledger=ledger, forgotten=forgotten))
-        store.tidy(PATIENCE_SECONDS, despite_readers=True)
-        store.drop_cache()
+    if run.comm.size > 1:
+        raise InputError("forget runs in one process: start it without mpiexec or srun")
+    store, db = run.cleanup.enter_context(Store.writing(folder)), run.db
+    old, projection = store.manifest, Projection.of(forgotten.NEEDS, run.options.hints, "entities")
+    db.define(stored.partitions(db, stored.Source(store, 0), old.parts, projection), projection)
+    named = [
+        *_digests(db, store, posts, "posts"),
+        *_digests(db, store, authors, "authors", "handles"),
+    ]
+    digests = forgotten.joined(old.forgotten, *named)
+    digests = forgotten.joined(digests, forgotten.learnt(db, digests))
+    revision = Revision(store)
+    for table, query in forgotten.rows_reached(db, digests):
+        revision.add_found(db, table, query)
+    cleaned = functools.partial(
+        forgotten.rejected_without, digests=digests, platforms=old.platforms
+    )
+    parts = []
+    for part in old.parts:
+        if part.table == "rejected":
+            parts += rejected_revised(store, part, store.checked(part), cleaned)
+        else:
+            parts += revision.applied(part, store.checked)
+    new = dataclasses.replace(old, parts=parts, forgotten=digests, ledger=dict(old.ledger))
+    removed = {table: old.rows(table) - new.rows(table) for table in TABLES}
+    new.ledger["posts"] = new.rows("posts")
+    new.ledger["filtered"] = old.ledger.get("filtered", 0) + removed["posts"]
+    store.commit_erasing(new, PATIENCE_SECONDS)
     return removed
+
+
+def _digests(
+    db: Tables, store: Store, given: Sequence[str], *kinds: str
+) -> Iterator[forgotten.Digests]:
+    for name in map(Name.of, given):
+        if not name.text:
+            raise InputError("an id or handle to forget cannot be empty")
+        spellings = {kind: fold(name.text) if kind == "handles" else name.text for kind in kinds}
+        platform = name.platform or _platform_of(db, store, name.text, spellings)
+        yield {kind: [forgotten.digest(platform, x)] for kind, x in spellings.items()}
+
+
+def _platform_of(db: Tables, store: Store, name: str, spellings: dict[str, str]) -> str | None:
+    """None for a handle or address that the store has not seen: it then holds on any platform."""
+    found = set()
+    for table, kinds in forgotten.PLACES.items():
+        tests = [
+            f"{place} = {sql.literal(spelled)}"
+            for kind, spelled in spellings.items()
+            for place in kinds.get(kind, ())
+        ]
+        query = f"select distinct platform from {AS_READ[table]} where {' or '.join(tests)}"
+        found |= {platform for (platform,) in (db.rows(query) if tests else ())}
+    if not found and not name.isdigit():
+        return None
+    if len(candidates := sorted(found or store.manifest.platforms)) == 1:
+        return candidates[0]
+    choices = " or ".join(f"{platform}:{name}" for platform in candidates or ["twitter"])
+    where = (
+        "on more than one platform" if found else "not in the store, and could be on any platform"
+    )
+    raise InputError(f'"{name}" is {where}: write it as PLATFORM:ID, such as {choices}')

@@ -16,11 +16,10 @@ import pyarrow as pa
 from postcrunch import model
 from postcrunch.counting.coder import distinct, distinct_numbers
 from postcrunch.engine.executors import Outcome
-from postcrunch.engine.harvest import Batch
+from postcrunch.engine.extraction import Batch
 from postcrunch.engine.tasks import Span, Task
 from postcrunch.errors import PostcrunchError
-from postcrunch.ingest.forgetting import without_forgotten
-from postcrunch.model import Ledger, Rejection
+from postcrunch.model.ledger import Ledger, Rejection
 from postcrunch.native import Int64s, kernel
 from postcrunch.native.arrays import string, to_arrow, to_numpy, whole
 from postcrunch.native.primitives import get, put
@@ -28,10 +27,14 @@ from postcrunch.store import Part, Store
 from postcrunch.store.parts import conformed, fault_in, write_part
 
 
-def _codes(column: pa.Array) -> Int64s:
+def _codes(column: pa.ChunkedArray) -> Int64s:
     if pa.types.is_string(column.type):
-        return distinct(column.fill_null(string("")))[0].astype(np.int64)
-    return distinct_numbers(to_numpy(column))[0].astype(np.int64)
+        return distinct(whole(column).fill_null(string("")))[0].astype(np.int64)
+    return _renumbered(to_numpy(column))
+
+
+def _renumbered(numbers: Int64s) -> Int64s:
+    return distinct_numbers(numbers)[0].astype(np.int64)
 
 
 @kernel
@@ -47,13 +50,15 @@ def _find_latest(groups: Int64s, seen: Int64s, positions: Int64s, latest: Int64s
 
 
 def last_sightings(accounts: pa.Table) -> pa.Table:
-    """Of an account's rows with one handle and the same columns filled, only the last matters.
+    """Of an account's rows with one handle, protection and set of filled columns, the last matters.
 
     Its older handles stay, because `--author` and mentions find it by them too.
     """
-    groups = _codes(whole(accounts["id"]))
+    groups = _codes(accounts["id"])
     if "handle" in accounts.schema.names:
-        groups = _codes(to_arrow(groups << 32 | _codes(whole(accounts["handle"]))))
+        groups = _renumbered(groups << 32 | _codes(accounts["handle"]))
+    if "protected" in accounts.schema.names:
+        groups = groups * 2 + to_numpy(accounts["protected"])
     for column in accounts.columns:
         if 0 < column.null_count < len(column):
             groups = groups * 2 + to_numpy(column.is_valid())
@@ -61,7 +66,7 @@ def last_sightings(accounts: pa.Table) -> pa.Table:
     if "seen_at" in accounts.schema.names:
         seen = to_numpy(accounts["seen_at"]) * to_numpy(accounts["seen_at"].is_valid())
     latest = np.full(len(accounts), -1)
-    _find_latest(_codes(to_arrow(groups)), seen, to_numpy(accounts[model.ORDER]), latest)
+    _find_latest(_renumbered(groups), seen, to_numpy(accounts[model.ORDER]), latest)
     last = np.sort(latest[latest >= 0])
     return accounts if len(last) == len(accounts) else accounts.take(to_arrow(last))
 
@@ -107,7 +112,6 @@ class Stage:
         def keep(batch: Batch) -> Part | None:
             table, platform, rows = batch
             rows = conformed(table, platform, last_sightings(rows) if table == "accounts" else rows)
-            rows = without_forgotten(table, rows, self._store.manifest.forgotten)
             if not len(rows):
                 return None
             name = f"{prefix}-{next(numbers)}.parquet"
@@ -131,7 +135,10 @@ class Stage:
         """What an earlier try left, if all of it is still sound."""
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
             first, end, fields, kept = json.loads(self._receipt(task).read_bytes())
-            fields |= {name: Counter(fields[name]) for name in ("bad_values", "unfinished")}
+            fields |= {
+                name: Counter(fields[name])
+                for name in ("bad_values", "unfinished", "columns_found")
+            }
             fields["rejections"] = [Rejection(*x) for x in fields["rejections"]]
             parts = [Part(**part) for part in kept]
             if not any(fault_in(self._store.staged(part), part) for part in parts):

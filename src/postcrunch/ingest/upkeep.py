@@ -22,7 +22,7 @@ def info(folder: str) -> dict[str, Any]:
     with Store.reading(folder) as store:
         manifest = store.manifest
         store.check_at_a_glance()
-    rows = {table: sum(part.rows for part in manifest.of(table)) for table in TABLES}
+    rows = {table: manifest.rows(table) for table in TABLES}
     return {
         "format_version": VERSION,
         "commits": manifest.generation,

@@ -1,6 +1,6 @@
 """What a writer is given."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -13,7 +13,7 @@ class Answer(NamedTuple):
     rows: pa.RecordBatchReader
     single: bool = False  # one object, not a list of rows
     workers: int = 1
-    shape_of: Callable[[str], Any] | None = None  # a grid cell's geometry
+    shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of a grid's cells
     labels: pa.Table | None = None  # platform, id and handle of a graph's nodes
 
 

@@ -23,17 +23,17 @@ def _author(row: dict[str, Any]) -> str:
     return row["author_id"] or row["handle"]
 
 
-def _authors(rows: Rows) -> dict[str, str]:
+def _authors(rows: Rows) -> str:
     lines = ((f"#{row['rank']}", _author(row), row["posts"]) for row in rows)
-    return {"task1.csv": _csv("Rank,Author Id,Number of Tweets Made", lines)}
+    return _csv("Rank,Author Id,Number of Tweets Made", lines)
 
 
-def _places(rows: Rows) -> dict[str, str]:
+def _places(rows: Rows) -> str:
     lines = ((row["region"], row["posts"]) for row in rows)
-    return {"task2.csv": _csv("Greater Capital City,Number of Tweets Made", lines)}
+    return _csv("Greater Capital City,Number of Tweets Made", lines)
 
 
-def _travellers(rows: Rows) -> dict[str, str]:
+def _travellers(rows: Rows) -> str:
     def cities(row: dict[str, Any]) -> str:
         # A code loses its state's digit: 32 posts in 5gper are "#32gper".
         each = (
@@ -42,34 +42,36 @@ def _travellers(rows: Rows) -> dict[str, str]:
         )
         return f"{row['regions']} (#{row['posts']} tweets - {', '.join(each)})"
 
+    header = "Rank,Author Id,Number of Unique City Locations and #Tweets"
+    return _csv(header, ((row["rank"], _author(row), cities(row)) for row in rows))
+
+
+def _stays(rows: Rows) -> str:
     stays = [(_author(row), x["region"], x["posts"]) for row in rows for x in row["by_region"]]
     stays.sort(key=lambda stay: (stay[2], len(stay[0]), stay[0]), reverse=True)
-    header = "Rank,Author Id,Number of Unique City Locations and #Tweets"
-    return {
-        "task3.csv": _csv(header, ((row["rank"], _author(row), cities(row)) for row in rows)),
-        "task3_1.csv": _csv("author_id,gcc,tweet_count", stays),
-    }
+    return _csv("author_id,gcc,tweet_count", stays)
 
 
-def _grid(rows: Rows) -> dict[str, str]:
+def _grid(rows: Rows) -> str:
     lines = [f"{row['cell']}: {row['posts']:,} posts" for row in rows]
     for row in rows:
         tags = ", ".join(f"(#{tag['tag']}, {tag['posts']})" for tag in row["tags"])
         lines.append(f"{row['cell']}: ({tags})")
-    return {"grid.txt": "".join(harmless(line) + "\n" for line in lines)}
+    return "".join(harmless(line) + "\n" for line in lines)
 
 
-_LAYOUTS: dict[str, Callable[[Rows], dict[str, str]]] = {
-    "authors": _authors,
-    "places": _places,
-    "travellers": _travellers,
-    "grid": _grid,
+LAYOUTS: dict[str, dict[str, Callable[[Rows], str]]] = {
+    "authors": {"task1.csv": _authors},
+    "places": {"task2.csv": _places},
+    "travellers": {"task3.csv": _travellers, "task3_1.csv": _stays},
+    "grid": {"grid.txt": _grid},
 }
 
 
 def course_files(answer: Answer) -> dict[str, str]:
     """Each file's name and text."""
-    return _LAYOUTS[answer.name](answer.rows.read_all().to_pylist())
+    rows = answer.rows.read_all().to_pylist()
+    return {name: spell(rows) for name, spell in LAYOUTS[answer.name].items()}
 
 
 def write_course(answer: Answer, file: BinaryIO) -> None:

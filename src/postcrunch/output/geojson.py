@@ -8,14 +8,13 @@ from postcrunch.output.answer import Answer
 
 def features(answer: Answer) -> dict[str, Any]:
     """A GIS styles and labels by flat properties, so the top tag and language get their own."""
-    assert answer.shape_of
-    found = []
-    for row in answer.rows.read_all().to_pylist():
+    assert answer.shapes
+    found, rows = [], answer.rows.read_all().to_pylist()
+    shapes = answer.shapes([row["cell"] for row in rows])
+    for row in rows:
         row["top_tag"] = row["tags"][0]["tag"] if row["tags"] else None
         row["top_language"] = row["languages"][0]["lang"] if row["languages"] else None
-        found.append(
-            {"type": "Feature", "properties": row, "geometry": answer.shape_of(row["cell"])}
-        )
+        found.append({"type": "Feature", "properties": row, "geometry": shapes[row["cell"]]})
     return {"type": "FeatureCollection", "features": found}
 
 

@@ -3,14 +3,16 @@
 import dataclasses
 import functools
 import io
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
 
 from postcrunch import output
+from postcrunch.engine.batches import pages, size_of
 from postcrunch.errors import InputError
-from postcrunch.model import Ledger
+from postcrunch.model.ledger import Ledger
 from postcrunch.native.arrays import whole
 
 
@@ -48,16 +50,22 @@ class Reply:
 class Head:
     """Passes rows on, and keeps the first of them."""
 
-    def __init__(self, rows: pa.RecordBatchReader, most: int) -> None:
+    def __init__(
+        self, rows: pa.RecordBatchReader, most: int, most_bytes: int = sys.maxsize
+    ) -> None:
+        self._most_bytes, self._bytes = most_bytes, 0
         self.count, self._most, self._kept = 0, most, list[pa.RecordBatch]()
         self.rows = pa.RecordBatchReader.from_batches(rows.schema, self._passing(rows))
 
     def _passing(self, rows: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
         for batch in rows:
-            if self.count < self._most:
+            if self.count < self._most and self._bytes < self._most_bytes:
                 self._kept.append(batch.slice(0, self._most - self.count))
+                self._bytes += size_of(self._kept[-1])
             self.count += len(batch)
             yield batch
 
     def table(self) -> pa.Table:
-        return pa.Table.from_batches(self._kept, self.rows.schema)
+        return pa.Table.from_batches(
+            next(pages(self._kept, self._most_bytes), []), self.rows.schema
+        )

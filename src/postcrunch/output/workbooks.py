@@ -5,8 +5,8 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from postcrunch import sql
 from postcrunch.errors import InputError
+from postcrunch.model import sql
 from postcrunch.output.answer import Answer, in_pages
 from postcrunch.output.lines import spelled, zone_of
 

@@ -1,8 +1,11 @@
 """Overview: the ledger, a timeline, the leaders, and the rules in force."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
-from postcrunch.engine.options import Options, names_in
+from postcrunch.options.declaration import declared
+from postcrunch.options.filters import Filter, Filters
+from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import (
     Chart,
@@ -126,23 +129,31 @@ def ledger(reply: Reply, links: Links) -> Table:
     return Table("Ledger", "half", notes, download, columns=("Records", "Count"), rows=rows)
 
 
+def _filters(layer: Filters, options: Options) -> Iterator[tuple[str, str]]:
+    for name, value in layer.chosen().items():
+        option = declared(type(layer))[name].option
+        is_said = layer is options and name == "no_reposts"
+        if (isinstance(option, Filter) or layer is not options) and not is_said:
+            text = (
+                ", ".join(value)
+                if isinstance(value, tuple)
+                else "Yes"
+                if value is True
+                else str(value)
+            )
+            withheld = options.pseudonymise and isinstance(option, Filter) and option.is_personal
+            yield name.replace("_", " ").capitalize(), "Withheld" if withheld else text
+
+
 def rules(options: Options) -> Facts:
     def counted(included: bool) -> str:
         return "Counted" if included else "Left out"
 
-    dates = {"from": options.since, "before": options.until}
-    chosen = {
-        "Languages": names_in(options.lang),
-        "Authors": names_in(options.author),
-        "With tag": names_in(options.with_tag),
-        "Text holds": [options.match] if options.match else [],
-    }
-    if options.pseudonymise:  # what was searched for may be a name
-        chosen |= {x: ["Withheld"] for x in ("Authors", "Text holds") if chosen[x]}
+    dates = {"from": options.since, "before": options.until, "in": options.month}
     items = [
         ("Dates", ", ".join(f"{x} {date}" for x, date in dates.items() if date) or "All"),
         ("Time zone", options.tz),
-        *((name, ", ".join(values)) for name, values in chosen.items() if values),
+        *(x for layer in (options, *options.narrowed_by) for x in _filters(layer, options)),
         ("Copies", "A post counts once, and its first copy wins"),
         ("Reposts", "Left out" if options.no_reposts else "Counted as the reposter’s posts"),
         ("Deleted posts", counted(options.keep_deleted)),

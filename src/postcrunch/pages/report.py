@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from postcrunch.engine.options import Options
+from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages import overview, places, tags, trends
 from postcrunch.pages.cards import Card, Cell, Chart, Count, Name, Page, table
@@ -34,8 +34,6 @@ def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Optio
         if reply.name == "summary":
             page.tiles = overview.tiles(reply, links)
         else:
-            if options.pseudonymise and reply.name == "related":
-                reply.notes = []  # they name posts by their ids
             cards += _cards(reply, links, regions)
     page.cards = [*cards, overview.ledger(replies[0], links), overview.rules(options)]
     charted = any(isinstance(card, Chart) and card.rows for card in cards)

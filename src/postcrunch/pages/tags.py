@@ -1,6 +1,6 @@
 """Tags: one tag's related tags and links."""
 
-from postcrunch.dialects.normalise import fold_tag
+from postcrunch.model.identity import fold_tag
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import (
     Cell,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import urlencode
 
-from postcrunch.engine.options import Options
+from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 
 FILTERS = "since", "until", "tz", "lang", "no_reposts"  # the bar's, which every link carries on

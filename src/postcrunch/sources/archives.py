@@ -35,7 +35,7 @@ class _CheckedHeader(tarfile.TarInfo):
         try:
             return super().fromtarfile(tar)
         except tarfile.HeaderError as error:
-            if type(error).__name__ == "EOFHeaderError":  # the true end; the class is not exported
+            if isinstance(error, tarfile.EOFHeaderError):  # type: ignore[attr-defined]  # the true end
                 raise
             raise tarfile.ReadError(str(error)) from error
 

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple, Protocol
 import numpy as np
 
 from postcrunch.errors import InputError
-from postcrunch.model import Rejection
+from postcrunch.model.ledger import Rejection
 from postcrunch.native import Bytes
 from postcrunch.native.arrays import pooled
 from postcrunch.scan import RECORD, Keys, Tape

@@ -9,10 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from postcrunch.store.folder import Store
-from postcrunch.store.shelf import Damaged, read_shelf, write_shelf
+from postcrunch.store.table_file import Damaged, read_table, write_tables
 
-VERSION = 1  # raise it when anything that is cached changes its meaning
+VERSION = 2  # raise it when anything that is cached changes its meaning
 LEAST_ROOM_BYTES = 256 << 20
+ANSWERS = "answers"  # its folder within the cache
 
 
 class Cache:
@@ -24,12 +25,12 @@ class Cache:
     def _path(self, store: Store, key: Any) -> Path:
         digest = hashlib.sha256(repr((VERSION, self._scope, key)).encode(errors="replace"))
         name = f"{store.manifest.generation:08d}-{digest.hexdigest()[:32]}"
-        return store.folder / "cache" / "answers" / name
+        return store.folder / "cache" / ANSWERS / name
 
     def get(self, key: Any, count: int = 1) -> list[pa.Table] | None:
         with contextlib.suppress(Damaged):
             if self._store:
-                return [read_shelf(self._path(self._store, key), x) for x in range(count)]
+                return [read_table(self._path(self._store, key), x) for x in range(count)]
         return None
 
     def put(self, key: Any, tables: Sequence[pa.Table]) -> None:
@@ -39,7 +40,7 @@ class Cache:
                 if not self._tidied:
                     self._tidied = True
                     _tidy(self._store, path.parent)
-                write_shelf(path, tables)
+                write_tables(path, tables)
 
 
 def _tidy(store: Store, folder: Path) -> None:

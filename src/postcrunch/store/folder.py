@@ -22,6 +22,7 @@ MANIFEST, WRITER_LOCK, READER_LOCK = (
     "postcrunch-readers.lock",
 )
 _BEFORE_FIRST_COMMIT = {WRITER_LOCK, READER_LOCK, MANIFEST + ".tmp", "lost+found"}
+OWN_NAMES = {MANIFEST, MANIFEST + ".tmp", WRITER_LOCK, READER_LOCK, "staging", "cache", *TABLES}
 CLOCK_SKEW_SECONDS = 60  # between this machine and a file server
 
 
@@ -134,12 +135,6 @@ class Store:
         written = write_part(self.staging, name, part.table, part.platform, rows)
         return dataclasses.replace(written, tail_of=part.tail_of)
 
-    def narrowed(self, part: Part, rows: pa.Table) -> list[Part]:
-        """What takes a part's place when only these of its rows stay."""
-        if len(rows) == part.rows:
-            return [part]
-        return [self.successor(part, rows)] if len(rows) else []
-
     def commit(self, manifest: Manifest) -> None:
         """Move the new parts out of staging, and make them visible with one rename."""
         held = {part.path for part in self.manifest.parts}
@@ -154,6 +149,14 @@ class Store:
         disk.replace(self.folder / MANIFEST, manifest.encode())
         self.manifest = manifest
 
+    def commit_erasing(self, manifest: Manifest, patience_seconds: float) -> None:
+        """A commit after which nothing of the rows that it removes may stay, whoever is reading."""
+        self.drop_cache()  # first, so that no interruption can leave it behind
+        self.commit(manifest)
+        self._readers_leave(patience_seconds)
+        self.drop_cache()  # whatever those readers have put there
+        self.tidy(despite_readers=True)
+
     def tidy(self, patience_seconds: float = 0, *, despite_readers: bool = False) -> int:
         """Remove what the manifest does not list. Returns how many files readers still hold."""
         shutil.rmtree(self.staging)
@@ -166,9 +169,13 @@ class Store:
             disk.sync(folder)
         return 0
 
-    def drop_cache(self) -> None:
+    def drop_cache(self, part: str = "") -> None:
+        """It goes whole or not at all: staging is emptied by this writer, or by the next."""
+        doomed = self.staging / f"cache-{os.urandom(8).hex()}"
         with contextlib.suppress(FileNotFoundError):
-            shutil.rmtree(self.folder / "cache")
+            (cache := self.folder / "cache" / part).replace(doomed)
+            disk.sync(cache.parent)
+            shutil.rmtree(doomed)
 
     def _strays(self) -> list[Path]:
         listed = {part.path for part in self.manifest.parts}

@@ -54,6 +54,13 @@ class Manifest:
     def of(self, table: str) -> list[Part]:
         return [part for part in self.parts if part.table == table]
 
+    def rows(self, table: str) -> int:
+        return sum(part.rows for part in self.of(table))
+
+    @property
+    def platforms(self) -> list[str]:
+        return sorted({part.platform for part in self.parts} - {""})
+
     def encode(self) -> bytes:
         body = json.dumps({"format": FORMAT, "version": VERSION} | vars(self), default=vars)
         return f'{body[:-1]}, "crc32": {zlib.crc32(body[:-1].encode())}}}\n'.encode()

@@ -1,10 +1,9 @@
 """`/api/COMMAND`: the bytes that the command prints with `--format json`."""
 
-import sys
 from typing import Annotated, Any, Literal
 
 import pydantic
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from postcrunch.analyses import ANALYSES
 from postcrunch.errors import LimitError
@@ -43,15 +42,15 @@ def _add(router: APIRouter, site: Site, command: str) -> None:
     more |= {"part": (str | None, None)} if command == "trends" else {}
     model = pydantic.create_model(f"{command.title()}Request", __base__=MODELS[command], **more)
 
-    def endpoint(query: Annotated[model, Query()]) -> Response:  # type: ignore[valid-type]
-        given = query.model_dump(exclude_defaults=True)  # type: ignore[attr-defined]
+    def endpoint(request: Request, query: Annotated[model, Query()]) -> Response:  # type: ignore[valid-type]
+        given = query.model_dump(exclude_unset=True)  # type: ignore[attr-defined]
         format, part = given.pop("format", "json"), given.pop("part", None)
-        reply = site.answer(command, given)
+        repeated = {x: request.query_params.getlist(x) for x in request.query_params}
+        reply = site.answer(command, given | {x: repeated[x] for x in given})
         if reply.cut:
             raise LimitError(f"the answer has over {MOST_ROWS:,} rows: ask for fewer, or a page")
         shown = reply if part is None else reply.part(part)
         headers = {"X-Total-Count": str(shown.total), "X-Ledger": str(reply.ledger)}
         return Response(shown.encoded(format), headers=headers, media_type=MEDIA[format])
 
-    summary = (sys.modules[ANALYSES[command].__module__].__doc__ or "").splitlines()[0]
-    router.add_api_route(f"/{command}", endpoint, summary=summary, operation_id=command)
+    router.add_api_route(f"/{command}", endpoint, summary=ANALYSES[command], operation_id=command)

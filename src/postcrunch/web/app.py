@@ -1,8 +1,9 @@
 """The routes, and what each kind of error looks like."""
 
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from importlib.metadata import version
+from typing import Any
 
 import anyio.to_thread
 import pydantic
@@ -33,7 +34,7 @@ STATUS = {InputError: 422, LimitError: 422, Busy: 429, NotReady: 503}
 def pages_of(site: Site) -> dict[str, Callable[[Visit], Page]]:
     return {
         "/": overview,
-        "/places": lambda visit: places(visit, bool(site.grid), site.resolve),
+        "/places": lambda visit: places(visit, "grid" in site.files, site.resolve),
         "/tags": tags,
         "/trends": trends,
         "/posts": posts,
@@ -92,7 +93,7 @@ def _visit(site: Site, request: Request) -> Visit:
 def _refusal(site: Site, request: Request, error: Exception) -> Response:
     status, cause, headers = STATUS.get(type(error), 500), str(error), None
     if isinstance(error, RequestValidationError | pydantic.ValidationError):
-        status, cause = 422, "; ".join(_fault(x["loc"], x["msg"]) for x in error.errors())
+        status, cause = 422, "; ".join(map(_fault, error.errors()))
     elif isinstance(error, HTTPException):
         status, cause, headers = error.status_code, error.detail, error.headers
     if request.url.path.startswith("/api/"):
@@ -107,6 +108,7 @@ def _refusal(site: Site, request: Request, error: Exception) -> Response:
     return HTMLResponse(render(page, visit, filtered=status == 422), status, headers)
 
 
-def _fault(where: tuple[int | str, ...], message: str) -> str:
-    name = next((x for x in reversed(where) if isinstance(x, str)), "query")
-    return f"{name}: {'there is no such parameter' if message.startswith('Extra') else message}"
+def _fault(error: Mapping[str, Any]) -> str:
+    name = next((x for x in reversed(error["loc"]) if isinstance(x, str)), "query")
+    unknown = error["type"] == "extra_forbidden"
+    return f"{name}: {'there is no such parameter' if unknown else error['msg']}"

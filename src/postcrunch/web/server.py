@@ -9,27 +9,30 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 import uvicorn
 
-from postcrunch import explain
 from postcrunch.analyses.grid import Grid
-from postcrunch.analyses.regions import load_gazetteer
-from postcrunch.dataset import Dataset
+from postcrunch.analyses.regions import Regions
+from postcrunch.engine.overwriting import check_outputs
 from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.library import explain
+from postcrunch.library.dataset import Dataset
+from postcrunch.options.declaration import among
+from postcrunch.options.shared import Progress, ReadOptions
 from postcrunch.pages.cards import Row
 from postcrunch.pages.run import run
 from postcrunch.pages.visit import Visit
-from postcrunch.sources.entries import expand
+from postcrunch.sources.entries import entries_of, expand
 from postcrunch.store import Store, is_store
 from postcrunch.web.app import create_app, pages_of
 from postcrunch.web.guard import is_loopback
+from postcrunch.web.questions import SERVED_FILES
 from postcrunch.web.site import Site
 
-Progress = Callable[[int, int | None], None]
 FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "strict"
 POLL_SECONDS = 0.5
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
@@ -43,25 +46,21 @@ def token_for(host: str, given: str | None) -> str | None:
 
 
 def site_for(
-    host: str,
-    gazetteer: str | None = None,
-    grid: str | None = None,
-    id_property: str = "id",
+    is_shared: bool,
     run: str | None = None,
     include_private: bool = False,
     time_limit_seconds: float = 30,
     **options: Any,
 ) -> Site:
     """With no stores yet. Files are tried now, so that a wrong one stops the start."""
-    if gazetteer:
-        load_gazetteer(gazetteer)
-    if grid:
-        Grid(grid=grid, id_property=id_property)
+    files = {x.name: options[x.name] for x in SERVED_FILES if x.name in options}
+    inputs = Regions(**among(Regions, files)).inputs() + ([run] if run else [])
+    inputs += Grid(**among(Grid, files)).inputs() if "grid" in files else []
+    check_outputs([options["profile"]] if "profile" in options else [], inputs)
     settings = {name: options[name] for name in FOR_QUESTIONS if name in options}
-    settings["include_private"] = include_private or is_loopback(host)
+    settings["include_private"] = include_private or not is_shared
     settings["time_limit_seconds"] = time_limit_seconds
-    profile = _profile(run) if run else None
-    return Site([], settings, gazetteer, grid, id_property, profile, pending=("Starting", None))
+    return Site([], settings, files, _profile(run) if run else None, pending=("Starting", None))
 
 
 def _profile(path: str) -> Row:
@@ -108,6 +107,11 @@ def stocked(
         site.pending = ("Finding topics", None) if share == 1 else ("Reading the sources", share)
 
     paths = [path for source in sources for path in expand(source)]
+    if options.get("profile"):  # each stretch of files is read by a run that knows no other
+        entries = [entry for path in paths for entry in entries_of(path, is_store)]
+        check_outputs(
+            [options["profile"]], [], entries, ReadOptions(**among(ReadOptions, options)).hints
+        )
     with tempfile.TemporaryDirectory(None, "postcrunch-", options.get("temp_dir"), True) as root:
         (folder := Path(root, "open")).mkdir()
         profile = options.get("profile") or f"{folder}/profile.json"
@@ -117,7 +121,7 @@ def stocked(
             members = list(group)
             if not are_stores:
                 store = f"{folder}/store-{len(site.stores)}"
-                Dataset(members, reading).ingest(store, topics=True)
+                Dataset(tuple(members), reading).ingest(store, topics=True)
                 site.profile = site.profile or _profile(profile)
                 site.trace = site.trace or (_trace(members[0]) if show_record else None)
                 members = [store]

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from postcrunch import explain
-from postcrunch.dataset import Dataset, fields_of
+from postcrunch.analyses import analysis_class
 from postcrunch.engine import resources
-from postcrunch.engine.options import MIN_MEMORY, Options, size_in_bytes
-from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.errors import PostcrunchError
+from postcrunch.library import answering, explain
+from postcrunch.options.declaration import among
+from postcrunch.options.shared import MIN_MEMORY, Options, size_in_bytes
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import Row
 from postcrunch.store.folder import MANIFEST
@@ -29,9 +30,9 @@ class NotReady(PostcrunchError):
 class Site:
     stores: list[str]
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # of every question
-    gazetteer: str | None = None
-    grid: str | None = None
-    id_property: str | None = None
+    files: Mapping[str, str] = dataclasses.field(
+        default_factory=dict
+    )  # options that no request sets
     profile: Row | None = None
     trace: Row | None = None
     pending: tuple[str, float | None] | None = None  # the step, and how much of it is done
@@ -60,19 +61,13 @@ class Site:
         return self._memory.get(key, lambda: self._ask(command, asked))
 
     def _ask(self, command: str, asked: dict[str, Any]) -> Reply:
-        files = {"gazetteer": self.gazetteer}
-        if "cell_size" not in asked:
-            files |= {"grid": self.grid, "id_property": self.id_property}
-        files = {name: x for name, x in files.items() if x and name in fields_of(command)}
-        dataset = Dataset(self.stores, {**self.options, **self._share})
-        try:
-            reply = dataset.reply(command, MOST_ROWS, **asked, **files)
-        except Exception as error:
-            if "Unknown TimeZone" in str(error):  # Python knows a few that DuckDB does not
-                raise InputError(f'the time zone "{asked.get("tz")}" is not known') from error
-            raise
+        files = among(analysis_class(command), self.files)
+        if "cell_size" in asked:
+            files.pop("grid", None)
+        given = {**self.options, **self._share, **asked, **files}
+        reply = answering.reply(tuple(self.stores), command, given, MOST_ROWS)
         reply.asked = asked
         return reply
 
     def resolve(self, name: str) -> Row:
-        return explain.place([name], self.gazetteer)[0]
+        return explain.place([name], self.files.get("gazetteer"))[0]

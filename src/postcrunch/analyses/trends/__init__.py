@@ -1,5 +1,5 @@
 """What people say to a handle. See docs/trends.md."""
 
-from postcrunch.analyses.trends.analysis import Trends, prepare
+from postcrunch.analyses.trends.analysis import Trends
 
-__all__ = ["Trends", "prepare"]
+__all__ = ["Trends"]

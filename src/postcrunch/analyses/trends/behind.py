@@ -17,7 +17,7 @@ class Selection(NamedTuple):
     topic: str | None
     hashtag: str | None
     word: str | None
-    person: pa.Array | None  # the keys that the person may have
+    person: tuple[pa.Array, pa.Array] | None  # the keys as an author, and when mentioned
     role: str | None
     day: str | None
 
@@ -48,7 +48,7 @@ def positions_behind(reports: Reports, selection: Selection) -> Int64s:
     if selection.day is not None:
         chosen &= _has(Terms.one_each(*reports.period.days(rows.time)), selection.day)
     if selection.person is not None:
-        wrote = _has(rows.author, selection.person)
+        wrote = _has(rows.author, selection.person[0])
         role = selection.role or ("by" if (wrote & reports.now).any() else "with")
-        chosen &= wrote if role == "by" else _has(reports.people, selection.person)
+        chosen &= wrote if role == "by" else _has(reports.people, selection.person[1])
     return rows.position[chosen]

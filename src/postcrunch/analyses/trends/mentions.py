@@ -7,23 +7,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from postcrunch.analyses.people import MENTIONED
 from postcrunch.analyses.topics import BATCH_POSTS, ENGLISH_TEXT, FOREIGN
 from postcrunch.analyses.trends.period import UNDATED
 from postcrunch.counting.coder import distinct
 from postcrunch.engine.executors import in_order
-from postcrunch.engine.run import Run
+from postcrunch.engine.tables import Tables
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
 
 BUCKETS = 256
 COLUMNS = frozenset({"created_at", "kind", "mentions", "tags", "text", "langs"})
-# A mention is known by its folded handle, or by its id where it has none, as on Bluesky.
-KEYS = "list_distinct(list_transform(mentions, lambda one: coalesce(fold(one.handle), one.id)))"
+# An author is an id or a folded handle, then this, then the platform.
+BEFORE_PLATFORM = "\x1f"
+_AUTHOR = f"coalesce(author_id::varchar, fold(handle_as_id)) || '{BEFORE_PLATFORM}' || platform"
 TIME = f"coalesce(epoch_us(created_at), {UNDATED})"
 _ROWS = f"""
     select position, {TIME} as time, (kind = 'repost') is true as repost,
-        {FOREIGN} as is_foreign, coalesce(author_id::varchar, fold(handle_as_id), '') as author,
-        {KEYS} as people, coalesce(tags, []) as tags, {ENGLISH_TEXT}
-    from posts where len(mentions) > 0"""
+        {FOREIGN} as is_foreign, coalesce({_AUTHOR}, '') as author,
+        {MENTIONED} as people, coalesce(tags, []) as tags, {ENGLISH_TEXT}
+    from posts_of_any_time where len(mentions) > 0"""
 
 
 def bucket_of(key: str) -> int:
@@ -47,10 +49,10 @@ def _exploded(batch: pa.RecordBatch, keys: pa.Array | None) -> pa.Table:
     return rows.append_column("bucket", to_arrow(buckets).take(order))
 
 
-def mention_rows(run: Run, where: str, keys: pa.Array | None = None) -> Iterator[pa.Table]:
-    """This rank's posts that pass `where` are tagged. With `keys`, only those rows are kept."""
-    batches = run.stream(f"{_ROWS} and {where}", 4 * BATCH_POSTS)
-    yield from in_order(lambda batch: _exploded(batch, keys), batches, run.budget.workers)
+def mention_rows(db: Tables, where: str, keys: pa.Array | None = None) -> Iterator[pa.Table]:
+    """The posts that pass `where` are tagged. With `keys`, only those rows are kept."""
+    batches = db.stream(f"{_ROWS} and {where}", 4 * BATCH_POSTS)
+    yield from in_order(lambda batch: _exploded(batch, keys), batches, db.budget.workers)
 
 
 def no_rows() -> pa.Table:

@@ -1,7 +1,6 @@
 """The stretch of time that a report covers, the one before it, and its days."""
 
 import functools
-import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -11,10 +10,10 @@ import pyarrow as pa
 
 from postcrunch.analyses.timeline import QUARTER
 from postcrunch.counting import coded
-from postcrunch.engine.options import Options
-from postcrunch.errors import InputError
 from postcrunch.native import Int32s, Int64s
 from postcrunch.native.arrays import strings
+from postcrunch.options.filters import next_month
+from postcrunch.options.shared import Options
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 ALWAYS = 1 << 62
@@ -34,29 +33,19 @@ class Period(NamedTuple):
     zone: str
 
     @classmethod
-    def of(cls, month: str | None, options: Options) -> "Period":
+    def of(cls, options: Options) -> "Period":
         since, until = options.period()
-        if month is None and not since and not until:
+        if not since and not until:
             return cls(UNDATED, UNDATED, ALWAYS, options.tz)
-        if month is None:
-            start, end = _micros(since) if since else -ALWAYS, _micros(until) if until else ALWAYS
-            # On the wall clock, so that a week before is a week whatever the clocks did.
-            both = since and until and since < until and since.year > 1900 and until.year < 3000
-            return cls(
-                _micros(since - (until - since)) if since and until and both else start,
-                start,
-                end,
-                options.tz,
-            )
-        if since or until:
-            raise InputError("give either --month, or --since and --until")
-        if not re.fullmatch(r"(19|2\d)\d\d-(0[1-9]|1[0-2])", month):
-            raise InputError(f'"{month}" is no month like 2021-01')
-        number = int(month[:4]) * 12 + int(month[5:]) - 1
-        firsts = (divmod(number + step, 12) for step in (-1, 0, 1))
-        zone = ZoneInfo(options.tz)
-        before, start, end = (_micros(datetime(y, m + 1, 1, tzinfo=zone)) for y, m in firsts)
-        return cls(before, start, end, options.tz)
+        start, end = _micros(since) if since else -ALWAYS, _micros(until) if until else ALWAYS
+        if not (since and until and since < until and since.year > 1900 and until.year < 3000):
+            return cls(start, start, end, options.tz)
+        named = any(x.month for x in (options, *options.narrowed_by))
+        if named and since.day == 1 and until == next_month(since):
+            before = (since - timedelta(1)).replace(day=1)
+        else:  # on the wall clock, so that a week before is a week whatever the clocks did
+            before = since - (until - since)
+        return cls(_micros(before), start, end, options.tz)
 
     def spelled(self, micros: int) -> str | None:
         try:

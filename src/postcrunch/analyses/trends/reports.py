@@ -1,11 +1,10 @@
 """The reports of many handles at once. Every list in them comes from the related-tags counter."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from postcrunch.analyses.trends.aliases import Aliases
 from postcrunch.analyses.trends.period import UNDATED, Period
 from postcrunch.analyses.trends.rows import Rows, Terms, together
 from postcrunch.counting import Best, Lists, Scoring, best_companions, inverted
@@ -99,11 +98,11 @@ class Reports:
         names = {key: terms.names.take(to_arrow(best.codes.values))}
         return _lists(best.codes.offsets, **names, posts=best.counts, reposts=best.asides, **more)
 
-    def _persons(self, terms: Terms, handles_of: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    def _persons(self, terms: Terms, aliases: Aliases) -> pa.Array:
         best = self._best(terms, self.top)
         keys = terms.names.take(to_arrow(best.codes.values))
-        fields = {"handle": handles_of(keys), "person": keys, "posts": best.counts}
-        return _lists(best.codes.offsets, **fields, reposts=best.asides)
+        fields = {"handle": aliases.handles_of(keys), "person": aliases.persons_of(keys)}
+        return _lists(best.codes.offsets, **fields, posts=best.counts, reposts=best.asides)
 
     def _rising(self, terms: Terms, key: str) -> pa.Array:
         # With no posts before, nothing can be said to have risen.
@@ -137,9 +136,7 @@ class Reports:
             "day",
         )
 
-    def table(
-        self, names: pa.Array, handles_of: Callable[[pa.Array], pa.Array], workers: int = 1
-    ) -> pa.Table:
+    def table(self, names: pa.Array, aliases: Aliases, workers: int = 1) -> pa.Table:
         def total(chosen: Bools) -> pa.Array:
             return to_arrow(np.bincount(self.owners[chosen], minlength=self.count))
 
@@ -149,8 +146,8 @@ class Reports:
             workers,
             topics=lambda: self._clouds(self.topics, "topic"),
             hashtags=lambda: self._clouds(self.rows.tags, "tag"),
-            mentioned_by=lambda: self._persons(_without(authors, unsigned), handles_of),
-            mentioned_with=lambda: self._persons(self.people, handles_of),
+            mentioned_by=lambda: self._persons(_without(authors, unsigned), aliases),
+            mentioned_with=lambda: self._persons(self.people, aliases),
             rising_topics=lambda: self._rising(self.topics, "topic"),
             rising_hashtags=lambda: self._rising(self.rows.tags, "tag"),
             days=self._days,

@@ -1,68 +1,65 @@
 """Where a report's mention rows come from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
 
-from postcrunch import sql
+from postcrunch.analyses.people import MENTIONED
 from postcrunch.analyses.trends import layout, mentions
 from postcrunch.analyses.trends.period import Period
 from postcrunch.engine.reading import TASK_BITS
-from postcrunch.engine.run import Run
+from postcrunch.engine.tables import Tables
+from postcrunch.model import sql
 from postcrunch.native import Bools, Int64s
-from postcrunch.native.arrays import to_numpy
+from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 
 
 class Source:
     """Mention rows: from a store's layout as far as it goes, and beyond it by tagging posts."""
 
-    def __init__(self, run: Run, period: Period) -> None:
-        self._run, self.period = run, period
-        usable = run.store if run.options.tag_rule == "entities" else None
-        self._layout = run.team.from_first(layout.stored_layout(usable))
+    def __init__(self, db: Tables, period: Period) -> None:
+        self._db, self.period, options, store = db, period, db.options, db.store
+        # The layout has the platforms' own tags, and no deleted posts.
+        has_deleted = options.keep_deleted and store and store.manifest.of("deletions")
+        usable = store if options.tag_rule == "entities" and not has_deleted else None
+        self._layout = db.once(lambda: layout.stored_layout(usable))
         self._complete = usable and self._layout.covered == usable.manifest.tasks << TASK_BITS
         self._untagged = f"position >= {self._layout.covered} "
         self._untagged += f"and {mentions.TIME} between {period.before} and {period.end}"
-        self._chosen: Int64s | None = None
-        if self._layout.shelves and run.leaves_posts_out:
-            query = "select position from posts union all select -1"  # never empty
-            found = run.cached(
-                "positions",
-                1,
-                lambda: [run.table(f"from {run.share(query)} order by 1").combine_chunks()],
+        self._live: Int64s | None = None
+        is_current = usable and self._layout.generation == usable.manifest.generation
+        leaves_out = options.active() or not options.include_private
+        if self._layout.files and (leaves_out or not is_current):
+            [found] = db.cached(
+                "positions", 1, lambda: [table_of(x=to_arrow(layout.live_positions(db)))]
             )
-            self._chosen = to_numpy(found[0][0])
+            self._live = to_numpy(found[0])
 
     def counts(self, positions: Int64s) -> Bools:
         """The layout holds every stored post, whatever this run's filters say."""
-        if self._chosen is None:
+        if self._live is None:
             return np.ones(len(positions), bool)
-        return self._chosen.take(np.searchsorted(self._chosen, positions), mode="clip") == positions
+        return layout.is_among(positions, self._live)
 
     def rows_of(self, keys: pa.Array) -> list[pa.Table]:
-        """On the first rank."""
-        run, fresh = self._run, []
+        fresh = []
         if not self._complete:
-            mentioned = f"list_has_any({mentions.KEYS}, [{sql.literals(keys.to_pylist())}])"
-            fresh = list(mentions.mention_rows(run, f"{self._untagged} and {mentioned}", keys))
-        tables = [mentions.no_rows(), *(x for theirs in run.team.to_first(fresh) for x in theirs)]
+            mentioned = f"list_has_any({MENTIONED}, [{sql.literals(keys.to_pylist())}])"
+            fresh = list(mentions.mention_rows(self._db, f"{self._untagged} and {mentioned}", keys))
         laid_out = (x for key in keys.to_pylist() for x in self._layout.rows_of(key))
-        return tables if run.team.rank else [*tables, *laid_out]
+        return [mentions.no_rows(), *self._db.collect(fresh), *laid_out]
 
-    def buckets(self) -> Iterator[list[pa.Table]]:
-        """This rank's buckets. Ranks take them in turn, and all take the same number."""
-        run, team = self._run, self._run.team
-        with run.profile.phase("tag"):
-            fresh = () if self._complete else mentions.mention_rows(run, self._untagged)
-            mine = layout.shelve(run, fresh, "mentions")
-        for first in range(0, mentions.BUCKETS, team.size):
-            numbers = [x if x < mentions.BUCKETS else None for x in range(first, first + team.size)]
-            parts = team.exchange([[] if x is None else _joined(mine.bucket(x)) for x in numbers])
-            own = numbers[team.rank]
-            yield [x for theirs in parts for x in theirs] + (
-                [] if own is None else self._layout.bucket(own)
-            )
+    def by_bucket(self, report: Callable[[list[pa.Table]], pa.Table]) -> Iterator[pa.Table]:
+        """`report` of all the rows of each bucket, in order."""
+        with self._db.timed("tag"):
+            fresh = () if self._complete else mentions.mention_rows(self._db, self._untagged)
+            loose = layout.spilled(self._db, fresh, "mentions")
+        return self._db.reduce_by_number(
+            mentions.BUCKETS,
+            lambda number: _joined(loose.bucket(number)),
+            lambda number, tables: report(tables + self._layout.bucket(number)),
+        )
 
 
 def _joined(tables: list[pa.Table]) -> list[pa.Table]:

@@ -1,0 +1,53 @@
+"""Listing posts in order: all of them, or one page."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from postcrunch import model
+from postcrunch.analyses.base import Result, of_posts
+from postcrunch.engine.ordering import Ordered
+from postcrunch.engine.tables import Tables
+from postcrunch.model import sql
+from postcrunch.model.identity import FINGERPRINT
+from postcrunch.options.declaration import Declaration, Option
+
+ORDERS = {"time": "created_at", "likes": "likes desc", "reposts": "reposts desc"}
+EVERY_COLUMN = of_posts(*model.SCHEMAS["posts"].names[1:], FINGERPRINT)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paging(Declaration):
+    page: Annotated[
+        int | None, Option("Only this page of the posts, from 1.", "N", least=1, in_report=False)
+    ] = None
+    page_size: Annotated[int, Option("Posts on a page.", "N", least=1, in_report=False)] = 50
+
+    def listing(self, db: Tables, source: str, sort: str = "time", top: int = 0) -> Result:
+        columns = sql.as_modelled("posts", "p")
+        order = f"p.{ORDERS[sort]}, {db.by_id('p.id')}, p.platform, p.{FINGERPRINT}"
+        if not self.page:
+            return Result(Ordered(columns, source, "p", order, top))
+        # Only the keys are sorted, so that the other columns are read for one page alone.
+        measure = ORDERS[sort].split()[0]
+        keys = f"(select position, platform, id, {FINGERPRINT}, {measure} from {source})"
+        [total] = db.total(f"select count(*) from {keys}")
+        total = min(total, top or total)
+        rows = range((self.page - 1) * self.page_size, min(self.page * self.page_size, total))
+        on_page = f"(from posts where {_among(db, keys, sort, order, rows)})"
+        note = f"page {self.page:,} of {-(-total // self.page_size):,}: {total:,} posts"
+        return Result(Ordered(columns, on_page, "p", order, self.page_size), [note], total=total)
+
+
+def _among(db: Tables, keys: str, sort: str, order: str, rows: range) -> str:
+    if not rows:
+        return "false"
+    # Comparing ids is slow, so it is spared the posts whose measure alone rules them out.
+    measure, reaches = ORDERS[sort].split()[0], ">=" if "desc" in ORDERS[sort] else "<="
+    last = f"select {measure} from {keys} order by {ORDERS[sort]} limit 1 offset {rows[-1]}"
+    first = db.first(
+        f"(from {keys} where ({measure} {reaches} ({last})) is not false)", order, rows.stop, "p"
+    )
+    found = db.once(
+        lambda: db.rows(f"select position from ({first}) p order by {order} offset {rows.start}")
+    )
+    return f"position in ({', '.join(str(at) for (at,) in found)})"

@@ -1,0 +1,87 @@
+"""The user's own SQL over posts, accounts, edges and rejected records."""
+
+import functools
+import glob
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+from postcrunch import model
+from postcrunch.analyses.accounts import merged_accounts
+from postcrunch.analyses.base import Analysis, Result
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.selection import chosen_edges
+from postcrunch.engine.tables import Tables
+from postcrunch.errors import InputError
+from postcrunch.model import sql
+from postcrunch.options.declaration import Option
+
+SCHEMAS = {name: model.SCHEMAS[name] for name in ("posts", "accounts", "edges")}
+SCHEMAS["rejected"] = model.REJECTED
+
+
+def _rows(db: Tables, table: str) -> str:
+    """A table's rows, under another name than the table's own."""
+    if table == "accounts":
+        return merged_accounts(db)
+    if table == "edges":
+        rows = db.repartition(f"select * exclude (position) from {chosen_edges(db)}", "source_id")
+        return f"(select distinct * from {rows})"
+    source = "posts_in_period" if table == "posts" else "all_rejected"
+    return f"(select {', '.join(map(sql.name, SCHEMAS[table].names))} from {source})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sql(Analysis):
+    """On raw files it reads every column, so ingest them first if you will ask more than once.
+
+    Example: postcrunch sql "select client, count(*) from posts group by all" store/
+
+    >>> tweets.sql("select count(*) as replies from posts where kind = 'reply'").to_pylist()
+    [{'replies': 153}]
+    """
+
+    positional, is_shareable = ("text",), False
+    text: Annotated[str, Option("One SELECT statement.", "QUERY")]
+
+    def __post_init__(self) -> None:
+        import duckdb
+
+        try:
+            statements = duckdb.extract_statements(self.text)
+        except duckdb.Error as error:
+            advice = "\nThe query comes first, then the sources" if " " not in self.text else ""
+            raise InputError(f"{error}{advice}") from error
+        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+            raise InputError("sql takes one SELECT. To write a file, use --out")
+
+    @functools.cached_property
+    def tables(self) -> list[str]:
+        return [x for x in SCHEMAS if re.search(rf"\b{x}\b", self.text, re.I)]
+
+    def inputs(self) -> list[str]:
+        """A query can read files, so whatever in it names one is taken to."""
+        words = re.findall(r"""'((?:[^']|'')+)'|"([^"]+)"|(\w+(?:\.\w+)+)""", self.text)
+        names = ("".join(found).replace("''", "'") for found in words)
+        patterns = (
+            x for name in names if re.search(r"\.\w", name) for x in (name, glob.escape(name))
+        )
+        return [path for x in patterns for path in glob.glob(x)]  # noqa: PTH207 (absolute patterns)
+
+    def needs(self) -> Needs:
+        return {name: frozenset(SCHEMAS[name].names) - {"platform"} for name in self.tables}
+
+    def answer(self, db: Tables) -> Result:
+        import duckdb
+
+        for name, rows in [(x, db.gather(f"from {_rows(db, x)}")) for x in self.tables]:
+            columns = "*" if name == "rejected" else sql.as_modelled(name, "t")
+            db.view(name, f"select {columns} from {rows} t")
+        try:
+            names = db.connection.sql(self.text).columns
+        except duckdb.Error as error:
+            raise InputError(str(error)) from error
+        if len({name.lower() for name in names}) == len(names):
+            return Result(self.text)
+        # Rows are written by column name. A subquery renames a join's second `id` to `id_1`.
+        return Result(f"from query({sql.literal(self.text)})")

@@ -1,0 +1,163 @@
+"""The steps that merge partial answers, so that one analysis serves any number of ranks.
+
+Every rank takes each step, in the same order. Most take a query and return something to select
+from, which for a lone process is the query itself.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch.engine.communicator import Communicator
+from postcrunch.engine.database import Database
+from postcrunch.engine.executors import in_order
+from postcrunch.engine.extraction import Batch
+from postcrunch.engine.ordering import Ordered
+from postcrunch.engine.resources import Budget
+from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.store.parts import read_part
+
+Item = TypeVar("Item")
+TOP_N_SLACK = 10_240  # rows that DuckDB's top-N may hold on each thread before it drops any
+_COMBINED_BY = {"count": "sum({})::bigint", "sum": "sum({})", "min": "min({})", "max": "max({})"}
+
+
+class ParallelDatabase(Database):
+    def __init__(self, comm: Communicator, budget: Budget, folder: Path, zone: str) -> None:
+        super().__init__(budget, folder, zone)
+        self.comm, self.bytes_sent = comm, 0
+
+    def total(self, query: str) -> list[int]:
+        """The sums over all ranks of a query's one row of counts."""
+        rows = self.comm.allgather(self.rows(query)[0])
+        return [sum(count or 0 for count in counts) for counts in zip(*rows, strict=True)]
+
+    def aggregate(self, source: str, keys: str, *, together: str = "", **measures: str) -> str:
+        """`measures` for each value of `keys`, with each group whole on one rank.
+
+        A measure is a count, sum, min or max. Groups that agree on `together` share a rank.
+        """
+        taken = ", ".join(f"{measure} as {name}" for name, measure in measures.items())
+        partial = f"select {keys}, {taken} from {source} group by all"
+        if self.comm.size == 1:
+            return f"({partial})"
+        names = self.connection.sql(partial).columns[: -len(measures)]
+        combined = (
+            f"{_COMBINED_BY[measure.partition('(')[0]].format(name)} as {name}"
+            for name, measure in measures.items()
+        )
+        spread = self.repartition(partial, together or ", ".join(names))
+        return f"(select {', '.join([*names, *combined])} from {spread} group by all)"
+
+    def repartition(self, query: str, by: str) -> str:
+        """The same rows, moved so that those that agree on `by` share a rank."""
+        return self.send(query, f"hash({by}) % {self.comm.size}")
+
+    def gather(self, query: str) -> str:
+        """All ranks' rows, on the first."""
+        return self.send(query, "0")
+
+    def first(self, source: str, order: str, top: int, alias: str = "best") -> str:
+        """From `from` on, a query for all ranks' rows in order, or for the `top` of them."""
+        cut = f"{alias} order by {order} {f'limit {top}' if top else ''}"
+        if self.comm.size > 1:
+            source = self.gather(f"from {source} {cut if top else ''}")
+        return f"from {source} {cut}"
+
+    def broadcast(self, query: str) -> str:
+        """All ranks' rows, on each."""
+        return self.send(query, f"unnest(range({self.comm.size}))")
+
+    def send(self, query: str, rank: str) -> str:
+        """Each row goes to the rank that an expression names, a bounded number at a time."""
+        if self.comm.size == 1:
+            return f"({query})"
+        types, partitions = self._types(query), []
+        batches: Iterator[pa.RecordBatch] = self.stream(f"select *, {rank} from ({query})")
+        while any(self.comm.allgather((batch := next(batches, None)) is not None)):
+            parts = self._split(batch) if batch is not None else [None] * self.comm.size
+            if received := [part for part in self.comm.alltoall(parts) if part is not None]:
+                partitions.append(self._kept(received))
+        return self._held(partitions, types)
+
+    def _split(self, batch: pa.RecordBatch) -> list[pa.RecordBatch | None]:
+        ranks, rows = to_numpy(batch.columns[-1]), batch.remove_column(batch.num_columns - 1)
+        chosen = (np.flatnonzero(ranks == rank) for rank in range(self.comm.size))
+        parts = [rows.take(to_arrow(x)) if len(x) else None for x in chosen]
+        others = (x for rank, x in enumerate(parts) if x is not None and rank != self.comm.rank)
+        self.bytes_sent += sum(part.nbytes for part in others)
+        return parts
+
+    def listed(self, query: Ordered, rows: int) -> pa.RecordBatchReader:
+        """All ranks' rows in order, on the first, whatever their size."""
+        if not self.anywhere(not self._top_fits(query)):
+            first = self.first(query.source, query.order, query.top, query.alias)
+            found = self._fetch(f"select {query.columns} {first}")
+        else:
+            found = self._sorted(f"from {self.gather(query.keyed())}", query.top)
+        return self._bounded(found, rows)
+
+    def _top_fits(self, query: Ordered) -> bool:
+        """DuckDB's top-N is the faster, but it cannot spill."""
+        if not query.top:
+            return False
+        if not self._is_short(query.top):
+            self._lengths.measure(query.columns)
+        room = min(self.budget.database // 4 // self.budget.workers, 1 << 30)
+        return 2 * query.top + TOP_N_SLACK <= self._lengths.rows_within(room)
+
+    def positions_with(self, source: str, column: str, keys: str) -> str:
+        """The positions in `source` whose `column` is among `keys`, a query of platform and id."""
+        rows = f"select platform, {column} as id, position, {self.comm.rank} as owner from {source}"
+        found = f"""
+            select position, owner from {self.repartition(f"{rows} where {column} not null", "id")}
+            semi join {self.repartition(keys, "id")} using (platform, id)"""
+        return f"select position from {self.send(found, 'owner')}"
+
+    def anywhere(self, condition: bool) -> bool:
+        return any(self.comm.allgather(condition))
+
+    def once(self, compute: Callable[[], Item]) -> Item:
+        """Computed by the first rank alone, for all. It must take no step itself."""
+        return self.comm.broadcast(None if self.comm.rank else compute())  # type: ignore[return-value]
+
+    def collect(self, items: list[Item]) -> list[Item]:
+        """All ranks' items, on the first."""
+        return [item for theirs in self.comm.gather(items) for item in theirs]
+
+    def map(self, compute: Callable[[Item], pa.Table], items: Sequence[Item]) -> Iterator[pa.Table]:
+        """Each item's table, in order, on the first rank. Ranks and threads share the items."""
+        comm, workers = self.comm, self.budget.workers
+        mine = items[comm.rank :: comm.size]
+        kept = list(
+            in_order(
+                lambda x: self.keep(Batch("", "", compute(x))).rows, mine, workers, ahead=len(mine)
+            )
+        )
+        tables = (read_part(Path(x)) if isinstance(x, str) else x for x in kept)
+        rounds = (comm.gather(next(tables, None)) for _ in range(0, len(items), comm.size))
+        return (table for found in rounds for table in found if table is not None)
+
+    def reduce_by_number(
+        self,
+        count: int,
+        partial: Callable[[int], list[pa.Table]],
+        reduce: Callable[[int, list[pa.Table]], pa.Table],
+    ) -> Iterator[pa.Table]:
+        """For each number in order, on the first rank, what `reduce` makes of all ranks' tables."""
+        comm = self.comm
+
+        def own_share() -> Iterator[tuple[int, list[pa.Table]]]:
+            for first in range(0, count, comm.size):
+                numbers = range(first, first + comm.size)
+                parts = comm.alltoall([partial(x) if x < count else [] for x in numbers])
+                yield numbers[comm.rank], [table for theirs in parts for table in theirs]
+
+        def reduced(share: tuple[int, list[pa.Table]]) -> list[pa.Table]:
+            return [reduce(*share)] if share[0] < count else []
+
+        for tables in in_order(reduced, own_share(), self.budget.workers):
+            yield from self.collect(tables)

@@ -1,0 +1,146 @@
+"""Carrying out a plan: its workers, temporary folder and database, and the reading of its tasks."""
+
+import contextlib
+import socket
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from postcrunch.engine import executors, resources
+from postcrunch.engine.communicator import communicator
+from postcrunch.engine.executors import Outcome
+from postcrunch.engine.extraction import Batch
+from postcrunch.engine.partitions import Partition
+from postcrunch.engine.plan import Plan
+from postcrunch.engine.profile import Profile
+from postcrunch.engine.progress import Progress, time_limit
+from postcrunch.engine.projection import Projection
+from postcrunch.engine.tables import Tables
+from postcrunch.engine.tasks import Files, Task, chunk_size_for, share
+from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.model import sql
+from postcrunch.model.ledger import Ledger
+from postcrunch.options.shared import size_in_bytes
+from postcrunch.sources.entries import Entry
+
+
+class Execution:
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        self.plan, self.options, self.folder, self.comm = plan, plan.options, folder, communicator()
+        places = self.comm.allgather((socket.gethostname(), resources.cores()))
+        self.comm.temporary = self.comm.allgather(folder)
+        neighbours = [cores for host, cores in places if host == socket.gethostname()]
+        self.budget = resources.budget(self.options, neighbours)
+        self.profile, self.progress = Profile(), Progress(self.options.progress)
+        self.db = Tables(self.comm, self.budget, folder, self.options, self.profile)
+        self.cleanup = contextlib.ExitStack()
+
+    def interrupt(self) -> None:
+        self.progress.stop()
+        self.db.interrupt()
+
+    def chunk_size(self, entries: list[Entry], largest: int) -> int:
+        if self.options.chunk_size:
+            return size_in_bytes(self.options.chunk_size)
+        return chunk_size_for(entries, self.budget.workers * self.comm.size, largest)
+
+    def expect(self, tasks: list[Task]) -> list[Task]:
+        """Take these as this rank's tasks."""
+        piped = any(e.size is None for x in tasks if isinstance(x, Files) for e in x.entries)
+        if piped and (self.comm.size > 1 or self.options.scheduler):
+            raise InputError("a pipe can be read by one process only: give ranks and workers files")
+        size = self.progress.bytes_done + sum(task.bytes for task in tasks)
+        self.progress.bytes_in_all = None if piped else size
+        return tasks
+
+    def read(
+        self,
+        tasks: list[Task],
+        projection: Projection,
+        perform: Callable[[Task], Outcome] | None = None,
+        land: Callable[[Outcome], Outcome] | None = None,
+        earlier: Callable[[Task], Outcome | None] = lambda _: None,
+    ) -> list[Outcome]:
+        """This rank's share of the tasks, but for those that have an `earlier` outcome.
+
+        `land` takes over the batches that Dask sends back.
+        """
+        advance, window = self.progress.advance, self.budget.window
+
+        def keep(batch: Batch) -> Partition:
+            return self.db.keep(batch, self.progress.bytes_done)
+
+        def keep_here(task: Task) -> Outcome:
+            return executors.perform(task, projection, window, keep, advance)
+
+        def keep_sent(outcome: Outcome) -> Outcome:
+            advance(outcome.task.bytes)
+            if land:
+                return land(outcome)
+            outcome.kept = list(map(keep, outcome.kept))
+            return outcome
+
+        mine = tasks[share([task.cost for task in tasks], self.comm.rank, self.comm.size)]
+        done, perform = list(filter(None, map(earlier, self.expect(mine)))), perform or keep_here
+        numbers = {outcome.task.number for outcome in done}
+        mine = [task for task in mine if task.number not in numbers]
+        advance(sum(outcome.task.bytes for outcome in done))
+        with self.profile.phase("read"):
+            if scheduler := self.options.scheduler:
+                outcomes = executors.on_dask(scheduler, mine, projection, window, keep_sent)
+            else:
+                workers, opened = self.budget.workers, lambda: mine and self.db.connection
+                outcomes = list(
+                    executors.in_order(perform, mine, workers, ahead=len(mine), meanwhile=opened)
+                )
+        pa.default_memory_pool().release_unused()  # the tapes, before the queries take their share
+        outcomes = sorted([*outcomes, *done], key=lambda x: x.task.number)
+        with self.profile.phase("settle"):
+            executors.settle(outcomes, perform, self.comm)
+        return outcomes
+
+    def ledger_of(self, outcomes: list[Outcome]) -> Ledger:
+        """Of all ranks' outcomes."""
+        ledger = Ledger.total(self.comm.allgather(Ledger.total(x.ledger for x in outcomes)))
+        ledger.other = ledger.read - ledger.posts - ledger.filtered - ledger.rejected
+        return ledger
+
+    def accepted(self, outcomes: list[Outcome], *stored: Ledger) -> Ledger:
+        """The run's ledger, unless it has nothing usable, or is strict and not clean."""
+        self.profile.add(outcomes)
+        fresh = self.ledger_of(outcomes)
+        ledger = Ledger.total([*stored, fresh])
+        missing = [x for _, x in self.options.hints.column if not ledger.columns_found[x]]
+        if missing and fresh.read > fresh.rejected:
+            raise InputError(f'--column: no record has a value under "{missing[0]}"')
+        if not ledger.recognised and (ledger.skipped or ledger.rejected or ledger.losses):
+            reasons = ledger.faults() or [x.replace(", which ", " ", 1) for x in ledger.skipped]
+            raise InputError(f"nothing could be read: {reasons[0]}")
+        if not ledger.recognised and ledger.read:  # too long to tell by its head
+            raise InputError("nothing could be read: the input is JSON in no known format")
+        if self.options.strict and (faults := ledger.faults()):
+            raise PostcrunchError("\n".join(["the input is damaged, and --strict is set", *faults]))
+        return ledger
+
+
+@contextlib.contextmanager
+def executing(plan: Plan) -> Iterator[Execution]:
+    """Its temporary files, threads and locks end with it."""
+    began, options = time.time(), plan.options
+    try:
+        folder = tempfile.TemporaryDirectory(None, "postcrunch-", options.temp_dir, True)
+    except OSError as error:
+        raise InputError(f"no temporary folder can be made: {error}. Set --temp-dir") from error
+    with folder:
+        run = Execution(plan, Path(folder.name))
+        limit = time_limit(options.time_limit_seconds, run.interrupt)
+        with run.cleanup, contextlib.closing(run.db), sql.explained(), limit:
+            try:
+                yield run
+            finally:
+                run.progress.stop()
+        if options.profile:
+            run.profile.write(options.profile, run.comm, began, run.db.bytes_sent)

@@ -1,0 +1,167 @@
+"""One scanned chunk to rows of the model, through whichever dialects route its records."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch import model
+from postcrunch.dialects import Table
+from postcrunch.dialects.direct_messages import may_be_direct
+from postcrunch.engine.dispatch import Dispatcher
+from postcrunch.engine.projection import KEYS, Projection
+from postcrunch.model.ledger import Ledger, Rejection
+from postcrunch.native import Int32s, Int64s
+from postcrunch.native.arrays import offsets_of, strings, to_arrow, to_numpy, to_strings
+from postcrunch.scan import RECORD, Column, Path, Tape, Term
+from postcrunch.scan.record import CAUSES, CUT, NOT_JSON
+from postcrunch.sources.chunks import Chunk, Piece, joined
+
+Order = Callable[[Int32s], Int64s]  # positions in a chunk to positions in the whole input
+
+
+class Batch(NamedTuple):
+    """Rows of one table and one platform."""
+
+    name: str
+    platform: str
+    rows: pa.Table
+
+
+@dataclass
+class Extraction:
+    batches: list[Batch] = field(default_factory=list)
+    ledger: Ledger = field(default_factory=Ledger)
+
+
+class Extractor:
+    def __init__(self, projection: Projection, envelope: str | None) -> None:
+        self._needs, self.dispatcher = dict(projection.needs), Dispatcher(projection, envelope)
+
+    def extract(self, chunk: Chunk, order: Order, rewrite: bool = True) -> Extraction:
+        tape = chunk.tape = self.dispatcher.fitted(chunk.tape)
+        out = Extraction()
+        out.ledger.read = len(tape[RECORD])
+        bad: list[tuple[int, int, str]] = list(tape.damage())
+        out.ledger.read += len(bad)
+        for name, test in self.dispatcher.named_columns.items():
+            out.ledger.columns_found[name] += int(tape[test].sum())
+        for route in self.dispatcher.on(tape):
+            if route.rewritten:
+                bad += (
+                    self._rewrite(route.records, route.rewritten, chunk, order, out)
+                    if rewrite
+                    else ()
+                )
+                continue
+            out.ledger.recognised += len(tape[route.records])
+            for page in route.parts.pages:
+                out.ledger.read += int(np.maximum(np.diff(tape[page.items.offsets]) - 1, 0).sum())
+            for rows, test, cause in route.parts.broken:
+                bad += _spans(tape, tape[rows][tape[test]], cause)
+            for table, columns in route.parts.tables:
+                bad += _collect(tape, table, columns, order, out)
+        self._reject(chunk, sorted(bad), out)
+        out.ledger.bad_values.update(tape.bad_values)
+        for piece, open_arrays in zip(chunk.pieces, chunk.open_arrays, strict=True):
+            if open_arrays and not piece.unit:
+                out.ledger.unfinished[piece.name] += open_arrays
+        return out
+
+    def _rewrite(
+        self, claimed: Path, rewritten: Term, chunk: Chunk, order: Order, out: Extraction
+    ) -> list[tuple[int, int, str]]:
+        tape, pieces, ranks, bad = chunk.tape, [], list[int](), []
+        records = tape[claimed]
+        starts = tape.positions(records)
+        for row, (lines, rank) in enumerate(zip(tape[rewritten], order(starts), strict=True)):
+            if lines is None:
+                bad += _spans(tape, records[row : row + 1], "not valid JSON")
+                continue
+            index = chunk.piece_at(starts[row])
+            offset = int(starts[row]) - chunk.starts[index]
+            pieces += [Piece(chunk.pieces[index].name, x, "record at byte", offset) for x in lines]
+            ranks += range(rank, rank + len(lines))
+            out.ledger.read -= bool(lines)
+        if pieces:
+            inner = joined(pieces, self.dispatcher.keys())
+            inner_rows = self.extract(
+                inner,
+                lambda at: np.array(ranks)[np.searchsorted(inner.starts, at, "right") - 1],
+                False,
+            )
+            out.batches += inner_rows.batches
+            out.ledger.add(inner_rows.ledger)
+        return bad
+
+    def _reject(self, chunk: Chunk, bad: list[tuple[int, int, str]], out: Extraction) -> None:
+        out.ledger.rejected += len(bad)
+        out.ledger.rejections += [chunk.rejection(*x, exact=True) for x in bad[: Ledger.SHOWN]]
+        if "rejected" not in self._needs:
+            return
+        settled = []
+        for start, end, cause in bad:
+            index, rejection = chunk.piece_at(start), chunk.rejection(start, end, cause, False)
+            unfinished = cause == CAUSES[CUT] or (
+                cause == CAUSES[NOT_JSON] and end == chunk.end_of(index)
+            )
+            if unfinished and not chunk.pieces[index].unit:
+                out.ledger.tails.append((rejection.source, start - chunk.starts[index]))
+                out.batches.append(rejected_batch([rejection], rejection.source))
+            else:
+                settled.append(rejection)
+        out.batches += [rejected_batch(settled)] if settled else []
+
+
+@functools.lru_cache(32)
+def extractor(projection: Projection, envelope: str | None = None) -> Extractor:
+    return Extractor(projection, envelope)
+
+
+def rejected_batch(rejections: list[Rejection], tail_of: str = "") -> Batch:
+    """A file's half-written last record stands apart, so that a store can take it back."""
+    *texts, given = zip(*rejections, strict=True)
+    raws = [b"" if may_be_direct(raw) else raw for raw in given]
+    offsets = offsets_of(np.array([len(raw) for raw in raws]))
+    raw = to_strings(offsets, np.frombuffer(b"".join(raws), np.uint8)).view(pa.binary())
+    rows = pa.Table.from_arrays([*map(strings, texts), raw], schema=model.REJECTED)
+    return Batch("rejected", tail_of, rows)
+
+
+def _spans(tape: Tape, values: Int32s, cause: str) -> list[tuple[int, int, str]]:
+    if not len(values):
+        return []
+    starts = tape.positions(values)
+    return [(at, end, cause) for at, end in zip(starts.tolist(), tape.ends(values), strict=True)]
+
+
+def _collect(
+    tape: Tape, table: Table, columns: dict[str, Column], order: Order, out: Extraction
+) -> list[tuple[int, int, str]]:
+    """Add a table's rows to the extraction, and return the posts that have no usable id."""
+    values = tape[table.rows]
+    if tape.is_nothing(values) or not values.any():
+        return []
+    arrays = {name: tape[column] for name, column in columns.items()}
+    arrays = {name: array for name, array in arrays.items() if array is not None}
+    keyed = to_numpy(arrays[KEYS[table.name]].is_valid())
+    arrays[model.ORDER] = to_arrow(order(tape.positions(values)))
+    rows, kept = pa.Table.from_arrays(list(arrays.values()), list(arrays)), keyed & (values != 0)
+    if isinstance(table.platform, str):
+        platforms = {table.platform: kept}
+    else:
+        named = pc.dictionary_encode(tape[table.platform])
+        codes = to_numpy(named.indices)
+        platforms = {x: kept & (codes == i) for i, x in enumerate(named.dictionary.to_pylist())}
+    for platform, chosen in platforms.items():
+        if chosen.any():
+            part = rows if chosen.all() else rows.filter(to_arrow(chosen))
+            out.batches.append(Batch(table.name, platform, part))
+    if table.name != "posts":
+        return []
+    out.ledger.posts += int(kept.sum())
+    return _spans(tape, values[~keyed & (values != 0)], "the post has no usable id")

@@ -1,0 +1,114 @@
+"""Rows between reading and querying: in memory within the budget, in Parquet files beyond it."""
+
+import glob
+import itertools
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from postcrunch import model
+from postcrunch.engine.batches import pages
+from postcrunch.engine.extraction import Batch
+from postcrunch.engine.resources import Budget
+from postcrunch.model import sql
+
+SMALL_BATCH_ROWS, SMALL_BATCH_BYTES = 4096, 1 << 20
+TOO_SMALL_TO_WRITE = 4096  # bytes
+CHEAP_TO_WRITE = 16  # rows that are this many times smaller than the input that they came from
+
+
+class Partition(NamedTuple):
+    """Rows of one table and platform. `columns` has the SQL for each column that it holds."""
+
+    name: str
+    platform: str
+    rows: pa.Table | str  # or the path of a Parquet file
+    count: int  # type: ignore[assignment]
+    columns: tuple[tuple[str, str], ...]
+    text_ids: bool
+
+
+def partition_of(batch: Batch, rows: pa.Table | str) -> Partition:
+    schema = batch.rows.schema
+    text_ids = any(model.is_id(x.name) and x.type != model.COUNT for x in schema)
+    columns = tuple((name, sql.name(name)) for name in schema.names)
+    return Partition(batch.name, batch.platform, rows, len(batch.rows), columns, text_ids)
+
+
+def merged(batches: Iterable[Batch]) -> list[Batch]:
+    """Batches of the same table, platform and types, joined."""
+    groups = defaultdict(list)
+    for batch in batches:
+        groups[batch.name, batch.platform, batch.rows.schema].append(batch.rows)
+    return [Batch(name, platform, _join(tables)) for (name, platform, _), tables in groups.items()]
+
+
+def _join(tables: list[pa.Table]) -> pa.Table:
+    """Small batches are slow to scan, so they are copied into larger ones."""
+    table = pa.concat_tables(tables)
+    few_rows = len(table) < SMALL_BATCH_ROWS * len(tables)
+    if not few_rows or table.get_total_buffer_size() > SMALL_BATCH_BYTES * len(tables):
+        return table
+    joined = map(pa.concat_batches, pages(table.to_batches(), 8 * SMALL_BATCH_BYTES))
+    return pa.Table.from_batches(joined, table.schema)
+
+
+class Spiller:
+    """Turns batches into partitions. Safe to share between threads."""
+
+    def __init__(self, folder: Path, budget: Budget) -> None:
+        self._folder, self._budget = folder, budget
+        self._lock, self._numbers = threading.Lock(), itertools.count()
+        self._held = self._offered = 0
+
+    def __call__(self, batch: Batch, bytes_read: float = math.inf) -> Partition:
+        """`bytes_read` is how much input the run has come through."""
+        size = batch.rows.get_total_buffer_size()
+        with self._lock:
+            self._offered += size
+            cheap = self._offered * CHEAP_TO_WRITE < bytes_read
+            fits = self._held + size <= (self._budget.held if cheap else self._budget.most_held)
+            self._held += size * fits
+        if fits or not len(batch.rows) or (len(batch.rows) == 1 and size < TOO_SMALL_TO_WRITE):
+            return partition_of(batch, batch.rows)
+        import pyarrow.parquet
+
+        path = str(self._folder / f"rows-{next(self._numbers)}.parquet")
+        plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+        pyarrow.parquet.write_table(batch.rows, path, row_group_size=1 << 17, **plain)
+        return partition_of(batch, path)
+
+
+def relation(
+    partitions: Iterable[Partition], types: Mapping[str, str], register: Callable[[pa.Table], str]
+) -> str:
+    """A query for all these rows, with the given columns and SQL types. What is absent is null."""
+    groups = defaultdict(list)
+    for partition in partitions:
+        kind = None if isinstance(partition.rows, str) else partition.rows.schema
+        groups[partition.platform, partition.columns, partition.text_ids, kind].append(
+            partition.rows
+        )
+
+    def select(columns: Mapping[str, str]) -> str:
+        cells = (
+            f"({columns.get(x, 'null')})::{kind} as {sql.name(x)}" for x, kind in types.items()
+        )
+        return "select " + ", ".join(cells)
+
+    selects = []
+    for (platform, columns, _, kind), rows in groups.items():
+        source = register(_join(rows)) if kind else parquet_source(rows)
+        constant = {"platform": sql.literal(platform)} if platform else {}
+        selects.append(f"{select(dict(columns) | constant)} from {source}")
+    return " union all ".join(selects) or f"{select({})} where false"
+
+
+def parquet_source(paths: Iterable[str]) -> str:
+    exact = sql.literals(map(glob.escape, paths))
+    return f"read_parquet([{exact}], hive_partitioning = false, union_by_name = false)"

@@ -1,0 +1,45 @@
+"""What a run is to do, as a plain value. Making one reads nothing."""
+
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import pyarrow as pa
+
+from postcrunch.engine.projection import Needs, combined
+from postcrunch.options.shared import Options
+
+Source: TypeAlias = str | pa.Table
+
+
+class Question(Protocol):
+    """What the engine must know of an analysis."""
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether it also reads posts from before the period."""
+
+    def needs(self) -> Needs: ...
+
+    def inputs(self) -> list[str]: ...
+
+
+@dataclass(frozen=True)
+class Plan:
+    sources: tuple[Source, ...]
+    options: Options  # the filters are among them
+    analyses: tuple[Question, ...] = ()
+    writes: tuple[str, ...] = ()  # files that the answers will replace
+
+    @property
+    def needs(self) -> Needs:
+        """The columns that the analyses read."""
+        return combined(*(analysis.needs() for analysis in self.analyses))
+
+    @property
+    def inputs(self) -> list[str]:
+        """Files that are read beside the sources."""
+        return self.options.inputs() + [path for x in self.analyses for path in x.inputs()]
+
+    @property
+    def outputs(self) -> list[str]:
+        return [*self.writes, *filter(None, [self.options.profile])]

@@ -1,0 +1,151 @@
+"""Which of the rows that were read count: duplicates, visibility and the filters, put together."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+
+from postcrunch import model
+from postcrunch.engine import visibility
+from postcrunch.engine.duplicates import later_copies
+from postcrunch.engine.projection import Needs, combined
+from postcrunch.engine.tables import Tables
+from postcrunch.model.ledger import Ledger
+from postcrunch.options.filters import Filter, Period
+from postcrunch.options.shared import Options
+
+
+def needs(options: Options, asked: Needs) -> Needs:
+    """What choosing the rows reads, beside the columns that were `asked` for."""
+    filters = [option for option, _ in options.active()]
+    columns = {column for option in filters for column in option.columns}
+    columns |= {"created_at"} if any(options.period()) else set()
+    columns |= {"author_id"} if options.is_filtered and asked.keys() - {"posts"} else set()
+    found: list[Needs] = [{"posts": frozenset(columns)}]
+    if any(option.account_test for option in filters):
+        found.append({"accounts": frozenset({"handle"})})
+    if not options.include_private or "public" in asked.get("posts", ()):
+        found.append(visibility.NEEDS)
+    return combined(*found)
+
+
+def select(db: Tables, ledger: Ledger, needs: Needs, has_notices: bool, read: Period) -> Ledger:
+    """Define the views that analyses query. `read` is the part of a store that was opened."""
+    posts, duplicates, deleted = "copies", 0, 0
+    if not db.store:  # which holds each post once
+        positions, duplicates = later_copies(db, "copies")
+        posts = _without(posts, positions, duplicates)
+    if has_notices and not db.options.keep_deleted:
+        key = "deleted", *map(str, read)
+        positions, deleted = _found(db, key, lambda: visibility.deleted_posts(db, posts))
+        posts = _without(posts, positions, deleted)
+    filtered = choose(db, posts, needs)
+    distinct = ledger.posts - duplicates
+    kept = _count_posts(db) if filtered else distinct - deleted
+    return dataclasses.replace(
+        ledger,
+        posts=kept,
+        duplicates=ledger.duplicates + duplicates,
+        filtered=ledger.filtered + distinct - kept,
+    )
+
+
+def choose(db: Tables, posts: str, needs: Needs) -> bool:
+    """Narrow these posts by visibility and the filters. False if that surely leaves all."""
+    sightings, edges, tests = "from all_sightings", "from all_edges", []
+    if "public" in needs["posts"]:
+        [accounts] = db.cached(
+            "hidden", 1, lambda: [db.table(visibility.hidden_accounts(db))], False
+        )
+        hidden = db.register(accounts)
+        private, count = _found(db, "private", lambda: _private_posts(db, hidden, len(accounts)))
+        if count and db.options.include_private:
+            flag = f"if(position in (from {private}), false, public)"
+            posts = f"(select * replace ({flag} as public) from {posts})"
+        elif count:
+            db.hides_posts = True
+            tests.append(f"position not in (from {private})")
+        if len(accounts) and not db.options.include_private:
+            sightings, edges = visibility.shown_sightings(hidden), visibility.shown_edges(hidden)
+    for table, view, query in (("accounts", "sightings", sightings), ("edges", "edge_rows", edges)):
+        if table in needs:
+            db.view(view, query)
+    tests += (_test(db, *given) for given in db.options.active())
+    period = db.options.period().tests()
+    db.view("posts_of_any_time", f"from {posts} where {' and '.join(tests) or 'true'}")
+    db.view("posts_in_period", f"from posts_of_any_time where {' and '.join(period) or 'true'}")
+    db.view("posts", "from posts_in_period")  # which the user's own SQL gets in another form
+    return bool(tests or period)
+
+
+def chosen_sightings(db: Tables) -> str:
+    """The sightings of the accounts that the filters choose."""
+    return _of_chosen_accounts(db, "sightings", "id")
+
+
+def chosen_edges(db: Tables) -> str:
+    """The follows and likes by the accounts that the filters choose."""
+    return _of_chosen_accounts(db, "edge_rows", "source_id")
+
+
+def _of_chosen_accounts(db: Tables, source: str, column: str) -> str:
+    """Those that wrote a chosen post, and those with no posts if no filter asks about a post."""
+    if not db.options.is_filtered:
+        return source
+
+    def of_authors(posts: str) -> str:
+        return db.positions_with(source, column, f"select platform, author_id as id from {posts}")
+
+    test, filters = f"position in ({of_authors('posts_in_period')})", db.options.active()
+    if all(x.keeps_postless_accounts for x, _ in filters) and not any(db.options.period()):
+        tests = [f"position not in ({of_authors('copies')})"]
+        for option, value in filters:
+            if option.account_test:
+                bare = f"(select platform, {column} as id, null::varchar as handle from {source})"
+                by_id = f"select (platform, id) from {bare} where {option.account_test(value)}"
+                named = f"{_named_accounts(db, option, value)} union all {by_id}"
+                tests.append(f"(platform, {column}) in ({named})")
+        test += f" or ({' and '.join(tests)})"
+    return f"(from {source} where {test})"
+
+
+def _test(db: Tables, option: Filter, value: Any) -> str:
+    if not option.account_test:
+        return f"({option.test(value)})"
+    by_account = f"(platform, author_id) in ({_named_accounts(db, option, value)})"
+    return f"({option.test(value)} or {by_account})"
+
+
+def _named_accounts(db: Tables, option: Filter, value: Any) -> str:
+    assert option.account_test
+    named = f"select distinct platform, id from sightings where {option.account_test(value)}"
+    return "select (platform, id) from " + db.memo(
+        named, lambda: db.materialized(f"from {db.broadcast(named)}")
+    )
+
+
+def _private_posts(db: Tables, hidden: str, hidden_accounts: int) -> str:
+    if hidden_accounts or db.total("select count(*) from copies where public is false")[0]:
+        return visibility.private_posts(db, hidden)
+    return f"select 0::bigint as {model.ORDER} limit 0"
+
+
+def _without(posts: str, positions: str, count: int) -> str:
+    return f"(from {posts} anti join {positions} using (position))" if count else posts
+
+
+def _found(db: Tables, key: Any, find: Callable[[], str]) -> tuple[str, int]:
+    """A table of the positions that `find` queries for, and how many there are in all."""
+    if not db.store:
+        return (name := db.materialized(find())), db.total(f"select count(*) from {name}")[0]
+    [found] = db.cached(key, 1, lambda: [db.table(f"from {db.broadcast(find())}")], filtered=False)
+    return db.register(found), len(found)
+
+
+def _count_posts(db: Tables) -> int:
+    def count() -> list[pa.Table]:
+        counts = db.broadcast("select count(*) as posts from posts")
+        return [db.table(f"select sum(posts)::bigint from {counts}")]
+
+    return db.cached("posts", 1, count)[0][0][0].as_py()

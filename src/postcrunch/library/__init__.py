@@ -1,0 +1,1 @@
+"""What each command does, as Python calls. The CLI and the server are skins over this."""

@@ -1,0 +1,132 @@
+"""Running a plan's analyses, and making each result ready to be written."""
+
+import contextlib
+import dataclasses
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from postcrunch import output
+from postcrunch.analyses import ANALYSES, analysis_class
+from postcrunch.analyses.base import Analysis, Result
+from postcrunch.engine.execution import Execution, executing
+from postcrunch.engine.loading import load
+from postcrunch.engine.ordering import Ordered
+from postcrunch.engine.plan import Plan, Source
+from postcrunch.engine.projection import combined
+from postcrunch.errors import InputError
+from postcrunch.model.ledger import Ledger
+from postcrunch.options.declaration import declared
+from postcrunch.options.shared import Options
+from postcrunch.output.files import check_writable
+from postcrunch.output.reply import Head, Reply
+
+ROWS_PER_BATCH = 16_384
+
+log = logging.getLogger("postcrunch")
+
+
+class Answered(NamedTuple):
+    answer: output.Answer
+    notes: list[str]
+    total: int | None
+
+    def reply(self, head: Head, ledger: Ledger) -> Reply:
+        """Once the rows have passed through `head`."""
+        table, shapes = head.table(), self.answer.shapes
+        total = head.count if self.total is None else self.total
+        cells = shapes(table["cell"].to_pylist()) if shapes else {}
+        return Reply(self.answer.name, table, self.answer.single, ledger, self.notes, total, cells)
+
+
+def question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
+    if name not in ANALYSES:
+        raise InputError(f'no analysis is called "{name}". Use {", ".join(ANALYSES)}')
+    own = {key: value for key, value in given.items() if key not in Options.__dataclass_fields__}
+    return analysis_class(name)(**own), Options(**{x: given[x] for x in given.keys() - own.keys()})
+
+
+@contextlib.contextmanager
+def running(plan: Plan) -> Iterator[Execution]:
+    """An execution that has found each of its outputs writable."""
+    analyses: Sequence[Any] = plan.analyses
+    if plan.options.pseudonymise and not (analyses and all(x.is_shareable for x in analyses)):
+        raise InputError("sql, ingest and flatten cannot pseudonymise: export posts instead")
+    with executing(plan) as run:
+        if plan.outputs:
+            run.db.once(lambda: list(map(check_writable, plan.outputs)))
+        yield run
+
+
+def warn(run: Execution, ledger: Ledger) -> None:
+    for warning in ledger.warnings() if run.comm.rank == 0 else ():
+        log.warning(warning)
+
+
+class Answerer:
+    """Reads the sources for these analyses. Only the first process gets any rows."""
+
+    def __init__(self, run: Execution, analyses: Sequence[Analysis]) -> None:
+        self._run, self._key, needs = run, b"", run.plan.needs
+        if run.options.pseudonymise:
+            from postcrunch.output.pseudonyms import census, read_key
+
+            self._key = read_key(run.options.key_file)
+            needs = combined(needs, *(census.needs(x.roles) for x in analyses))
+        self.db = load(run, needs)
+        warn(run, self.db.ledger)
+
+    def answer(self, analysis: Analysis, format: str = "json") -> Answered:
+        db, disguise = self.db, self._disguise(analysis)
+        result = analysis.answer(db)
+        labels = db.table(result.labels()) if result.labels and format == "gexf" else None
+        details = analysis.single, db.budget.workers, result.shapes, labels
+        answer = output.Answer(analysis.name, self._rows(result), *details)
+        notes = [*result.notes, *(() if self._key else result.personal_notes)]
+        return Answered(disguise(answer), notes, result.total)
+
+    def _rows(self, result: Result) -> pa.RecordBatchReader:
+        rows = result.rows
+        if isinstance(rows, Ordered):
+            rows = self.db.listed(rows, ROWS_PER_BATCH)
+        elif isinstance(rows, str):
+            rows = self.db.stream(rows, ROWS_PER_BATCH)
+        if self._run.comm.rank:
+            rows.read_all()  # this process's part in making the answer
+        return rows
+
+    def _disguise(self, analysis: Analysis) -> Callable[[output.Answer], output.Answer]:
+        if not self._key:
+            return lambda answer: answer
+        from postcrunch.output.pseudonyms import Pseudonyms, census
+
+        worded = census.needs(analysis.roles)
+        names = self.db.memo("census", lambda: census.names_in(self.db)) if worded else []
+        return lambda answer: Pseudonyms(self._key, names).answer(answer, analysis.roles)
+
+
+@contextlib.contextmanager
+def answering(
+    sources: tuple[Source, ...], options: Options, *analyses: Analysis, writes: Sequence[str] = ()
+) -> Iterator[Answerer]:
+    with running(Plan(sources, options, analyses, tuple(writes))) as run:
+        answerer = Answerer(run, analyses)
+        with run.profile.phase("analyse"):
+            yield answerer
+
+
+def reply(
+    sources: tuple[Source, ...], name: str, given: Mapping[str, Any], most_rows: int
+) -> Reply:
+    """An answer with its ledger and notes. One that is too long is marked as `cut`."""
+    top = declared(analysis_class(name)).get("top")
+    if top and top.default == 0 and not given.get("top") and not given.get("page"):
+        given = {**given, "top": most_rows + 1}  # so that no more than that are sorted
+    analysis, options = question(name, given)
+    with answering(sources, options, analysis) as answerer:
+        answered = answerer.answer(analysis)
+        head = Head(answered.answer.rows, most_rows)
+        cut = any(head.count > most_rows for _ in head.rows)
+        return dataclasses.replace(answered.reply(head, answerer.db.ledger), cut=cut)

@@ -1,0 +1,449 @@
+"""Generated from the declared options by `make reference`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from os import PathLike
+from typing import Any, Literal, TypedDict, Unpack
+
+import pyarrow as pa
+
+class FilterKeywords(TypedDict, total=False):
+    since: str | date | None
+    until: str | date | None
+    month: str | None
+    tz: str
+    lang: str | Sequence[str]
+    author: str | Sequence[str]
+    with_tag: str | Sequence[str]
+    match: str | Sequence[str]
+    no_reposts: bool
+
+class Keywords(FilterKeywords, total=False):
+    keep_deleted: bool
+    tag_rule: Literal["entities", "text", "spaced"]
+    column: Mapping[str, str] | None
+    date_format: str | None
+    account: str | int | None
+    relation: Literal["followers", "following"] | None
+    strict: bool
+    workers: int | None
+    memory: int | str | None
+    temp_dir: str | PathLike[str] | None
+    chunk_size: int | str | None
+    scheduler: Any | None
+    profile: str | PathLike[str] | None
+    time_limit_seconds: float | None
+    progress: Callable[[int, int | None], None] | None
+    pseudonymise: bool
+    key_file: str | PathLike[str] | None
+    include_private: bool
+
+class ReportKeywords(Keywords, total=False):
+    top: int | None
+    gazetteer: str | PathLike[str] | None
+    level: Literal["city", "country"]
+    grid: str | PathLike[str] | None
+    cell_size: float | None
+    id_property: str
+    border: Literal["left-up", "left-down"]
+    locate: Literal["point", "place"]
+    by: Literal["hour", "day", "week", "month"]
+    kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    all_regions: bool
+    tag: str | None
+    per: Literal["post", "link"]
+    score: Literal["count", "jaccard", "npmi"]
+    min_count: int
+    handle: str | Sequence[str]
+
+class AnyKeywords(Keywords, total=False):
+    top: int | None
+    page: int | None
+    page_size: int
+    gazetteer: str | PathLike[str] | None
+    level: Literal["city", "country"]
+    grid: str | PathLike[str] | None
+    cell_size: float | None
+    id_property: str
+    border: Literal["left-up", "left-down"]
+    locate: Literal["point", "place"]
+    has_tag: str | Sequence[str]
+    has_lang: str | None
+    poster: str | None
+    link: str | None
+    period: str | None
+    by: Literal["hour", "day", "week", "month"]
+    region: str | Sequence[str]
+    cell: str | None
+    sort: (
+        Literal["time", "likes", "reposts"]
+        | Literal["posts", "happiest", "saddest"]
+        | Literal["time", "posts", "happiest", "saddest"]
+    )
+    kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    all_regions: bool
+    tag: str | None
+    per: Literal["post", "link"]
+    score: Literal["count", "jaccard", "npmi"]
+    min_count: int
+    handle: str | Sequence[str]
+    all: bool
+    topic: str | None
+    hashtag: str | None
+    word: str | None
+    person: str | None
+    role: Literal["by", "with"] | None
+    day: str | None
+    list_posts: bool
+    text: str
+
+def docstring_of(name: str) -> str: ...
+
+class Methods:
+    def summary(self, **options: Unpack[Keywords]) -> pa.Table:
+        """Count the posts and authors, and account for every record.
+
+        Read = posts + duplicates + filtered + other + rejected.
+
+        >>> tweets.summary().select(["read", "posts", "authors"]).to_pylist()
+        [{'read': 1000, 'posts': 1000, 'authors': 600}]
+        """
+    def posts(
+        self,
+        sort: Literal["time", "likes", "reposts"] = "time",
+        top: int = 0,
+        *,
+        page: int | None = None,
+        page_size: int = 50,
+        gazetteer: str | PathLike[str] | None = None,
+        level: Literal["city", "country"] = "city",
+        grid: str | PathLike[str] | None = None,
+        cell_size: float | None = None,
+        id_property: str = "id",
+        border: Literal["left-up", "left-down"] = "left-up",
+        locate: Literal["point", "place"] = "point",
+        has_tag: str | Sequence[str] = (),
+        has_lang: str | None = None,
+        poster: str | None = None,
+        link: str | None = None,
+        period: str | None = None,
+        by: Literal["hour", "day", "week", "month"] = "day",
+        region: str | Sequence[str] = (),
+        cell: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """List the posts, each once.
+
+        All of them, or those behind a count of another analysis.
+
+        >>> tweets.posts(sort="likes", top=1).select(["author_handle", "likes"]).to_pylist()
+        [{'author_handle': 'user_15', 'likes': 297}]
+
+        Args:
+            top: How many; 0 for all. Default: 0.
+            page: Only this page of the posts, from 1.
+            page_size: Posts on a page. Default: 50.
+            gazetteer: sal.json, or a CSV of name, region and qualifier.
+            level: With no gazetteer. Default: city.
+            grid: GeoJSON polygons.
+            cell_size: Squares, instead of a file.
+            id_property: The property that names a cell. Default: id.
+            border: Which cell takes a border point. Default: left-up.
+            locate: With place, a place box inside one cell counts too. Default: point.
+            has_tag: A row of tags. The posts have all that are given. Repeatable.
+            has_lang: A row of languages, spelled exactly.
+            poster: A row of authors. With no id: @HANDLE.
+            link: A row of links.
+            period: A row of the timeline.
+            by: The length of a period. Default: day.
+            region: A row of places. Repeatable.
+            cell: A row of the grid.
+            sort: The order. Default: time.
+        """
+    def accounts(self, top: int = 0, **options: Unpack[Keywords]) -> pa.Table:
+        """List the accounts, as last seen.
+
+        With a filter, only the authors of the posts that it chooses.
+
+        >>> tweets.accounts(top=1).select(["platform", "handle"]).to_pylist()
+        [{'platform': 'twitter', 'handle': 'example_rail'}]
+
+        Args:
+            top: How many; 0 for all. Default: 0.
+        """
+    def edges(
+        self,
+        kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None = None,
+        top: int = 0,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Count who follows, likes, mentions, replies to and reposts whom.
+
+        With a filter, only the edges from the authors of the posts that it chooses.
+
+        >>> tweets.edges(kind="mentions", top=1)["count"].to_pylist()
+        [9]
+
+        Args:
+            top: How many; 0 for all. Default: 0.
+            kind: Only this kind. Default: all.
+        """
+    def authors(
+        self,
+        top: int = 10,
+        sort: Literal["posts", "happiest", "saddest"] = "posts",
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank the authors.
+
+        Ties share the best rank, and every rank up to the top is kept.
+
+        >>> tweets.authors(top=1).select(["rank", "handle", "posts"]).to_pylist()
+        [{'rank': 1, 'handle': 'example_air', 'posts': 37}]
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            sort: What to rank by. Default: posts.
+        """
+    def tags(self, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
+        """Rank the tags.
+
+        A tag counts once for each post, whatever its case.
+
+        >>> tweets.tags(top=1).to_pylist()
+        [{'tag': 'hpc', 'posts': 70}]
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+        """
+    def languages(self, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
+        """Rank the languages.
+
+        Each language of a post counts.
+
+        >>> tweets.languages(top=1).to_pylist()
+        [{'lang': 'en', 'posts': 867}]
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+        """
+    def mentions(self, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
+        """Rank the most mentioned handles.
+
+        These are the ones to ask trends about.
+
+        >>> tweets.mentions(top=1).to_pylist()
+        [{'handle': 'example_air', 'posts': 307}]
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+        """
+    def timeline(
+        self,
+        by: Literal["hour", "day", "week", "month"] = "day",
+        sort: Literal["time", "posts", "happiest", "saddest"] = "time",
+        top: int | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Count the posts in each hour, day, week or month.
+
+        Periods follow the clock of the time zone, and those with no posts have no row.
+
+        >>> tweets.timeline(by="month").select(["period", "posts"]).to_pylist()[0]
+        {'period': '2021-01-01', 'posts': 370}
+
+        Args:
+            by: The length of a period. Default: day.
+            sort: The order. Default: time.
+            top: How many; 0 for all. Default: all by time, else 10.
+        """
+    def places(
+        self,
+        gazetteer: str | PathLike[str] | None = None,
+        all_regions: bool = False,
+        *,
+        level: Literal["city", "country"] = "city",
+        top: int | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Count the posts in each region, city or country.
+
+        The regions are a gazetteer's, or else the world's cities or countries.
+
+        >>> tweets.places(level="country", top=1).select(["name", "posts"]).to_pylist()
+        [{'name': 'Australia', 'posts': 599}]
+
+        Args:
+            gazetteer: sal.json, or a CSV of name, region and qualifier.
+            level: With no gazetteer. Default: city.
+            top: How many; 0 for all. Default: all with a gazetteer, else 10.
+            all_regions: Show rural regions too.
+        """
+    def travellers(
+        self,
+        gazetteer: str | PathLike[str] | None = None,
+        top: int = 10,
+        *,
+        level: Literal["city", "country"] = "city",
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank the authors by how many regions they posted from.
+
+        Rural regions do not count.
+
+        >>> tweets.travellers(top=1).select(["handle", "regions"]).to_pylist()
+        [{'handle': 'example_air', 'regions': 4}]
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            gazetteer: sal.json, or a CSV of name, region and qualifier.
+            level: With no gazetteer. Default: city.
+        """
+    def grid(
+        self,
+        grid: str | PathLike[str] | None = None,
+        top: int = 5,
+        *,
+        cell_size: float | None = None,
+        id_property: str = "id",
+        border: Literal["left-up", "left-down"] = "left-up",
+        locate: Literal["point", "place"] = "point",
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Count the posts, tags and languages in each cell of a grid.
+
+        Give either polygons or the size of a square.
+
+        >>> tweets.grid(cell_size=10).select(["cell", "posts"]).to_pylist()[0]
+        {'cell': '40S 140E', 'posts': 118}
+
+        Args:
+            top: How many tags for each cell; 0 for all. Default: 5.
+            grid: GeoJSON polygons.
+            cell_size: Squares, instead of a file.
+            id_property: The property that names a cell. Default: id.
+            border: Which cell takes a border point. Default: left-up.
+            locate: With place, a place box inside one cell counts too. Default: point.
+        """
+    def links(self, tag: str | None = None, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
+        """Rank the links, each with its title and the tags that people gave it.
+
+        Two spellings of a link are one if browsers read them alike, tracking parameters aside.
+
+        >>> tweets.links(top=1).select(["url", "posts"]).to_pylist()
+        [{'url': 'https://example.org/4/1', 'posts': 24}]
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            tag: Only for this tag.
+        """
+    def related(
+        self,
+        tag: str | None = None,
+        per: Literal["post", "link"] = "post",
+        top: int = 10,
+        *,
+        score: Literal["count", "jaccard", "npmi"] = "count",
+        min_count: int = 1,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """List, for every tag or for one, the tags that go with it.
+
+        The work grows with the square of the tags on one item.
+
+        >>> tweets.related(tag="coffee", top=1).to_pylist()
+        [{'tag': 'coffee', 'related': 'café', 'count': 26}]
+
+        Args:
+            top: How many for each tag; 0 for all. Default: 10.
+            tag: Only for this tag.
+            per: What holds both tags. Default: post.
+            score: What to rank by. Default: count.
+            min_count: Leave out rarer pairs. Default: 1.
+        """
+    def topics(self, *, top: int = 0, **options: Unpack[Keywords]) -> pa.Table:
+        """List each English post's topics, and the words that describe them.
+
+        A post that is known to be in another language has none.
+
+        >>> tweets.topics(top=1, lang="en")["topics"].to_pylist()
+        [[{'topic': 'customer service', 'words': ['awesome']}]]
+
+        Args:
+            top: How many; 0 for all. Default: 0.
+        """
+    def trends(
+        self,
+        handle: str | Sequence[str] = (),
+        month: str | None = None,
+        *,
+        page: int | None = None,
+        page_size: int = 50,
+        all: bool = False,
+        top: int = 15,
+        topic: str | None = None,
+        hashtag: str | None = None,
+        word: str | None = None,
+        person: str | None = None,
+        role: Literal["by", "with"] | None = None,
+        day: str | None = None,
+        list_posts: bool = False,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        tz: str = "UTC",
+        lang: str | Sequence[str] = (),
+        author: str | Sequence[str] = (),
+        with_tag: str | Sequence[str] = (),
+        match: str | Sequence[str] = (),
+        no_reposts: bool = False,
+        keep_deleted: bool = False,
+        tag_rule: Literal["entities", "text", "spaced"] = "entities",
+        column: Mapping[str, str] | None = None,
+        date_format: str | None = None,
+        account: str | int | None = None,
+        relation: Literal["followers", "following"] | None = None,
+        strict: bool = False,
+        workers: int | None = None,
+        memory: int | str | None = None,
+        temp_dir: str | PathLike[str] | None = None,
+        chunk_size: int | str | None = None,
+        scheduler: Any | None = None,
+        profile: str | PathLike[str] | None = None,
+        time_limit_seconds: float | None = None,
+        progress: Callable[[int, int | None], None] | None = None,
+        pseudonymise: bool = False,
+        key_file: str | PathLike[str] | None = None,
+        include_private: bool = True,
+    ) -> pa.Table:
+        """Report what people say to a handle, or list the posts behind a number.
+
+        On a store that was ingested with topics, it answers at once.
+
+        >>> tweets.trends("example_air", "2021-01")["posts"].to_pylist()
+        [116]
+
+        Args:
+            page: Only this page of the posts, from 1.
+            page_size: Posts on a page. Default: 50.
+            handle: The handle or id whose trends to report. Repeatable.
+            all: Every handle's report. The command writes trends.jsonl in --out.
+            top: How many in each list; 0 for all. Default: 15.
+            topic: List the posts with this topic.
+            hashtag: List the posts with this hashtag.
+            word: List the posts with this cloud word.
+            person: List the posts by, or else also mentioning, this person.
+            role: Which of the two, for a person in both lists.
+            day: List the posts of this day.
+            list_posts: List all the posts of the report.
+        """
+    def sql(self, text: str, **options: Unpack[Keywords]) -> pa.Table:
+        """Run a DuckDB SELECT over posts, accounts, edges and rejected.
+
+        On raw files it reads every column, so ingest them first if you will ask more than once.
+
+        >>> tweets.sql("select count(*) as replies from posts where kind = 'reply'").to_pylist()
+        [{'replies': 153}]
+
+        Args:
+            text: One SELECT statement.
+        """

@@ -1,0 +1,106 @@
+"""`report`: many analyses from one pass, each in a file of its own, and all in index.html."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from postcrunch import output
+from postcrunch.analyses import ANALYSES, analysis_class, shareable
+from postcrunch.analyses.base import Analysis
+from postcrunch.engine.plan import Plan, Source
+from postcrunch.engine.tables import Tables
+from postcrunch.errors import InputError
+from postcrunch.library.answering import Answerer, running
+from postcrunch.library.signatures import report_options
+from postcrunch.model.ledger import Ledger
+from postcrunch.options.declaration import among, declared
+from postcrunch.options.shared import Options
+from postcrunch.output.reply import Head, Reply
+from postcrunch.output.report_folder import ReportFolder
+
+PAGE = "index.html"
+ROWS_IN_PAGE, BYTES_IN_PAGE = 10_000, 16 << 20  # of each analysis
+
+
+class Reported(NamedTuple):
+    files: list[Path]
+    ledger: Ledger
+    notes: list[str]
+
+
+def report(
+    sources: tuple[Source, ...],
+    out: Path,
+    only: Sequence[str],
+    format: str,
+    given: Mapping[str, Any],
+) -> Reported:
+    shared = {x: value for x, value in given.items() if x in Options.__dataclass_fields__}
+    own, options = {x: given[x] for x in given.keys() - shared.keys()}, Options(**shared)
+    analyses = _analyses(only, format, own)
+    formats = [format if output.fits(format, x.formats) else "csv" for x in analyses]
+    names = [
+        x
+        for one, form in zip(analyses, formats, strict=True)
+        for x in output.file_names(one.name, form)
+    ]
+    folder = ReportFolder(out, names + [PAGE] * (format != "course"))
+    with running(Plan(sources, options, tuple(analyses), folder.replaced())) as run:
+        run.db.once(folder.check)
+        answerer, is_writer = Answerer(run, analyses), run.comm.rank == 0
+        notes, replies = _unused(own, analyses) + _private_posts(answerer.db), []
+        with run.profile.phase("analyse"), folder.writing(is_writer) as draft:
+            for analysis, form in zip(analyses, formats, strict=True):
+                answered = answerer.answer(analysis, form)
+                notes += answered.notes
+                if is_writer:
+                    head = Head(answered.answer.rows, ROWS_IN_PAGE, BYTES_IN_PAGE)
+                    output.write_files(answered.answer._replace(rows=head.rows), form, draft)
+                    replies.append(answered.reply(head, answerer.db.ledger))
+            if replies and PAGE in folder.names:
+                _write_page(draft / PAGE, replies, sources, options)
+    return Reported([out / name for name in folder.names if is_writer], answerer.db.ledger, notes)
+
+
+def _analyses(only: Sequence[str], format: str, given: Mapping[str, Any]) -> list[Analysis]:
+    names = list(dict.fromkeys(x for listed in only for x in listed.replace(",", " ").split()))
+    if unknown := [x for x in names if x not in ANALYSES or not analysis_class(x).is_shareable]:
+        known = ", ".join(kind.name for kind in shareable())
+        raise InputError(f'--only: no analysis is called "{unknown[0]}". Use {known}')
+    kinds = [*map(analysis_class, names)] or [x for x in shareable() if _is_usual(x, format, given)]
+    if not any(output.fits(format, kind.formats) for kind in kinds):
+        raise InputError(f"none of the report's analyses has the {format} format")
+    if strange := given.keys() - {x.name for x in report_options()}:
+        raise TypeError(f"report takes no option {min(strange)}")
+    return [kind(**_taken(kind, given)) for kind in kinds]
+
+
+def _is_usual(kind: type[Analysis], format: str, given: Mapping[str, Any]) -> bool:
+    if isinstance(kind.in_report, bool):
+        return kind.in_report and output.fits(format, kind.formats)
+    return any(map(given.get, kind.in_report))
+
+
+def _taken(kind: type[Analysis], given: Mapping[str, Any]) -> dict[str, Any]:
+    options = declared(kind)
+    return {name: x for name, x in among(kind, given).items() if options[name].option.in_report}
+
+
+def _unused(given: Mapping[str, Any], analyses: list[Analysis]) -> list[str]:
+    unused = given.keys() - {name for x in analyses for name in _taken(type(x), given)}
+    return [
+        f"--{x.replace('_', '-')} is for none of this report's analyses" for x in sorted(unused)
+    ]
+
+
+def _private_posts(db: Tables) -> list[str]:
+    return ["posts that were not public are filtered: see --include-private"] * db.hides_posts
+
+
+def _write_page(
+    path: Path, replies: list[Reply], sources: Sequence[Source], options: Options
+) -> None:
+    from postcrunch.pages.report import report_page
+
+    names = [source if isinstance(source, str) else "a table" for source in sources]
+    path.write_bytes(report_page(replies, names, options).encode(errors="replace"))

@@ -1,0 +1,71 @@
+"""When two spellings are one name, two rows one post, and two posts by one author."""
+
+import re
+from typing import NamedTuple
+
+UNKNOWN_PLATFORM = "other"
+FINGERPRINT = "fingerprint"  # not a stored column: it stands in for an id that proves too little
+MADE_ID = "row-"  # how the id starts that is made for a row with none
+
+
+def fold(text: str) -> str:
+    """Unicode's full case folding. In SQL it is the macro of the same name."""
+    return text.casefold()
+
+
+def fold_tag(tag: str) -> str:
+    return fold(tag.strip().lstrip("#＃").strip())
+
+
+# Every character whose folding is not DuckDB's lower case is in these ranges, or is ß, ς or İ.
+_RARE_RANGES = (
+    "\u00b5\u00b5 \u0149\u0149 \u017f\u017f \u01f0\u01f0 \u0345\u0345 \u0390\u0390 \u03b0\u03b0 "
+    "\u03d0\u03f5 \u0587\u0587 \u13a0\u13fd \u1c80\u1c88 \u1e96\u1e9e \u1f50\u1ffc \uab70\uabbf "
+    "\ufb00\ufb17"
+)
+_IN_RANGES = (chr(x) for y in _RARE_RANGES.split() for x in range(ord(y[0]), ord(y[1]) + 1))
+_RARE = "".join(x for x in _IN_RANGES if x.lower() != fold(x))
+_RARE_FOLDED = " ".join(map(fold, _RARE))
+FOLD_MACRO = f"""
+create macro usual_fold(text) as
+    replace(replace(lower(replace(text, 'İ', '{fold("İ")}')), 'ß', 'ss'), 'ς', 'σ');
+create macro rare_fold(one) as
+    coalesce(string_split('{_RARE_FOLDED}', ' ')[nullif(instr('{_RARE}', one), 0)],
+        usual_fold(one));
+create macro fold(text) as case
+    when regexp_matches(text, '[ßςİ{_RARE}]') is not true then lower(text)
+    when not regexp_matches(text, '[{_RARE}]') then usual_fold(text)
+    else list_aggregate(
+        list_transform(regexp_extract_all(text, '(?s).'), lambda one: rare_fold(one)),
+        'string_agg', '') end;
+"""
+
+_AUTHOR = "coalesce(author_id, fold(author_handle))"
+
+
+def id_from_content(time: str) -> str:
+    """SQL for the id of a row with none. It is null unless author, time and text are all there."""
+    return f"'{MADE_ID}' || md5({_AUTHOR} || chr(0) || {time} || chr(0) || text)"
+
+
+# Version 1 stores name each row with no id by its place, so their content is looked at again.
+FINGERPRINT_COLUMNS = {"platform", "id", "author_id", "author_handle", "created_at", "text"}
+FINGERPRINT_SQL = f"""case
+    when regexp_full_match(id, '{MADE_ID}\\d+-\\w{{8}}')
+        then {id_from_content("epoch_us(created_at)")}
+    when platform = '{UNKNOWN_PLATFORM}' and not starts_with(id, '{MADE_ID}')
+        then md5(concat(id, chr(0), {_AUTHOR}, chr(0), text)) end"""
+
+
+class Name(NamedTuple):
+    """An id or handle as a user gives it, perhaps as PLATFORM:NAME."""
+
+    platform: str | None
+    text: str
+
+    @classmethod
+    def of(cls, given: str) -> "Name":
+        # Many ids hold colons: did:plc:..., tag:host,2017:..., at://... and https://...
+        found = re.fullmatch(r"(?s)(?:(?!did:|tag:)([a-zA-Z][\w-]*):(?!//))?@?(.*)", given.strip())
+        assert found
+        return cls(found[1] and found[1].lower(), found[2])

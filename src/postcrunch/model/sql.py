@@ -1,0 +1,111 @@
+"""DuckDB, opened with safe settings, and users' text quoted for it."""
+
+import contextlib
+import functools
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+import pyarrow as pa
+
+from postcrunch import model
+from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.model.identity import FOLD_MACRO
+from postcrunch.native.arrays import whole
+
+_LOCK = threading.Lock()
+_MACROS = """
+create macro by_number(id) as
+    case when regexp_full_match(id, '[0-9]+') then length(id) else 1000000000 end;
+create macro zone_offset(seconds) as printf(
+    '%s%02d:%02d', if(seconds < 0, '-', '+'),
+    abs(seconds::int) // 3600, abs(seconds::int) // 60 % 60);
+create macro exactly(number) as number::decimal(18, 12);
+"""
+
+
+def connect(**settings: Any) -> Any:
+    import duckdb
+
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    database = duckdb.connect(config=offline | settings)
+    database.execute(f"{FOLD_MACRO} {_MACROS} set global TimeZone = 'UTC'")
+    return database
+
+
+def set_zone(connection: Any, zone: str) -> None:
+    import duckdb
+
+    try:
+        connection.execute(f"set TimeZone = {literal(zone)}")
+    except duckdb.NotImplementedException as error:  # Python knows a few that DuckDB does not
+        raise InputError(f'the time zone "{zone}" is not known') from error
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    """Running out of memory, and whatever else a query fails with, as errors of our own."""
+    try:
+        yield
+    except MemoryError as error:
+        raise PostcrunchError("out of memory: lower --memory or --workers") from error
+    except Exception as error:
+        if not (duckdb := sys.modules.get("duckdb")):
+            raise
+        # Arrow's stream interface passes a query's error on as an OSError, with only its text.
+        streamed = isinstance(error, OSError) and str(error).startswith("Out of Memory")
+        if streamed or isinstance(error, duckdb.OutOfMemoryException):
+            raise PostcrunchError(f"out of memory: raise --memory. {str(error)[:200]}") from error
+        if isinstance(error, duckdb.Error):
+            raise PostcrunchError(str(error)) from error
+        raise
+
+
+@functools.cache
+def _scratch() -> Any:
+    return connect(threads=1, temp_directory="")
+
+
+def select(columns: str, table: pa.Table | pa.RecordBatch, zone: str = "UTC") -> list[pa.Array]:
+    """Columns computed row by row from a batch called `batch`, on the calling thread."""
+    with _LOCK:
+        cursor = _scratch().cursor()
+    with cursor:
+        set_zone(cursor, zone)
+        cursor.register("batch", table)
+        return [whole(x) for x in cursor.sql(f"select {columns} from batch").to_arrow_table()]
+
+
+def literal(text: str) -> str:
+    pieces = text.encode(errors="replace").decode().replace("'", "''").split("\0")
+    return f"'{pieces[0]}'" if len(pieces) == 1 else "('" + "' || chr(0) || '".join(pieces) + "')"
+
+
+def literals(texts: Iterable[str]) -> str:
+    return ", ".join(map(literal, texts))
+
+
+def instant(moment: datetime) -> str:
+    return f"make_timestamptz({round(moment.timestamp() * 1e6)})"
+
+
+def name(identifier: str) -> str:
+    return '"' + identifier.replace('"', '""') + '"'
+
+
+def as_modelled(table: str, alias: str) -> str:
+    """A table's columns with the model's types, whatever they travelled as."""
+    fields = model.SCHEMAS[table]
+    return ", ".join(f'{alias}."{x.name}"::{type_of(x.type)} as "{x.name}"' for x in fields)
+
+
+def type_of(kind: pa.DataType) -> str:
+    if pa.types.is_list(kind):
+        return type_of(kind.value_type) + "[]"
+    if pa.types.is_struct(kind):
+        return "struct(" + ", ".join(f"{x.name} {type_of(x.type)}" for x in kind) + ")"
+    if pa.types.is_timestamp(kind):
+        return "timestamptz"
+    return {"string": "varchar", "int64": "bigint"}.get(str(kind), str(kind))

@@ -1,0 +1,34 @@
+"""The names that posts spell out in their own links, tags or words.
+
+A ranking of links or tags no longer knows whose posts they came from. Hiding every account's
+handle there would hide most common words, since each is somebody's handle.
+"""
+
+from collections.abc import Mapping
+
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.model.roles import ROLES, Role
+from postcrunch.output.pseudonyms import known
+
+_COLUMNS = frozenset({"author_id", "author_handle", "mentions", "text", "tags", "links"})
+_WORDING = """replace(fold(concat_ws(' ', text, tags::varchar, links::varchar,
+    try(url_decode(links::varchar)))), '-', '_')"""
+_NAMES = """[author_handle, id::varchar, author_id::varchar]
+    || flatten(list_transform(coalesce(mentions, []), lambda one: [one.handle, one.id]))"""
+_STEM = "replace(replace(split_part(fold(name), '@', 1), '.bsky.social', ''), '-', '_')"
+# After an @ or on Twitter, a name is known by its shape, and makes no word a secret.
+_BARE = "replace(replace(wording, '@' || stem, ''), 'twitter.com/' || stem, '')"
+
+
+def needs(roles: Mapping[str, Role]) -> Needs:
+    worded = any(role in known.WORDED for role in roles.values())
+    return {"posts": _COLUMNS} if worded and roles != ROLES["posts"] else {}
+
+
+def names_in(db: Tables) -> list[str]:
+    each = f"select unnest({_NAMES}) as name, {_WORDING} as wording from posts_of_any_time"
+    spelled = f"""select distinct name from (select *, {_STEM} as stem from ({each}))
+        where contains(wording, stem) and contains({_BARE}, stem)
+            and not regexp_full_match(name, '[0-9]{{1,{known.SHORTEST_ID_IN_TEXT - 1}}}')"""
+    return [name for (name,) in db.rows(f"from {db.broadcast(spelled)}")]

@@ -1,6 +1,0 @@
-"""Keyed hashes in the place of ids and handles, wherever in an answer they stand."""
-
-from postcrunch.pseudonyms.answers import Pseudonyms
-from postcrunch.pseudonyms.keys import read_key
-
-__all__ = ["Pseudonyms", "read_key"]
