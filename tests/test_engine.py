@@ -188,6 +188,15 @@ def test_a_format_that_first_comes_late_is_read_whole(tmp_path, piped):
     assert json.loads(done.stdout)[1]["handle"] == "wren"
 
 
+@pytest.mark.parametrize("place", [0, 150, 300])
+def test_a_notice_reaches_reposts_that_were_read_before_or_after_it(tmp_path, place):
+    records = [tweet(x, retweeted_status=tweet(x % 3 + 1)) for x in range(10, 310)]
+    records.insert(place, {"delete": {"status": {"id_str": "2"}}})
+    dataset = postcrunch.open(jsonl(tmp_path / "a", records), chunk_size=997, workers=3)
+    assert dataset.authors()["posts"].to_pylist() == [200]
+    assert (dataset.ledger.read, dataset.ledger.filtered) == (301, 100)
+
+
 def test_a_closed_pipe_ends_quietly(mixed):
     with subprocess.Popen(
         [*COMMAND, "posts", mixed, "--format", "csv"],

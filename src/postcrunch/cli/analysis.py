@@ -8,7 +8,9 @@ import click
 
 from postcrunch.analyses import ANALYSES, analysis_class
 from postcrunch.cli import flags
-from postcrunch.cli.common import opened
+from postcrunch.cli.common import conclude
+from postcrunch.cli.messages import progress_bar
+from postcrunch.library import answering
 from postcrunch.options.filters import Filters
 from postcrunch.options.shared import CountOptions, PseudonymOptions, ReadOptions, RunOptions
 from postcrunch.output import TABLE_FORMATS
@@ -38,7 +40,8 @@ def command_for(name: str) -> click.Command:
     ) -> None:
         options = flags.given(typed)
         out, format = kind.command_output(options, out, format)
-        with opened(sources) as dataset:
-            dataset.write(name, out, format, **options)
+        with progress_bar() as progress:
+            remarks = answering.write(sources, name, options | {"progress": progress}, out, format)
+        conclude(*remarks)
 
     return command

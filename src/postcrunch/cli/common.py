@@ -6,18 +6,22 @@ from collections.abc import Iterator
 from typing import Any
 
 import postcrunch
+from postcrunch.cli.messages import progress_bar, say
+from postcrunch.engine.communicator import communicator
+from postcrunch.model.ledger import Ledger
 
 
 @contextlib.contextmanager
 def opened(sources: tuple[str, ...]) -> Iterator["postcrunch.Dataset"]:
     """A dataset that shows its progress, and ends with its notes and ledger."""
-    from postcrunch.cli.messages import progress_bar, say
-    from postcrunch.engine.communicator import communicator
-
     with progress_bar() as progress:
         dataset = postcrunch.open(*sources, progress=progress)
         yield dataset
-    for line in (*dataset.notes, str(dataset.ledger)) if communicator().rank == 0 else ():
+    conclude(dataset.ledger, dataset.notes)
+
+
+def conclude(ledger: Ledger, notes: list[str]) -> None:
+    for line in (*notes, str(ledger)) if communicator().rank == 0 else ():
         say(line)
 
 

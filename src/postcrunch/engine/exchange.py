@@ -21,6 +21,7 @@ from postcrunch.native.arrays import to_arrow, to_numpy
 from postcrunch.store.parts import read_part
 
 Item = TypeVar("Item")
+SORTED_ROW_BYTES, SORTED_TEXT_COPIES = 2000, 4  # what DuckDB's sort takes, at the most
 TOP_N_SLACK = 10_240  # rows that DuckDB's top-N may hold on each thread before it drops any
 _COMBINED_BY = {"count": "sum({})::bigint", "sum": "sum({})", "min": "min({})", "max": "max({})"}
 
@@ -93,17 +94,22 @@ class ParallelDatabase(Database):
 
     def listed(self, query: Ordered, rows: int) -> pa.RecordBatchReader:
         """All ranks' rows in order, on the first, whatever their size."""
-        if not self.anywhere(not self._top_fits(query)):
+        if not self.anywhere(not self._fits(query)):
             first = self.first(query.source, query.order, query.top, query.alias)
             found = self._fetch(f"select {query.columns} {first}")
         else:
             found = self._sorted(f"from {self.gather(query.keyed())}", query.top)
         return self._bounded(found, rows)
 
-    def _top_fits(self, query: Ordered) -> bool:
-        """DuckDB's top-N is the faster, but it cannot spill."""
+    def _fits(self, query: Ordered) -> bool:
+        """DuckDB's sort and top-N are the faster, but neither keeps to a memory limit."""
         if not query.top:
-            return False
+            [rows] = self.total(f"select count(*) from {query.source}")
+            self._lengths.measure(query.columns)
+            size = (
+                rows * SORTED_ROW_BYTES + SORTED_TEXT_COPIES * self._lengths.total * self.comm.size
+            )
+            return size < self.budget.database // 2 and not self.budget.tight
         if not self._is_short(query.top):
             self._lengths.measure(query.columns)
         room = min(self.budget.database // 4 // self.budget.workers, 1 << 30)

@@ -1,6 +1,7 @@
 """Carrying out a plan: its workers, temporary folder and database, and the reading of its tasks."""
 
 import contextlib
+import functools
 import socket
 import tempfile
 import time
@@ -56,6 +57,15 @@ class Execution:
         self.progress.bytes_in_all = None if piped else size
         return tasks
 
+    def perform(self, task: Task, projection: Projection) -> Outcome:
+        """Read one task here, and keep its rows for the queries."""
+        return executors.perform(
+            task, projection, self.budget.window, self._keep, self.progress.advance
+        )
+
+    def _keep(self, batch: Batch) -> Partition:
+        return self.db.keep(batch, self.progress.bytes_done)
+
     def read(
         self,
         tasks: list[Task],
@@ -69,22 +79,17 @@ class Execution:
         `land` takes over the batches that Dask sends back.
         """
         advance, window = self.progress.advance, self.budget.window
-
-        def keep(batch: Batch) -> Partition:
-            return self.db.keep(batch, self.progress.bytes_done)
-
-        def keep_here(task: Task) -> Outcome:
-            return executors.perform(task, projection, window, keep, advance)
+        perform = perform or functools.partial(self.perform, projection=projection)
 
         def keep_sent(outcome: Outcome) -> Outcome:
             advance(outcome.task.bytes)
             if land:
                 return land(outcome)
-            outcome.kept = list(map(keep, outcome.kept))
+            outcome.kept = list(map(self._keep, outcome.kept))
             return outcome
 
         mine = tasks[share([task.cost for task in tasks], self.comm.rank, self.comm.size)]
-        done, perform = list(filter(None, map(earlier, self.expect(mine)))), perform or keep_here
+        done = list(filter(None, map(earlier, self.expect(mine))))
         numbers = {outcome.task.number for outcome in done}
         mine = [task for task in mine if task.number not in numbers]
         advance(sum(outcome.task.bytes for outcome in done))
@@ -110,6 +115,9 @@ class Execution:
 
     def accepted(self, outcomes: list[Outcome], *stored: Ledger) -> Ledger:
         """The run's ledger, unless it has nothing usable, or is strict and not clean."""
+        for outcome in outcomes:
+            if isinstance(outcome.task, Files):
+                outcome.task.check()
         self.profile.add(outcomes)
         fresh = self.ledger_of(outcomes)
         ledger = Ledger.total([*stored, fresh])

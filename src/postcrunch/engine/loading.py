@@ -2,17 +2,19 @@
 
 import itertools
 import os
+import threading
 from pathlib import Path
 
 import pyarrow as pa
 
 from postcrunch.engine import selection, stored
 from postcrunch.engine.execution import Execution
+from postcrunch.engine.executors import Outcome, in_order
 from postcrunch.engine.overwriting import check_outputs
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Needs, Projection, combined
 from postcrunch.engine.tables import Tables
-from postcrunch.engine.tasks import Task, split_into_tasks
+from postcrunch.engine.tasks import Span, Task, split_into_tasks
 from postcrunch.errors import InputError
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.options.filters import Period
@@ -55,19 +57,19 @@ def load(run: Execution, needs: Needs) -> Tables:
     db, options = run.db, run.options
     needs = combined(needs, selection.needs(options, needs))
     with run.profile.phase("plan"):
-        steps = db.once(lambda: _steps(run, _projection(run.plan, needs)))
+        lean = _projection(run.plan, needs, with_originals=False)
+        steps = db.once(lambda: _steps(run, lean))
         tasks = [task for step in steps if isinstance(step, list) for task in step]
         stores = [step for step in steps if isinstance(step, stored.Source)]
         db.store = stores[0].store if len(steps) == len(stores) == 1 else None
-        projection, period = (
-            _projection(run.plan, needs, db.store),
-            _period_to_read(run.plan, needs, db),
-        )
+        notices = any(source.store.manifest.of("deletions") for source in stores)
+        projection = _projection(run.plan, needs, notices or bool(tasks), bool(db.store))
+        period = _period_to_read(run.plan, needs, db)
         partitions = []
         for source in stores:
             parts = [x for x in source.store.manifest.parts if stored.within(x, *period)]
             partitions += stored.partitions(db, source, parts, projection)
-    outcomes = run.read(tasks, projection)
+    outcomes = _read(run, tasks, projection, projection if notices else lean)
     partitions += [partition for outcome in outcomes for partition in outcome.kept]
     ledger = run.accepted(outcomes, *(store.ledger for store in stores))
     with run.profile.phase("deduplicate"):
@@ -77,13 +79,39 @@ def load(run: Execution, needs: Needs) -> Tables:
     return db
 
 
-def _projection(plan: Plan, needs: Needs, only_source: Store | None = None) -> Projection:
-    """A store holds each post once, and knows beforehand whether any has a delete notice."""
-    columns = [] if only_source else [FINGERPRINT]
-    if not plan.options.keep_deleted and (not only_source or only_source.manifest.of("deletions")):
-        columns.append("repost_of_id")
+def _projection(
+    plan: Plan, needs: Needs, with_originals: bool, is_store: bool = False
+) -> Projection:
+    """A store holds each post once. What a post reposts matters only if some post is deleted."""
+    columns = [] if is_store else [FINGERPRINT]
+    columns += ["repost_of_id"] * (with_originals and not plan.options.keep_deleted)
     needs = combined(needs, {"posts": frozenset(columns)})
     return Projection.of(needs, plan.options.hints, plan.options.tag_rule)
+
+
+def _read(run: Execution, tasks: list[Task], full: Projection, lean: Projection) -> list[Outcome]:
+    """Ranges of plain files are read `lean` until a delete notice turns up, and then read again."""
+    if full == lean or run.options.scheduler:
+        return run.read(tasks, full)
+    noticed, were_lean = threading.Event(), set()
+
+    def perform(task: Task) -> Outcome:
+        if is_lean := isinstance(task, Span) and not noticed.is_set():
+            were_lean.add(task.number)
+        outcome = run.perform(task, lean if is_lean else full)
+        if any(partition.name == "deletions" for partition in outcome.kept):
+            noticed.set()
+        return outcome
+
+    def complete(outcome: Outcome) -> None:
+        if isinstance(task := outcome.task, Span) and task.number in were_lean:
+            outcome.kept = run.perform(task._replace(start=outcome.first, exact=True), full).kept
+
+    outcomes = run.read(tasks, full, perform)
+    if run.db.anywhere(noticed.is_set()):
+        with run.profile.phase("read"):
+            list(in_order(complete, outcomes, run.budget.workers))
+    return outcomes
 
 
 def _period_to_read(plan: Plan, needs: Needs, db: Tables) -> Period:

@@ -102,7 +102,7 @@ class Reading:
         small: list[Document] = []
         size = 0
         for entry in task.entries:
-            with unchanged(entry.path, entry.stamp):
+            with unchanged(entry.path, entry.stamp, check_at_end=False):  # see `Files.check`
                 for document in opener.documents(entry):
                     is_small = document.stream.is_short and opens_like_json(document.stream.head)
                     if is_small:

@@ -1,8 +1,9 @@
 """The work of a run, cut into tasks: byte ranges of large JSON files, and groups of the rest."""
 
+import heapq
 import itertools
-import time
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +11,12 @@ from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.projection import Projection
 from postcrunch.sources.containers import is_container, members
 from postcrunch.sources.entries import Entry
-from postcrunch.sources.stamps import Stamp, unchanged
+from postcrunch.sources.stamps import Stamp, check_unchanged, unchanged
 from postcrunch.sources.streams import HEAD_BYTES, is_wide_text
 
 FILE_COST_BYTES = 1 << 17  # opening a file takes about as long as scanning this much
 UNPACKING_COST = 16  # a byte of a file that must be unpacked or converted, against a plain one
-SAMPLED_FILES, LIVE_SECONDS = 4096, 600
+SAMPLED_FILES = 256
 
 
 class Span(NamedTuple):
@@ -50,6 +51,11 @@ class Files(NamedTuple):
     def bytes(self) -> int:
         return sum(entry.size or 0 for entry in self.entries)
 
+    def check(self) -> None:
+        """After the reading, on one thread: workers would hand over Python's lock at each file."""
+        for entry in self.entries:
+            check_unchanged(entry.path, entry.stamp)
+
 
 Task = Span | Files
 
@@ -61,7 +67,7 @@ def chunk_size_for(entries: list[Entry], workers: int, largest: int) -> int:
 
 
 def split_into_tasks(
-    entries: Iterable[Entry],
+    entries: Sequence[Entry],
     projection: Projection,
     chunk_size: int,
     resume: dict[str, int] | None = None,
@@ -92,14 +98,13 @@ def split_into_tasks(
     return tasks
 
 
-def _sampled(entries: Iterable[Entry]) -> Iterator[Entry]:
+def _sampled(entries: Sequence[Entry]) -> Iterator[Entry]:
     """With samples, so that they may grow. Opening each of a million small files would be slow."""
-    live_ns = (time.time() - LIVE_SECONDS) * 1e9
-    for number, entry in enumerate(entries):
-        stamp = entry.stamp
-        if stamp and (
-            number < SAMPLED_FILES or stamp.size > HEAD_BYTES or stamp.modified_ns > live_ns
-        ):
+    times = (entry.stamp.modified_ns for entry in entries if entry.stamp)
+    newest = heapq.nlargest(SAMPLED_FILES + 1, times)
+    idle_ns = newest[-1] if len(newest) > SAMPLED_FILES else -math.inf
+    for entry in entries:
+        if (stamp := entry.stamp) and (stamp.size > HEAD_BYTES or stamp.modified_ns > idle_ns):
             yield entry._replace(stamp=stamp.sampled(entry.path))
         else:
             yield entry

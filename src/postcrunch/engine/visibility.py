@@ -28,6 +28,8 @@ def hidden_accounts(db: Tables) -> str:
     ever = db.materialized("from " + db.broadcast(f"""
         select distinct platform, id from all_sightings
         where protected and {_HIDDEN_IF_PROTECTED}"""))  # fmt: skip
+    if not db.rows(f"from {ever} limit 1"):
+        return f"select *, null::varchar as handle from {ever}"
     seen = db.repartition(f"from all_sightings semi join {ever} using (platform, id)", "id")
     return "from " + db.broadcast(f"""
         select platform, id, unnest(coalesce(list(distinct fold(handle)), [null])) as handle

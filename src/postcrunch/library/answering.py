@@ -20,12 +20,19 @@ from postcrunch.errors import InputError
 from postcrunch.model.ledger import Ledger
 from postcrunch.options.declaration import declared
 from postcrunch.options.shared import Options
-from postcrunch.output.files import check_writable
+from postcrunch.output.files import check_writable, destination
 from postcrunch.output.reply import Head, Reply
 
 ROWS_PER_BATCH = 16_384
 
 log = logging.getLogger("postcrunch")
+
+
+class Remarks(NamedTuple):
+    """What a run has to say, beside its answers."""
+
+    ledger: Ledger
+    notes: list[str]
 
 
 class Answered(NamedTuple):
@@ -69,7 +76,7 @@ class Answerer:
     """Reads the sources for these analyses. Only the first process gets any rows."""
 
     def __init__(self, run: Execution, analyses: Sequence[Analysis]) -> None:
-        self._run, self._key, needs = run, b"", run.plan.needs
+        self.is_writer, self._key, needs = run.comm.rank == 0, b"", run.plan.needs
         if run.options.pseudonymise:
             from postcrunch.output.pseudonyms import census, read_key
 
@@ -93,7 +100,7 @@ class Answerer:
             rows = self.db.listed(rows, ROWS_PER_BATCH)
         elif isinstance(rows, str):
             rows = self.db.stream(rows, ROWS_PER_BATCH)
-        if self._run.comm.rank:
+        if not self.is_writer:
             rows.read_all()  # this process's part in making the answer
         return rows
 
@@ -115,6 +122,33 @@ def answering(
         answerer = Answerer(run, analyses)
         with run.profile.phase("analyse"):
             yield answerer
+
+
+def ask(
+    sources: tuple[Source, ...], name: str, given: Mapping[str, Any]
+) -> tuple[pa.Table, Remarks]:
+    analysis, options = question(name, given)
+    with answering(sources, options, analysis) as answerer:
+        answer, notes, _ = answerer.answer(analysis)
+        return answer.rows.read_all(), Remarks(answerer.db.ledger, notes)
+
+
+def write(
+    sources: tuple[Source, ...],
+    name: str,
+    given: Mapping[str, Any],
+    out: str | None,
+    format: str | None,
+) -> Remarks:
+    analysis, options = question(name, given)
+    out = None if out == "-" else out
+    format = output.checked_format(format, out, name, analysis.formats)
+    with answering(sources, options, analysis, writes=[] if out is None else [out]) as answerer:
+        answer, notes, _ = answerer.answer(analysis, format)
+        if answerer.is_writer:
+            with destination(out) as file:
+                output.write(answer, format, file)
+        return Remarks(answerer.db.ledger, notes)
 
 
 def reply(

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 import pyarrow as pa
 
-from postcrunch import output
 from postcrunch.engine.plan import Plan, Source
 from postcrunch.errors import InputError, PostcrunchError
-from postcrunch.library.answering import answering, question, running, warn
+from postcrunch.library import answering
+from postcrunch.library.answering import running, warn
 from postcrunch.library.methods import Methods
 from postcrunch.library.signatures import (
     describe,
@@ -26,7 +26,6 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.options.declaration import among, declared
 from postcrunch.options.filters import Filters
 from postcrunch.options.shared import Options, RunOptions
-from postcrunch.output.files import destination
 
 if TYPE_CHECKING:
     from postcrunch.library.methods import AnyKeywords, FilterKeywords, Keywords, ReportKeywords
@@ -89,11 +88,7 @@ class Dataset(Methods):
         >>> tweets.ask("languages", top=1).to_pylist()
         [{'lang': 'en', 'posts': 867}]
         """
-        analysis, shared = question(name, self._given | options)
-        with answering(self.sources, shared, analysis) as answerer:
-            answer, self.notes, _ = answerer.answer(analysis)
-            self.ledger = answerer.db.ledger
-            return answer.rows.read_all()
+        return self._ask(name, options)
 
     @takes(every_option, shared_options)
     def write(
@@ -110,17 +105,8 @@ class Dataset(Methods):
 
         >>> tweets.write("posts", out="posts.parquet", no_reposts=True)
         """
-        analysis, shared = question(name, self._given | options)
-        path = None if out in (None, "-") else os.fspath(out or "")
-        format = output.checked_format(format, path, name, analysis.formats)
-        with answering(
-            self.sources, shared, analysis, writes=[] if path is None else [path]
-        ) as answerer:
-            answer, self.notes, _ = answerer.answer(analysis, format)
-            self.ledger = answerer.db.ledger
-            if answerer.db.comm.rank == 0:
-                with destination(path) as file:
-                    output.write(answer, format, file)
+        path, given = None if out is None else os.fspath(out), self._given | options
+        self.ledger, self.notes = answering.write(self.sources, name, given, path, format)
 
     @takes(report_options, shared_options)
     def report(
@@ -141,7 +127,7 @@ class Dataset(Methods):
 
         names = [only] if isinstance(only, str) else only or ()
         given = {"include_private": False, **self._given, **options}
-        files, self.ledger, self.notes = report(
+        files, (self.ledger, self.notes) = report(
             self.sources, Path(out), names, format or "csv", given
         )
         return files
@@ -234,6 +220,12 @@ class Dataset(Methods):
         from postcrunch.ingest.upkeep import REJECTED_QUERY
 
         return self.sql(REJECTED_QUERY)
+
+    def _ask(self, name: str, options: Mapping[str, Any]) -> pa.Table:
+        rows, (self.ledger, self.notes) = answering.ask(
+            self.sources, name, {**self._given, **options}
+        )
+        return rows
 
     def _plan(self, options: Mapping[str, Any], writes: Sequence[str] = ()) -> Plan:
         return Plan(self.sources, Options(**{**self._given, **options}), writes=tuple(writes))

@@ -22,7 +22,7 @@ def _method(name: str) -> Callable[..., pa.Table]:
 
     def method(self: Any, /, *arguments: Any, **options: Any) -> pa.Table:
         given = inspect.signature(method).bind(self, *arguments, **options).arguments
-        return given.pop("self").ask(name, **given)
+        return given.pop("self")._ask(name, given)
 
     method.__name__, method.__qualname__, method.__doc__ = (
         name,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from postcrunch import output
 from postcrunch.analyses import ANALYSES, analysis_class, shareable
@@ -10,9 +10,8 @@ from postcrunch.analyses.base import Analysis
 from postcrunch.engine.plan import Plan, Source
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.library.answering import Answerer, running
+from postcrunch.library.answering import Answerer, Remarks, running
 from postcrunch.library.signatures import report_options
-from postcrunch.model.ledger import Ledger
 from postcrunch.options.declaration import among, declared
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Head, Reply
@@ -22,19 +21,13 @@ PAGE = "index.html"
 ROWS_IN_PAGE, BYTES_IN_PAGE = 10_000, 16 << 20  # of each analysis
 
 
-class Reported(NamedTuple):
-    files: list[Path]
-    ledger: Ledger
-    notes: list[str]
-
-
 def report(
     sources: tuple[Source, ...],
     out: Path,
     only: Sequence[str],
     format: str,
     given: Mapping[str, Any],
-) -> Reported:
+) -> tuple[list[Path], Remarks]:
     shared = {x: value for x, value in given.items() if x in Options.__dataclass_fields__}
     own, options = {x: given[x] for x in given.keys() - shared.keys()}, Options(**shared)
     analyses = _analyses(only, format, own)
@@ -47,7 +40,8 @@ def report(
     folder = ReportFolder(out, names + [PAGE] * (format != "course"))
     with running(Plan(sources, options, tuple(analyses), folder.replaced())) as run:
         run.db.once(folder.check)
-        answerer, is_writer = Answerer(run, analyses), run.comm.rank == 0
+        answerer = Answerer(run, analyses)
+        is_writer = answerer.is_writer
         notes, replies = _unused(own, analyses) + _private_posts(answerer.db), []
         with run.profile.phase("analyse"), folder.writing(is_writer) as draft:
             for analysis, form in zip(analyses, formats, strict=True):
@@ -59,7 +53,7 @@ def report(
                     replies.append(answered.reply(head, answerer.db.ledger))
             if replies and PAGE in folder.names:
                 _write_page(draft / PAGE, replies, sources, options)
-    return Reported([out / name for name in folder.names if is_writer], answerer.db.ledger, notes)
+    return [out / name for name in folder.names if is_writer], Remarks(answerer.db.ledger, notes)
 
 
 def _analyses(only: Sequence[str], format: str, given: Mapping[str, Any]) -> list[Analysis]:

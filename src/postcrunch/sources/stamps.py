@@ -6,7 +6,7 @@ import socket
 import time
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from postcrunch.errors import InputError
 
@@ -15,8 +15,7 @@ APPEND_SECONDS = 0.25  # an append sets a file's time a moment before its size
 HOST = socket.gethostname()
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Stamp:
+class Stamp(NamedTuple):
     """A file as it was listed. Device numbers differ between nodes, so there is none."""
 
     host: str
@@ -36,7 +35,7 @@ class Stamp:
 
     def sampled(self, path: str) -> "Stamp":
         try:
-            return replace(self, sample=_checksum(path, self.size))
+            return self._replace(sample=_checksum(path, self.size))
         except OSError:
             return self  # reading it will say what is wrong
 
@@ -84,7 +83,7 @@ def check_unchanged(path: str, stamp: Stamp | None) -> None:
 
 
 @contextlib.contextmanager
-def unchanged(path: str, stamp: Stamp | None) -> Iterator[None]:
+def unchanged(path: str, stamp: Stamp | None, check_at_end: bool = True) -> Iterator[None]:
     """Around the reading of a file. A change is the cause to give for any error inside."""
     try:
         yield
@@ -93,4 +92,5 @@ def unchanged(path: str, stamp: Stamp | None) -> Iterator[None]:
         if isinstance(error, OSError):
             raise InputError(f"{path}: {error.strerror or error}") from error
         raise
-    check_unchanged(path, stamp)
+    if check_at_end:
+        check_unchanged(path, stamp)
