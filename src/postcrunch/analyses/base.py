@@ -41,7 +41,7 @@ class Analysis(Declaration, ABC):
     positional: ClassVar[tuple[str, ...]] = ()  # the options that its method takes with no keyword
     formats: ClassVar[tuple[str, ...]] = ()  # beside those of any table
     roles: ClassVar[Mapping[str, Role]] = {}  # of its text columns; pseudonyms hash any other whole
-    in_report: ClassVar[bool | tuple[str, ...]] = False  # by default, or if one of these is given
+    in_report: ClassVar[bool | tuple[str, ...]] = False  # with no --only: always, or given these
     is_shareable: ClassVar[bool] = True
     looks_back: ClassVar[bool] = False  # it reads `posts_of_any_time`
 
@@ -59,7 +59,7 @@ class Analysis(Declaration, ABC):
 
     @abstractmethod
     def answer(self, db: Tables) -> Result:
-        """Each process holds a share of the rows: the steps of `Database` merge their answers."""
+        """Each process holds a share of the rows: the steps in engine/exchange.py merge them."""
 
     @staticmethod
     def command_output(

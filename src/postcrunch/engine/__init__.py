@@ -1,1 +1,1 @@
-"""Plans tasks, runs them on threads, MPI or Dask, and holds their rows for the analyses."""
+"""Cuts a plan into tasks, runs them on threads, MPI or Dask, and holds their rows for queries."""

@@ -108,7 +108,7 @@ class Execution:
         return outcomes
 
     def ledger_of(self, outcomes: list[Outcome]) -> Ledger:
-        """Of all ranks' outcomes."""
+        """The ledger of all ranks' outcomes."""
         ledger = Ledger.total(self.comm.allgather(Ledger.total(x.ledger for x in outcomes)))
         ledger.other = ledger.read - ledger.posts - ledger.filtered - ledger.rejected
         return ledger
@@ -136,7 +136,7 @@ class Execution:
 
 @contextlib.contextmanager
 def executing(plan: Plan) -> Iterator[Execution]:
-    """Its temporary files, threads and locks end with it."""
+    """An execution whose temporary files, threads and locks end with the block."""
     began, options = time.time(), plan.options
     try:
         folder = tempfile.TemporaryDirectory(None, "postcrunch-", options.temp_dir, True)

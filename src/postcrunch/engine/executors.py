@@ -45,10 +45,8 @@ def perform(
 ) -> Outcome:
     """Read a task, and hand its rows to `keep` in batches of about `gather_bytes`."""
     worker = f"{socket.gethostname()}/{threading.current_thread().name}"
-    outcome, reading = (
-        Outcome(task, worker=worker, began=time.time()),
-        Reading(task, projection, window, advance),
-    )
+    outcome = Outcome(task, worker=worker, began=time.time())
+    reading = Reading(task, projection, window, advance)
     pending: list[Batch] = []
     size, keeping = 0, 0.0
 

@@ -42,12 +42,8 @@ class Reading:
     def __init__(
         self, task: Task, projection: Projection, window: int, advance: Callable[[int], None]
     ) -> None:
-        self._task, self._projection, self._window, self._advance = (
-            task,
-            projection,
-            window,
-            advance,
-        )
+        self._task, self._projection = task, projection
+        self._window, self._advance = window, advance
         self._bundle = min(window, STREAM_WINDOW_BYTES)
         self._position = task.number << TASK_BITS
         self._notes = Extraction()
@@ -116,7 +112,7 @@ class Reading:
         yield from self._small(small)
 
     def _small(self, documents: list[Document]) -> Iterator[Extraction]:
-        """Read them together."""
+        """Read short JSON documents in bundles, with one scan for each bundle."""
         reader, done = extractor(self._projection), 0
         pieces = [Piece(x.name, x.stream.head) for x in documents]
         for chunk in bundles(pieces, reader.dispatcher.keys, self._window):
@@ -126,12 +122,11 @@ class Reading:
     def _bundled(
         self, documents: list[Document], reader: Extractor, chunk: Chunk
     ) -> Iterator[Extraction]:
-        """Look closer only at those in which no record is known."""
+        """A bundle's rows. A document with no record of a known format is read by itself."""
         chunk.tape = reader.dispatcher.fitted(chunk.tape)
         known = np.zeros(len(documents), bool)
-        known[np.searchsorted(chunk.starts, reader.dispatcher.known(chunk.tape), "right") - 1] = (
-            True
-        )
+        record_starts = reader.dispatcher.known(chunk.tape)
+        known[np.searchsorted(chunk.starts, record_starts, "right") - 1] = True
         if known.all():
             yield self._extract(reader, chunk)
             return

@@ -75,7 +75,7 @@ class Tables(ParallelDatabase):
         return self._memo[key]
 
     def cache(self) -> Cache:
-        """The store's, for this run's choice of posts."""
+        """The store's cache, for this run's choice of posts."""
         options = self.options
         filters = [(x.help, value) for x, value in options.active()], *map(str, options.period())
         rules = options.keep_deleted, options.include_private, options.tag_rule

@@ -99,7 +99,10 @@ def split_into_tasks(
 
 
 def _sampled(entries: Sequence[Entry]) -> Iterator[Entry]:
-    """With samples, so that they may grow. Opening each of a million small files would be slow."""
+    """Large and recent files get a checksum, so that they may grow while they are read.
+
+    The rest get none: opening each of a million small files would be slow.
+    """
     times = (entry.stamp.modified_ns for entry in entries if entry.stamp)
     newest = heapq.nlargest(SAMPLED_FILES + 1, times)
     idle_ns = newest[-1] if len(newest) > SAMPLED_FILES else -math.inf

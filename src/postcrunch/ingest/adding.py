@@ -184,10 +184,8 @@ def _revised(
 def _ledger_of_rereading(run: Execution, work: Work) -> Ledger:
     """The records that this ingest has read, and that the store's ledger holds already."""
     cut = sum(x.grew_from.cut for x in work.changes if x.grew_from and x.resume)
-    ledger, projection = (
-        Ledger(read=cut, rejected=cut),
-        Projection.of({}, run.options.hints, "entities"),
-    )
+    ledger = Ledger(read=cut, rejected=cut)
+    projection = Projection.of({}, run.options.hints, "entities")
     if entries := work.read_again:
         tasks = split_into_tasks(entries, projection, run.chunk_size(entries, run.budget.window))
         ledger.add(run.ledger_of(run.read(tasks, projection)))

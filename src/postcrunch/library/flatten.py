@@ -55,7 +55,7 @@ def _base(extraction: Extraction) -> int:
 
 
 def files_in(folder: Path | None) -> list[str]:
-    """Those that it may write."""
+    """The files that `flatten` may write in this folder."""
     return [str(folder / f"{x}.tsv") for records in RECORDS.values() for x in records if folder]
 
 

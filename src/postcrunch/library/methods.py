@@ -24,11 +24,8 @@ def _method(name: str) -> Callable[..., pa.Table]:
         given = inspect.signature(method).bind(self, *arguments, **options).arguments
         return given.pop("self")._ask(name, given)
 
-    method.__name__, method.__qualname__, method.__doc__ = (
-        name,
-        f"Dataset.{name}",
-        docstring_of(name),
-    )
+    method.__name__, method.__qualname__ = name, f"Dataset.{name}"
+    method.__doc__ = docstring_of(name)
     del method.__annotations__["self"]
     return describe(method, [*declared(kind).values(), *shared_options()], kind.positional)
 

@@ -34,7 +34,7 @@ def shared_options() -> list[Declared]:
 
 
 def every_option() -> list[Declared]:
-    """Of any analysis. A name may come more than once."""
+    """The options of all analyses. A name may come more than once."""
     return [x for name in ANALYSES for x in declared(analysis_class(name)).values()]
 
 

@@ -19,10 +19,10 @@ class Filter(Option):
     """An option whose value becomes a test in SQL."""
 
     _: KW_ONLY
-    columns: tuple[str, ...]  # of posts, that `test` reads
+    columns: tuple[str, ...]  # the columns of posts that `test` reads
     test: Callable[[Any], str]
     account_test: Callable[[Any], str] | None = None  # the posts of these accounts pass too
-    keeps_postless_accounts: bool = False
+    keeps_postless_accounts: bool = False  # an account with no posts is not ruled out by it
     is_personal: bool = False  # its value may name someone, so pseudonymised pages withhold it
 
 

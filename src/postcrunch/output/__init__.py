@@ -54,7 +54,7 @@ def write(answer: Answer, format: str, file: BinaryIO) -> None:
 
 
 def file_names(name: str, format: str) -> list[str]:
-    """Of an answer in a report."""
+    """The files that an answer becomes in a report."""
     from postcrunch.output.course import LAYOUTS
 
     if format == "course":

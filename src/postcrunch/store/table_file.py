@@ -1,6 +1,6 @@
-"""A file of Arrow tables, each with a checksum, that are mapped and read one at a time.
+"""Many Arrow tables in one file. Each has a checksum, and is mapped and read by itself.
 
-Files hold what can be worked out again: a run's intermediate results, and a store's cache.
+Such a file holds only what can be worked out again: the rows of `trends`, and a store's cache.
 """
 
 import functools
@@ -23,7 +23,7 @@ class Damaged(OSError):
 
 
 def write_tables(path: Path, tables: Iterable[pa.Table]) -> None:
-    """It appears whole or not at all. It is not synced: a checksum finds what a crash has torn."""
+    """The file appears whole or not at all. It is not synced: checksums find a torn write."""
     path.parent.mkdir(parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(".tmp", dir=path.parent)
     try:
