@@ -8,10 +8,10 @@ demo: .venv/.installed
 	$(BIN)/postcrunch demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto
 
 test-quick: .venv/.installed-dev
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -n auto -m "not slow"
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check

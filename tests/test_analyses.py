@@ -81,6 +81,7 @@ def test_tags_and_languages(dataset):
     assert pairs(dataset.languages(), "lang", "posts") == ranked(Counter(x.lang for x in POSTS))
 
 
+@pytest.mark.slow
 def test_posts_are_sorted_and_cut(dataset):
     by_time = sorted(POSTS, key=lambda post: (post.created_at, post.id))
     assert pairs(dataset.posts(), "id", "text") == [(str(x.id), x.text) for x in by_time]
@@ -214,6 +215,7 @@ def test_a_grid_with_its_axes_swapped_is_named(tmp_path):
     assert "swapped" in cli("grid", path, "--grid", tmp_path / "grid.json", code=2).errors
 
 
+@pytest.mark.slow
 def test_grid_as_geojson_and_course(files):
     job = ["grid", files / "rows", "--grid", files / "grid.json"]
     rows, features = cli_json(*job), json.loads(cli(*job, "--format", "geojson").stdout)["features"]

@@ -101,6 +101,7 @@ def test_blocks_may_end_anywhere(saved, monkeypatch):
     assert texts == TITLES and not ledger.warnings()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["<!--", "<script ", "<a ", '<a x="', "<dt ", "<b ", "&a", " "])
 def test_time_is_linear(saved, unit):
     saved(page())

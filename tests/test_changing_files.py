@@ -180,6 +180,7 @@ def python(*arguments, **env):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["view", "rejection"])
 @pytest.mark.parametrize(("skin", "code"), [("command", 2), ("library", 0)])
 def test_a_process_outlives_truncation_under_a_mapping(tmp_path, step, skin, code):

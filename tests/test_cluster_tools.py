@@ -69,6 +69,7 @@ def test_the_fit_finds_amdahls_serial_fraction(fraction):
     assert scaling.serial_fraction(ranks, seconds) == pytest.approx(fraction, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_a_series_on_real_ranks(tmp_path):
     source, out = dump(tmp_path / "a.json", count=50), tmp_path / "series"
     how = ["--ranks", "1,2", "--launcher", shlex.join(LAUNCHER), "--out", out, "--format", "json"]

@@ -12,6 +12,8 @@ from postcrunch.scan import RECORD
 from postcrunch.scan.record import MAX_VALUES
 from postcrunch.sources.chunks import WINDOW_RECORDS, Piece, StreamView, bundles, windows
 
+pytestmark = pytest.mark.slow
+
 ITEMS = RECORD["list"].items()["a"].text()
 ELEMENTS = RECORD["list"].elements().text()
 TOO_MANY = "the record holds more than 2,000,000 values"

@@ -21,6 +21,8 @@ from postcrunch.scan import RECORD, Tape
 from postcrunch.sources.chunks import WINDOW_RECORDS, StreamView, windows
 from postcrunch.synthetic.shapes import v1_tweet
 
+pytestmark = pytest.mark.slow
+
 ID = RECORD["id_str"].integer()
 TWEETS = [v1_tweet(post) for post in truth(40)]
 TWEETS = [*TWEETS[:2], next(x for x in TWEETS[5:] if "retweeted_status" in x), *TWEETS[2:4]]

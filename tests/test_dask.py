@@ -12,6 +12,8 @@ from questions import answers, collection
 import postcrunch
 from postcrunch.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 QUESTIONS = [("posts", {}), ("accounts", {}), ("edges", {})]
 
 

@@ -35,6 +35,7 @@ PAIRS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("direct, public", PAIRS)
 @pytest.mark.parametrize("form", ["json", "named", "csv", "parquet"])
 def test_a_record_that_tells_by_itself(tmp_path, direct, public, form):

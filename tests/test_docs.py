@@ -4,13 +4,15 @@ import json
 import re
 import runpy
 import shlex
+import shutil
+import textwrap
 from pathlib import Path
 
 import pytest
-from helpers import dump
+from helpers import cli, cli_json, dump, jsonl, tweet
 
 import postcrunch
-from postcrunch import cli
+from postcrunch.analyses import ANALYSES
 from postcrunch.synthetic import world
 
 ROOT = Path(__file__).parent.parent
@@ -47,12 +49,40 @@ def user_s_files(tmp_path, monkeypatch):
     postcrunch.open("tweets.jsonl").ingest("store")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
-def test_the_commands_on_a_page_succeed(page, user_s_files, capfdbinary):
+def test_each_command_on_a_page_finds_something(page, user_s_files):
     for line in examples(page):
         arguments = shlex.split(line.replace("100MB", "1MB"), comments=True)[1:]
-        assert not cli.postcrunch.main(arguments, standalone_mode=False), line
-        assert any(capfdbinary.readouterr()), line
+        done = cli(*arguments)
+        if "--out" in arguments:
+            out = Path(arguments[arguments.index("--out") + 1])
+            files = [x for x in out.rglob("[!.]*") if x.is_file()] if out.is_dir() else [out]
+            # More than a header, or a graph with no nodes.
+            assert files and max(x.stat().st_size for x in files) > 500, line
+        elif arguments[0] in ANALYSES:
+            assert cli_json(*arguments), line
+        else:
+            assert done.stdout or done.stderr, line
+
+
+@pytest.mark.slow
+def test_the_new_filter_and_analysis_of_the_architecture_page_work(tmp_path):
+    field, analysis = fenced(ROOT / "docs/architecture.md", "python")
+    package = Path(shutil.copytree(Path(postcrunch.__file__).parent, tmp_path / "postcrunch"))
+
+    def insert(name, before, text):
+        source = (package / name).read_text()
+        (package / name).write_text(source.replace(before, text + before, 1))
+
+    insert("options/filters.py", "    lang: ", textwrap.indent(field, "    "))
+    insert("analyses/__init__.py", '    "authors": ', '    "clients": "Rank the apps.",\n')
+    (package / "analyses/clients.py").write_text(analysis)
+    apps = enumerate(["Gull", "Tern", "Tern", "Skua"], 1)
+    source = jsonl(tmp_path / "posts.jsonl", [tweet(id, source=app) for id, app in apps])
+    flags = "--client", "Gull", "--client", "Tern"
+    rows = cli_json("clients", source, *flags, env={"PYTHONPATH": str(tmp_path)})
+    assert rows == [{"client": "Tern", "posts": 2}, {"client": "Gull", "posts": 1}]
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])

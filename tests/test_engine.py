@@ -21,6 +21,7 @@ def notice(id):
     return {"delete": {"status": {"id_str": str(id)}}}
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.lists(
@@ -91,6 +92,7 @@ def mixed(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_bytes_are_the_same_for_any_workers_chunks_and_memory(mixed, tmp_path, monkeypatch):
     only = "summary,posts,accounts,edges,authors,tags,timeline,places,travellers,grid,links,related"
 
@@ -115,6 +117,7 @@ def test_the_bytes_are_the_same_for_any_workers_chunks_and_memory(mixed, tmp_pat
     assert not list((tmp_path / "spill").iterdir())
 
 
+@pytest.mark.slow
 def test_files_folders_globs_and_standard_input_agree(mixed):
     joined = b"\n".join(path.read_bytes() for path in sorted(mixed.iterdir()))
     expected = cli_json("summary", mixed)
@@ -129,6 +132,7 @@ def test_the_library_is_lazy_and_returns_arrow(tmp_path):
     assert isinstance(dataset.authors(), pa.Table)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -165,6 +169,7 @@ def test_a_source_in_a_folder_pattern_or_store_is_never_overwritten(tmp_path):
         assert out.read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["csv", "json", "table", "xlsx"])
 def test_a_report_in_its_source_s_folder_can_be_made_again(tmp_path, format):
     jsonl(tmp_path / "a.jsonl", [tweet(1)])
@@ -258,6 +263,7 @@ def test_generate_is_seeded_and_stops_at_its_size():
     assert len(json.loads(one)) > 50
 
 
+@pytest.mark.slow
 def test_the_demo_runs_the_main_job(tmp_path):
     cli("demo", "--out", tmp_path / "demo", "--posts", 2000)
     assert (tmp_path / "demo/results/task1.csv").read_text().startswith("Rank,Author Id")

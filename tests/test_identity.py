@@ -45,6 +45,7 @@ def test_sql_folds_every_character_as_python_does():
     assert [x for (x,) in sql.connect().execute(query).fetchall()] == [x.casefold() for x in words]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "typed"), SPELLINGS)
 def test_every_command_folds_a_name_alike(tmp_path, name, typed):
     rows = (1, name, WHEN, f"by {name}"), (2, typed, WHEN, "again"), (3, "bo", WHEN, "other")
@@ -106,6 +107,7 @@ def two_platforms(tmp_path):
     return stored(tmp_path, other, jsonl(tmp_path / "b", [tweet(5, 7, "@shop tweet")]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [{"post": "5"}, {"author": "7"}, {"post": "99"}])
 def test_forget_asks_for_the_platform(two_platforms, names):
     with pytest.raises(InputError, match=r"PLATFORM:ID, such as other:\d+ or twitter:\d+"):
@@ -113,6 +115,7 @@ def test_forget_asks_for_the_platform(two_platforms, names):
     assert len(two_platforms.posts()) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [{"post": "other:5"}, {"author": "other:7"}, {"author": "cy"}])
 def test_forget_stays_on_its_platform(two_platforms, tmp_path, names):
     two_platforms.forget(**names)

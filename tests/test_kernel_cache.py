@@ -13,6 +13,8 @@ import pytest
 import postcrunch
 from postcrunch.native import fingerprint
 
+pytestmark = pytest.mark.slow
+
 PACKAGE = Path(postcrunch.__file__).parent
 # Each kernel gives 1, and reaches that 1 in its own way. The edit turns each ONE into 2.
 OTHER = """

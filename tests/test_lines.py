@@ -68,6 +68,7 @@ def test_any_mix_of_damage_counts_each_line_once():
         assert tuple(read_range(data, keys_for(ID), 0, 1 << 62, None, 997)[2:]) == starts(tape)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_every_way_in_gives_the_same_ledger(tmp_path, seed):
     data, lines, ids = mixture(seed, 700)

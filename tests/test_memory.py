@@ -14,6 +14,8 @@ from postcrunch import output
 from postcrunch.engine.database import Database
 from postcrunch.engine.resources import Budget
 
+pytestmark = pytest.mark.slow
+
 TIGHT = {"memory": "200MB", "workers": 4, "chunk_size": "700KB"}
 LONG_BYTES, POSTS = 30_000, 3000
 WORDS = ["late", "train", '"good"', "café,", "the", "station", "is", "\n"]

@@ -12,6 +12,8 @@ from ranks import command_on, launch
 
 import postcrunch
 
+pytestmark = pytest.mark.slow
+
 CHUNK_BYTES = 40_000
 
 

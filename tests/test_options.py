@@ -33,6 +33,7 @@ def source(tmp_path):
     return tmp_path / "a"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("filters", "ids"),
     [
@@ -134,6 +135,7 @@ def test_a_declaration_checks_and_shapes_its_values():
             Toy(size=wrong)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["closed", "full", "broken"])
 def test_a_run_needs_no_standard_error(source, how):
     def spoil():
@@ -147,6 +149,7 @@ def test_a_run_needs_no_standard_error(source, how):
     cli("summary", "missing", preexec_fn=spoil, code=2)
 
 
+@pytest.mark.slow
 def test_only_an_answer_needs_standard_output(source, tmp_path):
     cli("tags", source, "--out", tmp_path / "tags.csv", preexec_fn=lambda: os.close(1))
     assert (tmp_path / "tags.csv").read_text() == "tag,posts\nreef,2\nkelp,1\n"

@@ -41,6 +41,7 @@ def everything(hostile):
     return postcrunch.open(hostile, *(dump(hostile.with_name(x), x, 60) for x in shapes))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["csv", "jsonl", "json", "parquet"])
 @pytest.mark.parametrize(
     ("table", "options"),

@@ -69,6 +69,7 @@ def test_names_in_text_and_links(given, wanted):
     assert text(given) == wanted.format(**names)
 
 
+@pytest.mark.slow
 def test_no_id_or_handle_is_left_in_a_report(source, tmp_path):
     posts = truth(POSTS)
     handles = {handle(x.author) for x in posts} | {who for x in posts for who in x.mentions}

@@ -62,6 +62,7 @@ def brute_force(marks, per, score="count", least=1, top=0):
     ]
 
 
+@pytest.mark.slow
 @settings(max_examples=50)
 @given(
     bookmarks,
@@ -96,6 +97,7 @@ if rows[0]:
 """
 
 
+@pytest.mark.slow
 def test_ranks_and_dask_count_the_same(tmp_path):
     from distributed import Client
 
@@ -199,6 +201,7 @@ def test_only_what_is_surely_the_same_is_merged(url, merged):
     assert urls.canonical(url) == (merged or url)
 
 
+@pytest.mark.slow
 @given(st.from_regex(urls._SETTLED, fullmatch=True, alphabet=st.characters(codec="ascii")))
 def test_the_shortcut_agrees_with_the_parser(url):
     assert urls._canonical_urls(strings([url])).to_pylist() == [urls.canonical(url)]

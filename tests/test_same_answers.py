@@ -10,6 +10,8 @@ from questions import EVERY_ANALYSIS, OWN_OPTIONS, generated
 import postcrunch
 from postcrunch.analyses import shareable
 
+pytestmark = pytest.mark.slow
+
 FILTERS = [
     {},
     {"month": "2021-02", "tz": "Australia/Melbourne"},
@@ -54,7 +56,6 @@ def alone(source, filters):
     return found
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("filters", FILTERS, ids=str)
 def test_files_a_store_and_a_grown_store_agree(tmp_path, filters, random):
     folder, files = tmp_path, contents(random.randrange(99))
@@ -73,7 +74,6 @@ def test_files_a_store_and_a_grown_store_agree(tmp_path, filters, random):
             assert rows == expected[name], (store, name)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("filters", FILTERS, ids=str)
 def test_a_report_holds_what_each_command_writes(tmp_path, filters, random):
     folder, names = tmp_path, [kind.name for kind in shareable()]

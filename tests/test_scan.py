@@ -31,6 +31,7 @@ def lines(*values):
     return "\n".join(f'{{"v": {value}, "pad": "{"x" * 40}"}}' for value in values).encode()
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(documents(), st.lists(paths, min_size=1, max_size=4))
 def test_any_path_in_any_framing_gives_what_json_loads_gives(document, wanted):
@@ -59,6 +60,7 @@ typed_records = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(documents(typed_records))
 def test_values_keep_their_types_exactly(document):

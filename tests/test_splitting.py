@@ -13,6 +13,8 @@ from postcrunch.library import explain
 from postcrunch.scan import RECORD
 from postcrunch.sources import chunks
 
+pytestmark = pytest.mark.slow
+
 WANTED = RECORD["user.id"].raw()
 KEYS = keys_for(WANTED)
 

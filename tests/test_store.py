@@ -40,6 +40,7 @@ def expected(files):
     return answers(files)
 
 
+@pytest.mark.slow
 def test_the_collection_is_as_awkward_as_it_says(expected):
     posts, ledger, _ = expected["posts {}"]
     assert min(ledger.values()) > 0
@@ -48,11 +49,13 @@ def test_the_collection_is_as_awkward_as_it_says(expected):
     assert [post["id"] for post in expected["posts {'author': 'Old_Name'}"][0]] == ["1", "2"]
 
 
+@pytest.mark.slow
 def test_every_answer_is_that_of_the_raw_files(files, expected, tmp_path):
     ingest(tmp_path / "store", *files, chunk_size=100_000)
     assert answers([tmp_path / "store"]) == expected
 
 
+@pytest.mark.slow
 def test_file_by_file_and_compacted(files, expected, tmp_path):
     for file in files:
         ingest(tmp_path / "store", file)
@@ -62,6 +65,7 @@ def test_file_by_file_and_compacted(files, expected, tmp_path):
     assert answers([tmp_path / "store"]) == expected
 
 
+@pytest.mark.slow
 def test_stores_beside_raw_files_and_each_other(files, tmp_path):
     ingest(tmp_path / "one", files[0], files[5])
     ingest(tmp_path / "two", files[1], files[4])
@@ -100,6 +104,7 @@ def _framed(shape):
     return generated(shape, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "shape", ["lines", "pretty", "rows", "pages", "jetstream", "minified", "concatenated"]
 )
@@ -118,6 +123,7 @@ def test_a_file_that_grows_with_half_written_records(shape, tmp_path):
     assert upkeep.info(str(store))["rejected"] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "frame",
     [

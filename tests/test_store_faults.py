@@ -22,6 +22,8 @@ import postcrunch
 from postcrunch.ingest import upkeep
 from postcrunch.store import Store
 
+pytestmark = pytest.mark.slow
+
 
 def contents(folder):
     """The ledger and all rows of the last commit, read without the engine."""

@@ -170,6 +170,7 @@ def test_the_cache_folder_is_no_part_of_the_store(store, tmp_path):
     assert cached.read_text() == "anything"
 
 
+@pytest.mark.slow
 def test_the_store_commands(store):
     assert cli_json("store", "forget", store, "--post", "3")["posts"] == 1
     assert b"parts_after" in cli("store", "compact", store, "--format", "json").stdout

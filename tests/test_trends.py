@@ -98,6 +98,7 @@ def expected(handles, zone, posts=POSTS):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["raw", "store", "laid out", "half"])
 @pytest.mark.parametrize(
     ("handles", "zone"),
@@ -121,6 +122,7 @@ def test_filters_and_ids_hold_for_a_report(sources, source):
     assert found.to_pylist() == [expected(["example_air"], "UTC", originals) | {"handle": id}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["raw", "laid out"])
 def test_the_posts_behind_a_number_are_that_many(sources, source):
     dataset, asked = postcrunch.open(sources[source], tz="Asia/Tokyo"), ("example_air", "2021-02")
@@ -146,6 +148,7 @@ def test_the_posts_behind_a_number_are_that_many(sources, source):
         )
 
 
+@pytest.mark.slow
 def test_every_handle_s_report_is_the_same_from_any_source_and_on_ranks(sources, tmp_path):
     job = ["--all", "--month", "2021-02", "--top", str(TOP), "--out"]
     cli("trends", sources["raw"], *job, tmp_path / "raw")
@@ -165,6 +168,7 @@ def test_every_handle_s_report_is_the_same_from_any_source_and_on_ranks(sources,
     assert (tmp_path / "trends.jsonl").read_bytes() == lines
 
 
+@pytest.mark.slow
 def test_a_nightly_ingest_tags_only_new_posts(tmp_path, monkeypatch):
     tagged, find = [], topics.find_topics
     monkeypatch.setattr(topics, "find_topics", lambda x, **how: tagged.extend(x) or find(x, **how))
@@ -204,6 +208,7 @@ def test_other_languages_give_hashtags_and_people_but_no_topics(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_mastodon_and_bluesky_mentions(tmp_path):
     toots = postcrunch.open(dump(tmp_path / "toots", "mastodon", 3000)).trends(
         "example_air", "2021-02", top=TOP
@@ -225,6 +230,7 @@ def test_a_post_with_no_time_counts_only_in_all_time(tmp_path):
     assert dataset.trends("brand", until="2030-01-01")["posts"].to_pylist() == [1]
 
 
+@pytest.mark.slow
 def test_a_report_with_a_handle_holds_its_trends(tmp_path):
     source, brand = dump(tmp_path / "a", count=3000), ("--handle=example_air", "--month=2021-02")
     cli("report", source, *brand, "--include-private", "--format=json", "--out", tmp_path / "out")

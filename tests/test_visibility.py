@@ -245,6 +245,7 @@ def test_a_bookmark_s_dot_tags_are_no_tags(tmp_path):
     assert postcrunch.open(source).posts()["tags"].to_pylist() == [["node.js"]]
 
 
+@pytest.mark.slow
 def test_a_token_on_loopback_means_sharing(tmp_path):
     token, source = "t" * 16, jsonl(tmp_path / "a", [*PRIVATE["protected"], tweet(1)])
     with serving(source, "--token", token) as address:
@@ -257,6 +258,7 @@ def test_a_token_on_loopback_means_sharing(tmp_path):
     assert MARK not in pages[1].text
 
 
+@pytest.mark.slow
 def test_an_interrupted_forget_leaves_no_word_in_the_cache(tmp_path, monkeypatch):
     postcrunch.open(jsonl(tmp_path / "a", [marked(100), tweet(1)])).ingest(tmp_path / "s", True)
     assert leaks(tmp_path / "s" / "cache")

@@ -12,14 +12,15 @@ from urllib.parse import parse_qs, urlsplit
 
 import pyarrow as pa
 import pytest
-import schemathesis
 from fastapi.testclient import TestClient
 from helpers import cli, dump, jsonl, tweet
-from hypothesis import given, settings
 from sites import elements, serving, write_sources
 
 import postcrunch
+from postcrunch.analyses import analysis_class
 from postcrunch.errors import InputError, LimitError
+from postcrunch.options.declaration import declared
+from postcrunch.options.filters import Filters
 from postcrunch.output.reply import Reply
 from postcrunch.web import server
 from postcrunch.web.app import create_app
@@ -56,6 +57,7 @@ def client(site):
         yield client
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "flags"),
     [
@@ -72,6 +74,7 @@ def test_the_api_gives_the_commands_bytes(site, client, query, flags):
     assert client.get(f"/api/{query}").content == printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [
@@ -186,6 +189,7 @@ def test_beyond_loopback_there_is_always_a_token(site):
     assert client.get("/api/tags").status_code == 200
 
 
+@pytest.mark.slow
 def test_private_posts_stay_out_of_what_is_shared(tmp_path):
     def saying(word):
         return {"hashtags": [{"text": word}], "user_mentions": [{"screen_name": "shop"}]}
@@ -220,6 +224,7 @@ def test_progress_shows_until_the_data_is_ready():
     assert client.get("/api/tags").status_code == 503
 
 
+@pytest.mark.slow
 def test_the_temporary_store_goes_with_the_server(tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     with serving(dump(tmp_path / "a.jsonl", count=20), "--temp-dir", temporary):
@@ -285,19 +290,50 @@ def test_a_report_shows_any_analysis(site, tmp_path):
     assert f"first 200 of {len(json.loads((tmp_path / 'posts.json').read_text())):,} rows" in html
 
 
-@pytest.fixture(scope="module")
-def schema(client):
-    return schemathesis.openapi.from_dict(client.get("/api/openapi.json").json())
+def parameters_of(client, command):
+    """Each parameter in the API's own schema, with values that the schema says it takes."""
+    route = client.get("/api/openapi.json").json()["paths"][f"/api/{command}"]["get"]
+    for parameter in route["parameters"]:
+        schema = parameter["schema"]
+        kind = schema.get("anyOf", [schema])[0]["type"]
+        plain = {"boolean": [True], "integer": [2], "number": [0.5]}.get(kind, [])
+        name, values = parameter["name"], schema.get("enum") or schema.get("examples") or plain
+        is_asked_elsewhere = name in declared(Filters) and command != "posts"
+        if name not in ("format", "part") and not is_asked_elsewhere:
+            yield name, values
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
-def test_generated_requests_cause_no_server_error(client, schema, command):
-    @given(schema[f"/api/{command}"]["GET"].as_strategy())
-    @settings(max_examples=5, phases=["generate"])
-    def check(case):
-        assert client.get(case.path, params=case.query).status_code in (200, 422)
+def test_each_parameter_is_answered_as_the_library_answers(site, client, command):
+    needed = {"handle": "example_air", "month": "2021-02"} if command == "trends" else {}
+    files = {x: path for x, path in site.files.items() if x in declared(analysis_class(command))}
+    method, answered = getattr(postcrunch.open(*site.stores), command), 0
+    for given in [{}, *({x: y} for x, values in parameters_of(client, command) for y in values)]:
+        response = client.get(f"/api/{command}", params=needed | given | {"format": "jsonl"})
+        try:
+            table = method(**({} if "cell_size" in given else files) | needed | given)
+        except InputError as refusal:
+            assert (response.status_code, response.json()) == (422, {"error": str(refusal)})
+            continue
+        rows = [json.loads(line) for line in response.content.splitlines()]
+        assert (response.status_code, len(rows)) == (200, len(table)), given
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if pa.types.is_integer(column.type) or pa.types.is_string(column.type):
+                assert [row[name] for row in rows] == column.to_pylist(), given
+        answered += bool(rows)
+    assert answered
 
-    check()
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", COMMANDS)
+def test_an_awkward_value_is_answered_or_refused_in_words(site, client, command):
+    needed = {"handle": "example_air", "month": "2021-02"} if command == "trends" else {}
+    for name, _ in parameters_of(client, command):
+        for value in "", "x'\"); --", "\0", "-1", "1e999", "(", "9" * 30, "\U0001f4a5":
+            response = client.get(f"/api/{command}", params=needed | {name: value})
+            assert response.status_code in (200, 422), (name, value)
+            assert not re.search(r"(Parser|Binder|Conversion) Error", response.text), (name, value)
 
 
 def test_the_run_page_shows_no_direct_message(tmp_path):

@@ -10,9 +10,12 @@ from playwright.sync_api import expect, sync_playwright
 from sites import MARKUP, serving, write_sources
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM, reason="browser tests need Chromium: install it, or set CHROMIUM to its path"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not CHROMIUM, reason="browser tests need Chromium: install it, or set CHROMIUM to its path"
+    ),
+]
 PAGES = (
     "/",
     f"/places?name={quote(MARKUP)}",

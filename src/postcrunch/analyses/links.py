@@ -36,7 +36,7 @@ def _described(rows: str) -> str:
 class Links(Ranking):
     """Two spellings of a link are one if browsers read them alike, tracking parameters aside.
 
-    Example: postcrunch links bookmarks.json --tag design
+    Example: postcrunch links bookmarks.json --tag beach
 
     >>> tweets.links(top=1).select(["url", "posts"]).to_pylist()
     [{'url': 'https://example.org/4/1', 'posts': 24}]

@@ -33,7 +33,7 @@ def blocks_of(index: TagIndex) -> list[range]:
 class Related(Ranking):
     """The work grows with the square of the tags on one item.
 
-    Example: postcrunch related bookmarks.json --tag design --score npmi --min-count 5
+    Example: postcrunch related bookmarks.json --tag beach --score npmi --min-count 5
 
     >>> tweets.related(tag="coffee", top=1).to_pylist()
     [{'tag': 'coffee', 'related': 'café', 'count': 26}]
