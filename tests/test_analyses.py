@@ -270,6 +270,7 @@ def test_timeline_sorts_and_draws_bars(files):
 FEBRUARY = datetime(2021, 2, 1, tzinfo=ZoneInfo("Australia/Perth"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "chosen"),
     [

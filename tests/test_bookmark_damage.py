@@ -49,6 +49,7 @@ def test_a_stray_tag_in_a_note_or_between_bookmarks_costs_nothing(saved, stray):
     assert [x[:8] for x in texts] == TITLES and not ledger.warnings()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("newline", ["\n", ""])
 @pytest.mark.parametrize(
     ("good", "bad"),

@@ -88,6 +88,7 @@ def opened(path, change, early=False):
     return postcrunch.open(path, chunk_size=20_000, workers=1, progress=progress)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("early", [True, False])
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("kind", KINDS)

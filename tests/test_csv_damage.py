@@ -45,6 +45,7 @@ def but(changes, rows=30):
     return sorted(filter(None, (changes.get(x, f"post {x}") for x in range(rows))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("separator, end", [(",", "\n"), (";", "\r\n"), ("\t", "\n"), ("|", "\r")])
 @pytest.mark.parametrize("later, meant", [("plain",) * 2, ('a 27"',) * 2, ('"a ""b"""', 'a "b"')])
@@ -84,6 +85,7 @@ def test_cells_of_several_lines_are_one_cell(saved, order):
     assert saved(table(order, written)) == (but(dict(enumerate(meant))), [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "written, meant",
     [

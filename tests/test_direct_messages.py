@@ -82,6 +82,7 @@ CHATS = [
 ACCOUNT = {"about": "", "chats": {"list": CHATS[1:]}, "left_chats": {"list": CHATS[:1]}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("records", [[ACCOUNT], CHATS, [CHATS]])
 @pytest.mark.parametrize("how", [{}, {"indent": 1}, {"sort_keys": True}])
 @pytest.mark.parametrize("column", [{}, {"text": "text"}])

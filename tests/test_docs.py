@@ -85,6 +85,7 @@ def test_the_new_filter_and_analysis_of_the_architecture_page_work(tmp_path):
     assert rows == [{"client": "Tern", "posts": 2}, {"client": "Gull", "posts": 1}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
 def test_the_library_examples_run(page, user_s_files, capsys):
     for code in fenced(ROOT / page, "python"):

@@ -149,6 +149,7 @@ def test_bad_usage_exits_2_and_names_the_cause(mixed, options, message):
     assert message in cli("authors", mixed, *options, code=2).errors
 
 
+@pytest.mark.slow
 def test_a_source_is_never_overwritten_nor_an_output_by_a_failed_run(tmp_path):
     path, old = jsonl(tmp_path / "a.jsonl", [tweet(1)]), jsonl(tmp_path / "old.jsonl", [1])
     before = path.read_bytes()
@@ -180,6 +181,7 @@ def test_a_report_in_its_source_s_folder_can_be_made_again(tmp_path, format):
     assert first[1].read_bytes() != before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("piped", [False, True])
 def test_a_format_that_first_comes_late_is_read_whole(tmp_path, piped):
     """The scan looks only for the keys of the formats that it has met."""
@@ -193,6 +195,7 @@ def test_a_format_that_first_comes_late_is_read_whole(tmp_path, piped):
     assert json.loads(done.stdout)[1]["handle"] == "wren"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [0, 150, 300])
 def test_a_notice_reaches_reposts_that_were_read_before_or_after_it(tmp_path, place):
     records = [tweet(x, retweeted_status=tweet(x % 3 + 1)) for x in range(10, 310)]
@@ -202,6 +205,7 @@ def test_a_notice_reaches_reposts_that_were_read_before_or_after_it(tmp_path, pl
     assert (dataset.ledger.read, dataset.ledger.filtered) == (301, 100)
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_ends_quietly(mixed):
     with subprocess.Popen(
         [*COMMAND, "posts", mixed, "--format", "csv"],
@@ -213,6 +217,7 @@ def test_a_closed_pipe_ends_quietly(mixed):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_ends_quietly_and_leaves_no_files(tmp_path, sign):
     command = [*COMMAND, "summary", "-", "--temp-dir", tmp_path]
@@ -249,6 +254,7 @@ def test_help_imports_no_heavy_library():
     ]
 
 
+@pytest.mark.slow
 def test_a_warm_run_imports_neither_numba_nor_pandas(mixed):
     cli("authors", mixed)
     imports = cli("authors", mixed, env={"PYTHONPROFILEIMPORTTIME": "1"}).errors

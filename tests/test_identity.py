@@ -57,6 +57,7 @@ def test_every_command_folds_a_name_alike(tmp_path, name, typed):
     assert texts(dataset) == ["other"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("through", ["files", "a store", "a store and files"])
 def test_an_unknown_platform_s_id_needs_its_author_and_text(tmp_path, through):
     one = table(tmp_path / "a.csv", (1, "ann", WHEN, "kelp"), (2, "ann", WHEN, "reef"))
@@ -70,6 +71,7 @@ def test_an_unknown_platform_s_id_needs_its_author_and_text(tmp_path, through):
     assert dataset.ledger.duplicates == 1
 
 
+@pytest.mark.slow
 def test_rows_with_no_id_are_one_post_if_author_time_and_text_agree(tmp_path):
     header, same = "username,created_at,text\n", ("ann", WHEN, "kelp")
     one = table(tmp_path / "a.csv", same, ("ann", "", "lol"), ("ann", "", "lol"), header=header)
@@ -123,6 +125,7 @@ def test_forget_stays_on_its_platform(two_platforms, tmp_path, names):
     assert texts(dataset) == ["@shop tweet", "later"]
 
 
+@pytest.mark.slow
 def test_filters_and_trends_keep_platforms_apart(two_platforms):
     assert texts(two_platforms, author="twitter:7") == ["@shop tweet"]
     assert texts(two_platforms, author="cy") == ["@shop row"]
@@ -141,6 +144,7 @@ def test_a_forgotten_account_s_old_handle_is_free_for_another(tmp_path):
     assert texts(stored(tmp_path, jsonl(tmp_path / "b", [taken]))) == ["mine now"]
 
 
+@pytest.mark.slow
 def test_a_handle_that_a_version_1_store_forgot_stays_forgotten(tmp_path):
     stored(tmp_path, table(tmp_path / "a.csv", (1, "bo", WHEN, "kept")))
     with Store.writing(str(tmp_path / "store")) as store:

@@ -29,6 +29,7 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_each_function_has_an_example_that_holds(name, folder, monkeypatch):
     monkeypatch.chdir(folder)
@@ -101,6 +102,7 @@ class OnlyAStream:
         self.__arrow_c_stream__ = table.to_reader().__arrow_c_stream__
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrap", [lambda x: x, pa.Table.to_reader, OnlyAStream])
 def test_a_table_in_memory_is_a_source(folder, wrap):
     posts = postcrunch.open(folder / "tweets.jsonl").posts()

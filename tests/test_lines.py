@@ -59,6 +59,7 @@ def mixture(seed, count):
     return data.encode(), sum(bool(text.strip()) for text, _ in made), [x for _, x in made if x]
 
 
+@pytest.mark.slow
 def test_any_mix_of_damage_counts_each_line_once():
     for seed in range(1500):
         data, lines, ids = mixture(seed, 6)

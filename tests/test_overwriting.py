@@ -43,6 +43,7 @@ def refused(cause):
     assert everything() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["out", "profile"])
 @pytest.mark.parametrize(
     ("source", "name", "options", "target"),

@@ -16,6 +16,7 @@ def written(path, **options):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("held", [0, tabular.MAX_HELD_BYTES])
 @pytest.mark.parametrize(
     ("bad", "checksums"),

@@ -36,6 +36,7 @@ def post(**columns):
     return disguised(pa.Table.from_pylist([{}, columns], model.SCHEMAS["posts"]).slice(1))[0]
 
 
+@pytest.mark.slow
 def test_every_text_column_has_a_role_and_every_role_a_column(tmp_path):
     dataset = postcrunch.open(dump(tmp_path / "posts.jsonl", count=50))
     questions = [*EVERY_ANALYSIS, ("trends", {"handle": "example_air", "list_posts": True})]

@@ -114,6 +114,7 @@ def test_a_report_is_exact_in_any_zone(sources, source, handles, zone):
     assert found.to_pylist() == [expected(handles, zone)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["raw", "laid out"])
 def test_filters_and_ids_hold_for_a_report(sources, source):
     id = str(account_id("example_air"))

@@ -336,6 +336,18 @@ def test_an_awkward_value_is_answered_or_refused_in_words(site, client, command)
             assert not re.search(r"(Parser|Binder|Conversion) Error", response.text), (name, value)
 
 
+def test_a_page_takes_every_filter_from_its_address(tmp_path):
+    texts = ["low tide", "high tide", "fog", "rain"]
+    store = store_of(tmp_path, [tweet(id, id, text) for id, text in enumerate(texts, 1)])
+    client = client_of(Site([store], {}, {}))
+    for path in "/", "/posts":
+        page = client.get(f"{path}?match=low&match=fog&author=1&author=2&author=3").text
+        assert [id for id in range(1, 5) if f"user_{id}" in page] == [1, 3]
+        assert 'name="match" value="low"' in page and "match=low&amp;match=fog" in page
+    for path in "/places", "/tags", "/trends":
+        assert client.get(f"{path}?match=low&with_tag=none&author=1").status_code == 200
+
+
 def test_the_run_page_shows_no_direct_message(tmp_path):
     def status(id, visibility):
         post = {"id": id, "created_at": "2021-01-01T00:00:00Z", "visibility": visibility}

@@ -125,7 +125,7 @@ class Execution:
         if missing and fresh.read > fresh.rejected:
             raise InputError(f'--column: no record has a value under "{missing[0]}"')
         if not ledger.recognised and (ledger.skipped or ledger.rejected or ledger.losses):
-            reasons = ledger.faults() or [x.replace(", which ", " ", 1) for x in ledger.skipped]
+            reasons = ledger.faults() or [f"{name} {seen}" for name, seen in ledger.skipped]
             raise InputError(f"nothing could be read: {reasons[0]}")
         if not ledger.recognised and ledger.read:  # too long to tell by its head
             raise InputError("nothing could be read: the input is JSON in no known format")

@@ -157,7 +157,7 @@ class Reading:
         elif document.named and stream.head.strip():
             raise InputError(f"{name} {found.seen}")
         else:
-            ledger.skipped.append(f"{name}, which {found.seen}")
+            ledger.skipped.append((name, found.seen))
 
     def _converted(self, items: Iterable[Piece | Rejection]) -> Iterator[Extraction]:
         reader, size = extractor(self._projection), 0

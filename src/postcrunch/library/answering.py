@@ -51,8 +51,14 @@ class Answered(NamedTuple):
 def question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
     if name not in ANALYSES:
         raise InputError(f'no analysis is called "{name}". Use {", ".join(ANALYSES)}')
-    own = {key: value for key, value in given.items() if key not in Options.__dataclass_fields__}
-    return analysis_class(name)(**own), Options(**{x: given[x] for x in given.keys() - own.keys()})
+    own, options = split(given)
+    return analysis_class(name)(**own), options
+
+
+def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
+    """The options that are the analyses' own, and those that every command shares."""
+    own = {name: x for name, x in given.items() if name not in Options.__dataclass_fields__}
+    return own, Options(**{name: x for name, x in given.items() if name not in own})
 
 
 @contextlib.contextmanager

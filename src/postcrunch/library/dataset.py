@@ -23,7 +23,7 @@ from postcrunch.library.signatures import (
     takes,
 )
 from postcrunch.model.ledger import Ledger
-from postcrunch.options.declaration import among, declared
+from postcrunch.options.declaration import among, as_names, declared
 from postcrunch.options.filters import Filters
 from postcrunch.options.shared import Options, RunOptions
 
@@ -205,7 +205,7 @@ class Dataset(Methods):
         """
         from postcrunch.ingest.forgetting import forget
 
-        posts, authors = (Filters(author=names).author for names in (post, author))  # type: ignore[arg-type]
+        posts, authors = as_names(post), as_names(author)
         if not posts and not authors:
             raise InputError("name what to forget, with --post or --author")
         with running(Plan(self.sources, Options(**among(RunOptions, self._given)))) as run:

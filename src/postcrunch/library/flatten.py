@@ -87,7 +87,7 @@ def flatten(run: Execution, folder: Path | None) -> Ledger:
             outcomes.append(outcome)
         # A filter gives nothing for nothing: a Hadoop mapper's split may be empty.
         for ledger in (outcome.ledger for outcome in outcomes):
-            ledger.skipped = [x for x in ledger.skipped if not x.endswith(EMPTY.seen)]
+            ledger.skipped = [(name, seen) for name, seen in ledger.skipped if seen != EMPTY.seen]
         return run.accepted(outcomes)
 
 

@@ -10,7 +10,7 @@ from postcrunch.analyses.base import Analysis
 from postcrunch.engine.plan import Plan, Source
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.library.answering import Answerer, Remarks, running
+from postcrunch.library.answering import Answerer, Remarks, running, split
 from postcrunch.library.signatures import report_options
 from postcrunch.options.declaration import among, declared
 from postcrunch.options.shared import Options
@@ -28,8 +28,7 @@ def report(
     format: str,
     given: Mapping[str, Any],
 ) -> tuple[list[Path], Remarks]:
-    shared = {x: value for x, value in given.items() if x in Options.__dataclass_fields__}
-    own, options = {x: given[x] for x in given.keys() - shared.keys()}, Options(**shared)
+    own, options = split(given)
     analyses = _analyses(only, format, own)
     formats = [format if output.fits(format, x.formats) else "csv" for x in analyses]
     names = [

@@ -29,7 +29,7 @@ class Ledger:
     rejections: list[Rejection] = field(default_factory=list)  # the first few
     bad_values: Counter[str] = field(default_factory=Counter)  # by key
     unfinished: Counter[str] = field(default_factory=Counter)  # arrays left open, by source
-    skipped: list[str] = field(default_factory=list)  # why each unusable file was passed over
+    skipped: list[tuple[str, str]] = field(default_factory=list)  # each unusable file, and why
     losses: list[str] = field(default_factory=list)  # bytes that could not be read
     tails: list[tuple[str, int]] = field(default_factory=list)  # where half-written records start
     last_rows: dict[str, list[int]] = field(default_factory=dict)  # of files that are not JSON
@@ -71,7 +71,8 @@ class Ledger:
             else f"{count:,} {key}"
             for key, count in sorted(self.bad_values.items())
         ]
-        return self.faults() + bad + _first([f"skipped {reason}" for reason in self.skipped])
+        skipped = [f"skipped {name}, which {seen}" for name, seen in self.skipped]
+        return self.faults() + bad + _first(skipped)
 
     def __str__(self) -> str:
         read, *parts = (f"{count:,} {name}" for name, count in self.counts().items())

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
@@ -12,6 +12,10 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 from postcrunch.errors import InputError
 
 Names = tuple[str, ...]  # an option of this type repeats, and takes one value or many
+
+
+def as_names(given: str | int | Iterable[str | int]) -> Names:
+    return tuple(map(str, [given] if isinstance(given, str | int) else given))
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ class Declared(NamedTuple):
         if value is None and self.default in (None, ()):
             return self.default
         if self.type == Names:
-            return tuple(map(str, [value] if isinstance(value, str | int) else value))
+            return as_names(value)
         if self.choices and value not in self.choices:
             *others, last = self.choices
             raise InputError(f"{self.flag} is {', '.join(others)} or {last}, not {value}")

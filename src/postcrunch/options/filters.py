@@ -23,7 +23,7 @@ class Filter(Option):
     test: Callable[[Any], str]
     account_test: Callable[[Any], str] | None = None  # the posts of these accounts pass too
     keeps_postless_accounts: bool = False  # an account with no posts is not ruled out by it
-    is_personal: bool = False  # its value may name someone, so pseudonymised pages withhold it
+    is_personal: bool = True  # its value may name someone, so pseudonymised pages withhold it
 
 
 def _in_language(given: Names) -> str:
@@ -77,7 +77,12 @@ class Filters(Declaration):
     lang: Annotated[
         Names,
         Filter(
-            "Posts in this language.", "CODE", example="en", columns=("langs",), test=_in_language
+            "Posts in this language.",
+            "CODE",
+            example="en",
+            columns=("langs",),
+            test=_in_language,
+            is_personal=False,
         ),
     ] = ()
     author: Annotated[
@@ -89,7 +94,6 @@ class Filters(Declaration):
             test=lambda given: _named(given, "author_id", model.HANDLE_AS_ID),
             account_test=lambda given: _named(given, "id", "handle"),
             keeps_postless_accounts=True,
-            is_personal=True,
         ),
     ] = ()
     with_tag: Annotated[
@@ -99,7 +103,6 @@ class Filters(Declaration):
             "TAG",
             columns=("tags",),
             test=lambda tags: f"list_has_any(tags, [{sql.literals(map(fold_tag, tags))}])",
-            is_personal=True,
         ),
     ] = ()
     match: Annotated[
@@ -109,7 +112,6 @@ class Filters(Declaration):
             "TEXT",
             columns=("text",),
             test=_holding_any,
-            is_personal=True,
         ),
     ] = ()
     no_reposts: Annotated[
@@ -119,6 +121,7 @@ class Filters(Declaration):
             columns=("kind",),
             test=lambda _: "kind is distinct from 'repost'",
             keeps_postless_accounts=True,
+            is_personal=False,
         ),
     ] = False
 

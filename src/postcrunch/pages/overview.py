@@ -134,15 +134,9 @@ def _filters(layer: Filters, options: Options) -> Iterator[tuple[str, str]]:
         option = declared(type(layer))[name].option
         is_said = layer is options and name == "no_reposts"
         if (isinstance(option, Filter) or layer is not options) and not is_said:
-            text = (
-                ", ".join(value)
-                if isinstance(value, tuple)
-                else "Yes"
-                if value is True
-                else str(value)
-            )
+            values = value if isinstance(value, tuple) else ["Yes" if value is True else str(value)]
             withheld = options.pseudonymise and isinstance(option, Filter) and option.is_personal
-            yield name.replace("_", " ").capitalize(), "Withheld" if withheld else text
+            yield name.replace("_", " ").capitalize(), "Withheld" if withheld else ", ".join(values)
 
 
 def rules(options: Options) -> Facts:

@@ -6,10 +6,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import urlencode
 
+from postcrunch.options.declaration import declared
+from postcrunch.options.filters import Filters
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 
-FILTERS = "since", "until", "tz", "lang", "no_reposts"  # the bar's, which every link carries on
+# Every link carries these on. The month is left to the pages that choose one themselves.
+FILTERS = {name: x for name, x in declared(Filters).items() if name != "month"}
 
 
 def address(path: str, params: Mapping[str, Any]) -> str:
@@ -43,15 +46,16 @@ class Visit(Links):
 
     @property
     def filters(self) -> dict[str, Any]:
-        return {name: self.get(name) for name in FILTERS if name in self.params}
+        given = ((name, x) for name, x in FILTERS.items() if name in self.params)
+        return {name: self.params[name] if x.repeats else self.get(name) for name, x in given}
 
-    @property
-    def no_reposts(self) -> bool:
-        return (self.get("no_reposts") or "").lower() in ("1", "on", "t", "true", "y", "yes")
+    def is_on(self, name: str) -> bool:
+        return (self.get(name) or "").lower() in ("1", "on", "t", "true", "y", "yes")
 
     @property
     def options(self) -> Options:
-        filters: dict[str, Any] = self.filters | {"no_reposts": self.no_reposts}
+        switches = {name: self.is_on(name) for name in self.filters if FILTERS[name].type is bool}
+        filters: dict[str, Any] = self.filters | switches
         return dataclasses.replace(self.settings, **filters)
 
     def ask(self, name: str, /, **options: Any) -> Reply:
