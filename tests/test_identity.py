@@ -1,6 +1,7 @@
 """One name in any case, one post across tables, and no id that reaches another platform."""
 
 import hashlib
+import re
 import sys
 import unicodedata
 
@@ -151,3 +152,29 @@ def test_a_handle_that_a_version_1_store_forgot_stays_forgotten(tmp_path):
         store.manifest.forgotten = {"handles": [hashlib.sha256("straße".encode()).hexdigest()[:16]]}
         store.commit(store.manifest)
     assert texts(stored(tmp_path, table(tmp_path / "b.csv", (2, "Straße", WHEN, "x")))) == ["kept"]
+
+
+def test_a_handle_is_the_same_with_an_at_sign(tmp_path):
+    source = table(tmp_path / "a.csv", (1, "@Ana", WHEN, "x"), (2, "ana", WHEN, "y"))
+    assert postcrunch.open(source).authors()["posts"].to_pylist() == [2]
+    assert stored(tmp_path, source).forget(author="@ana")["posts"].to_pylist() == [2]
+
+
+def test_forget_tells_apart_the_posts_of_tables_that_share_an_id(tmp_path):
+    one, two, three = (table(tmp_path / f"{x}.csv", (1, x, WHEN, x)) for x in ("ana", "bo", "cy"))
+    store = stored(tmp_path, one, two)
+    with pytest.raises(InputError, match="2 different posts") as refusal:
+        store.forget(post="1")
+    store.forget(post=re.search(r"(other:\w+) \(by bo\)", str(refusal.value))[1])
+    assert store.posts()["text"].to_pylist() == ["ana"]
+    for removed in 1, 0:
+        assert store.forget(post="other:1")["posts"].to_pylist() == [removed]
+    assert stored(tmp_path, one, two, three).posts()["text"].to_pylist() == ["cy"]
+
+
+@pytest.mark.parametrize(("name", "left"), [("7", "2"), ("@7", "1")])
+def test_a_number_is_an_id_before_it_is_a_handle(tmp_path, name, left):
+    posts = [tweet(1, 7), tweet(2, user={"id_str": "9", "screen_name": "7"})]
+    store = stored(tmp_path, jsonl(tmp_path / "a.jsonl", posts))
+    store.forget(author=name)
+    assert store.posts()["id"].to_pylist() == [left]

@@ -10,6 +10,7 @@ from helpers import cli, jsonl, tweet
 
 import postcrunch
 from postcrunch.errors import InputError
+from postcrunch.output import TABLE_FORMATS
 from postcrunch.synthetic import world
 
 COLUMNS = {"id": "ref", "text": "beitrag"}
@@ -123,3 +124,23 @@ def test_a_report_spares_the_last_one_if_it_reads_it_or_fails():
     jsonl(Path("long.jsonl"), [tweet(1, text="x" * 40_000)])
     with refused("use csv"):
         postcrunch.open("long.jsonl").report("out", "tags,posts", "xlsx")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"ref,wer\n1,ana\n", b'{"wer": "ana"}', b"\x1f\x8b\x08\0", b"PK\3\4"],
+)
+def test_a_file_in_an_unknown_format_is_not_replaced(content):
+    Path("dumps/b.csv").write_bytes(content)
+    with pytest.raises(InputError, match="one of this run's inputs"):
+        postcrunch.open("dumps").write("authors", "dumps/b.csv")
+    assert Path("dumps/b.csv").read_bytes() == content
+
+
+@pytest.mark.parametrize("format", sorted({*TABLE_FORMATS} - {"parquet", "xlsx"}))
+def test_an_earlier_ranking_in_a_source_folder_is_replaced(format):
+    for name in "tags", "edges", "timeline", "summary":
+        postcrunch.open("dumps").write(name, "dumps/answer", format=format)
+    postcrunch.open("dumps/a.jsonl").write("timeline", "expected", format=format)
+    postcrunch.open("dumps").write("timeline", "dumps/answer", format=format)
+    assert Path("dumps/answer").read_bytes() == Path("expected").read_bytes()

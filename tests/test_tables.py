@@ -128,3 +128,9 @@ def test_damaged_parquet_is_named(tmp_path):
     (source := tmp_path / "cut.parquet").write_bytes(b"PAR1" + bytes(range(200)))
     with pytest.raises(InputError, match="damaged Parquet"):
         postcrunch.open(source).posts()
+
+
+def test_joined_tables_with_their_columns_in_another_order_are_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("id,username,text\n1,a,x\nusername,id,text\nb,2,y\n")
+    with pytest.raises(InputError, match="second header"):
+        postcrunch.open(tmp_path / "a.csv").posts()

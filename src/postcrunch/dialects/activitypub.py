@@ -88,4 +88,6 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     )
 
 
-DIALECT = Dialect(claims, tables, rank=41)
+DIALECT = Dialect(
+    claims, tables, rank=41, sure_keys=("@context", "attributedTo", "object.attributedTo")
+)

@@ -78,13 +78,15 @@ class Dialect:
     """A kind of JSON record. Each record goes to the first dialect, by rank, that claims it.
 
     `tables` maps the claimed records to the model. A dialect too irregular for paths has `rewrite`
-    instead, from one parsed record to records of another dialect.
+    instead, from one parsed record to records of another dialect. A record with every `--column` is
+    read by its columns' names, unless it has one of a dialect's `sure_keys`.
     """
 
     claims: Callable[[Path, Hints], Test]
     tables: Callable[[Path, Hints], Iterable[Reading]] = lambda *_: ()
     rewrite: Callable[[Any], Iterable[Any]] | None = None
     rank: int = 0
+    sure_keys: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

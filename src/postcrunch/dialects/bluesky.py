@@ -149,4 +149,4 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     )
 
 
-DIALECT = Dialect(claims, tables, rank=32)
+DIALECT = Dialect(claims, tables, rank=32, sure_keys=("author.did", "post.author.did"))

@@ -61,4 +61,4 @@ def tables(mark: Path, _: Hints) -> Iterator[Reading]:
     )
 
 
-DIALECT = Dialect(claims, tables, rank=50)
+DIALECT = Dialect(claims, tables, rank=50, sure_keys=("shared",))

@@ -38,7 +38,7 @@ _OTHER_NAMES = {
     "author_followers": "author.public_metrics.followers_count user_followers",
     "author_following": "author.public_metrics.following_count user_friends",
     "author_posts": "author.public_metrics.tweet_count user_tweets",
-    "author_protected": "author.protected",
+    "author_protected": "author.protected user.protected user_protected protected",
     "author_created_at": "author.created_at user_timestamp_utc user_created_at",
     "author_url": "author.url user_url",
     "references": "referenced_tweets",

@@ -8,6 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from postcrunch import model
 from postcrunch.dialects.base import Hints
 from postcrunch.dialects.column_names import NAMES, has_any, resolve
@@ -18,6 +21,7 @@ from postcrunch.dialects.table_rows import Converter, checked_fields, fields_of,
 from postcrunch.errors import InputError
 from postcrunch.model import sql
 from postcrunch.model.ledger import Rejection
+from postcrunch.native.arrays import strings
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document
 
@@ -129,6 +133,22 @@ def _values(header: list[str], fields: dict[str, int]) -> dict[str, str]:
     }
 
 
+def _check_one_layout(name: str, rows: pa.RecordBatch, header: list[str], used: list[int]) -> None:
+    """Where files were joined, a header in another order would shift every cell below it."""
+    names = strings([*header, *("\ufeff" + x for x in header)])
+    for at in used:
+        if not (found := pc.is_in(rows[f"c{at}"], names)).true_count:
+            return
+        rows = rows.filter(found)
+    for row in rows.to_pylist() if len(used) > 1 else ():
+        cells = [row[f"c{at}"].lstrip("\ufeff") for at in used]
+        if len(set(cells)) == len(cells) and cells != [header[at] for at in used]:
+            raise InputError(
+                f"{name} has a second header, with its columns in another order: "
+                "give the files that were joined one by one"
+            )
+
+
 def _batches(
     document: Document, header: _Header, fields: dict[str, int], more: set[int]
 ) -> Iterator[Batch]:
@@ -155,6 +175,7 @@ def read(document: Document, hints: Hints) -> Iterator[Piece | Rejection]:
         if not index and document.named and sum(x.cause == NOT_UTF8 for x in faults) > len(rows):
             raise InputError(f"{name} is {NOT_UTF8}")
         if len(rows):
+            _check_one_layout(name, rows, header.cells, sorted(fields.values()))
             yield converter.piece(rows)
         for line, cause, raw in faults:
             yield Rejection(name, f"line {line:,}", cause, b"" if secret else raw)

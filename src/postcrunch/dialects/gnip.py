@@ -95,4 +95,4 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     yield deletions(PLATFORM, deleted, id_in(deleted["id"]))
 
 
-DIALECT = Dialect(claims, tables, rank=40)
+DIALECT = Dialect(claims, tables, rank=40, sure_keys=("actor.preferredUsername",))

@@ -80,4 +80,4 @@ def tables(event: Path, _: Hints) -> Iterator[Reading]:
     )
 
 
-DIALECT = Dialect(claims, tables, rank=31)
+DIALECT = Dialect(claims, tables, rank=31, sure_keys=("commit.collection",))

@@ -127,4 +127,4 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     yield account_table(record.where(record.has("acct")), either_case(record, "last_status_at"))
 
 
-DIALECT = Dialect(claims, tables, rank=30)
+DIALECT = Dialect(claims, tables, rank=30, sure_keys=("account.acct",))

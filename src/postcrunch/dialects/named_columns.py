@@ -10,11 +10,22 @@ import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.dialects import values
-from postcrunch.dialects.base import Dialect, Hints, Reading, Value, accounts, edges, posts
+from postcrunch.dialects.base import (
+    Dialect,
+    Hints,
+    Reading,
+    Table,
+    Value,
+    accounts,
+    edges,
+    posts,
+    registered,
+)
 from postcrunch.dialects.column_names import NAMES, TWEET_ID_NAMES
 from postcrunch.dialects.dates import any_time
 from postcrunch.dialects.direct_messages import is_direct_message
 from postcrunch.dialects.mastodon import is_public
+from postcrunch.dialects.normalise import decoded
 from postcrunch.model import sql
 from postcrunch.model.identity import (
     FINGERPRINT,
@@ -75,6 +86,10 @@ def _id(path: Path, *, quiet: bool = False) -> Column:
         return pc.if_else(pc.or_(ruined, pc.equal(ids, string(""))), string(None), ids)
 
     return Column(clean, path.text())
+
+
+def _handle(path: Path) -> Column:
+    return apply(lambda handles: pc.utf8_ltrim(handles, "@"), path.text())
 
 
 def _computed(query: str, needed: Test, **columns: Column) -> Column:
@@ -161,10 +176,11 @@ def _platform(record: Path) -> Column:
     return apply(choose, record["platform"].text(), record.has(*TWEET_ID_NAMES))
 
 
-def _post_tables(record: Path, hints: Hints) -> Iterator[Reading]:
+def _post_tables(record: Path, hints: Hints) -> Iterator[Table]:
     at = {field: _named(record, field, hints) for field in NAMES}
     columns: dict[str, Value] = {x: at[x] for x in model.SCHEMAS["posts"].names if x != "platform"}
     columns |= {name: _id(at[name]) for name in columns if model.is_id(name)}
+    columns["author_handle"] = handle = _handle(at["author_handle"])
     typed = record.member(TYPED).exists() | _is_export(record)
     text = values.either(at["text"].where(typed).text(), values.plain(at["text"].where(~typed)))
     marked = at["tags"].exists() | at["mentions"].exists() | at["links"].exists()
@@ -186,7 +202,7 @@ def _post_tables(record: Path, hints: Hints) -> Iterator[Reading]:
         _id(at["id"]),
         platform=platform,
         author_id=_id(at["author_id"], quiet=True),
-        author_handle=at["author_handle"].text(),
+        author_handle=handle,
         created_at=any_time(at["created_at"], hints.date_format, quiet=True),
         spelled_time=at["created_at"].where(~at["created_at"].begins("{")).text(),
         text=text,
@@ -214,7 +230,8 @@ def _post_tables(record: Path, hints: Hints) -> Iterator[Reading]:
     yield posts(platform, record, **columns)
     details = (x for x in model.SCHEMAS["accounts"].names if f"author_{x}" in at)
     about: dict[str, Value] = {x: at[f"author_{x}"] for x in details}
-    about |= {"id": columns["author_id"], "created_at": at["author_created_at"].time(quiet=True)}
+    about |= {"id": columns["author_id"], "handle": handle}
+    about["created_at"] = at["author_created_at"].time(quiet=True)
     yield accounts(platform, at["author_id"], **about, seen_at=created_at)
 
 
@@ -236,8 +253,8 @@ def tables(record: Path, hints: Hints) -> Iterator[Reading]:
     other = _is_edge(record) | _is_account(record) | is_direct_message(record)
     yield from _post_tables(record.keep(filled & ~other), hints)
     account = record.keep(_is_account(record))
-    about = {name: account[name] for name in model.SCHEMAS["accounts"].names[1:]}
-    about["handle"] = account["handle"].where(~account["handle"].equals(""))
+    about: dict[str, Value] = {x: account[x] for x in model.SCHEMAS["accounts"].names[1:]}
+    about["handle"] = _handle(account["handle"].where(~account["handle"].equals("")))
     yield accounts(_platform(account), account, **about)
     # The other kinds of edge are made from posts, which their rows do not hold.
     edge = record.keep(
@@ -254,18 +271,42 @@ def has_column(record: Path, name: str) -> Test:
     return (record.member(name) | record[name] | record.member(ROW)).exists()
 
 
+def _has_named_columns(record: Path, hints: Hints) -> Test:
+    return functools.reduce(Test.__and__, (has_column(record, name) for _, name in hints.column))
+
+
+def with_named_columns(table: Table, hints: Hints) -> Table:
+    """A platform's posts keep their identity and privacy, and take the fields that were named."""
+    if table.name != "posts" or not hints.column or FINGERPRINT in table.columns:
+        return table
+    named, columns = next(_post_tables(table.rows, hints)), dict(table.columns)
+    for field, name in hints.column:
+        for key in (field, "bare_text") if field == "text" and "bare_text" in columns else (field,):
+            if given := decoded(named, key):
+                given, own = values.only(given, has_column(table.rows, name)), decoded(table, key)
+                columns[key] = apply(_given_or_own, given, own) if own else given
+    return table._replace(columns=columns)
+
+
+def _given_or_own(given: pa.Array, own: pa.Array) -> pa.Array:
+    return pc.coalesce(given, own.cast(given.type))
+
+
 def claims_first(record: Path, hints: Hints) -> Test:
-    """Our own records, and those with every column that the user has named."""
+    """Our own records, and those of no sure platform with every column that the user has named."""
     ours = record.member(ROW).exists() | _is_edge(record) | _is_account(record)
     ours |= _is_export(record) & record.has("id")
-    chosen = [has_column(record, name) for _, name in hints.column]
-    return ours | functools.reduce(Test.__and__, chosen) if chosen else ours
+    if not hints.column:
+        return ours
+    is_sure = record.has(*(key for dialect in registered()[0] for key in dialect.sure_keys))
+    return ours | (_has_named_columns(record, hints) & ~is_sure)
 
 
 def claims_last(record: Path, hints: Hints) -> Test:
     id, text, *others = (_named(record, field, hints).exists() for field in ("id", *SIGNS))
     textless = id & values.any_of(*others[1:]) & ~record.has("followers_count", "followers")
-    return (text & values.any_of(id, *others)) | textless
+    usual = (text & values.any_of(id, *others)) | textless
+    return usual | _has_named_columns(record, hints) if hints.column else usual
 
 
 FIRST_DIALECT = Dialect(claims_first, tables, rank=10)

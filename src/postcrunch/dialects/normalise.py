@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.counting.coder import distinct
-from postcrunch.dialects.base import Table, Value
+from postcrunch.dialects.base import Table
 from postcrunch.model.identity import fold_tag
 from postcrunch.native import Bools, Int32s, kernel
 from postcrunch.native.arrays import (
@@ -42,7 +42,7 @@ def column_of(table: Table, name: str, tag_rule: str = "entities") -> Column | N
     """None if the dialect has no such column."""
     if name == model.HANDLE_AS_ID:
         return _handle_as_id(table)
-    given = _decoded(table, name, table.columns.get(name))
+    given = decoded(table, name)
     if table.name != "posts":
         return given
     if name == "tags" and tag_rule in TAG_RULES:
@@ -59,8 +59,8 @@ def column_of(table: Table, name: str, tag_rule: str = "entities") -> Column | N
     return apply(_CLEANERS[name], given) if given and name in _CLEANERS else given
 
 
-def _decoded(table: Table, name: str, value: Value | None) -> Column | None:
-    if isinstance(value, Path):
+def decoded(table: Table, name: str) -> Column | None:
+    if isinstance(value := table.columns.get(name), Path):
         return _DECODERS[model.SCHEMAS[table.name].field(name).type](value)
     return value
 

@@ -179,5 +179,5 @@ def notice_tables(record: Path, hints: Hints) -> Iterator[Reading]:
     yield follow_list(ids, ids.integer(), url, hints)
 
 
-DIALECT = Dialect(claims, tables, rank=20)
+DIALECT = Dialect(claims, tables, rank=20, sure_keys=("user.screen_name", "user.id_str"))
 NOTICE_DIALECT = Dialect(claims_notice, notice_tables, rank=80)

@@ -178,4 +178,9 @@ def flat_tables(record: Path, hints: Hints) -> Iterator[Reading]:
 
 
 PAGE_DIALECT = Dialect(claims_page, page_tables, rank=21)
-FLAT_DIALECT = Dialect(claims_flat, flat_tables, rank=60)
+FLAT_DIALECT = Dialect(
+    claims_flat,
+    flat_tables,
+    rank=60,
+    sure_keys=("edit_history_tweet_ids", "referenced_tweets", "public_metrics", "__twarc"),
+)

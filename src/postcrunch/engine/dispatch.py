@@ -15,7 +15,7 @@ import numpy as np
 
 from postcrunch.dialects import Broken, Dialect, Page, Table
 from postcrunch.dialects.base import ENVELOPES, WRAPPERS, registered
-from postcrunch.dialects.named_columns import has_column
+from postcrunch.dialects.named_columns import has_column, with_named_columns
 from postcrunch.dialects.normalise import column_of
 from postcrunch.engine.projection import Projection
 from postcrunch.native import Int32s
@@ -56,6 +56,7 @@ class Route:
             elif isinstance(part, Broken):
                 parts.broken.append(part)
             elif part.name in needs:
+                part = with_named_columns(part, self._projection.hints)
                 found = {x: column_of(part, x, tag_rule) for x in needs[part.name]}
                 parts.tables.append((part, {name: x for name, x in found.items() if x}))
         return parts

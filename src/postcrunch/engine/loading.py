@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from postcrunch.engine import selection, stored
+from postcrunch.engine import forgotten, selection, stored
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.executors import Outcome, in_order
 from postcrunch.engine.overwriting import check_outputs
@@ -63,17 +63,24 @@ def load(run: Execution, needs: Needs) -> Tables:
         stores = [step for step in steps if isinstance(step, stored.Source)]
         db.store = stores[0].store if len(steps) == len(stores) == 1 else None
         notices = any(source.store.manifest.of("deletions") for source in stores)
+        # What one store has forgotten must not come back from a source beside it.
+        digests = forgotten.joined(*(x.store.manifest.forgotten for x in stores if not db.store))
+        if forgets := any(digests.values()):
+            needs = combined(needs, forgotten.NEEDS)
         projection = _projection(run.plan, needs, notices or bool(tasks), bool(db.store))
         period = _period_to_read(run.plan, needs, db)
         partitions = []
         for source in stores:
             parts = [x for x in source.store.manifest.parts if stored.within(x, *period)]
             partitions += stored.partitions(db, source, parts, projection)
-    outcomes = _read(run, tasks, projection, projection if notices else lean)
+    outcomes = _read(run, tasks, projection, projection if notices or forgets else lean)
     partitions += [partition for outcome in outcomes for partition in outcome.kept]
     ledger = run.accepted(outcomes, *(store.ledger for store in stores))
     with run.profile.phase("deduplicate"):
         db.define(partitions, projection)
+        if forgets:
+            gone = forgotten.hide(db, digests)
+            ledger.posts, ledger.filtered = ledger.posts - gone, ledger.filtered + gone
         has_notices = db.anywhere(any(partition.name == "deletions" for partition in partitions))
         db.ledger = selection.select(db, ledger, needs, has_notices, period)
     return db

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -18,6 +19,12 @@ from postcrunch.store import is_store
 from postcrunch.store.folder import OWN_NAMES
 
 FileId = tuple[int, int]
+# A column that counts, in any of our table formats, or the mark of a graph, page or profile.
+_ANSWER = re.compile(
+    rb'(^|[,\t"|]|  ) ?(posts|count|topics|tweet_count|phases) ?([,\t"|\r]|  |$)'
+    rb"|^read +\d|,Number of |<gexf|<!doctype html>.*postcrunch",
+    re.DOTALL | re.IGNORECASE,
+)
 
 
 def check_outputs(
@@ -64,15 +71,23 @@ def _is_read(
     if not os.path.isfile(path) or (id := _file_id(path)) not in listed():  # noqa: PTH113 (quiet)
         return False
     entry = listed()[id]
-    return entry is None or _gives_rows(entry, hints)
+    return entry is None or _gives_rows(entry, hints) or not _is_an_answer(path)
 
 
 def _gives_rows(entry: Entry, hints: Hints) -> bool:
-    """A source's folder may hold an earlier answer, which gives none and can be replaced."""
     every_table = dict.fromkeys(("accounts", "edges"), frozenset[str]())
     projection = Projection.of(every_table, hints, "entities")
     reading = Reading(Files(0, (entry,), 0), projection, STREAM_WINDOW_BYTES, lambda _: None)
     return any(extraction.batches or extraction.ledger.rejected for extraction in reading)
+
+
+def _is_an_answer(path: Path) -> bool:
+    """An earlier answer in a source's folder can be replaced, but no data in an unknown format."""
+    with path.open("rb") as file:
+        head = file.read(4096).strip()
+    if head in (b"", b"[]"):
+        return True
+    return bool(_ANSWER.search(head if head[:1] in b"[{<" else head.partition(b"\n")[0]))
 
 
 def _is_part_of_a_store(path: Path, target_store: str | None) -> bool:

@@ -47,6 +47,7 @@ class Tables(ParallelDatabase):
         self.store: Store | None = None  # if it is the only source
         self.text_ids = self.hides_posts = False  # the latter for not being public
         self.post_key = "id"  # with the platform, it tells one post from another
+        self._as_read: dict[str, str] = {}
         self._memo: dict[Any, Any] = {}
 
     def define(self, partitions: list[Partition], projection: Projection) -> None:
@@ -62,7 +63,13 @@ class Tables(ParallelDatabase):
             types |= {"platform": "varchar", model.ORDER: "bigint"}
             types |= {x: "varchar" for x in (model.HANDLE_AS_ID, FINGERPRINT) if x in columns}
             chosen = [partition for partition in partitions if partition.name == name]
-            self.view(AS_READ[name], relation(chosen, types, self.register))
+            self._as_read[name] = relation(chosen, types, self.register)
+            self.view(AS_READ[name], self._as_read[name])
+
+    def leave_out(self, table: str, positions: str) -> None:
+        """As if the rows at these positions had never been read."""
+        rest = f"from ({self._as_read[table]}) anti join {positions} using (position)"
+        self.view(AS_READ[table], rest)
 
     def by_id(self, column: str) -> str:
         """What to order an id column by, so that numeric ids compare as numbers."""

@@ -10,14 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch import model
-from postcrunch.engine import executors, stored
+from postcrunch.engine import executors, forgotten, stored
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.executors import Outcome, in_order
 from postcrunch.engine.loading import list_sources
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tasks import Task, split_into_tasks
 from postcrunch.errors import InputError
-from postcrunch.ingest import forgotten
 from postcrunch.ingest.changes import Change, change_in, settings_of, states_after
 from postcrunch.ingest.revision import emptied, rejected_revised, removed
 from postcrunch.ingest.sifting import Sifted, sift

@@ -2,18 +2,17 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from postcrunch.engine import stored
+from postcrunch.engine import forgotten, stored
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tables import AS_READ, Tables
 from postcrunch.errors import InputError
-from postcrunch.ingest import forgotten
 from postcrunch.ingest.revision import Revision, rejected_revised
 from postcrunch.ingest.upkeep import PATIENCE_SECONDS
 from postcrunch.model import sql
-from postcrunch.model.identity import Name, fold
+from postcrunch.model.identity import FINGERPRINT, MADE_ID, UNKNOWN_PLATFORM, Name, fold
 from postcrunch.store import Store
 from postcrunch.store.manifest import TABLES
 
@@ -27,10 +26,7 @@ def forget(
     store, db = run.cleanup.enter_context(Store.writing(folder)), run.db
     old, projection = store.manifest, Projection.of(forgotten.NEEDS, run.options.hints, "entities")
     db.define(stored.partitions(db, stored.Source(store, 0), old.parts, projection), projection)
-    named = [
-        *_digests(db, store, posts, "posts"),
-        *_digests(db, store, authors, "authors", "handles"),
-    ]
+    named = [_post(db, store, x) for x in posts] + [_author(db, store, x) for x in authors]
     digests = forgotten.joined(old.forgotten, *named)
     digests = forgotten.joined(digests, forgotten.learnt(db, digests))
     revision = Revision(store)
@@ -53,19 +49,48 @@ def forget(
     return removed
 
 
-def _digests(
-    db: Tables, store: Store, given: Sequence[str], *kinds: str
-) -> Iterator[forgotten.Digests]:
-    for name in map(Name.of, given):
-        if not name.text:
-            raise InputError("an id or handle to forget cannot be empty")
-        spellings = {kind: fold(name.text) if kind == "handles" else name.text for kind in kinds}
-        platform = name.platform or _platform_of(db, store, name.text, spellings)
-        yield {kind: [forgotten.digest(platform, x)] for kind, x in spellings.items()}
+def _name(given: str) -> Name:
+    if not (name := Name.of(given)).text:
+        raise InputError("an id or handle to forget cannot be empty")
+    return name
 
 
-def _platform_of(db: Tables, store: Store, name: str, spellings: dict[str, str]) -> str | None:
-    """None for a handle or address that the store has not seen: it then holds on any platform."""
+def _post(db: Tables, store: Store, given: str) -> forgotten.Digests:
+    """Where an id proves little, the post goes by its fingerprint: other tables may have the id."""
+    platform, id = _name(given)
+    platform = platform or _platform_of(db, store, id, {"posts": id})
+    found = db.rows(f"""
+        select {FINGERPRINT}, coalesce(author_handle, author_id), id from copies
+        where platform = '{UNKNOWN_PLATFORM}' and not starts_with(id, '{MADE_ID}')
+            and {sql.literal(id)} in (id, {FINGERPRINT}) order by position""")
+    if platform != UNKNOWN_PLATFORM or not found:
+        known = store.manifest.forgotten
+        digest, earlier = forgotten.digest(platform, id), known.get("fingerprints", [])
+        is_gone = earlier and digest in (*earlier, *known["originals"])
+        return {} if is_gone and platform == UNKNOWN_PLATFORM else {"posts": [digest]}
+    if len(found) > 1:
+        choices = " or ".join(
+            f"{platform}:{x} (by {who or 'nobody named'})" for x, who, _ in found[:10]
+        )
+        raise InputError(f'"{id}" is the id of {len(found):,} different posts: write {choices}')
+    [(fingerprint, _, id)] = found
+    names = {"fingerprints": fingerprint, "originals": id}
+    return {kind: [forgotten.digest(platform, name)] for kind, name in names.items()}
+
+
+def _author(db: Tables, store: Store, given: str) -> forgotten.Digests:
+    """A number is a handle if it follows an @, or if it is no account's id."""
+    platform, name = _name(given)
+    spellings = {"authors": name, "handles": fold(name)}
+    if name.isdigit() and "@" in given:
+        del spellings["authors"]
+    platform = platform or _platform_of(db, store, name, spellings)
+    if name.isdigit() and "@" not in given and platform in _platforms_with(db, {"authors": name}):
+        del spellings["handles"]
+    return {kind: [forgotten.digest(platform, x)] for kind, x in spellings.items()}
+
+
+def _platforms_with(db: Tables, spellings: dict[str, str]) -> set[str]:
     found = set()
     for table, kinds in forgotten.PLACES.items():
         tests = [
@@ -75,6 +100,12 @@ def _platform_of(db: Tables, store: Store, name: str, spellings: dict[str, str])
         ]
         query = f"select distinct platform from {AS_READ[table]} where {' or '.join(tests)}"
         found |= {platform for (platform,) in (db.rows(query) if tests else ())}
+    return found
+
+
+def _platform_of(db: Tables, store: Store, name: str, spellings: dict[str, str]) -> str | None:
+    """None for a handle or address that the store has not seen: it then holds on any platform."""
+    found = _platforms_with(db, spellings)
     if not found and not name.isdigit():
         return None
     if len(candidates := sorted(found or store.manifest.platforms)) == 1:

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from postcrunch import model
-from postcrunch.engine import selection, stored, visibility
+from postcrunch.engine import forgotten, selection, stored, visibility
 from postcrunch.engine.duplicates import later_copies
 from postcrunch.engine.projection import Needs, Projection, combined
 from postcrunch.engine.reading import TASK_BITS
 from postcrunch.engine.tables import Tables
-from postcrunch.ingest import forgotten
 from postcrunch.ingest.revision import Revision, emptied, made_private
 from postcrunch.model import sql
 from postcrunch.model.identity import FINGERPRINT, MADE_ID
@@ -31,7 +30,7 @@ def sift(db: Tables, store: Store, staged: list[Part], withdrawn: list[int]) -> 
     options, old, revision = db.options, store.manifest, Revision(store)
     filtering = options.is_filtered or not options.include_private
     beside_posts = {"accounts": frozenset({"protected"}), "edges": frozenset({"target_id"})}
-    asked: Needs = beside_posts if filtering else {}
+    asked: Needs = beside_posts | {"posts": frozenset({"public"})} if filtering else {}
     for_filters = combined(asked, selection.needs(options, asked))
     forgetting = forgotten.NEEDS if any(old.forgotten.values()) else {}
     needs = combined(for_filters, forgetting, {"posts": frozenset({FINGERPRINT, "public"})})
@@ -92,6 +91,9 @@ def _filter(db: Tables, revision: Revision, is_new: str) -> None:
     # That an account is protected decides whether its posts, and reposts of them, are public.
     protected = outside("all_sightings", accounts, "protected")
     revision.add_found(db, "accounts", protected, emptied(*PROFILE))
+    # These may be private only by an original or a handle that the store does not take.
+    indirect = f"public is false and (repost_of_id not null or {model.HANDLE_AS_ID} not null)"
+    revision.add_found(db, "posts", f"select position from posts where {indirect}", made_private)
 
 
 def _forget(

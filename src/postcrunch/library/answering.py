@@ -18,6 +18,7 @@ from postcrunch.engine.plan import Plan, Source
 from postcrunch.engine.projection import combined
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Ledger
+from postcrunch.model.roles import ROLES
 from postcrunch.options.declaration import declared
 from postcrunch.options.shared import Options
 from postcrunch.output.files import check_writable, destination
@@ -115,8 +116,10 @@ class Answerer:
             return lambda answer: answer
         from postcrunch.output.pseudonyms import Pseudonyms, census
 
-        worded = census.needs(analysis.roles)
-        names = self.db.memo("census", lambda: census.names_in(self.db)) if worded else []
+        names: list[str] = []
+        if census.needs(analysis.roles):
+            listing = analysis.roles == ROLES["posts"]
+            names = self.db.memo(("census", listing), lambda: census.names_in(self.db, listing))
         return lambda answer: Pseudonyms(self._key, names).answer(answer, analysis.roles)
 
 

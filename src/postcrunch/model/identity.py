@@ -40,7 +40,8 @@ create macro fold(text) as case
         'string_agg', '') end;
 """
 
-_AUTHOR = "coalesce(author_id, fold(author_handle))"
+FOLDED_HANDLE = "fold(ltrim(author_handle, '@'))"  # a version 1 store may hold the @
+_AUTHOR = f"coalesce(author_id, {FOLDED_HANDLE})"
 
 
 def id_from_content(time: str) -> str:

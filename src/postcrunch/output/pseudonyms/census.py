@@ -8,10 +8,11 @@ from collections.abc import Mapping
 
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
-from postcrunch.model.roles import ROLES, Role
+from postcrunch.model.roles import Role
 from postcrunch.output.pseudonyms import known
 
 _COLUMNS = frozenset({"author_id", "author_handle", "mentions", "text", "tags", "links"})
+_OTHERS = "repost_of_author_id", "reply_to_author_id"
 _WORDING = """replace(fold(concat_ws(' ', text, tags::varchar, links::varchar,
     try(url_decode(links::varchar)))), '-', '_')"""
 _NAMES = """[author_handle, id::varchar, author_id::varchar]
@@ -23,11 +24,23 @@ _BARE = "replace(replace(wording, '@' || stem, ''), 'twitter.com/' || stem, '')"
 
 def needs(roles: Mapping[str, Role]) -> Needs:
     worded = any(role in known.WORDED for role in roles.values())
-    return {"posts": _COLUMNS} if worded and roles != ROLES["posts"] else {}
+    return {"posts": _COLUMNS | {*_OTHERS}, "accounts": frozenset({"handle"})} if worded else {}
 
 
-def names_in(db: Tables) -> list[str]:
-    each = f"select unnest({_NAMES}) as name, {_WORDING} as wording from posts_of_any_time"
+def names_in(db: Tables, of_others_only: bool) -> list[str]:
+    """A listed post has its own names, but only an id for whom it reposts or answers."""
+    others = f"select platform, unnest([{', '.join(_OTHERS)}]) as id from posts_of_any_time"
+    asked = db.broadcast(f"select distinct * from ({others}) where id not null")
+    handles = db.broadcast(f"""
+        select distinct platform, id, handle from all_sightings
+        semi join {asked} using (platform, id)""")
+    each = f"""
+        select handle as name, wording from {handles} join (
+            select platform, unnest([{", ".join(_OTHERS)}]) as id, {_WORDING} as wording
+            from posts_of_any_time where coalesce({", ".join(_OTHERS)}) not null
+        ) using (platform, id)"""
+    if not of_others_only:
+        each += f" union all select unnest({_NAMES}), {_WORDING} from posts_of_any_time"
     spelled = f"""select distinct name from (select *, {_STEM} as stem from ({each}))
         where contains(wording, stem) and contains({_BARE}, stem)
             and not regexp_full_match(name, '[0-9]{{1,{known.SHORTEST_ID_IN_TEXT - 1}}}')"""

@@ -6,6 +6,7 @@ of the name alone where it holds on every platform.
 | Kind | Names |
 |---|---|
 | posts, authors, handles | Post ids, account ids and folded handles: given, or a handle's account |
+| fingerprints | Posts whose ids prove too little, since another table may use the same |
 | aliases | Handles of forgotten accounts. They may be taken over, so they reach rows with no id |
 | originals | Forgotten authors' posts, which a repost or a like may name by id alone |
 """
@@ -20,7 +21,7 @@ import pyarrow as pa
 from postcrunch import model
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import AS_READ, Tables
-from postcrunch.model.identity import fold
+from postcrunch.model.identity import FINGERPRINT, FOLDED_HANDLE, fold
 from postcrunch.native.arrays import strings, table_of, to_arrow
 
 Digests = dict[str, list[str]]  # by kind
@@ -28,7 +29,7 @@ DIGITS = 16
 
 NEEDS: Needs = {
     "posts": frozenset(
-        {*model.AUTHOR, "author_handle", "repost_of_id", "repost_of_author_id", "text"}
+        {*model.AUTHOR, "author_handle", "repost_of_id", "repost_of_author_id", "text", FINGERPRINT}
     ),
     "accounts": frozenset({"handle"}),
     "edges": frozenset({"target_id", "post_id"}),
@@ -39,8 +40,9 @@ _REPOSTED_HANDLE = r"fold(nullif(regexp_extract(text, '^RT @([^\s:]+):', 1), '')
 PLACES: dict[str, dict[str, tuple[str, ...]]] = {
     "posts": {
         "posts": ("id", "repost_of_id"),
+        "fingerprints": (FINGERPRINT,),
         "authors": ("author_id", "repost_of_author_id"),
-        "handles": ("fold(author_handle)", "lower(author_handle)", _REPOSTED_HANDLE),
+        "handles": (FOLDED_HANDLE, "lower(author_handle)", _REPOSTED_HANDLE),
         "aliases": (f"fold({model.HANDLE_AS_ID})", _REPOSTED_HANDLE),
         "originals": ("repost_of_id",),
     },
@@ -52,7 +54,7 @@ PLACES: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "deletions": {
         "posts": ("id",),
-        "authors": ("regexp_extract(id, '^at://([^/]+)', 1)",),
+        "authors": ("regexp_extract(id::varchar, '^at://([^/]+)', 1)",),
         "originals": ("id",),
     },
 }
@@ -78,7 +80,9 @@ def _scoped(place: str) -> str:
 
 def _holds(db: Tables, places: Iterable[str], digests: list[str]) -> str:
     known = f"(from {db.register(table_of(digest=strings(digests)))})"
-    tests = (f"{_scoped(x)} in {known} or sha256({x})[:{DIGITS}] in {known}" for x in places)
+    tests = (
+        f"{_scoped(x)} in {known} or sha256({x}::varchar)[:{DIGITS}] in {known}" for x in places
+    )
     return f"({' or '.join(tests)})"
 
 
@@ -113,6 +117,14 @@ def rows_reached(db: Tables, digests: Digests, where: str = "true") -> Iterator[
             yield table, f"select position from {AS_READ[table]} where {reached}"
 
 
+def hide(db: Tables, known: Digests) -> int:
+    """Take all that the digests reach out of a run's views. Returns how many posts that is."""
+    digests, [before] = joined(known, learnt(db, known)), db.total("select count(*) from copies")
+    for table, query in list(rows_reached(db, digests)):
+        db.leave_out(table, db.materialized(query))
+    return before - db.total("select count(*) from copies")[0]
+
+
 def rejected_without(rows: pa.Table, digests: Digests, platforms: Iterable[str]) -> pa.Table:
     """A rejected record has no fields, so each of its words and values is taken for a name."""
     known, scopes = {x for found in digests.values() for x in found}, (None, *platforms)
@@ -120,6 +132,7 @@ def rejected_without(rows: pa.Table, digests: Digests, platforms: Iterable[str])
     def names_any(raw: bytes) -> bool:
         text = raw.decode(errors="replace").replace("\\/", "/")
         words = {*re.findall(r"\w+", text), *re.findall(r'[^\s",]+', text)}
+        words |= {word.lstrip("@") for word in re.findall(r"""[^\s"',;|]+""", text)}
         names = {x for word in words for x in (word, word.lower(), fold(word))}
         return any(digest(scope, name) in known for name in names for scope in scopes)
 
