@@ -46,7 +46,8 @@ def user_s_files(tmp_path, monkeypatch):
         Path(name).write_text(text)
     Path("sal.json").write_text(json.dumps(world.gazetteer()))
     Path("melbGrid.json").write_text(json.dumps(world.grid()))
-    postcrunch.open("tweets.jsonl").ingest("store")
+    Path("damaged.jsonl").write_text('{"id": 1, "text": }\n' * 2)
+    postcrunch.open("tweets.jsonl", "damaged.jsonl").ingest("store")
 
 
 @pytest.mark.slow
@@ -58,8 +59,8 @@ def test_each_command_on_a_page_finds_something(page, user_s_files):
         if "--out" in arguments:
             out = Path(arguments[arguments.index("--out") + 1])
             files = [x for x in out.rglob("[!.]*") if x.is_file()] if out.is_dir() else [out]
-            # More than a header, or a graph with no nodes.
-            assert files and max(x.stat().st_size for x in files) > 500, line
+            signs = {".gexf": b"<edge ", ".geojson": b'"Polygon"'}  # or a line below the header
+            assert any(signs.get(x.suffix, b"\n") in x.read_bytes().strip() for x in files), line
         elif arguments[0] in ANALYSES:
             assert cli_json(*arguments), line
         else:

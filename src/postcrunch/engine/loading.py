@@ -39,7 +39,8 @@ def list_sources(run: Execution, target: str | None = None) -> list[Entry | str]
     for path in paths:
         found += [path] if is_store(path) else entries_of(path, is_store)
     entries = [x for x in found if isinstance(x, Entry)]
-    check_outputs(run.plan.outputs, run.plan.inputs, entries, run.options.hints, target)
+    answers = run.plan.writes if run.plan.has_record else ()
+    check_outputs(run.plan.outputs, run.plan.inputs, entries, run.options.hints, target, answers)
     return found
 
 

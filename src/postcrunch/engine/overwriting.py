@@ -19,11 +19,9 @@ from postcrunch.store import is_store
 from postcrunch.store.folder import OWN_NAMES
 
 FileId = tuple[int, int]
-# A column that counts, in any of our table formats, or the mark of a graph, page or profile.
+# A column that counts, in any of our text formats, or the mark of a profile, summary or graph.
 _ANSWER = re.compile(
-    rb'(^|[,\t"|]|  ) ?(posts|count|topics|tweet_count|phases) ?([,\t"|\r]|  |$)'
-    rb"|^read +\d|,Number of |<gexf|<!doctype html>.*postcrunch",
-    re.DOTALL | re.IGNORECASE,
+    rb'(^|[,\t"|]|  ) ?(posts|count|topics|phases) ?([,\t"|\r]|  |$)|^read  |<gexf'
 )
 
 
@@ -33,8 +31,12 @@ def check_outputs(
     entries: Sequence[Entry] = (),
     hints: Hints | None = None,
     target_store: str | None = None,
+    answers: Sequence[str] = (),
 ) -> None:
-    """`entries` is the run's own list of its sources' files, and `inputs` are its other files."""
+    """`entries` is the run's own list of its sources' files, and `inputs` are its other files.
+
+    `answers` are those of the outputs that can hold nothing but an earlier answer.
+    """
     listed = functools.cache(lambda: _by_id(entries, inputs))  # most outputs are new files
     seen = set()
     for out in outputs:
@@ -44,7 +46,7 @@ def check_outputs(
         seen.add(path)
         if _is_part_of_a_store(path, target_store):
             raise InputError(f"{out} is part of a store, and would be overwritten")
-        if _is_read(path, listed, hints or Hints()):
+        if _is_read(path, listed, hints or Hints(), out in answers):
             raise InputError(f"{out} is one of this run's inputs, and would be overwritten")
 
 
@@ -66,12 +68,17 @@ def _by_id(entries: Sequence[Entry], inputs: Sequence[str]) -> dict[FileId | Non
 
 
 def _is_read(
-    path: Path, listed: Callable[[], dict[FileId | None, Entry | None]], hints: Hints
+    path: Path,
+    listed: Callable[[], dict[FileId | None, Entry | None]],
+    hints: Hints,
+    is_answer: bool,
 ) -> bool:
     if not os.path.isfile(path) or (id := _file_id(path)) not in listed():  # noqa: PTH113 (quiet)
         return False
     entry = listed()[id]
-    return entry is None or _gives_rows(entry, hints) or not _is_an_answer(path)
+    return (
+        entry is None or _gives_rows(entry, hints) or not (is_answer or _looks_like_an_answer(path))
+    )
 
 
 def _gives_rows(entry: Entry, hints: Hints) -> bool:
@@ -81,7 +88,7 @@ def _gives_rows(entry: Entry, hints: Hints) -> bool:
     return any(extraction.batches or extraction.ledger.rejected for extraction in reading)
 
 
-def _is_an_answer(path: Path) -> bool:
+def _looks_like_an_answer(path: Path) -> bool:
     """An earlier answer in a source's folder can be replaced, but no data in an unknown format."""
     with path.open("rb") as file:
         head = file.read(4096).strip()

@@ -29,6 +29,7 @@ class Plan:
     options: Options  # the filters are among them
     analyses: tuple[Question, ...] = ()
     writes: tuple[str, ...] = ()  # files that the answers will replace
+    has_record: bool = False  # it is known by other means that those are earlier answers
 
     @property
     def needs(self) -> Needs:

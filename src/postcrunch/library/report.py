@@ -37,7 +37,9 @@ def report(
         for x in output.file_names(one.name, form)
     ]
     folder = ReportFolder(out, names + [PAGE] * (format != "course"))
-    with running(Plan(sources, options, tuple(analyses), folder.replaced())) as run:
+    with running(
+        Plan(sources, options, tuple(analyses), folder.replaced(), has_record=True)
+    ) as run:
         run.db.once(folder.check)
         answerer = Answerer(run, analyses)
         is_writer = answerer.is_writer
