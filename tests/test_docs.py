@@ -46,7 +46,7 @@ def user_s_files(tmp_path, monkeypatch):
         Path(name).write_text(text)
     Path("sal.json").write_text(json.dumps(world.gazetteer()))
     Path("melbGrid.json").write_text(json.dumps(world.grid()))
-    Path("damaged.jsonl").write_text('{"id": 1, "text": }\n' * 2)
+    Path("damaged.jsonl").write_text(json.dumps(tweet(1)) + '\n{"id": 2, "text": "cut' * 3)
     postcrunch.open("tweets.jsonl", "damaged.jsonl").ingest("store")
 
 
