@@ -61,6 +61,7 @@ def test_authors_share_ranks_and_ties_go_by_numeric_id(dataset, top):
     assert found == [row for row in expected if not top or row[0] <= top]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sort", "sign"), [("happiest", -1), ("saddest", 1)])
 def test_authors_by_sentiment(dataset, sort, sign):
     moods = defaultdict(list)
@@ -196,6 +197,7 @@ def test_grid(dataset, files):
     )
 
 
+@pytest.mark.slow
 def test_a_place_box_within_one_cell_can_stand_for_a_point(dataset, files):
     boxed = sum(not x.point and bool(x.place) and x.place.entry == "box hill (vic.)" for x in POSTS)
     cells = [dataset.grid(cell_size=1, locate=how) for how in ("point", "place")]
@@ -240,6 +242,7 @@ def period_of(time, by):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["hour", "day", "week", "month"])
 @pytest.mark.parametrize(
     "zone",

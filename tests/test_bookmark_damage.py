@@ -33,6 +33,7 @@ def saved(tmp_path):
     return texts_and_ledger
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stray", [*STRAYS, '<a href="x">', "<dt>", "\udcff"])
 def test_a_stray_tag_in_a_title_is_text(saved, stray):
     texts, ledger = saved(page(mark(5, f"Title 05 {stray} x")))
@@ -41,6 +42,7 @@ def test_a_stray_tag_in_a_title_is_text(saved, stray):
     assert not ledger.warnings()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stray", STRAYS)
 def test_a_stray_tag_in_a_note_or_between_bookmarks_costs_nothing(saved, stray):
     texts, ledger = saved(page(f"{stray} x\n{mark(5)}<DD>On {stray} x\n"))

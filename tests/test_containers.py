@@ -73,6 +73,7 @@ PACKED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PACKED)
 def test_every_container_is_told_by_its_content(opened, name):
     assert opened(PACKED[name]()) == (BOTH, "")

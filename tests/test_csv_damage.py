@@ -59,6 +59,7 @@ def test_a_stray_quote(saved, order, separator, end, later, meant):
         assert place == "line 5" and "quote" in cause
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ORDERS[:4])
 @pytest.mark.parametrize("stray, at", [('"open', 4), ('"open, with, commas', 9)])
 def test_a_stray_quote_that_is_soon_closed(saved, order, stray, at):
@@ -116,6 +117,7 @@ def test_a_bad_byte_in_a_needed_name(saved):
     assert saved(b"id,te\xe9t\n1,hi\n") == (["hi"], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("window", [1, 7, 64, 1000])
 def test_window_borders_and_the_limit_of_a_row(tmp_path, monkeypatch, window):
     monkeypatch.setattr(csv_rows, "WINDOW_BYTES", window)

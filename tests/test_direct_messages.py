@@ -93,6 +93,7 @@ def test_telegram_desktop(tmp_path, records, how, column):
     assert not ledger.warnings()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [{"indent": 1}, {"sort_keys": True}])
 def test_an_export_cut_anywhere(tmp_path, how):
     whole = json.dumps(ACCOUNT, **how)
@@ -125,6 +126,7 @@ def test_discord_direct_chats(tmp_path):
     assert read(jsonl(tmp_path / "a", [export]))[0] == []
 
 
+@pytest.mark.slow
 def test_no_command_shows_or_stores_one(tmp_path):
     (folder := tmp_path / "in").mkdir()
     source = jsonl(folder / "a", [HUSH | direct for direct, _ in PAIRS])

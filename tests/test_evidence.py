@@ -62,6 +62,7 @@ def test_a_filtered_ingest_keeps_private_what_the_dropped_rows_made_private():
     assert shared("store") == shared(*sources, match="kelp") == ["kelp"]
 
 
+@pytest.mark.slow
 def test_what_a_store_forgot_stays_out_of_the_sources_beside_it():
     first = jsonl(Path("a.jsonl"), [tweet(1, 1, "gone"), tweet(2, 2, "kept")])
     later = jsonl(Path("b.jsonl"), [tweet(3, 3, retweeted_status=tweet(1, 1, "gone"))])

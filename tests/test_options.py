@@ -83,6 +83,7 @@ def test_no_value_of_a_flag_is_dropped_in_silence(source, arguments):
         commands.postcrunch.main([*arguments.split(), str(source)], standalone_mode=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "record",
     [tweet(1), {"id": 1, "username": "ann", "text": "a", "body": {"full": "b"}}, {"wer": "ann"}],

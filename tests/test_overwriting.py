@@ -137,6 +137,7 @@ def test_a_file_in_an_unknown_format_is_not_replaced(content):
     assert Path("dumps/b.csv").read_bytes() == content
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", sorted({*TABLE_FORMATS} - {"parquet", "xlsx"}))
 def test_an_earlier_ranking_in_a_source_folder_is_replaced(format):
     for name in "tags", "edges", "timeline", "summary":

@@ -164,6 +164,7 @@ def test_the_network_opens_in_networkx(tmp_path):
     assert {pair: w for a, b, w in edges for pair in ((a, b), (b, a))} == weights
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(bookmarks, st.sampled_from([None, "B"]), st.integers(0, 2))
 def test_links_equal_brute_force(tmp_path_factory, marks, tag, top):

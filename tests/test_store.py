@@ -142,6 +142,7 @@ def test_a_cut_after_any_bracket_makes_no_post_of_an_embedded_original(frame, tm
     assert rows(tmp_path / "store", "summary") == rows(tmp_path, "summary")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_tables_half_written_row_gives_way_to_the_whole_one(pack, tmp_path):
     source, store = tmp_path / "grows", tmp_path / "store"
@@ -184,6 +185,7 @@ def test_a_replaced_files_half_written_record_stays_rejected(tmp_path):
     assert upkeep.info(str(store))["rejected"] == rows(store, "summary")[0][0]["rejected"] == 1
 
 
+@pytest.mark.slow
 def test_rejected_records_are_listed_and_fail_a_strict_run(tmp_path):
     line, store = json.dumps(tweet(1)).encode() + b"\n", tmp_path / "store"
     broken = b'{"id_str": "2", "text": "caf\xe9'

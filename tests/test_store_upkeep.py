@@ -134,6 +134,7 @@ def test_compact_leaves_a_readers_parts_until_it_has_gone(store, tmp_path, monke
     assert len(list(store.rglob("*.parquet"))) == upkeep.info(str(store))["parts"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("what", "traces"),
     [

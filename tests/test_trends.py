@@ -189,6 +189,7 @@ def test_a_nightly_ingest_tags_only_new_posts(tmp_path, monkeypatch):
     assert store.trends("brand")["posts"].to_pylist() == [7]
 
 
+@pytest.mark.slow
 def test_other_languages_give_hashtags_and_people_but_no_topics(tmp_path):
     texts = {
         "en-GB": "@brand great coffee #a",

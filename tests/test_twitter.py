@@ -187,6 +187,7 @@ def test_a_lone_part_asks_for_its_owner(tmp_path):
 V1_USER, V2_USER = {"id_str": "2", "screen_name": "otto"}, {"id": "2", "username": "otto"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "listing", [{"ids": [2]}, {"users": [V1_USER]}, {"data": [V2_USER]}, [V1_USER]]
 )

@@ -229,6 +229,7 @@ def test_a_locked_mastodon_account_s_public_posts_are_public(tmp_path):
     assert shared_ids(jsonl(tmp_path / "a", [locked]), tmp_path) == [locked["uri"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filters", [{"since": "2021-02-03"}, {"author": "user_8"}])
 @pytest.mark.parametrize("when", ["ingest", "report"])
 def test_a_filter_hides_no_evidence_of_protection(tmp_path, filters, when):

@@ -124,6 +124,7 @@ def test_an_author_with_no_id_has_posts_too(tmp_path):
     assert 'id="total">2<' in client.get(ann["href"]).text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["/", "/places", "/tags", "/trends", "/posts?has_lang=de"])
 def test_every_table_downloads(client, page):
     html = client.get(page).text
@@ -232,6 +233,7 @@ def test_the_temporary_store_goes_with_the_server(tmp_path):
     assert not list(temporary.iterdir())
 
 
+@pytest.mark.slow
 def test_too_many_rows_are_refused_by_the_api_and_stated_on_a_page(tmp_path):
     rows = "".join(f"{x},tied_{x},hello\n" for x in range(1, 10_002))
     (tmp_path / "a.csv").write_text(f"id,author_handle,text\n{rows}")
@@ -336,6 +338,7 @@ def test_an_awkward_value_is_answered_or_refused_in_words(site, client, command)
             assert not re.search(r"(Parser|Binder|Conversion) Error", response.text), (name, value)
 
 
+@pytest.mark.slow
 def test_a_page_takes_every_filter_from_its_address(tmp_path):
     texts = ["low tide", "high tide", "fog", "rain"]
     store = store_of(tmp_path, [tweet(id, id, text) for id, text in enumerate(texts, 1)])
