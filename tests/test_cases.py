@@ -32,6 +32,13 @@ EXPECTED = {
     "archive-parts.zip": ({"read": 6, "posts": 2, "other": 4}, KELP),
     "zeeschuimer-drift.ndjson": ({"read": 3, "posts": 3}, KELP),
     "mastodon-outbox.json": ({"read": 2, "posts": 2}, {"kelp": 1}),
+    "x-new-names.json": ({"read": 4, "posts": 4}, {"kelp": 2, "pools": 1, "tides": 1}),
+    "mastodon-context.json": ({"read": 4, "posts": 4}, {"kelp": 1, "tides": 2}),
+    "akkoma-boosts.jsonl": ({"read": 3, "posts": 3}, {"kelp": 3}),
+    "bsky-python-sdk.json": ({"read": 3, "posts": 3}, {"kelp": 1, "tides": 1}),
+    "jetstream-v2.jsonl": ({"read": 7, "posts": 2, "filtered": 1, "other": 4}, {"kelp": 1}),
+    "tap.jsonl": ({"read": 6, "posts": 2, "filtered": 1, "other": 3}, {"kelp": 1}),
+    "bsky-list-records.jsonl": ({"read": 4, "posts": 3, "other": 1}, {"kelp": 1, "tides": 1}),
 }
 
 
@@ -111,3 +118,29 @@ def test_impossible_times_give_way_to_the_seen_time():
     claimed, seen = datetime(2024, 11, 18, 23, 59, 59, 0, UTC), datetime(2024, 11, 19, tzinfo=UTC)
     times = pick(posts("bsky-times.jsonl"), "created_at")
     assert [time.replace(microsecond=0) for time in times] == [claimed, seen, seen, seen]
+
+
+def test_x_s_newer_names():
+    assert pick(posts("x-new-names.json"), "kind", "author_handle", "reposts") == [
+        ("post", "wren_demo", 4),
+        ("repost", "otto_demo", 7),
+        ("reply", "pias_demo", 0),
+        ("quote", "pias_demo", 2),
+    ]
+    authors = read(CASES / "x-new-names.json", "authors")[0]
+    assert pick(authors, "handle") == ["pias_demo", "wren_demo", "otto_demo"]
+
+
+def test_the_stand_in_for_a_quote_is_no_link():
+    links = read(CASES / "mastodon-quote-inline.jsonl", "links")[0]
+    assert pick(links, "url") == ["https://news.example/seals", "https://tides.example/tables"]
+
+
+@pytest.mark.parametrize(
+    "name", ["bsky-python-sdk.json", "jetstream-v2.jsonl", "tap.jsonl", "bsky-list-records.jsonl"]
+)
+def test_a_bluesky_post_is_the_same_in_any_layout(name):
+    wren = "did:plc:wrendemowrendemowrendemo"
+    [post] = (x for x in posts(name) if x["id"] == f"at://{wren}/app.bsky.feed.post/3lkatn3zvs222")
+    when = datetime(2025, 3, 13, 10, 1, tzinfo=UTC)
+    assert pick([post], "author_id", "created_at", "tags") == [(wren, when, ["kelp"])]

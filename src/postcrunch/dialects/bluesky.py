@@ -1,4 +1,7 @@
-"""Bluesky's views: posts, feed items, threads, profiles and pages of follows."""
+"""Bluesky's views: posts, feed items, threads, profiles and pages of follows.
+
+The Python SDK writes them in snake_case, with `py_type` for `$type`.
+"""
 
 from collections.abc import Iterator
 
@@ -16,6 +19,7 @@ from postcrunch.dialects.base import (
     edges,
     posts,
 )
+from postcrunch.dialects.values import either_case
 from postcrunch.native.arrays import to_arrow, to_numpy
 from postcrunch.scan import Column, Path, Test, apply, struct
 
@@ -46,7 +50,9 @@ def content_columns(record: Path, repost: Test) -> dict[str, Value]:
     features = facets["features"].items()
 
     def marked(kind: str, key: str) -> Path:
-        return features[key].where(features["$type"].equals(f"app.bsky.richtext.facet#{kind}"))
+        return features[key].where(
+            features.any("$type", "py_type").equals(f"app.bsky.richtext.facet#{kind}")
+        )
 
     def gathered(column: Column) -> Column:
         return facets.collect(features.collect(column))
@@ -79,12 +85,12 @@ def profile_table(profile: Path, seen_at: Path) -> Table:
         id=profile["did"],
         seen_at=seen_at,
         handle=profile["handle"],
-        name=profile["displayName"],
-        created_at=profile["createdAt"].time(quiet=True),
+        name=either_case(profile, "display_name"),
+        created_at=either_case(profile, "created_at").time(quiet=True),
         description=profile["description"],
-        followers=profile["followersCount"],
-        following=profile["followsCount"],
-        posts=profile["postsCount"],
+        followers=either_case(profile, "followers_count"),
+        following=either_case(profile, "follows_count"),
+        posts=either_case(profile, "posts_count"),
         protected=values.truth(members_only(profile["labels"]), profile.has("labels")),
     )
 
@@ -113,23 +119,23 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     view = _view(item)
     reason = item["reason"].where(item["reason"].has("by.did"))
     repost, author = reason.exists(), reason["by"] | view["author"]
-    seen = reason["indexedAt"] | view["indexedAt"]
+    seen = either_case(reason, "indexed_at") | either_case(view, "indexed_at")
     # Older feeds do not name the repost's own record. One account reposts a post only once.
     stand_in = values.joined(reason["by.did"].text(), " reposts ", view["uri"].where(repost).text())
     yield posts(
         PLATFORM,
         item,
         id=values.either(reason["uri"].text(), stand_in, view["uri"].text()),
-        created_at=believable_time(view["record.createdAt"].where(~repost), seen),
+        created_at=believable_time(either_case(view["record"], "created_at").where(~repost), seen),
         author_id=author["did"],
         author_handle=author["handle"],
         **content_columns(view["record"], repost),
         repost_of_id=view["uri"].where(repost),
         repost_of_author_id=view["author.did"].where(repost),
         sentiment=item["sentiment.score"] | item["sentiment"],
-        likes=view["likeCount"].where(~repost),
-        reposts=view["repostCount"],
-        replies=view["replyCount"].where(~repost),
+        likes=either_case(view, "like_count").where(~repost),
+        reposts=either_case(view, "repost_count"),
+        replies=either_case(view, "reply_count").where(~repost),
         public=values.truth(
             ~members_only(view["author.labels"]) & ~members_only(reason["by.labels"])
         ),
@@ -138,7 +144,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     page = record.keep(~_is_post(record))
     subject, listed = page["subject"], page.any("follows", "followers", "profiles").items()
     yield Page(listed)
-    yield from (profile_table(x, x["indexedAt"]) for x in (listed, subject | page))
+    yield from (profile_table(x, either_case(x, "indexed_at")) for x in (listed, subject | page))
     owner, outward = listed.outer(subject["did"]), listed.outer(page["follows"]).exists()
     yield edges(
         PLATFORM,

@@ -1,6 +1,7 @@
-"""Bluesky's Jetstream: one event for each change to any account's records."""
+"""Bluesky's records and the changes to them, from Jetstream, Tap and `listRecords`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Dialect, Hints, Reading, accounts, deletions, edges, posts
@@ -11,73 +12,135 @@ from postcrunch.dialects.bluesky import (
     content_columns,
     members_only,
 )
+from postcrunch.dialects.values import either_case
 from postcrunch.scan import Column, Path, Test
 
 
-def _about(event: Path, collection: str) -> Test:
-    return event["commit.collection"].equals(f"app.bsky.{collection}")
+class Change(NamedTuple):
+    """The parts of an event, wherever its layout has them."""
+
+    did: Column
+    uri: Column
+    is_in: Callable[[str], Test]  # a collection
+    record: Path
+    operation: Path
+    seen_at: Path
+    handle: Path
 
 
-def _uri(event: Path) -> Column:
-    did, collection, key = (event[x].text() for x in ("did", "commit.collection", "commit.rkey"))
-    return values.joined("at://", did, "/", collection, "/", key)
+def _commit(did: Path, commit: Path, operation: str, seen_at: Path, identity: Path) -> Change:
+    collection = commit["collection"]
+    uri = values.joined("at://", did.text(), "/", collection.text(), "/", commit["rkey"].text())
+    parts = commit["record"], commit[operation], seen_at, identity["handle"]
+    return Change(did.text(), uri, collection.equals, *parts)
 
 
-def claims(record: Path, _: Hints) -> Test:
-    return record.has("did") & record.has("time_us")
+def _of_jetstream(event: Path) -> Change:
+    return _commit(event["did"], event["commit"], "operation", event["time_us"], event["identity"])
 
 
-def tables(event: Path, _: Hints) -> Iterator[Reading]:
-    written = event.has("commit.record")
-    posted = event.keep(_about(event, "feed.post") | _about(event, "feed.repost"))
-    post = posted.keep(posted.has("commit.record"))
-    record, repost = post["commit.record"], _about(post, "feed.repost")
-    original = record["subject.uri"].where(repost)
+def _of_frame(frame: Path) -> Change:
+    event = frame["payload"]
+    return _commit(event["did"], event, "operation", event["time"], event["identity"])
+
+
+def _of_tap(event: Path) -> Change:
+    did, never = event.any("record.did", "identity.did"), event.where(~event.exists())
+    return _commit(did, event["record"], "action", never, event["identity"])
+
+
+def _of_listing(item: Path) -> Change:
+    uri, never = item["uri"], item.where(~item.exists())
+
+    def is_in(collection: str) -> Test:
+        return values.contains(uri.text(), f"^at://[^/]+/{collection}/")
+
+    return Change(author_of(uri), uri.text(), is_in, item["value"], never, never, never)
+
+
+def _tables(events: Path, change_of: Callable[[Path], Change]) -> Iterator[Reading]:
+    def kept(test: Test, among: Path = events) -> tuple[Path, Change]:
+        return (rows := among.keep(test)), change_of(rows)
+
+    event = change_of(events)
+    written = event.record.exists()
+    posted, of_post = kept(event.is_in("app.bsky.feed.post") | event.is_in("app.bsky.feed.repost"))
+    rows, post = kept(of_post.record.exists(), posted)
+    repost = post.is_in("app.bsky.feed.repost")
+    original = post.record["subject.uri"].where(repost)
     yield posts(
         PLATFORM,
-        post,
-        id=_uri(post),
-        created_at=believable_time(record["createdAt"], post["time_us"]),
-        author_id=post["did"],
-        **content_columns(record, repost),
+        rows,
+        id=post.uri,
+        created_at=believable_time(either_case(post.record, "created_at"), post.seen_at),
+        author_id=post.did,
+        **content_columns(post.record, repost),
         repost_of_id=original,
         repost_of_author_id=author_of(original),
-        sentiment=post["sentiment.score"] | post["sentiment"],
-        public=values.truth(post.exists()),
+        sentiment=rows["sentiment.score"] | rows["sentiment"],
+        public=values.truth(rows.exists()),
     )
-    deleted = posted.keep(posted["commit.operation"].equals("delete"))
-    yield deletions(PLATFORM, deleted, _uri(deleted))
-    like = event.keep(written & _about(event, "feed.like"))
-    liked = like["commit.record.subject.uri"]
+    rows, deleted = kept(of_post.operation.equals("delete"), posted)
+    yield deletions(PLATFORM, rows, deleted.uri)
+    rows, like = kept(written & event.is_in("app.bsky.feed.like"))
+    liked = like.record["subject.uri"]
     yield edges(
         PLATFORM,
-        like,
-        kind=values.constant(like, "likes"),
-        source_id=like["did"],
+        rows,
+        kind=values.constant(rows, "likes"),
+        source_id=like.did,
         target_id=author_of(liked),
         post_id=liked,
     )
-    follow = event.keep(written & _about(event, "graph.follow"))
+    rows, follow = kept(written & event.is_in("app.bsky.graph.follow"))
     yield edges(
         PLATFORM,
-        follow,
-        kind=values.constant(follow, "follows"),
-        source_id=follow["did"],
-        target_id=follow["commit.record.subject"],
+        rows,
+        kind=values.constant(rows, "follows"),
+        source_id=follow.did,
+        target_id=follow.record["subject"],
     )
-    change = event.keep(event.has("identity.handle") | (written & _about(event, "actor.profile")))
+    rows, account = kept(event.handle.exists() | (written & event.is_in("app.bsky.actor.profile")))
+    profile = account.record
     yield accounts(
         PLATFORM,
-        change,
-        id=change["did"],
-        seen_at=change["time_us"],
-        handle=change["identity.handle"],
-        name=change["commit.record.displayName"],
-        description=change["commit.record.description"],
-        protected=values.truth(
-            members_only(change["commit.record.labels.values"]), change.has("commit.record")
-        ),
+        rows,
+        id=account.did,
+        seen_at=account.seen_at,
+        handle=account.handle,
+        name=either_case(profile, "display_name"),
+        description=profile["description"],
+        protected=values.truth(members_only(profile["labels.values"]), profile.exists()),
     )
 
 
-DIALECT = Dialect(claims, tables, rank=31, sure_keys=("commit.collection",))
+def _dialect(
+    claims: Callable[[Path], Test], change_of: Callable[[Path], Change], rank: int, sure_key: str
+) -> Dialect:
+    def tables(events: Path, _: Hints) -> Iterator[Reading]:
+        return _tables(events, change_of)
+
+    return Dialect(lambda record, _: claims(record), tables, rank=rank, sure_keys=(sure_key,))
+
+
+def _is_event(record: Path) -> Test:
+    return record.has("did") & record.has("time_us")
+
+
+def _is_frame(record: Path) -> Test:
+    return record["payload.$type"].begins('"network.bsky.jetstream.')
+
+
+def _is_tap_event(record: Path) -> Test:
+    return record.has("type") & record.has("record.rkey", "identity.did")
+
+
+def _is_listed(record: Path) -> Test:
+    return record["uri"].begins('"at:') & record["value"].begins("{")
+
+
+DIALECT = _dialect(_is_event, _of_jetstream, 31, "commit.collection")
+# These come after the common dialects, which therefore never pay for their keys.
+FRAME_DIALECT = _dialect(_is_frame, _of_frame, 70, "payload.rkey")
+TAP_DIALECT = _dialect(_is_tap_event, _of_tap, 71, "record.rkey")
+LISTING_DIALECT = _dialect(_is_listed, _of_listing, 72, "cid")

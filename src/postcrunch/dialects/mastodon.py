@@ -5,6 +5,7 @@ address of its profile.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Dialect, Hints, Reading, Table, accounts, posts
 from postcrunch.dialects.direct_messages import is_direct_message
+from postcrunch.dialects.values import either_case
 from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_lists, to_numpy
 from postcrunch.scan import Column, Path, Test, apply, struct
 from postcrunch.text import markup
@@ -19,13 +21,8 @@ from postcrunch.text import markup
 PLATFORM = "mastodon"
 
 
-def either_case(thing: Path, key: str) -> Path:
-    first, *rest = key.split("_")
-    return thing.any(key, first + "".join(word.title() for word in rest))
-
-
 def links_in(content: Path) -> Column:
-    """The targets of the anchors that are neither mentions nor hashtags."""
+    """The targets of the anchors that are no mention, hashtag or stand-in for a quote."""
 
     def find(html: pa.Array) -> pa.Array:
         pieces = pc.split_pattern(html, "<a ")
@@ -33,6 +30,8 @@ def links_in(content: Path) -> Column:
         social = r'^[^<>]*(class="[^"]*(mention|hashtag)|rel="[^"]*\btag\b|[^<>]*>[#@])'
         kept = to_numpy(targets.is_valid())
         kept &= ~to_numpy(pc.match_substring_regex(pieces.values, social))
+        opens_quote = to_numpy(pc.match_substring(pieces.values, 'quote-inline">'))
+        kept[1:] &= ~opens_quote[:-1]
         found = markup.decode_entities(targets.filter(to_arrow(kept)))
         return to_lists(offsets_of(kept)[list_offsets(pieces)], found)
 
@@ -75,6 +74,17 @@ def _replied_account(status: Path) -> Path:
     return itself.first(mentioned | own)
 
 
+def _status_id(status: Path) -> Column:
+    """Pleroma and Akkoma give a boost its original's `uri`. An account boosts a post only once."""
+
+    def choose(own: pa.Array, originals: pa.Array, stand_ins: pa.Array) -> pa.Array:
+        return pc.if_else(to_arrow(to_numpy(pc.equal(own, originals))), stand_ins, own)
+
+    original, booster = status["reblog.uri"], status["account"].any("url", "uri", "id")
+    stand_in = values.joined(booster.where(original.exists()).text(), " reposts ", original.text())
+    return apply(choose, status.any("uri", "url").text(), original.text(), stand_in)
+
+
 def claims(record: Path, _: Hints) -> Test:
     status = record.has("account.acct", "account.username", "account.id")
     return (status & record.has("content", "reblog", "visibility", "uri")) | record.has("acct")
@@ -95,7 +105,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     yield posts(
         PLATFORM,
         status,
-        id=status.any("uri", "url"),
+        id=_status_id(status),
         created_at=created_at,
         kind=values.kind(
             repost=original.exists(), reply=reply_to.exists(), quote=quoted.has("uri")
@@ -127,4 +137,14 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     yield account_table(record.where(record.has("acct")), either_case(record, "last_status_at"))
 
 
+def claims_context(record: Path, _: Hints) -> Test:
+    return record["ancestors"].begins("[") & record["descendants"].begins("[")
+
+
+def statuses_of(context: Any) -> list[Any]:
+    """A status with no thread around it has an empty page for its context."""
+    return [*context["ancestors"], *context["descendants"]] or [{"statuses": []}]
+
+
 DIALECT = Dialect(claims, tables, rank=30, sure_keys=("account.acct",))
+CONTEXT_DIALECT = Dialect(claims_context, rewrite=statuses_of, rank=73)

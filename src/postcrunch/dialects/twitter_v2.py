@@ -29,6 +29,11 @@ NEVER = np.iinfo(np.int64).min
 Include = Callable[[str, Path], Path]  # the included thing of a kind that has an id
 
 
+def _renamed(thing: Path, key: str) -> Path:
+    """X's newer fields say post for tweet, and repost for retweet."""
+    return thing.any(*dict.fromkeys([key, key.replace("tweet", "post")]))
+
+
 def user_table(user: Path, seen_at: Value) -> Table:
     return accounts(
         PLATFORM,
@@ -43,7 +48,7 @@ def user_table(user: Path, seen_at: Value) -> Table:
         url=user["entities.url.urls"].items().nth(0)["expanded_url"] | user["url"],
         followers=user["public_metrics.followers_count"],
         following=user["public_metrics.following_count"],
-        posts=user["public_metrics.tweet_count"],
+        posts=_renamed(user, "public_metrics.tweet_count"),
         protected=user["protected"],
         short_url=user["url"].text(),
         favourites=user["public_metrics.like_count"].integer(),
@@ -52,7 +57,7 @@ def user_table(user: Path, seen_at: Value) -> Table:
 
 
 def tweet_table(tweet: Path, id: Path, author: Path, place: Path, include: Include) -> Table:
-    references = tweet["referenced_tweets"].items()
+    references = _renamed(tweet, "referenced_tweets").items()
     reposted, replied, quoted = (
         references.first(references.where(references["type"].equals(relation)))
         for relation in ("retweeted", "replied_to", "quoted")
@@ -60,8 +65,8 @@ def tweet_table(tweet: Path, id: Path, author: Path, place: Path, include: Inclu
     replied, quoted = (x.where(~reposted.exists()) for x in (replied, quoted))
     original = reposted.where(reposted.has("text")) | include("tweets", reposted["id"])
     body = original.where(original.has("text")) | tweet
-    text = body["note_tweet.text"] | body["text"]
-    entities = body["note_tweet.entities"] | body["entities"]
+    text = _renamed(body, "note_tweet.text") | body["text"]
+    entities = _renamed(body, "note_tweet.entities") | body["entities"]
     tags, people, links = (entities[x].items() for x in ("hashtags", "mentions", "urls"))
     point, box = tweet["geo.coordinates.coordinates"], place["geo.bbox"].elements()
     return posts(
@@ -71,7 +76,7 @@ def tweet_table(tweet: Path, id: Path, author: Path, place: Path, include: Inclu
         created_at=tweet["created_at"],
         kind=values.kind(repost=reposted.exists(), reply=replied.exists(), quote=quoted.exists()),
         author_id=(tweet["author_id"] | tweet["author.id"]).integer(),
-        author_handle=author["username"],
+        author_handle=author["username"] | tweet["username"],
         text=values.plain(text),
         bare_text=values.plain(text.where(~entities.exists())),
         langs=values.listed(body["lang"] | tweet["lang"]),
@@ -93,16 +98,23 @@ def tweet_table(tweet: Path, id: Path, author: Path, place: Path, include: Inclu
         place_box=box.collect(box.number()),
         sentiment=tweet["sentiment.score"] | tweet["sentiment"],
         likes=tweet["public_metrics.like_count"],
-        reposts=tweet["public_metrics.retweet_count"],
+        reposts=_renamed(tweet, "public_metrics.retweet_count"),
         replies=tweet["public_metrics.reply_count"],
         client=tweet["source"],
         public=values.truth(~author["protected"].begins("true")),
-        api_text=(tweet["note_tweet.text"] | tweet["text"]).text(),
+        api_text=(_renamed(tweet, "note_tweet.text") | tweet["text"]).text(),
         api_source=tweet["source"].text(),
         reply_to_handle=(
             tweet["in_reply_to_user"] | include("users", tweet["in_reply_to_user_id"])
         )["username"].text(),
     )
+
+
+def _signed_authors(tweet: Path, author: Path) -> Table:
+    """A post may have its author's `username`, and the page no profile of that author."""
+    signed = tweet.keep(tweet.has("username") & tweet.has("author_id") & ~author.exists())
+    id, handle = signed["author_id"].integer(), signed["username"]
+    return accounts(PLATFORM, signed, id=id, handle=handle, seen_at=signed["created_at"])
 
 
 def is_tweet(item: Path) -> Test:
@@ -133,7 +145,9 @@ def claims_page(record: Path, _: Hints) -> Test:
 
 def page_tables(page: Path, hints: Hints) -> Iterator[Reading]:
     items = page["data"].items()
-    included = {kind: page["includes"][kind].items() for kind in ("users", "tweets", "places")}
+    included = {
+        kind: _renamed(page["includes"], kind).items() for kind in ("users", "tweets", "places")
+    }
     tweet = items.where(is_tweet(items))
 
     def include(kind: str, id: Path) -> Path:
@@ -146,8 +160,9 @@ def page_tables(page: Path, hints: Hints) -> Iterator[Reading]:
     author = tweet["author"] | include("users", tweet["author_id"])
     yield Page(items)
     yield tweet_table(tweet, tweet["id"] | items.outer(page["_id"]), author, place, include)
+    yield _signed_authors(tweet, author)
     yield user_table(included["users"], _seen_at(page, items, included["users"]))
-    users = page["data"].where(items.nth(0).has("username")).items()
+    users = page["data"].where(items.nth(0).has("username") & ~items.nth(0).has("text")).items()
     yield user_table(users, _seen_at(page, items, users))
     yield follow_list(users, users["id"].integer(), page["__twarc.url"], hints)
     yield deletions(PLATFORM, items["delete.tweet"], items["delete.tweet.id"].integer())
@@ -159,7 +174,8 @@ def _is_compliance(record: Path) -> Test:
 
 def claims_flat(record: Path, _: Hints) -> Test:
     keys = ["author_id", "author.username", "edit_history_tweet_ids", "conversation_id"]
-    keys += ["referenced_tweets", "public_metrics", "entities", "__twarc"]
+    keys += ["edit_history_post_ids", "referenced_posts", "referenced_tweets"]
+    keys += ["public_metrics", "entities", "__twarc"]
     return (record.has("text", "username") & record.has(*keys)) | _is_compliance(record)
 
 
@@ -167,8 +183,9 @@ def flat_tables(record: Path, hints: Hints) -> Iterator[Reading]:
     tweet, fetched = record.where(is_tweet(record)), record["__twarc.retrieved_at"]
     nothing = record.where(~record.exists())
     yield tweet_table(tweet, tweet["id"], tweet["author"], tweet["geo"], lambda *_: nothing)
+    yield _signed_authors(tweet, tweet["author"])
     yield user_table(tweet["author"], fetched | tweet["created_at"])
-    others = tweet["referenced_tweets"].items()
+    others = _renamed(tweet, "referenced_tweets").items()
     yield user_table(others["author"], others.outer(fetched | tweet["created_at"]))
     user = record.keep(record.has("username") & ~record.has("text"))
     yield user_table(user, user["__twarc.retrieved_at"])

@@ -37,6 +37,12 @@ def either(*columns: Column) -> Column:
     return apply(pc.coalesce, *columns)
 
 
+def either_case(thing: Path, key: str) -> Path:
+    """A member by its name in snake_case, or in camelCase."""
+    first, *rest = key.split("_")
+    return thing.any(key, first + "".join(word.title() for word in rest))
+
+
 def kind(*, repost: Test, reply: Test, quote: Test) -> Column:
     def choose(*flags: Bools) -> pa.Array:
         return strings(KINDS).take(to_arrow(np.select(flags, [3, 2, 1])))
