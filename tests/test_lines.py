@@ -119,3 +119,16 @@ def test_a_raw_newline_in_a_one_line_array_costs_one_record():
     data = json.dumps([tweet(1), tweet(2, text="a\nb\nc"), tweet(3), tweet(4)]).replace("\\n", "\n")
     tape = scanned(data.encode(), ID)
     assert (tape[ID].to_pylist(), len(tape.damage())) == ([1, 3, 4], 1)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("first", ["statuses", "monday"])
+def test_a_second_list_of_posts_is_not_lost_in_silence(tmp_path, first, indent):
+    path = tmp_path / "lists.json"
+    others = {"errors": [{"code": 8}], "includes": {"tweets": [tweet(9)]}}
+    for later, rejected in (others, 0), (others | {"tuesday": [tweet(3)]}, 1):
+        path.write_text(json.dumps({first: [tweet(1), tweet(2)]} | later, indent=indent))
+        for size in 97, 1 << 20:
+            dataset = postcrunch.open(path, chunk_size=size)
+            assert (len(dataset.posts()), dataset.ledger.rejected) == (2, rejected)
+    assert "a second list of posts" in dataset.ledger.rejections[0].cause

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
-from postcrunch.native.primitives import get, put, rarely
+from postcrunch.native.primitives import get, out_of_line, put, rarely
 from postcrunch.scan.boundary import after_damage, close_array, guess_record
 from postcrunch.scan.layout import Output
 from postcrunch.scan.lines import (
@@ -23,6 +23,7 @@ from postcrunch.scan.lines import (
 from postcrunch.scan.marks import STARVED, forget
 from postcrunch.scan.notes import add_note, settle
 from postcrunch.scan.record import (
+    LATER_LIST,
     NOT_JSON,
     NOTES_FULL,
     TOO_MANY,
@@ -66,6 +67,14 @@ def _bare_value(data: Bytes, at: int, cursor: Int64s) -> tuple[int, int]:
     if alone and indent_of(data, at) != MID_LINE:
         alone = peek(data, next_on_line(data, end, cursor)) in (NEWLINE, NO_BYTE, CLOSE_ARRAY)
     return WHOLE if alone else NOT_JSON, end
+
+
+@helper
+def _has_array(data: Bytes, start: int, end: int) -> bool:
+    out_of_line()
+    while start < end and get(data, start) != OPEN_ARRAY:
+        start += 1
+    return start < end
 
 
 @inline
@@ -143,6 +152,8 @@ def _walk(
             break
         if byte == CLOSE_ARRAY:
             put(progress, OPEN_ARRAYS, get(progress, OPEN_ARRAYS) - 1)
+            if outcome == WHOLE and _has_array(data, at, end):
+                outcome = LATER_LIST
         if outcome > WHOLE:
             put(damage, damaged + START, at)
             put(damage, damaged + END, end)

@@ -62,7 +62,7 @@ MAX_DEPTH = 256
 MAX_VALUES = 2_000_000  # each that is wanted costs some 100 bytes
 
 WHOLE, OPENS_ENVELOPE, NOTES_FULL = 0, -1, -2
-CUT, OPEN_STRING, UNBALANCED, TOO_DEEP, TOO_LONG, TOO_MANY, NOT_JSON = range(1, 8)
+CUT, OPEN_STRING, UNBALANCED, TOO_DEEP, TOO_LONG, TOO_MANY, NOT_JSON, LATER_LIST = range(1, 9)
 CAUSES = {
     CUT: "the record is cut short",
     OPEN_STRING: "a string is not closed on its line",
@@ -71,6 +71,7 @@ CAUSES = {
     TOO_LONG: f"the record is longer than {MAX_RECORD_BYTES >> 20} MB",
     TOO_MANY: f"the record holds more than {MAX_VALUES:,} values",
     NOT_JSON: "not a JSON record",
+    LATER_LIST: "a second list of posts follows the first: give each a file or a line",
 }
 
 # The stack has slots for each depth: the bracket that closes the container that was open before,

@@ -1,5 +1,7 @@
 """One buffer, scanned: its records, its damage, and the values found in it."""
 
+import json
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -14,10 +16,12 @@ from postcrunch.scan.keys import Keys
 from postcrunch.scan.layout import COPY, PAGE_BYTES, new_pages
 from postcrunch.scan.marks import new_marks
 from postcrunch.scan.navigate import find_ends, read_positions
-from postcrunch.scan.record import CAUSES, CUT, ROOM, STACK
+from postcrunch.scan.record import CAUSES, CUT, LATER_LIST, ROOM, STACK
 from postcrunch.scan.unfinished import is_half_written
 
 MAX_BUFFER_BYTES = (1 << 31) - (1 << 20)  # positions are 32 bits wide
+LONG_REST_BYTES = 4 << 20  # no cursor or list of errors is as long
+_TEXT_KEY = re.compile(r'"(text|full_text|content|body)": ')
 
 
 class Damage(NamedTuple):
@@ -170,7 +174,11 @@ class Tape:
         return int(self._progress[frame.TRIMMED])
 
     def damage(self) -> list[Damage]:
-        return [Damage(start, end, CAUSES[cause]) for start, end, cause in self._damaged()]
+        return [
+            Damage(start, end, CAUSES[cause])
+            for start, end, cause in self._damaged()
+            if cause != LATER_LIST or _lists_posts(self.data[start:end])
+        ]
 
     def positions(self, values: Int32s) -> Int32s:
         out = np.empty(len(values), np.int32)
@@ -201,3 +209,14 @@ def _doubled(array: np.ndarray, used: int) -> np.ndarray:
     larger = pooled(min(2 * len(array), MAX_BUFFER_BYTES), array.dtype)
     larger[:used] = array[:used]
     return larger
+
+
+def _lists_posts(rest: Bytes) -> bool:
+    """Whether the members of an envelope that follow its records hold more of them."""
+    if len(rest) > LONG_REST_BYTES:
+        return True
+    try:
+        members = json.loads(b'{"": [' + rest.tobytes(), strict=False).values()
+    except ValueError:
+        return True
+    return any(isinstance(x, list) and _TEXT_KEY.search(json.dumps(x)) for x in members)
