@@ -9,6 +9,7 @@ from documents import column, keys_for, read_range, scanned, starts
 from helpers import cli_json, truth, tweet
 
 import postcrunch
+from postcrunch.errors import InputError
 from postcrunch.library import explain
 from postcrunch.scan import RECORD
 from postcrunch.synthetic.shapes import v1_tweet
@@ -132,3 +133,10 @@ def test_a_second_list_of_posts_is_not_lost_in_silence(tmp_path, first, indent):
             dataset = postcrunch.open(path, chunk_size=size)
             assert (len(dataset.posts()), dataset.ledger.rejected) == (2, rejected)
     assert "a second list of posts" in dataset.ledger.rejections[0].cause
+
+
+def test_nor_is_a_list_before_the_one_that_is_read(tmp_path):
+    path = tmp_path / "lists.json"
+    path.write_text(json.dumps({"monday": [tweet(1)], "statuses": [tweet(2)]}))
+    with pytest.raises(InputError, match="two lists of posts"):
+        postcrunch.open(path).posts()

@@ -135,12 +135,16 @@ def _seen_at(page: Path, items: Rows, users: Rows) -> Column:
     return apply(lambda times, rows: times.take(to_arrow(rows)), seen, users.owners)
 
 
+def is_empty_page(record: Path) -> Test:
+    signed = record.has("meta.result_count", "errors", "__twarc", "includes")
+    return signed & ~record.has("data", "id")
+
+
 def claims_page(record: Path, _: Hints) -> Test:
     item = record["data"].items().nth(0)
     keys = ("text", "author_id", "username", "tweet_count", "owner_id", "creator_id", "event_type")
     known = item.has(*keys, "delete") & ~item.has("id_str", "user")
-    empty = ~record.has("data") & record.has("meta.result_count", "errors", "__twarc", "includes")
-    return known | (empty & ~record.has("id"))
+    return known | is_empty_page(record)
 
 
 def page_tables(page: Path, hints: Hints) -> Iterator[Reading]:

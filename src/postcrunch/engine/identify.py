@@ -9,10 +9,13 @@ import numpy as np
 from postcrunch.dialects import FileFormat, chat_exports
 from postcrunch.dialects.base import registered
 from postcrunch.dialects.direct_messages import UNTIED, may_be_direct
+from postcrunch.dialects.twitter_v2 import is_empty_page
 from postcrunch.engine.extraction import extractor
 from postcrunch.engine.projection import Projection
 from postcrunch.scan import RECORD, Tape
+from postcrunch.scan.tape import TEXT_KEYS
 
+_EMPTY_PAGE = is_empty_page(RECORD)
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[\s\x1e]*[\[{]")
 _ARRAY_OF_OBJECTS = re.compile(rb'"([^"\\]{1,64})"\s*:\s*\[\s*\{')
 _CHAT_LINE = re.compile(rb"\W{0,8}\d+[./]\d+[./]\d+,? \d+:\d\d[^\n]{0,16}(?: -|\]) ")  # WhatsApp
@@ -58,8 +61,12 @@ def identify(head: bytes, whole: bool, projection: Projection) -> Json | FileFor
     if not likely and (found := next(formats, None)):
         return found
     probe = _Probe(head, whole, projection, None)
+    if probe.known and _follows_other_posts(head, probe):
+        return Unknown("has two lists of posts in one object: give each a file or a line")
     if probe.known:
-        return probe.layout
+        # Someone's own wrapper may have kept the `errors` or `meta` of the pages in it.
+        may_wrap = probe.tape[_EMPTY_PAGE][0]
+        return (_in_envelope(head, whole, projection) if may_wrap else None) or probe.layout
     if other := _in_envelope(head, whole, projection) or next(formats, None):
         return other
     if probe.tape.bad_values[UNTIED]:
@@ -70,6 +77,16 @@ def identify(head: bytes, whole: bool, projection: Projection) -> Json | FileFor
     if likely and not len(probe.records):
         return probe.layout  # no record at all, or none that is whole: reading will say which
     return Unknown(f"is in no known format: {_describe(head, probe, projection)}")
+
+
+def _follows_other_posts(head: bytes, probe: _Probe) -> bool:
+    """Whether the envelope of the first record has a list of posts before that record's own."""
+    try:
+        wrapper = json.loads(head[: probe.tape.positions(probe.records[:1])[0]] + b"]}")
+        lists = [x for key, x in wrapper.items() if isinstance(x, list) and key != "@context"]
+    except (ValueError, AttributeError):
+        return False
+    return any(isinstance(x, dict) and TEXT_KEYS & x.keys() for items in lists for x in items)
 
 
 def _in_envelope(head: bytes, whole: bool, projection: Projection) -> Json | None:

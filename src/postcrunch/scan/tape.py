@@ -21,7 +21,8 @@ from postcrunch.scan.unfinished import is_half_written
 
 MAX_BUFFER_BYTES = (1 << 31) - (1 << 20)  # positions are 32 bits wide
 LONG_REST_BYTES = 4 << 20  # no cursor or list of errors is as long
-_TEXT_KEY = re.compile(r'"(text|full_text|content|body)": ')
+TEXT_KEYS = {"text", "full_text", "content", "body"}
+_TEXT_KEY = re.compile(f'"({"|".join(TEXT_KEYS)})": ')
 
 
 class Damage(NamedTuple):
