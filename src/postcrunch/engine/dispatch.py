@@ -42,7 +42,7 @@ class Route:
     """One dialect's share of the `offered` records. The `rest` go on to the next."""
 
     def __init__(self, dialect: Dialect, offered: Path, projection: Projection) -> None:
-        self._dialect, self._projection = dialect, projection
+        self.dialect, self._projection = dialect, projection
         test = dialect.claims(offered, projection.hints)
         self.records, self.rest = offered.keep(test), offered.keep(~test)
         self.rewritten = dialect.rewrite and _rewritten(self.records, dialect.rewrite)
@@ -50,7 +50,7 @@ class Route:
     @functools.cached_property
     def parts(self) -> Parts:
         parts, needs, tag_rule = Parts(), dict(self._projection.needs), self._projection.tag_rule
-        for part in self._dialect.tables(self.records, self._projection.hints):
+        for part in self.dialect.tables(self.records, self._projection.hints):
             if isinstance(part, Page):
                 parts.pages.append(part)
             elif isinstance(part, Broken):

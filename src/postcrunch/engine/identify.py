@@ -9,11 +9,14 @@ import numpy as np
 from postcrunch.dialects import FileFormat, chat_exports
 from postcrunch.dialects.base import registered
 from postcrunch.dialects.direct_messages import UNTIED, may_be_direct
-from postcrunch.dialects.twitter_v2 import is_empty_page
+from postcrunch.dialects.twitter_v2 import PAGE_DIALECT, is_empty_page
+from postcrunch.engine.dispatch import Dispatcher
 from postcrunch.engine.extraction import extractor
 from postcrunch.engine.projection import Projection
+from postcrunch.native import Int32s
 from postcrunch.scan import RECORD, Tape
 from postcrunch.scan.tape import TEXT_KEYS
+from postcrunch.sources.chunks import Chunk
 
 _EMPTY_PAGE = is_empty_page(RECORD)
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[\s\x1e]*[\[{]")
@@ -77,6 +80,18 @@ def identify(head: bytes, whole: bool, projection: Projection) -> Json | FileFor
     if likely and not len(probe.records):
         return probe.layout  # no record at all, or none that is whole: reading will say which
     return Unknown(f"is in no known format: {_describe(head, probe, projection)}")
+
+
+def may_hide_posts(bundle: Chunk, dispatcher: Dispatcher, known_starts: Int32s) -> list[int]:
+    """The documents that need identifying: an empty page, or a list before the first record."""
+    tape, starts = bundle.tape, np.sort(known_starts)
+    has_pages = any(route.dialect is PAGE_DIALECT for route in dispatcher.on(tape))
+    empty = tape.positions(tape[RECORD][tape[_EMPTY_PAGE]]) if has_pages else starts[:0]
+    owners, firsts = np.unique(np.searchsorted(bundle.starts, starts, "right") - 1, True)
+    offsets = starts[firsts] - np.asarray(bundle.starts)[owners]
+    wrapped = zip(owners[offsets > 1].tolist(), offsets[offsets > 1].tolist(), strict=True)
+    after_a_list = [x for x, offset in wrapped if b"]" in bundle.pieces[x].data[:offset]]
+    return after_a_list + (np.searchsorted(bundle.starts, empty, "right") - 1).tolist()
 
 
 def _follows_other_posts(head: bytes, probe: _Probe) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from postcrunch.dialects import FileFormat
 from postcrunch.engine.extraction import Extraction, Extractor, extractor, rejected_batch
-from postcrunch.engine.identify import Json, identify, opens_like_json
+from postcrunch.engine.identify import Json, identify, may_hide_posts, opens_like_json
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
@@ -127,6 +127,7 @@ class Reading:
         known = np.zeros(len(documents), bool)
         record_starts = reader.dispatcher.known(chunk.tape)
         known[np.searchsorted(chunk.starts, record_starts, "right") - 1] = True
+        known[may_hide_posts(chunk, reader.dispatcher, record_starts)] = False
         if known.all():
             yield self._extract(reader, chunk)
             return
