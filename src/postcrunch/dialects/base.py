@@ -69,8 +69,17 @@ def edges(platform: str | Column, rows: Path, **columns: Value) -> Table:
     return Table("edges", platform, rows, columns)
 
 
-def deletions(platform: str, rows: Path, id: Value) -> Table:
-    return Table("deletions", platform, rows, {"id": id})
+def deletions(platform: str, rows: Path, id: Value, **columns: Value) -> Table:
+    return Table("deletions", platform, rows, {"id": id, **columns})
+
+
+def notices(platform: str, rows: Path, **columns: Value) -> Table:
+    return Table("notices", platform, rows, columns)
+
+
+def versions(platform: str | Column, rows: Path, id: Value, first_id: Value) -> Table:
+    """Give no rows for a post that was never edited: every question reads this table."""
+    return Table("versions", platform, rows, {"id": id, "first_id": first_id})
 
 
 @dataclass(frozen=True)

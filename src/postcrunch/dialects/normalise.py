@@ -27,7 +27,8 @@ from postcrunch.text import entities
 from postcrunch.text.markup import rewrite_where
 
 LIMITS = {"lon": 180.0, "lat": 90.0, "sentiment": 999_999.0}
-NEVER_NULL = ("langs", "tags", "mentions", "links")  # so that every platform and export agree
+# So that every platform and export agree.
+NEVER_NULL = ("langs", "tags", "mentions", "links", "media")
 TAG_RULES = {"text": entities.find_tags, "spaced": entities.find_spaced_tags}
 _DECODERS: dict[Any, Callable[[Path], Column]] = {
     model.TEXT: Path.text,
@@ -199,6 +200,7 @@ _CLEANERS = {
     "tags": fold_tags,
     "langs": _languages,
     "mentions": _never_null,
+    "media": _never_null,
     "links": _links,
     "place_box": _boxes,
 }

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from postcrunch import model
 from postcrunch.dialects import Hints
 
 Needs = Mapping[str, frozenset[str]]  # the columns wanted of each table
 
-KEYS = {"posts": "id", "accounts": "id", "edges": "source_id", "deletions": "id"}
+KEYS = dict.fromkeys(model.SCHEMAS, "id") | {"edges": "source_id"}
 
 
 def combined(*needs: Needs) -> Needs:

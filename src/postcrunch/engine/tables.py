@@ -29,11 +29,10 @@ from postcrunch.options.shared import Options
 from postcrunch.store import Store
 from postcrunch.store.cache import Cache
 
-AS_READ = {
+AS_READ = {name: name for name in model.SCHEMAS} | {
     "posts": "copies",
     "accounts": "all_sightings",
     "edges": "all_edges",
-    "deletions": "deletions",
     "rejected": "all_rejected",
 }
 

@@ -36,6 +36,17 @@ SCHEMAS = {
             "replies": COUNT,
             "client": TEXT,
             "public": FLAG,
+            "conversation_id": TEXT,
+            "community": TEXT,
+            "url": TEXT,
+            "views": COUNT,
+            "quotes": COUNT,
+            "media": pa.list_(pa.struct({"type": TEXT, "url": TEXT})),
+            "reply_to_author_handle": TEXT,
+            "repost_of_author_handle": TEXT,
+            "quote_of_author_id": TEXT,
+            "edited_at": TIME,
+            "seen_at": TIME,
         }
     ),
     "accounts": pa.schema(
@@ -58,12 +69,30 @@ SCHEMAS = {
     "edges": pa.schema(
         {"platform": TEXT, "kind": TEXT, "source_id": TEXT, "target_id": TEXT, "post_id": TEXT}
     ),
-    "deletions": pa.schema({"platform": TEXT, "id": TEXT}),
+    # Only a deletion with a time can be undone, by a copy that is seen later.
+    "deletions": pa.schema({"platform": TEXT, "id": TEXT, "seen_at": TIME}),
+    # What a platform has said of an account. A null says nothing, and false undoes true.
+    "notices": pa.schema(
+        {
+            "platform": TEXT,
+            "id": TEXT,
+            "seen_at": TIME,
+            "deleted": FLAG,
+            "suspended": FLAG,  # or deactivated
+            "scrubbed_id": TEXT,  # its posts up to this one lose their places
+        }
+    ),
+    # Each version of an edited post, where versions have ids of their own.
+    "versions": pa.schema({"platform": TEXT, "id": TEXT, "first_id": TEXT}),
+    # The number that one server has for a post. Its replies and delete notices name it so.
+    "local_ids": pa.schema({"platform": TEXT, "id": TEXT, "local_id": TEXT, "author_id": TEXT}),
+    # An account that some records name by another address.
+    "actors": pa.schema({"platform": TEXT, "id": TEXT, "actor_id": TEXT, "handle": TEXT}),
 }
 
 REJECTED = pa.schema({"source": TEXT, "place": TEXT, "cause": TEXT, "raw": pa.binary()})
 
-# Every row also carries its place in the input, which decides "first copy" and "last seen".
+# Every row also carries its place in the input, which breaks ties between copies.
 ORDER = "position"
 # Not a stored column: the handle of an author who has no id, and so is known by it.
 HANDLE_AS_ID = "handle_as_id"

@@ -24,14 +24,15 @@ def roles_of(**columns: str) -> dict[str, Role]:
 
 _POST_ROLES = roles_of(
     id="id author_id mentions.id reply_to_id reply_to_author_id repost_of_id repost_of_author_id "
-    "quote_of_id",
-    handle="author_handle mentions.handle",
-    text="text tags",
+    "quote_of_id quote_of_author_id conversation_id",
+    handle="author_handle mentions.handle reply_to_author_handle repost_of_author_handle",
+    text="text tags community",
+    profile="url media.url",
     title="links.title",
     link="links.url",
     client="client",
     place="place_name",
-    harmless="platform kind langs place_type place_country",
+    harmless="platform kind langs place_type place_country media.type",
 )
 # Each text column of each table. One that is missing here is hashed whole.
 ROLES = {
@@ -40,5 +41,4 @@ ROLES = {
         id="id", handle="handle", profile="name description location url", harmless="platform"
     ),
     "edges": roles_of(id="source_id target_id post_id", harmless="platform kind"),
-    "deletions": roles_of(id="id", harmless="platform"),
 }

@@ -5,10 +5,11 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
+from postcrunch import model
 from postcrunch.errors import InputError, PostcrunchError
 
 FORMAT, VERSION = "postcrunch-store", 1
-TABLES = ("posts", "accounts", "edges", "deletions", "rejected")
+TABLES = (*model.SCHEMAS, "rejected")
 FOOTER = ""  # among a part's `checks`
 
 
