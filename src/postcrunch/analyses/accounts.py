@@ -20,7 +20,7 @@ def last_seen(sightings: str) -> str:
     latest = (f"arg_max({name}, recency) as {name}" for name in DETAILS)
     rows = f"select *, {RECENCY} as recency from {sightings}"
     merged = f"select platform, id, {', '.join(latest)} from ({rows}) group by platform, id"
-    return f"from ({merged}) where protected is not true or {_HAS_PROFILE}"
+    return f"from ({merged}) where protected is null or {_HAS_PROFILE}"
 
 
 def merged_accounts(db: Tables) -> str:

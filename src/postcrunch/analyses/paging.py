@@ -7,12 +7,12 @@ from postcrunch import model
 from postcrunch.analyses.base import Result, of_posts
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
-from postcrunch.model import sql
 from postcrunch.model.identity import FINGERPRINT
+from postcrunch.model.kept import KEPT
 from postcrunch.options.declaration import Declaration, Option
 
 ORDERS = {"time": "created_at", "likes": "likes desc", "reposts": "reposts desc"}
-EVERY_COLUMN = of_posts(*model.SCHEMAS["posts"].names[1:], FINGERPRINT)
+EVERY_COLUMN = of_posts(*model.SCHEMAS["posts"].names[1:], FINGERPRINT, KEPT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,7 @@ class Paging(Declaration):
     page_size: Annotated[int, Option("Posts on a page.", "N", least=1, in_report=False)] = 50
 
     def listing(self, db: Tables, source: str, sort: str = "time", top: int = 0) -> Result:
-        columns = sql.as_modelled("posts", "p")
+        columns = db.posts_columns("p")
         order = f"p.{ORDERS[sort]}, {db.by_id('p.id')}, p.platform, p.{FINGERPRINT}"
         if not self.page:
             return Result(Ordered(columns, source, "p", order, top))

@@ -8,12 +8,13 @@ from typing import Annotated
 
 from postcrunch import model
 from postcrunch.analyses.accounts import merged_accounts
-from postcrunch.analyses.base import Analysis, Result
-from postcrunch.engine.projection import Needs
+from postcrunch.analyses.base import Analysis, Result, of_posts
+from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.selection import chosen_edges
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import sql
+from postcrunch.model.kept import KEPT
 from postcrunch.options.declaration import Option
 
 SCHEMAS = {name: model.SCHEMAS[name] for name in ("posts", "accounts", "edges")}
@@ -27,8 +28,9 @@ def _rows(db: Tables, table: str) -> str:
     if table == "edges":
         rows = db.repartition(f"select * exclude (position) from {chosen_edges(db)}", "source_id")
         return f"(select distinct * from {rows})"
-    source = "posts_in_period" if table == "posts" else "all_rejected"
-    return f"(select {', '.join(map(sql.name, SCHEMAS[table].names))} from {source})"
+    if table == "posts":
+        return f"(select {db.posts_columns('p')} from posts_in_period p)"
+    return f"(select {', '.join(SCHEMAS[table].names)} from all_rejected)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,13 +71,14 @@ class Sql(Analysis):
         return [path for x in patterns for path in glob.glob(x)]  # noqa: PTH207 (absolute patterns)
 
     def needs(self) -> Needs:
-        return {name: frozenset(SCHEMAS[name].names) - {"platform"} for name in self.tables}
+        needs = {name: frozenset(SCHEMAS[name].names) - {"platform"} for name in self.tables}
+        return combined(needs, *[of_posts(KEPT)] * ("posts" in needs))
 
     def answer(self, db: Tables) -> Result:
         import duckdb
 
         for name, rows in [(x, db.gather(f"from {_rows(db, x)}")) for x in self.tables]:
-            columns = "*" if name == "rejected" else sql.as_modelled(name, "t")
+            columns = "*" if name in ("posts", "rejected") else sql.as_modelled(name, "t")
             db.view(name, f"select {columns} from {rows} t")
         try:
             names = db.connection.sql(self.text).columns

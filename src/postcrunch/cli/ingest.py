@@ -12,7 +12,12 @@ from postcrunch.options.shared import ReadOptions, RunOptions
 @click.option(
     "--topics", is_flag=True, help="Also tag the new posts, so that trends answers at once."
 )
-@flags.sources
+@click.option(
+    "--refresh",
+    is_flag=True,
+    help="Read known sources again, to fill new columns. With no SOURCE, all of them.",
+)
+@click.argument("sources", metavar="SOURCE...", nargs=-1)
 @flags.flags(Filters, ReadOptions, RunOptions)
 @flags.debug
 def ingest(sources: tuple[str, ...], **options: Any) -> None:
@@ -22,5 +27,7 @@ def ingest(sources: tuple[str, ...], **options: Any) -> None:
 
     Example: postcrunch ingest dumps/ --store store/
     """
+    if not sources and not options["refresh"]:
+        raise click.MissingParameter(param_type="argument", param_hint="'SOURCE...'")
     with common.opened(sources) as dataset:
         dataset.ingest(**flags.given(options))

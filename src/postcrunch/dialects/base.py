@@ -28,6 +28,7 @@ class Hints:
     date_format: str | None = None
     account: str | None = None
     relation: str | None = None
+    keep: tuple[str, ...] = ()  # the user's own columns
 
 
 class Table(NamedTuple):

@@ -17,9 +17,17 @@ from postcrunch.dialects.column_names import NAMES, has_any, resolve
 from postcrunch.dialects.csv_kernel import SEPARATORS
 from postcrunch.dialects.csv_mending import Layout
 from postcrunch.dialects.csv_rows import NOT_UTF8, Batch, Splitter
-from postcrunch.dialects.table_rows import Converter, checked_fields, fields_of, is_ours, privacy_of
+from postcrunch.dialects.table_rows import (
+    Converter,
+    checked_fields,
+    fields_of,
+    is_ours,
+    kept_cells,
+    privacy_of,
+)
 from postcrunch.errors import InputError
 from postcrunch.model import sql
+from postcrunch.model.kept import KEPT
 from postcrunch.model.ledger import Rejection
 from postcrunch.native.arrays import strings
 from postcrunch.sources.chunks import Piece
@@ -45,6 +53,12 @@ def _ungrouped(text: str) -> str:
 def _from_cell(field: str, cell: str, header: list[str]) -> str:
     """SQL for a cell's value, without what spreadsheets and exporters have done to it."""
     trimmed = f"nullif(trim({cell}), '')"
+    if field.startswith(KEPT):  # a number with a leading zero is a code, and stays text
+        bare = "(?i)true|false|-?(0|[1-9]\\d*)(\\.\\d+)?(e[-+]?\\d+)?"
+        text = f"if({trimmed} not null, {_from_cell('text', cell, header)}, null)"
+        return (
+            f"if(regexp_full_match({trimmed}, '{bare}'), json(lower({trimmed})), to_json({text}))"
+        )
     if field in LISTS or field in ARRAYS:
         array = f"starts_with({trimmed}, '[') and json_valid({cell})"
         plain = f"coalesce({trimmed}, '')" if field in LISTS else trimmed
@@ -157,7 +171,8 @@ def _batches(
     newline = b"\r" if re.match(rb"\r++(?!\n)", head[header.end - 1 :]) else b"\n"
     layout = Layout(header.separator.encode(), newline, len(cells), header.spaced, is_ours(cells))
     used = sorted(x for x in {*fields.values(), *more, _clock_column(cells)} if x is not None)
-    keys = {at for field, at in fields.items() if model.is_id(field) or field.endswith("handle")}
+    modelled = {field: at for field, at in fields.items() if not field.startswith(KEPT)}
+    keys = {at for field, at in modelled.items() if model.is_id(field) or field.endswith("handle")}
     file = io.BufferedReader(document.stream)
     line = file.read(header.end).count(newline) + 1
     return iter(Splitter(file, line, layout, used, set() if layout.trusted else keys))
@@ -167,7 +182,7 @@ def read(document: Document, hints: Hints) -> Iterator[Piece | Rejection]:
     name, header = document.name, _find_header(document.stream.head, hints)
     if not header:
         return
-    fields = checked_fields(name, header.cells, hints)
+    fields = checked_fields(name, header.cells, hints) | kept_cells(header.cells, hints)
     privacy = privacy_of(header.cells, "c{}".format)
     converter = Converter(name, header.cells, _values(header.cells, fields), privacy)
     secret = bool(privacy.direct or privacy.untied)  # a damaged row cannot show that it is a post

@@ -12,6 +12,7 @@ from postcrunch.dialects.column_names import ACCOUNT_NAMES, TWITTER_NAMES, has_a
 from postcrunch.dialects.named_columns import ROW, TYPED
 from postcrunch.errors import InputError
 from postcrunch.model import sql
+from postcrunch.model.kept import KEPT
 from postcrunch.native.arrays import string_buffers
 from postcrunch.sources.chunks import Piece
 
@@ -26,6 +27,19 @@ def fields_of(header: list[str], hints: Hints) -> dict[str, int]:
         return accounts
     dated_or_signed = fields.keys() & {"created_at", "author_id", "author_handle"}
     return fields if "text" in fields or ("id" in fields and dated_or_signed) else {}
+
+
+def kept_cells(header: list[str], hints: Hints) -> dict[str, int]:
+    """The user's own columns, each under its marked name. A dotted one may be inside a struct."""
+    found = {}
+    for name in hints.keep:
+        spellings = (x for x in (name, name.partition(".")[0]) if x in header or has_any(header, x))
+        if (given := next(spellings, None)) is not None:
+            exact = given in header
+            found[KEPT + given] = (
+                header.index(given) if exact else resolve(header, usual={"": (given,)})[""]
+            )
+    return found
 
 
 def is_ours(header: list[str]) -> bool:

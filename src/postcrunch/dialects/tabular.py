@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from postcrunch.dialects import csv_files
 from postcrunch.dialects.base import FileFormat, Hints
-from postcrunch.dialects.table_rows import Converter, checked_fields, privacy_of
+from postcrunch.dialects.table_rows import Converter, checked_fields, kept_cells, privacy_of
 from postcrunch.errors import InputError
 from postcrunch.model import sql
 from postcrunch.model.ledger import Rejection
@@ -65,7 +65,7 @@ def _sound_batches(file: "ParquetFile", group: int, columns: list[str]) -> Itera
 
 def _converter(name: str, header: list[str], hints: Hints) -> tuple[Converter, list[str]]:
     """And the columns that it reads."""
-    fields = checked_fields(name, header, hints)
+    fields = checked_fields(name, header, hints) | kept_cells(header, hints)
     privacy = privacy_of(header, lambda at: sql.name(header[at]))
     values = {field: sql.name(header[at]) for field, at in fields.items()}
     columns = [header[at] for at in sorted({*fields.values(), *privacy.columns})]

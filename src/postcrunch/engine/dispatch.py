@@ -15,9 +15,11 @@ import numpy as np
 
 from postcrunch.dialects import Broken, Dialect, Page, Table
 from postcrunch.dialects.base import ENVELOPES, WRAPPERS, registered
+from postcrunch.dialects.kept_columns import kept_column
 from postcrunch.dialects.named_columns import has_column, with_named_columns
 from postcrunch.dialects.normalise import column_of
 from postcrunch.engine.projection import Projection
+from postcrunch.model.kept import KEPT
 from postcrunch.native import Int32s
 from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, places
 
@@ -57,7 +59,12 @@ class Route:
                 parts.broken.append(part)
             elif part.name in needs:
                 part = with_named_columns(part, self._projection.hints)
-                found = {x: column_of(part, x, tag_rule) for x in needs[part.name]}
+                found = {
+                    x: kept_column(x.removeprefix(KEPT), part.rows, self.records)
+                    if x.startswith(KEPT)
+                    else column_of(part, x, tag_rule)
+                    for x in needs[part.name]
+                }
                 parts.tables.append((part, {name: x for name, x in found.items() if x}))
         return parts
 

@@ -39,6 +39,13 @@ class Execution:
         self.db = Tables(self.comm, self.budget, folder, self.options, self.profile)
         self.cleanup = contextlib.ExitStack()
 
+    def start_afresh(self) -> None:
+        """A run that goes on for weeks must not keep each round's tables."""
+        self.db.close()
+        self.db = Tables(self.comm, self.budget, self.folder, self.options, self.profile)
+        if not self.options.profile:
+            self.profile.tasks.clear()
+
     def interrupt(self) -> None:
         self.progress.stop()
         self.db.interrupt()
@@ -145,10 +152,11 @@ def executing(plan: Plan) -> Iterator[Execution]:
     with folder:
         run = Execution(plan, Path(folder.name))
         limit = time_limit(options.time_limit_seconds, run.interrupt)
-        with run.cleanup, contextlib.closing(run.db), sql.explained(), limit:
+        with run.cleanup, sql.explained(), limit:
             try:
                 yield run
             finally:
                 run.progress.stop()
+                run.db.close()
         if options.profile:
             run.profile.write(options.profile, run.comm, began, run.db.bytes_sent)

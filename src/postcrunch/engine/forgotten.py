@@ -33,6 +33,7 @@ NEEDS: Needs = {
     ),
     "accounts": frozenset({"handle"}),
     "edges": frozenset({"target_id", "post_id"}),
+    "local_ids": frozenset(),
 }
 _REPOSTED_HANDLE = r"fold(nullif(regexp_extract(text, '^RT @([^\s:]+):', 1), ''))"
 # Where each kind of name can stand. A repost holds its original's text, so it goes too.
@@ -57,15 +58,25 @@ PLACES: dict[str, dict[str, tuple[str, ...]]] = {
         "authors": ("regexp_extract(id::varchar, '^at://([^/]+)', 1)",),
         "originals": ("id",),
     },
+    "notices": {"authors": ("id",)},
+    "versions": {"posts": ("id",), "originals": ("id",)},
+    "local_ids": {"posts": ("id",), "authors": ("author_id",), "originals": ("id",)},
+    "actors": {"authors": ("id",), "handles": ("fold(handle)",)},
 }
 # In turn: a kind of name, the table and place that it is learnt from, and what must be known there.
 _LESSONS = (
     ("authors", "accounts", "id", "handles", PLACES["accounts"]["handles"]),
     ("authors", "posts", "author_id", "handles", PLACES["posts"]["handles"][:2]),
+    ("authors", "actors", "actor_id", "authors", ("id",)),
     ("aliases", "accounts", "fold(handle)", "authors", ("id",)),
     ("originals", "posts", "id", "authors", ("author_id",)),
     ("originals", "posts", "id", "handles", PLACES["posts"]["handles"][:2]),
     ("originals", "posts", "repost_of_id", "authors", ("repost_of_author_id",)),
+    *(
+        (kind, "versions", place, kind, (sign,))
+        for kind in ("posts", "originals")
+        for place, sign in (("first_id", "id"), ("id", "first_id"))
+    ),
 )
 
 
@@ -98,7 +109,7 @@ def learnt(db: Tables, known: Digests, where: str = "true") -> Digests:
     """The names that these rows tie to the known ones, and that are new."""
     new: Digests = {}
     for kind, table, place, sign, places in _LESSONS:
-        if digests := (so_far := joined(known, new)).get(sign):
+        if table in db.holds and (digests := (so_far := joined(known, new)).get(sign)):
             tied = f"""
                 select distinct {_scoped(place)} from {AS_READ[table]}
                 where {where} and {place} not null and {_holds(db, places, digests)}"""
@@ -110,9 +121,8 @@ def learnt(db: Tables, known: Digests, where: str = "true") -> Digests:
 def rows_reached(db: Tables, digests: Digests, where: str = "true") -> Iterator[tuple[str, str]]:
     """Each table, with a query for the positions that must leave it."""
     for table, kinds in PLACES.items():
-        if tests := [
-            _holds(db, x, digests[kind]) for kind, x in kinds.items() if digests.get(kind)
-        ]:
+        named = [kind for kind in kinds if digests.get(kind) and table in db.holds]
+        if tests := [_holds(db, kinds[kind], digests[kind]) for kind in named]:
             reached = f"{where} and ({' or '.join(tests)})"
             yield table, f"select position from {AS_READ[table]} where {reached}"
 

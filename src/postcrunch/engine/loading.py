@@ -1,25 +1,33 @@
 """From a plan's sources to the views that its analyses query."""
 
+import functools
 import itertools
 import os
-import threading
 from pathlib import Path
 
 import pyarrow as pa
 
-from postcrunch.engine import forgotten, selection, stored
+from postcrunch import model
+from postcrunch.dialects import bluesky
+from postcrunch.engine import forgotten, own_columns, selection, stored, visibility
+from postcrunch.engine.duplicates import EVIDENCE, TIMES, Copies, inheritable, ranked_copies
 from postcrunch.engine.execution import Execution
-from postcrunch.engine.executors import Outcome, in_order
 from postcrunch.engine.overwriting import check_outputs
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Needs, Projection, combined
+from postcrunch.engine.reading import TASK_BITS
+from postcrunch.engine.rereading import Rereading
 from postcrunch.engine.tables import Tables
-from postcrunch.engine.tasks import Span, Task, split_into_tasks
+from postcrunch.engine.tasks import Task, split_into_tasks
 from postcrunch.errors import InputError
 from postcrunch.model.identity import FINGERPRINT
+from postcrunch.model.kept import KEPT, TEXT
 from postcrunch.options.filters import Period
 from postcrunch.sources.entries import STDIN, Entry, entries_of, expand
 from postcrunch.store import Store, is_store
+
+# Copies so seldom differ in these that a question about no others reads nothing to rank them by.
+UNCHANGING = frozenset({*model.AUTHOR, "id", "created_at", "kind", "sentiment"})
 
 
 def list_sources(run: Execution, target: str | None = None) -> list[Entry | str]:
@@ -58,74 +66,76 @@ def load(run: Execution, needs: Needs) -> Tables:
     db, options = run.db, run.options
     needs = combined(needs, selection.needs(options, needs))
     with run.profile.phase("plan"):
-        lean = _projection(run.plan, needs, with_originals=False)
-        steps = db.once(lambda: _steps(run, lean))
+        plain = {**needs, "posts": needs["posts"] - {KEPT}}
+        steps = db.once(
+            lambda: _steps(run, _projection(run.plan, plain, False, frozenset(), False))
+        )
         tasks = [task for step in steps if isinstance(step, list) for task in step]
-        stores = [step for step in steps if isinstance(step, stored.Source)]
-        db.store = stores[0].store if len(steps) == len(stores) == 1 else None
-        notices = any(source.store.manifest.of("deletions") for source in stores)
+        sources = [step for step in steps if isinstance(step, stored.Source)]
+        stores = [source.store for source in sources]
+        db.store = stores[0] if len(steps) == len(stores) == 1 else None
+        own = own_columns.names_for(options.keep, stores) if KEPT in needs["posts"] else ()
+        needs = own_columns.named_in(needs, own)
         # What one store has forgotten must not come back from a source beside it.
-        digests = forgotten.joined(*(x.store.manifest.forgotten for x in stores if not db.store))
-        if forgets := any(digests.values()):
+        digests = forgotten.joined(*(x.manifest.forgotten for x in stores if not db.store))
+        if any(digests.values()):
             needs = combined(needs, forgotten.NEEDS)
-        projection = _projection(run.plan, needs, notices or bool(tasks), bool(db.store))
+        widen = functools.cache(functools.partial(_projection, run.plan, needs, bool(db.store)))
+        held = {part.table for store in stores for part in store.manifest.parts}
+        reading = Rereading(run, widen, visibility.NEEDS_BESIDE, held)
         period = _period_to_read(run.plan, needs, db)
-        partitions = []
-        for source in stores:
+    reading.read(tasks)
+    ledger = run.accepted(reading.outcomes, *(source.ledger for source in sources))
+
+    def define(projection: Projection) -> tuple[Copies | None, int]:
+        """And how many posts are forgotten."""
+        partitions = [partition for outcome in reading.outcomes for partition in outcome.kept]
+        for source in sources:
             parts = [x for x in source.store.manifest.parts if stored.within(x, *period)]
-            partitions += stored.partitions(db, source, parts, projection)
-    outcomes = _read(run, tasks, projection, projection if notices or forgets else lean)
-    partitions += [partition for outcome in outcomes for partition in outcome.kept]
-    ledger = run.accepted(outcomes, *(store.ledger for store in stores))
-    with run.profile.phase("deduplicate"):
+            partitions += stored.partitions(db, source, parts, projection, typed=bool(db.store))
         db.define(partitions, projection)
-        if forgets:
-            gone = forgotten.hide(db, digests)
-            ledger.posts, ledger.filtered = ledger.posts - gone, ledger.filtered + gone
-        has_notices = db.anywhere(any(partition.name == "deletions" for partition in partitions))
-        db.ledger = selection.select(db, ledger, needs, has_notices, period)
+        gone = forgotten.hide(db, digests) if any(digests.values()) else 0
+        return None if db.store else ranked_copies(db, "copies", projection.of_posts), gone
+
+    with run.profile.phase("deduplicate"):
+        copies, gone = define(reading.projection())
+        if copies and copies.rivals and reading.projection() != reading.projection(ranking=True):
+            undecided = db.rows(
+                f"select distinct position >> {TASK_BITS} from ({copies.undecided()})"
+            )
+            if db.anywhere(bool(undecided)):
+                reading.again(reading.projection(ranking=True), {x for (x,) in undecided})
+                copies, gone = define(reading.projection(ranking=True))
+        ledger.posts, ledger.filtered = ledger.posts - gone, ledger.filtered + gone
+        types = db.store.manifest.kept if db.store else own_columns.types_of(db, own, "copies")
+        own_columns.check_found(own if ledger.posts else (), types, bool(db.store))
+        db.kept = {name: types.get(name, TEXT) for name in own}
+        db.ledger = selection.select(db, copies, ledger, needs, period)
     return db
 
 
 def _projection(
-    plan: Plan, needs: Needs, with_originals: bool, is_store: bool = False
+    plan: Plan, needs: Needs, is_store: bool, met: frozenset[str], ranking: bool
 ) -> Projection:
-    """A store holds each post once. What a post reposts matters only if some post is deleted."""
-    columns = [] if is_store else [FINGERPRINT]
-    columns += ["repost_of_id"] * (with_originals and not plan.options.keep_deleted)
-    needs = combined(needs, {"posts": frozenset(columns)})
-    return Projection.of(needs, plan.options.hints, plan.options.tag_rule)
-
-
-def _read(run: Execution, tasks: list[Task], full: Projection, lean: Projection) -> list[Outcome]:
-    """Ranges of plain files are read `lean` until a delete notice turns up, and then read again."""
-    if full == lean or run.options.scheduler:
-        return run.read(tasks, full)
-    noticed, were_lean = threading.Event(), set()
-
-    def perform(task: Task) -> Outcome:
-        if is_lean := isinstance(task, Span) and not noticed.is_set():
-            were_lean.add(task.number)
-        outcome = run.perform(task, lean if is_lean else full)
-        if any(partition.name == "deletions" for partition in outcome.kept):
-            noticed.set()
-        return outcome
-
-    def complete(outcome: Outcome) -> None:
-        if isinstance(task := outcome.task, Span) and task.number in were_lean:
-            outcome.kept = run.perform(task._replace(start=outcome.first, exact=True), full).kept
-
-    outcomes = run.read(tasks, full, perform)
-    if run.db.anywhere(noticed.is_set()):
-        with run.profile.phase("read"):
-            list(in_order(complete, outcomes, run.budget.workers))
-    return outcomes
+    """What to read of an input that has rows of the tables `met`. A store holds each post once."""
+    options, asked = plan.options, needs["posts"]
+    scrubs = "notices" in met and not asked.isdisjoint(visibility.PLACE)
+    more = [visibility.NEEDS_BESIDE[x] for x in met if not options.keep_deleted or scrubs]
+    if not is_store:
+        evidence = EVIDENCE if ranking or inheritable(asked) else TIMES
+        more.append({"posts": frozenset({FINGERPRINT})})
+        more += [{"posts": evidence}] * (ranking or not asked <= UNCHANGING)
+    return Projection.of(combined(needs, *more), options.hints, options.tag_rule)
 
 
 def _period_to_read(plan: Plan, needs: Needs, db: Tables) -> Period:
-    """A stored post outside the period may still be a first copy, or a private original."""
-    matters = not db.store or "public" in needs["posts"] or any(x.looks_back for x in plan.analyses)
-    return Period() if matters else plan.options.period()
+    """A stored post outside the period may be the copy that counts, or what another refers to."""
+    if not db.store or "public" in needs["posts"] or any(x.looks_back for x in plan.analyses):
+        return Period()
+    parts = db.store.manifest.parts
+    made_again = any(x.table == "deletions" and x.platform == bluesky.PLATFORM for x in parts)
+    refers = made_again or any(x.table in ("versions", "notices") for x in parts)
+    return Period() if refers else plan.options.period()
 
 
 def _steps(run: Execution, projection: Projection) -> list[list[Task] | stored.Source]:

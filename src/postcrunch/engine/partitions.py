@@ -16,6 +16,7 @@ from postcrunch.engine.batches import pages
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.resources import Budget
 from postcrunch.model import sql
+from postcrunch.model.kept import KEPT
 
 SMALL_BATCH_ROWS, SMALL_BATCH_BYTES = 4096, 1 << 20
 TOO_SMALL_TO_WRITE = 4096  # bytes
@@ -35,7 +36,8 @@ class Partition(NamedTuple):
 
 def partition_of(batch: Batch, rows: pa.Table | str) -> Partition:
     schema = batch.rows.schema
-    text_ids = any(model.is_id(x.name) and x.type != model.COUNT for x in schema)
+    ids = (x for x in schema if model.is_id(x.name) and not x.name.startswith(KEPT))
+    text_ids = any(x.type != model.COUNT for x in ids)
     columns = tuple((name, sql.name(name)) for name in schema.names)
     return Partition(batch.name, batch.platform, rows, len(batch.rows), columns, text_ids)
 

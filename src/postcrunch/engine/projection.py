@@ -1,13 +1,17 @@
 """What a run reads of its sources."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from postcrunch import model
 from postcrunch.dialects import Hints
+from postcrunch.model.kept import KEPT
 
 Needs = Mapping[str, frozenset[str]]  # the columns wanted of each table
 
+# Tables that can change which posts count. They have few rows, so every run reads them.
+_ALWAYS = "deletions", "notices", "versions", "actors"
+_WHOLE = *_ALWAYS, "local_ids"
 KEYS = dict.fromkeys(model.SCHEMAS, "id") | {"edges": "source_id"}
 
 
@@ -26,6 +30,16 @@ class Projection:
 
     @classmethod
     def of(cls, needs: Needs, hints: Hints, tag_rule: str) -> "Projection":
-        tables = {"posts": frozenset(), "deletions": frozenset(), **needs}
+        tables = dict.fromkeys(("posts", *_ALWAYS), frozenset[str]()) | dict(needs)
+        tables |= {x: frozenset(model.SCHEMAS[x].names[1:]) for x in _WHOLE if x in tables}
         wanted = ((name, tuple(sorted(x | {KEYS.get(name, "")}))) for name, x in tables.items())
-        return cls(tuple(wanted), hints, tag_rule)
+        own = tuple(sorted(x.removeprefix(KEPT) for x in tables["posts"] if x.startswith(KEPT)))
+        return cls(tuple(sorted(wanted)), replace(hints, keep=own), tag_rule)
+
+    @property
+    def of_posts(self) -> tuple[str, ...]:
+        return dict(self.needs)["posts"]
+
+    def covers(self, other: "Projection") -> bool:
+        mine = dict(self.needs)
+        return all(name in mine and set(wanted) <= set(mine[name]) for name, wanted in other.needs)

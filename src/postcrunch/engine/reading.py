@@ -72,7 +72,7 @@ class Reading:
             with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
                 view = FileView(file, span.size, span.stamp)
                 for chunk in windows(
-                    span.path,
+                    span.stands_for or span.path,
                     view,
                     reader.dispatcher.keys,
                     span.start,

@@ -7,10 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from postcrunch import model
-from postcrunch.engine import visibility
-from postcrunch.engine.duplicates import later_copies
+from postcrunch.engine import own_columns, references, visibility
+from postcrunch.engine.duplicates import Copies, inheritable
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
+from postcrunch.model import sql
 from postcrunch.model.ledger import Ledger
 from postcrunch.options.filters import Filter, Period
 from postcrunch.options.shared import Options
@@ -25,22 +26,31 @@ def needs(options: Options, asked: Needs) -> Needs:
     found: list[Needs] = [{"posts": frozenset(columns)}]
     if any(option.account_test for option in filters):
         found.append({"accounts": frozenset({"handle"})})
+    if "reply_to_id" in {*asked.get("posts", ()), *columns}:
+        found.append({"posts": frozenset({"reply_to_author_id"}), "local_ids": frozenset()})
     if not options.include_private or "public" in asked.get("posts", ()):
         found.append(visibility.NEEDS)
     return combined(*found)
 
 
-def select(db: Tables, ledger: Ledger, needs: Needs, has_notices: bool, read: Period) -> Ledger:
-    """Define the views that analyses query. `read` is the part of a store that was opened."""
-    posts, duplicates, deleted = "copies", 0, 0
-    if not db.store:  # which holds each post once
-        positions, duplicates = later_copies(db, "copies")
-        posts = _without(posts, positions, duplicates)
-    if has_notices and not db.options.keep_deleted:
+def select(db: Tables, copies: Copies | None, ledger: Ledger, needs: Needs, read: Period) -> Ledger:
+    """Define the views that analyses query. `read` is the part of a store that was opened.
+
+    A lone store has no `copies` to choose from, and its columns are typed and scrubbed already.
+    """
+    posts, duplicates, deleted = "copies", copies.losers if copies else 0, 0
+    if copies:
+        posts = own_columns.typed(_winners(db, copies, needs["posts"]), db.kept)
+        if "notices" in db.holds and (place := needs["posts"].intersection(visibility.PLACE)):
+            scrubbed = db.materialized(visibility.scrubbed_posts(db, posts))
+            emptied = (f"if(position in (from {scrubbed}), null, {x}) as {x}" for x in place)
+            posts = f"(select * replace ({', '.join(emptied)}) from {posts})"
+    shown = references.resolved(db, posts, needs["posts"])
+    if db.holds & visibility.NEEDS_BESIDE.keys() and not db.options.keep_deleted:
         key = "deleted", *map(str, read)
         positions, deleted = _found(db, key, lambda: visibility.deleted_posts(db, posts))
-        posts = _without(posts, positions, deleted)
-    filtered = choose(db, posts, needs)
+        shown = _without(shown, positions, deleted)
+    filtered = choose(db, shown, needs)
     distinct = ledger.posts - duplicates
     kept = _count_posts(db) if filtered else distinct - deleted
     return dataclasses.replace(
@@ -49,6 +59,19 @@ def select(db: Tables, ledger: Ledger, needs: Needs, has_notices: bool, read: Pe
         duplicates=ledger.duplicates + duplicates,
         filtered=ledger.filtered + distinct - kept,
     )
+
+
+def _winners(db: Tables, copies: Copies, columns: frozenset[str]) -> str:
+    if not copies.losers:
+        return "copies"
+    posts = _without("copies", db.materialized(copies.positions("place > 1")), copies.losers)
+    if not copies.rivals or not (inherited := inheritable(columns)):
+        return posts
+    values = db.materialized(copies.inherited(inherited))
+    if not db.rows(f"from {values} limit 1"):
+        return posts
+    filled = ", ".join(f"coalesce(p.{x}, v.{x}) as {x}" for x in map(sql.name, inherited))
+    return f"(select p.* replace ({filled}) from {posts} p left join {values} v using (position))"
 
 
 def choose(db: Tables, posts: str, needs: Needs) -> bool:

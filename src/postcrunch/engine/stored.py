@@ -15,7 +15,7 @@ from postcrunch.engine.partitions import Partition
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.reading import TASK_BITS
 from postcrunch.engine.tasks import share
-from postcrunch.model import sql
+from postcrunch.model import kept, sql
 from postcrunch.model.identity import (
     FINGERPRINT,
     FINGERPRINT_COLUMNS,
@@ -46,9 +46,13 @@ class Source(NamedTuple):
 
 
 def partition_at(
-    path: str, part: Part, first_task: int = 0, fingerprinted: bool = False
+    path: str, part: Part, first_task: int = 0, fingerprinted: bool = False, typed: bool = False
 ) -> Partition:
+    """A column that the part lacks is null. Unless `typed`, the user's own are spelled."""
     columns = {name: sql.name(name) for name in part.checks if name}
+    for name, kind in part.kept.items():
+        value = columns.pop(kept.outside(name))
+        columns[kept.KEPT + name] = value if typed else kept.spelled(value, kind)
     if first_task:
         columns[model.ORDER] += f" + {first_task << TASK_BITS}"
     if part.unnamed_authors:
@@ -89,7 +93,11 @@ def own_parts(database: ParallelDatabase, parts: Sequence[Part]) -> list[Part]:
 
 
 def partitions(
-    database: ParallelDatabase, source: Source, parts: Sequence[Part], projection: Projection
+    database: ParallelDatabase,
+    source: Source,
+    parts: Sequence[Part],
+    projection: Projection,
+    typed: bool = False,
 ) -> list[Partition]:
     """This rank's share of the parts that the projection needs, checked in the columns it needs."""
     needs, store = dict(projection.needs), source.store
@@ -97,21 +105,22 @@ def partitions(
 
     def open_part(part: Part) -> Partition:
         wanted = {*needs[part.table], model.ORDER}
-        columns = wanted - {model.HANDLE_AS_ID, FINGERPRINT}
+        columns = wanted & part.checks.keys()
+        columns |= {kept.outside(x) for x in part.kept if kept.KEPT + x in wanted}
         if part.unnamed_authors and model.HANDLE_AS_ID in wanted:
             columns.add("author_handle")
         if doubtful := FINGERPRINT in wanted and needs_fingerprint(store.checked(part, ()), part):
             columns |= FINGERPRINT_COLUMNS
         retagged = "tags" in columns and projection.tag_rule in TAG_RULES
         path = store.checked(part, columns := columns | ({"text"} if retagged else set()))
-        partition = partition_at(str(path), part, source.first_task, doubtful)
+        partition = partition_at(str(path), part, source.first_task, doubtful, typed)
         if not retagged:
             return partition
         rows = read_part(path, sorted(columns - {"tags"}))
         tags = fold_tags(TAG_RULES[projection.tag_rule](whole(rows["text"])))
         if not doubtful and "text" not in wanted:
             rows = rows.drop_columns("text")
-        kept = database.keep(Batch(part.table, part.platform, rows.append_column("tags", tags)))
-        return kept._replace(columns=tuple(x for x in partition.columns if x[0] in wanted))
+        held = database.keep(Batch(part.table, part.platform, rows.append_column("tags", tags)))
+        return held._replace(columns=tuple(x for x in partition.columns if x[0] in wanted))
 
     return list(in_order(open_part, mine, database.budget.workers, ahead=len(mine)))

@@ -5,11 +5,12 @@
 | `posts` | Each post once, if it passes the filters |
 | `posts_of_any_time` | The same, whatever the period |
 | `sightings` | Each time that an account was seen, if it may be shown |
-| `copies`, `all_sightings`, `all_edges`, `deletions`, `all_rejected` | As they were read |
+| `copies`, `all_sightings`, `all_edges`, `all_rejected`, and the other tables | As they were read |
+| `chains` | Each version of an edited post once, on every rank, if there is any |
 """
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from postcrunch.engine.partitions import Partition, relation
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.resources import Budget
-from postcrunch.model import sql
+from postcrunch.model import kept, sql
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.ledger import Ledger
 from postcrunch.options.shared import Options
@@ -46,29 +47,72 @@ class Tables(ParallelDatabase):
         self.store: Store | None = None  # if it is the only source
         self.text_ids = self.hides_posts = False  # the latter for not being public
         self.post_key = "id"  # with the platform, it tells one post from another
+        self.holds: set[str] = set()  # the tables that have rows on some rank
+        self.kept: kept.Types = {}  # the user's own columns in `posts`
         self._as_read: dict[str, str] = {}
         self._memo: dict[Any, Any] = {}
 
     def define(self, partitions: list[Partition], projection: Projection) -> None:
         """The views of the rows as they were read."""
-        self.text_ids = self.anywhere(any(partition.text_ids for partition in partitions))
-        self.text_ids |= not self.anywhere(bool(partitions))
-        if self.anywhere(any(FINGERPRINT in dict(partition.columns) for partition in partitions)):
-            self.post_key = f"coalesce({FINGERPRINT}, id)"
+        facts = {(x.name, x.text_ids, FINGERPRINT in dict(x.columns)) for x in partitions}
+        facts = set().union(*self.comm.allgather(facts))
+        self.holds = {name for name, _, _ in facts}
+        self.text_ids = not facts or any(has_text_ids for _, has_text_ids, _ in facts)
+        keys = ["first_id"] * ("versions" in self.holds)
+        keys += [FINGERPRINT] * any(has_fingerprints for _, _, has_fingerprints in facts)
+        self.post_key = f"coalesce({', '.join(keys)}, id)" if keys else "id"
         for name, columns in projection.needs:
-            schema = model.SCHEMAS.get(name, model.REJECTED)
-            types = {x.name: sql.type_of(x.type) for x in schema if x.name in columns}
-            types |= {x: "bigint" for x in types if model.is_id(x) and not self.text_ids}
-            types |= {"platform": "varchar", model.ORDER: "bigint"}
-            types |= {x: "varchar" for x in (model.HANDLE_AS_ID, FINGERPRINT) if x in columns}
             chosen = [partition for partition in partitions if partition.name == name]
-            self._as_read[name] = relation(chosen, types, self.register)
+            self._as_read[name] = relation(chosen, self._types_of(name, columns), self.register)
             self.view(AS_READ[name], self._as_read[name])
+        if "actors" in self.holds:
+            self._name_actors(projection.of_posts)
+        if "versions" in self.holds:
+            chains = "select platform, id, min(first_id) as first_id from {} group by all"
+            everywhere = chains.format(self.broadcast(chains.format("versions")))
+            self.view("chains", f"from {self.materialized(everywhere)}")
+            self._redefine("posts", "from {} left join chains using (platform, id)")
+
+    def _types_of(self, table: str, columns: Collection[str]) -> dict[str, str]:
+        schema = model.SCHEMAS.get(table, model.REJECTED)
+        types = {x.name: sql.type_of(x.type) for x in schema if x.name in columns}
+        types |= {x: "bigint" for x in types if model.is_id(x) and not self.text_ids}
+        types |= {"platform": "varchar", model.ORDER: "bigint"}
+        types |= {x: "varchar" for x in (model.HANDLE_AS_ID, FINGERPRINT) if x in columns}
+        own = self.store.manifest.kept if self.store else {}
+        marked = (x for x in columns if x.startswith(kept.KEPT))
+        return types | {x: own.get(x.removeprefix(kept.KEPT), "varchar") for x in marked}
+
+    def _name_actors(self, columns: Collection[str]) -> None:
+        each = self.broadcast("select distinct platform, actor_id, id, handle from actors")
+        actors = self.materialized(f"""
+            select platform, actor_id, min(id) as id, arg_min(handle, id) as handle
+            from {each} group by all""")
+        for column in (x for x in columns if x.endswith("author_id")):
+            names = [f"coalesce(a.id, p.{column}) as {column}"]
+            if (handle := column.removesuffix("id") + "handle") in columns:
+                names.append(f"coalesce(p.{handle}, a.handle) as {handle}")
+            joined = f"{actors} a on a.platform = p.platform and a.actor_id = p.{column}"
+            self._redefine(
+                "posts", f"select p.* replace ({', '.join(names)}) from {{}} p left join {joined}"
+            )
+
+    def _redefine(self, table: str, query: str) -> None:
+        self._as_read[table] = query.format(f"({self._as_read[table]})")
+        self.view(AS_READ[table], self._as_read[table])
 
     def leave_out(self, table: str, positions: str) -> None:
         """As if the rows at these positions had never been read."""
-        rest = f"from ({self._as_read[table]}) anti join {positions} using (position)"
-        self.view(AS_READ[table], rest)
+        self._redefine(table, f"from {{}} anti join {positions} using (position)")
+
+    def posts_columns(self, alias: str) -> str:
+        """The model's columns and the user's own, as an answer has them."""
+        own = []
+        for name, kind in self.kept.items():
+            # As text it is hashed, for a number may be an id or a place.
+            as_text = "::varchar" * (self.options.pseudonymise and kind != "boolean")
+            own.append(f"{alias}.{kept.inside(name)}{as_text} as {sql.name(kept.outside(name))}")
+        return ", ".join([sql.as_modelled("posts", alias), *own])
 
     def by_id(self, column: str) -> str:
         """What to order an id column by, so that numeric ids compare as numbers."""

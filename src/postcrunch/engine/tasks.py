@@ -30,6 +30,7 @@ class Span(NamedTuple):
     layout: Json
     exact: bool
     stamp: Stamp | None = None
+    stands_for: str = ""
 
     @property
     def bytes(self) -> int:
@@ -126,12 +127,16 @@ def _parts(
     packed = is_container(head) or is_wide_text(head)
     layout = None if packed else identify(head, len(head) == entry.size, projection)
     if isinstance(layout, Json):
-        cuts = [*range(start, entry.size, chunk_size), entry.size]
-        for begin, stop in itertools.pairwise(cuts):
-            yield Span(0, entry.path, begin, stop, entry.size, layout, begin == start, entry.stamp)
+        yield from spans_of(entry, layout, chunk_size, start)
     else:
         for member in inside or [entry]:
             yield member, FILE_COST_BYTES + UNPACKING_COST * (member.size or 0)
+
+
+def spans_of(entry: Entry, layout: Json, chunk_size: int, start: int = 0) -> Iterator[Span]:
+    size, about = entry.size or 0, (entry.stamp, entry.stands_for)
+    for number, cuts in enumerate(itertools.pairwise([*range(start, size, chunk_size), size])):
+        yield Span(number, entry.path, *cuts, size, layout, not number, *about)
 
 
 def share(costs: list[int], rank: int, ranks: int) -> slice:

@@ -1,41 +1,96 @@
-"""What may not be shown: deleted posts, and all that was not public.
+"""What may not be shown: deleted posts, scrubbed places, and all that was not public.
 
 Each function gives a query. A repost holds its original's words, so it goes where that goes.
 """
 
 from postcrunch import model
+from postcrunch.engine.duplicates import TIMES
 from postcrunch.engine.projection import Needs
+from postcrunch.engine.references import with_every_version, with_true_ids
 from postcrunch.engine.tables import Tables
 
 NEEDS: Needs = {
     "posts": frozenset({*model.AUTHOR, "public", "repost_of_id", "repost_of_author_id"}),
     "accounts": frozenset({"protected", "seen_at", "handle"}),
 }
+# What must be read as well, once the input turns out to have rows of one of these tables.
+NEEDS_BESIDE: dict[str, Needs] = {
+    "deletions": {"posts": TIMES | {"repost_of_id"}, "local_ids": frozenset()},
+    "notices": {"posts": frozenset({"author_id", "repost_of_id", "repost_of_author_id"})},
+}
+PLACE = "lon", "lat", "place_name", "place_type", "place_country", "place_box"
 # A locked Mastodon account only approves its followers. Each status says who may read it.
-_HIDDEN_IF_PROTECTED = "platform <> 'mastodon'"
+_PROTECTION = "(from all_sightings where platform <> 'mastodon')"
 
 
 def deleted_posts(db: Tables, posts: str) -> str:
-    notices = "select platform, id from deletions"
-    return " union ".join(db.positions_with(posts, x, notices) for x in ("id", "repost_of_id"))
+    gone = []
+    if "deletions" in db.holds:
+        gone.append(with_true_ids(db, _standing_deletions(db, posts)))
+    found = []
+    if "notices" in db.holds:
+        accounts = db.materialized(_last_seen_as(db, "notices", "deleted"))
+        for column in ("author_id", "repost_of_author_id"):
+            by_them = f"{posts} semi join (select platform, id as {column} from {accounts})"
+            found.append(f"select position from {by_them} using (platform, {column})")
+        gone.append(f"select platform, id from {posts} where position in ({found[0]})")
+    ids = db.materialized(with_every_version(db, " union all ".join(f"({x})" for x in gone)))
+    found += (db.positions_with(posts, x, f"from {ids}") for x in ("id", "repost_of_id"))
+    return " union ".join(found)
+
+
+def _standing_deletions(db: Tables, posts: str) -> str:
+    """A post that was seen after its deletion has been made again."""
+    if not db.total("select count(seen_at) from deletions")[0]:
+        return "select platform, id from deletions"
+    notices, seen = (
+        db.repartition(f"select platform, id, seen_at from {x}", "id") for x in ("deletions", posts)
+    )
+    return f"""
+        select platform, id from {notices} d anti join {seen} p
+        on p.platform = d.platform and p.id = d.id and p.seen_at > d.seen_at"""
+
+
+def scrubbed_posts(db: Tables, posts: str) -> str:
+    """An edited post goes by its first version."""
+    limits = db.broadcast("""
+        select platform, id as account, max(try_cast(scrubbed_id as hugeint)) as last
+        from notices where scrubbed_id not null group by all""")
+    first = "coalesce(first_id, id)" if "versions" in db.holds else "id"
+    return f"""
+        select position from {posts} p semi join {limits} s on p.platform = s.platform
+        and author_id = account and try_cast({first} as hugeint) <= last"""
+
+
+def _last_seen_as(db: Tables, rows: str, state: str) -> str:
+    """Platform and id of the accounts whose last word is this state, on every rank.
+
+    An undated word, or one at the same moment, cannot be shown to be the earlier.
+    """
+    ever = db.broadcast(f"select distinct platform, id from {rows} where {state}")
+    if not db.rows(f"from {(ever := db.materialized(f'from {ever}'))} limit 1"):
+        return f"from {ever}"
+    words = (
+        f"select platform, id, seen_at, {state} from {rows} semi join {ever} using (platform, id)"
+    )
+    return "from " + db.broadcast(f"""
+        select platform, id from {db.repartition(words, "id")} group by platform, id
+        having max(coalesce(seen_at, 'infinity')) filter ({state})
+            >= coalesce(max(seen_at) filter (not {state}), '-infinity')""")  # fmt: skip
 
 
 def hidden_accounts(db: Tables) -> str:
-    """Platform, id and folded handles of those last seen as protected, on every rank.
-
-    An undated sighting, or one at the same moment, cannot be shown to be the earlier.
-    """
-    ever = db.materialized("from " + db.broadcast(f"""
-        select distinct platform, id from all_sightings
-        where protected and {_HIDDEN_IF_PROTECTED}"""))  # fmt: skip
-    if not db.rows(f"from {ever} limit 1"):
-        return f"select *, null::varchar as handle from {ever}"
-    seen = db.repartition(f"from all_sightings semi join {ever} using (platform, id)", "id")
-    return "from " + db.broadcast(f"""
-        select platform, id, unnest(coalesce(list(distinct fold(handle)), [null])) as handle
-        from {seen} group by platform, id
-        having max(coalesce(seen_at, 'infinity')) filter (protected)
-            >= coalesce(max(seen_at) filter (not protected), '-infinity')""")  # fmt: skip
+    """Platform, id and folded handles of those that are protected or gone, on every rank."""
+    states = [(_PROTECTION, "protected")]
+    states += [("notices", "suspended"), ("notices", "deleted")] * ("notices" in db.holds)
+    hidden = db.materialized(" union ".join(f"({_last_seen_as(db, *x)})" for x in states))
+    unnamed = f"select *, null::varchar as handle from {hidden}"
+    if not db.rows(f"from {hidden} limit 1"):
+        return unnamed
+    handles = db.broadcast(f"""
+        select distinct platform, id, fold(handle) from all_sightings
+        semi join {hidden} using (platform, id)""")
+    return f"{unnamed} union from {handles}"
 
 
 def with_a_private_copy(db: Tables, copies: str) -> str:
@@ -54,7 +109,8 @@ def private_posts(db: Tables, hidden: str) -> str:
             or ({model.HANDLE_AS_ID} not null
                 and (platform, fold({model.HANDLE_AS_ID})) in {handles})""")
     originals = f"select platform, id from copies semi join {own} using (position)"
-    return f"from {own} union {db.positions_with('copies', 'repost_of_id', originals)}"
+    reposts = db.positions_with("copies", "repost_of_id", with_every_version(db, originals))
+    return f"from {own} union {reposts}"
 
 
 def shown_sightings(hidden: str) -> str:

@@ -1,5 +1,6 @@
-"""`ingest`: read what is new, drop what the store has, and commit the rest at once."""
+"""One commit: read what is new, keep the latest copy of each post, and make it all visible."""
 
+import contextlib
 import dataclasses
 import os
 from collections import Counter
@@ -9,109 +10,80 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from postcrunch import model
-from postcrunch.engine import executors, forgotten, stored
+from postcrunch.engine import executors, forgotten, own_columns, stored
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.executors import Outcome, in_order
-from postcrunch.engine.loading import list_sources
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tasks import Task, split_into_tasks
-from postcrunch.errors import InputError
-from postcrunch.ingest.changes import Change, change_in, settings_of, states_after
+from postcrunch.ingest.changes import Change, settings_of, states_after
 from postcrunch.ingest.revision import emptied, rejected_revised, removed
-from postcrunch.ingest.sifting import Sifted, sift
+from postcrunch.ingest.sifting import Sifted, Stale, sift
 from postcrunch.ingest.staging import Stage
-from postcrunch.ingest.upkeep import PATIENCE_SECONDS
+from postcrunch.ingest.upkeep import PATIENCE_SECONDS, with_crumbs_joined
 from postcrunch.model.ledger import Ledger
 from postcrunch.sources.entries import Entry
-from postcrunch.store import Part, Store, disk
+from postcrunch.store import Part, Store
 from postcrunch.store.cache import ANSWERS
-
-LARGEST_TASK_BYTES = 256 << 20
-EVERYTHING = {name: frozenset(schema.names[1:]) for name, schema in model.SCHEMAS.items()}
 
 
 class Work(NamedTuple):
     store: Store
+    projection: Projection
+    own_columns: tuple[str, ...]
     changes: list[Change]
     tasks: list[Task]
+    refresh: bool
 
     @property
     def withdrawn(self) -> list[int]:
         """A table's half-written last row looks whole, so it gives way when its file has grown."""
-        return sorted(at for x in self.changes if x.grew_from for at in x.grew_from.last_rows)
+        changed = (x.grew_from for x in self.changes if x.grew or not self.refresh)
+        return sorted(at for was in changed if was for at in was.last_rows)
 
     @property
     def read_again(self) -> list[Entry]:
-        """What had been read of the files that have grown, and are read from their start again."""
+        """What had been read of the known files that are read from their start again."""
         grown = ((x.entry, x.grew_from) for x in self.changes if not x.resume)
         return [entry._replace(size=was.size, named=False) for entry, was in grown if was]
 
 
-def ingest(run: Execution, folder: str) -> tuple[Ledger, list[str]]:
-    """The ledger of what this ingest read, and its notes."""
-    projection = Projection.of(
-        EVERYTHING | {"rejected": frozenset()}, run.options.hints, "entities"
-    )
-    with run.profile.phase("plan"):
-        work = run.db.once(lambda: _plan(run, folder, projection))
-    if not work.changes:
-        return Ledger(), ["nothing is new"]
-    outcomes = _stage(run, work, projection)
+def add(run: Execution, work: Work, earlier: Ledger | None = None) -> tuple[Ledger, int]:
+    """The ledger of what was read, and how many tasks an interrupted run had done.
+
+    `earlier` is the ledger of a pipe's portions so far.
+    """
+    outcomes, old = _stage(run, work), work.store.manifest
     resumed = sum(run.comm.allgather(sum(not outcome.seconds for outcome in outcomes)))
-    ledger = run.accepted(outcomes, _known_already(run, work))
+    ledger = run.accepted(outcomes, _known_already(run, work, earlier))
+    twice = _ledger_of_rereading(run, work, ledger)
+    # Only then is it sure that no row came from a pipe, or from a file that has been replaced.
+    is_renewed = work.refresh and len(work.read_again) == len(old.sources)
+    is_renewed &= 0 < twice.read == old.ledger.get("read")
     with run.profile.phase("deduplicate"):
         staged = [part for outcome in outcomes for part in outcome.kept]
-        sifted = sift(run.db, work.store, staged, work.withdrawn)
+        stale = Stale(work.withdrawn, work.refresh, is_renewed)
+        sifted = sift(run.db, work.store, staged, work.own_columns, stale)
+        if ledger.posts and earlier is None:
+            own_columns.check_found(work.own_columns, sifted.revision.types)
         carried, added = _revised(run, work, sifted, staged)
-    new_posts = sum(part.rows for part in added if part.table == "posts")
+    new_posts = max(sum(part.rows for part in added if part.table == "posts") - sifted.replacing, 0)
     filtered = ledger.posts - sifted.duplicates - new_posts
     ledger = dataclasses.replace(
         ledger, posts=new_posts, duplicates=sifted.duplicates, filtered=filtered
     )
-    counted_twice = _ledger_of_rereading(run, work)
     with run.profile.phase("commit"):
-        run.db.once(lambda: _commit(work, carried + added, sifted, ledger, counted_twice))
-    return ledger, [f"resumed: {resumed:,} of {len(work.tasks):,} chunks were already done"][
-        :resumed
-    ]
+        run.db.once(lambda: _commit(work, carried + added, sifted, ledger, twice, is_renewed))
+    return ledger, resumed
 
 
-def _plan(run: Execution, folder: str, projection: Projection) -> Work:
-    entries = []
-    for source in list_sources(run, folder):
-        if not isinstance(source, Entry):
-            raise InputError(f"{source} is a store: to ask several together, list them as sources")
-        entries.append(source)
-    store = run.cleanup.enter_context(Store.writing(folder, create=True))
-    store.check_at_a_glance()
-    settings = settings_of(run.options)
-    found = (change_in(entry, store.manifest, settings, projection) for entry in entries)
-    changes = list({x.entry.path: x for x in found if x}.values())
-    if not changes:
-        store.tidy()
-        return Work(store, [], [])
-    # A rerun on other ranks must cut the same tasks to find their receipts.
-    note = store.staging / "chunk-size"
-    if run.options.chunk_size or not note.exists():
-        unread = [x.entry._replace(size=(x.entry.size or 0) - x.resume) for x in changes]
-        disk.replace(note, str(run.chunk_size(unread, LARGEST_TASK_BYTES)).encode())
-    resume = {change.entry.path: change.resume for change in changes}
-    tasks = split_into_tasks(
-        [change.entry for change in changes], projection, int(note.read_text()), resume
-    )
-    first = store.manifest.tasks
-    return Work(store, changes, [task._replace(number=first + task.number) for task in tasks])
-
-
-def _stage(run: Execution, work: Work, projection: Projection) -> list[Outcome]:
+def _stage(run: Execution, work: Work) -> list[Outcome]:
     versions = {
         # A pipe is never the same twice.
         x.entry.path: repr(x) if x.now else os.urandom(8).hex()
         for x in work.changes
     }
-    stage, budget = Stage(work.store, versions), run.budget
-    run.cleanup.callback(stage.close)
+    stage = Stage(work.store, versions, work.own_columns)
+    budget, projection = run.budget, work.projection
 
     def perform(task: Task) -> Outcome:
         gather = min(budget.window, budget.held // budget.workers)
@@ -124,13 +96,15 @@ def _stage(run: Execution, work: Work, projection: Projection) -> list[Outcome]:
         outcome.kept = list(map(stage.keeper(outcome.task), outcome.kept))
         return stage.finish(outcome)
 
-    return run.read(work.tasks, projection, perform, land, stage.finished)
+    with contextlib.closing(stage):
+        return run.read(work.tasks, projection, perform, land, stage.finished)
 
 
-def _known_already(run: Execution, work: Work) -> Ledger:
+def _known_already(run: Execution, work: Work, earlier: Ledger | None) -> Ledger:
     """What is new may be half a line, but what came before it had a format and its columns."""
     manifest, settings = work.store.manifest, settings_of(run.options)
     tried = any(source.settings == settings for source in manifest.sources.values())
+    tried |= bool(earlier and earlier.read)
     columns = Counter(name for _, name in run.options.hints.column if tried)
     return Ledger(recognised=len(manifest.parts), columns_found=columns)
 
@@ -159,7 +133,7 @@ def _revised(
         rows = removed(rows, np.array(repeated, bool))
         return forgotten.rejected_without(rows, sifted.learnt, platforms)
 
-    def add(part: Part) -> list[Part]:
+    def take(part: Part) -> list[Part]:
         if part.table == "rejected":
             return rejected_revised(store, part, store.staged(part), new_rejections)
         return sifted.revision.applied(part, store.staged)
@@ -175,13 +149,18 @@ def _revised(
         done = zip((x.path for x in mine), in_order(revise, mine, run.budget.workers), strict=True)
         return {path: x for theirs in run.comm.allgather(list(done)) for path, x in theirs}
 
-    carried, added = everywhere(carry, stored.own_parts(run.db, old.parts)), everywhere(add, staged)
+    carried, added = (
+        everywhere(carry, stored.own_parts(run.db, old.parts)),
+        everywhere(take, staged),
+    )
     in_stored_order = [x for part in old.parts for x in carried[part.path]]
     return in_stored_order, [x for parts in added.values() for x in parts]
 
 
-def _ledger_of_rereading(run: Execution, work: Work) -> Ledger:
+def _ledger_of_rereading(run: Execution, work: Work, read: Ledger) -> Ledger:
     """The records that this ingest has read, and that the store's ledger holds already."""
+    if all(x.grew_from and not x.grew for x in work.changes):
+        return read
     cut = sum(x.grew_from.cut for x in work.changes if x.grew_from and x.resume)
     ledger = Ledger(read=cut, rejected=cut)
     projection = Projection.of({}, run.options.hints, "entities")
@@ -191,28 +170,32 @@ def _ledger_of_rereading(run: Execution, work: Work) -> Ledger:
     return ledger
 
 
-def _commit(work: Work, parts: list[Part], sifted: Sifted, read: Ledger, twice: Ledger) -> None:
+def _commit(
+    work: Work, parts: list[Part], sifted: Sifted, read: Ledger, twice: Ledger, is_renewed: bool
+) -> None:
     store, old = work.store, work.store.manifest
+    erases = sifted.learnt and {x.path for x in old.parts} - {x.path for x in parts}
     new = dataclasses.replace(
         old,
         tasks=old.tasks + len(work.tasks),
-        parts=parts,
+        parts=with_crumbs_joined(store, parts),
         sources=old.sources | states_after(work.changes, read),
         forgotten=forgotten.joined(old.forgotten, sifted.learnt),
     )
-    totals = {x: old.ledger.get(x, 0) + n - getattr(twice, x) for x, n in read.counts().items()}
-    totals["posts"] = new.rows("posts")
-    # A post that is read again comes as a duplicate, in a withdrawn row's place, or is filtered.
-    gone = old.rows("posts") + read.posts - totals["posts"]
-    forgotten_now = max(gone - len(work.withdrawn), 0) if sifted.learnt else 0
-    totals["filtered"] += forgotten_now - max(twice.posts - gone - read.duplicates, 0)
-    totals["duplicates"] = totals["read"] - sum(
-        totals[x] for x in ("posts", "filtered", "other", "rejected")
-    )
-    new.ledger = totals
-    if sifted.learnt and {x.path for x in old.parts} - {x.path for x in parts}:
+    if is_renewed:
+        totals = read.counts()
+    else:
+        totals = {x: old.ledger.get(x, 0) + n - getattr(twice, x) for x, n in read.counts().items()}
+        # A post that is read again is a duplicate, takes a withdrawn row's place, or is filtered.
+        gone = old.rows("posts") + read.posts - new.rows("posts")
+        forgotten_now = max(gone - len(work.withdrawn), 0) if sifted.learnt else 0
+        totals["filtered"] += forgotten_now - max(twice.posts - gone - read.duplicates, 0)
+    totals["posts"], totals["filtered"] = new.rows("posts"), max(totals["filtered"], 0)
+    distinct = sum(totals[x] for x in ("posts", "filtered", "other", "rejected"))
+    totals["read"] = max(totals["read"], distinct)  # a mended reader may find more in a known file
+    new.ledger = totals | {"duplicates": totals["read"] - distinct}
+    if erases:
         store.commit_erasing(new, PATIENCE_SECONDS)
     else:
         store.drop_cache(ANSWERS)  # they may hold what a new notice deletes
         store.commit(new)
-        store.tidy()

@@ -14,7 +14,7 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.options.declaration import among
 from postcrunch.options.filters import Filters
 from postcrunch.options.shared import Options, ReadOptions
-from postcrunch.sources.entries import Entry
+from postcrunch.sources.entries import Entry, entries_of
 from postcrunch.sources.streams import HEAD_BYTES
 from postcrunch.store import Manifest, SourceState
 
@@ -27,6 +27,10 @@ class Change(NamedTuple):
     grew_from: SourceState | None = None
     resume: int = 0
 
+    @property
+    def grew(self) -> bool:
+        return bool(self.now and self.grew_from and self.now.size > self.grew_from.size)
+
 
 def settings_of(options: Options) -> str:
     """A file that was read with other columns or filters has not been read.
@@ -35,7 +39,7 @@ def settings_of(options: Options) -> str:
     """
     about = among(ReadOptions, options.chosen()) | among(Filters, options.chosen())
     about |= {name: sorted(x) for name, x in about.items() if isinstance(x, tuple)}
-    about |= options.period()._asdict() | {"tz": None, "month": None}
+    about |= options.period()._asdict() | {"tz": None, "month": None, "keep": None}
     about["only_public"] = not options.include_private
     about["narrowed_by"] = [layer.chosen() for layer in options.narrowed_by]
     chosen = json.dumps({name: x for name, x in about.items() if x}, sort_keys=True, default=str)
@@ -52,23 +56,42 @@ def fingerprint(path: str, size: int) -> str:
 
 
 def change_in(
-    entry: Entry, manifest: Manifest, settings: str, projection: Projection
+    entry: Entry, manifest: Manifest, settings: str, projection: Projection, refresh: bool
 ) -> Change | None:
+    """With `refresh`, a file that is as it was or has grown is read again from its start."""
     if (size := entry.size) is None:
         return Change(entry)
     entry = entry._replace(path=os.path.abspath(entry.path))  # noqa: PTH100 (links keep their names)
     status, known = Path(entry.path).stat(), manifest.sources.get(entry.path)
     known = known if known and known.settings == settings else None
     looks_same = known and (known.size, known.modified_ns) == (size, status.st_mtime_ns)
-    if known and looks_same and known.changed_ns == status.st_ctime_ns:
+    if known and looks_same and known.changed_ns == status.st_ctime_ns and not refresh:
         return None
     sampled = fingerprint(entry.path, size)
     now = SourceState(size, status.st_mtime_ns, status.st_ctime_ns, sampled, settings)
     if not known or size < known.size or fingerprint(entry.path, known.size) != known.fingerprint:
         return Change(entry, now)
+    if refresh:
+        return Change(entry, now, known)
     if size == known.size:  # only touched, unless something changed between the samples
         return None if looks_same or size <= SAMPLES * SAMPLE_BYTES else Change(entry, now, known)
     return Change(entry, now, known, _resume(entry.path, known, projection))
+
+
+def known_files(manifest: Manifest, settings: str) -> tuple[list[Entry], list[str]]:
+    """Those that can be read again with these settings, and notes on the rest."""
+    entries, passed_over = list[Entry](), defaultdict(list)
+    for path, state in manifest.sources.items():
+        if not Path(path).is_file():
+            passed_over["no longer there"].append(path)
+        elif state.settings != settings:
+            passed_over["read with other filters or options, so give the same"].append(path)
+        else:
+            entries += (x._replace(named=False) for x in entries_of(path, bool))
+    return entries, [
+        f"not refreshed, as {why}: {paths[0]}" + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
+        for why, paths in passed_over.items()
+    ]
 
 
 def _resume(path: str, known: SourceState, projection: Projection) -> int:

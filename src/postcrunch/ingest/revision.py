@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.engine.tables import Tables
+from postcrunch.model import kept, sql
 from postcrunch.native import Bools, Int64s
-from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
 from postcrunch.store import Part, Store
 from postcrunch.store.parts import read_part
 
@@ -23,23 +25,54 @@ def removed(rows: pa.Table, chosen: Bools) -> pa.Table:
 
 
 def made_private(rows: pa.Table, chosen: Bools) -> pa.Table:
-    flags = pc.and_kleene(rows["public"], to_arrow(~chosen))
-    return rows.set_column(rows.schema.get_field_index("public"), "public", flags)
+    return _with_column(rows, "public", pc.and_kleene(rows["public"], to_arrow(~chosen)))
 
 
 def emptied(*names: str) -> Change:
     def change(rows: pa.Table, chosen: Bools) -> pa.Table:
         for name in names:
             values = pc.if_else(to_arrow(chosen), pa.nulls(1, rows[name].type)[0], rows[name])
-            rows = rows.set_column(rows.schema.get_field_index(name), name, values)
+            rows = _with_column(rows, name, values)
         return rows
 
     return change
 
 
+def _with_column(rows: pa.Table, name: str, values: pa.Array) -> pa.Table:
+    if name not in rows.schema.names:
+        return rows.append_column(name, values)
+    return rows.set_column(rows.schema.get_field_index(name), name, values)
+
+
+def filled_from(values: pa.Table) -> Change:
+    """`values` has a position, and a column for each whose nulls are to be filled."""
+
+    def change(rows: pa.Table, _: Bools) -> pa.Table:
+        found = values.take(pc.index_in(rows[model.ORDER], values[model.ORDER]))
+        for name in values.drop_columns(model.ORDER).schema.names:
+            own = [rows[name]] if name in rows.schema.names else []
+            rows = _with_column(rows, name, pc.coalesce(*own, found[name]))
+        return rows
+
+    return change
+
+
+def _retyped(rows: pa.Table, part: Part, types: kept.Types) -> pa.Table:
+    """With just these columns of the user's, in these types."""
+    for name, kind in types.items():
+        if (had := part.kept.get(name)) != kind:
+            value = kept.spelled("x", had) if had else "null::varchar"
+            given = table_of(x=whole(rows[kept.outside(name) if had else model.ORDER]))
+            rows = _with_column(
+                rows, kept.outside(name), sql.select(kept.typed(value, kind), given)[0]
+            )
+    return rows
+
+
 class Revision:
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self.types = store, store.manifest.kept  # of the user's own columns
+        self.dropped: set[str] = set()  # whole parts, by their paths
         self._changes: dict[str, list[tuple[Int64s, Change]]] = defaultdict(list)
 
     def add(self, table: str, positions: Int64s, change: Change = removed) -> None:
@@ -50,22 +83,26 @@ class Revision:
 
     def applied(self, part: Part, locate: Callable[[Part], Path]) -> list[Part]:
         """What takes the part's place: itself, another, or nothing."""
+        if part.path in self.dropped:
+            return []
+        types = self.types if part.table == "posts" else {}
+        is_typed = part.kept.items() <= types.items()
         low, high = part.positions or (0, -1)
         near = [
             (positions[slice(*np.searchsorted(positions, [low, high + 1]))], change)
             for positions, change in self._changes[part.table]
         ]
-        if not (near := [x for x in near if len(x[0])]):
+        if not (near := [x for x in near if len(x[0])]) and is_typed:
             return [part]
         held = to_numpy(read_part(path := locate(part), [model.ORDER])[0])
-        if not (near := [x for x in near if np.isin(held, x[0]).any()]):
+        if not (near := [x for x in near if np.isin(held, x[0]).any()]) and is_typed:
             return [part]
         if any(change is removed and np.isin(held, positions).all() for positions, change in near):
             return []
-        rows = read_part(path)
+        rows = _retyped(read_part(path), part, types)
         for positions, change in near:
             rows = change(rows, np.isin(to_numpy(rows[model.ORDER]), positions))
-        return [self._store.successor(part, rows)] if len(rows) else []
+        return [self._store.successor(replace(part, kept=types), rows)] if len(rows) else []
 
 
 def rejected_revised(

@@ -19,12 +19,13 @@ from postcrunch.engine.executors import Outcome
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.tasks import Span, Task
 from postcrunch.errors import PostcrunchError
+from postcrunch.model import kept
 from postcrunch.model.ledger import Ledger, Rejection
 from postcrunch.native import Int64s, kernel
 from postcrunch.native.arrays import string, to_arrow, to_numpy, whole
 from postcrunch.native.primitives import get, put
 from postcrunch.store import Part, Store
-from postcrunch.store.parts import conformed, fault_in, write_part
+from postcrunch.store.parts import fault_in, write_part
 
 
 def _codes(column: pa.ChunkedArray) -> Int64s:
@@ -74,8 +75,8 @@ def last_sightings(accounts: pa.Table) -> pa.Table:
 class Stage:
     """`versions` tells each file as it is now from the same file at any other time."""
 
-    def __init__(self, store: Store, versions: dict[str, str]) -> None:
-        self._store, self._versions = store, versions
+    def __init__(self, store: Store, versions: dict[str, str], own: tuple[str, ...]) -> None:
+        self._store, self._versions, self._own = store, versions, own
         self._idle, self._writers, self._closed = threading.Condition(), 0, False
 
     def close(self) -> None:
@@ -99,7 +100,7 @@ class Stage:
 
     def _name(self, task: Task) -> str:
         paths = [task.path] if isinstance(task, Span) else [x.path for x in task.entries]
-        about = repr((task, [self._versions[path] for path in paths]))
+        about = repr((task, [self._versions[path] for path in paths], self._own, model.VERSION))
         digest = hashlib.sha256(about.encode(errors="replace")).hexdigest()[:12]
         return f"{self._store.prefix}{task.number:08d}-{digest}"
 
@@ -111,12 +112,13 @@ class Stage:
 
         def keep(batch: Batch) -> Part | None:
             table, platform, rows = batch
-            rows = conformed(table, platform, last_sightings(rows) if table == "accounts" else rows)
-            if not len(rows):
+            if not len(rows := last_sightings(rows) if table == "accounts" else rows):
                 return None
+            own = {x: kept.SPELLED for x in self._own if table == "posts"}
+            rows = rows.rename_columns({kept.KEPT + x: kept.outside(x) for x in own})
             name = f"{prefix}-{next(numbers)}.parquet"
             with self._writing():
-                part = write_part(self._store.staging, name, table, platform, rows)
+                part = write_part(self._store.staging, name, table, platform, rows, own)
             if table == "rejected":  # its batch names a file where the others name a platform
                 return dataclasses.replace(part, platform="", tail_of=platform)
             return part
@@ -134,13 +136,13 @@ class Stage:
     def finished(self, task: Task) -> Outcome | None:
         """What an earlier try left, if all of it is still sound."""
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
-            first, end, fields, kept = json.loads(self._receipt(task).read_bytes())
+            first, end, fields, written = json.loads(self._receipt(task).read_bytes())
             fields |= {
                 name: Counter(fields[name])
                 for name in ("bad_values", "unfinished", "columns_found")
             }
             fields["rejections"] = [Rejection(*x) for x in fields["rejections"]]
-            parts = [Part(**part) for part in kept]
+            parts = [Part(**part) for part in written]
             if not any(fault_in(self._store.staged(part), part) for part in parts):
                 return Outcome(task, parts, Ledger(**fields), first, end, worker="an earlier run")
         return None

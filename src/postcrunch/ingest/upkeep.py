@@ -7,11 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from postcrunch.store import Part, Store
-from postcrunch.store.manifest import TABLES, VERSION
+from postcrunch.store.manifest import TABLES
 from postcrunch.store.parts import fault_in, read_part
 
 PATIENCE_SECONDS = 60  # for readers of the files that a commit replaces
-FULL_PART_BYTES = 32 << 20
+FULL_PART_BYTES, SMALL_PART_BYTES, MOST_SMALL_PARTS = 32 << 20, 3 << 20, 8
 # A file that is read again from its start is rejected again in the same places.
 REJECTED_QUERY = """
     select source, place, cause, decode(raw, 'replace') as raw
@@ -24,7 +24,7 @@ def info(folder: str) -> dict[str, Any]:
         store.check_at_a_glance()
     rows = {table: manifest.rows(table) for table in TABLES}
     return {
-        "format_version": VERSION,
+        "format_version": manifest.version,
         "commits": manifest.generation,
         "source_files": len(manifest.sources),
         "parts": len(manifest.parts),
@@ -66,4 +66,16 @@ def compact(folder: str) -> dict[str, int]:
 def _joined(store: Store, parts: list[Part]) -> Part:
     if len(parts) == 1:
         return parts[0]
-    return store.successor(parts[0], pa.concat_tables(read_part(store.checked(x)) for x in parts))
+    tables = [read_part(store.checked(part)) for part in parts]
+    own = {name: kind for part in parts for name, kind in part.kept.items()}
+    rows = pa.concat_tables(tables, promote_options="default")  # older parts lack some columns
+    return store.successor(dataclasses.replace(parts[0], kept=own), rows)
+
+
+def with_crumbs_joined(store: Store, parts: list[Part]) -> list[Part]:
+    """Each part costs every later ingest and question a little, so small ones do not pile up."""
+    committed, joined = {part.path for part in store.manifest.parts}, dict[str, list[Part]]()
+    for run in _runs([x for x in parts if x.path in committed and x.size < SMALL_PART_BYTES]):
+        if len(run) >= MOST_SMALL_PARTS:
+            joined |= {part.path: [] for part in run} | {run[0].path: [_joined(store, run)]}
+    return [x for part in parts for x in joined.get(part.path, [part])]

@@ -133,17 +133,21 @@ class Dataset(Methods):
         return files
 
     @takes(shared_options)
-    def ingest(self, store: File, topics: bool = False, **options: Unpack[Keywords]) -> Ledger:
+    def ingest(
+        self, store: File, topics: bool = False, refresh: bool = False, **options: Unpack[Keywords]
+    ) -> Ledger:
         """Add to `store` whatever it does not hold yet. `topics` prepares it for `trends`.
+
+        `refresh` reads the sources again though the store knows them; with none, all that it knows.
 
         >>> tweets.ingest("another store").posts
         1000
         """
-        from postcrunch.ingest.adding import ingest
+        from postcrunch.ingest.planning import ingest
         from postcrunch.library.topics import update_topics
 
         with running(self._plan(options)) as run:
-            self.ledger, self.notes = ingest(run, os.fspath(store))
+            self.ledger, self.notes = ingest(run, os.fspath(store), refresh)
             warn(run, self.ledger)
         update_topics(os.fspath(store), run.options, topics)
         return self.ledger

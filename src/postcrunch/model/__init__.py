@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+VERSION = 2
 TEXT, COUNT, NUMBER, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 TIME = pa.timestamp("us", "UTC")
 

@@ -10,10 +10,11 @@ from typing import Annotated, Any, Literal
 from postcrunch.dialects import Hints
 from postcrunch.dialects.column_names import check_fields
 from postcrunch.errors import InputError
-from postcrunch.options.declaration import Declaration, Option
+from postcrunch.options.declaration import Declaration, Names, Option
 from postcrunch.options.filters import Filter, Filters, Period
 
 MIN_MEMORY, MAX_MEMORY, MAX_CHUNK = 200_000_000, 10**15, 1 << 30
+MAX_KEPT = 100
 Progress = Callable[[int, int | None], None]
 
 
@@ -55,6 +56,10 @@ class ReadOptions(Declaration):
     column: Annotated[
         Mapping[str, str], Option("Which column or key holds a field.", "FIELD=NAME")
     ] = field(default_factory=dict)
+    keep: Annotated[
+        Names,
+        Option("Carry this column, or dotted JSON path, into posts, sql and a store.", "NAME"),
+    ] = ()
     date_format: Annotated[
         str | None, Option("For unusual dates, such as '%d/%m/%Y %H:%M'.", "FORMAT")
     ] = None
@@ -69,15 +74,16 @@ class ReadOptions(Declaration):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_fields(self.hints.column)
+        if len(self.keep) > MAX_KEPT or not all(0 < len(x.strip()) <= 200 for x in self.keep):
+            raise InputError(f"--keep takes up to {MAX_KEPT} names, each of 1 to 200 characters")
         if (self.account or self.relation) and not re.fullmatch("[0-9]+", str(self.account)):
             raise InputError("--account is an account's numeric id, and --relation needs one")
 
     @property
     def hints(self) -> Hints:
         account = None if self.account is None else str(self.account)
-        return Hints(
-            tuple(dict(self.column or {}).items()), self.date_format, account, self.relation
-        )
+        column = tuple(dict(self.column or {}).items())
+        return Hints(column, self.date_format, account, self.relation)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,7 +27,7 @@ LONGEST_DAYS = {"hour": 3, "day": 400, "week": 2500, "month": float("inf")}
 LEDGER = {
     "read": "Records in the input",
     "posts": "Counted here, each once",
-    "duplicates": "Later copies of a post",
+    "duplicates": "Other copies and earlier versions of a post",
     "filtered": "Left out by a filter or a rule",
     "other": "Sound records that are no post",
     "rejected": "Damaged records",

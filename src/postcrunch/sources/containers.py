@@ -79,7 +79,7 @@ class Opener:
             if entry.number is None:
                 path = entry.path if entry.size and not entry.member else None
                 sibling = functools.partial(_file_beside, entry.path)
-                stream = Stream(self._blocks(entry))
+                stream = Stream(entry.opened or self._blocks(entry))
                 yield from self._unpack(Document(entry.name, stream, entry.named, sibling, path), 0)
             elif archive := self._zip_at(entry.path):
                 member = archive.infolist()[entry.number]

@@ -3,7 +3,7 @@
 import glob
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,10 +24,12 @@ class Entry(NamedTuple):
     offset: int | None = None  # of a tar member; a zip member has a number instead
     number: int | None = None
     stamp: Stamp | None = None  # of the whole file at `path`
+    opened: Iterable[bytes] | None = None  # the blocks of a pipe that has been looked into
+    stands_for: str = ""  # if it is a temporary file, what messages call it
 
     @property
     def name(self) -> str:
-        outer = "standard input" if self.path == STDIN else self.path
+        outer = "standard input" if self.path == STDIN else self.stands_for or self.path
         return f"{outer}/{self.member}" if self.member else outer
 
 

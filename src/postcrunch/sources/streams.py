@@ -8,12 +8,13 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 BLOCK_BYTES = 1 << 20
 HEAD_BYTES = 1 << 20  # what a format is told by
 
 Blocks = Iterator[bytes]
+Item = TypeVar("Item")
 
 
 class Stream(io.RawIOBase):
@@ -116,9 +117,9 @@ def as_utf8(stream: Stream) -> Stream:
     return Stream(text.encode() for text in texts)
 
 
-def read_ahead(blocks: Blocks, count: int = 16) -> Blocks:
+def read_ahead(blocks: Iterator[Item], count: int = 16) -> Iterator[Item]:
     """Make the next blocks on another thread while the caller works on these."""
-    ready: queue.Queue[bytes | BaseException | None] = queue.Queue(count)
+    ready: queue.Queue[Item | BaseException | None] = queue.Queue(count)
     abandoned = threading.Event()
 
     def produce() -> None:

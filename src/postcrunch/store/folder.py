@@ -132,7 +132,7 @@ class Store:
     def successor(self, part: Part, rows: pa.Table) -> Part:
         """A staged part that holds these rows in the place of another."""
         name = f"{self.prefix}{os.urandom(8).hex()}.parquet"
-        written = write_part(self.staging, name, part.table, part.platform, rows)
+        written = write_part(self.staging, name, part.table, part.platform, rows, part.kept)
         return dataclasses.replace(written, tail_of=part.tail_of)
 
     def commit(self, manifest: Manifest) -> None:
@@ -159,7 +159,8 @@ class Store:
 
     def tidy(self, patience_seconds: float = 0, *, despite_readers: bool = False) -> int:
         """Remove what the manifest does not list. Returns how many files readers still hold."""
-        shutil.rmtree(self.staging)
+        with contextlib.suppress(FileNotFoundError):
+            shutil.rmtree(self.staging)
         strays = self._strays()
         if strays and not self._readers_leave(patience_seconds) and not despite_readers:
             return len(strays)

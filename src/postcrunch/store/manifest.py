@@ -8,7 +8,7 @@ from typing import Any
 from postcrunch import model
 from postcrunch.errors import InputError, PostcrunchError
 
-FORMAT, VERSION = "postcrunch-store", 1
+FORMAT, VERSION = "postcrunch-store", 2
 TABLES = (*model.SCHEMAS, "rejected")
 FOOTER = ""  # among a part's `checks`
 
@@ -26,6 +26,8 @@ class Part:
     unnamed_authors: bool = False  # some posts have no author id
     positions: list[int] = field(default_factory=list)  # the lowest and highest
     tail_of: str = ""  # the file whose half-written last record this is
+    schema: int = 1  # the version of the model that it was written with
+    kept: dict[str, str] = field(default_factory=dict)  # the user's own columns, and their types
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class SourceState:
 
 @dataclass
 class Manifest:
+    version: int = VERSION  # as it was read. It is always written in the newest.
     generation: int = 0
     committed: int = 0  # in seconds since 1970
     tasks: int = 0  # how many task numbers the positions of stored rows use
@@ -62,15 +65,19 @@ class Manifest:
     def platforms(self) -> list[str]:
         return sorted({part.platform for part in self.parts} - {""})
 
+    @property
+    def kept(self) -> dict[str, str]:
+        return {name: kind for part in self.parts for name, kind in part.kept.items()}
+
     def encode(self) -> bytes:
-        body = json.dumps({"format": FORMAT, "version": VERSION} | vars(self), default=vars)
+        body = json.dumps({"format": FORMAT} | vars(self) | {"version": VERSION}, default=vars)
         return f'{body[:-1]}, "crc32": {zlib.crc32(body[:-1].encode())}}}\n'.encode()
 
     @classmethod
     def decode(cls, data: bytes, folder: str) -> "Manifest":
         try:
             fields: dict[str, Any] = json.loads(data)
-            version = fields.pop("version")
+            version = fields["version"]
             if version > VERSION:
                 raise InputError(
                     f"the store {folder} has format version {version}, and this postcrunch reads "

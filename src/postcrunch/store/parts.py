@@ -11,12 +11,20 @@ import pyarrow.compute as pc
 from zlib_ng.zlib_ng import crc32
 
 from postcrunch import model
+from postcrunch.model import kept
 from postcrunch.native.arrays import string
 from postcrunch.store import disk
 from postcrunch.store.manifest import FOOTER, Part
 
-_FEW_VALUES = ["platform", "kind", "langs.list.element", "client"]
-_FEW_VALUES += ["place_name", "place_type", "place_country", "source", "cause"]
+_FEW_VALUES = ["platform", "kind", "langs.list.element", "client", "community"]
+_FEW_VALUES += [
+    "place_name",
+    "place_type",
+    "place_country",
+    "media.list.element.type",
+    "source",
+    "cause",
+]
 
 
 def schema_of(table: str) -> pa.Schema:
@@ -25,8 +33,8 @@ def schema_of(table: str) -> pa.Schema:
     return model.SCHEMAS[table].append(pa.field(model.ORDER, model.COUNT))
 
 
-def conformed(table: str, platform: str, rows: pa.Table) -> pa.Table:
-    """Every column of the table, in its order and of its type."""
+def _conformed(table: str, platform: str, rows: pa.Table, own: Iterable[str]) -> pa.Table:
+    """Every column of the table, in its order and of its type, and then the user's own."""
 
     def column(field: pa.Field) -> pa.Array:
         if field.name in rows.schema.names:
@@ -35,15 +43,17 @@ def conformed(table: str, platform: str, rows: pa.Table) -> pa.Table:
             return pa.repeat(string(platform), len(rows))
         return pa.nulls(len(rows), field.type)
 
-    schema = schema_of(table)
+    schema = pa.schema([*schema_of(table), *(rows.field(kept.outside(x)) for x in own)])
     return pa.Table.from_arrays([column(field) for field in schema], schema=schema)
 
 
-def write_part(folder: Path, name: str, table: str, platform: str, rows: pa.Table) -> Part:
+def write_part(
+    folder: Path, name: str, table: str, platform: str, rows: pa.Table, own: kept.Types
+) -> Part:
     """One row group, so that each column is one stretch of bytes with one checksum."""
     import pyarrow.parquet as pq
 
-    sink = pa.BufferOutputStream()
+    rows, sink = _conformed(table, platform, rows, own), pa.BufferOutputStream()
     pq.write_table(
         rows,
         sink,
@@ -58,12 +68,12 @@ def write_part(folder: Path, name: str, table: str, platform: str, rows: pa.Tabl
     starts: dict[str, int] = {}
     end = 0
     for chunk in map(group.column, range(group.num_columns)):
-        starts.setdefault(chunk.path_in_schema.partition(".")[0], end)
+        starts.setdefault(chunk.path_in_schema.partition(".list.element")[0], end)
         end = (chunk.dictionary_page_offset or chunk.data_page_offset) + chunk.total_compressed_size
     starts[FOOTER] = end
     spans = zip(starts.items(), [*list(starts.values())[1:], len(data)], strict=True)
     checks = {x: [at, stop - at, crc32(memoryview(data)[at:stop])] for (x, at), stop in spans}
-    about: dict[str, Any] = {}
+    about: dict[str, Any] = {"schema": model.VERSION, "kept": own}
     if table != "rejected":
         about["positions"] = _bounds(rows[model.ORDER])
     if table == "posts":

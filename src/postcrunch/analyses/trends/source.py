@@ -8,6 +8,7 @@ import pyarrow as pa
 from postcrunch.analyses.people import MENTIONED
 from postcrunch.analyses.trends import layout, mentions
 from postcrunch.analyses.trends.period import Period
+from postcrunch.engine import visibility
 from postcrunch.engine.reading import TASK_BITS
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
@@ -21,7 +22,7 @@ class Source:
     def __init__(self, db: Tables, period: Period) -> None:
         self._db, self.period, options, store = db, period, db.options, db.store
         # The layout has the platforms' own tags, and no deleted posts.
-        has_deleted = options.keep_deleted and store and store.manifest.of("deletions")
+        has_deleted = options.keep_deleted and db.holds & visibility.NEEDS_BESIDE.keys()
         usable = store if options.tag_rule == "entities" and not has_deleted else None
         self._layout = db.once(lambda: layout.stored_layout(usable))
         self._complete = usable and self._layout.covered == usable.manifest.tasks << TASK_BITS

@@ -1,0 +1,94 @@
+"""A pipe that may never end, as a series of files of whole lines."""
+
+import itertools
+import os
+import re
+import stat
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from queue import Empty, Queue
+from threading import Thread
+
+from postcrunch.errors import InputError
+from postcrunch.sources.entries import STDIN, Entry
+from postcrunch.sources.streams import BLOCK_BYTES, Blocks
+
+PORTION_BYTES, PORTION_SECONDS = 256 << 20, 2.0
+LONGEST_LINE_BYTES = 64 << 20
+PATIENCE_SECONDS = 0.2  # for a block, before looking at the clock
+_WHOLE_RECORD = re.compile(rb'(?:\xef\xbb\xbf)?\s*"?\{[^\n]*\}"?[ \t\r]*\n')
+
+
+def is_live(entry: Entry) -> bool:
+    """A file that stands in for standard input has an end."""
+    return entry.size is None and not (entry.path == STDIN and stat.S_ISREG(os.fstat(0).st_mode))
+
+
+def _arrivals(entry: Entry) -> Blocks:
+    """Each block as it comes, and an empty one whenever none has come for a while."""
+    ready: Queue[bytes | OSError] = Queue(32)
+
+    def receive() -> None:
+        try:
+            descriptor = os.dup(0) if entry.path == STDIN else os.open(entry.path, os.O_RDONLY)
+            with os.fdopen(descriptor, "rb", 0) as pipe:
+                while block := pipe.read(BLOCK_BYTES):
+                    ready.put(block)
+            ready.put(b"")
+        except OSError as error:
+            ready.put(error)
+
+    Thread(target=receive, daemon=True).start()
+    while True:
+        try:
+            block = ready.get(timeout=PATIENCE_SECONDS)
+        except Empty:
+            yield b""
+            continue
+        if isinstance(block, OSError):
+            raise InputError(f"{entry.name}: {block.strerror}") from block
+        if not block:
+            return
+        yield block
+
+
+def looked_into(entry: Entry) -> tuple[Entry, bool]:
+    """The same pipe, and whether it has a whole record on its first line."""
+    blocks, head = _arrivals(entry), bytearray()
+    for block in blocks:
+        head += block
+        if (b"\n" in block and b"\n" in head.lstrip()) or len(head) > LONGEST_LINE_BYTES:
+            break
+    opened = itertools.chain([bytes(head)], blocks)
+    if _WHOLE_RECORD.match(head):
+        return entry._replace(opened=opened), True
+    return entry._replace(opened=filter(None, opened)), False
+
+
+def portions(entry: Entry, folder: Path) -> Iterator[Entry]:
+    """A file ends when it is large, or when its first line has waited long enough."""
+    blocks, rest, lines = iter(entry.opened or ()), b"", 0
+    for number in itertools.count():
+        path, has_ended, due = folder / f"portion-{number}", True, None
+        name = f"{entry.name} after line {lines:,}" if lines else entry.name
+        with path.open("wb") as file:
+            file.write(rest)
+            whole = 0  # where the last whole line ends
+            for block in blocks:
+                file.write(block)
+                if (end := block.rfind(b"\n") + 1) or not whole:
+                    whole = end and file.tell() - len(block) + end
+                    lines += block.count(b"\n")
+                due = due or (whole and time.monotonic() + PORTION_SECONDS)
+                if whole >= PORTION_BYTES or (due and time.monotonic() > due):
+                    has_ended = False
+                    break
+            size = file.tell() if has_ended else whole
+        with path.open("rb") as written:
+            written.seek(size)
+            rest = written.read()
+        if size:
+            yield Entry(str(path), size, named=True, stands_for=name)
+        if has_ended:
+            return
