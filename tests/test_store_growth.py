@@ -94,7 +94,7 @@ def test_an_open_pipe_is_committed_as_it_goes(tmp_path):
     with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(lines[0] + lines[1][:30])
         wait_for_posts(store, 1)
-        process.stdin.write(lines[1][30:] + b'{"id_str": oops}\n' + lines[0])
+        process.stdin.write(lines[1][30:] + b'{"id_str": "7\n' + lines[0])
         wait_for_posts(store, 2)
         assert "another process is writing" in cli("store", "compact", store, code=1).errors
         said = process.communicate(lines[2].strip())[1].decode()
