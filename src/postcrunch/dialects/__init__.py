@@ -10,7 +10,9 @@ from postcrunch.dialects.base import (
     accounts,
     deletions,
     edges,
+    notices,
     posts,
+    versions,
 )
 
 __all__ = [
@@ -23,5 +25,7 @@ __all__ = [
     "accounts",
     "deletions",
     "edges",
+    "notices",
     "posts",
+    "versions",
 ]

@@ -2,27 +2,64 @@
 
 from collections.abc import Iterator
 
-from postcrunch.dialects import values
-from postcrunch.dialects.base import Dialect, Hints, Reading, accounts, posts
+from postcrunch.dialects import media, values
+from postcrunch.dialects.base import (
+    Dialect,
+    Hints,
+    Reading,
+    Table,
+    accounts,
+    actors,
+    local_ids,
+    posts,
+)
 from postcrunch.dialects.mastodon import PLATFORM, links_in
 from postcrunch.scan import Column, Path, Test, struct
 
 EVERYONE = r'(#|"|as:)Public"'
+_SERVER = r"https?://[^/]+"
+# Newer Mastodon accounts have a number in their address, where older ones have their name.
+_NUMBERED = rf"^(?P<x>{_SERVER})/ap/users/\d+$"
+# A server's numbers are its own. Only those made from the clock, since 2017, will not be another's.
+_OWN_NUMBER = rf"^{_SERVER}/(?:ap/)?users/[^/]+/statuses/(?P<x>\d{{17,}})(?:/activity)?$"
 
 
-def profile_of(actor: Path) -> Column:
-    """The API knows `https://host/users/name` as `https://host/@name`."""
-    return values.replaced(actor.text(), r"^(https?://[^/]+)/users/([^/]+)$", r"\1/@\2")
+def _named_profile(actor: Column, name: Column) -> Column:
+    """Null unless the actor is a numbered one."""
+    return values.joined(values.matched(actor, _NUMBERED), "/@", name)
 
 
-def handle_of(actor: Path) -> Column:
-    return values.replaced(actor.text(), r"^https?://([^/]+)/(?:.*/)?@?([^/]+)$", r"\2@\1")
+def profile_of(actor: Column, name: Column | None = None) -> Column:
+    """The API knows `https://host/users/name` as `https://host/@name`.
+
+    A numbered actor keeps its address unless the record has its name.
+    """
+    profile = values.replaced(actor, rf"^({_SERVER})/users/([^/]+)$", r"\1/@\2")
+    return values.either(_named_profile(actor, name), profile) if name else profile
 
 
-def _author_in(status: Path) -> Column:
-    """The profile that a status's address starts with, on servers that spell it so."""
-    address = values.replaced(status.text(), "/users/", "/@")
-    return values.matched(address, r"^(?P<x>https?://[^/]+/@[^/]+)/")
+def _is_named(profile: Column) -> Test:
+    return ~values.contains(profile, _NUMBERED)
+
+
+def handle_of(profile: Column) -> Column:
+    named = values.only(profile, _is_named(profile))
+    return values.replaced(named, r"^https?://([^/]+)/(?:.*/)?@?([^/]+)$", r"\2@\1")
+
+
+def _actor_table(rows: Path, actor: Column, name: Column) -> Table:
+    profile = _named_profile(actor, name)
+    return actors(PLATFORM, rows, id=profile, actor_id=actor, handle=handle_of(profile))
+
+
+def _actor_in(status: Path) -> Column:
+    """The actor that a status's address starts with, on servers that spell it so."""
+    return values.matched(status.text(), rf"^(?P<x>{_SERVER}/(?:@|(?:ap/)?users/)[^/]+)/")
+
+
+def _text(path: Path) -> Column:
+    """Null for an object, which ActivityPub allows wherever it allows an address."""
+    return path.where(path.begins('"')).text()
 
 
 def _addressed(activity: Path, pattern: str) -> Test:
@@ -46,40 +83,66 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     note_id, actor = note["id"] | note.where(note.begins('"')), actor["id"] | actor
     marked = note["tag"].items()
     tags, people = (marked.where(marked["type"].equals(x)) for x in ("Hashtag", "Mention"))
-    person = struct(
-        id=profile_of(people["href"]), handle=values.replaced(people["name"].text(), "^@", "")
+    href, mentioned = people["href"].text(), values.replaced(people["name"].text(), "^@", "")
+    mentioned_name = values.matched(mentioned, "^(?P<x>[^@/]+)")
+    person = struct(id=profile_of(href, mentioned_name), handle=mentioned)
+    own = note.where(~boosted)
+    url, files = values.absolute(_text(own["url"])), note["attachment"].items()
+    name = values.matched(url, rf"^{_SERVER}/@(?P<x>[^@/]+)/")
+    id, author = (note_id.where(~boosted) | activity["id"]).text(), profile_of(actor.text(), name)
+    replied, reposted = (
+        profile_of(_actor_in(x)) for x in (own["inReplyTo"], note_id.where(boosted))
     )
-    quoted, nothing = note.any("quote", "quoteUri", "quoteUrl"), note.where(~note.exists()).text()
+    quoted, nothing = note.any("quote", "quoteUri", "quoteUrl"), values.missing(note).text()
     yield posts(
         PLATFORM,
         activity,
-        id=note_id.where(~boosted) | activity["id"],
+        id=id,
         created_at=activity["published"] | note["published"],
         kind=values.kind(repost=boosted, reply=note.has("inReplyTo"), quote=quoted.exists()),
-        author_id=profile_of(actor),
-        author_handle=handle_of(actor),
+        author_id=author,
+        author_handle=handle_of(author),
         text=values.from_html(note["content"]),
         langs=values.single(values.matched(note["contentMap"].raw(), r'^\{\s*"(?P<x>[\w-]+)"')),
         tags=marked.collect(tags["name"].text()),
         mentions=marked.collect(person),
         links=values.titled_links(links_in(note["content"]), nothing, nothing),
-        reply_to_id=note["inReplyTo"].where(~boosted),
-        reply_to_author_id=_author_in(note["inReplyTo"].where(~boosted)),
+        reply_to_id=own["inReplyTo"],
+        reply_to_author_id=replied,
         repost_of_id=note_id.where(boosted),
-        repost_of_author_id=_author_in(note_id.where(boosted)),
+        repost_of_author_id=reposted,
         quote_of_id=quoted,
         likes=note["likes.totalItems"],
         reposts=note["shares.totalItems"],
         public=values.truth(_addressed(activity, EVERYONE)),
+        conversation_id=_text(own.any("conversation", "context")),
+        community=_text(note["audience"]),
+        url=url,
+        media=files.collect(media.medium(_text(files["mediaType"]), _text(files["url"]))),
+        reply_to_author_handle=handle_of(replied),
+        repost_of_author_handle=handle_of(reposted),
+        quote_of_author_id=profile_of(_actor_in(quoted)),
+        edited_at=own["updated"],
     )
-    seen_at = activity["published"]
-    yield accounts(PLATFORM, actor, id=profile_of(actor), handle=handle_of(actor), seen_at=seen_at)
-    owner = record.keep(record.has("preferredUsername"))
+    number = values.matched(id, _OWN_NUMBER)
+    numbered = activity.where(values.contains(id, _OWN_NUMBER))
+    yield local_ids(PLATFORM, numbered, id=id, local_id=number, author_id=author)
+    named, seen_at = actor.where(_is_named(author)), activity["published"]
+    yield accounts(PLATFORM, named, id=author, handle=handle_of(author), seen_at=seen_at)
+    yield _actor_table(activity, actor.text(), name)
+    yield _actor_table(people, href, mentioned_name)
+    yield from _owner_tables(record.keep(record.has("preferredUsername")))
+
+
+def _owner_tables(owner: Path) -> Iterator[Table]:
+    actor, name = owner["id"].text(), owner["preferredUsername"].text()
+    profile = profile_of(actor, name)
+    yield _actor_table(owner, actor, name)
     yield accounts(
         PLATFORM,
         owner,
-        id=profile_of(owner["id"]),
-        handle=handle_of(owner["id"]),
+        id=profile,
+        handle=handle_of(profile),
         name=owner["name"],
         created_at=owner["published"],
         description=values.from_html(owner["summary"]),

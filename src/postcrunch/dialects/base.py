@@ -17,6 +17,8 @@ from postcrunch.sources.containers import Document
 WRAPPERS = ("doc", "json", "tweet", "_source")
 ENVELOPES = ("rows", "statuses", "results", "orderedItems", "feed", "posts")
 
+EMPTY_PAGE: dict[str, Any] = {"statuses": []}  # what `rewrite` gives for a page with no items
+
 Value = Path | Column  # a path is decoded as its column's type in the model
 
 
@@ -57,7 +59,10 @@ Reading = Table | Page | Broken
 
 
 def posts(platform: str | Column, rows: Path, **columns: Value) -> Table:
-    """`bare_text` is the text of posts that have no entity data: their tags are found in it."""
+    """`bare_text` is the text of posts that have no entity data: their tags are found in it.
+
+    So are their mentions and links, unless `bare_links` is a text of its own for the links.
+    """
     return Table("posts", platform, rows, columns)
 
 
@@ -80,6 +85,14 @@ def notices(platform: str, rows: Path, **columns: Value) -> Table:
 def versions(platform: str | Column, rows: Path, id: Value, first_id: Value) -> Table:
     """Give no rows for a post that was never edited: every question reads this table."""
     return Table("versions", platform, rows, {"id": id, "first_id": first_id})
+
+
+def local_ids(platform: str, rows: Path, **columns: Value) -> Table:
+    return Table("local_ids", platform, rows, columns)
+
+
+def actors(platform: str, rows: Path, **columns: Value) -> Table:
+    return Table("actors", platform, rows, columns)
 
 
 @dataclass(frozen=True)

@@ -7,32 +7,33 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from postcrunch.dialects import values
+from postcrunch.dialects import media, values
 from postcrunch.dialects.base import (
     Dialect,
     Hints,
     Page,
     Reading,
     Table,
-    Value,
     accounts,
     edges,
     posts,
 )
 from postcrunch.dialects.values import either_case
 from postcrunch.native.arrays import to_arrow, to_numpy
-from postcrunch.scan import Column, Path, Test, apply, struct
+from postcrunch.scan import Column, Path, Rows, Test, apply, struct
 
 PLATFORM = "bluesky"
 EARLIEST = 1_136_073_600_000_000  # 2006
 DAY = 86_400_000_000
+PERMALINK = r"^at://([^/]+)/app\.bsky\.feed\.post/", r"https://bsky.app/profile/\1/post/"
+PICTURES, VIDEOS = "https://cdn.bsky.app/img/feed_fullsize/plain/", "https://video.bsky.app/watch/"
 
 
 def author_of(uri: Path) -> Column:
     return values.matched(uri.text(), r"^at://(?P<x>[^/]+)")
 
 
-def believable_time(claimed: Path, seen: Path) -> Column:
+def believable_time(claimed: Path, seen: Column) -> Column:
     """`createdAt` is whatever the client says, so an impossible one gives way to the seen time."""
 
     def choose(said: pa.Array, saw: pa.Array) -> pa.Array:
@@ -41,11 +42,44 @@ def believable_time(claimed: Path, seen: Path) -> Column:
         believed &= ~seen_known | (times <= limits + DAY)
         return to_arrow(limits + (times - limits) * believed, believed | seen_known).view(said.type)
 
-    return apply(choose, claimed.time(zoned=True, quiet=True), seen.time())
+    return apply(choose, claimed.time(zoned=True, quiet=True), seen)
 
 
-def content_columns(record: Path, repost: Test) -> dict[str, Value]:
-    """What an `app.bsky.feed.post` record says."""
+def _embedded(embed: Path) -> tuple[Rows, Path]:
+    """The pictures, and what may be a video. Beside a quote they are one step further in."""
+    shown = embed["media"] | embed
+    return shown.any("images", "items").items(), shown
+
+
+def _as_media(pictures: Rows, address: Column, video: Path, playlist: Column) -> Column:
+    def medium(rows: Path, kind: str, url: Column) -> Column:
+        return media.medium(values.only(values.constant(rows, kind), rows.exists()), url)
+
+    photos = pictures.collect(medium(pictures, "photo", address))
+    return values.either(photos, values.single(medium(video, "video", playlist)))
+
+
+def _recorded_media(record: Path, did: Column) -> Column:
+    """A record names each file by its hash. These are the addresses that a view would give."""
+    pictures, shown = _embedded(record["embed"])
+    picture, video = (
+        x.any("ref.$link", "ref.link", "cid").text() for x in (pictures["image"], shown["video"])
+    )
+    owner = values.spread(did, pictures)
+    address = values.joined(PICTURES, owner, "/", picture, "@jpeg")
+    escaped = values.replaced(values.only(did, shown.has("video")), ":", "%3A")
+    playlist = values.joined(VIDEOS, escaped, "/", video, "/playlist.m3u8")
+    return _as_media(pictures, address, shown["video"], playlist)
+
+
+def _viewed_media(view: Path) -> Column:
+    pictures, shown = _embedded(view["embed"])
+    playlist = shown["playlist"]
+    return _as_media(pictures, pictures["fullsize"].text(), playlist, playlist.text())
+
+
+def content_columns(record: Path, uri: Column, did: Column, repost: Test) -> dict[str, Column]:
+    """What the `app.bsky.feed.post` record of this URI and author says."""
     facets = record["facets"].items()
     features = facets["features"].items()
 
@@ -62,19 +96,24 @@ def content_columns(record: Path, repost: Test) -> dict[str, Value]:
     parent = record["reply.parent.uri"].where(~repost)
     quoted = record["embed.record.record.uri"] | record["embed.record.uri"]
     quoted = quoted.where(values.contains(quoted.text(), r"/app\.bsky\.feed\.post/") & ~repost)
-    nobody = features.where(~features.exists()).text()
+    nobody = values.missing(features).text()
+    thread = values.either(record["reply.root.uri"].text(), values.only(uri, ~parent.exists()))
     return {
         "kind": values.kind(repost=repost, reply=parent.exists(), quote=quoted.exists()),
-        "text": record["text"],
+        "text": record["text"].text(),
         "langs": values.listed(record["langs"]),
         "tags": values.chained(
             gathered(marked("tag", "tag").text()), values.listed(record["tags"])
         ),
         "mentions": gathered(struct(id=marked("mention", "did").text(), handle=nobody)),
         "links": values.titled_links(urls, card["uri"].text(), card["title"].text()),
-        "reply_to_id": parent,
+        "reply_to_id": parent.text(),
         "reply_to_author_id": author_of(parent),
-        "quote_of_id": quoted,
+        "quote_of_id": quoted.text(),
+        "conversation_id": values.only(thread, ~repost),
+        "url": values.absolute(values.replaced(values.only(uri, ~repost), *PERMALINK)),
+        "media": _recorded_media(record, did),
+        "quote_of_author_id": author_of(quoted),
     }
 
 
@@ -120,16 +159,20 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     reason = item["reason"].where(item["reason"].has("by.did"))
     repost, author = reason.exists(), reason["by"] | view["author"]
     seen = either_case(reason, "indexed_at") | either_case(view, "indexed_at")
-    # Older feeds do not name the repost's own record. One account reposts a post only once.
-    stand_in = values.joined(reason["by.did"].text(), " reposts ", view["uri"].where(repost).text())
+    # Older feeds do not name the repost's own record.
+    stand_in = values.repost_id(reason["by.did"].text(), view["uri"].where(repost).text())
+    content = content_columns(view["record"], view["uri"].text(), view["author.did"].text(), repost)
+    content["media"] = values.either(_viewed_media(view), content["media"])
+    replied = item.any("reply.parent.author", "thread.parent.post.author").where(~repost)
+    created_at = either_case(view["record"], "created_at").where(~repost)
     yield posts(
         PLATFORM,
         item,
         id=values.either(reason["uri"].text(), stand_in, view["uri"].text()),
-        created_at=believable_time(either_case(view["record"], "created_at").where(~repost), seen),
+        created_at=believable_time(created_at, seen.time()),
         author_id=author["did"],
         author_handle=author["handle"],
-        **content_columns(view["record"], repost),
+        **content,
         repost_of_id=view["uri"].where(repost),
         repost_of_author_id=view["author.did"].where(repost),
         sentiment=item["sentiment.score"] | item["sentiment"],
@@ -139,6 +182,9 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         public=values.truth(
             ~members_only(view["author.labels"]) & ~members_only(reason["by.labels"])
         ),
+        quotes=either_case(view, "quote_count").where(~repost),
+        reply_to_author_handle=replied["handle"],
+        repost_of_author_handle=view["author.handle"].where(repost),
     )
     yield from (profile_table(x, seen) for x in (view["author"], reason["by"]))
     page = record.keep(~_is_post(record))

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Dialect, Hints, Reading, posts
-from postcrunch.native.arrays import list_offsets, offsets_of, string, to_arrow, to_lists, to_numpy
+from postcrunch.native.arrays import string, to_numpy
 from postcrunch.scan import Path, Test, apply, struct
 
 PLATFORM = "bookmarks"
@@ -17,8 +17,7 @@ WITHOUT_PRIVATE_TAGS = "list_filter(tags, lambda tag: not starts_with(tag, '.'))
 
 def _shown(lists: pa.Array) -> pa.Array:
     private = to_numpy(pc.match_substring_regex(lists.values, r"^[\s#]*\."))
-    offsets = offsets_of(~private)[list_offsets(lists)]
-    return to_lists(offsets, lists.values.filter(to_arrow(~private)), to_numpy(lists.is_valid()))
+    return values.with_items(lists, ~private)
 
 
 def _identity(owner: pa.Array, time: pa.Array, url: pa.Array) -> pa.Array:

@@ -32,6 +32,18 @@ _OTHER_NAMES = {
     "reposts": "public_metrics.retweet_count retweet_count retweets_count retweets",
     "replies": "public_metrics.reply_count reply_count replies_count",
     "client": "source_name source",
+    "community": "subreddit community_name community_id",
+    "permalink": "tweet_url post_url status_url",  # a column called `url` may be any link
+    "views": "public_metrics.impression_count impression_count view_count views_count",
+    "quotes": "public_metrics.quote_count quote_count quotes_count",
+    "media": "attachments.media media_urls media_url",
+    "media_keys": "attachments.media_keys",
+    "reply_to_author_handle": "in_reply_to_username in_reply_to_screen_name to_username",
+    "repost_of_author_handle": "retweeted_username retweeted_user",
+    "quote_of_author_id": "quoted_user_id",
+    "edit_history_tweet_ids": "edit_history_post_ids",
+    "seen_at": "__twarc.retrieved_at retrieved_at retrieved_on collection_time collected_at "
+    "scraped_at",
     "author_name": "author.name user_name",
     "author_description": "author.description user_description",
     "author_location": "author.location user_location",

@@ -28,12 +28,13 @@ from postcrunch.sources.containers import Document
 MAX_TITLE_LINES = 30
 BAD_BYTE = "\N{REPLACEMENT CHARACTER}"
 _JSON_LINE = re.compile(r'\s*(\[?\s*\{|"[^"]*"\s*:)')  # `"_": "Message",` would name a text
-LISTS = ("langs", "tags", "mentions", "links")  # an empty cell says that there are none
-ARRAYS = ("place_box", "point", "references")
+LISTS = ("langs", "tags", "mentions", "links", "media")  # an empty cell says that there are none
+ARRAYS = ("place_box", "point", "references", "media_keys", "edit_history_tweet_ids")
 FLAGS = ("public", "protected", "author_protected")
 NUMBERS = ("lon", "lat", "sentiment")
 COUNTS: tuple[str, ...] = ("likes", "reposts", "replies", "followers", "following", "posts")
 COUNTS += tuple(f"author_{name}" for name in COUNTS)
+COUNTS += ("views", "quotes")
 
 
 def _ungrouped(text: str) -> str:

@@ -20,7 +20,7 @@ LAYOUTS = {
         "a_follows_b": "source_id target_id",
         "a_favorites_b": "source_id target_id post_id",
         "tweet": "id created_at author_id favorited truncated reply_to_author_id reply_to_id "
-        "api_text api_source reply_to_handle",
+        "api_text api_source reply_to_author_handle",
         "twitter_user": _USER + "handle protected followers following posts favourites created_at",
         "twitter_user_profile": _USER + "name short_url location description time_zone utc_offset",
         "twitter_user_style": _USER + _STYLE + "profile_image_url",
@@ -66,7 +66,7 @@ def parse_flat(fields: list[str]) -> dict[str, Any] | None:
             "from_user_id": row["author_id"],
             "in_reply_to_status_id": row["reply_to_id"],
             "in_reply_to_user_id": row["reply_to_author_id"],
-            "in_reply_to_screen_name": row["reply_to_handle"],
+            "in_reply_to_screen_name": row["reply_to_author_handle"],
         }
     if kind.startswith("a_"):
         return row | {"platform": "twitter", "kind": "likes" if "post_id" in row else "follows"}

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import pyarrow.compute as pc
 
-from postcrunch.dialects import values
+from postcrunch.dialects import tweets, values
 from postcrunch.dialects.base import Dialect, Hints, Reading, accounts, deletions, posts
-from postcrunch.dialects.twitter_v1 import PLATFORM, entity_columns, exact_id
+from postcrunch.dialects.tweets import PLATFORM, exact_id
+from postcrunch.dialects.twitter_compliance import account_tables
+from postcrunch.dialects.twitter_v1 import entity_columns
 from postcrunch.native.arrays import to_numpy
 from postcrunch.scan import Column, Path, Test
 
@@ -16,9 +18,8 @@ def id_in(uri: Path) -> Column:
     return values.whole_number(uri.text(), "[:/]")
 
 
-def _replied_account(replied: Path, activity: Path) -> Column:
+def _replied_account(handle: Column, activity: Path) -> Column:
     """A reply names its target by handle. The id is on its first mention, or on its author."""
-    handle = values.matched(replied.text(), r"/(?P<x>[^/]+)/statuses/")
 
     def is_target(name: Path) -> Test:
         return Test(lambda _, *names: to_numpy(pc.equal(*names)), handle, name.text())
@@ -44,11 +45,16 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     replied, quoted = (
         activity[key].where(~shared) for key in ("inReplyTo.link", "twitter_quoted_status.id")
     )
+    shown = body["twitter_quoted_status.id"] | activity["twitter_quoted_status.id"]
     actor, place = activity["actor"], activity["location"]
+    extended = body["long_object.twitter_extended_entities"] | body["twitter_extended_entities"]
+    id, original_id = id_in(activity["id"]), id_in(original["id"])
+    replied_handle = values.matched(replied.text(), r"/(?P<x>[^/]+)/statuses/")
+    history = activity["edit_history.edit_tweet_ids"]
     yield posts(
         PLATFORM,
         activity,
-        id=id_in(activity["id"]),
+        id=id,
         created_at=activity["postedTime"],
         kind=values.kind(repost=shared, reply=replied.exists(), quote=quoted.exists()),
         author_id=id_in(actor["id"]),
@@ -56,10 +62,10 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         text=values.plain(text),
         bare_text=values.plain(text.where(~entities.exists())),
         langs=values.listed(body["twitter_lang"]),
-        **entity_columns(entities),
+        **entity_columns(entities, extended, id, original_id, id_in(shown)),
         reply_to_id=id_in(replied),
-        reply_to_author_id=_replied_account(replied, activity),
-        repost_of_id=id_in(original["id"]),
+        reply_to_author_id=_replied_account(replied_handle, activity),
+        repost_of_id=original_id,
         repost_of_author_id=id_in(original["actor.id"]),
         quote_of_id=id_in(quoted),
         lon=activity["geo.coordinates"][1],
@@ -72,9 +78,15 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         reposts=activity["retweetCount"],
         client=activity["generator.displayName"],
         public=values.truth(activity.exists()),
+        url=tweets.permalink(actor["preferredUsername"].text(), id),
+        reply_to_author_handle=replied_handle,
+        repost_of_author_handle=original["actor.preferredUsername"],
+        quote_of_author_id=id_in(activity["twitter_quoted_status.actor.id"].where(~shared)),
+        edited_at=tweets.edit_time(history, id, activity["postedTime"]),
         api_text=(activity["long_object.body"] | activity["body"]).text(),
         api_source=activity["generator.displayName"].text(),
     )
+    yield tweets.version_table(history)
     for person in (actor, original["actor"], activity["twitter_quoted_status.actor"]):
         yield accounts(
             PLATFORM,
@@ -93,6 +105,9 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         )
     deleted = record["object"].where(record["verb"].equals("delete"))
     yield deletions(PLATFORM, deleted, id_in(deleted["id"]))
+    event = record.keep(record["verb"].begins('"user_') | record["verb"].equals("scrub_geo"))
+    user, up_to = id_in(event.any("actor.id", "object.id")), id_in(event["target.up_to_id"])
+    yield from account_tables(event, event["verb"].equals, user, event["timestampMs"], up_to)
 
 
 DIALECT = Dialect(claims, tables, rank=40, sure_keys=("actor.preferredUsername",))

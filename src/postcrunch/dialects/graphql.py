@@ -1,12 +1,14 @@
-"""X's GraphQL responses and Zeeschuimer's captures of them, rewritten as API v1.1.
+"""The responses that X's own apps get, and Zeeschuimer's captures of them, rewritten as API v1.1.
 
 Tweets sit at a different depth in every kind of response, and their `legacy` block is v1.1 already.
+Before GraphQL, a response held them in `globalObjects`, and its timeline named them by id.
 """
 
 from collections.abc import Iterator
 from typing import Any
 
-from postcrunch.dialects.base import Dialect, Hints
+from postcrunch.dialects.base import EMPTY_PAGE, Dialect, Hints
+from postcrunch.dialects.twitter_v1 import COLLECTED
 from postcrunch.scan import Path, Test
 
 Json = dict[str, Any]
@@ -17,6 +19,12 @@ def _at(thing: Any, *keys: str) -> Json:
     for key in keys:
         thing = thing.get(key) if isinstance(thing, dict) else None
     return thing if isinstance(thing, dict) else {}
+
+
+def _members(thing: Any) -> list[Any]:
+    if isinstance(thing, dict):
+        return list(thing.values())
+    return thing if isinstance(thing, list) else []
 
 
 def _user(result: Json) -> Json:
@@ -31,6 +39,24 @@ def _user(result: Json) -> Json:
     return user | {"id_str": result.get("rest_id")}
 
 
+def _community(result: Json) -> Any:
+    holders = (result, *(_at(result, f"{x}community_relationship") for x in ("", "author_")))
+    found = next(filter(None, (_at(x, "community_results", "result") for x in holders)), {})
+    return found.get("name") or found.get("id_str")
+
+
+def _edit_history(control: Json) -> Json:
+    """A later version has the list inside the first version's block."""
+    return _at(control, "edit_control_initial") or control
+
+
+def _original(legacy: Json) -> Json | None:
+    id = legacy.get("retweeted_status_id_str")
+    if original := _at(legacy, "retweeted_status_result", "result"):
+        return _tweet(original) or {}
+    return _at(legacy, "retweeted_status") or ({"id_str": id} if id else None)
+
+
 def _tweet(result: Json) -> Json | None:
     result = _at(result, "tweet") or result  # TweetWithVisibilityResults
     if not (legacy := _at(result, "legacy")):
@@ -38,7 +64,8 @@ def _tweet(result: Json) -> Json | None:
     authors = (_at(result, "core", key, "result") for key in ("user_results", "user_result"))
     user = _user(next(filter(None, authors), _at(result, "user")))
     note = _at(result, "note_tweet", "note_tweet_results", "result")
-    original = _at(legacy, "retweeted_status_result", "result")
+    older = _at(legacy, "ext_edit_control")
+    older = _at(older, "initial") or _at(older, "edit")
     return legacy | {
         "id_str": result.get("rest_id") or legacy.get("id_str"),
         "user": user | {"id_str": user.get("id_str") or legacy.get("user_id_str")},
@@ -50,31 +77,67 @@ def _tweet(result: Json) -> Json | None:
         }
         if isinstance(note.get("text"), str)
         else None,
-        "retweeted_status": (_tweet(original) or {}) if original else None,
+        "retweeted_status": _original(legacy),
         "quoted_status": _tweet(_at(result, "quoted_status_result", "result")),
+        "ext_views": result.get("views") or legacy.get("ext_views"),
+        "community_name": _community(result),
+        "edit_history": _edit_history(_at(result, "edit_control") or older),
     }
+
+
+def _named(thing: Any, kind: str) -> Iterator[str]:
+    """The ids that an older timeline's entries show, also in a module or behind a tombstone."""
+    if id := _at(thing, kind).get("id"):
+        yield str(id)
+    for member in _members(thing):
+        yield from _named(member, kind)
+
+
+def _joined(objects: Json, id: Any, depth: int = 2) -> Json:
+    """A tweet of `globalObjects` as GraphQL has it. A retweet of a quote is two steps deep."""
+    if depth < 0 or not (legacy := _at(objects, "tweets", str(id))):
+        return {}
+    original, quoted = (
+        {"result": _joined(objects, legacy.get(f"{x}_status_id_str"), depth - 1)}
+        for x in ("retweeted", "quoted")
+    )
+    return {
+        "rest_id": str(id),
+        "legacy": legacy | {"retweeted_status_result": original},
+        "user": _at(objects, "users", str(legacy.get("user_id_str") or legacy.get("user_id"))),
+        "quoted_status_result": quoted,
+    }
+
+
+def _on_timeline(response: Json) -> Iterator[Json]:
+    objects, timeline = _at(response, "globalObjects"), response.get("timeline")
+    ids = dict.fromkeys(_named(timeline, "tweet"))
+    yield from filter(None, (_tweet(_joined(objects, id)) for id in ids))
+    yield from filter(None, (_at(objects, "users", id) for id in _named(timeline, "user")))
 
 
 def _found(thing: Any) -> Iterator[Json]:
     """Tweets and users in document order. Those inside a tweet are its context."""
     if "full_text" in _at(thing, "legacy"):
         yield _tweet(thing) or {}
-    elif isinstance(thing, dict) and thing.get("__typename") == "User" and thing.get("rest_id"):
-        if (user := _user(thing)).get("screen_name"):
+    elif _at(thing, "globalObjects"):
+        yield from _on_timeline(thing)
+    else:
+        is_user = isinstance(thing, dict) and thing.get("__typename") == "User"
+        if is_user and thing.get("rest_id") and (user := _user(thing)).get("screen_name"):
             yield user
-        yield from _found(list(thing.values()))
-    elif isinstance(thing, dict | list):
-        for member in thing.values() if isinstance(thing, dict) else thing:
+        for member in _members(thing):
             yield from _found(member)
 
 
 def rewrite(record: Any) -> list[Json]:
     """A timeline with nothing on it is an empty page, not an unknown format."""
-    return list(_found(record)) or [{"statuses": []}] * ("'instructions'" in repr(record))
+    found = [item | {COLLECTED: record.get(COLLECTED)} for item in _found(record)]
+    return found or [EMPTY_PAGE] * ("'instructions'" in repr(record))
 
 
 def claims(record: Path, _: Hints) -> Test:
-    response = record["data"].begins("{") & ~record.has("text")
+    response = record.any("data", "globalObjects").begins("{") & ~record.has("text")
     return response | (record.has("rest_id") & record.has("legacy"))
 
 

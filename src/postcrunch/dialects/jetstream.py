@@ -3,8 +3,22 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postcrunch import model
 from postcrunch.dialects import values
-from postcrunch.dialects.base import Dialect, Hints, Reading, accounts, deletions, edges, posts
+from postcrunch.dialects.base import (
+    Dialect,
+    Hints,
+    Reading,
+    accounts,
+    deletions,
+    edges,
+    notices,
+    posts,
+)
 from postcrunch.dialects.bluesky import (
     PLATFORM,
     author_of,
@@ -13,7 +27,11 @@ from postcrunch.dialects.bluesky import (
     members_only,
 )
 from postcrunch.dialects.values import either_case
-from postcrunch.scan import Column, Path, Test
+from postcrunch.native.arrays import string, string_buffers, to_arrow, to_numpy
+from postcrunch.scan import Column, Path, Test, apply
+
+_DIGITS = np.zeros(256, np.int64)
+_DIGITS[list(b"234567abcdefghijklmnopqrstuvwxyz")] = range(32)
 
 
 class Change(NamedTuple):
@@ -24,38 +42,57 @@ class Change(NamedTuple):
     is_in: Callable[[str], Test]  # a collection
     record: Path
     operation: Path
-    seen_at: Path
+    seen_at: Column
     handle: Path
+    account: Path  # says whether it is active
 
 
-def _commit(did: Path, commit: Path, operation: str, seen_at: Path, identity: Path) -> Change:
+def _revision_times(revisions: pa.Array) -> pa.Array:
+    """A revision is a TID: 11 digits of microseconds in base 32, then two that name a clock."""
+    valid = to_numpy(pc.match_substring_regex(revisions, "^[2-7ab][2-7a-z]{12}$"))
+    offsets, data = string_buffers(pc.if_else(to_arrow(valid), revisions, string("2" * 13)))
+    digits = _DIGITS[data[offsets[0] : offsets[-1]].reshape(-1, 13)[:, :11]]
+    return to_arrow(digits @ 32 ** np.arange(10, -1, -1), valid).view(model.TIME)
+
+
+def _commit(
+    did: Path, commit: Path, operation: str, seen_at: Column, identity: Path, account: Path
+) -> Change:
     collection = commit["collection"]
     uri = values.joined("at://", did.text(), "/", collection.text(), "/", commit["rkey"].text())
-    parts = commit["record"], commit[operation], seen_at, identity["handle"]
+    parts = commit["record"], commit[operation], seen_at, identity["handle"], account
     return Change(did.text(), uri, collection.equals, *parts)
 
 
 def _of_jetstream(event: Path) -> Change:
-    return _commit(event["did"], event["commit"], "operation", event["time_us"], event["identity"])
+    about = event["time_us"].time(), event["identity"], event["account"]
+    return _commit(event["did"], event["commit"], "operation", *about)
 
 
 def _of_frame(frame: Path) -> Change:
     event = frame["payload"]
-    return _commit(event["did"], event, "operation", event["time"], event["identity"])
+    about = event["time"].time(), event["identity"], event["account"]
+    return _commit(event["did"], event, "operation", *about)
 
 
 def _of_tap(event: Path) -> Change:
-    did, never = event.any("record.did", "identity.did"), event.where(~event.exists())
-    return _commit(did, event["record"], "action", never, event["identity"])
+    did, identity = event.any("record.did", "identity.did"), event["identity"]
+    seen_at = apply(_revision_times, event["record.rev"].text())
+    return _commit(did, event["record"], "action", seen_at, identity, identity)
 
 
 def _of_listing(item: Path) -> Change:
-    uri, never = item["uri"], item.where(~item.exists())
+    uri, never = item["uri"], values.missing(item)
 
     def is_in(collection: str) -> Test:
         return values.contains(uri.text(), f"^at://[^/]+/{collection}/")
 
-    return Change(author_of(uri), uri.text(), is_in, item["value"], never, never, never)
+    parts = item["value"], never, never.time(), never, never
+    return Change(author_of(uri), uri.text(), is_in, *parts)
+
+
+def _activity(account: Path) -> Path:
+    return account.any("active", "is_active", "isActive")
 
 
 def _tables(events: Path, change_of: Callable[[Path], Change]) -> Iterator[Reading]:
@@ -74,14 +111,26 @@ def _tables(events: Path, change_of: Callable[[Path], Change]) -> Iterator[Readi
         id=post.uri,
         created_at=believable_time(either_case(post.record, "created_at"), post.seen_at),
         author_id=post.did,
-        **content_columns(post.record, repost),
+        **content_columns(post.record, post.uri, post.did, repost),
         repost_of_id=original,
         repost_of_author_id=author_of(original),
         sentiment=rows["sentiment.score"] | rows["sentiment"],
         public=values.truth(rows.exists()),
+        edited_at=values.only(post.seen_at, post.operation.equals("update")),
+        seen_at=post.seen_at,
     )
     rows, deleted = kept(of_post.operation.equals("delete"), posted)
-    yield deletions(PLATFORM, rows, deleted.uri)
+    yield deletions(PLATFORM, rows, deleted.uri, seen_at=deleted.seen_at)
+    rows, notice = kept(_activity(event.account).exists())
+    inactive, status = _activity(notice.account).begins("false"), notice.account["status"]
+    yield notices(
+        PLATFORM,
+        rows,
+        id=notice.did,
+        seen_at=notice.seen_at,
+        deleted=values.truth(inactive & (status.equals("deleted") | status.equals("takendown"))),
+        suspended=values.truth(inactive),
+    )
     rows, like = kept(written & event.is_in("app.bsky.feed.like"))
     liked = like.record["subject.uri"]
     yield edges(

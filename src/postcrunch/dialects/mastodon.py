@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.dialects import values
-from postcrunch.dialects.base import Dialect, Hints, Reading, Table, accounts, posts
+from postcrunch.dialects import media, values
+from postcrunch.dialects.base import Dialect, Hints, Reading, Table, accounts, local_ids, posts
 from postcrunch.dialects.direct_messages import is_direct_message
 from postcrunch.dialects.values import either_case
 from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_lists, to_numpy
@@ -48,11 +48,15 @@ def is_public(*visibilities: Path) -> Column:
     return values.truth(~restricted, values.any_of(*(x.exists() for x in visibilities)))
 
 
+def _profile(account: Path) -> Path:
+    return account.any("url", "uri", "id")
+
+
 def account_table(account: Path, seen_at: Path) -> Table:
     return accounts(
         PLATFORM,
         account,
-        id=account.any("url", "uri", "id"),
+        id=_profile(account),
         seen_at=seen_at,
         handle=account.any("acct", "username"),
         name=either_case(account, "display_name"),
@@ -75,13 +79,13 @@ def _replied_account(status: Path) -> Path:
 
 
 def _status_id(status: Path) -> Column:
-    """Pleroma and Akkoma give a boost its original's `uri`. An account boosts a post only once."""
+    """Pleroma and Akkoma give a boost its original's `uri`."""
 
     def choose(own: pa.Array, originals: pa.Array, stand_ins: pa.Array) -> pa.Array:
         return pc.if_else(to_arrow(to_numpy(pc.equal(own, originals))), stand_ins, own)
 
-    original, booster = status["reblog.uri"], status["account"].any("url", "uri", "id")
-    stand_in = values.joined(booster.where(original.exists()).text(), " reposts ", original.text())
+    original, booster = status["reblog.uri"], _profile(status["account"])
+    stand_in = values.repost_id(booster.where(original.exists()).text(), original.text())
     return apply(choose, status.any("uri", "url").text(), original.text(), stand_in)
 
 
@@ -102,15 +106,18 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     tags, people = body["tags"].items(), body["mentions"].items()
     reply_to, quoted = either_case(status, "in_reply_to_id"), status["quote"]
     quoted = either_case(quoted, "quoted_status") | quoted
+    id, replied = _status_id(status), _replied_account(status)
+    shown = either_case(body, "media_attachments").items()
+    address = shown["url"] | either_case(shown, "remote_url")
     yield posts(
         PLATFORM,
         status,
-        id=_status_id(status),
+        id=id,
         created_at=created_at,
         kind=values.kind(
             repost=original.exists(), reply=reply_to.exists(), quote=quoted.has("uri")
         ),
-        author_id=account.any("url", "uri", "id"),
+        author_id=_profile(account),
         author_handle=account.any("acct", "username"),
         text=values.from_html(body["content"]),
         langs=values.listed(body["language"]),
@@ -122,9 +129,9 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
             links_in(body["content"]), body["card.url"].text(), body["card.title"].text()
         ),
         reply_to_id=reply_to,
-        reply_to_author_id=_replied_account(status)["url"],
+        reply_to_author_id=replied["url"],
         repost_of_id=original["uri"],
-        repost_of_author_id=original["account"].any("url", "uri", "id"),
+        repost_of_author_id=_profile(original["account"]),
         quote_of_id=quoted["uri"],
         sentiment=status["sentiment.score"] | status["sentiment"],
         likes=either_case(status, "favourites_count"),
@@ -132,7 +139,17 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         replies=either_case(status, "replies_count"),
         client=status["application.name"],
         public=is_public(status["visibility"], original["visibility"]),
+        url=values.absolute((status["url"] | status["uri"].where(~original.exists())).text()),
+        quotes=either_case(status, "quotes_count"),
+        media=shown.collect(media.medium(shown["type"].text(), address.text())),
+        reply_to_author_handle=replied.any("acct", "username"),
+        repost_of_author_handle=original["account"].any("acct", "username"),
+        quote_of_author_id=_profile(quoted["account"]),
+        edited_at=either_case(status, "edited_at"),
     )
+    for post, uri in ((status, id), (original, original.any("uri", "url"))):
+        numbered, author = post.where(post.has("id")), _profile(post["account"])
+        yield local_ids(PLATFORM, numbered, id=uri, local_id=post["id"], author_id=author)
     yield from (account_table(x, created_at) for x in (account, original["account"]))
     yield account_table(record.where(record.has("acct")), either_case(record, "last_status_at"))
 

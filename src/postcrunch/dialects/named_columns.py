@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch import model
-from postcrunch.dialects import values
+from postcrunch.dialects import media, tweets, values
 from postcrunch.dialects.base import (
     Dialect,
     Hints,
@@ -36,7 +36,6 @@ from postcrunch.model.identity import (
 )
 from postcrunch.native.arrays import (
     list_offsets,
-    offsets_of,
     string,
     strings,
     table_of,
@@ -51,6 +50,7 @@ ROW = "row of table"  # the key under which a table's rows are numbered
 TYPED = "text as typed"  # the key that says a table's text holds no HTML entities
 SIGNS = ("text", "created_at", "author_id", "author_handle")
 REFERENCES = {"repost_of_id": "retweeted", "reply_to_id": "replied_to", "quote_of_id": "quoted"}
+LINK_SEPARATORS = r"\||[,;]\s"
 UNOWNED = "follows and likes gave no edge: keep account.js beside them, or give --account"
 RUINED = "ids were ruined by a spreadsheet (as in 1.45E+18), so they identify nothing"
 
@@ -156,12 +156,10 @@ def _structs(path: Path, field: str, member: str, separators: str) -> Column:
 
     def wrap(lists: pa.Array) -> pa.Array:
         items = pc.utf8_ltrim(lists.values, "@")
-        given = np.diff(list_offsets(items)) > 0
-        items, none = items.filter(to_arrow(given)), pa.nulls(int(given.sum()), pa.string())
-        arrays = [items if x.name == member else none for x in kind]
-        offsets = offsets_of(given)[list_offsets(lists)]
+        arrays = [items if x.name == member else pa.nulls(len(items), pa.string()) for x in kind]
         wrapped = pa.StructArray.from_arrays(arrays, fields=list(kind))
-        return to_lists(offsets, wrapped, to_numpy(lists.is_valid()))
+        wrapped = to_lists(list_offsets(lists), wrapped, to_numpy(lists.is_valid()))
+        return values.with_items(wrapped, np.diff(list_offsets(items)) > 0)
 
     return values.either(
         objects.collect(struct(**members)), apply(wrap, _strings(path, separators))
@@ -176,11 +174,54 @@ def _platform(record: Path) -> Column:
     return apply(choose, record["platform"].text(), record.has(*TWEET_ID_NAMES))
 
 
+def _url(at: dict[str, Path], id: Column, is_permalink: Test) -> Column:
+    """A column called `url` may hold any link. The post's own has its id as a step."""
+
+    def has_id(_: Tape, urls: pa.Array, ids: pa.Array) -> np.ndarray:
+        steps = pc.split_pattern_regex(urls, "[/?&=#]")
+        owners = pc.list_parent_indices(steps)
+        found = np.zeros(len(urls), bool)
+        found[to_numpy(owners)[to_numpy(pc.equal(steps.flatten(), ids.take(owners)))]] = True
+        return found | to_numpy(pc.equal(urls, ids))
+
+    url = values.absolute(at["url"].text())
+    named = values.only(url, is_permalink)
+    unsure = values.only(url, ~is_permalink)
+    found = values.only(unsure, Test(has_id, unsure, id))
+    return values.either(named, values.absolute(at["permalink"].text()), found)
+
+
+def _media(at: dict[str, Path]) -> Column:
+    """A column called `media` may name a newspaper, so only objects and addresses count."""
+    each = at["media"].items()
+    url = each.any("url", "media_url_https", "preview_image_url")
+    return media.first_filled(
+        each.collect(media.medium(each["type"].text(), url.text())),
+        media.from_signs(_strings(at["media"], LINK_SEPARATORS)),
+        media.from_signs(_strings(at["media_keys"])),
+    )
+
+
+def _as_tweets(columns: dict[str, Column], is_tweet: Test) -> dict[str, Column]:
+    """What X's own formats would give for the rows that are tweets."""
+    id, original, quoted = (
+        values.only(columns[x], is_tweet) for x in ("id", "repost_of_id", "quote_of_id")
+    )
+    built = tweets.permalink(columns["author_handle"], values.whole_number(id))
+    linked = tweets.linked_media(columns["links"], id, original)
+    return {
+        "url": values.either(columns["url"], built),
+        "links": tweets.typed_links(columns["links"], id, original, quoted),
+        "media": media.first_filled(columns["media"], linked),
+    }
+
+
 def _post_tables(record: Path, hints: Hints) -> Iterator[Table]:
     at = {field: _named(record, field, hints) for field in NAMES}
-    columns: dict[str, Value] = {x: at[x] for x in model.SCHEMAS["posts"].names if x != "platform"}
-    columns |= {name: _id(at[name]) for name in columns if model.is_id(name)}
-    columns["author_handle"] = handle = _handle(at["author_handle"])
+    fields = model.SCHEMAS["posts"].names[1:]
+    columns = {name: _id(at[name]) for name in fields if model.is_id(name)}
+    columns |= {name: _handle(at[name]) for name in fields if name.endswith("_handle")}
+    handle, history = columns["author_handle"], at["edit_history_tweet_ids"]
     typed = record.member(TYPED).exists() | _is_export(record)
     text = values.either(at["text"].where(typed).text(), values.plain(at["text"].where(~typed)))
     marked = at["tags"].exists() | at["mentions"].exists() | at["links"].exists()
@@ -207,6 +248,15 @@ def _post_tables(record: Path, hints: Hints) -> Iterator[Table]:
         spelled_time=at["created_at"].where(~at["created_at"].begins("{")).text(),
         text=text,
     )
+    seen_at, edited_at, revised_at = (
+        any_time(x, hints.date_format, quiet=True)
+        for x in (
+            at["seen_at"],
+            at["edited_at"],
+            tweets.edit_time(history, columns["id"], at["created_at"]),
+        )
+    )
+    is_permalink = record.exists() if "url" in dict(hints.column) else _is_export(record)
     columns |= {
         "created_at": created_at,
         "kind": values.either(named_kind, values.kind(repost=repost, reply=reply, quote=quote)),
@@ -215,24 +265,31 @@ def _post_tables(record: Path, hints: Hints) -> Iterator[Table]:
         "langs": _strings(at["langs"]),
         "tags": _strings(at["tags"]),
         "mentions": _structs(at["mentions"], "mentions", "handle", "[,;|]"),
-        "links": _structs(at["links"], "links", "url", r"\||[,;]\s"),
-        "lon": _labelled(at["lon"] | at["point"][0], at["lon"].places[-1]),
-        "lat": _labelled(at["lat"] | at["point"][1], at["lat"].places[-1]),
+        "links": _structs(at["links"], "links", "url", LINK_SEPARATORS),
+        "lon": _labelled(at["lon"] | at["point"][0], at["lon"].places[-1]).number(),
+        "lat": _labelled(at["lat"] | at["point"][1], at["lat"].places[-1]).number(),
         "place_box": box.collect(box.number()),
         "public": values.either(
             at["public"].flag(),
             is_public(at["visibility"]),
             values.truth(~protected.begins("true"), protected.exists()),
         ),
+        "url": _url(at, columns["id"], is_permalink),
+        "media": _media(at),
+        "edited_at": values.either(edited_at, revised_at),
+        "seen_at": seen_at,
         "api_text": at["text"].text(),
         "api_source": at["client"].text(),
     }
-    yield posts(platform, record, **columns)
+    is_tweet = values.contains(platform, f"^{tweets.PLATFORM}$") & ~_is_export(record)
+    columns |= _as_tweets(columns, is_tweet)
+    yield posts(platform, record, **{x: at[x] for x in fields if x not in columns}, **columns)
+    yield tweets.version_table(history)
     details = (x for x in model.SCHEMAS["accounts"].names if f"author_{x}" in at)
     about: dict[str, Value] = {x: at[f"author_{x}"] for x in details}
     about |= {"id": columns["author_id"], "handle": handle}
     about["created_at"] = at["author_created_at"].time(quiet=True)
-    yield accounts(platform, at["author_id"], **about, seen_at=created_at)
+    yield accounts(platform, at["author_id"], **about, seen_at=values.either(seen_at, created_at))
 
 
 def _is_export(record: Path) -> Test:
@@ -280,6 +337,8 @@ def with_named_columns(table: Table, hints: Hints) -> Table:
     if table.name != "posts" or not hints.column or FINGERPRINT in table.columns:
         return table
     named, columns = next(_post_tables(table.rows, hints)), dict(table.columns)
+    if "text" in dict(hints.column):
+        columns.pop("bare_links", None)
     for field, name in hints.column:
         for key in (field, "bare_text") if field == "text" and "bare_text" in columns else (field,):
             if given := decoded(named, key):

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from postcrunch import model
 from postcrunch.counting.coder import distinct
 from postcrunch.dialects.base import Table
+from postcrunch.dialects.values import packed
 from postcrunch.model.identity import fold_tag
 from postcrunch.native import Bools, Int32s, kernel
 from postcrunch.native.arrays import (
@@ -50,7 +51,7 @@ def column_of(table: Table, name: str, tag_rule: str = "entities") -> Column | N
         text = column_of(table, "text")
         return text and apply(fold_tags, apply(TAG_RULES[tag_rule], text))
     if name in _FINDERS and (bare := table.columns.get("bare_text")):
-        found = apply(_FINDERS[name], bare)
+        found = apply(_FINDERS[name], table.columns.get(f"bare_{name}", bare))
         given = apply(_given_or_found, given, found) if given else found
     if not given and name in NEVER_NULL:
         kind = model.SCHEMAS["posts"].field(name).type
@@ -115,8 +116,8 @@ def _given_or_found(given: pa.Array, found: pa.Array) -> pa.Array:
 
 def _compact(lists: pa.Array) -> tuple[Int32s, pa.Array]:
     """Offsets from zero and the values, with a null list as an empty one."""
-    sizes = np.diff(list_offsets(lists)) * to_numpy(lists.is_valid())
-    return offsets_of(sizes), lists.flatten()
+    lists = packed(lists)
+    return list_offsets(lists), lists.values
 
 
 def _never_null(lists: pa.Array) -> pa.Array:

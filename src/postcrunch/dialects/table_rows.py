@@ -18,9 +18,10 @@ from postcrunch.sources.chunks import Piece
 
 def fields_of(header: list[str], hints: Hints) -> dict[str, int]:
     """Empty unless the header is one of posts, or of our own accounts or edges."""
-    for table, sign in (("accounts", "seen_at"), ("edges", "source_id")):
-        if is_ours(header) and has_any(header, sign):
-            return resolve(header, usual={x: (x,) for x in model.SCHEMAS[table].names})
+    is_edges, is_posts = has_any(header, "source_id"), has_any(header, "kind")
+    if is_ours(header) and (is_edges or not is_posts):
+        names = model.SCHEMAS["edges" if is_edges else "accounts"].names
+        return resolve(header, usual={x: (x,) for x in names})
     fields, accounts = resolve(header, hints.column), resolve(header, usual=ACCOUNT_NAMES)
     if "text" not in fields and accounts.keys() >= {"id", "handle", "followers"}:
         return accounts
@@ -29,7 +30,9 @@ def fields_of(header: list[str], hints: Hints) -> dict[str, int]:
 
 
 def is_ours(header: list[str]) -> bool:
-    return has_any(header, "platform") and has_any(header, "kind", "seen_at")
+    return has_any(header, "platform") and (
+        has_any(header, "kind") or (has_any(header, "seen_at") and not has_any(header, "text"))
+    )
 
 
 def checked_fields(name: str, header: list[str], hints: Hints) -> dict[str, int]:

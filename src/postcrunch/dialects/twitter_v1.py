@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from postcrunch.dialects import values
+from postcrunch.dialects import media, tweets, values
 from postcrunch.dialects.base import (
     Dialect,
     Hints,
@@ -16,12 +16,13 @@ from postcrunch.dialects.base import (
 )
 from postcrunch.dialects.direct_messages import is_direct_message
 from postcrunch.dialects.follows import follow_list, lone_follows
+from postcrunch.dialects.tweets import PLATFORM, exact_id
 from postcrunch.scan import Column, Path, Test, apply, struct
 from postcrunch.text import markup
 
-PLATFORM = "twitter"
+COLLECTED = "timestamp_collected"  # Zeeschuimer's, which is put on what a capture holds
 NOTICES = (
-    *("delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning"),
+    *("delete", "limit", "status_withheld", "disconnect", "warning"),
     *("direct_message", "search_metadata"),
 )
 LISTS = ("friends", "friends_str", "ids", "statuses", "results", "rows")
@@ -32,21 +33,25 @@ STYLE = (
 )
 
 
-def exact_id(thing: Path, key: str = "id") -> Column:
-    """JavaScript rounds the number, so the string goes first."""
-    return thing.any(f"{key}_str", key).integer()
-
-
-def entity_columns(entities: Path) -> dict[str, Value]:
-    tags, people, links = (entities[x].items() for x in ("hashtags", "user_mentions", "urls"))
-    id = people.any("id_str", "id")
-    known = ~id.begins('"-')  # archives say "-1" for every account that is gone
-    person = struct(id=id.where(known).text(), handle=people["screen_name"].text())
-    link = struct(url=links.any("expanded_url", "url").text(), title=links["unwound.title"].text())
+def entity_columns(
+    entities: Path, extended: Path, id: Column, original_id: Column, quoted_id: Column
+) -> dict[str, Value]:
+    """`extended` lists all of a tweet's media, where `entities` has only the first."""
+    tags, people, urls = (entities[x].items() for x in ("hashtags", "user_mentions", "urls"))
+    who = people.any("id_str", "id")
+    known = ~who.begins('"-')  # archives say "-1" for every account that is gone
+    person = struct(id=who.where(known).text(), handle=people["screen_name"].text())
+    typed = urls.where(~tweets.is_media_link(urls))
+    link = struct(url=typed.any("expanded_url", "url").text(), title=typed["unwound.title"].text())
+    links, shown = urls.collect(link), (extended["media"] | entities["media"]).items()
+    medium = media.medium(shown["type"].text(), shown.any("media_url_https", "media_url").text())
     return {
         "tags": tags.collect(tags["text"].text()),
         "mentions": people.collect(person),
-        "links": links.collect(link),
+        "links": tweets.typed_links(links, id, original_id, quoted_id),
+        "media": media.first_filled(
+            shown.collect(medium), tweets.linked_media(links, id, original_id)
+        ),
     }
 
 
@@ -78,13 +83,25 @@ def user_table(user: Path, seen_at: Value) -> Table:
     )
 
 
-def tweet_table(tweet: Path, user: Path) -> Table:
+def _quoted_id(tweet: Path) -> Path:
+    return tweet.any("quoted_status_id_str", "quoted_status_id", "quoted_status.id_str")
+
+
+def _history(tweet: Path) -> Path:
+    return tweet["edit_history.edit_tweet_ids"]
+
+
+def tweet_table(tweet: Path, user: Path, seen_at: Path) -> Table:
     original = tweet["retweeted_status"]
     body = original.where(original.has("text", "full_text")) | tweet
     text = body["extended_tweet.full_text"] | body.any("full_text", "text")
     entities = body["extended_tweet.entities"] | body["entities"]
-    quoted = tweet.any("quoted_status_id_str", "quoted_status_id", "quoted_status.id_str")
-    quoted = quoted.where(~original.exists())
+    extended = body.any("extended_tweet.extended_entities", "extended_entities")
+    extended |= entities.where(entities.has("media")) | body["entities"]  # a note lists no media
+    quoted = _quoted_id(tweet).where(~original.exists())
+    id, original_id = exact_id(tweet), exact_id(original)
+    handle = (user["screen_name"] | tweet["from_user"]).text()
+    bare_text = values.plain(text.where(~entities.exists()))
     reply_to = tweet.any("in_reply_to_status_id_str", "in_reply_to_status_id")
     reply_to_author = tweet.any("in_reply_to_user_id_str", "in_reply_to_user_id", "to_user_id")
     lon_lat, lat_lon = tweet["coordinates.coordinates"], tweet["geo.coordinates"]
@@ -92,20 +109,21 @@ def tweet_table(tweet: Path, user: Path) -> Table:
     return posts(
         PLATFORM,
         tweet,
-        id=exact_id(tweet),
+        id=id,
         created_at=tweet["created_at"],
         kind=values.kind(repost=original.exists(), reply=reply_to.exists(), quote=quoted.exists()),
         author_id=(
             user.any("id_str", "id") | tweet.any("from_user_id_str", "from_user_id")
         ).integer(),
-        author_handle=user["screen_name"] | tweet["from_user"],
+        author_handle=handle,
         text=values.plain(text),
-        bare_text=values.plain(text.where(~entities.exists())),
+        bare_text=bare_text,
+        bare_links=tweets.before_appended(bare_text, extended.has("media")),
         langs=values.listed(body.any("lang", "iso_language_code")),
-        **entity_columns(entities),
+        **entity_columns(entities, extended, id, original_id, _quoted_id(body).integer()),
         reply_to_id=reply_to.integer(),
         reply_to_author_id=reply_to_author.integer(),
-        repost_of_id=exact_id(original),
+        repost_of_id=original_id,
         repost_of_author_id=exact_id(original["user"]),
         quote_of_id=quoted.integer(),
         lon=lon_lat[0] | lat_lon[1],
@@ -120,24 +138,38 @@ def tweet_table(tweet: Path, user: Path) -> Table:
         replies=tweet["reply_count"],
         client=client(tweet["source"]),
         public=values.truth(~user["protected"].begins("true")),
+        conversation_id=exact_id(tweet, "conversation_id"),
+        community=tweet.any("community_name", "community_id_str", "community_id"),
+        url=tweets.permalink(handle, id),
+        views=tweet["ext_views.count"],
+        quotes=tweet["quote_count"],
+        reply_to_author_handle=tweet.any("in_reply_to_screen_name", "to_user"),
+        repost_of_author_handle=values.either(
+            original["user.screen_name"].text(),
+            tweets.retweeted_handle(tweet.any("full_text", "text").where(original.exists())),
+        ),
+        quote_of_author_id=exact_id(tweet["quoted_status.user"].where(quoted.exists())),
+        edited_at=tweets.edit_time(_history(tweet), id, tweet["created_at"]),
+        seen_at=seen_at,
         api_text=(tweet["extended_tweet.full_text"] | tweet.any("full_text", "text")).text(),
         api_source=tweet["source"].text(),
         favorited=tweet["favorited"].flag(),
         truncated=tweet["truncated"].flag(),
-        reply_to_handle=tweet.any("in_reply_to_screen_name", "to_user").text(),
     )
 
 
-def tweet_tables(tweet: Path, seen_at: Value | None = None) -> Iterator[Table]:
-    yield tweet_table(tweet, tweet["user"])
+def tweet_tables(tweet: Path, seen_at: Path) -> Iterator[Table]:
+    yield tweet_table(tweet, tweet["user"], seen_at)
+    yield tweets.version_table(_history(tweet))
+    sighted = seen_at | tweet["created_at"]
     # A retweet or quote shows its original's author as of the outer tweet.
     for key in ("user", "retweeted_status.user", "quoted_status.user"):
-        yield user_table(tweet[key], seen_at or tweet["created_at"])
+        yield user_table(tweet[key], sighted)
     yield accounts(
         PLATFORM,
         tweet["from_user"],
         id=exact_id(tweet, "from_user_id"),
-        seen_at=seen_at or tweet["created_at"],
+        seen_at=sighted,
         handle=tweet["from_user"],
         name=tweet["from_user_name"],
         flat_record=values.constant(tweet, "none"),
@@ -155,9 +187,9 @@ def claims(record: Path, _: Hints) -> Test:
 
 
 def tables(record: Path, hints: Hints) -> Iterator[Reading]:
-    yield from tweet_tables(record.keep(is_tweet(record)))
-    user = record.keep(~is_tweet(record))
-    yield user_table(user, user["status.created_at"])
+    tweet, user = record.keep(is_tweet(record)), record.keep(~is_tweet(record))
+    yield from tweet_tables(tweet, tweet[COLLECTED])
+    yield user_table(user, user.any(COLLECTED, "status.created_at"))
     yield lone_follows(user, exact_id, hints)
 
 

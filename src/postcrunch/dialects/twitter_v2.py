@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.dialects import values
+from postcrunch.dialects import media, tweets, values
 from postcrunch.dialects.base import (
     Dialect,
     Hints,
@@ -19,11 +19,11 @@ from postcrunch.dialects.base import (
 )
 from postcrunch.dialects.direct_messages import is_direct_message
 from postcrunch.dialects.follows import follow_list, lone_follows
+from postcrunch.dialects.tweets import PLATFORM
 from postcrunch.native import Int32s
 from postcrunch.native.arrays import to_arrow, to_numpy
-from postcrunch.scan import Column, Path, Rows, Test, apply, struct
+from postcrunch.scan import Column, Path, Rows, Term, Test, apply, struct
 
-PLATFORM = "twitter"
 NEVER = np.iinfo(np.int64).min
 
 Include = Callable[[str, Path], Path]  # the included thing of a kind that has an id
@@ -56,38 +56,71 @@ def user_table(user: Path, seen_at: Value) -> Table:
     )
 
 
-def tweet_table(tweet: Path, id: Path, author: Path, place: Path, include: Include) -> Table:
-    references = _renamed(tweet, "referenced_tweets").items()
-    reposted, replied, quoted = (
-        references.first(references.where(references["type"].equals(relation)))
-        for relation in ("retweeted", "replied_to", "quoted")
+def _references(tweet: Path, *relations: str) -> Iterator[Path]:
+    each = _renamed(tweet, "referenced_tweets").items()
+    return (each.first(each.where(each["type"].equals(x))) for x in relations)
+
+
+def _history(tweet: Path) -> Path:
+    return _renamed(tweet, "edit_history_tweet_ids")
+
+
+def _media(body: Path, include: Include) -> Column:
+    """A key whose medium is not in the record still tells its type."""
+
+    def medium(item: Path, key: Path) -> Column:
+        return media.medium(
+            (item["type"] | key).text(), item.any("url", "preview_image_url").text()
+        )
+
+    keys, own = body["attachments.media_keys"].elements(), body["attachments.media"].items()
+    found = keys.find(keys, own, "media_key") | include("media", keys)
+    return values.either(
+        keys.collect(medium(found, keys)), own.collect(medium(own, own["media_key"]))
     )
+
+
+def tweet_table(
+    tweet: Path, id: Column, author: Path, place: Path, seen_at: Value, include: Include
+) -> Table:
+    reposted, replied, quoted = _references(tweet, "retweeted", "replied_to", "quoted")
     replied, quoted = (x.where(~reposted.exists()) for x in (replied, quoted))
     original = reposted.where(reposted.has("text")) | include("tweets", reposted["id"])
     body = original.where(original.has("text")) | tweet
     text = _renamed(body, "note_tweet.text") | body["text"]
     entities = _renamed(body, "note_tweet.entities") | body["entities"]
-    tags, people, links = (entities[x].items() for x in ("hashtags", "mentions", "urls"))
+    tags, people, urls = (entities[x].items() for x in ("hashtags", "mentions", "urls"))
+    typed, original_id = urls.where(~tweets.is_media_link(urls)), reposted["id"].integer()
+    links, all_links = (
+        urls.collect(struct(url=x.any("expanded_url", "url").text(), title=x["title"].text()))
+        for x in (typed, urls)
+    )
+    (shown,) = _references(body, "quoted")  # a retweet has the link to its original's quote
+    bare_text = values.plain(text.where(~entities.exists()))
+    handle = (author["username"] | tweet["username"]).text()
+    replied_user = tweet["in_reply_to_user"] | include("users", tweet["in_reply_to_user_id"])
+    reposted_user = original["author"] | include("users", original["author_id"])
     point, box = tweet["geo.coordinates.coordinates"], place["geo.bbox"].elements()
     return posts(
         PLATFORM,
         tweet,
-        id=id.integer(),
+        id=id,
         created_at=tweet["created_at"],
         kind=values.kind(repost=reposted.exists(), reply=replied.exists(), quote=quoted.exists()),
         author_id=(tweet["author_id"] | tweet["author.id"]).integer(),
-        author_handle=author["username"] | tweet["username"],
+        author_handle=handle,
         text=values.plain(text),
-        bare_text=values.plain(text.where(~entities.exists())),
+        bare_text=bare_text,
+        bare_links=tweets.before_appended(
+            bare_text, body.has("attachments.media_keys"), shown.exists()
+        ),
         langs=values.listed(body["lang"] | tweet["lang"]),
         tags=tags.collect(tags["tag"].text()),
         mentions=people.collect(struct(id=people["id"].text(), handle=people["username"].text())),
-        links=links.collect(
-            struct(url=links.any("expanded_url", "url").text(), title=links["title"].text())
-        ),
+        links=tweets.typed_links(links, id, original_id, shown["id"].integer()),
         reply_to_id=replied["id"].integer(),
         reply_to_author_id=tweet["in_reply_to_user_id"].integer(),
-        repost_of_id=reposted["id"].integer(),
+        repost_of_id=original_id,
         repost_of_author_id=original["author_id"].integer(),
         quote_of_id=quoted["id"].integer(),
         lon=point[0],
@@ -102,11 +135,26 @@ def tweet_table(tweet: Path, id: Path, author: Path, place: Path, include: Inclu
         replies=tweet["public_metrics.reply_count"],
         client=tweet["source"],
         public=values.truth(~author["protected"].begins("true")),
+        conversation_id=tweet["conversation_id"].integer(),
+        community=tweet["community_id"],
+        url=tweets.permalink(handle, id),
+        views=tweet["public_metrics.impression_count"],
+        quotes=tweet["public_metrics.quote_count"],
+        media=media.first_filled(
+            _media(body, include), tweets.linked_media(all_links, id, original_id)
+        ),
+        reply_to_author_handle=replied_user["username"],
+        repost_of_author_handle=values.either(
+            reposted_user["username"].text(),
+            tweets.retweeted_handle(tweet["text"].where(reposted.exists())),
+        ),
+        quote_of_author_id=(
+            quoted["author_id"] | include("tweets", quoted["id"])["author_id"]
+        ).integer(),
+        edited_at=tweets.edit_time(_history(tweet), id, tweet["created_at"]),
+        seen_at=seen_at,
         api_text=(_renamed(tweet, "note_tweet.text") | tweet["text"]).text(),
         api_source=tweet["source"].text(),
-        reply_to_handle=(
-            tweet["in_reply_to_user"] | include("users", tweet["in_reply_to_user_id"])
-        )["username"].text(),
     )
 
 
@@ -132,7 +180,13 @@ def _seen_at(page: Path, items: Rows, users: Rows) -> Column:
     fetched = page["__twarc.retrieved_at"]
     created = items["created_at"].where(is_tweet(items) & ~items.outer(fetched).exists())
     seen = values.either(fetched.time(), apply(_latest, created.time(), items.owners, page))
-    return apply(lambda times, rows: times.take(to_arrow(rows)), seen, users.owners)
+    return values.spread(seen, users)
+
+
+def _by_page(rows: Rows, items: Rows) -> Rows:
+    """Rows that belong to a page's items, as rows of the page itself."""
+    inputs = rows.offsets, items.offsets, rows
+    return Rows(items.parent, Term(lambda _, inner, outer, found: (inner[outer], found), *inputs))
 
 
 def is_empty_page(record: Path) -> Test:
@@ -149,12 +203,13 @@ def claims_page(record: Path, _: Hints) -> Test:
 
 def page_tables(page: Path, hints: Hints) -> Iterator[Reading]:
     items = page["data"].items()
-    included = {
-        kind: _renamed(page["includes"], kind).items() for kind in ("users", "tweets", "places")
-    }
+    kinds = ("users", "tweets", "places", "media")
+    included = {kind: _renamed(page["includes"], kind).items() for kind in kinds}
     tweet = items.where(is_tweet(items))
 
     def include(kind: str, id: Path) -> Path:
+        if isinstance(id, Rows):  # a tweet has a list of media keys
+            return _by_page(id, items).find(id, included[kind], "media_key")
         return items.find(id, included[kind], "id")
 
     # The course files hold one tweet each, with its place whether or not the tweet names it.
@@ -163,7 +218,10 @@ def page_tables(page: Path, hints: Hints) -> Iterator[Reading]:
     place |= items.outer(included["places"].nth(0).where(alone & page.has("_id")))
     author = tweet["author"] | include("users", tweet["author_id"])
     yield Page(items)
-    yield tweet_table(tweet, tweet["id"] | items.outer(page["_id"]), author, place, include)
+    id = (tweet["id"] | items.outer(page["_id"])).integer()
+    fetched = values.spread(page["__twarc.retrieved_at"].time(), items)
+    yield tweet_table(tweet, id, author, place, fetched, include)
+    yield tweets.version_table(_history(tweet))
     yield _signed_authors(tweet, author)
     yield user_table(included["users"], _seen_at(page, items, included["users"]))
     users = page["data"].where(items.nth(0).has("username") & ~items.nth(0).has("text")).items()
@@ -172,21 +230,22 @@ def page_tables(page: Path, hints: Hints) -> Iterator[Reading]:
     yield deletions(PLATFORM, items["delete.tweet"], items["delete.tweet.id"].integer())
 
 
-def _is_compliance(record: Path) -> Test:
-    return record.has("id") & record.has("action") & record.has("reason", "redacted_at")
-
-
 def claims_flat(record: Path, _: Hints) -> Test:
     keys = ["author_id", "author.username", "edit_history_tweet_ids", "conversation_id"]
     keys += ["edit_history_post_ids", "referenced_posts", "referenced_tweets"]
     keys += ["public_metrics", "entities", "__twarc"]
-    return (record.has("text", "username") & record.has(*keys)) | _is_compliance(record)
+    return record.has("text", "username") & record.has(*keys)
+
+
+def _nothing_included(_: str, id: Path) -> Path:
+    return values.missing(id)
 
 
 def flat_tables(record: Path, hints: Hints) -> Iterator[Reading]:
     tweet, fetched = record.where(is_tweet(record)), record["__twarc.retrieved_at"]
-    nothing = record.where(~record.exists())
-    yield tweet_table(tweet, tweet["id"], tweet["author"], tweet["geo"], lambda *_: nothing)
+    id = tweet["id"].integer()
+    yield tweet_table(tweet, id, tweet["author"], tweet["geo"], fetched, _nothing_included)
+    yield tweets.version_table(_history(tweet))
     yield _signed_authors(tweet, tweet["author"])
     yield user_table(tweet["author"], fetched | tweet["created_at"])
     others = _renamed(tweet, "referenced_tweets").items()
@@ -194,8 +253,6 @@ def flat_tables(record: Path, hints: Hints) -> Iterator[Reading]:
     user = record.keep(record.has("username") & ~record.has("text"))
     yield user_table(user, user["__twarc.retrieved_at"])
     yield lone_follows(user, lambda x: x["id"].integer(), hints)
-    deleted = record.where(record["action"].equals("delete"))
-    yield deletions(PLATFORM, deleted, deleted["id"].integer())
 
 
 PAGE_DIALECT = Dialect(claims_page, page_tables, rank=21)

@@ -18,15 +18,20 @@ from postcrunch.native.arrays import (
     to_lists,
     to_numpy,
 )
-from postcrunch.scan import Column, Path, Tape, Test, apply
+from postcrunch.scan import Column, Path, Rows, Tape, Test, apply
 from postcrunch.sources.chunks import Piece
 from postcrunch.text import markup
 
 KINDS = ("post", "quote", "reply", "repost", "bookmark")
+ABSOLUTE = r"^https?://"
 
 
 def constant(rows: Path, text: str) -> Column:
     return apply(lambda values: pa.repeat(string(text), len(values)), rows)
+
+
+def missing(rows: Path) -> Path:
+    return rows.where(~rows.exists())
 
 
 def truth(test: Test, known: Test | None = None) -> Column:
@@ -76,6 +81,32 @@ def chained(one: Column, other: Column) -> Column:
         return to_lists(offsets_of(sizes[0] + sizes[1]), values.take(order))
 
     return apply(chain, one, other)
+
+
+def with_items(lists: pa.Array, kept: Bools) -> pa.Array:
+    """`kept` has a flag for each of the values behind the lists."""
+    offsets = offsets_of(kept)[list_offsets(lists)]
+    return to_lists(offsets, lists.values.filter(to_arrow(kept)), to_numpy(lists.is_valid()))
+
+
+def packed(lists: pa.Array) -> pa.Array:
+    """The same lists, with no values behind them but their own."""
+    valid = to_numpy(lists.is_valid())
+    return to_lists(offsets_of(np.diff(list_offsets(lists)) * valid), lists.flatten(), valid)
+
+
+def spread(column: Column, rows: Rows) -> Column:
+    """A column on the parent's rows, repeated on these. Each value is decoded only once."""
+    return apply(lambda found, owners: found.take(to_arrow(owners)), column, rows.owners)
+
+
+def repost_id(reposter: Column, original: Column) -> Column:
+    """For a repost that has no id of its own. An account reposts a post only once."""
+    return joined(reposter, " reposts ", original)
+
+
+def absolute(url: Column) -> Column:
+    return only(url, contains(url, ABSOLUTE))
 
 
 def joined(*parts: Column | str) -> Column:
@@ -152,11 +183,15 @@ def contains(column: Column, pattern: str) -> Test:
     return Test(lambda _, texts: to_numpy(pc.match_substring_regex(texts, pattern)), column)
 
 
+def masked(array: pa.Array, kept: Bools) -> pa.Array:
+    if not kept.any():
+        return pa.nulls(len(array), array.type)
+    return pc.if_else(to_arrow(kept), array, pa.nulls(1, array.type)[0])
+
+
 def only(column: Column, test: Test) -> Column:
     """Null where the test fails."""
-    return apply(
-        lambda x, keep: pc.if_else(to_arrow(keep), x, pa.nulls(1, x.type)[0]), column, test
-    )
+    return apply(masked, column, test)
 
 
 def counted(column: Column, test: Test, warning: str) -> Column:

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Broken, Dialect, FileFormat, Hints, Page, Reading, edges
 from postcrunch.dialects.flat_records import account_table, parse_flat, scrape_time
-from postcrunch.dialects.twitter_v1 import PLATFORM, exact_id, tweet_table, tweet_tables, user_table
+from postcrunch.dialects.tweets import PLATFORM, exact_id
+from postcrunch.dialects.twitter_v1 import tweet_table, tweet_tables, user_table
 from postcrunch.model.ledger import Rejection
 from postcrunch.scan import Path
 from postcrunch.scan.record import MAX_RECORD_BYTES
@@ -113,7 +114,8 @@ def tables(request: Path, _: Hints) -> Iterator[Reading]:
     odd = listed.has("status") & ~listed["status"].begins("{")
     users = listed.where(~odd)
     yield Broken(listed, odd, "a user's tweet is no object")
-    yield from (user_table(users, listed.outer(at)), tweet_table(users["status"], users))
+    yield user_table(users, listed.outer(at))
+    yield tweet_table(users["status"], users, listed.outer(at))
 
     ids = contents("followers_ids", "friends_ids").elements()
     numeric = values.contains(ids.raw(), r'^"?\d{1,18}"?$|^"?[1-8]\d{18}"?$')

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from postcrunch.dialects.base import FileFormat, Hints
+from postcrunch.dialects.tweets import STATUS_URL
 from postcrunch.dialects.values import record_piece
 from postcrunch.model.identity import fold
 from postcrunch.model.ledger import Rejection
@@ -18,6 +19,7 @@ _ASSIGNMENT = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:window\.YTD\.(\w+)\.part\d+|Grailbird\.data\.(tweets)_\w+)\s*="
 )
 Json = dict[str, Any]
+FIRST_QUOTE_ID = 585 * 10**15  # April 2015
 
 
 def _items(name: str, script: Stream) -> Iterator[Json | Rejection]:
@@ -81,6 +83,29 @@ def _full_form(tweet: Json, notes: dict[str, list[Json]]) -> Json | None:
     return {"full_text": note["text"].replace("&", "&amp;"), "entities": entities}
 
 
+def _quoted_id(tweet: Json) -> str | None:
+    """The archive keeps a quote as the link to a tweet that closes its text, before any media."""
+    try:
+        link, text = tweet["entities"]["urls"][-1], tweet["full_text"].rstrip()
+        for medium in tweet["entities"].get("media", ())[:1]:
+            text = text.removesuffix(medium["url"]).rstrip()
+        found = re.match(STATUS_URL, link["expanded_url"])
+        closes = text.endswith(link["url"]) and int(tweet["id_str"]) >= FIRST_QUOTE_ID
+    except (LookupError, TypeError, ValueError, AttributeError):
+        return None
+    is_quote = found and closes and not found["medium"] and found["id"] != tweet["id_str"]
+    return found["id"] if found and is_quote else None
+
+
+def _edit_history(tweet: Json) -> Json | None:
+    try:
+        info = tweet["edit_info"]
+        first = info.get("initial") or info["edit"]["editControlInitial"]
+        return {"edit_tweet_ids": first["editTweetIds"]}
+    except (LookupError, TypeError, AttributeError):
+        return None
+
+
 def _tweet(tweet: Json, owner: Json) -> Json:
     """The archive keeps a retweet as its `RT @name:` text alone."""
     if str(tweet.get("full_text")).startswith("RT @"):
@@ -91,7 +116,8 @@ def _tweet(tweet: Json, owner: Json) -> Json:
         tweet = {
             "retweeted_status": {"user": {"id_str": None if author == "-1" else author}}
         } | tweet
-    return {"user": owner, "id_str": tweet.get("id")} | tweet
+    tweet = {"user": owner, "id_str": tweet.get("id")} | tweet
+    return {"quoted_status_id_str": _quoted_id(tweet), "edit_history": _edit_history(tweet)} | tweet
 
 
 def _edge(kind: str, source: Any, target: Any, post: Any = None) -> Json:

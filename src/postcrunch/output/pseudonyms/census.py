@@ -11,11 +11,12 @@ from postcrunch.engine.tables import Tables
 from postcrunch.model.roles import Role
 from postcrunch.output.pseudonyms import known
 
-_COLUMNS = frozenset({"author_id", "author_handle", "mentions", "text", "tags", "links"})
-_OTHERS = "repost_of_author_id", "reply_to_author_id"
-_WORDING = """replace(fold(concat_ws(' ', text, tags::varchar, links::varchar,
+_COLUMNS = frozenset({"author_id", "mentions", "text", "tags", "links", "community"})
+_OTHERS = "repost_of_author_id", "reply_to_author_id", "quote_of_author_id"
+_HANDLES = "author_handle", "repost_of_author_handle", "reply_to_author_handle"
+_WORDING = """replace(fold(concat_ws(' ', text, community, tags::varchar, links::varchar,
     try(url_decode(links::varchar)))), '-', '_')"""
-_NAMES = """[author_handle, id::varchar, author_id::varchar]
+_NAMES = f"""[{", ".join(_HANDLES)}, id::varchar, author_id::varchar]
     || flatten(list_transform(coalesce(mentions, []), lambda one: [one.handle, one.id]))"""
 _STEM = "replace(replace(split_part(fold(name), '@', 1), '.bsky.social', ''), '-', '_')"
 # After an @ or on Twitter, a name is known by its shape, and makes no word a secret.
@@ -24,11 +25,15 @@ _BARE = "replace(replace(wording, '@' || stem, ''), 'twitter.com/' || stem, '')"
 
 def needs(roles: Mapping[str, Role]) -> Needs:
     worded = any(role in known.WORDED for role in roles.values())
-    return {"posts": _COLUMNS | {*_OTHERS}, "accounts": frozenset({"handle"})} if worded else {}
+    return (
+        {"posts": _COLUMNS | {*_OTHERS, *_HANDLES}, "accounts": frozenset({"handle"})}
+        if worded
+        else {}
+    )
 
 
 def names_in(db: Tables, of_others_only: bool) -> list[str]:
-    """A listed post has its own names, but only an id for whom it reposts or answers."""
+    """A listed post has its own names, but maybe only the id of an account that it refers to."""
     others = f"select platform, unnest([{', '.join(_OTHERS)}]) as id from posts_of_any_time"
     asked = db.broadcast(f"select distinct * from ({others}) where id not null")
     handles = db.broadcast(f"""

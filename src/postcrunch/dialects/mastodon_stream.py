@@ -1,0 +1,53 @@
+"""The events of Mastodon's streaming API. Only statuses and their deletions are read."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from postcrunch.dialects import values
+from postcrunch.dialects.base import Broken, Dialect, Hints, Reading, deletions
+from postcrunch.dialects.mastodon import PLATFORM
+from postcrunch.scan import Path, Test
+
+_OF_STATUSES = ("update", "status.update")
+_OTHERS = ("delete", "notification", "conversation", "encrypted_message", "announcement")
+
+
+def _is_one_of(event: Path, names: tuple[str, ...]) -> Test:
+    return values.any_of(*map(event["event"].equals, names))
+
+
+def claims_status(event: Path, _: Hints) -> Test:
+    payload = event["payload"]
+    return _is_one_of(event, _OF_STATUSES) & (payload.begins('"{') | payload.has("account"))
+
+
+def status_of(event: Any) -> list[Any]:
+    """One that holds no status goes on without its payload, which may be a direct message."""
+    status = event["payload"]
+    try:
+        status = json.loads(status, strict=False) if isinstance(status, str) else status
+    except ValueError:
+        status = {}
+    if isinstance(status.get("account"), dict):
+        return [status]
+    return [{"stream": [], "event": event["event"]}] if "stream" in event else []
+
+
+def claims(event: Path, _: Hints) -> Test:
+    """A stream over HTTP does not name itself."""
+    payload = event["payload"]
+    usual = payload.begins('"') | payload.has("account", "accounts")
+    named = event["stream"].begins("[") & event.has("event")
+    return named | (_is_one_of(event, _OTHERS) & usual)
+
+
+def tables(event: Path, _: Hints) -> Iterator[Reading]:
+    yield Broken(event, _is_one_of(event, _OF_STATUSES), "the event's payload is no status")
+    deleted = event["payload"].where(event["event"].equals("delete"))
+    yield deletions(PLATFORM, deleted, deleted)
+
+
+# The sure keys stop `--column` from reading a direct message out of a payload.
+STATUS_DIALECT = Dialect(claims_status, rewrite=status_of, rank=74, sure_keys=("payload",))
+DIALECT = Dialect(claims, tables, rank=75)
