@@ -8,6 +8,7 @@ import time
 import pytest
 import questions
 from helpers import COMMAND, cli, dump, jsonl, tweet
+from histories import History
 from ranks import command_on, launch
 
 import postcrunch
@@ -40,6 +41,25 @@ def test_every_analysis_flatten_and_ingest_give_the_local_bytes(dumps, expected,
     assert done.returncode == 0, done.stderr
     assert len(expected) > len(questions.EVERY_ANALYSIS)
     assert files_in(tmp_path) == expected
+
+
+@pytest.mark.parametrize("seed", [11, 12])
+def test_ranks_agree_on_the_latest_state_of_a_shuffled_history(tmp_path, seed):
+    history, store = History(seed), tmp_path / "store"
+    files = [jsonl(tmp_path / f"{at}.json", x) for at, x in enumerate(history.shuffled_into(2))]
+
+    def on_ranks(*arguments):
+        done = launch(3, *COMMAND, *arguments, "--chunk-size", 2000, "--keep", "time_us")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    for file in files:
+        on_ranks("ingest", file, "--store", store)
+    expected = history.shown()
+    for sources in (files, [store]):
+        rows = json.loads(on_ranks("posts", *sources, "--format", "json"))
+        rows = [{name: row[name] for name in expected[0]} for row in rows]
+        assert sorted(rows, key=lambda row: row["id"]) == expected
 
 
 def test_more_ranks_than_records(tmp_path):

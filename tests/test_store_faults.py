@@ -33,7 +33,9 @@ def contents(folder):
             for part in store.manifest.parts
             for row in pq.ParquetFile(store.checked(part)).read().to_pylist()
         ]
-        return store.manifest.ledger, sorted(rows)
+        # A refresh of some of the sources adds their sightings once more.
+        sightings = {row for row in rows if "'followers'" in row}
+        return store.manifest.ledger, sorted([*sightings, *(x for x in rows if x not in sightings)])
 
 
 def is_tidy(folder):
@@ -138,6 +140,21 @@ def test_an_ingest_stopped_at_every_write_rename_and_sync(start, tmp_path, first
 def test_compact_and_forget_stopped_at_every_step(start, tmp_path, write):
     folder = tmp_path / "store"
     assert len(stop_at_every_step(lambda: write(str(folder)), start, folder)) > 10
+
+
+def test_the_upgrade_of_a_version_1_store_stopped_at_every_step(tmp_path):
+    newer = jsonl(tmp_path / "new.json", [tweet(1, favorite_count=5, label="x"), tweet(5)])
+    dataset, folder = postcrunch.open(newer, keep="label", workers=1), tmp_path / "store"
+    old = Path(__file__).parent / "data" / "store-v1"
+    assert len(stop_at_every_step(lambda: dataset.ingest(folder), old, folder)) > 10
+    assert upkeep.info(str(folder))["format_version"] == 2
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_refresh_stopped_at_every_step(start, tmp_path, is_whole):
+    sources, folder = () if is_whole else (tmp_path / "1.json",), tmp_path / "store"
+    dataset = postcrunch.open(*sources, keep="user.screen_name", workers=1)
+    assert len(stop_at_every_step(lambda: dataset.ingest(folder, refresh=True), start, folder)) > 10
 
 
 @pytest.fixture(scope="module")

@@ -98,10 +98,10 @@ def test_a_damaged_manifest_is_never_taken_for_an_empty_store(store, source, har
 
 def test_a_newer_format_is_refused_untouched(store, source):
     manifest = store / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"version": 1', '"version": 2'))
+    manifest.write_text(manifest.read_text().replace('"version": 2', '"version": 3'))
     before = everything_in(store)
     for use in (lambda: ids(store), lambda: postcrunch.open(source).ingest(store)):
-        with pytest.raises(InputError, match=r"version 2.*upgrade"):
+        with pytest.raises(InputError, match=r"version 3.*upgrade"):
             use()
     assert everything_in(store) == before
 

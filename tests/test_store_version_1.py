@@ -7,6 +7,8 @@ tweet 3 forgotten, and one rejected line.
 import shutil
 from pathlib import Path
 
+import duckdb
+import pyarrow.parquet as pq
 import pytest
 from helpers import jsonl, tweet
 
@@ -19,16 +21,18 @@ def store(tmp_path):
     return shutil.copytree(Path(__file__).parent / "data" / "store-v1", tmp_path / "store")
 
 
-def test_it_is_sound_and_answers(store):
+@pytest.mark.parametrize("is_upgraded", [False, True])
+def test_it_is_sound_and_answers(store, tmp_path, is_upgraded):
+    if is_upgraded:
+        postcrunch.open(jsonl(tmp_path / "a.json", [tweet(1)])).ingest(store)
+    assert upkeep.info(str(store))["format_version"] == 1 + is_upgraded
     assert upkeep.verify(str(store)) == []
     dataset = postcrunch.open(store)
     assert dataset.posts(with_tag="CAFÉ", author="user_1")["text"].to_pylist() == ["kept #Café"]
     query = "select platform, count(*) as posts from posts group by all order by all"
     assert dataset.sql(query).to_pydict() == {"platform": ["bluesky", "twitter"], "posts": [12, 31]}
-    assert (
-        str(dataset.ledger)
-        == "62 read = 43 posts + 0 duplicates + 2 filtered + 16 other + 1 rejected"
-    )
+    assert list(dataset.ledger.counts().values()) == [62 + is_upgraded, 43, is_upgraded, 2, 16, 1]
+    assert dataset.sql("select count(url) + count(media) from posts")[0].to_pylist() == [0]
     assert len(dataset.sql("from edges")) == 14
     assert dataset.sql("from rejected")["raw"][0].as_py().startswith(b'{"id_str": "4"')
 
@@ -38,3 +42,14 @@ def test_it_takes_more_posts_and_remembers_what_it_holds_and_forgot(store, tmp_p
     assert (ledger.duplicates, ledger.filtered, ledger.posts) == (1, 1, 1)
     upkeep.compact(str(store))
     assert len(postcrunch.open(store).posts()) == 44
+
+
+def test_a_newer_copy_takes_its_place_and_other_parts_are_not_written_again(store, tmp_path):
+    before = {*store.glob("posts/*")}
+    postcrunch.open(jsonl(tmp_path / "a.json", [tweet(1, favorite_count=8)])).ingest(store)
+    assert len(before & {*store.glob("posts/*")}) == 2
+    parts = f"read_parquet('{store}/posts/*.parquet', union_by_name = true)"
+    rows = duckdb.sql(f"select likes, url from {parts} where id = '1'").fetchall()
+    assert rows == [(8, "https://x.com/user_1/status/1")]
+    upkeep.compact(str(store))
+    assert len({pq.read_schema(path) for path in store.glob("posts/*")}) == 1

@@ -178,7 +178,7 @@ def _commit(
     new = dataclasses.replace(
         old,
         tasks=old.tasks + len(work.tasks),
-        parts=with_crumbs_joined(store, parts),
+        parts=with_crumbs_joined(store, parts, sifted.revision.types),
         sources=old.sources | states_after(work.changes, read),
         forgotten=forgotten.joined(old.forgotten, sifted.learnt),
     )

@@ -57,7 +57,7 @@ def filled_from(values: pa.Table) -> Change:
     return change
 
 
-def _retyped(rows: pa.Table, part: Part, types: kept.Types) -> pa.Table:
+def retyped(rows: pa.Table, part: Part, types: kept.Types) -> pa.Table:
     """With just these columns of the user's, in these types."""
     for name, kind in types.items():
         if (had := part.kept.get(name)) != kind:
@@ -99,7 +99,7 @@ class Revision:
             return [part]
         if any(change is removed and np.isin(held, positions).all() for positions, change in near):
             return []
-        rows = _retyped(read_part(path), part, types)
+        rows = retyped(read_part(path), part, types)
         for positions, change in near:
             rows = change(rows, np.isin(to_numpy(rows[model.ORDER]), positions))
         return [self._store.successor(replace(part, kept=types), rows)] if len(rows) else []

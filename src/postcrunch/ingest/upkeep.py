@@ -6,6 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from postcrunch import model
+from postcrunch.ingest.revision import retyped
+from postcrunch.model import kept
 from postcrunch.store import Part, Store
 from postcrunch.store.manifest import TABLES
 from postcrunch.store.parts import fault_in, read_part
@@ -52,30 +55,31 @@ def _runs(parts: list[Part]) -> Iterator[list[Part]]:
 
 
 def compact(folder: str) -> dict[str, int]:
-    """Join the small parts that many small ingests leave."""
+    """Join small parts, and give every part of a table the same columns."""
     with Store.writing(folder) as store:
         store.check_at_a_glance()
         old = store.manifest
-        parts = [_joined(store, run) for run in _runs(old.parts)]
-        if len(parts) < len(old.parts):
+        parts = [_joined(store, run, old.kept) for run in _runs(old.parts)]
+        if {part.path for part in parts} != {part.path for part in old.parts}:
             store.commit(dataclasses.replace(old, parts=parts))
         in_use = store.tidy(PATIENCE_SECONDS)
     return {"parts_before": len(old.parts), "parts_after": len(parts), "old_parts_in_use": in_use}
 
 
-def _joined(store: Store, parts: list[Part]) -> Part:
-    if len(parts) == 1:
+def _joined(store: Store, parts: list[Part], types: kept.Types) -> Part:
+    """One part with today's columns, and those of the user's that `types` has."""
+    types = types if parts[0].table == "posts" else {}
+    if len(parts) == 1 and (parts[0].schema, parts[0].kept) == (model.VERSION, types):
         return parts[0]
-    tables = [read_part(store.checked(part)) for part in parts]
-    own = {name: kind for part in parts for name, kind in part.kept.items()}
+    tables = [retyped(read_part(store.checked(part)), part, types) for part in parts]
     rows = pa.concat_tables(tables, promote_options="default")  # older parts lack some columns
-    return store.successor(dataclasses.replace(parts[0], kept=own), rows)
+    return store.successor(dataclasses.replace(parts[0], kept=types), rows)
 
 
-def with_crumbs_joined(store: Store, parts: list[Part]) -> list[Part]:
+def with_crumbs_joined(store: Store, parts: list[Part], types: kept.Types) -> list[Part]:
     """Each part costs every later ingest and question a little, so small ones do not pile up."""
     committed, joined = {part.path for part in store.manifest.parts}, dict[str, list[Part]]()
     for run in _runs([x for x in parts if x.path in committed and x.size < SMALL_PART_BYTES]):
         if len(run) >= MOST_SMALL_PARTS:
-            joined |= {part.path: [] for part in run} | {run[0].path: [_joined(store, run)]}
+            joined |= {part.path: [] for part in run} | {run[0].path: [_joined(store, run, types)]}
     return [x for part in parts for x in joined.get(part.path, [part])]

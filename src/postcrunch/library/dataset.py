@@ -190,7 +190,7 @@ class Dataset(Methods):
         return self.info().select(["parts"]).rename_columns(["sound_parts"])
 
     def compact(self) -> pa.Table:
-        """Join the small parts that many small ingests leave in a store.
+        """Join a store's small parts, and give all parts of a table the same columns.
 
         >>> store.compact()["old_parts_in_use"].to_pylist()
         [0]

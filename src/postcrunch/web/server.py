@@ -116,7 +116,7 @@ def stocked(
         (folder := Path(root, "open")).mkdir()
         profile = options.get("profile") or f"{folder}/profile.json"
         reading = {**options, "progress": progress, "profile": profile}
-        # Each stretch of raw files is a store of its own, which keeps the order of first copies.
+        # Each stretch of raw files is a store of its own, which keeps the order that breaks ties.
         for are_stores, group in itertools.groupby(paths, is_store):
             members = list(group)
             if not are_stores:
