@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import cli, jsonl, tweet
+from helpers import cli, dump, jsonl, tweet
 
 import postcrunch
 from postcrunch.errors import InputError
@@ -141,7 +141,41 @@ def test_a_file_in_an_unknown_format_is_not_replaced(content):
 @pytest.mark.parametrize("format", sorted({*TABLE_FORMATS} - {"parquet", "xlsx"}))
 def test_an_earlier_ranking_in_a_source_folder_is_replaced(format):
     for name in "tags", "edges", "timeline", "summary":
-        postcrunch.open("dumps").write(name, "dumps/answer", format=format)
-    postcrunch.open("dumps/a.jsonl").write("timeline", "expected", format=format)
-    postcrunch.open("dumps").write("timeline", "dumps/answer", format=format)
-    assert Path("dumps/answer").read_bytes() == Path("expected").read_bytes()
+        postcrunch.open("dumps/a.jsonl").write(name, "expected", format=format)
+        Path("dumps/answer").unlink(missing_ok=True)
+        for _ in range(2):
+            postcrunch.open("dumps").write(name, "dumps/answer", format=format)
+        if name != "summary":  # which counts what else the folder holds
+            assert Path("dumps/answer").read_bytes() == Path("expected").read_bytes()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "format", "options"),
+    [("edges", "gexf", {}), ("grid", "geojson", {"grid": "grid.json"}), ("tags", "json", {})],
+)
+def test_so_is_a_graph_a_map_and_a_profile(name, format, options):
+    dump(Path("dumps/c.jsonl"), count=50)
+    options |= {"format": format, "profile": "dumps/profile"}
+    postcrunch.open("dumps").write(name, "dumps/answer", **options)
+    first = Path("dumps/answer").stat().st_ino
+    postcrunch.open("dumps").write(name, "dumps/answer", **options)
+    assert Path("dumps/answer").stat().st_ino != first
+
+
+@pytest.mark.parametrize("how", ["out", "profile"])
+@pytest.mark.parametrize(
+    ("format", "content"),
+    [
+        ("csv", "tag,posts,my notes\nkelp,3,check\n"),
+        ("csv", "school,count\nEast,3\n"),
+        ("json", '[{"week": 1, "topics": 4}]'),
+        ("table", "read  these first\n"),
+    ],
+)
+def test_a_table_of_the_users_is_not_taken_for_an_answer(format, content, how):
+    Path("dumps/mine").write_text(content)
+    with refused("one of this run's inputs"):
+        postcrunch.open("dumps").write("tags", format=format, **{"out": "x", how: "dumps/mine"})
+    postcrunch.open("dumps/a.jsonl").write("tags", "dumps/mine", format=format)
+    assert Path("dumps/mine").read_text() != content

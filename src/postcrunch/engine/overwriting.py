@@ -2,27 +2,27 @@
 
 import contextlib
 import functools
+import json
 import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from postcrunch.dialects import Hints
+from postcrunch.engine.plan import Source
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.reading import Reading
 from postcrunch.engine.tasks import Files
 from postcrunch.errors import InputError
 from postcrunch.sources.chunks import STREAM_WINDOW_BYTES
 from postcrunch.sources.containers import SCRIPT
-from postcrunch.sources.entries import STDIN, Entry
+from postcrunch.sources.entries import STDIN, Entry, entries_of, expand
 from postcrunch.store import is_store
 from postcrunch.store.folder import OWN_NAMES
 
 FileId = tuple[int, int]
-# A column that counts, in any of our text formats, or the mark of a profile, summary or graph.
-_ANSWER = re.compile(
-    rb'(^|[,\t"|]|  ) ?(posts|count|topics|phases) ?([,\t"|\r]|  |$)|^read  |<gexf'
-)
+_PROFILE = re.compile(rb'\{\n "seconds": [\d.e-]+,\n "ranks": \[')
+HEAD_BYTES = 1 << 20
 
 
 def check_outputs(
@@ -35,7 +35,7 @@ def check_outputs(
 ) -> None:
     """`entries` is the run's own list of its sources' files, and `inputs` are its other files.
 
-    `answers` are those of the outputs that can hold nothing but an earlier answer.
+    `answers` are those of the outputs that the caller knows, or will find, to be earlier answers.
     """
     listed = functools.cache(lambda: _by_id(entries, inputs))  # most outputs are new files
     seen = set()
@@ -48,6 +48,42 @@ def check_outputs(
             raise InputError(f"{out} is part of a store, and would be overwritten")
         if _is_read(path, listed, hints or Hints(), out in answers):
             raise InputError(f"{out} is one of this run's inputs, and would be overwritten")
+
+
+def check_replacement(
+    out: str, draft: str, columns: Sequence[str], sources: Sequence[Source], hints: Hints
+) -> None:
+    """A file among the sources gives way only to an answer that has the very same columns."""
+    if not Path(out).is_file() or not Path(out).stat().st_size:
+        return
+    old = _columns_in(out) if os.access(out, os.R_OK) else None
+    if not old or old not in (list(columns), _columns_in(draft)):
+        paths = (path for x in sources if isinstance(x, str) for path in expand(x))
+        entries = [x for path in paths if not is_store(path) for x in entries_of(path, is_store)]
+        check_outputs([out], [], entries, hints)
+
+
+def _head(path: str | Path) -> bytes:
+    with Path(path).open("rb") as file:
+        return file.read(HEAD_BYTES).strip()
+
+
+def _columns_in(path: str) -> list[str] | None:
+    """Of a file in any of the text formats that answers have."""
+    text = _head(path).decode(errors="replace")
+    if "\0" in text or "\ufffd" in text.partition("\n")[0]:
+        return None
+    if text.startswith("<"):  # a graph, which each program opens in its own way
+        return text.partition("<nodes")[0].split()
+    if text.startswith(("[", "{")):
+        is_map = text.startswith('{"type": "FeatureCollection"')
+        start = text.find("{", text.find('"properties"') if is_map else 0)
+        with contextlib.suppress(ValueError, RecursionError):
+            return list(json.JSONDecoder().raw_decode(text, max(start, 0))[0])
+        return None
+    # A summary for the terminal has no header, and starts with a name and a count.
+    line = re.sub(r"\s\s[\d,\s]+$", "", text.partition("\n")[0])
+    return re.split(r",|\s\s+", line) if line else None
 
 
 def _file_id(path: str | Path) -> FileId | None:
@@ -77,7 +113,7 @@ def _is_read(
         return False
     entry = listed()[id]
     return (
-        entry is None or _gives_rows(entry, hints) or not (is_answer or _looks_like_an_answer(path))
+        entry is None or _gives_rows(entry, hints) or not (is_answer or _is_blank_or_profile(path))
     )
 
 
@@ -88,13 +124,9 @@ def _gives_rows(entry: Entry, hints: Hints) -> bool:
     return any(extraction.batches or extraction.ledger.rejected for extraction in reading)
 
 
-def _looks_like_an_answer(path: Path) -> bool:
-    """An earlier answer in a source's folder can be replaced, but no data in an unknown format."""
-    with path.open("rb") as file:
-        head = file.read(4096).strip()
-    if head in (b"", b"[]"):
-        return True
-    return bool(_ANSWER.search(head if head[:1] in b"[{<" else head.partition(b"\n")[0]))
+def _is_blank_or_profile(path: Path) -> bool:
+    head = _head(path)
+    return head in (b"", b"[]") or bool(_PROFILE.match(head))
 
 
 def _is_part_of_a_store(path: Path, target_store: str | None) -> bool:

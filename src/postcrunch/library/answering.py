@@ -14,6 +14,7 @@ from postcrunch.analyses.base import Analysis, Result
 from postcrunch.engine.execution import Execution, executing
 from postcrunch.engine.loading import load
 from postcrunch.engine.ordering import Ordered
+from postcrunch.engine.overwriting import check_replacement
 from postcrunch.engine.plan import Plan, Source
 from postcrunch.engine.projection import combined
 from postcrunch.errors import InputError
@@ -125,9 +126,11 @@ class Answerer:
 
 @contextlib.contextmanager
 def answering(
-    sources: tuple[Source, ...], options: Options, *analyses: Analysis, writes: Sequence[str] = ()
+    sources: tuple[Source, ...], options: Options, *analyses: Analysis, out: str | None = None
 ) -> Iterator[Answerer]:
-    with running(Plan(sources, options, analyses, tuple(writes))) as run:
+    """Only the answer can tell whether `out` is an earlier one: see `check_replacement`."""
+    writes = () if out is None else (out,)
+    with running(Plan(sources, options, analyses, writes, has_record=True)) as run:
         answerer = Answerer(run, analyses)
         with run.profile.phase("analyse"):
             yield answerer
@@ -152,11 +155,15 @@ def write(
     analysis, options = question(name, given)
     out = None if out == "-" else out
     format = output.checked_format(format, out, name, analysis.formats)
-    with answering(sources, options, analysis, writes=[] if out is None else [out]) as answerer:
+    with answering(sources, options, analysis, out=out) as answerer:
         answer, notes, _ = answerer.answer(analysis, format)
         if answerer.is_writer:
             with destination(out) as file:
                 output.write(answer, format, file)
+                if out is not None:
+                    file.flush()
+                    columns = answer.rows.schema.names
+                    check_replacement(out, file.name, columns, sources, options.hints)
         return Remarks(answerer.db.ledger, notes)
 
 
