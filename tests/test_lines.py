@@ -140,3 +140,13 @@ def test_nor_is_a_list_before_the_one_that_is_read(tmp_path):
     path.write_text(json.dumps({"monday": [tweet(1)], "statuses": [tweet(2)]}))
     with pytest.raises(InputError, match="two lists of posts"):
         postcrunch.open(path).posts()
+
+
+def test_a_context_longer_than_a_files_head(tmp_path):
+    statuses = [
+        {"uri": str(x), "account": {"acct": "a"}, "content": "a " * 9999} for x in range(70)
+    ]
+    path = tmp_path / "context.json"
+    path.write_text(json.dumps({"ancestors": statuses[:2], "descendants": statuses[2:]}))
+    dataset = postcrunch.open(path)
+    assert (dataset.summary()["posts"][0].as_py(), dataset.ledger.rejected) == (70, 0)

@@ -87,8 +87,11 @@ class Dialect:
     """A kind of JSON record. Each record goes to the first dialect, by rank, that claims it.
 
     `tables` maps the claimed records to the model. A dialect too irregular for paths has `rewrite`
-    instead, from one parsed record to records of another dialect. A record with every `--column` is
-    read by its columns' names, unless it has one of a dialect's `sure_keys`.
+    instead, from one parsed record to records of another dialect. With `encoded` instead, a record
+    is whatever the JSON in the string at that path holds. A record with every `--column` is read by
+    its columns' names, unless it has one of a dialect's `sure_keys`.
+
+    The records of a dialect that `refuses` make no file a known one, and are never shown.
     """
 
     claims: Callable[[Path, Hints], Test]
@@ -96,6 +99,8 @@ class Dialect:
     rewrite: Callable[[Any], Iterable[Any]] | None = None
     rank: int = 0
     sure_keys: tuple[str, ...] = ()
+    encoded: Callable[[Path], Path] | None = None
+    refuses: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Records of messaging apps, which the reader of named columns would all take for public posts."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterator
 
@@ -9,6 +10,8 @@ from postcrunch.dialects.direct_messages import DESKTOP, DIRECT, GROUP, PRIVATE_
 from postcrunch.native import Bools
 from postcrunch.scan import Path, Tape, Test
 
+EVERYONE = "https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public"
+
 
 def _holders(record: Path, hints: Hints) -> list[Path]:
     """The record, and each object that a `--column` reaches into."""
@@ -17,8 +20,16 @@ def _holders(record: Path, hints: Hints) -> list[Path]:
     return [record, *(record[key] for key in dict.fromkeys(keys))]
 
 
+def _is_closed_note(record: Path) -> Test:
+    """An ActivityPub object that is not addressed to everyone, and so may be a direct message."""
+    lists = record["to"].elements(), record["cc"].elements()
+    public = (x.first(x.where(values.any_of(*map(x.equals, EVERYONE)))).exists() for x in lists)
+    return record.has("attributedTo") & record.has("to", "cc") & ~values.any_of(*public)
+
+
 def _is_direct(record: Path, hints: Hints) -> Test:
-    return values.any_of(*(shows(x, DIRECT) for x in _holders(record, hints)))
+    holders = _holders(record, hints)
+    return values.any_of(*(shows(x, DIRECT) | _is_closed_note(x) for x in holders))
 
 
 def claims(record: Path, hints: Hints) -> Test:
@@ -58,13 +69,12 @@ def _ahead_of_named_columns(dialect: Dialect) -> Dialect:
             return ~record.exists()
         return dialect.claims(record, hints) & named_columns.FIRST_DIALECT.claims(record, hints)
 
-    return Dialect(claims_first, dialect.tables, dialect.rewrite, rank=5)
+    return dataclasses.replace(dialect, claims=claims_first, rank=5)
 
 
 # These come after the Twitter dialects, which therefore never pay for their keys.
 DIALECT = Dialect(claims, tables, rank=88)
-# Rewritten to nothing, they are no known records, so a file of them is looked at as a whole.
-UNTIED_DIALECT = Dialect(claims_untied, rewrite=lambda _: (), rank=87)
+UNTIED_DIALECT = Dialect(claims_untied, rank=87, refuses=True)
 MARKED_UP_DIALECT = Dialect(claims_marked_up, tables, rank=59)
 FIRST_DIALECT = _ahead_of_named_columns(DIALECT)
 FIRST_UNTIED_DIALECT = _ahead_of_named_columns(UNTIED_DIALECT)

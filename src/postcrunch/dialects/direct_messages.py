@@ -53,6 +53,9 @@ DIRECT: list[Sign] = [
     {"private_message.id": ANY},  # Lemmy
     {"channel_type": ("im", "mpim", "dm", "group_dm")},  # Slack and Discord
     {"channel.type": ("DirectTextChat", "DirectGroupTextChat", "dm", "group_dm")},
+    {"channel": ("D*",), "ts": ANY, "type": ("message",)},  # Slack names a direct channel so
+    {"conversation_message_id": ANY},  # VK
+    {"fromUserId": ANY, "toUserId": ANY},  # Misskey's chat
 ]
 # A Telegram Desktop message looks the same in a personal chat as in a channel.
 DESKTOP: list[Sign] = [
@@ -130,11 +133,12 @@ def _telltales() -> re.Pattern[bytes]:
     keys = ("sender_id", "direct_message", "sender_name", "last_status", "pubkey", "peer_id")
     signs: list[Sign] = [*DIRECT, *DESKTOP, *({x: ANY} for x in keys), {"type": DIRECT_CHATS}]
     signs += [{"name": ("t4_*",)}, {"type": ("message",)}, {"_": ("Message",)}]
-    signs += [{"userId": ANY}]  # a Misskey note has its text before its visibility
+    signs += [{"userId": ANY}, {"fromUserId": ANY}]  # Misskey has its text before its readers
     members = (member(*x) for sign in signs if len(sign) == 1 for x in sign.items())
     return re.compile("|".join(members).encode(), re.IGNORECASE)
 
 
 def may_be_direct(raw: bytes) -> bool:
     """For JSON that cannot be parsed, and whose bytes would be shown or stored."""
+    raw = raw.replace(rb"\u0022", b'"').replace(b"\\", b"")  # it may be inside a string
     return bool(_telltales().search(raw))

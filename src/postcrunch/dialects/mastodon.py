@@ -137,13 +137,21 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     yield account_table(record.where(record.has("acct")), either_case(record, "last_status_at"))
 
 
+CONTEXT_KEYS = "ancestors", "descendants"
+
+
 def claims_context(record: Path, _: Hints) -> Test:
-    return record["ancestors"].begins("[") & record["descendants"].begins("[")
+    """The head of a long context shows only its first list."""
+    lists = [record[key] for key in CONTEXT_KEYS]
+    both = lists[0].begins("[") & lists[1].begins("[")
+    first = (x.where(x.begins("[")).items().nth(0).has("account") for x in lists)
+    return both | (values.any_of(*first) & ~record.has("id"))
 
 
 def statuses_of(context: Any) -> list[Any]:
     """A status with no thread around it has an empty page for its context."""
-    return [*context["ancestors"], *context["descendants"]] or [{"statuses": []}]
+    lists = map(context.get, CONTEXT_KEYS)
+    return [x for items in lists if isinstance(items, list) for x in items] or [{"statuses": []}]
 
 
 DIALECT = Dialect(claims, tables, rank=30, sure_keys=("account.acct",))

@@ -18,8 +18,11 @@ from postcrunch.dialects.base import ENVELOPES, WRAPPERS, registered
 from postcrunch.dialects.named_columns import has_column, with_named_columns
 from postcrunch.dialects.normalise import column_of
 from postcrunch.engine.projection import Projection
-from postcrunch.native import Int32s
+from postcrunch.native import Bytes, Int32s, Int64s
 from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, places
+from postcrunch.scan.inner import Inner
+
+MAX_NESTING = 4  # of records that stand for others
 
 
 @dataclass
@@ -45,7 +48,11 @@ class Route:
         self.dialect, self._projection = dialect, projection
         test = dialect.claims(offered, projection.hints)
         self.records, self.rest = offered.keep(test), offered.keep(~test)
-        self.rewritten = dialect.rewrite and _rewritten(self.records, dialect.rewrite)
+        self.documents: Term | None = None  # that stand for the records, and are read instead
+        if dialect.encoded:
+            self.documents = dialect.encoded(self.records).documents()
+        elif dialect.rewrite:
+            self.documents = _rewritten(self.records, dialect.rewrite)
 
     @functools.cached_property
     def parts(self) -> Parts:
@@ -88,6 +95,7 @@ class Dispatcher:
     def _keys_for(self, met: frozenset[int]) -> Keys:
         terms: list[Term] = [route.records for route in self._asked(met)]
         terms += (x for i, route in enumerate(self._all) if i in met for x in route.parts.terms())
+        terms += (x.documents for i, x in enumerate(self._all) if i in met and x.documents)
         terms += self.named_columns.values()
         keys = Keys(places(terms), WRAPPERS, self._envelopes)
         self._covered[keys] = met
@@ -121,25 +129,54 @@ class Dispatcher:
         """Those that have records on a tape, which is fitted or has the `telling_keys`."""
         return [self._all[index] for index in self._met_on(tape) if index < len(self._all)]
 
-    def known(self, tape: Tape) -> Int32s:
-        """Where the records of a known format start."""
+    def inner(self, tape: Tape, route: Route) -> Inner:
+        """The documents that stand for a route's records, scanned and fitted. `tape` is fitted."""
+        if (route,) not in tape.memo:
+            assert route.documents
+            data, ends = tape[route.documents]
+            inner = Inner(tape, tape[route.records], data, ends, self._keys)
+            inner.tape = self.fitted(inner.tape)
+            tape.memo[route,] = inner
+        return tape.memo[route,]
+
+    def known(self, tape: Tape, depth: int = 0) -> Int32s:
+        """Where the records of a known format start, or those that stand for one."""
         found = [tape.nothing(0)]
         for route in self.on(tape):
-            records = tape[route.records]
-            if route.rewritten:
-                records = records[[bool(x) for x in tape[route.rewritten]]]
-            found.append(tape.positions(records))
+            if route.documents and depth < MAX_NESTING:
+                inner = self.inner(tape := self.fitted(tape), route)
+                found.append(inner.starts(self.known(inner.tape, depth + 1)))
+            elif not route.documents and not route.dialect.refuses:
+                found.append(tape.positions(tape[route.records]))
         return np.concatenate(found)
+
+    def refusal(self, tape: Tape, depth: int = 0) -> str | None:
+        """Why records on this tape are refused, if a dialect gives a cause."""
+        for route in self.on(tape):
+            if route.dialect.refuses:
+                tape = self.fitted(tape)
+                if causes := [cause for _, test, cause in route.parts.broken if tape[test].any()]:
+                    return causes[0]
+            elif route.documents and depth < MAX_NESTING:
+                inner = self.inner(tape := self.fitted(tape), route)
+                if cause := self.refusal(inner.tape, depth + 1):
+                    return cause
+        return None
 
 
 def _rewritten(records: Path, rewrite: Callable[[Any], Iterable[Any]]) -> Term:
-    """Each record's replacements as JSON, or None if it cannot be parsed."""
+    """Each record's replacements as JSON lines, in the form of `Path.documents`."""
 
-    def replace(text: str | None) -> list[bytes] | None:
+    def replace(text: str | None) -> bytes:
         try:
             record = json.loads(text or "", strict=False)
         except ValueError:
-            return None
-        return [json.dumps(item).encode() for item in rewrite(record)]
+            return b"no JSON"  # so the scan rejects it
+        return "\n".join(map(json.dumps, rewrite(record))).encode()
 
-    return Term(lambda _, raws: [replace(text) for text in raws.to_pylist()], records.raw())
+    def compute(_: Tape, raws: Any) -> tuple[Bytes, Int64s]:
+        documents = [replace(text) for text in raws.to_pylist()]
+        ends = np.cumsum([len(x) + 1 for x in documents]) - 1
+        return np.frombuffer(b"\n".join(documents), np.uint8), ends
+
+    return Term(compute, records.raw())

@@ -12,14 +12,15 @@ import pyarrow.compute as pc
 from postcrunch import model
 from postcrunch.dialects import Table
 from postcrunch.dialects.direct_messages import may_be_direct
-from postcrunch.engine.dispatch import Dispatcher
+from postcrunch.engine.dispatch import MAX_NESTING, Dispatcher, Route
 from postcrunch.engine.projection import KEYS, Projection
 from postcrunch.model.ledger import Ledger, Rejection
 from postcrunch.native import Int32s, Int64s
 from postcrunch.native.arrays import offsets_of, strings, to_arrow, to_numpy, to_strings
-from postcrunch.scan import RECORD, Column, Path, Tape, Term
+from postcrunch.scan import RECORD, Column, Tape
 from postcrunch.scan.record import CAUSES, CUT, NOT_JSON
-from postcrunch.sources.chunks import Chunk, Piece, joined
+from postcrunch.scan.tape import Damage
+from postcrunch.sources.chunks import Chunk
 
 Order = Callable[[Int32s], Int64s]  # positions in a chunk to positions in the whole input
 
@@ -42,63 +43,54 @@ class Extractor:
     def __init__(self, projection: Projection, envelope: str | None) -> None:
         self._needs, self.dispatcher = dict(projection.needs), Dispatcher(projection, envelope)
 
-    def extract(self, chunk: Chunk, order: Order, rewrite: bool = True) -> Extraction:
-        tape = chunk.tape = self.dispatcher.fitted(chunk.tape)
+    def extract(self, chunk: Chunk, order: Order) -> Extraction:
+        chunk.tape = self.dispatcher.fitted(chunk.tape)
         out = Extraction()
-        out.ledger.read = len(tape[RECORD])
-        bad: list[tuple[int, int, str]] = list(tape.damage())
-        out.ledger.read += len(bad)
-        for name, test in self.dispatcher.named_columns.items():
-            out.ledger.columns_found[name] += int(tape[test].sum())
-        for route in self.dispatcher.on(tape):
-            if route.rewritten:
-                bad += (
-                    self._rewrite(route.records, route.rewritten, chunk, order, out)
-                    if rewrite
-                    else ()
-                )
-                continue
-            out.ledger.recognised += len(tape[route.records])
-            for page in route.parts.pages:
-                out.ledger.read += int(np.maximum(np.diff(tape[page.items.offsets]) - 1, 0).sum())
-            for rows, test, cause in route.parts.broken:
-                bad += _spans(tape, tape[rows][tape[test]], cause)
-            for table, columns in route.parts.tables:
-                bad += _collect(tape, table, columns, order, out)
-        self._reject(chunk, sorted(bad), out)
-        out.ledger.bad_values.update(tape.bad_values)
+        self._reject(chunk, sorted(self._read(chunk.tape, order, out, 0)), out)
         for piece, open_arrays in zip(chunk.pieces, chunk.open_arrays, strict=True):
             if open_arrays and not piece.unit:
                 out.ledger.unfinished[piece.name] += open_arrays
         return out
 
-    def _rewrite(
-        self, claimed: Path, rewritten: Term, chunk: Chunk, order: Order, out: Extraction
-    ) -> list[tuple[int, int, str]]:
-        tape, pieces, ranks, bad = chunk.tape, [], list[int](), []
-        records = tape[claimed]
-        starts = tape.positions(records)
-        for row, (lines, rank) in enumerate(zip(tape[rewritten], order(starts), strict=True)):
-            if lines is None:
-                bad += _spans(tape, records[row : row + 1], "not valid JSON")
+    def _read(self, tape: Tape, order: Order, out: Extraction, depth: int) -> list[Damage]:
+        """Add a fitted tape's rows to the extraction, and return what is to be rejected."""
+        bad = tape.damage()
+        out.ledger.read += len(tape[RECORD]) + len(bad)
+        for name, test in self.dispatcher.named_columns.items():
+            out.ledger.columns_found[name] += int(tape[test].sum())
+        for route in self.dispatcher.on(tape):
+            if route.documents:
+                bad += self._read_inside(tape, route, order, out, depth + 1)
                 continue
-            index = chunk.piece_at(starts[row])
-            offset = int(starts[row]) - chunk.starts[index]
-            pieces += [Piece(chunk.pieces[index].name, x, "record at byte", offset) for x in lines]
-            ranks += range(rank, rank + len(lines))
-            out.ledger.read -= bool(lines)
-        if pieces:
-            inner = joined(pieces, self.dispatcher.keys())
-            inner_rows = self.extract(
-                inner,
-                lambda at: np.array(ranks)[np.searchsorted(inner.starts, at, "right") - 1],
-                False,
-            )
-            out.batches += inner_rows.batches
-            out.ledger.add(inner_rows.ledger)
+            refuses = route.dialect.refuses
+            out.ledger.recognised += 0 if refuses else len(tape[route.records])
+            for page in route.parts.pages:
+                out.ledger.read += int(np.maximum(np.diff(tape[page.items.offsets]) - 1, 0).sum())
+            for rows, test, cause in route.parts.broken:
+                bad += _spans(tape, tape[rows][tape[test]], cause, hidden=refuses)
+            for table, columns in route.parts.tables:
+                bad += _collect(tape, table, columns, order, out)
+        out.ledger.bad_values.update(tape.bad_values)
         return bad
 
-    def _reject(self, chunk: Chunk, bad: list[tuple[int, int, str]], out: Extraction) -> None:
+    def _read_inside(
+        self, tape: Tape, route: Route, order: Order, out: Extraction, depth: int
+    ) -> list[Damage]:
+        """A record that stands for others counts as those, or as itself if there are none."""
+        if depth > MAX_NESTING:
+            return _spans(tape, tape[route.records], "the record is encoded too many times")
+        inner = self.dispatcher.inner(tape, route)
+
+        def inner_order(at: Int32s) -> Int64s:
+            if route.dialect.encoded:  # a string is longer than what it holds
+                return order(inner.starts(at) + inner.bytes_before(at))
+            return order(inner.starts(at)) + inner.records_before(at)
+
+        cuts = inner.unnoticed_cuts()
+        out.ledger.read += len(cuts) - inner.filled()
+        return inner.on_outer(tape, self._read(inner.tape, inner_order, out, depth) + cuts)
+
+    def _reject(self, chunk: Chunk, bad: list[Damage], out: Extraction) -> None:
         out.ledger.rejected += len(bad)
         out.ledger.rejections += [chunk.rejection(*x, exact=True) for x in bad[: Ledger.SHOWN]]
         if "rejected" not in self._needs:
@@ -132,16 +124,17 @@ def rejected_batch(rejections: list[Rejection], tail_of: str = "") -> Batch:
     return Batch("rejected", tail_of, rows)
 
 
-def _spans(tape: Tape, values: Int32s, cause: str) -> list[tuple[int, int, str]]:
+def _spans(tape: Tape, values: Int32s, cause: str, *, hidden: bool = False) -> list[Damage]:
     if not len(values):
         return []
-    starts = tape.positions(values)
-    return [(at, end, cause) for at, end in zip(starts.tolist(), tape.ends(values), strict=True)]
+    starts = tape.positions(values).tolist()
+    ends = starts if hidden else tape.ends(values)
+    return [Damage(start, end, cause) for start, end in zip(starts, ends, strict=True)]
 
 
 def _collect(
     tape: Tape, table: Table, columns: dict[str, Column], order: Order, out: Extraction
-) -> list[tuple[int, int, str]]:
+) -> list[Damage]:
     """Add a table's rows to the extraction, and return the posts that have no usable id."""
     values = tape[table.rows]
     if tape.is_nothing(values) or not values.any():

@@ -15,12 +15,14 @@ from postcrunch.engine.extraction import extractor
 from postcrunch.engine.projection import Projection
 from postcrunch.native import Int32s
 from postcrunch.scan import RECORD, Tape
+from postcrunch.scan.syntax import ENCODED
 from postcrunch.scan.tape import TEXT_KEYS
 from postcrunch.sources.chunks import Chunk
 
 _EMPTY_PAGE = is_empty_page(RECORD)
-_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[\s\x1e]*[\[{]")
-_ARRAY_OF_OBJECTS = re.compile(rb'"([^"\\]{1,64})"\s*:\s*\[\s*\{')
+_ENCODED = "|".join(map(re.escape, ENCODED)).encode()
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[\s\x1e]*(?:[\[{]|%b)" % _ENCODED)
+_ARRAY_OF_OBJECTS = re.compile(rb'"([^"\\]{1,64})"\s*:\s*\[\s*(?:\{|%b)' % _ENCODED)
 _CHAT_LINE = re.compile(rb"\W{0,8}\d+[./]\d+[./]\d+,? \d+:\d\d[^\n]{0,16}(?: -|\]) ")  # WhatsApp
 
 
@@ -44,13 +46,18 @@ class _Probe:
     def __init__(
         self, head: bytes, whole: bool, projection: Projection, envelope: str | None
     ) -> None:
-        dispatcher = extractor(projection, envelope).dispatcher
+        self._dispatcher = dispatcher = extractor(projection, envelope).dispatcher
         self.tape = Tape(np.frombuffer(head, np.uint8), dispatcher.telling_keys)
         self.layout = Json(self.tape.walk(final=whole).indent, envelope)
         self.records = self.tape[RECORD]
         self.known = bool(len(dispatcher.known(self.tape)))
         if self.known:
             dispatcher.meet(self.tape)
+
+    def refusal(self) -> Unknown | None:
+        """For a tape with no known record."""
+        cause = self._dispatcher.refusal(self.tape)
+        return Unknown(f"holds {cause}") if cause else None
 
 
 def identify(head: bytes, whole: bool, projection: Projection) -> Json | FileFormat | Unknown:
@@ -70,7 +77,7 @@ def identify(head: bytes, whole: bool, projection: Projection) -> Json | FileFor
         # Someone's own wrapper may have kept the `errors` or `meta` of the pages in it.
         may_wrap = probe.tape[_EMPTY_PAGE][0]
         return (_in_envelope(head, whole, projection) if may_wrap else None) or probe.layout
-    if other := _in_envelope(head, whole, projection) or next(formats, None):
+    if other := probe.refusal() or _in_envelope(head, whole, projection) or next(formats, None):
         return other
     if probe.tape.bad_values[UNTIED]:
         return Unknown(
@@ -104,7 +111,7 @@ def _follows_other_posts(head: bytes, probe: _Probe) -> bool:
     return any(isinstance(x, dict) and TEXT_KEYS & x.keys() for items in lists for x in items)
 
 
-def _in_envelope(head: bytes, whole: bool, projection: Projection) -> Json | None:
+def _in_envelope(head: bytes, whole: bool, projection: Projection) -> Json | Unknown | None:
     """Records in an array under any key, unless a dialect knows that very key as its own."""
     keys = dict.fromkeys(key.decode(errors="replace") for key in _ARRAY_OF_OBJECTS.findall(head))
     for key in list(keys)[:4]:
@@ -112,6 +119,8 @@ def _in_envelope(head: bytes, whole: bool, projection: Projection) -> Json | Non
         if probe.known:
             shortened = head[: probe.tape.ends(probe.records[:1])[0]] + b"]}"
             return Json(0) if _Probe(shortened, True, projection, None).known else probe.layout
+        if refusal := probe.refusal():
+            return refusal
     return None
 
 
@@ -122,9 +131,10 @@ def _describe(head: bytes, probe: _Probe, projection: Projection) -> str:
     if len(probe.records) and opens_like_json(head):
         try:
             record = json.loads(probe.tape[RECORD.raw()][0].as_py() or "")
-            keys = ", ".join(key[:40] for key in list(record)[:12])
+            record = json.loads(record) if isinstance(record, str) else record
+            keys = ", ".join(key[:40] for key in list(record.keys())[:12])
             return f"it is JSON with {f'the keys {keys}' if keys else 'no keys'}. {advice}"
-        except (ValueError, TypeError):
+        except (ValueError, AttributeError):
             pass
     if may_be_direct(head) or _CHAT_LINE.match(head):
         return "it may hold direct messages, which are never read"

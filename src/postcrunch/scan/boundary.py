@@ -9,13 +9,23 @@ from postcrunch.scan.lines import (
     MID_LINE,
     after_prefix,
     ends_line,
+    follow_encoded,
     goes_on_below,
     indent_of,
     next_on_line,
 )
 from postcrunch.scan.marks import STARVED
-from postcrunch.scan.record import CUT, MAX_RECORD_BYTES, WHOLE, Scanner, check, look_ahead
+from postcrunch.scan.record import (
+    CUT,
+    MAX_RECORD_BYTES,
+    WHOLE,
+    Scanner,
+    check,
+    look_ahead,
+    opens_encoded,
+)
 from postcrunch.scan.syntax import (
+    BACKSLASH,
     CLOSE_ARRAY,
     CLOSE_OBJECT,
     COLON,
@@ -62,6 +72,15 @@ def _same_first_key(data: Bytes, one: int, other: int) -> bool:
     return True
 
 
+@inline
+def _may_open_record(data: Bytes, at: int, cursor: Int64s) -> bool:
+    """Not a brace or a quote that is seen to be inside a string."""
+    if peek(data, at) == OPEN_OBJECT:
+        return peek(data, at + 1) != BACKSLASH
+    is_quote = peek(data, at) == QUOTE and peek(data, at - 1) != BACKSLASH
+    return is_quote and opens_encoded(data, at, cursor)
+
+
 @helper
 def _run_of_records(data: Bytes, first: int, likely: bool, scanner: Scanner) -> tuple[bool, int]:
     """Whether the objects from `first` on are records, not a list within one; and how far they go.
@@ -72,7 +91,8 @@ def _run_of_records(data: Bytes, first: int, likely: bool, scanner: Scanner) -> 
     cursor = scanner[1][0]
     at, count = first, 0
     while at - first < LONG_RUN_BYTES and not (likely and count == LONG_RUN_RECORDS):
-        outcome, end = check(data, at, scanner)
+        is_string = get(data, at) == QUOTE
+        outcome, end = follow_encoded(data, at, cursor) if is_string else check(data, at, scanner)
         if outcome != WHOLE:
             long = count >= LONG_RUN_RECORDS and outcome != CUT
             return long or (likely and count > 0), max(at - 1, first)
@@ -83,7 +103,7 @@ def _run_of_records(data: Bytes, first: int, likely: bool, scanner: Scanner) -> 
             outcome, end = close_array(data, at, scanner)
             follower = peek(data, look_ahead(data, end, cursor))
             return outcome == WHOLE and (follower == END or is_opener(follower)), at
-        if peek(data, at) != OPEN_OBJECT:
+        if not _may_open_record(data, at, cursor):
             return likely and at >= len(data), at
     return True, at
 
@@ -92,11 +112,21 @@ def _run_of_records(data: Bytes, first: int, likely: bool, scanner: Scanner) -> 
 def _record_within_line(
     data: Bytes, start: int, at: int, listed: bool, damaged: bool, scanner: Scanner
 ) -> tuple[bool, int]:
-    """Whether the `{` at `at` opens a record, and how far the search may skip if not.
+    """Whether the brace or quote at `at` opens a record, and how far the search may skip if not.
 
     `listed` says that records follow one another on a line, with commas between.
     """
     cursor, last = scanner[1][0], get(data, before(data, at))
+    if get(data, at) == QUOTE:
+        is_item = listed and last == COMMA
+        if (
+            damaged
+            and is_item
+            and get(data, start) == OPEN_OBJECT
+            and _may_open_record(data, start, cursor)
+        ):
+            return _run_of_records(data, at, False, scanner)  # or strings in a list of that object
+        return is_item or (damaged and opens_encoded(data, start, cursor)), at
     keyed = peek(data, look_ahead(data, at + 1, cursor)) == QUOTE
     # No JSON has an object after anything else: a writer was cut off and began again.
     glued = keyed and last not in (COLON, COMMA, OPEN_ARRAY)
@@ -118,6 +148,8 @@ def _starts_afresh(data: Bytes, at: int, indent: int, cursor: Int64s) -> bool:
     if not 0 <= depth <= max(indent, 0):
         return False
     if byte in (OPEN_ARRAY, CLOSE_ARRAY) and indent <= 0:
+        return True
+    if opens_encoded(data, at, cursor):
         return True
     is_text = byte not in (QUOTE, CLOSE_OBJECT, CLOSE_ARRAY)
     return byte == OPEN_OBJECT or (is_text and after_prefix(data, at, cursor) > at)
@@ -142,7 +174,7 @@ def _search(
                 return at
             if closable and peek(data, at) == CLOSE_OBJECT and indent_of(data, at) == indent:
                 return at + 1
-        if peek(data, at) == OPEN_OBJECT:
+        if _may_open_record(data, at, cursor):
             if 0 <= indent_of(data, at) <= max(indent, 0):
                 return at
             listed = indent == MID_LINE
@@ -170,7 +202,7 @@ def after_damage(data: Bytes, start: int, indent: int, scanner: Scanner) -> int:
     while not ends_line(data, at, cursor):
         if at > limit:
             return -1
-        if get(data, at) == OPEN_OBJECT:
+        if _may_open_record(data, at, cursor):
             found, reached = _record_within_line(data, start, at, listed, True, scanner)
             if found:
                 return at

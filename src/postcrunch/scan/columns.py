@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.errors import InputError
-from postcrunch.native import Bools, Bytes, Int32s
+from postcrunch.native import Bools, Bytes, Int32s, Int64s
 from postcrunch.native.arrays import offsets_of, pooled, to_arrow, to_numpy, to_strings
 from postcrunch.native.primitives import SPAN
 from postcrunch.scan import decode
@@ -44,6 +44,13 @@ def texts(tape: Tape, values: Int32s, label: str, only_numbers: bool = False) ->
     out = _buffer(decode.room_for_texts(tape.values, values), label)
     used = decode.read_texts(tape.values, values, only_numbers, offsets, out, verdicts)
     return _checked(tape, offsets, out[:used], verdicts, label)
+
+
+def documents(tape: Tape, values: Int32s) -> tuple[Bytes, Int64s]:
+    """The strings' contents, a newline apart, and where each ends. A scan checks what it reads."""
+    out = _buffer(decode.room_for_texts(tape.values, values) + len(values), "encoded records")
+    ends = np.empty(len(values), np.int64)
+    return out[: max(decode.read_documents(tape.values, values, ends, out) - 1, 0)], ends
 
 
 def raws(tape: Tape, values: Int32s, label: str) -> pa.Array:

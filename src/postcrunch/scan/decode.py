@@ -10,6 +10,7 @@ from postcrunch.scan.syntax import (
     DOT,
     LOW_BITS,
     MINUS,
+    NEWLINE,
     ONES,
     PLUS,
     QUOTE,
@@ -29,6 +30,7 @@ LARGEST = (1 << 63) - 1
 ESCAPES = np.full(256, -1)
 ESCAPES[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
 LOWER_A, LOWER_E, LOWER_F, LOWER_U = b"aefu"
+UNREADABLE = ord("?")
 
 
 @inline
@@ -189,6 +191,22 @@ def read_texts(
         used = max(used, end)
         put(offsets, row + 1, used)
         put(verdicts, row, MISSING if not value else BAD if end < 0 else GOOD)
+    return used
+
+
+@kernel
+def read_documents(tape: Bytes, values: Int32s, ends: Int64s, out: Bytes) -> int:
+    """What each string holds, and a newline. A bad escape gives text that is no JSON."""
+    used = 0
+    for row in range(len(values)):
+        value = get(values, row)
+        end = _copy_value(tape, value, 0, out, used) if value else used
+        if end < 0:
+            put(out, used, UNREADABLE)
+            end = used + 1
+        put(ends, row, end)
+        put(out, end, NEWLINE)
+        used = end + 1
     return used
 
 

@@ -14,6 +14,7 @@ from postcrunch.scan.lines import (
     MID_LINE,
     after_prefix,
     after_suffix,
+    follow_encoded,
     indent_of,
     is_bom,
     next_on_line,
@@ -31,13 +32,14 @@ from postcrunch.scan.record import (
     Scanner,
     follow_record,
     look_ahead,
+    opens_encoded,
+    opens_key,
 )
 from postcrunch.scan.syntax import (
     CLOSE_ARRAY,
     COMMA,
     NEWLINE,
     OPEN_ARRAY,
-    QUOTE,
     ends_scalar,
     is_filler,
     is_null,
@@ -63,7 +65,7 @@ def _bare_value(data: Bytes, at: int, cursor: Int64s) -> tuple[int, int]:
     after = look_ahead(data, end, cursor)
     if peek(data, after) == COMMA:
         after = look_ahead(data, after + 1, cursor)
-    alone = end > at and ends_scalar(peek(data, end)) and peek(data, after) != QUOTE
+    alone = end > at and ends_scalar(peek(data, end)) and not opens_key(data, after, cursor)
     if alone and indent_of(data, at) != MID_LINE:
         alone = peek(data, next_on_line(data, end, cursor)) in (NEWLINE, NO_BYTE, CLOSE_ARRAY)
     return WHOLE if alone else NOT_JSON, end
@@ -89,6 +91,9 @@ def _read(data: Bytes, at: int, scanner: Scanner) -> tuple[int, int, int, int, b
         if get(data, at) == CLOSE_ARRAY:
             outcome, end = close_array(data, at, scanner)
             return outcome, at, end, 0, False
+        if opens_encoded(data, at, cursor):
+            outcome, end = follow_encoded(data, at, cursor)
+            return outcome, at, end, add_note(notes, 0, at, 0, 0), False
         start = after_prefix(data, at, cursor)
         forget(scanner[1])  # a quote in text would turn the marks after it inside out
     used = add_note(notes, 0, start, 0, 0)

@@ -2,8 +2,17 @@
 
 from postcrunch.native import Bytes, Int64s, helper, inline
 from postcrunch.native.primitives import get, out_of_line, put
-from postcrunch.scan.marks import STARVED
-from postcrunch.scan.record import look_ahead
+from postcrunch.scan.marks import STARVED, string_stop
+from postcrunch.scan.record import (
+    CUT,
+    MAX_RECORD_BYTES,
+    OPEN_STRING,
+    TOO_LONG,
+    UNBALANCED,
+    WHOLE,
+    look_ahead,
+    opens_encoded,
+)
 from postcrunch.scan.syntax import (
     CLOSE_ARRAY,
     CLOSE_OBJECT,
@@ -21,6 +30,7 @@ from postcrunch.scan.syntax import (
     is_opener,
     peek,
     peek_word,
+    skip_space,
 )
 
 LOOK_BACK = 256  # callers keep this much before a record, so that its indent can be seen
@@ -74,8 +84,26 @@ def opens_object(data: Bytes, at: int, cursor: Int64s) -> bool:
 
 
 @helper
+def follow_encoded(data: Bytes, start: int, cursor: Int64s) -> tuple[int, int]:
+    """Step over a string that stands for a record: an outcome, and its end."""
+    out_of_line()
+    stop = string_stop(data, start)
+    if stop - start >= MAX_RECORD_BYTES:
+        return TOO_LONG, stop
+    if ends_line(data, stop, cursor):
+        return CUT if stop == len(data) else OPEN_STRING, stop
+    after = next_on_line(data, stop + 1, cursor)
+    if peek(data, after) in (NEWLINE, END, CLOSE_ARRAY):
+        return WHOLE, stop + 1
+    if opens_object(data, after, cursor) or opens_encoded(data, after, cursor):
+        return WHOLE, stop + 1
+    is_item = indent_of(data, start) == MID_LINE and get(data, skip_space(data, stop + 1)) == COMMA
+    return WHOLE if is_item else UNBALANCED, stop + 1
+
+
+@helper
 def _text_end(data: Bytes, at: int, cursor: Int64s) -> int:
-    """Where plain text ends: with its line, at an object, or at the colon after a key."""
+    """Where plain text ends: with its line, at a record, or at the colon after a key."""
     out_of_line()
     key_end = QUOTE
     while not ends_line(data, at, cursor):
@@ -83,6 +111,8 @@ def _text_end(data: Bytes, at: int, cursor: Int64s) -> int:
         if byte == OPEN_OBJECT:
             key_end = APOSTROPHE  # as Python prints a dict
         if opens_object(data, at, cursor):
+            break
+        if opens_encoded(data, at, cursor) and get(data, before(data, at)) in (COMMA, OPEN_ARRAY):
             break
         if byte == COLON and get(data, before(data, at)) in (QUOTE, key_end):
             break
@@ -125,6 +155,8 @@ def opens_array(data: Bytes, at: int, cursor: Int64s) -> bool:
     first = next_on_line(data, at + 1 + (peek(data, at + 1) == OPEN_ARRAY), cursor)
     if is_opener(peek(data, first)) or peek(data, first) in (NEWLINE, END, CLOSE_ARRAY):
         return True
+    if opens_encoded(data, first, cursor):
+        return True
     last = before(data, _text_end(data, first, cursor))
     return get(data, last) == COMMA and peek(data, last - 1) != CLOSE_ARRAY
 
@@ -137,6 +169,8 @@ def goes_on_below(data: Bytes, start: int, newline: int, cursor: Int64s) -> bool
     if not is_opener(get(data, last)) and get(data, last) != COMMA:
         return False
     below = look_ahead(data, newline, cursor)
+    if opens_encoded(data, start, cursor) or opens_encoded(data, below, cursor):
+        return False
     quoted, end = peek(data, below) == QUOTE, _text_end(data, below, cursor)
     if peek(data, end) == COLON:
         return get(data, before(data, end)) == QUOTE and (quoted or last == start)

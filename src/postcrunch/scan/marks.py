@@ -11,13 +11,14 @@ from postcrunch.native import Bytes, Int64s, helper, inline
 from postcrunch.native.primitives import (
     classify,
     get,
+    lowest_bit,
     out_of_line,
     prefetch,
     put,
     shift_down,
     wrapping_sub,
 )
-from postcrunch.scan.syntax import peek
+from postcrunch.scan.syntax import BACKSLASH, NEWLINE, QUOTE, peek
 
 STRIP = 8192  # bytes marked at a time, so that stage two finds them in the first-level cache
 KEY_END_BYTES = 9  # stage two reads as many before a colon
@@ -74,6 +75,23 @@ def _block(data: Bytes, at: int, carried: Carry) -> tuple[int, int, Carry]:
     after_quote = (quotes & ~marks) << 1 | shift_down(earlier_quotes, 63)
     colons = found & quotes & after_quote
     return found ^ colons, colons, (text >> 63, escaped, quotes & ~marks)
+
+
+@helper
+def string_stop(data: Bytes, at: int) -> int:
+    """The quote that closes the string at `at`, or else the end of its line or of the data."""
+    out_of_line()
+    at, escaped = at + 1, 0
+    while at + 64 <= len(data):
+        quotes, slashes, marks = classify(data, at)
+        hidden, escaped = _escapes(slashes & ~marks, escaped)
+        stops = quotes & ~(marks | hidden) | slashes & marks
+        if stops:
+            return at + lowest_bit(stops)
+        at += 64
+    while at < len(data) and get(data, at) != NEWLINE and (escaped or get(data, at) != QUOTE):
+        at, escaped = at + 1, (get(data, at) == BACKSLASH) & ~escaped
+    return at
 
 
 @inline

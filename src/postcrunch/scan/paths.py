@@ -21,6 +21,7 @@ from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_list
 from postcrunch.scan import columns, navigate
 from postcrunch.scan.keys import BYTES, INSIDE, Place
 from postcrunch.scan.layout import HEAD_BYTES
+from postcrunch.scan.syntax import ENCODED
 from postcrunch.scan.tape import Tape, Term
 
 
@@ -159,6 +160,17 @@ class Path(Term):
         """The value's JSON, as it stands in the input."""
         return _remembered(self, columns.raws, self._label)
 
+    def holds_json(self) -> Test:
+        """Whether the value is a string that starts as a record does, or an array of records."""
+        return functools.reduce(Test.__or__, map(self.begins, ENCODED))
+
+    def documents(self) -> Term:
+        """What these strings hold, as bytes to scan and where each one's end."""
+        documents = Term(columns.documents, self)
+        # A record that is a string is whole on the tape. Asking for that would copy all others.
+        documents.may_use = () if self.places == RECORD.places else (self._whole,)
+        return documents
+
     def offset(self) -> Column:
         """Where the value starts in its document."""
         return Column(_offsets, self)
@@ -257,8 +269,7 @@ def _members(tape: Tape, values: Int32s, where: tuple[Place, ...], key: str) -> 
 
 
 def _offsets(tape: Tape, values: Int32s) -> pa.Array:
-    positions = tape.positions(values)
-    return to_arrow(positions - tape.origins[np.searchsorted(tape.origins, positions, "right") - 1])
+    return to_arrow(tape.offsets(tape.positions(values)))
 
 
 def _either(tape: Tape, one: Int32s, other: Path) -> Int32s:

@@ -43,6 +43,7 @@ from postcrunch.scan.syntax import (
     CLOSE_OBJECT,
     COLON,
     COMMA,
+    ENCODED_WORDS,
     NEWLINE,
     OPEN_ARRAY,
     OPEN_OBJECT,
@@ -85,11 +86,28 @@ ROOM = 68 * NOTE  # more notes than one block can add
 Scanner = tuple[Tables, Marks, Int64s, Int32s]  # then the stack of open containers, and the notes
 
 
+@helper
+def opens_encoded(data: Bytes, at: int, cursor: Int64s) -> bool:
+    """Whether a string that holds JSON starts at `at`."""
+    out_of_line()
+    if peek(data, at) != QUOTE:
+        return False
+    if at + 4 > len(data):
+        put(cursor, STARVED, 1)
+    return peek_word(data, at) & 0xFFFFFFFF in ENCODED_WORDS
+
+
 @inline
-def _opens_records(data: Bytes, value: int) -> bool:
+def opens_key(data: Bytes, at: int, cursor: Int64s) -> bool:
+    return rarely(peek(data, at) == QUOTE) and not opens_encoded(data, at, cursor)
+
+
+@inline
+def _opens_records(data: Bytes, value: int, cursor: Int64s) -> bool:
     if peek(data, value) != OPEN_ARRAY:
         return False
-    return peek(data, skip_space(data, value + 1)) == OPEN_OBJECT
+    first = skip_space(data, value + 1)
+    return peek(data, first) == OPEN_OBJECT or opens_encoded(data, first, cursor)
 
 
 @inline
@@ -109,7 +127,7 @@ def _closed_early(data: Bytes, start: int, end: int, cursor: Int64s) -> bool:
     at = look_ahead(data, end, cursor)
     if peek(data, at) == COMMA:
         at = look_ahead(data, at + 1, cursor)
-        more = peek(data, at) == QUOTE
+        more = opens_key(data, at, cursor)
     else:
         more = peek(data, at) == CLOSE_OBJECT or peek(data, end) == QUOTE
     # The next line is no concern of a one-line record.
@@ -145,7 +163,7 @@ def _enter(
     found = _opened(data, notes, used - NOTE, node, tables)
     role = get(tables[1], found + ROLE)
     if rarely(role >= WRAPPER) and depth == 1:
-        if role & ENVELOPE and _opens_records(data, at):
+        if role & ENVELOPE and _opens_records(data, at, scanner[1][0]):
             return OPENS_ENVELOPE, node, used
         if role & WRAPPER and get(data, at) == OPEN_OBJECT:
             return ROOT, 0, NOTE  # the outer record is not wanted

@@ -18,6 +18,9 @@ QUOTE, BACKSLASH, COLON, COMMA, NEWLINE, SPACE, TAB = b'"\\:,\n \t'
 OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY = b"{}[]"
 PLUS, MINUS, DOT, ZERO, NINE = b"+-.09"
 NULL = int.from_bytes(b"null", "little")
+# How a string starts that holds a JSON record, or an array of them. Each has four bytes.
+ENCODED = r'"{\"', r'"{\n', r'"{\r', r'"{\u', '"{ \\', '"[{\\', r'"[\n', r'"[\r'
+ENCODED_WORDS = tuple(int.from_bytes(x.encode(), "little") for x in ENCODED)
 END = -1  # what `peek` gives outside the data
 
 STRING_STOPS = byte_set(b'"\\')

@@ -60,6 +60,7 @@ class Tape:
         self.values[: 2 * COPY] = 0
         self.pages = new_pages(len(keys.nodes) + 1)
         self.origins = np.zeros(1, np.int64)  # where in `data` each document starts, or would
+        self.bases: Int64s | None = None  # the offset of each in its source, if it is part of one
         self.bad_values: Counter[str] = Counter()
         self._notes, self._records, self._damage = (
             pooled(len(data) // 16 + 2 * ROOM, np.int32) for _ in range(3)
@@ -113,7 +114,7 @@ class Tape:
     def again(self, keys: Keys) -> "Tape":
         """The same records, with other keys."""
         tape = Tape(self.data, keys, self._progress[frame.MOST])
-        tape.origins = self.origins
+        tape.origins, tape.bases = self.origins, self.bases
         for walk in self._walks:
             walk(tape)
         return tape
@@ -185,6 +186,11 @@ class Tape:
         out = np.empty(len(values), np.int32)
         read_positions(self.values, values, out)
         return out
+
+    def offsets(self, positions: Int32s) -> Int64s:
+        """How far into their sources these positions are."""
+        index = np.searchsorted(self.origins, positions, "right") - 1
+        return positions - self.origins[index] + (0 if self.bases is None else self.bases[index])
 
     def ends(self, values: Int32s) -> list[int]:
         out = self.positions(values)
