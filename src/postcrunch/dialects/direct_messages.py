@@ -10,9 +10,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from string import digits
 
+import numpy as np
+
 from postcrunch.dialects.values import any_of
 from postcrunch.model import sql
-from postcrunch.scan import Path, Test
+from postcrunch.native import Bools, Int32s
+from postcrunch.scan import Path, Tape, Test
 
 # A record shows a sign if each of its keys has one of these values. A final * is any ending.
 Sign = Mapping[str, tuple[str | int, ...]]
@@ -81,8 +84,18 @@ def is_direct_message(record: Path) -> Test:
 
 def shows(record: Path, signs: Iterable[Sign]) -> Test:
     """Nothing is decoded, for `explain scan` prints each record from which something was."""
-    tests = ([_holds(record, key, values) for key, values in sign.items()] for sign in signs)
-    return any_of(*(functools.reduce(Test.__and__, x) for x in tests))
+    tests = [[_holds(record, key, values) for key, values in sign.items()] for sign in signs]
+
+    def compute(tape: Tape, records: Int32s) -> Bools:
+        shown = np.zeros(len(records), bool)
+        for sign in tests:
+            if all(tape[test].any() for test in sign):  # most signs fail at their first key
+                shown |= np.logical_and.reduce([tape[test] for test in sign])
+        return shown
+
+    test = Test(compute, record)
+    test.may_use = tuple(x for sign in tests for x in sign)
+    return test
 
 
 def _holds(record: Path, key: str, values: tuple[str | int, ...]) -> Test:
