@@ -10,9 +10,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from string import digits
 
+import numpy as np
+
 from postcrunch.dialects.values import any_of
 from postcrunch.model import sql
-from postcrunch.scan import Path, Test
+from postcrunch.native import Bools, Int32s
+from postcrunch.scan import Path, Tape, Test
 
 # A record shows a sign if each of its keys has one of these values. A final * is any ending.
 Sign = Mapping[str, tuple[str | int, ...]]
@@ -53,6 +56,9 @@ DIRECT: list[Sign] = [
     {"private_message.id": ANY},  # Lemmy
     {"channel_type": ("im", "mpim", "dm", "group_dm")},  # Slack and Discord
     {"channel.type": ("DirectTextChat", "DirectGroupTextChat", "dm", "group_dm")},
+    {"channel": ("D*",), "ts": ANY, "type": ("message",)},  # Slack names a direct channel so
+    {"conversation_message_id": ANY},  # VK
+    {"fromUserId": ANY, "toUserId": ANY},  # Misskey's chat
 ]
 # A Telegram Desktop message looks the same in a personal chat as in a channel.
 DESKTOP: list[Sign] = [
@@ -78,8 +84,18 @@ def is_direct_message(record: Path) -> Test:
 
 def shows(record: Path, signs: Iterable[Sign]) -> Test:
     """Nothing is decoded, for `explain scan` prints each record from which something was."""
-    tests = ([_holds(record, key, values) for key, values in sign.items()] for sign in signs)
-    return any_of(*(functools.reduce(Test.__and__, x) for x in tests))
+    tests = [[_holds(record, key, values) for key, values in sign.items()] for sign in signs]
+
+    def compute(tape: Tape, records: Int32s) -> Bools:
+        shown = np.zeros(len(records), bool)
+        for sign in tests:
+            if all(tape[test].any() for test in sign):  # most signs fail at their first key
+                shown |= np.logical_and.reduce([tape[test] for test in sign])
+        return shown
+
+    test = Test(compute, record)
+    test.may_use = tuple(x for sign in tests for x in sign)
+    return test
 
 
 def _holds(record: Path, key: str, values: tuple[str | int, ...]) -> Test:
@@ -130,11 +146,12 @@ def _telltales() -> re.Pattern[bytes]:
     keys = ("sender_id", "direct_message", "sender_name", "last_status", "pubkey", "peer_id")
     signs: list[Sign] = [*DIRECT, *DESKTOP, *({x: ANY} for x in keys), {"type": DIRECT_CHATS}]
     signs += [{"name": ("t4_*",)}, {"type": ("message",)}, {"_": ("Message",)}]
-    signs += [{"userId": ANY}]  # a Misskey note has its text before its visibility
+    signs += [{"userId": ANY}, {"fromUserId": ANY}]  # Misskey has its text before its readers
     members = (member(*x) for sign in signs if len(sign) == 1 for x in sign.items())
     return re.compile("|".join(members).encode(), re.IGNORECASE)
 
 
 def may_be_direct(raw: bytes) -> bool:
     """For JSON that cannot be parsed, and whose bytes would be shown or stored."""
+    raw = raw.replace(rb"\u0022", b'"').replace(b"\\", b"")  # it may be inside a string
     return bool(_telltales().search(raw))

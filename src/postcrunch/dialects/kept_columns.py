@@ -1,5 +1,9 @@
 """Where the values of `--keep` are found: in a post, or else in the record around it."""
 
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
@@ -27,3 +31,18 @@ def _of_own_record(tape: Tape, found: pa.Array, posts: Int32s, records: Int32s) 
 def kept_column(name: str, posts: Path, records: Path) -> Column:
     around = Column(_of_own_record, _spelled(records, name), posts, records)
     return values.either(_spelled(posts, name), around)
+
+
+def keeping(
+    rewrite: Callable[[Any], Iterable[Any]], names: Sequence[str]
+) -> Callable[[Any], Iterable[Any]]:
+    """A dialect's `rewrite`, whose records carry what the original had under these names."""
+
+    def member(thing: Any, key: str) -> Any:
+        return thing.get(key) if isinstance(thing, dict) else None
+
+    def rewrite_keeping(record: Any) -> Iterator[Any]:
+        found = {KEPT + x: functools.reduce(member, x.split("."), record) for x in names}
+        return (item | found if isinstance(item, dict) else item for item in rewrite(record))
+
+    return rewrite_keeping if names else rewrite
