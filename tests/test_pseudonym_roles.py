@@ -43,8 +43,8 @@ def test_every_text_column_has_a_role_and_every_role_a_column(tmp_path):
     schemas = [(x, dataset.ask(x, **own).schema) for x, own in questions if x != "sql"]
     found = {(name, path) for name, schema in schemas for path in text_paths(schema)}
     assert found == {(kind.name, path) for kind in shareable() for path in kind.roles}
-    for table, schema in model.SCHEMAS.items():
-        assert set(text_paths(schema)) == set(ROLES[table])
+    for table in ("posts", "accounts", "edges"):  # the others are in no answer
+        assert set(text_paths(model.SCHEMAS[table])) == set(ROLES[table])
 
 
 def test_a_column_with_no_role_is_hashed_whole():
@@ -101,6 +101,20 @@ def test_a_rows_own_names_leave_its_links(handle, given, wanted, hidden):
 def test_a_rows_own_handle_leaves_its_words():
     row = post(author_id="12", author_handle="Ann", text="#ANN: 12 plans", tags=["ann", "annual"])
     assert (row["text"], row["tags"]) == (f"#{name('ann')}: 12 plans", [name("ann"), "annual"])
+
+
+def test_no_address_or_handle_of_another_account_stays():
+    row = post(
+        url="https://x.com/ann/status/1234567",
+        media=[{"type": "photo", "url": "https://a.example/ann.jpg"}],
+        reply_to_author_handle="Bob",
+        repost_of_author_handle="Cleo",
+        community="cleo's kitchen",
+        text="thanks bob",
+    )
+    assert (row["url"], row["media"]) == (None, [{"type": "photo", "url": None}])
+    assert (row["text"], row["repost_of_author_handle"]) == (f"thanks {name('bob')}", name("cleo"))
+    assert row["community"] == f"{name('cleo')}'s kitchen"
 
 
 def test_a_title_loses_its_display_name():

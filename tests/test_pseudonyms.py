@@ -123,6 +123,15 @@ def test_rankings_lose_the_names_that_posts_spell_out(tmp_path, key):
     assert not [x.name for x in files if re.search("user.7", x.read_text(), re.IGNORECASE)]
 
 
+def test_rankings_lose_the_names_of_those_replied_to_or_quoted(tmp_path, key):
+    posts = [
+        tweet(1, text="#ann_lee", in_reply_to_screen_name="Ann_Lee"),
+        tweet(2, text="#user_8", quoted_status=tweet(9, 8)),
+    ]
+    dataset = postcrunch.open(jsonl(tmp_path / "a.jsonl", posts), pseudonymise=True, key_file=key)
+    assert set(dataset.tags()["tag"].to_pylist()) == {name("ann_lee"), name("user_8")}
+
+
 def test_profiles_are_emptied(source):
     accounts = postcrunch.open(source).accounts(pseudonymise=True)
     assert accounts["name"].null_count == len(accounts) > 0

@@ -27,7 +27,7 @@ def status_of(event: Any) -> list[Any]:
     status = event["payload"]
     try:
         status = json.loads(status, strict=False) if isinstance(status, str) else status
-    except ValueError:
+    except (ValueError, RecursionError):
         status = {}
     if isinstance(status.get("account"), dict):
         return [status]

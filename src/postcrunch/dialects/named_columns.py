@@ -51,6 +51,7 @@ TYPED = "text as typed"  # the key that says a table's text holds no HTML entiti
 SIGNS = ("text", "created_at", "author_id", "author_handle")
 REFERENCES = {"repost_of_id": "retweeted", "reply_to_id": "replied_to", "quote_of_id": "quoted"}
 LINK_SEPARATORS = r"\||[,;]\s"
+SHORTEST_ID_IN_URL = 5  # a row's number is in many an address by chance
 UNOWNED = "follows and likes gave no edge: keep account.js beside them, or give --account"
 RUINED = "ids were ruined by a spreadsheet (as in 1.45E+18), so they identify nothing"
 
@@ -182,7 +183,8 @@ def _url(at: dict[str, Path], id: Column, is_permalink: Test) -> Column:
         owners = pc.list_parent_indices(steps)
         found = np.zeros(len(urls), bool)
         found[to_numpy(owners)[to_numpy(pc.equal(steps.flatten(), ids.take(owners)))]] = True
-        return found | to_numpy(pc.equal(urls, ids))
+        telling = np.diff(list_offsets(ids)) >= SHORTEST_ID_IN_URL
+        return (found & telling) | to_numpy(pc.equal(urls, ids))
 
     url = values.absolute(at["url"].text())
     named = values.only(url, is_permalink)

@@ -3,7 +3,16 @@
 from collections.abc import Callable, Iterator
 
 from postcrunch.dialects import values
-from postcrunch.dialects.base import Dialect, Hints, Reading, Table, accounts, deletions, notices
+from postcrunch.dialects.base import (
+    Dialect,
+    Hints,
+    Reading,
+    Table,
+    Value,
+    accounts,
+    deletions,
+    notices,
+)
 from postcrunch.dialects.tweets import PLATFORM, exact_id, version_table
 from postcrunch.scan import Column, Path, Test
 
@@ -21,10 +30,16 @@ def account_tables(
     events: Path, is_a: Callable[[str], Test], id: Column, seen_at: Path, up_to: Column
 ) -> Iterator[Table]:
     """`is_a` tests for an event by its name, and `up_to` is the last tweet that loses its place."""
-    for state, (begin, end) in _STATES.items():
-        table = accounts if state == "protected" else notices
-        rows, flags = events.where(is_a(begin) | is_a(end)), {state: values.truth(is_a(begin))}
-        yield table(PLATFORM, rows, id=id, seen_at=seen_at, **flags)
+
+    def change(state: str) -> tuple[Path, dict[str, Value]]:
+        begins, ends = map(is_a, _STATES[state])
+        columns: dict[str, Value] = {"id": id, "seen_at": seen_at, state: values.truth(begins)}
+        return events.where(begins | ends), columns
+
+    for rows, columns in map(change, ("deleted", "suspended")):
+        yield notices(PLATFORM, rows, **columns)
+    rows, columns = change("protected")
+    yield accounts(PLATFORM, rows, **columns, flat_record=values.constant(rows, "none"))
     scrubs = events.where(is_a("scrub_geo"))
     yield notices(PLATFORM, scrubs, id=id, seen_at=seen_at, scrubbed_id=up_to)
 
@@ -70,5 +85,5 @@ def result_tables(row: Path, _: Hints) -> Iterator[Reading]:
 
 
 # These come after the common dialects, which therefore never pay for their keys.
-EVENT_DIALECT = Dialect(claims_event, event_tables, rank=78)
-RESULT_DIALECT = Dialect(claims_result, result_tables, rank=79)
+EVENT_DIALECT = Dialect(claims_event, event_tables, rank=81)
+RESULT_DIALECT = Dialect(claims_result, result_tables, rank=82)
