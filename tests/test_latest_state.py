@@ -127,6 +127,13 @@ def test_a_scrubbed_place_leaves_the_disk(tmp_path):
     assert duckdb.sql(query).fetchall() == [("11",)]
 
 
+def test_a_batch_job_scrubs_one_post(tmp_path):
+    placed = {"coordinates": {"type": "Point", "coordinates": [10.75, 59.91]}}
+    row = {"id": "10", "action": "delete", "reason": "scrub_geo"}
+    source = jsonl(tmp_path / "a.json", [tweet(9, **placed), tweet(10, **placed), row])
+    assert postcrunch.open(source).posts()["lon"].to_pylist() == [10.75, None]
+
+
 def test_one_number_on_two_servers_names_the_parent_by_its_author(tmp_path):
     def status(host, number, **more):
         account = {"id": "5", "acct": "wren", "url": f"https://{host}/@wren"}

@@ -11,7 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.dialects import media, values
-from postcrunch.dialects.base import Dialect, Hints, Reading, Table, accounts, local_ids, posts
+from postcrunch.dialects.base import (
+    EMPTY_PAGE,
+    Dialect,
+    Hints,
+    Reading,
+    Table,
+    accounts,
+    local_ids,
+    posts,
+)
 from postcrunch.dialects.direct_messages import is_direct_message
 from postcrunch.dialects.values import either_case
 from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_lists, to_numpy
@@ -168,7 +177,7 @@ def claims_context(record: Path, _: Hints) -> Test:
 def statuses_of(context: Any) -> list[Any]:
     """A status with no thread around it has an empty page for its context."""
     lists = map(context.get, CONTEXT_KEYS)
-    return [x for items in lists if isinstance(items, list) for x in items] or [{"statuses": []}]
+    return [x for items in lists if isinstance(items, list) for x in items] or [EMPTY_PAGE]
 
 
 DIALECT = Dialect(claims, tables, rank=30, sure_keys=("account.acct",))

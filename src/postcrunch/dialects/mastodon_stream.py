@@ -17,6 +17,11 @@ def _is_one_of(event: Path, names: tuple[str, ...]) -> Test:
     return values.any_of(*map(event["event"].equals, names))
 
 
+def claims_encoded(event: Path, _: Hints) -> Test:
+    """As servers send a status. Any other spelling takes the slower way of `status_of`."""
+    return _is_one_of(event, _OF_STATUSES) & event["payload"].begins(r'"{\"id\"')
+
+
 def claims_status(event: Path, _: Hints) -> Test:
     payload = event["payload"]
     return _is_one_of(event, _OF_STATUSES) & (payload.begins('"{') | payload.has("account"))
@@ -49,5 +54,6 @@ def tables(event: Path, _: Hints) -> Iterator[Reading]:
 
 
 # The sure keys stop `--column` from reading a direct message out of a payload.
+ENCODED_DIALECT = Dialect(claims_encoded, encoded=lambda event: event["payload"], rank=73)
 STATUS_DIALECT = Dialect(claims_status, rewrite=status_of, rank=74, sure_keys=("payload",))
 DIALECT = Dialect(claims, tables, rank=75)

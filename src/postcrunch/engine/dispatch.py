@@ -54,7 +54,9 @@ class Route:
         if dialect.encoded:
             self.documents = dialect.encoded(self.records).documents()
         elif dialect.rewrite:
-            self.documents = _rewritten(self.records, keeping(dialect.rewrite, projection.hints.keep))
+            self.documents = _rewritten(
+                self.records, keeping(dialect.rewrite, projection.hints.keep)
+            )
 
     @functools.cached_property
     def parts(self) -> Parts:

@@ -52,14 +52,17 @@ def _standing_deletions(db: Tables, posts: str) -> str:
 
 
 def scrubbed_posts(db: Tables, posts: str) -> str:
-    """An edited post goes by its first version."""
+    """An edited post goes by its first version. A batch job names a post for the account."""
     limits = db.broadcast("""
         select platform, id as account, max(try_cast(scrubbed_id as hugeint)) as last
         from notices where scrubbed_id not null group by all""")
+    lone = "from " + db.broadcast("select platform, id from notices where id = scrubbed_id")
     first = "coalesce(first_id, id)" if "versions" in db.holds else "id"
     return f"""
         select position from {posts} p semi join {limits} s on p.platform = s.platform
-        and author_id = account and try_cast({first} as hugeint) <= last"""
+        and author_id = account and try_cast({first} as hugeint) <= last
+        union select position from {posts}
+        where (platform, id) in (select (platform, id) from ({with_every_version(db, lone)}))"""
 
 
 def _last_seen_as(db: Tables, rows: str, state: str) -> str:

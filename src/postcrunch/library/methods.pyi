@@ -22,6 +22,7 @@ class Keywords(FilterKeywords, total=False):
     keep_deleted: bool
     tag_rule: Literal["entities", "text", "spaced"]
     column: Mapping[str, str] | None
+    keep: str | Sequence[str]
     date_format: str | None
     account: str | int | None
     relation: Literal["followers", "following"] | None
@@ -399,6 +400,7 @@ class Methods:
         keep_deleted: bool = False,
         tag_rule: Literal["entities", "text", "spaced"] = "entities",
         column: Mapping[str, str] | None = None,
+        keep: str | Sequence[str] = (),
         date_format: str | None = None,
         account: str | int | None = None,
         relation: Literal["followers", "following"] | None = None,
