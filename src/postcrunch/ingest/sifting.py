@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from postcrunch import model
-from postcrunch.dialects import twitter_v1
+from postcrunch.dialects import tweets
 from postcrunch.engine import forgotten, own_columns, selection, stored, visibility
 from postcrunch.engine.duplicates import COUNTS, EVIDENCE, Copies, inheritable, ranked_copies
 from postcrunch.engine.projection import Needs, Projection, combined
@@ -43,7 +43,7 @@ def sift(db: Tables, store: Store, staged: list[Part], own: Sequence[str], stale
     options, old, revision = db.options, store.manifest, Revision(store)
     filtering = options.is_filtered or not options.include_private
     kinds = {(part.table, part.platform) for part in (*staged, *old.parts)}
-    may_scrub = db.anywhere(("notices", twitter_v1.PLATFORM) in kinds)
+    may_scrub = db.anywhere(("notices", tweets.PLATFORM) in kinds)
     needs = _needs(db, store, filtering, may_scrub)
     ranked_by = {*EVIDENCE, *own_columns.needs_of(own)["posts"]}
     needs = combined(needs, {"posts": frozenset(ranked_by)})
