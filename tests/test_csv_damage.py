@@ -7,10 +7,10 @@ import io
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from postcrunch.dialects.csv_mending import Layout
 from reading import counts, pick, read
 
 from postcrunch.dialects import csv_rows
-from postcrunch.dialects.csv_mending import Layout
 
 ORDERS = [
     ("text", "id", "username", "created_at"),

@@ -106,7 +106,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         langs=values.single(values.matched(note["contentMap"].raw(), r'^\{\s*"(?P<x>[\w-]+)"')),
         tags=marked.collect(tags["name"].text()),
         mentions=marked.collect(person),
-        links=values.titled_links(links_in(note["content"]), nothing, nothing),
+        links=values.titled_links(links_in(note["content"].text()), nothing, nothing),
         reply_to_id=own["inReplyTo"],
         reply_to_author_id=replied,
         repost_of_id=note_id.where(boosted),

@@ -4,13 +4,18 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Rejection
 from postcrunch.scan import Column, Path, Rows, Test
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document
+
+if TYPE_CHECKING:
+    from postcrunch.dialects.tables.binding import Binding
+    from postcrunch.dialects.tables.layout import Layout
+    from postcrunch.dialects.tables.sheet import TableFile
 
 # A record that holds an object under a wrapper's key is that object, and one that holds an array
 # of objects under an envelope's key is those objects.
@@ -31,6 +36,15 @@ class Hints:
     account: str | None = None
     relation: str | None = None
     keep: tuple[str, ...] = ()  # the user's own columns
+    columns: tuple[str, ...] = ()  # of a table with no header
+    layout: "Layout | None" = None
+    binding: "Binding | None" = None  # not the user's word, but what this file's start has shown
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The keys of a record that the user has said how to read."""
+        sources = self.layout.sources("text")[:1] if self.layout else ()
+        return *(name for _, name in self.column), *(x.column for x in sources)
 
 
 class Table(NamedTuple):
@@ -103,7 +117,8 @@ class Dialect:
     `tables` maps the claimed records to the model. A dialect too irregular for paths has `rewrite`
     instead, from one parsed record to records of another dialect. With `encoded` instead, a record
     is whatever the JSON in the string at that path holds. A record with every `--column` is read by
-    its columns' names, unless it has one of a dialect's `sure_keys`.
+    its columns' names, unless it has one of a dialect's `sure_keys`. The records that a dialect
+    `doubts` may be a table's rows with the same names: the start of their file decides.
 
     The records of a dialect that `refuses` make no file a known one, and are never shown.
     """
@@ -115,6 +130,7 @@ class Dialect:
     sure_keys: tuple[str, ...] = ()
     encoded: Callable[[Path], Path] | None = None
     refuses: bool = False
+    doubts: Callable[[Path], Test] | None = None
 
 
 @dataclass(frozen=True)
@@ -126,8 +142,17 @@ class FileFormat:
     rank: int = 0
 
 
+@dataclass(frozen=True)
+class TableFormat:
+    """A kind of file with rows and columns. `open` reads its start, and binds it to a layout."""
+
+    matches: Callable[[bytes, Hints], bool]
+    open: Callable[[Document, Hints], "TableFile | Rejection"]
+    rank: int = 0
+
+
 @functools.cache
-def registered() -> tuple[list[Dialect], list[FileFormat]]:
+def registered() -> tuple[list[Dialect], list[FileFormat | TableFormat]]:
     found = []
     for point in sorted(entry_points(group="postcrunch.dialects"), key=lambda point: point.name):
         try:
@@ -136,4 +161,4 @@ def registered() -> tuple[list[Dialect], list[FileFormat]]:
             raise InputError(f"the dialect {point.value} cannot be loaded: {error}") from error
     found.sort(key=lambda item: item.rank)
     dialects = [item for item in found if isinstance(item, Dialect)]
-    return dialects, [item for item in found if isinstance(item, FileFormat)]
+    return dialects, [item for item in found if isinstance(item, FileFormat | TableFormat)]

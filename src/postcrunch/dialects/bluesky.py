@@ -29,8 +29,16 @@ PERMALINK = r"^at://([^/]+)/app\.bsky\.feed\.post/", r"https://bsky.app/profile/
 PICTURES, VIDEOS = "https://cdn.bsky.app/img/feed_fullsize/plain/", "https://video.bsky.app/watch/"
 
 
+def did_of(uri: Column) -> Column:
+    return values.matched(uri, r"^at://(?P<x>[^/]+)")
+
+
+def permalink_of(uri: Column) -> Column:
+    return values.absolute(values.replaced(uri, *PERMALINK))
+
+
 def author_of(uri: Path) -> Column:
-    return values.matched(uri.text(), r"^at://(?P<x>[^/]+)")
+    return did_of(uri.text())
 
 
 def believable_time(claimed: Path, seen: Column) -> Column:
@@ -111,7 +119,7 @@ def content_columns(record: Path, uri: Column, did: Column, repost: Test) -> dic
         "reply_to_author_id": author_of(parent),
         "quote_of_id": quoted.text(),
         "conversation_id": values.only(thread, ~repost),
-        "url": values.absolute(values.replaced(values.only(uri, ~repost), *PERMALINK)),
+        "url": permalink_of(values.only(uri, ~repost)),
         "media": _recorded_media(record, did),
         "quote_of_author_id": author_of(quoted),
     }

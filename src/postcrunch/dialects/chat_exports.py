@@ -17,7 +17,7 @@ from postcrunch.dialects.direct_messages import (
     PUBLIC_CHATS,
     UNTIED_RECORD,
 )
-from postcrunch.dialects.named_columns import ROW
+from postcrunch.dialects.tables.flat import PASSED
 from postcrunch.model.ledger import Rejection
 from postcrunch.scan.record import MAX_RECORD_BYTES
 from postcrunch.sources.chunks import Piece
@@ -80,7 +80,7 @@ class _Cursor:
 def _passed(message: Any, kind: Any) -> Iterator[Any]:
     """What goes on for a message of a chat of this type."""
     if kind in PUBLIC_CHATS + PRIVATE_CHATS and isinstance(message, dict):
-        yield message | {ROW: 0, "public": kind in PUBLIC_CHATS}
+        yield message | {PASSED: 1, "public": kind in PUBLIC_CHATS}
     elif kind not in DIRECT_CHATS + _DISCORD_DIRECT:
         yield json.loads(UNTIED_RECORD)
 

@@ -1,21 +1,21 @@
-"""Records of messaging apps, which the reader of named columns would all take for public posts."""
+"""Records of messaging apps, which the reader of tables would all take for public posts."""
 
 import dataclasses
 import itertools
 from collections.abc import Iterator
 
-from postcrunch.dialects import named_columns, values
+from postcrunch.dialects import direct_messages, values
 from postcrunch.dialects.base import Dialect, Hints, Reading, Table
-from postcrunch.dialects.direct_messages import DESKTOP, DIRECT, GROUP, PRIVATE_GROUP, UNTIED, shows
-from postcrunch.native import Bools
-from postcrunch.scan import Path, Tape, Test
+from postcrunch.dialects.direct_messages import DESKTOP, DIRECT, GROUP, PRIVATE_GROUP, shows
+from postcrunch.dialects.tables import flat
+from postcrunch.scan import Path, Test
 
 EVERYONE = "https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public"
 
 
 def _holders(record: Path, hints: Hints) -> list[Path]:
     """The record, and each object that a `--column` reaches into."""
-    steps = (name.split(".")[:-1] for _, name in hints.column)
+    steps = (name.split(".")[:-1] for name in hints.named)
     keys = (key for x in steps for key in itertools.accumulate(x, "{}.{}".format))
     return [record, *(record[key] for key in dict.fromkeys(keys))]
 
@@ -38,22 +38,15 @@ def claims(record: Path, hints: Hints) -> Test:
 
 def tables(record: Path, hints: Hints) -> Iterator[Reading]:
     readable = record.keep(~_is_direct(record, hints))
-    for part in named_columns.LAST_DIALECT.tables(readable, hints):
+    for part in flat.tables(readable, hints):
         if isinstance(part, Table) and part.name == "posts":
-            private = shows(part.rows, PRIVATE_GROUP)
-            public = values.truth(~private, private)
-            part = part._replace(columns={**part.columns, "public": public})
+            part = direct_messages.with_private(part, shows(part.rows, PRIVATE_GROUP))
         yield part
 
 
 def claims_untied(record: Path, hints: Hints) -> Test:
-    def count(tape: Tape, flags: Bools) -> Bools:
-        if flags.any():
-            tape.bad_values[UNTIED] += int(flags.sum())
-        return flags
-
     untied = (shows(x, DESKTOP) & ~shows(x, GROUP) for x in _holders(record, hints))
-    return Test(count, values.any_of(*untied) & ~record.member(named_columns.ROW).exists())
+    return direct_messages.untied(values.any_of(*untied) & ~record.member(flat.PASSED).exists())
 
 
 def claims_marked_up(record: Path, _: Hints) -> Test:
@@ -65,9 +58,9 @@ def _ahead_of_named_columns(dialect: Dialect) -> Dialect:
     """`--column` claims records before any dialect. Without it, this asks the scan for no key."""
 
     def claims_first(record: Path, hints: Hints) -> Test:
-        if not hints.column:
+        if not hints.named:
             return ~record.exists()
-        return dialect.claims(record, hints) & named_columns.FIRST_DIALECT.claims(record, hints)
+        return dialect.claims(record, hints) & flat.claims_first(record, hints)
 
     return dataclasses.replace(dialect, claims=claims_first, rank=5)
 

@@ -12,10 +12,12 @@ from string import digits
 
 import numpy as np
 
-from postcrunch.dialects.values import any_of
+from postcrunch.dialects.base import Table
+from postcrunch.dialects.values import any_of, either, truth
 from postcrunch.model import sql
 from postcrunch.native import Bools, Int32s
-from postcrunch.scan import Path, Tape, Test
+from postcrunch.scan import Column, Path, Tape, Test
+from postcrunch.scan.terms import Evaluation
 
 # A record shows a sign if each of its keys has one of these values. A final * is any ending.
 Sign = Mapping[str, tuple[str | int, ...]]
@@ -80,6 +82,23 @@ UNTIED_RECORD = '{"date_unixtime":0}'  # stands in for one, so that it is counte
 def is_direct_message(record: Path) -> Test:
     """As Twitter's APIs, Mastodon, Misskey and Bluesky's chat send them."""
     return record.has("sender_id", "sender.did") | shows(record, _API_SIGNS)
+
+
+def untied(test: Test) -> Test:
+    """The same test. The Telegram messages that pass it are counted in a warning."""
+
+    def count(tape: Evaluation, flags: Bools) -> Bools:
+        tape.bad_values += {UNTIED: int(flags.sum())}
+        return flags
+
+    return Test(count, test)
+
+
+def with_private(posts: Table, private: Test) -> Table:
+    """The same posts, of which these are not public whatever else they say."""
+    public, said = truth(~private, private), posts.columns.get("public")
+    public = either(public, said) if isinstance(said, Column) else public
+    return posts._replace(columns={**posts.columns, "public": public})
 
 
 def shows(record: Path, signs: Iterable[Sign]) -> Test:

@@ -3,7 +3,7 @@
 import functools
 
 from postcrunch.dialects.base import WRAPPERS, Dialect, Hints
-from postcrunch.dialects.column_names import NAMES
+from postcrunch.dialects.tables.guessing import usual_keys
 from postcrunch.scan import Path, Test
 
 
@@ -14,8 +14,10 @@ def wrapped(record: Path) -> Path:
 
 def claims_wrapped(record: Path, _: Hints) -> Test:
     """A flat post may keep its source beside its text, and someone may tweet a piece of JSON."""
-    has_text = record.has(*(name for name in NAMES["text"] if name not in WRAPPERS))
-    is_tweet = record.has("tweet") & record.has(*NAMES["author_id"], *NAMES["author_handle"])
+    has_text = record.has(*(name for name in usual_keys("text") if name not in WRAPPERS))
+    is_tweet = record.has("tweet") & record.has(
+        *usual_keys("author_id"), *usual_keys("author_handle")
+    )
     return wrapped(record).exists() & ~has_text & ~is_tweet
 
 

@@ -28,9 +28,10 @@ from postcrunch.scan import Column, Path, Test, apply, struct
 from postcrunch.text import markup
 
 PLATFORM = "mastodon"
+PUBLIC_VISIBILITIES = "public", "unlisted"
 
 
-def links_in(content: Path) -> Column:
+def links_in(content: Column) -> Column:
     """The targets of the anchors that are no mention, hashtag or stand-in for a quote."""
 
     def find(html: pa.Array) -> pa.Array:
@@ -44,11 +45,11 @@ def links_in(content: Path) -> Column:
         found = markup.decode_entities(targets.filter(to_arrow(kept)))
         return to_lists(offsets_of(kept)[list_offsets(pieces)], found)
 
-    return apply(find, content.text())
+    return apply(find, content)
 
 
 def _is_restricted(visibility: Path) -> Test:
-    return visibility.exists() & ~visibility.equals("public") & ~visibility.equals("unlisted")
+    return visibility.exists() & ~values.any_of(*map(visibility.equals, PUBLIC_VISIBILITIES))
 
 
 def is_public(*visibilities: Path) -> Column:
@@ -135,7 +136,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
             struct(id=people["url"].text(), handle=people.any("acct", "username").text())
         ),
         links=values.titled_links(
-            links_in(body["content"]), body["card.url"].text(), body["card.title"].text()
+            links_in(body["content"].text()), body["card.url"].text(), body["card.title"].text()
         ),
         reply_to_id=reply_to,
         reply_to_author_id=replied["url"],

@@ -16,9 +16,10 @@ _SIGNS = {
     "photo": r"^photo|^image|^3_|twimg\.com/media/|\.(jpe?g|png|webp|avif)(\?|$)",
 }
 TYPES = (*_SIGNS, "other")
+KEY = r"^\d+_\d+$"
 
 
-def _types(signs: pa.Array, urls: pa.Array) -> pa.Array:
+def types_of(signs: pa.Array, urls: pa.Array) -> pa.Array:
     coded = pc.coalesce(signs, urls).dictionary_encode()
     shown = [
         to_numpy(pc.match_substring_regex(coded.dictionary, pattern, ignore_case=True))
@@ -30,21 +31,7 @@ def _types(signs: pa.Array, urls: pa.Array) -> pa.Array:
 
 def medium(sign: Column, url: Column) -> Column:
     """With no sign of its type, the address tells. With neither there is no item."""
-    return struct(type=apply(_types, sign, url), url=url)
-
-
-def from_signs(lists: Column) -> Column:
-    """Lists of addresses or of X's media keys as `media`. Any other text is left out."""
-
-    def build(given: pa.Array) -> pa.Array:
-        known = pc.match_substring_regex(given.values, values.ABSOLUTE + r"|^\d+_\d+$")
-        given = values.with_items(given, to_numpy(known))
-        signs = given.values
-        urls = values.masked(signs, to_numpy(pc.match_substring_regex(signs, values.ABSOLUTE)))
-        items = pa.StructArray.from_arrays([_types(signs, urls), urls], ["type", "url"])
-        return to_lists(list_offsets(given), items, to_numpy(given.is_valid()))
-
-    return apply(build, lists)
+    return struct(type=apply(types_of, sign, url), url=url)
 
 
 def first_filled(*columns: Column) -> Column:

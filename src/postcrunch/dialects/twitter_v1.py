@@ -211,5 +211,10 @@ def notice_tables(record: Path, hints: Hints) -> Iterator[Reading]:
     yield follow_list(ids, ids.integer(), url, hints)
 
 
-DIALECT = Dialect(claims, tables, rank=20, sure_keys=("user.screen_name", "user.id_str"))
+def doubts(record: Path) -> Test:
+    return ~record.has("user.screen_name", "from_user")
+
+
+_SURE_KEYS = "user.screen_name", "user.id_str"
+DIALECT = Dialect(claims, tables, rank=20, sure_keys=_SURE_KEYS, doubts=doubts)
 NOTICE_DIALECT = Dialect(claims_notice, notice_tables, rank=80)

@@ -230,11 +230,20 @@ def page_tables(page: Path, hints: Hints) -> Iterator[Reading]:
     yield deletions(PLATFORM, items["delete.tweet"], items["delete.tweet.id"].integer())
 
 
+_OWN_KEYS = (
+    *("edit_history_tweet_ids", "edit_history_post_ids", "referenced_posts", "referenced_tweets"),
+    "public_metrics",
+)
+
+
 def claims_flat(record: Path, _: Hints) -> Test:
-    keys = ["author_id", "author.username", "edit_history_tweet_ids", "conversation_id"]
-    keys += ["edit_history_post_ids", "referenced_posts", "referenced_tweets"]
-    keys += ["public_metrics", "entities", "__twarc"]
-    return record.has("text", "username") & record.has(*keys)
+    keys = "author_id", "author.username", "conversation_id", "entities", "__twarc"
+    return record.has("text", "username") & record.has(*keys, *_OWN_KEYS)
+
+
+def doubts_flat(record: Path) -> Test:
+    is_joined = record.has("username") & record.has("text")  # as people add the author to a tweet
+    return ~record.has("author.username", "__twarc") & (is_joined | ~record.has(*_OWN_KEYS))
 
 
 def _nothing_included(_: str, id: Path) -> Path:
@@ -259,6 +268,7 @@ PAGE_DIALECT = Dialect(claims_page, page_tables, rank=21)
 FLAT_DIALECT = Dialect(
     claims_flat,
     flat_tables,
+    doubts=doubts_flat,
     rank=60,
     sure_keys=("edit_history_tweet_ids", "referenced_tweets", "public_metrics", "__twarc"),
 )

@@ -4,13 +4,12 @@ Their keys are usual enough to pass for a table's columns, which would lose auth
 for posts, and take what is private for public.
 """
 
-import functools
 from collections.abc import Iterator, Mapping
 
 from postcrunch.dialects import chats
 from postcrunch.dialects.base import Broken, Dialect, Hints, Reading
 from postcrunch.dialects.direct_messages import ANY, DIRECT, Sign, shows
-from postcrunch.dialects.named_columns import has_column
+from postcrunch.dialects.tables.flat import has_named_columns
 from postcrunch.scan import Path, Test
 
 
@@ -68,10 +67,9 @@ def _as_a_table(refusing: Dialect) -> Dialect:
     """`--column` leaves alone a record with a platform's sure key, as some of these have."""
 
     def claims(record: Path, hints: Hints) -> Test:
-        if not hints.column:
+        if not hints.named:
             return ~record.exists()
-        columns = (has_column(record, name) for _, name in hints.column)
-        return functools.reduce(Test.__and__, columns, refusing.claims(record, hints))
+        return refusing.claims(record, hints) & has_named_columns(record, hints)
 
     return Dialect(claims, chats.tables, rank=refusing.rank - 1)
 

@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 
 from postcrunch.dialects import Broken, Dialect, Page, Table
-from postcrunch.dialects.base import ENVELOPES, WRAPPERS, registered
+from postcrunch.dialects.base import ENVELOPES, WRAPPERS, Reading, registered
 from postcrunch.dialects.kept_columns import keeping, kept_column
-from postcrunch.dialects.named_columns import has_column, with_named_columns
 from postcrunch.dialects.normalise import column_of
+from postcrunch.dialects.tables import flat
+from postcrunch.dialects.tables.flat import has_column, with_named_columns
 from postcrunch.engine.projection import Projection
 from postcrunch.model.kept import KEPT
 from postcrunch.native import Bytes, Int32s, Int64s
@@ -49,6 +50,8 @@ class Route:
     def __init__(self, dialect: Dialect, offered: Path, projection: Projection) -> None:
         self.dialect, self._projection = dialect, projection
         test = dialect.claims(offered, projection.hints)
+        if dialect.doubts and (binding := projection.hints.binding) and binding.overrules:
+            test &= ~dialect.doubts(offered)
         self.records, self.rest = offered.keep(test), offered.keep(~test)
         self.documents: Term | None = None  # that stand for the records, and are read instead
         if dialect.encoded:
@@ -60,22 +63,33 @@ class Route:
 
     @functools.cached_property
     def parts(self) -> Parts:
-        parts, needs, tag_rule = Parts(), dict(self._projection.needs), self._projection.tag_rule
-        for part in self.dialect.tables(self.records, self._projection.hints):
-            if isinstance(part, Page):
-                parts.pages.append(part)
-            elif isinstance(part, Broken):
-                parts.broken.append(part)
-            elif part.name in needs:
-                part = with_named_columns(part, self._projection.hints)
-                found = {
-                    x: kept_column(x.removeprefix(KEPT), part.rows, self.records)
-                    if x.startswith(KEPT)
-                    else column_of(part, x, tag_rule)
-                    for x in needs[part.name]
-                }
-                parts.tables.append((part, {name: x for name, x in found.items() if x}))
-        return parts
+        readings = self.dialect.tables(self.records, self._projection.hints)
+        return parts_of(readings, self._projection, self.records)
+
+    @functools.cached_property
+    def doubted(self) -> Path | None:
+        doubts = self.dialect.doubts
+        return self.records.keep(doubts(self.records)) if doubts else None
+
+
+def parts_of(readings: Iterable[Reading], projection: Projection, records: Path | None) -> Parts:
+    """Kept columns are looked for in the `records`. A sheet's tables bring their own."""
+    parts, needs = Parts(), dict(projection.needs)
+    for part in readings:
+        if isinstance(part, Page):
+            parts.pages.append(part)
+        elif isinstance(part, Broken):
+            parts.broken.append(part)
+        elif part.name in needs:
+            part = with_named_columns(part, projection.hints)
+            found = {
+                x: kept_column(x.removeprefix(KEPT), part.rows, records)
+                if x.startswith(KEPT) and records
+                else column_of(part, x, projection.tag_rule)
+                for x in needs[part.name]
+            }
+            parts.tables.append((part, {name: x for name, x in found.items() if x}))
+    return parts
 
 
 class Dispatcher:
@@ -158,6 +172,18 @@ class Dispatcher:
             elif not route.documents and not route.dialect.refuses:
                 found.append(tape.positions(tape[route.records]))
         return np.concatenate(found)
+
+    def unsettled(self, tape: Tape) -> tuple[Int32s, Int32s]:
+        """The records that a table's layout may fit: those of no platform, and those in doubt."""
+        free, doubted = [tape.nothing(0)], [tape.nothing(0)]
+        for index in self._met_on(tape):
+            if index == len(self._all):
+                free.append(tape[self._all[-1].rest])
+            elif (route := self._all[index]).dialect in (flat.FIRST_DIALECT, flat.LAST_DIALECT):
+                free.append(tape[route.records])
+            elif route.doubted:
+                doubted.append(tape[route.doubted])
+        return np.concatenate(free), np.concatenate(doubted)
 
     def refusal(self, tape: Tape, depth: int = 0) -> str | None:
         """Why records on this tape are refused, if a dialect gives a cause."""

@@ -1,5 +1,6 @@
 """One scanned chunk to rows of the model, through whichever dialects route its records."""
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,7 +13,9 @@ import pyarrow.compute as pc
 from postcrunch import model
 from postcrunch.dialects import Table
 from postcrunch.dialects.direct_messages import may_be_direct
-from postcrunch.engine.dispatch import MAX_NESTING, Dispatcher, Route
+from postcrunch.dialects.tables.binding import Binding
+from postcrunch.dialects.tables.sheet import Header, Sheet, sheet_tables
+from postcrunch.engine.dispatch import MAX_NESTING, Dispatcher, Parts, Route, parts_of
 from postcrunch.engine.projection import KEYS, Projection
 from postcrunch.model.ledger import Ledger, Rejection
 from postcrunch.native import Int32s, Int64s
@@ -69,7 +72,8 @@ class Extractor:
             for rows, test, cause in route.parts.broken:
                 bad += _spans(tape, tape[rows][tape[test]], cause, hidden=refuses)
             for table, columns in route.parts.tables:
-                bad += _collect(tape, table, columns, order, out)
+                unusable = _collect(tape, table, columns, order, out)
+                bad += _spans(tape, unusable, "the post has no usable id")
         out.ledger.bad_values.update(tape.bad_values)
         return bad
 
@@ -110,8 +114,24 @@ class Extractor:
 
 
 @functools.lru_cache(32)
-def extractor(projection: Projection, envelope: str | None = None) -> Extractor:
-    return Extractor(projection, envelope)
+def extractor(
+    projection: Projection, envelope: str | None = None, binding: Binding | None = None
+) -> Extractor:
+    hints = dataclasses.replace(projection.hints, binding=binding)
+    return Extractor(dataclasses.replace(projection, hints=hints), envelope)
+
+
+@functools.lru_cache(32)
+def _sheet_parts(projection: Projection, header: Header) -> Parts:
+    return parts_of(sheet_tables(header, projection.hints), projection, None)
+
+
+def extract_sheet(sheet: Sheet, header: Header, projection: Projection, order: Order) -> Extraction:
+    out = Extraction(ledger=Ledger(read=sheet.size))
+    for table, columns in _sheet_parts(projection, header).tables:
+        _collect(sheet, table, columns, order, out)
+    out.ledger.bad_values.update(sheet.bad_values)
+    return out
 
 
 def rejected_batch(rejections: list[Rejection], tail_of: str = "") -> Batch:
@@ -128,17 +148,17 @@ def _spans(tape: Tape, values: Int32s, cause: str, *, hidden: bool = False) -> l
     if not len(values):
         return []
     starts = tape.positions(values).tolist()
-    ends = starts if hidden else tape.ends(values)
+    ends = starts if hidden else tape.ends(values).tolist()
     return [Damage(start, end, cause) for start, end in zip(starts, ends, strict=True)]
 
 
 def _collect(
-    tape: Tape, table: Table, columns: dict[str, Column], order: Order, out: Extraction
-) -> list[Damage]:
+    tape: Tape | Sheet, table: Table, columns: dict[str, Column], order: Order, out: Extraction
+) -> Int32s:
     """Add a table's rows to the extraction, and return the posts that have no usable id."""
     values = tape[table.rows]
     if tape.is_nothing(values) or not values.any():
-        return []
+        return values[:0]
     arrays = {name: tape[column] for name, column in columns.items()}
     arrays = {name: array for name, array in arrays.items() if array is not None}
     keyed = to_numpy(arrays[KEYS[table.name]].is_valid())
@@ -155,6 +175,6 @@ def _collect(
             part = rows if chosen.all() else rows.filter(to_arrow(chosen))
             out.batches.append(Batch(table.name, platform, part))
     if table.name != "posts":
-        return []
+        return values[:0]
     out.ledger.posts += int(kept.sum())
-    return _spans(tape, values[~keyed & (values != 0)], "the post has no usable id")
+    return values[~keyed & (values != 0)]

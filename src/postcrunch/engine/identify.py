@@ -2,13 +2,17 @@
 
 import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from postcrunch.dialects import FileFormat, chat_exports
-from postcrunch.dialects.base import registered
+from postcrunch.dialects import FileFormat, Hints, chat_exports
+from postcrunch.dialects.base import TableFormat, registered
 from postcrunch.dialects.direct_messages import UNTIED, may_be_direct
+from postcrunch.dialects.tables import sample
+from postcrunch.dialects.tables.binding import Binding
+from postcrunch.dialects.tables.guessing import bind, bind_doubted
+from postcrunch.dialects.tables.sample import Sample
 from postcrunch.dialects.twitter_v2 import PAGE_DIALECT, is_empty_page
 from postcrunch.engine.dispatch import Dispatcher
 from postcrunch.engine.extraction import extractor
@@ -29,12 +33,14 @@ _CHAT_LINE = re.compile(rb"\W{0,8}\d+[./]\d+[./]\d+,? \d+:\d\d[^\n]{0,16}(?: -|\
 class Json(NamedTuple):
     indent: int  # of its records, for guessing where one starts
     envelope: str | None = None  # an unusual key that holds them
+    binding: Binding | None = None  # for those that are a table's rows
 
 
 class Unknown(NamedTuple):
     seen: str
 
 
+Format = Json | FileFormat | TableFormat
 EMPTY = Unknown("is empty")
 
 
@@ -42,13 +48,36 @@ def opens_like_json(head: bytes) -> bool:
     return bool(_OPENING.match(head))
 
 
+def sample_of(tape: Tape, records: Int32s) -> Sample:
+    def parsed(start: int, end: int) -> Any:
+        try:
+            return json.loads(tape.data[start:end].tobytes(), strict=False)
+        except (ValueError, RecursionError):
+            return None
+
+    first = records[: sample.ROWS]
+    return Sample.of_records(map(parsed, tape.positions(first), tape.ends(first)))
+
+
+def _binding(tape: Tape, dispatcher: Dispatcher, hints: Hints) -> Binding | None:
+    free, doubted = dispatcher.unsettled(tape)
+    both = np.concatenate([doubted, free])
+    if len(doubted) and (found := bind_doubted(sample_of(tape, both), hints)):
+        return found
+    return bind(sample_of(tape, free), hints) if len(free) else None
+
+
 class _Probe:
     def __init__(
         self, head: bytes, whole: bool, projection: Projection, envelope: str | None
     ) -> None:
-        self._dispatcher = dispatcher = extractor(projection, envelope).dispatcher
-        self.tape = Tape(np.frombuffer(head, np.uint8), dispatcher.telling_keys)
-        self.layout = Json(self.tape.walk(final=whole).indent, envelope)
+        data, binding = np.frombuffer(head, np.uint8), None
+        while True:
+            self._dispatcher = dispatcher = extractor(projection, envelope, binding).dispatcher
+            self.tape = Tape(data, dispatcher.telling_keys)
+            self.layout = Json(self.tape.walk(final=whole).indent, envelope, binding)
+            if binding or not (binding := _binding(self.tape, dispatcher, projection.hints)):
+                break
         self.records = self.tape[RECORD]
         self.known = bool(len(dispatcher.known(self.tape)))
         if self.known:
@@ -60,7 +89,7 @@ class _Probe:
         return Unknown(f"holds {cause}") if cause else None
 
 
-def identify(head: bytes, whole: bool, projection: Projection) -> Json | FileFormat | Unknown:
+def identify(head: bytes, whole: bool, projection: Projection) -> Format | Unknown:
     """`whole` says that nothing follows the head."""
     if not head.removeprefix(b"\xef\xbb\xbf").strip():
         return EMPTY if whole else Json(0)
@@ -77,6 +106,8 @@ def identify(head: bytes, whole: bool, projection: Projection) -> Json | FileFor
         # Someone's own wrapper may have kept the `errors` or `meta` of the pages in it.
         may_wrap = probe.tape[_EMPTY_PAGE][0]
         return (_in_envelope(head, whole, projection) if may_wrap else None) or probe.layout
+    if likely and len(probe.records):  # JSON is no table, however many commas its lines have
+        formats = (x for x in formats if isinstance(x, FileFormat))
     if other := probe.refusal() or _in_envelope(head, whole, projection) or next(formats, None):
         return other
     if probe.tape.bad_values[UNTIED]:
@@ -141,4 +172,6 @@ def _describe(head: bytes, probe: _Probe, projection: Projection) -> str:
     start = head[:120].lstrip().splitlines()[0] if head[:120].strip() else b""
     if b"\0" in head[:1024]:
         return f"it is binary, and starts {start[:16]!r}"
+    if not projection.hints.named and re.search(rb"[,;\t|]", start):
+        advice += ", or with --columns id,-,text if it has no header"
     return f"it starts {start.decode(errors='replace')!r}. {advice}"

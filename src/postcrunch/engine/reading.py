@@ -1,14 +1,33 @@
 """The one task body: a task's bytes to extractions, whatever executor runs it."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
 from postcrunch.dialects import FileFormat
-from postcrunch.engine.extraction import Extraction, Extractor, extractor, rejected_batch
-from postcrunch.engine.identify import Json, identify, may_hide_posts, opens_like_json
+from postcrunch.dialects.base import TableFormat
+from postcrunch.dialects.tables.binding import Binding
+from postcrunch.dialects.tables.sheet import ROW_STEP, Damaged, Header, Part, Sheet, TableFile
+from postcrunch.engine.extraction import (
+    Extraction,
+    Extractor,
+    Order,
+    extract_sheet,
+    extractor,
+    rejected_batch,
+)
+from postcrunch.engine.identify import (
+    Format,
+    Json,
+    Unknown,
+    identify,
+    may_hide_posts,
+    opens_like_json,
+)
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
@@ -52,21 +71,39 @@ class Reading:
 
     def __iter__(self) -> Iterator[Extraction]:
         task = self._task
-        yield from self._span(task) if isinstance(task, Span) else self._files(task)
+        if isinstance(task, Files):
+            yield from self._files(task)
+        elif isinstance(task.layout, Json):
+            yield from self._span(task, task.layout)
+        else:
+            yield from self._table_span(task, task.layout)
         yield self._notes
 
+    def _order(self, size: int) -> Order:
+        """For the next so many bytes."""
+        base = self._position
+        self._position += (size >> STEP_BITS) + 1
+        return lambda at: base + (at.astype(np.int64) >> STEP_BITS)
+
+    def _reader(self, name: str, layout: Json) -> Extractor:
+        self._note_guess(name, layout.binding)
+        return extractor(self._projection, layout.envelope, layout.binding)
+
+    def _note_guess(self, name: str, binding: Binding | None) -> None:
+        if binding and (guess := binding.guess()):
+            self._notes.ledger.guesses[guess] = name
+
     def _extract(self, reader: Extractor, chunk: Chunk) -> Extraction:
-        began, base = time.perf_counter(), self._position
-        self._position += (len(chunk.tape.data) >> STEP_BITS) + 1
-        extraction = reader.extract(chunk, lambda at: base + (at.astype(np.int64) >> STEP_BITS))
+        began = time.perf_counter()
+        extraction = reader.extract(chunk, self._order(len(chunk.tape.data)))
         if trimmed := chunk.tape.trimmed():
             extraction.ledger.bad_values[TRIMMED] += trimmed
         self.mapping_seconds += time.perf_counter() - began
         return extraction
 
-    def _span(self, span: Span) -> Iterator[Extraction]:
-        reader = extractor(self._projection, span.layout.envelope)
-        guess = None if span.exact else span.layout.indent
+    def _span(self, span: Span, layout: Json) -> Iterator[Extraction]:
+        reader = self._reader(span.stands_for or span.path, layout)
+        guess = None if span.exact else layout.indent
         done = span.start
         try:
             with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
@@ -93,6 +130,46 @@ class Reading:
                 raise
             self.first = -1  # perhaps only a bad guess: it is read again from the true start
 
+    def _table_span(self, span: Span, table: TableFile) -> Iterator[Extraction]:
+        with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
+            view = FileView(file, span.size, span.stamp)
+            about = span.stands_for or span.path, view, self._projection.hints, self._window
+            part = Part(*about, span.start, span.stop, span.exact, span.path, span.size)
+            try:
+                for extraction in self._with_last_rows(part.name, self._sheets(table, part)):
+                    view.check()
+                    yield extraction
+            except InputError:
+                view.check()
+                if span.exact:
+                    raise
+                part.first = -1  # perhaps only a bad guess: it is read again from the true start
+        self.first, self.end = part.first, part.end
+        self._advance(span.bytes)
+
+    def _sheets(self, table: TableFile, part: Part) -> Iterator[Extraction]:
+        self._note_guess(part.name, table.header.binding)
+        self._notes.ledger.recognised += 1
+        self._notes.ledger.columns_found.update(name for _, name in part.hints.column)
+        for is_sheet, items in itertools.groupby(
+            table.sheets(part), lambda x: isinstance(x, Sheet)
+        ):
+            for item in items if is_sheet else ():
+                assert isinstance(item, Sheet)
+                yield from self._sheet(item, table.header)
+            if not is_sheet:
+                yield from self._converted(x for x in items if isinstance(x, Rejection))
+
+    def _sheet(self, sheet: Sheet, header: Header) -> Iterator[Extraction]:
+        began, order = time.perf_counter(), self._order(sheet.size * ROW_STEP)
+        try:
+            extraction = extract_sheet(sheet, header, self._projection, order)
+        except Damaged as damage:
+            yield from self._converted(damage.rejections)
+        else:
+            self.mapping_seconds += time.perf_counter() - began
+            yield extraction
+
     def _files(self, task: Files) -> Iterator[Extraction]:
         opener = Opener(self._advance, self._notes.ledger.losses.append)
         small: list[Document] = []
@@ -108,57 +185,80 @@ class Reading:
                         yield from self._small(small)
                         small, size = [], 0
                     if not is_small:
-                        yield from self._document(document)
+                        yield from self._document(document, self._identify(document))
         yield from self._small(small)
 
-    def _small(self, documents: list[Document]) -> Iterator[Extraction]:
+    def _small(self, documents: list[Document], layout: Json | None = None) -> Iterator[Extraction]:
         """Read short JSON documents in bundles, with one scan for each bundle."""
-        reader, done = extractor(self._projection), 0
-        pieces = [Piece(x.name, x.stream.head) for x in documents]
+        reader = self._reader(documents[-1].name, layout) if layout else extractor(self._projection)
+        pieces, done = [Piece(x.name, x.stream.head) for x in documents], 0
         for chunk in bundles(pieces, reader.dispatcher.keys, self._window):
-            yield from self._bundled(documents[done : done + len(chunk.pieces)], reader, chunk)
+            if layout:
+                yield self._extract(reader, chunk)
+            else:
+                yield from self._bundled(documents[done : done + len(chunk.pieces)], reader, chunk)
             done += len(chunk.pieces)
 
     def _bundled(
         self, documents: list[Document], reader: Extractor, chunk: Chunk
     ) -> Iterator[Extraction]:
-        """A bundle's rows. A document with no record of a known format is read by itself."""
+        """A bundle's rows. A document that is not plainly a platform's is identified by itself."""
         chunk.tape = reader.dispatcher.fitted(chunk.tape)
         known = np.zeros(len(documents), bool)
         record_starts = reader.dispatcher.known(chunk.tape)
         known[np.searchsorted(chunk.starts, record_starts, "right") - 1] = True
         known[may_hide_posts(chunk, reader.dispatcher, record_starts)] = False
+        unsettled = chunk.tape.positions(np.concatenate(reader.dispatcher.unsettled(chunk.tape)))
+        known[np.searchsorted(chunk.starts, unsettled, "right") - 1] = False
         if known.all():
             yield self._extract(reader, chunk)
             return
-        start = 0
-        for odd in np.flatnonzero(~known).tolist():
-            yield from self._small(documents[start:odd])
-            yield from self._document(documents[odd])
-            start = odd + 1
-        yield from self._small(documents[start:])
+        found = (Json(0) if x else self._identify(y) for x, y in zip(known, documents, strict=True))
+        for layout, group in itertools.groupby(zip(found, documents, strict=True), itemgetter(0)):
+            alike = [document for _, document in group]
+            if isinstance(layout, Json):
+                yield from self._small(alike, layout)
+            else:
+                yield from (x for document in alike for x in self._document(document, layout))
 
-    def _document(self, document: Document) -> Iterator[Extraction]:
-        name, stream, ledger = document.name, document.stream, self._notes.ledger
-        found = identify(stream.head, stream.is_short, self._projection)
+    def _identify(self, document: Document) -> Format | Unknown:
+        return identify(document.stream.head, document.stream.is_short, self._projection)
+
+    def _document(self, document: Document, found: Format | Unknown) -> Iterator[Extraction]:
+        name, stream, hints = document.name, document.stream, self._projection.hints
         if isinstance(found, Json):
-            reader = extractor(self._projection, found.envelope)
-            view = StreamView(read_ahead(stream.blocks()))
+            reader, view = self._reader(name, found), StreamView(read_ahead(stream.blocks()))
             for chunk in windows(name, view, reader.dispatcher.keys, window=self._bundle):
                 yield self._extract(reader, chunk)
         elif isinstance(found, FileFormat):
-            ledger.recognised += 1
-            last: dict[str, int] = {}  # a store takes these rows back if the file grows
-            for extraction in self._converted(found.read(document, self._projection.hints)):
-                for table, _, rows in extraction.batches:
-                    if ORDER in rows.schema.names:
-                        last[table] = max(last.get(table, 0), int(to_numpy(rows[ORDER]).max()))
-                yield extraction
-            ledger.last_rows[name] = sorted(set(last.values()))
+            self._notes.ledger.recognised += 1
+            yield from self._with_last_rows(name, self._converted(found.read(document, hints)))
+        elif isinstance(found, TableFormat):
+            yield from self._with_last_rows(
+                name, self._table(document, found.open(document, hints))
+            )
         elif document.named and stream.head.strip():
             raise InputError(f"{name} {found.seen}")
         else:
-            ledger.skipped.append((name, found.seen))
+            self._notes.ledger.skipped.append((name, found.seen))
+
+    def _table(self, document: Document, table: TableFile | Rejection) -> Iterator[Extraction]:
+        if isinstance(table, Rejection):
+            return self._converted([table])
+        view = StreamView(read_ahead(document.stream.blocks()))
+        part = Part(document.name, view, self._projection.hints, self._window, path=document.path)
+        return self._sheets(table, part)
+
+    def _with_last_rows(self, name: str, extractions: Iterable[Extraction]) -> Iterator[Extraction]:
+        """A store takes a file's last rows back if the file grows."""
+        last: dict[str, int] = {}
+        for extraction in extractions:
+            for table, _, rows in extraction.batches:
+                if ORDER in rows.schema.names:
+                    last[table] = max(last.get(table, 0), int(to_numpy(rows[ORDER]).max()))
+            yield extraction
+        if last:
+            self._notes.ledger.last_rows[name] = sorted(set(last.values()))
 
     def _converted(self, items: Iterable[Piece | Rejection]) -> Iterator[Extraction]:
         reader, size = extractor(self._projection), 0

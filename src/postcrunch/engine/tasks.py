@@ -1,4 +1,4 @@
-"""The work of a run, cut into tasks: byte ranges of large JSON files, and groups of the rest."""
+"""The work of a run, cut into tasks: byte ranges of large plain files, and groups of the rest."""
 
 import heapq
 import itertools
@@ -7,12 +7,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from postcrunch.dialects.base import TableFormat
+from postcrunch.dialects.tables.sheet import TableFile
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.projection import Projection
-from postcrunch.sources.containers import is_container, members
+from postcrunch.model.ledger import Rejection
+from postcrunch.sources.containers import Document, is_container, members
 from postcrunch.sources.entries import Entry
 from postcrunch.sources.stamps import Stamp, check_unchanged, unchanged
-from postcrunch.sources.streams import HEAD_BYTES, is_wide_text
+from postcrunch.sources.streams import HEAD_BYTES, Stream, is_wide_text
 
 FILE_COST_BYTES = 1 << 17  # opening a file takes about as long as scanning this much
 UNPACKING_COST = 16  # a byte of a file that must be unpacked or converted, against a plain one
@@ -27,7 +30,7 @@ class Span(NamedTuple):
     start: int
     stop: int
     size: int
-    layout: Json
+    layout: Json | TableFile
     exact: bool
     stamp: Stamp | None = None
     stands_for: str = ""
@@ -128,12 +131,29 @@ def _parts(
     layout = None if packed else identify(head, len(head) == entry.size, projection)
     if isinstance(layout, Json):
         yield from spans_of(entry, layout, chunk_size, start)
+    elif isinstance(layout, TableFormat):
+        table = _opened(entry, head, layout, projection) if entry.size > chunk_size else None
+        if isinstance(table, TableFile) and table.can_split:
+            yield from spans_of(entry, table, chunk_size)
+        else:
+            yield entry, FILE_COST_BYTES + entry.size
     else:
         for member in inside or [entry]:
             yield member, FILE_COST_BYTES + UNPACKING_COST * (member.size or 0)
 
 
-def spans_of(entry: Entry, layout: Json, chunk_size: int, start: int = 0) -> Iterator[Span]:
+def _opened(
+    entry: Entry, head: bytes, kind: TableFormat, projection: Projection
+) -> TableFile | Rejection:
+    stream = Stream([head, b"\n" * (len(head) != entry.size)])  # only its head is looked at
+    document = Document(entry.stands_for or entry.path, stream, entry.named, path=entry.path)
+    with unchanged(entry.path, entry.stamp):
+        return kind.open(document, projection.hints)
+
+
+def spans_of(
+    entry: Entry, layout: Json | TableFile, chunk_size: int, start: int = 0
+) -> Iterator[Span]:
     size, about = entry.size or 0, (entry.stamp, entry.stands_for)
     for number, cuts in enumerate(itertools.pairwise([*range(start, size, chunk_size), size])):
         yield Span(number, entry.path, *cuts, size, layout, not number, *about)

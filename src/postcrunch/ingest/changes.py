@@ -40,6 +40,9 @@ def settings_of(options: Options) -> str:
     about = among(ReadOptions, options.chosen()) | among(Filters, options.chosen())
     about |= {name: sorted(x) for name, x in about.items() if isinstance(x, tuple)}
     about |= options.period()._asdict() | {"tz": None, "month": None, "keep": None}
+    about["layout"] = (
+        options.layout and hashlib.sha256(Path(options.layout).read_bytes()).hexdigest()
+    )
     about["only_public"] = not options.include_private
     about["narrowed_by"] = [layer.chosen() for layer in options.narrowed_by]
     chosen = json.dumps({name: x for name, x in about.items() if x}, sort_keys=True, default=str)

@@ -76,8 +76,9 @@ def running(plan: Plan) -> Iterator[Execution]:
 
 
 def warn(run: Execution, ledger: Ledger) -> None:
-    for warning in ledger.warnings() if run.comm.rank == 0 else ():
-        log.warning(warning)
+    for warning in filter(None, [ledger.guess(), *ledger.warnings()]):
+        if run.comm.rank == 0:
+            log.warning(warning)
 
 
 class Answerer:

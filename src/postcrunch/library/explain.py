@@ -126,9 +126,9 @@ def _traces(reader: Extractor, chunk: Chunk) -> Iterator[Row]:
 
 def _trace(tape: Tape, record: int, values: Int32s, origin: int) -> Row:
     whole = np.array([record], np.int32)
-    start, end = int(tape.positions(whole)[0]), tape.ends(whole)[0]
+    start, end = int(tape.positions(whole)[0]), int(tape.ends(whole)[0])
     inner = values[(start < (starts := tape.positions(values))) & (starts < end)]
-    spans = sorted(set(zip(tape.positions(inner).tolist(), tape.ends(inner), strict=True)))
+    spans = sorted(set(zip(tape.positions(inner).tolist(), tape.ends(inner).tolist(), strict=True)))
 
     def stretches() -> Iterator[Row]:
         cuts = [start, *(at for span in spans for at in span), end]

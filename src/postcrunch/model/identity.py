@@ -49,11 +49,22 @@ def id_from_content(time: str) -> str:
     return f"'{MADE_ID}' || md5({_AUTHOR} || chr(0) || {time} || chr(0) || text)"
 
 
-# Version 1 stores name each row with no id by its place, so their content is looked at again.
+def id_from_place(number: str, time: str) -> str:
+    """SQL for the id of a row that lacks one of those too."""
+    return f"'{MADE_ID}' || {number} || '-' || left({_digest(time)}, 8)"
+
+
+def _digest(*parts: str) -> str:
+    return f"md5(concat({', chr(0), '.join([*parts, _AUTHOR, 'text'])}))"
+
+
+# Version 1 stores name every row with no id by its place, and by another digest.
+PLACED_ID = rf"{MADE_ID}\d+-\w{{8}}"
 FINGERPRINT_COLUMNS = {"platform", "id", "author_id", "author_handle", "created_at", "text"}
 FINGERPRINT_SQL = f"""case
-    when regexp_full_match(id, '{MADE_ID}\\d+-\\w{{8}}')
-        then {id_from_content("epoch_us(created_at)")}
+    when regexp_full_match(id, '{PLACED_ID}') then coalesce(
+        {id_from_content("epoch_us(created_at)")},
+        {_digest("left(id, -9)", "epoch_us(created_at)")})
     when platform = '{UNKNOWN_PLATFORM}' and not starts_with(id, '{MADE_ID}')
         then md5(concat(id, chr(0), {_AUTHOR}, chr(0), text)) end"""
 

@@ -34,6 +34,7 @@ class Ledger:
     tails: list[tuple[str, int]] = field(default_factory=list)  # where half-written records start
     last_rows: dict[str, list[int]] = field(default_factory=dict)  # of files that are not JSON
     columns_found: Counter[str] = field(default_factory=Counter)  # of those that the user named
+    guesses: dict[str, str] = field(default_factory=dict)  # of columns, each with a file
     recognised: int = 0  # records and files in a known format
 
     COUNTS = ("read", "posts", "duplicates", "filtered", "other", "rejected")
@@ -73,6 +74,17 @@ class Ledger:
         ]
         skipped = [f"skipped {name}, which {seen}" for name, seen in self.skipped]
         return self.faults() + bad + _first(skipped)
+
+    def guess(self) -> str:
+        """One line, if the layout of any table was guessed."""
+        if not self.guesses:
+            return ""
+        (columns, name), *others = sorted(self.guesses.items())
+        more = f" and of {len(others):,} more" * bool(others)
+        return (
+            f"guessed the layout of {name} ({columns}){more}: "
+            "`postcrunch explain source` shows it, and --column or --layout changes it"
+        )
 
     def __str__(self) -> str:
         read, *parts = (f"{count:,} {name}" for name, count in self.counts().items())

@@ -45,16 +45,43 @@ def _portable_masks(call: Call) -> list[Any]:
     return masks
 
 
+def _neon(call: Call, name: str, *arguments: Any) -> Any:
+    return call.intrinsic(f"llvm.aarch64.neon.{name}.v16i8", LANE, *arguments)
+
+
+def _interleaved(call: Call) -> list[Any]:
+    """Byte 4i + k of a block is in lane i of vector k."""
+    kind, address = ir.LiteralStructType([LANE] * 4), call.bytes_as(I8, 64)
+    loaded = call.intrinsic("llvm.aarch64.neon.ld4.v16i8.p0", kind, address)
+    return [call.builder.extract_value(loaded, k) for k in range(4)]
+
+
+@lowers(primitives.byte_mask)
+def _byte_mask(call: Call) -> Any:
+    builder, byte = call.builder, call.values[2]
+    if not ARM:
+        block = builder.load(call.bytes_as(BLOCK, 64), align=1)
+        return builder.bitcast(
+            builder.icmp_unsigned("==", block, _spread(builder, byte, BLOCK)), I64
+        )
+    wanted, neon = _spread(builder, byte, LANE), functools.partial(_neon, call, "vsri")
+    a, b, c, d = (
+        builder.sext(builder.icmp_unsigned("==", x, wanted), LANE) for x in _interleaved(call)
+    )
+    # Each lane gets its four bits twice, so that narrowing pairs of lanes leaves a nibble of each.
+    nibbles = neon(neon(d, c, I32(1)), neon(b, a, I32(1)), I32(2))
+    shorts = ir.VectorType(ir.IntType(16), 8)
+    pairs = builder.lshr(builder.bitcast(neon(nibbles, nibbles, I32(4)), shorts), shorts([4] * 8))
+    return builder.bitcast(builder.trunc(pairs, ir.VectorType(I8, 8)), I64)
+
+
 def _arm_masks(call: Call) -> list[Any]:
     """Arm has no movemask, and its vector units are the scan's bottleneck.
 
-    An interleaved load puts byte 4i + k in lane i of vector k. Each byte becomes a bit for each
-    class, placed so that merging the vectors leaves a nibble for each class and lane.
+    Each byte becomes a bit for each class, placed so that merging the interleaved vectors leaves a
+    nibble for each class and lane.
     """
-    builder = call.builder
-
-    def neon(name: str, *arguments: Any) -> Any:
-        return call.intrinsic(f"llvm.aarch64.neon.{name}.v16i8", LANE, *arguments)
+    builder, neon = call.builder, functools.partial(_neon, call)
 
     def look_up(table: list[int], indexes: Any) -> Any:
         return neon("tbl2", LANE(table[:16]), LANE(table[16:]), indexes)
@@ -76,11 +103,8 @@ def _arm_masks(call: Call) -> list[Any]:
         masks = LANE([mask] * 16), LANE([mask ^ 0xFF] * 16)
         return builder.or_(*map(builder.and_, (one, other), masks))
 
-    loaded = call.intrinsic(
-        "llvm.aarch64.neon.ld4.v16i8.p0", ir.LiteralStructType([LANE] * 4), call.bytes_as(I8, 64)
-    )
     places = (0, 4, 2), (1, 5, 3), (2, 6, 4), (3, 7, 5)
-    a, b, c, d = (class_bits(builder.extract_value(loaded, k), places[k]) for k in range(4))
+    a, b, c, d = map(class_bits, _interleaved(call), places)
     low, high = builder.or_(a, b), builder.or_(c, d)
     nibbles = merged(0x33, low, high), builder.lshr(merged(0x0C, low, high), LANE([2] * 16))
     even, odd = (

@@ -43,6 +43,11 @@ def classify(data: Bytes, at: int) -> tuple[int, int, int]:
     raise NotImplementedError
 
 
+def byte_mask(data: Bytes, at: int, byte: int) -> int:
+    """Which of 64 bytes are this one, as `classify` gives it."""
+    raise NotImplementedError
+
+
 def byte_set(members: bytes) -> int:
     """For `first_among`: up to eight bytes, as one constant."""
     return int.from_bytes(members.ljust(8, members[:1]), "little", signed=True)

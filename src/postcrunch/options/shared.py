@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from postcrunch.dialects import Hints
-from postcrunch.dialects.column_names import check_fields
+from postcrunch.dialects.tables.layout import check_fields, load
 from postcrunch.errors import InputError
 from postcrunch.options.declaration import Declaration, Names, Option
 from postcrunch.options.filters import Filter, Filters, Period
@@ -56,6 +56,13 @@ class ReadOptions(Declaration):
     column: Annotated[
         Mapping[str, str], Option("Which column or key holds a field.", "FIELD=NAME")
     ] = field(default_factory=dict)
+    columns: Annotated[
+        str | None, Option("The fields of a table with no header, with - to skip one.", "A,B,-,C")
+    ] = None
+    layout: Annotated[
+        str | None,
+        Option("Read tables as this file says they are laid out.", "FILE", is_input=True),
+    ] = None
     keep: Annotated[
         Names,
         Option("Carry this column, or dotted JSON path, into posts, sql and a store.", "NAME"),
@@ -73,17 +80,21 @@ class ReadOptions(Declaration):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_fields(self.hints.column)
+        check_fields(dict(self.hints.column), "posts", "--column")
+        usual = (x for x in self.hints.columns if x != "-" and x not in self.keep)
+        check_fields(usual, "posts", "--columns")
         if len(self.keep) > MAX_KEPT or not all(0 < len(x.strip()) <= 200 for x in self.keep):
             raise InputError(f"--keep takes up to {MAX_KEPT} names, each of 1 to 200 characters")
         if (self.account or self.relation) and not re.fullmatch("[0-9]+", str(self.account)):
             raise InputError("--account is an account's numeric id, and --relation needs one")
 
-    @property
+    @functools.cached_property
     def hints(self) -> Hints:
         account = None if self.account is None else str(self.account)
         column = tuple(dict(self.column or {}).items())
-        return Hints(column, self.date_format, account, self.relation)
+        listed = self.columns.split(",") if isinstance(self.columns, str) else self.columns or ()
+        names, given = tuple(map(str.strip, listed)), self.layout and load(self.layout)
+        return Hints(column, self.date_format, account, self.relation, (), names, given or None)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,8 @@
 
 from postcrunch.scan.keys import Keys
 from postcrunch.scan.paths import RECORD, Column, Path, Rows, Test, apply, places, struct
-from postcrunch.scan.tape import Tape, Term, Walk
+from postcrunch.scan.tape import Tape, Walk
+from postcrunch.scan.terms import Term
 
 __all__ = [
     "RECORD",

@@ -54,8 +54,10 @@ def documents(tape: Tape, values: Int32s) -> tuple[Bytes, Int64s]:
 
 
 def raws(tape: Tape, values: Int32s, label: str) -> pa.Array:
+    if tape.is_nothing(values):
+        return pa.nulls(len(values), pa.string())
     starts, sizes, there = tape.positions(values), np.zeros(len(values), np.int64), values != 0
-    sizes[there] = np.array(tape.ends(values[there]), np.int64) - starts[there]
+    sizes[there] = tape.ends(values[there]) - starts[there]
     out, offsets = _buffer(int(sizes.sum()), label), offsets_of(sizes)
     decode.copy_bytes(tape.data, starts, offsets, out)
     return _checked(tape, offsets, out[: offsets[-1]], there * np.uint8(decode.GOOD), label)

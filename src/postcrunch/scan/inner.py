@@ -57,7 +57,7 @@ class Inner:
         rows = self._rows([x.start for x in damage]).tolist()
         hidden = {row for row, x in zip(rows, damage, strict=True) if x.start == x.end}
         shown = list(set(rows) - hidden)
-        ends = dict(zip(shown, outer.ends(self._records[shown]), strict=True))
+        ends = dict(zip(shown, outer.ends(self._records[shown]).tolist(), strict=True))
         starts = self._starts[rows].tolist()
         return [
             Damage(start, ends.pop(row, start), f"inside it, {x.cause}")

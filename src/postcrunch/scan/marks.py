@@ -54,7 +54,7 @@ def _escapes(slashes: int, escaped: int) -> tuple[int, int]:
 
 
 @inline
-def _between(quotes: int) -> int:
+def between(quotes: int) -> int:
     """A running xor: set from each opening quote up to its closing one."""
     quotes ^= quotes << 1
     quotes ^= quotes << 2
@@ -69,7 +69,7 @@ def _block(data: Bytes, at: int, carried: Carry) -> tuple[int, int, Carry]:
     in_string, escaped, earlier_quotes = carried
     quotes, slashes, marks = classify(data, at)
     hidden, escaped = _escapes(slashes & ~marks, escaped)
-    text = _between(quotes & ~(marks | hidden)) ^ in_string
+    text = between(quotes & ~(marks | hidden)) ^ in_string
     # Marks count outside strings, except the newline (which is among `slashes`): only inside.
     found = marks & ~(text ^ slashes)
     after_quote = (quotes & ~marks) << 1 | shift_down(earlier_quotes, 63)

@@ -22,7 +22,8 @@ from postcrunch.scan import columns, navigate
 from postcrunch.scan.keys import BYTES, INSIDE, Place
 from postcrunch.scan.layout import HEAD_BYTES
 from postcrunch.scan.syntax import ENCODED
-from postcrunch.scan.tape import Tape, Term
+from postcrunch.scan.tape import Tape
+from postcrunch.scan.terms import Term
 
 
 class Test(Term):

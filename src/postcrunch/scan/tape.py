@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -17,6 +16,7 @@ from postcrunch.scan.layout import COPY, PAGE_BYTES, new_pages
 from postcrunch.scan.marks import new_marks
 from postcrunch.scan.navigate import find_ends, read_positions
 from postcrunch.scan.record import CAUSES, CUT, LATER_LIST, ROOM, STACK
+from postcrunch.scan.terms import Evaluation
 from postcrunch.scan.unfinished import is_half_written
 
 MAX_BUFFER_BYTES = (1 << 31) - (1 << 20)  # positions are 32 bits wide
@@ -42,18 +42,11 @@ class Walk(NamedTuple):
     indent: int
 
 
-class Term:
-    """A step from values to values. It says what it wants, and is computed once for each tape."""
-
-    def __init__(self, compute: Callable[..., Any], *inputs: "Term") -> None:
-        self.compute, self.inputs = compute, inputs
-        self.may_use: tuple[Term, ...] = ()  # terms that `compute` asks the tape for as needed
-
-
-class Tape:
+class Tape(Evaluation):
     def __init__(self, data: Bytes, keys: Keys, most_records: int = MAX_BUFFER_BYTES) -> None:
         if len(data) > MAX_BUFFER_BYTES:
             raise InputError("cannot scan more than 2 GB at once")
+        super().__init__()
         self.data, self.keys = data, keys
         # Memory that is never written costs nothing.
         self.values = pooled(min(2 * len(data) + 128 * PAGE_BYTES, MAX_BUFFER_BYTES), np.uint8)
@@ -61,7 +54,6 @@ class Tape:
         self.pages = new_pages(len(keys.nodes) + 1)
         self.origins = np.zeros(1, np.int64)  # where in `data` each document starts, or would
         self.bases: Int64s | None = None  # the offset of each in its source, if it is part of one
-        self.bad_values: Counter[str] = Counter()
         self._notes, self._records, self._damage = (
             pooled(len(data) // 16 + 2 * ROOM, np.int32) for _ in range(3)
         )
@@ -69,9 +61,6 @@ class Tape:
         self._progress[frame.MOST] = most_records
         self._scratch: tuple[Int64s, Bytes, Int64s] = *new_marks(), np.empty(STACK, np.int64)
         self._walks: list[Callable[[Tape], Any]] = []
-        self._results: dict[Term, Any] = {}
-        self._nothing: dict[int, Int32s] = {}
-        self.memo: dict[tuple[Any, ...], Any] = {}  # by the identity of values, which terms share
 
     def walk(
         self,
@@ -157,9 +146,6 @@ class Tape:
                 return start
         return None
 
-    def computed(self) -> list[Term]:
-        return list(self._results)
-
     def holds(self, node: int) -> bool:
         return bool(self.pages[2 * node])
 
@@ -192,24 +178,10 @@ class Tape:
         index = np.searchsorted(self.origins, positions, "right") - 1
         return positions - self.origins[index] + (0 if self.bases is None else self.bases[index])
 
-    def ends(self, values: Int32s) -> list[int]:
+    def ends(self, values: Int32s) -> Int32s:
         out = self.positions(values)
         find_ends(self.data, out)
-        return out.tolist()
-
-    def nothing(self, rows: int) -> Int32s:
-        """A column of missing values. Steps know it by identity, and skip their work."""
-        if rows not in self._nothing:
-            self._nothing[rows] = np.zeros(rows, np.int32)
-        return self._nothing[rows]
-
-    def is_nothing(self, values: Int32s) -> bool:
-        return values is self._nothing.get(len(values)) or not len(values)
-
-    def __getitem__(self, term: Term) -> Any:
-        if term not in self._results:
-            self._results[term] = term.compute(self, *(self[x] for x in term.inputs))
-        return self._results[term]
+        return out
 
 
 def _doubled(array: np.ndarray, used: int) -> np.ndarray:

@@ -10,12 +10,13 @@ Cells = list[bytes | None]  # None is an empty cell with no quotes
 _SHAPES = re.compile(rb"(\d{9,})|(-?\d+)|(-?\d[-+:./\dTZ ]*)")
 
 
-class Layout(NamedTuple):
+class Framing(NamedTuple):
     separator: bytes
     newline: bytes
     width: int
     spaced: bool  # a space follows each separator
     trusted: bool  # written by us, so that a quoted cell may hold anything
+    ragged: bool = False  # the last column is a list, with a cell for each item
 
 
 class Row(NamedTuple):
@@ -35,10 +36,10 @@ def _unescaped(text: bytes) -> bytes:
 
 
 class Mender:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        separator, newline = re.escape(layout.separator), re.escape(layout.newline)
-        parts = {b"S": separator, b"N": newline, b"L": b" ?+" * layout.spaced}
+    def __init__(self, framing: Framing) -> None:
+        self._framing = framing
+        separator, newline = re.escape(framing.separator), re.escape(framing.newline)
+        parts = {b"S": separator, b"N": newline, b"L": b" ?+" * framing.spaced}
 
         def cell(quoted: bytes, plain: bytes = b"(?!)") -> re.Pattern[bytes]:
             forms = rb'L(?:"(?P<quoted>%b)" *|(?P<plain>(?!")[^SN]*+|%b))' % (quoted, plain)
@@ -51,33 +52,36 @@ class Mender:
         one_line = rb'(?:[^"N]++|"")*+'
         self._loose = cell(one_line + rb'|[^"N]*+(?<= )"[^N]*?', rb'"[^"N]*+"[^SN]*+')
         # Tab-separated files are often written with no quoting at all.
-        self._unquoted = cell(b"(?!)", rb"[^SN]*+") if layout.separator == b"\t" else None
+        self._unquoted = cell(b"(?!)", rb"[^SN]*+") if framing.separator == b"\t" else None
 
-    def row(self, data: bytearray, start: int, limit: int) -> Row:
+    def row(self, data: bytes, start: int, limit: int) -> Row:
         """The row at `start`. Its first line ends by `limit`, past which nothing is looked at."""
-        layout = self._layout
-        line_end = data.find(layout.newline, start, limit) + 1 or limit
-        if not data[start:line_end].strip(layout.separator + b" \t\r\n\x1a"):
+        framing = self._framing
+        line_end = data.find(framing.newline, start, limit) + 1 or limit
+        if not data[start:line_end].strip(framing.separator + b" \t\r\n\x1a"):
             return Row(line_end)
         standard = self._parse(self._standard, data, start, limit)
+        if framing.ragged and (found := standard.cells) and len(found) >= framing.width - 1:
+            rest = b" ".join(filter(None, found[framing.width - 1 :]))
+            standard = standard._replace(cells=[*found[: framing.width - 1], rest or None])
         for row in self._readings(standard, data, start, line_end, limit):
-            if row.cells and len(row.cells) == layout.width:
+            if row.cells and len(row.cells) == framing.width:
                 if not self._swallows_rows(row.cells):
                     return row
-                lines = data.count(layout.newline, start, row.end - 1)
+                lines = data.count(framing.newline, start, row.end - 1)
                 after = f"{lines:,} lines that look like rows" if lines > 1 else "the next row"
                 return Row(line_end, cause=f"a stray quote would swallow {after}")
         if not standard.cells or self._has_full_line(data[line_end : standard.end]):
             odd = data.count(b'"', start, line_end) % 2
             cause = "a quote is never closed" if odd else "a quote is out of place"
             return Row(line_end, cause=cause)
-        cause = f"{len(standard.cells)} cells where the header has {layout.width}"
-        if more := data.count(layout.newline, start, standard.end - 1):
+        cause = f"{len(standard.cells)} cells where the header has {framing.width}"
+        if more := data.count(framing.newline, start, standard.end - 1):
             cause += f", in a row that a quote spreads over {more + 1:,} lines"
         return Row(standard.end, cause=cause)
 
     def _readings(
-        self, standard: Row, data: bytearray, start: int, line_end: int, limit: int
+        self, standard: Row, data: bytes, start: int, line_end: int, limit: int
     ) -> Iterator[Row]:
         yield standard
         if data.find(b'"', start, line_end) < 0:
@@ -85,13 +89,13 @@ class Mender:
         yield self._parse(self._backslashed, data, start, limit, _unescaped)
         yield self._parse(self._loose, data, start, line_end)
         # A last line with no end and an open quote has more likely been cut.
-        if self._unquoted and data.endswith(self._layout.newline, start, line_end):
+        if self._unquoted and data.endswith(self._framing.newline, start, line_end):
             yield self._parse(self._unquoted, data, start, line_end)
 
     @staticmethod
     def _parse(
         cell: re.Pattern[bytes],
-        data: bytearray,
+        data: bytes,
         at: int,
         limit: int,
         unquote: Callable[[bytes], bytes] = _undoubled,
@@ -107,21 +111,21 @@ class Mender:
                 return Row(at, cells)
         return Row(at)
 
-    def _has_full_line(self, lines: bytearray) -> bool:
-        separator, newline, width, *_ = self._layout
+    def _has_full_line(self, lines: bytes) -> bool:
+        separator, newline, width, *_ = self._framing
         return any(x.count(separator) == width - 1 for x in lines.split(newline))
 
     def _swallows_rows(self, cells: Cells) -> bool:
         """Whether a cell of several lines is rather the rows between two unrelated quotes."""
-        layout = self._layout
-        if layout.trusted or layout.width == 1:
+        framing = self._framing
+        if framing.trusted or framing.width == 1:
             return False
-        spread = (at for at, cell in enumerate(cells) if cell and layout.newline in cell)
+        spread = (at for at, cell in enumerate(cells) if cell and framing.newline in cell)
         return any(self._holds_rows(cells, column) for column in spread)
 
     def _holds_rows(self, cells: Cells, column: int) -> bool:
         """Its first line would end a row, its last would start one, and the rest be whole."""
-        separator, newline, width, *_ = self._layout
+        separator, newline, width, *_ = self._framing
         first, *middle, last = (cells[column] or b"").split(newline)
         lines = [(x, range(width)) for x in middle if x.strip()]
         lines += [(first, range(column, width)), (last, range(column + 1))]
@@ -139,7 +143,7 @@ class Mender:
         """Parts with the shape of their column's cell, less those against. Negative for no row."""
         if len(parts) != len(columns):
             return -1
-        score = 0 if self._layout.spaced else -sum(x.startswith(b" ") for x in parts[1:])
+        score = 0 if self._framing.spaced else -sum(x.startswith(b" ") for x in parts[1:])
         for part, column in zip(parts, columns, strict=True):
             mine, theirs = part.strip(b' "\r'), (cells[column] or b"").strip()
             if mine and theirs and column != skipped:

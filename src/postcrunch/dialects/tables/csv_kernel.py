@@ -1,0 +1,264 @@
+"""Where the cells of well-formed CSV rows end, 64 bytes at a time. No cell is read until asked for.
+
+The masks are simdjson's. It stops at any other row, which `csv_mending` then looks at.
+"""
+
+import numpy as np
+
+from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
+from postcrunch.native.primitives import (
+    byte_mask,
+    byte_set,
+    count_bits,
+    get,
+    lowest_bit,
+    out_of_line,
+    prefetch,
+    put,
+    rarely,
+    shift_down,
+    wrapping_sub,
+)
+from postcrunch.scan.marks import between
+from postcrunch.scan.syntax import append, find, peek
+
+QUOTE, SPACE, RETURN, FEED = b'" \r\n'
+SEPARATORS = ",;\t|"
+_QUOTES, _STOPS = byte_set(b'"'), byte_set(SEPARATORS.encode() + b"\r\n")
+
+# The slots of `state`: the next row's start, the rows so far, and the framing.
+AT, ROWS, SEPARATOR, NEWLINE, SPACED, WIDTH, MAX_ROW, SLOTS = range(8)
+DONE, FULL, ODD = range(3)
+SPARE_ENDS = 128  # a block's ends are written before its rows are checked
+AHEAD = 8  # rows
+
+
+@inline
+def _may_hold_rows(cell: Bytes, column: int, state: Int64s) -> bool:
+    """Whether a line of the cell has as many separators as a row would, and not only prose's."""
+    width, lines = get(state, WIDTH), 0
+    wanted, found, tight = width - 1 - column, 0, False
+    at = find(cell, 0, _STOPS)
+    while at < len(cell):
+        if get(cell, at) == get(state, SEPARATOR):
+            found += 1
+            tight |= peek(cell, at + 1) != SPACE or get(state, SPACED) > 0
+        elif get(cell, at) == get(state, NEWLINE):
+            if tight and found == wanted:
+                return True
+            wanted, found, tight, lines = width - 1, 0, False, lines + 1
+        at = find(cell, at + 1, _STOPS)
+    return lines > 0 and tight and found == column
+
+
+@helper
+def _may_swallow(
+    data: Bytes, start: int, ends: Int32s, first: int, last: int, state: Int64s
+) -> bool:
+    """For a row with line breaks in its cells, from `first` to `last`."""
+    out_of_line()
+    for column in range(len(ends)):
+        end = get(ends, column)
+        if end > first and start < last:
+            opening, closing = find(data[:end], start, _QUOTES), end - 1
+            while closing > opening and get(data, closing) != QUOTE:
+                closing -= 1
+            if closing > opening and _may_hold_rows(data[opening + 1 : closing], column, state):
+                return True
+        start = end + 1
+    return False
+
+
+@inline
+def _past_line_end(data: Bytes, at: int, newline: int) -> int:
+    """0 if no line ends here."""
+    while newline == FEED and peek(data, at) == RETURN:
+        at += 1
+    return at + 1 if peek(data, at) == newline else 0
+
+
+@helper
+def _first_misplaced(data: Bytes, at: int, suspects: int, newline: int) -> int:
+    """The bit of the first of these bytes that is not the end of a line, or 0."""
+    while suspects and _past_line_end(data, at + lowest_bit(suspects), newline):
+        suspects &= wrapping_sub(suspects, 1)
+    return suspects & wrapping_sub(0, suspects)
+
+
+@inline
+def _list_four(ends: Int32s, used: int, at: int, bits: int) -> int:
+    for step in range(4):
+        put(ends, used + step, at + lowest_bit(bits))
+        bits &= wrapping_sub(bits, 1)
+    return bits
+
+
+@inline
+def _masks(quotes: int, stops: int, spacers: int, inside: int, may_open: int) -> tuple[int, int]:
+    """The quotes that count, and the bytes between them. One in the middle of a cell is text."""
+    while True:
+        text = between(quotes) ^ inside
+        starts = ((stops | quotes) & ~text) << 1 | (spacers & ~text) << 2 | may_open
+        strays = quotes & text & ~starts
+        if not rarely(strays != 0):
+            return quotes, text
+        quotes ^= strays & wrapping_sub(0, strays)
+
+
+@helper
+def _split(data: Bytes, stop: int, state: Int64s, starts: Int32s, ends: Int32s) -> int:
+    """Rows that follow one another. Returns DONE at one that it leaves to its caller."""
+    out_of_line()
+    separator, newline, width = get(state, SEPARATOR), get(state, NEWLINE), get(state, WIDTH)
+    spaced, longest = -get(state, SPACED), get(state, MAX_ROW)
+    at = start = get(state, AT)
+    row = get(state, ROWS)
+    used, inside, closed, may_open = row * width, 0, 0, 1 | 2 & spaced
+    first_break = last_break = -1
+    while at + 64 <= len(data) and used <= (row + 1) * width and at - start < longest:
+        prefetch(data, at + 2048)
+        feeds, separators = byte_mask(data, at, newline), byte_mask(data, at, separator)
+        stops, spacers = feeds | separators, separators & spaced
+        quotes, text = _masks(byte_mask(data, at, QUOTE), stops, spacers, inside, may_open)
+        bounds, closing = stops & ~text, quotes & ~text
+        suspects, misplaced = (closing << 1 | closed) & ~(bounds | quotes), 0
+        if rarely(suspects != 0):
+            misplaced = _first_misplaced(data, at, suspects, newline)
+            feeds &= wrapping_sub(misplaced, 1)
+        count, left = count_bits(bounds), _list_four(ends, used, at, bounds)
+        left, listed = _list_four(ends, used + 4, at, left), 8
+        while rarely(left != 0):
+            left, listed = _list_four(ends, used + listed, at, left), listed + 4
+        while feeds:
+            end, rest = at + lowest_bit(feeds), wrapping_sub(feeds, 1)
+            if shift_down(text, end - at) & 1:
+                first_break, last_break = end if first_break < start else first_break, end
+            else:
+                cells = used + count_bits(bounds & (feeds ^ rest))
+                if rarely(cells != (row + 1) * width or end - start >= longest or end - start < 3):
+                    if cells != (row + 1) * width or end - start >= longest:
+                        return ODD
+                    if _past_line_end(data, start, newline):
+                        return ODD
+                if first_break >= start and _may_swallow(
+                    data, start, ends[cells - width : cells], first_break, last_break, state
+                ):
+                    return ODD
+                put(starts, row, start)
+                row, start = row + 1, end + 1
+                put(state, ROWS, row)
+                put(state, AT, start)
+                if rarely(start >= stop or row == len(starts)):
+                    return DONE
+            feeds &= rest
+        if rarely(misplaced != 0):
+            return ODD
+        inside, closed = text >> 63, shift_down(closing, 63)
+        may_open = shift_down(bounds | closing, 63) | shift_down(spacers & ~text, 62)
+        at, used = at + 64, used + count
+    return ODD
+
+
+@kernel
+def split_rows(data: Bytes, stop: int, state: Int64s, starts: Int32s, ends: Int32s) -> int:
+    """Add the rows that start before `stop`: where each starts, and where its cells end."""
+    while get(state, AT) < stop:
+        if get(state, ROWS) == len(starts):
+            return FULL
+        at = get(state, AT)
+        past = _past_line_end(data, at, get(state, NEWLINE))
+        if past:
+            put(state, AT, past)
+        elif _split(data, stop, state, starts, ends) == ODD and get(state, AT) == at:
+            return ODD
+    return DONE
+
+
+@inline
+def _span(starts: Int32s, ends: Int32s, width: int, row: int, column: int) -> tuple[int, int]:
+    at = row * width + column
+    return get(ends, at - 1) + 1 if column else get(starts, row), get(ends, at)
+
+
+@kernel
+def measure(starts: Int32s, ends: Int32s, width: int, column: int, shortest: Int64s) -> int:
+    """The bytes of a column's cells, with their quotes: in all, and of the shortest."""
+    total, least = 0, 1 << 62
+    for row in range(len(starts)):
+        start, end = _span(starts, ends, width, row, column)
+        total, least = total + end - start, min(least, end - start)
+    put(shortest, 0, least)
+    return total
+
+
+@inline
+def _copy_quoted(data: Bytes, start: int, end: int, out: Bytes, used: int) -> int:
+    """`end` is the closing quote."""
+    while start < end:
+        stop = find(data, start, _QUOTES)
+        start, used = stop + 2, append(data, start, min(stop + 1, end), out, used)
+    return used
+
+
+@kernel
+def copy_cells(
+    data: Bytes,
+    mended: Bytes,
+    starts: Int32s,
+    ends: Int32s,
+    column: int,
+    state: Int64s,
+    offsets: Int32s,
+    out: Bytes,
+    given: Bytes,
+) -> int:
+    """`given` is false for an empty cell with no quotes. Positions past `data` are in `mended`."""
+    width, used = get(state, WIDTH), 0
+    for row in range(len(starts)):
+        if row + AHEAD < len(starts):
+            prefetch(data, _span(starts, ends, width, row + AHEAD, column)[0])
+        start, end = _span(starts, ends, width, row, column)
+        source = data
+        if rarely(start >= len(data)):
+            source, start, end = mended, start - len(data), end - len(data)
+        while column == width - 1 and end > start and get(source, end - 1) == RETURN:
+            end -= 1
+        start += get(state, SPACED) > 0 and start < end and get(source, start) == SPACE
+        put(given, row, start < end)
+        if start < end and get(source, start) == QUOTE:
+            used = _copy_quoted(source, start + 1, end - 1, out, used)
+        else:
+            used = append(source, start, end, out, used)
+        put(offsets, row + 1, used)
+    return used
+
+
+@inline
+def _is_suspect(data: Bytes, start: int, end: int) -> bool:
+    """Whether there may be a NUL, or bytes that are no UTF-8. LLVM makes vector code of this."""
+    found = np.uint8(0)
+    for index in range(np.uint64(max(start, 3)), np.uint64(end)):
+        byte, last = data[index], data[index - np.uint64(1)]
+        follows = (last >= 0xC0) | (data[index - np.uint64(2)] >= 0xE0)
+        follows |= data[index - np.uint64(3)] >= 0xF0
+        is_bad = (follows != (np.int8(byte) < -0x40)) | (np.uint8(byte - 1) >= 0xF3)
+        is_bad |= np.uint8(byte & 0xFE) == 0xC0
+        is_bad |= (last == 0xF0) & (byte < 0x90)
+        is_bad |= last == (np.uint8(0xE0) if byte < 0xA0 else np.uint8(0xED))
+        found = np.uint8(found | is_bad)
+    return found != 0
+
+
+@kernel
+def find_suspects(data: Bytes, starts: Int32s, end: int, out: Int32s) -> int:
+    """The rows that may not be text, of rows that follow one another up to `end`."""
+    count = 0
+    for first in range(0, len(starts), 256):
+        last = min(first + 256, len(starts))
+        stop = get(starts, last) if last < len(starts) else end
+        if get(starts, first) < 3 or _is_suspect(data, get(starts, first), stop):
+            for row in range(first, last):
+                put(out, count, row)
+                stop = get(starts, row + 1) if row + 1 < len(starts) else end
+                count += get(starts, row) < 3 or _is_suspect(data, get(starts, row), stop)
+    return count

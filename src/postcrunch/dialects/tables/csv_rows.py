@@ -1,0 +1,202 @@
+"""The bytes below a CSV header to sheets. Each line is blank, in a row, or rejected."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch.dialects.tables import csv_kernel
+from postcrunch.dialects.tables.csv_kernel import AT, ODD, ROWS, SPARE_ENDS
+from postcrunch.dialects.tables.csv_mending import Framing, Mender, Row
+from postcrunch.dialects.tables.sheet import Sheet
+from postcrunch.errors import NOT_UTF8
+from postcrunch.native import Bytes, Int32s, Int64s
+from postcrunch.native.arrays import pooled, to_strings
+from postcrunch.native.primitives import SPAN
+from postcrunch.sources.chunks import Viewable
+
+MAX_ROW_BYTES = 16 << 20
+WINDOW_BYTES = 32 << 20
+SHEET_CELLS = 1 << 21
+SHEET_ROWS = 1 << 17
+NEAR_BYTES = 1 << 16  # an odd row is first looked for in so few
+LONGEST_BLANK = 6  # "<NA>" in quotes
+GUESSED_LINES, GUESSED_ROWS = 200, 4
+
+
+class Fault(NamedTuple):
+    start: int
+    cause: str
+    raw: bytes
+
+
+class Cells(NamedTuple):
+    """Rows of a window. The positions of a row that was mended are in `mended`, after `data`."""
+
+    data: Bytes
+    mended: Bytes
+    starts: Int32s
+    ends: Int32s  # of every cell, row by row
+    state: Int64s
+
+    @property
+    def _width(self) -> int:
+        return int(self.state[csv_kernel.WIDTH])
+
+    def measured(self, column: int) -> tuple[int, int]:
+        least = np.zeros(1, np.int64)
+        return csv_kernel.measure(self.starts, self.ends, self._width, column, least), int(least[0])
+
+    def column(self, column: int) -> pa.Array:
+        out = pooled(self.measured(column)[0] + SPAN, np.uint8)
+        offsets, given = (
+            pooled(len(self.starts) + 1, np.int32),
+            np.empty(len(self.starts), np.uint8),
+        )
+        offsets[0] = 0
+        used = csv_kernel.copy_cells(*self[:4], column, self.state, offsets, out, given)
+        return to_strings(offsets, out[:used], given.view(bool))
+
+    def rows(self, chosen: np.ndarray) -> "Cells":
+        ends = self.ends.reshape(-1, self._width)[chosen].ravel()
+        return self._replace(starts=self.starts[chosen], ends=ends)
+
+
+class CsvSheet(Sheet):
+    def __init__(self, cells: Cells, names: tuple[str, ...], numbers: Int64s) -> None:
+        super().__init__(numbers)
+        self.cells, self._names = cells, names
+
+    def read(self, column: str) -> pa.Array:
+        return self.cells.column(self._names.index(column))
+
+    def is_full(self, column: str) -> bool:
+        return self.cells.measured(self._names.index(column))[1] > LONGEST_BLANK
+
+
+class Batch(NamedTuple):
+    cells: Cells
+    offsets: Int64s  # of its rows in the file
+    faults: list[Fault]
+    end: int
+
+
+class Splitter:
+    """The `checked` columns must be text, and in those of `keys` a NUL is damage."""
+
+    def __init__(self, view: Viewable, framing: Framing, checked: set[int], keys: set[int]) -> None:
+        self._view, self._framing, self._checked, self._keys = view, framing, checked, keys
+        self._mender = Mender(framing)
+        self.state = state = np.zeros(csv_kernel.SLOTS, np.int64)
+        state[csv_kernel.SEPARATOR] = ord(framing.separator)
+        state[csv_kernel.NEWLINE] = ord(framing.newline)
+        state[csv_kernel.SPACED], state[csv_kernel.WIDTH] = framing.spaced, framing.width
+        state[csv_kernel.MAX_ROW] = MAX_ROW_BYTES
+        self._whole: bytes | None = None
+
+    def _room(self, rows: int) -> tuple[Int32s, Int32s]:
+        return pooled(rows, np.int32), pooled(
+            (rows + 1) * self._framing.width + SPARE_ENDS, np.int32
+        )
+
+    def likely_start(self, after: int) -> int:
+        """The first line from here on that starts several well-formed rows. It may be in a cell."""
+        data, state = self._view.view(after - 1, after + MAX_ROW_BYTES)[0], self.state
+        room = self._room(GUESSED_ROWS)
+        lines = np.flatnonzero(data[:NEAR_BYTES] == ord(self._framing.newline)) + 1
+        for start in lines[:GUESSED_LINES].tolist():
+            state[AT], state[ROWS] = start, 0
+            if csv_kernel.split_rows(data, len(data), state, *room) != ODD:
+                return after - 1 + start
+            if state[ROWS] and len(data) - state[AT] < NEAR_BYTES:  # the file's last row
+                return after - 1 + start
+        return after - 1 + int(lines[0] if len(lines) else len(data))
+
+    def batches(self, start: int, stop: int, window: int) -> Iterator[Batch]:
+        """A row's whole room is always in view, so no answer depends on where a window ends."""
+        while start < stop:
+            limit = min(stop, start + min(window, WINDOW_BYTES))
+            data, is_last = self._view.view(start, limit + MAX_ROW_BYTES)
+            self.state[AT], self._whole = 0, None
+            end, ending = start, min(limit - start, len(data))
+            while end - start < ending:
+                batch = self._batch(data, start, ending)
+                yield batch
+                end = batch.end
+            if is_last and end - start >= len(data):
+                return
+            start = end
+
+    def _batch(self, data: Bytes, base: int, stop: int) -> Batch:
+        state, width = self.state, self._framing.width
+        most = min(SHEET_CELLS // width + 1, SHEET_ROWS, stop - int(state[AT]))
+        starts, ends = self._room(most)
+        mended, origins, faults, state[ROWS] = bytearray(), dict[int, int](), list[Fault](), 0
+        while (
+            len(faults) < SHEET_ROWS
+            and csv_kernel.split_rows(data, stop, state, starts, ends) == ODD
+        ):
+            start, row = int(state[AT]), int(state[ROWS])
+            found = self._mend(data, start)
+            if found.cause:
+                faults.append(Fault(base + start, found.cause, data[start : found.end].tobytes()))
+            state[AT] = (
+                found.end if found.end <= len(data) else self._line_end(base + len(data)) - base
+            )
+            if found.cells:
+                starts[row], origins[row], state[ROWS] = start, len(data) + len(mended), row + 1
+                for index, cell in enumerate(found.cells, row * width):
+                    mended += b"" if cell is None else b'"' + cell.replace(b'"', b'""') + b'"'
+                    ends[index] = len(data) + len(mended)
+                    mended += b","
+        count, end = int(state[ROWS]), int(state[AT])
+        starts, suspects = starts[:count], pooled(count + 1, np.int32)
+        suspects = suspects[: csv_kernel.find_suspects(data, starts, min(end, len(data)), suspects)]
+        offsets = starts + np.int64(base)
+        starts[list(origins)] = list(origins.values())
+        cells = Cells(data, np.frombuffer(mended, np.uint8), starts, ends[: count * width], state)
+        if causes := self._bad_bytes(cells, suspects):
+            for row, cause in causes.items():
+                start = int(offsets[row]) - base
+                raw = data[start : self._mend(data, start).end].tobytes()
+                faults.append(Fault(base + start, cause, raw))
+            sound = np.delete(np.arange(count), list(causes))
+            cells, offsets = cells.rows(sound), offsets[sound]
+        return Batch(cells, offsets, sorted(faults), base + end)
+
+    def _mend(self, data: Bytes, start: int) -> Row:
+        """The row at which the kernel stopped. One that is too long ends past the data."""
+        near = data[start : start + min(NEAR_BYTES, MAX_ROW_BYTES)].tobytes()
+        row = self._mender.row(near, 0, len(near))
+        is_all = start + len(near) == len(data) and len(near) < MAX_ROW_BYTES
+        if is_all or (row.end < len(near) and not row.cause):
+            return row._replace(end=start + row.end)
+        whole = self._whole = self._whole or data.tobytes()
+        limit = min(start + MAX_ROW_BYTES, len(whole))
+        if limit - start == MAX_ROW_BYTES and whole.find(self._framing.newline, start, limit) < 0:
+            end = whole.find(self._framing.newline, limit) + 1 or len(whole) + 1
+            return Row(end, cause=f"a row is over {MAX_ROW_BYTES >> 20} MB")
+        return self._mender.row(whole, start, limit)
+
+    def _line_end(self, at: int) -> int:
+        """In the file, for a line that runs past the window."""
+        is_last = False
+        while not is_last:
+            ahead, is_last = self._view.view(at, at + WINDOW_BYTES)
+            if end := ahead.tobytes().find(self._framing.newline) + 1:
+                return at + end
+            at += len(ahead)
+        return at
+
+    def _bad_bytes(self, cells: Cells, suspects: Int32s) -> dict[int, str]:
+        causes: dict[int, str] = {}
+        for column in sorted(self._checked) if len(suspects) else ():
+            found = cells.rows(suspects).column(column).view(pa.binary()).to_pylist()
+            for row, cell in zip(suspects.tolist(), found, strict=True):
+                try:
+                    if cell and "\0" in cell.decode() and column in self._keys:
+                        causes[row] = "an id or a handle holds a NUL byte"
+                except UnicodeDecodeError:
+                    causes[row] = NOT_UTF8
+        return causes
