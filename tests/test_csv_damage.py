@@ -7,10 +7,11 @@ import io
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from postcrunch.dialects.csv_mending import Layout
+from postcrunch.dialects.tables.csv_mending import Framing
+from postcrunch.sources.chunks import StreamView
 from reading import counts, pick, read
 
-from postcrunch.dialects import csv_rows
+from postcrunch.dialects.tables import csv_rows
 
 ORDERS = [
     ("text", "id", "username", "created_at"),
@@ -131,9 +132,11 @@ def test_window_borders_and_the_limit_of_a_row(tmp_path, monkeypatch, window):
     assert counts(ledger) == {"read": 30, "posts": 26, "rejected": 4}
 
 
-def split(data, layout):
-    batches = list(csv_rows.Splitter(io.BufferedReader(io.BytesIO(data)), 1, layout, [0, 2], set()))
-    rows = [[x["c0"] or "", x["c2"] or ""] for batch in batches for x in batch.rows.to_pylist()]
+def split(data, framing):
+    splitter = csv_rows.Splitter(StreamView(iter([data])), framing, {0, 2}, set())
+    batches = list(splitter.batches(0, len(data), 1 << 20))
+    columns = ([x.cells.column(at).to_pylist() for at in (0, 2)] for x in batches)
+    rows = [[a or "", c or ""] for both in columns for a, c in zip(*both, strict=True)]
     return rows, [fault for batch in batches for fault in batch.faults]
 
 
@@ -144,13 +147,13 @@ CELLS = st.text('ab1 ,;"\\\r\n\0é', max_size=40)
 @given(st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=6), st.sampled_from(",;\t"))
 def test_what_pythons_writer_wrote(rows, separator):
     csv.writer(file := io.StringIO(), delimiter=separator).writerows(rows)
-    layout = Layout(separator.encode(), b"\n", 3, spaced=False, trusted=True)
-    assert split(file.getvalue().encode(), layout) == ([[a, c] for a, _, c in rows], [])
+    framing = Framing(separator.encode(), b"\n", 3, spaced=False, trusted=True)
+    assert split(file.getvalue().encode(), framing) == ([[a, c] for a, _, c in rows], [])
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([b"a", b"1", b",", b'"', b"\n", b"\r", b"\\", b"\xff", b" "])))
 def test_no_noise_costs_the_rows_after_it(noise):
     data = b"".join(noise) + b"\n" + b"".join(b"%d,7,after\n" % x for x in range(5))
-    rows, _ = split(data, Layout(b",", b"\n", 3, spaced=False, trusted=False))
+    rows, _ = split(data, Framing(b",", b"\n", 3, spaced=False, trusted=False))
     assert rows[-5:] == [[str(x), "after"] for x in range(5)]

@@ -6,7 +6,7 @@ import pytest
 from reading import counts, pick, read
 
 from postcrunch import InputError
-from postcrunch.dialects import tabular
+from postcrunch.dialects.tables import parquet
 
 
 def written(path, **options):
@@ -17,14 +17,14 @@ def written(path, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("held", [0, tabular.MAX_HELD_BYTES])
+@pytest.mark.parametrize("held", [0, parquet.MAX_HELD_BYTES])
 @pytest.mark.parametrize(
     ("bad", "checksums"),
     [(b"\7\0\0\0post 71", True), (b"\7\0\0\0post \xff7", False), (b"\7\7\7\7post 17", False)],
 )
 def test_a_damaged_row_group_costs_only_its_rows(tmp_path, monkeypatch, bad, checksums, held):
-    monkeypatch.setattr(tabular, "MAX_HELD_BYTES", held)
-    monkeypatch.setattr(tabular, "BATCH_ROWS", 4)
+    monkeypatch.setattr(parquet, "MAX_HELD_BYTES", held)
+    monkeypatch.setattr(parquet, "SHEET_ROWS", 4)
     path = written(tmp_path / "a.parquet", write_page_checksum=checksums)
     clean = sorted(pick(read(path)[0], "text", "id"))
     path.write_bytes(path.read_bytes().replace(b"\7\0\0\0post 17", bad))

@@ -1,8 +1,13 @@
+import json
 import sys
+from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from postcrunch.cli import common, flags
+from postcrunch.errors import InputError
+from postcrunch.options.shared import ReadOptions
 
 as_json = flags.group(
     flags.choice("--format", "table", "json", help="Default: table."), flags.debug
@@ -12,6 +17,55 @@ as_json = flags.group(
 @click.group()
 def explain() -> None:
     """Show how an answer comes about."""
+
+
+@explain.command()
+@click.argument("file")
+@flags.flags(ReadOptions, without=["keep"])
+@as_json
+def source(file: str, format: str | None, **options: Any) -> None:
+    """Show what a file is taken for: its format, which column is which field, and three rows.
+
+    It reads only the start. Of a folder or an archive, it takes the first file that it can read.
+
+    Example: postcrunch explain source export.csv
+    """
+    from postcrunch.library.source import explained
+    from postcrunch.output.terminal import harmless
+
+    found = explained(file, **flags.given(options))
+    if format == "json":
+        common.show(found, format)
+    else:
+        click.echo("\n".join(map(harmless, _described(found))))
+    if found["problem"]:
+        raise InputError(found["problem"])
+
+
+def _described(found: dict[str, Any]) -> Iterator[str]:
+    layout = f", as {found['layout']} saves it" if found["layout"] else ""
+    yield f"source    {found['source']}"
+    yield f"format    {found['format']}{layout}" + ", with a guessed layout" * found["guessed"]
+    yield f"platform  {', '.join(found['platforms']) or 'not known'}"
+    yield f"read      the first {found['read']:,} records, for {found['found']:,} {found['table']}"
+    used = [x for x in found["fields"] if x["columns"] or x["filled"]]
+    width = max((len(x["field"]) for x in used), default=5)
+    yield from ("", f"{'field':{width}}  filled  from")
+    for x in used:
+        filled = "" if x["filled"] is None else _percent(x["filled"])
+        yield f"{x['field']:{width}}  {filled:>6}  {', or '.join(x['columns'])}".rstrip()
+    yield from ("", "empty     " + ", ".join(x["field"] for x in found["fields"] if x not in used))
+    if found["ignored"]:
+        yield "ignored   " + ", ".join(found["ignored"])
+    for number, row in enumerate(found["rows"], 1):
+        yield from ("", f"row {number}")
+        yield from (f"  {x:{width}}  {json.dumps(y, ensure_ascii=False)}" for x, y in row.items())
+    yield from (f"warning: {x}" for x in found["warnings"])
+
+
+def _percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return f"{share if share in (0, 1) else min(max(share, 0.01), 0.99):.0%}"
 
 
 @explain.command()

@@ -140,6 +140,7 @@ class FileFormat:
     matches: Callable[[bytes, Hints], bool]
     read: Callable[[Document, Hints], Iterator[Piece | Rejection]]
     rank: int = 0
+    name: str = "another format"  # for `explain source`
 
 
 @dataclass(frozen=True)

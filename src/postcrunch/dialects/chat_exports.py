@@ -152,4 +152,4 @@ def matches(head: bytes, _: Hints) -> bool:
     return isinstance(first, dict) and not first.keys().isdisjoint(("messages", *_HOLDERS))
 
 
-FORMAT = FileFormat(matches, read)
+FORMAT = FileFormat(matches, read, name="a chat export")

@@ -175,4 +175,4 @@ def matches(head: bytes, _: Hints) -> bool:
     return bool(re.match(opening, head))
 
 
-FORMAT = FileFormat(matches, read)
+FORMAT = FileFormat(matches, read, name="a bookmark page")

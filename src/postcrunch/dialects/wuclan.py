@@ -132,5 +132,5 @@ def tables(request: Path, _: Hints) -> Iterator[Reading]:
         )
 
 
-FORMAT = FileFormat(lambda head, _: bool(re.search(_LINE, head[: 1 << 16])), read, rank=10)
+FORMAT = FileFormat(lambda head, _: bool(re.search(_LINE, head[: 1 << 16])), read, rank=10, name="Wuclan")
 DIALECT = Dialect(lambda record, _: record.has("wuclan_request"), tables, rank=45)

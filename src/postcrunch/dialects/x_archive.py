@@ -163,4 +163,4 @@ def read(document: Document, hints: Hints) -> Iterator[Piece | Rejection]:
         yield record_piece(document.name, "item", number, convert(item, owner))
 
 
-FORMAT = FileFormat(lambda head, _: bool(_ASSIGNMENT.match(head)), read)
+FORMAT = FileFormat(lambda head, _: bool(_ASSIGNMENT.match(head)), read, name="an X archive")

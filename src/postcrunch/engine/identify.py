@@ -48,7 +48,7 @@ def opens_like_json(head: bytes) -> bool:
     return bool(_OPENING.match(head))
 
 
-def sample_of(tape: Tape, records: Int32s) -> Sample:
+def _sample_of(tape: Tape, records: Int32s) -> Sample:
     def parsed(start: int, end: int) -> Any:
         try:
             return json.loads(tape.data[start:end].tobytes(), strict=False)
@@ -59,12 +59,18 @@ def sample_of(tape: Tape, records: Int32s) -> Sample:
     return Sample.of_records(map(parsed, tape.positions(first), tape.ends(first)))
 
 
+def keys_of(head: bytes, whole: bool, layout: Json, projection: Projection) -> list[str]:
+    """Of the first records."""
+    probe = _Probe(head, whole, projection, layout.envelope)
+    return _sample_of(probe.tape, probe.records).names
+
+
 def _binding(tape: Tape, dispatcher: Dispatcher, hints: Hints) -> Binding | None:
     free, doubted = dispatcher.unsettled(tape)
     both = np.concatenate([doubted, free])
-    if len(doubted) and (found := bind_doubted(sample_of(tape, both), hints)):
+    if len(doubted) and (found := bind_doubted(_sample_of(tape, both), hints)):
         return found
-    return bind(sample_of(tape, free), hints) if len(free) else None
+    return bind(_sample_of(tape, free), hints) if len(free) else None
 
 
 class _Probe:

@@ -66,6 +66,7 @@ class Reading:
         self._bundle = min(window, STREAM_WINDOW_BYTES)
         self._position = task.number << TASK_BITS
         self._notes = Extraction()
+        self.opened = Opener(advance, self._notes.ledger.losses.append).documents
         self.first = self.end = -1
         self.mapping_seconds = 0.0
 
@@ -171,12 +172,11 @@ class Reading:
             yield extraction
 
     def _files(self, task: Files) -> Iterator[Extraction]:
-        opener = Opener(self._advance, self._notes.ledger.losses.append)
         small: list[Document] = []
         size = 0
         for entry in task.entries:
             with unchanged(entry.path, entry.stamp, check_at_end=False):  # see `Files.check`
-                for document in opener.documents(entry):
+                for document in self.opened(entry):
                     is_small = document.stream.is_short and opens_like_json(document.stream.head)
                     if is_small:
                         small.append(document)
@@ -185,7 +185,7 @@ class Reading:
                         yield from self._small(small)
                         small, size = [], 0
                     if not is_small:
-                        yield from self._document(document, self._identify(document))
+                        yield from self.document(document, self._identify(document))
         yield from self._small(small)
 
     def _small(self, documents: list[Document], layout: Json | None = None) -> Iterator[Extraction]:
@@ -219,12 +219,12 @@ class Reading:
             if isinstance(layout, Json):
                 yield from self._small(alike, layout)
             else:
-                yield from (x for document in alike for x in self._document(document, layout))
+                yield from (x for document in alike for x in self.document(document, layout))
 
     def _identify(self, document: Document) -> Format | Unknown:
         return identify(document.stream.head, document.stream.is_short, self._projection)
 
-    def _document(self, document: Document, found: Format | Unknown) -> Iterator[Extraction]:
+    def document(self, document: Document, found: Format | Unknown) -> Iterator[Extraction]:
         name, stream, hints = document.name, document.stream, self._projection.hints
         if isinstance(found, Json):
             reader, view = self._reader(name, found), StreamView(read_ahead(stream.blocks()))
@@ -235,14 +235,14 @@ class Reading:
             yield from self._with_last_rows(name, self._converted(found.read(document, hints)))
         elif isinstance(found, TableFormat):
             yield from self._with_last_rows(
-                name, self._table(document, found.open(document, hints))
+                name, self.table(document, found.open(document, hints))
             )
         elif document.named and stream.head.strip():
             raise InputError(f"{name} {found.seen}")
         else:
             self._notes.ledger.skipped.append((name, found.seen))
 
-    def _table(self, document: Document, table: TableFile | Rejection) -> Iterator[Extraction]:
+    def table(self, document: Document, table: TableFile | Rejection) -> Iterator[Extraction]:
         if isinstance(table, Rejection):
             return self._converted([table])
         view = StreamView(read_ahead(document.stream.blocks()))

@@ -144,6 +144,11 @@ class StreamView:
         self._blocks, self._start, self._held = blocks, 0, np.empty(0, np.uint8)
 
     def view(self, start: int, end: int) -> tuple[Bytes, bool]:
+        if start > (held_end := self._start + len(self._held)):
+            self._take(held_end, start)
+        return self._take(start, end)
+
+    def _take(self, start: int, end: int) -> tuple[Bytes, bool]:
         parts, final = [self._held[start - self._start :]], False
         size = len(parts[0])
         while start + size < end and not final:
@@ -199,7 +204,6 @@ def windows(
 def parsed_records(name: str, blocks: Blocks, start: int = 0) -> Iterator[Any]:
     """Each record as Python objects, or its Rejection: for formats too small to need paths."""
     raw, keys, source = RECORD.raw(), Keys([]), StreamView(blocks)
-    source.view(0, start)
     for chunk in windows(name, source, lambda: keys, start):
         tape = chunk.tape
         yield from (chunk.rejection(*damage, exact=False) for damage in tape.damage())
