@@ -41,6 +41,13 @@ class Accounts(Ranking):
     roles = ROLES["accounts"]
     top: Top = 0
 
+    @property
+    def is_about_posts(self) -> bool:
+        return False
+
+    def why_empty(self) -> str:
+        return "the input describes no account that counts: `authors` lists who wrote its posts"
+
     def needs(self) -> Needs:
         return {"accounts": frozenset(DETAILS)}
 

@@ -14,6 +14,7 @@ from postcrunch.analyses.base import (
 )
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 
@@ -35,6 +36,9 @@ class Authors(Ranking):
     sort: Annotated[
         Literal["posts", "happiest", "saddest"], Option("What to rank by.", in_report=False)
     ] = "posts"
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.AUTHOR] + [fields.SENTIMENT] * (self.sort in BY_MOOD)
 
     def needs(self) -> Needs:
         return combined(people.HANDLES, of_posts("sentiment"))
@@ -59,10 +63,9 @@ class Authors(Ranking):
         ranked = db.materialized(f"""
             select rank() over (order by {order}) as rank, * from {db.broadcast(leaders)}
             {f"qualify rank <= {self.top}" if self.top else ""}""")
-        unfelt = self.sort in BY_MOOD and not db.rows(f"from {ranked} limit 1")
         query = f"""
             select rank, platform, author_id::varchar as author_id, handle, posts,
                 sentiment::double as sentiment
             from {people.with_handles(db, ranked)} a
             order by rank, {people.by_author(db, "a")}"""
-        return Result(query, ["no post has a sentiment"] * unfelt)
+        return Result(query)

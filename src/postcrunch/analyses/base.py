@@ -10,6 +10,7 @@ import pyarrow as pa
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
+from postcrunch.model.fields import Field
 from postcrunch.model.roles import Role
 from postcrunch.options.declaration import Declaration, Option
 
@@ -29,6 +30,7 @@ class Result(NamedTuple):
     total: int | None = None  # how many rows there are, if these are one page of them
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
     labels: Callable[[], str] | None = None  # a query for a graph's platforms, ids and handles
+    is_blank: bool = False  # it has a row, but one of zeros
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +54,20 @@ class Analysis(Declaration, ABC):
     def single(self) -> bool:
         """The answer is one object, not a list of rows."""
         return False
+
+    @property
+    def is_about_posts(self) -> bool:
+        """An input with no posts is worth a note, whatever the answer."""
+        return True
+
+    def relies_on(self) -> list[Field]:
+        """What the answer means nothing without. Their columns must be among its `needs`."""
+        return []
+
+    def why_empty(self) -> str:
+        """For an answer that is empty although the input has all that it relies on."""
+        nouns = " and ".join(field.noun for field in self.relies_on())
+        return f"no post that counts has {nouns}" if nouns else "the answer has no rows"
 
     @abstractmethod
     def needs(self) -> Needs:

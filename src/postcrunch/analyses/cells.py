@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
+from postcrunch.model import fields
 from postcrunch.native import Int64s
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.options.declaration import Declaration, Option
@@ -53,6 +54,10 @@ class Cells(Declaration):
     def location(self) -> list[str]:
         """The columns that place a post."""
         return ["lon", "lat", "place_box"] if self.locate == "place" else ["lon", "lat"]
+
+    @property
+    def position(self) -> fields.Field:
+        return fields.POINT_OR_BOX if self.locate == "place" else fields.POINT
 
     def positions_in(self, db: Tables, cell: str) -> str:
         posts = db.derive(

@@ -14,7 +14,7 @@ from postcrunch.analyses.timeline import Length
 from postcrunch.analyses.urls import positions_with_link
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.model import sql
+from postcrunch.model import fields, sql
 from postcrunch.model.identity import fold, fold_tag
 from postcrunch.options.declaration import Names, Option
 from postcrunch.options.filters import Period, next_month
@@ -39,6 +39,18 @@ class Choice(Cells, Regions):
     by: Length = "day"
     region: Annotated[Names, Row("A row of places.", "CODE")] = ()
     cell: Annotated[str | None, Row("A row of the grid.", "NAME")] = None
+
+    def chosen_by(self) -> list[fields.Field]:
+        given = {
+            fields.TAG: self.has_tag,
+            fields.LANGUAGE: self.has_lang,
+            fields.AUTHOR: self.poster,
+            fields.LINK: self.link,
+            fields.TIME: self.period,
+            fields.PLACE: self.region,
+            self.position: self.cell,
+        }
+        return [field for field, value in given.items() if value]
 
     def chosen_posts(self, db: Tables) -> str:
         tests = " and ".join(self._tests(db))

@@ -9,6 +9,7 @@ from postcrunch.analyses.base import Ranking, Result, Top, of_posts
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.selection import chosen_edges
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 
@@ -20,6 +21,7 @@ NEEDS: dict[str, Needs] = {
     "replies": of_posts(*model.AUTHOR, "reply_to_author_id"),
     "reposts": of_posts(*model.AUTHOR, "repost_of_author_id"),
 }
+TARGETS = {"mentions": fields.MENTION, "replies": fields.REPLIED_TO, "reposts": fields.REPOSTED}
 SOURCE = "coalesce(author_id::varchar, fold(handle_as_id))"
 
 
@@ -62,7 +64,7 @@ def _rows(db: Tables, kind: str) -> str:
         return _stored(db, kind)
     if kind == "mentions":
         return _mentions(db)
-    target = {"replies": "reply_to_author_id", "reposts": "repost_of_author_id"}[kind]
+    [target] = TARGETS[kind].columns
     return f"""select platform, {SOURCE}, {target}::varchar, null from posts
         where {target} not null and {people.HAS_AUTHOR}"""
 
@@ -88,6 +90,20 @@ class Edges(Ranking):
     @property
     def kinds(self) -> list[str]:
         return [self.kind] if self.kind else list(NEEDS)
+
+    @property
+    def is_about_posts(self) -> bool:
+        return self.kind in TARGETS
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.AUTHOR, TARGETS[self.kind]] if self.kind in TARGETS else []
+
+    def why_empty(self) -> str:
+        if self.is_about_posts:
+            return super().why_empty()
+        if self.kind:
+            return f"the input has no {self.kind} that count: --kind chooses other edges"
+        return "the input has no follows or likes that count, and no post links two known accounts"
 
     def needs(self) -> Needs:
         return combined(people.HANDLES, *(NEEDS[kind] for kind in self.kinds))

@@ -15,6 +15,7 @@ from postcrunch.counting.coder import distinct, distinct_numbers
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
+from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import strings, table_of, to_arrow, to_numpy
 from postcrunch.options.declaration import Option
@@ -40,6 +41,12 @@ class Grid(Cells, Ranking):
     def __post_init__(self) -> None:
         super().__post_init__()
         _ = self.cells  # a wrong file is refused before the sources are read
+
+    def relies_on(self) -> list[fields.Field]:
+        return [self.position]
+
+    def why_empty(self) -> str:
+        return "no post is inside the grid"
 
     def needs(self) -> Needs:
         return of_posts(*self.location, "tags", "langs", "sentiment")

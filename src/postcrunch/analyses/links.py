@@ -7,7 +7,7 @@ from postcrunch.analyses.base import Ranking, Result, limit, of_posts
 from postcrunch.analyses.urls import link_rows
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
-from postcrunch.model import sql
+from postcrunch.model import fields, sql
 from postcrunch.model.identity import fold_tag
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
@@ -44,6 +44,14 @@ class Links(Ranking):
 
     positional, roles = ("tag", "top"), roles_of(link="url", title="title", text="tags.tag")
     tag: Annotated[str | None, Option("Only for this tag.", "TAG", example="kelp")] = None
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.LINK] + [fields.TAG] * (self.tag is not None)
+
+    def why_empty(self) -> str:
+        if self.tag is None:
+            return super().why_empty()
+        return "no link has that tag: `tags` lists them"
 
     def needs(self) -> Needs:
         return of_posts("links", "tags")

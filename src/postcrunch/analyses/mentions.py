@@ -6,6 +6,7 @@ from postcrunch.analyses.base import Ranking, Result, counted, of_posts
 from postcrunch.analyses.people import MENTIONED
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 
 
@@ -20,6 +21,9 @@ class Mentions(Ranking):
     """
 
     roles = roles_of(handle="handle")
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.MENTION]
 
     def needs(self) -> Needs:
         return of_posts("mentions")

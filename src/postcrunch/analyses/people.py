@@ -3,9 +3,10 @@
 from postcrunch import model
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 
 AUTHOR_KEY = "platform, author_id, fold(handle_as_id) as unnamed"
-HAS_AUTHOR = "(author_id is not null or handle_as_id is not null)"
+HAS_AUTHOR = f"({fields.AUTHOR.test})"
 SPELLING = "min(handle_as_id)"
 HANDLES: Needs = {"posts": frozenset(model.AUTHOR), "accounts": frozenset({"handle", "seen_at"})}
 # A mention is known by its folded handle, or by its id where it has none, as on Bluesky.

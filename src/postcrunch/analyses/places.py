@@ -7,6 +7,7 @@ from postcrunch.analyses.base import Analysis, Result, of_posts
 from postcrunch.analyses.regions import Regions
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 
@@ -27,6 +28,12 @@ class Places(Regions, Analysis):
         int | None, Option("How many; 0 for all. Default: all with a gazetteer, else 10.", "N")
     ] = None
     all_regions: Annotated[bool, Option("Show rural regions too.")] = False
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.PLACE]
+
+    def why_empty(self) -> str:
+        return "no post names a place that is in a listed region"
 
     def needs(self) -> Needs:
         return of_posts(*self.place)

@@ -9,8 +9,11 @@ from postcrunch.analyses.choice import Choice
 from postcrunch.analyses.paging import EVERY_COLUMN, Paging
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 from postcrunch.model.roles import ROLES
 from postcrunch.options.declaration import Option
+
+SORTED_BY = {"time": fields.TIME, "likes": fields.LIKES, "reposts": fields.REPOSTS}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,12 @@ class Posts(Choice, Paging, Ranking):
     sort: Annotated[Literal["time", "likes", "reposts"], Option("The order.", in_report=False)] = (
         "time"
     )
+
+    def relies_on(self) -> list[fields.Field]:
+        return [*self.chosen_by(), SORTED_BY[self.sort]]
+
+    def why_empty(self) -> str:
+        return "no post is in the row that was asked for"
 
     def needs(self) -> Needs:
         return combined(EVERY_COLUMN, of_posts(*model.AUTHOR))

@@ -14,6 +14,7 @@ from postcrunch.analyses.tag_index import TagIndex, tag_index
 from postcrunch.counting import Scoring, best_companions, code_of, costs_of
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 from postcrunch.model.identity import fold_tag
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow
@@ -45,6 +46,15 @@ class Related(Ranking):
     per: Annotated[Literal["post", "link"], Option("What holds both tags.")] = "post"
     score: Annotated[Literal["count", "jaccard", "npmi"], Option("What to rank by.")] = "count"
     min_count: Annotated[int, Option("Leave out rarer pairs.", "N")] = 1
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.TAG] + [fields.LINK] * (self.per == "link")
+
+    def why_empty(self) -> str:
+        pair = "two tags" if self.tag is None else "that tag and another"
+        if self.min_count > 1:
+            return f"no {self.min_count:,} {self.per}s share {pair}: lower --min-count"
+        return f"no {self.per} has {pair}"
 
     def needs(self) -> Needs:
         return of_posts("tags", *["links"][: self.per == "link"])
@@ -78,15 +88,15 @@ class Related(Ranking):
 
     def answer(self, db: Tables) -> Result:
         with db.timed("index"):
-            index, notes = tag_index(db, self.per), []
+            index = tag_index(db, self.per)
         if self.tag is None:
             blocks = self._every_block(db, index)
-        elif (code := code_of(index.names, tag := fold_tag(self.tag))) is None:
-            blocks, notes = iter(()), [f'no {self.per} has the tag "{tag}"']
+        elif (code := code_of(index.names, fold_tag(self.tag))) is None:
+            blocks = iter(())
         else:
             blocks = iter([self._count(index, range(code, code + 1))])
-        fields = {"tag": model.TEXT, "related": model.TEXT, "count": model.COUNT}
-        schema = pa.schema(fields | ({} if self.score == "count" else {"score": model.NUMBER}))
+        types = {"tag": model.TEXT, "related": model.TEXT, "count": model.COUNT}
+        schema = pa.schema(types | ({} if self.score == "count" else {"score": model.NUMBER}))
 
         def named(batch: pa.RecordBatch) -> pa.RecordBatch:
             tags = [index.names.take(codes) for codes in batch.columns[:2]]
@@ -94,4 +104,4 @@ class Related(Ranking):
 
         batches = (batch for block in blocks for batch in block.to_batches(1 << 16))
         rows = pa.RecordBatchReader.from_batches(schema, map(named, batches))
-        return Result(rows, personal_notes=[*index.notes, *notes])
+        return Result(rows, personal_notes=index.notes)

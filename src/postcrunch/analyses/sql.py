@@ -70,6 +70,13 @@ class Sql(Analysis):
         )
         return [path for x in patterns for path in glob.glob(x)]  # noqa: PTH207 (absolute patterns)
 
+    @property
+    def is_about_posts(self) -> bool:
+        return "posts" in self.tables
+
+    def why_empty(self) -> str:
+        return "the query gave no rows"
+
     def needs(self) -> Needs:
         needs = {name: frozenset(SCHEMAS[name].names) - {"platform"} for name in self.tables}
         return combined(needs, *[of_posts(KEPT)] * ("posts" in needs))

@@ -7,6 +7,7 @@ from postcrunch.analyses import people
 from postcrunch.analyses.base import Analysis, Result, of_posts
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,9 @@ class Summary(Analysis):
     @property
     def single(self) -> bool:
         return True
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.AUTHOR, fields.TIME]
 
     def needs(self) -> Needs:
         return of_posts(*model.AUTHOR, "created_at")

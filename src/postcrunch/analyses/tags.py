@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from postcrunch.analyses.base import Ranking, Result, counted, of_posts
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 
 
@@ -19,6 +20,9 @@ class Tags(Ranking):
     """
 
     roles, in_report = roles_of(text="tag"), True
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.TAG]
 
     def needs(self) -> Needs:
         return of_posts("tags")

@@ -14,6 +14,7 @@ from postcrunch.analyses.base import (
 )
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 
@@ -44,6 +45,9 @@ class Timeline(Analysis):
         int | None,
         Option("How many; 0 for all. Default: all by time, else 10.", "N", in_report=False),
     ] = None
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.TIME] + [fields.SENTIMENT] * (self.sort in BY_MOOD)
 
     def needs(self) -> Needs:
         return of_posts("created_at", "sentiment")

@@ -8,6 +8,7 @@ from postcrunch.analyses.base import Ranking, Result, Top, of_posts
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of
@@ -33,6 +34,9 @@ class Topics(Ranking):
 
     positional, roles = (), roles_of(id="id", text="topics.topic topics.words")
     top: Top = 0
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.TEXT]
 
     def needs(self) -> Needs:
         return of_posts("text", "langs", "created_at", FINGERPRINT)

@@ -7,6 +7,7 @@ from postcrunch.analyses.base import POSTS, Ranking, Result, limit, of_posts
 from postcrunch.analyses.regions import Regions
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 
 
@@ -22,6 +23,12 @@ class Travellers(Regions, Ranking):
 
     positional, formats, in_report = ("gazetteer", "top"), ("course",), True
     roles = roles_of(id="author_id", handle="handle", harmless="platform by_region.region")
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.AUTHOR, fields.PLACE]
+
+    def why_empty(self) -> str:
+        return "no post with an author names a place in a region that counts: see `places`"
 
     def needs(self) -> Needs:
         return combined(people.HANDLES, of_posts(*self.place))

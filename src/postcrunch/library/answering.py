@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from postcrunch import output
-from postcrunch.analyses import ANALYSES, analysis_class
+from postcrunch.analyses import ANALYSES, analysis_class, causes
 from postcrunch.analyses.base import Analysis, Result
 from postcrunch.engine.execution import Execution, executing
 from postcrunch.engine.loading import load
@@ -80,6 +81,12 @@ def warn(run: Execution, ledger: Ledger) -> None:
         log.warning(warning)
 
 
+def _peeked(rows: pa.RecordBatchReader) -> tuple[pa.RecordBatchReader, bool]:
+    """The same rows, and whether there are any."""
+    first = list(itertools.islice(filter(len, rows), 1))
+    return pa.RecordBatchReader.from_batches(rows.schema, itertools.chain(first, rows)), bool(first)
+
+
 class Answerer:
     """Reads the sources for these analyses. Only the first process gets any rows."""
 
@@ -95,12 +102,16 @@ class Answerer:
 
     def answer(self, analysis: Analysis, format: str = "json") -> Answered:
         db, disguise = self.db, self._disguise(analysis)
+        lacks = causes.lacks(db, analysis)
         result = analysis.answer(db)
         labels = db.table(result.labels()) if result.labels and format == "gexf" else None
         details = analysis.single, db.budget.workers, result.shapes, labels
-        answer = output.Answer(analysis.name, self._rows(result), *details)
+        rows, has_rows = _peeked(self._rows(result))
+        answer = output.Answer(analysis.name, rows, *details)
         notes = [*result.notes, *(() if self._key else result.personal_notes)]
-        return Answered(disguise(answer), notes, result.total)
+        if self.is_writer and (result.is_blank or not (has_rows or result.total)):
+            notes = [] if lacks else [analysis.why_empty(), *notes]  # one cause is enough
+        return Answered(disguise(answer), [*lacks, *notes], result.total)
 
     def _rows(self, result: Result) -> pa.RecordBatchReader:
         rows = result.rows

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from postcrunch import model
 from postcrunch.errors import InputError
-from postcrunch.model import sql
+from postcrunch.model import fields, sql
 from postcrunch.model.identity import Name, fold, fold_tag
 from postcrunch.options.declaration import Declaration, Names, Option, declared
 
@@ -21,6 +21,7 @@ class Filter(Option):
     _: KW_ONLY
     columns: tuple[str, ...]  # the columns of posts that `test` reads
     test: Callable[[Any], str]
+    relies_on: fields.Field | None = None  # no post passes without it
     account_test: Callable[[Any], str] | None = None  # the posts of these accounts pass too
     keeps_postless_accounts: bool = False  # an account with no posts is not ruled out by it
     is_personal: bool = True  # its value may name someone, so pseudonymised pages withhold it
@@ -82,6 +83,7 @@ class Filters(Declaration):
             example="en",
             columns=("langs",),
             test=_in_language,
+            relies_on=fields.LANGUAGE,
             is_personal=False,
         ),
     ] = ()
@@ -92,6 +94,7 @@ class Filters(Declaration):
             "WHO",
             columns=model.AUTHOR,
             test=lambda given: _named(given, "author_id", model.HANDLE_AS_ID),
+            relies_on=fields.AUTHOR,
             account_test=lambda given: _named(given, "id", "handle"),
             keeps_postless_accounts=True,
         ),
@@ -103,6 +106,7 @@ class Filters(Declaration):
             "TAG",
             columns=("tags",),
             test=lambda tags: f"list_has_any(tags, [{sql.literals(map(fold_tag, tags))}])",
+            relies_on=fields.TAG,
         ),
     ] = ()
     match: Annotated[
@@ -112,6 +116,7 @@ class Filters(Declaration):
             "TEXT",
             columns=("text",),
             test=_holding_any,
+            relies_on=fields.TEXT,
         ),
     ] = ()
     no_reposts: Annotated[

@@ -23,6 +23,7 @@ from postcrunch.analyses.trends.source import Source
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
+from postcrunch.model import fields
 from postcrunch.model.identity import fold_tag
 from postcrunch.model.roles import ROLES, roles_of
 from postcrunch.native.arrays import strings, table_of, to_arrow, to_numpy
@@ -100,6 +101,15 @@ class Trends(Paging, Analysis):
         format = format or "jsonl"
         return out and str(Path(out, f"trends.{format}")), format
 
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.MENTION]
+
+    def why_empty(self) -> str:
+        if self.drills:
+            return "trends: no post of the report is behind that number"
+        whom = "a handle" if self.all else "it. `mentions` lists the handles"
+        return f"trends: no post in the period mentions {whom}"
+
     def needs(self) -> Needs:
         return combined(NEEDS, EVERY_COLUMN) if self.drills else NEEDS
 
@@ -112,11 +122,9 @@ class Trends(Paging, Analysis):
             return self._behind(db, reports, aliases)
         brand = ", ".join(name.strip().removeprefix("@") for name in self.handle)
         table, notes = reports.table(strings([brand]), aliases, db.budget.workers), []
-        if not table["posts"][0].as_py():
-            notes.append("trends: no post in the period mentions it. `mentions` lists the handles")
         if foreign := table["other_language"][0].as_py():
             notes.append(f"trends: {foreign:,} posts are in another language, and give no topics")
-        return Result(table.to_reader(), notes)
+        return Result(table.to_reader(), notes, is_blank=not table["posts"][0].as_py())
 
     def _of_brand(self, db: Tables, source: Source, keys: pa.Array) -> Reports:
         rows = Rows.of(source.rows_of(keys), db.budget.workers)

@@ -1,0 +1,94 @@
+"""Why an answer is empty or all zeros, and the option that mends it.
+
+Every process takes these steps before the answer's own, whose rows may still be moving between
+ranks when the first of them is written.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch.analyses.base import Analysis
+from postcrunch.engine import visibility
+from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
+from postcrunch.model.fields import Field
+from postcrunch.native.arrays import table_of, to_arrow
+
+
+def lacks(db: Tables, analysis: Analysis) -> list[str]:
+    """A line for each thing that the analysis relies on and does not have."""
+    if not analysis.is_about_posts:
+        return []
+    if not db.ledger.posts:
+        return [_all_left_out(db) if db.ledger.filtered else _no_posts(db)]
+    return _missing(db, analysis.relies_on(), db.options.period().tests())
+
+
+def _exists(db: Tables, tests: list[str]) -> bool:
+    """Among the posts as they were read: behind a filter, the first might be a whole pass away."""
+    query = f"select 1 from copies where ({') and ('.join(tests)}) limit 1"
+
+    def probe() -> list[pa.Table]:
+        return [table_of(found=to_arrow(np.array([db.anywhere(bool(db.rows(query)))], np.int64)))]
+
+    key = query, db.options.tag_rule
+    return bool(db.memo(key, lambda: db.cached(key, 1, probe, filtered=False))[0][0][0].as_py())
+
+
+def _missing(db: Tables, wanted: Iterable[Field], period: list[str]) -> list[str]:
+    """Within the period, since a store's other parts are not opened."""
+    absent = [x for x in dict.fromkeys(wanted) if not _exists(db, [x.test, *period])]
+    return [_said(db, x, " in the period" * bool(period)) for x in absent]
+
+
+def _said(db: Tables, field: Field, scope: str = "") -> str:
+    cause = f"no post{scope} has {field.noun}"
+    if not (options := " ".join(f"--column {x}=NAME" for x in field.columns)):
+        return cause
+    if db.store:
+        return f"{cause}: if the store's files have one, run `ingest FILES --refresh {options}`"
+    return f"{cause}: if the input has one, name it with {options}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _all_left_out(db: Tables) -> str:
+    count = db.ledger.filtered
+    posts = "the only post" if count == 1 else f"all {count:,} posts"
+    if db.options.is_filtered:
+        return ", as ".join([f"the filters left out {posts}", *_lacking_for_filters(db)[:1]])
+    has_deleted = db.holds & visibility.NEEDS_BESIDE.keys() and not db.options.keep_deleted
+    reasons = ["deleted (see --keep-deleted)"] * bool(has_deleted)
+    reasons += ["not public (see --include-private)"] * db.hides_posts
+    why = " or ".join(reasons) or "forgotten, or filtered by `ingest`"
+    return f"{posts} {'was' if count == 1 else 'were'} {why}"
+
+
+def _lacking_for_filters(db: Tables) -> list[str]:
+    if period := db.options.period().tests():
+        if db.store:
+            has_times = any(x.first is not None for x in db.store.manifest.of("posts"))
+        else:
+            has_times = _exists(db, [fields.TIME.test])
+        if not has_times:
+            return [_said(db, fields.TIME)]
+        if not _exists(db, period):
+            return ["none is in the period"]
+    return _missing(db, (x.relies_on for x, _ in db.options.active() if x.relies_on), period)
+
+
+def _no_posts(db: Tables) -> str:
+    """Accounts can be counted only if this run has read them."""
+    held, ledger = [], db.ledger
+    if "accounts" in db.holds:
+        each = db.aggregate("all_sightings", "platform, id", sightings="count(*)")
+        held.append(_counted(db.total(f"select count(*) from {each}")[0], "account"))
+    elif ledger.other:
+        held.append(f"{_counted(ledger.other, 'other record')} (try `accounts` or `edges`)")
+    if ledger.rejected:
+        held.append(_counted(ledger.rejected, "rejected record"))
+    return "the input holds no posts" + f", only {' and '.join(held)}" * bool(held)

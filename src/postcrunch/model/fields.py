@@ -1,0 +1,32 @@
+"""What a question or a filter may rely on, and an input may lack."""
+
+from typing import NamedTuple
+
+
+class Field(NamedTuple):
+    noun: str  # as in "no post has a time"
+    test: str  # SQL that holds for a post that has it
+    columns: tuple[str, ...] = ()  # what `--column` should name; none if it is found in the text
+
+
+def _column(noun: str, name: str) -> Field:
+    return Field(noun, f"{name} not null", (name,))
+
+
+TIME = _column("a time", "created_at")
+AUTHOR = Field("an author", "author_id not null or handle_as_id not null", ("author_handle",))
+TEXT = Field("a text", "text <> ''", ("text",))
+LANGUAGE = Field("a language", "len(langs) > 0", ("langs",))
+TAG = Field("a tag", "len(tags) > 0")
+MENTION = Field("a mention", "len(mentions) > 0")
+LINK = Field("a link", "len(links) > 0")
+SENTIMENT = _column("a sentiment", "sentiment")
+LIKES = _column("a count of likes", "likes")
+REPOSTS = _column("a count of reposts", "reposts")
+REPLIED_TO = _column("the id of an author that it replies to", "reply_to_author_id")
+REPOSTED = _column("the id of an author that it reposts", "repost_of_author_id")
+PLACE = Field("a place", "place_name <> '' or place_country <> ''", ("place_name",))
+POINT = Field("a point", "lon not null and lat not null", ("lon", "lat"))
+POINT_OR_BOX = Field(
+    "a point or a place's box", f"{POINT.test} or place_box not null", POINT.columns
+)
