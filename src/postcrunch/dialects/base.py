@@ -31,6 +31,7 @@ class Hints:
     account: str | None = None
     relation: str | None = None
     keep: tuple[str, ...] = ()  # the user's own columns
+    encoding: str | None = None
 
 
 class Table(NamedTuple):

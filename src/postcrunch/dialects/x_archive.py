@@ -13,7 +13,8 @@ from postcrunch.model.identity import fold
 from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import Piece, parsed_records
 from postcrunch.sources.containers import Document
-from postcrunch.sources.streams import Stream, as_utf8
+from postcrunch.sources.encodings import as_utf8
+from postcrunch.sources.streams import Stream
 
 _ASSIGNMENT = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:window\.YTD\.(\w+)\.part\d+|Grailbird\.data\.(tweets)_\w+)\s*="

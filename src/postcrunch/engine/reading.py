@@ -8,7 +8,7 @@ import numpy as np
 
 from postcrunch.dialects import FileFormat
 from postcrunch.engine.extraction import Extraction, Extractor, extractor, rejected_batch
-from postcrunch.engine.identify import Json, identify, may_hide_posts, opens_like_json
+from postcrunch.engine.identify import Json, Unknown, identify, may_hide_posts, opens_like_json
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
@@ -27,7 +27,7 @@ from postcrunch.sources.chunks import (
 )
 from postcrunch.sources.containers import Document, Opener
 from postcrunch.sources.stamps import unchanged
-from postcrunch.sources.streams import read_ahead
+from postcrunch.sources.streams import Stream, read_ahead
 
 # A row's position is its task's number, then its place within the task in steps of eight bytes,
 # which no two records share.
@@ -93,8 +93,13 @@ class Reading:
                 raise
             self.first = -1  # perhaps only a bad guess: it is read again from the true start
 
+    def _unknown(self, stream: Stream) -> str | None:
+        found = identify(stream.head, stream.is_short, self._projection)
+        return found.seen if isinstance(found, Unknown) else None
+
     def _files(self, task: Files) -> Iterator[Extraction]:
-        opener = Opener(self._advance, self._notes.ledger.losses.append)
+        lose, encoding = self._notes.ledger.losses.append, self._projection.hints.encoding
+        opener = Opener(self._advance, lose, encoding, self._unknown)
         small: list[Document] = []
         size = 0
         for entry in task.entries:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.projection import Projection
-from postcrunch.sources.containers import is_container, members
+from postcrunch.sources.containers import is_plain, members
 from postcrunch.sources.entries import Entry
 from postcrunch.sources.stamps import Stamp, check_unchanged, unchanged
-from postcrunch.sources.streams import HEAD_BYTES, is_wide_text
+from postcrunch.sources.streams import HEAD_BYTES
 
 FILE_COST_BYTES = 1 << 17  # opening a file takes about as long as scanning this much
 UNPACKING_COST = 16  # a byte of a file that must be unpacked or converted, against a plain one
@@ -124,7 +124,7 @@ def _parts(
     with unchanged(entry.path, entry.stamp), Path(entry.path).open("rb") as file:
         head = file.read(min(HEAD_BYTES, entry.size))
         inside = members(entry, head)
-    packed = is_container(head) or is_wide_text(head)
+    packed = not is_plain(head, projection.hints.encoding)
     layout = None if packed else identify(head, len(head) == entry.size, projection)
     if isinstance(layout, Json):
         yield from spans_of(entry, layout, chunk_size, start)

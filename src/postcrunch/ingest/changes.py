@@ -14,6 +14,7 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.options.declaration import among
 from postcrunch.options.filters import Filters
 from postcrunch.options.shared import Options, ReadOptions
+from postcrunch.sources.containers import is_plain
 from postcrunch.sources.entries import Entry, entries_of
 from postcrunch.sources.streams import HEAD_BYTES
 from postcrunch.store import Manifest, SourceState
@@ -97,6 +98,8 @@ def known_files(manifest: Manifest, settings: str) -> tuple[list[Entry], list[st
 def _resume(path: str, known: SourceState, projection: Projection) -> int:
     with Path(path).open("rb") as file:
         head = file.read(min(known.size, HEAD_BYTES))
+        if not is_plain(head, projection.hints.encoding):
+            return 0
         if not isinstance(identify(head, len(head) == known.size, projection), Json):
             return 0  # it is another format, or was passed over as being in none
         start = file.seek(max(known.resume - SAMPLE_BYTES, 0))

@@ -15,6 +15,7 @@ from postcrunch.ingest.changes import Change, change_in, known_files, settings_o
 from postcrunch.ingest.upkeep import PATIENCE_SECONDS
 from postcrunch.model.ledger import Ledger
 from postcrunch.sources import pipes
+from postcrunch.sources.containers import is_plain
 from postcrunch.sources.entries import Entry
 from postcrunch.sources.streams import HEAD_BYTES, read_ahead
 from postcrunch.store import Store, disk
@@ -92,7 +93,8 @@ def _follow(run: Execution, work: Work, pipe: Entry) -> Ledger:
         if not isinstance(layout, Json):  # once known, it holds whatever a portion starts with
             with Path(entry.path).open("rb") as file:
                 head = file.read(min(entry.size or 0, HEAD_BYTES))
-            layout = identify(head, len(head) == entry.size, work.projection)
+            if is_plain(head, work.projection.hints.encoding):
+                layout = identify(head, len(head) == entry.size, work.projection)
         if isinstance(layout, Json):
             tasks: list[Task] = list(spans_of(entry, layout, size))
         else:

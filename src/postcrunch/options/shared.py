@@ -12,6 +12,7 @@ from postcrunch.dialects.column_names import check_fields
 from postcrunch.errors import InputError
 from postcrunch.options.declaration import Declaration, Names, Option
 from postcrunch.options.filters import Filter, Filters, Period
+from postcrunch.sources.encodings import check_encoding
 
 MIN_MEMORY, MAX_MEMORY, MAX_CHUNK = 200_000_000, 10**15, 1 << 30
 MAX_KEPT = 100
@@ -63,6 +64,9 @@ class ReadOptions(Declaration):
     date_format: Annotated[
         str | None, Option("For unusual dates, such as '%d/%m/%Y %H:%M'.", "FORMAT")
     ] = None
+    encoding: Annotated[
+        str | None, Option("Of text that is not UTF-8 or UTF-16, such as cp1252.", "NAME")
+    ] = None
     account: Annotated[
         str | int | None, Option("Whose follower lists or archive these are.", "ID")
     ] = None
@@ -74,6 +78,8 @@ class ReadOptions(Declaration):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_fields(self.hints.column)
+        if self.encoding is not None:
+            check_encoding(self.encoding)
         if len(self.keep) > MAX_KEPT or not all(0 < len(x.strip()) <= 200 for x in self.keep):
             raise InputError(f"--keep takes up to {MAX_KEPT} names, each of 1 to 200 characters")
         if (self.account or self.relation) and not re.fullmatch("[0-9]+", str(self.account)):
@@ -83,7 +89,7 @@ class ReadOptions(Declaration):
     def hints(self) -> Hints:
         account = None if self.account is None else str(self.account)
         column = tuple(dict(self.column or {}).items())
-        return Hints(column, self.date_format, account, self.relation)
+        return Hints(column, self.date_format, account, self.relation, encoding=self.encoding)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
-"""Entries to the documents inside them, through any nesting of archives and compression."""
+"""Entries to the documents inside them, through any nesting of archives, compression and tables."""
 
+import contextlib
 import functools
 import io
 import itertools
@@ -10,9 +11,11 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from postcrunch.errors import InputError
+from postcrunch.sources import frames
+from postcrunch.sources.encodings import as_utf8, is_transcoded
 from postcrunch.sources.entries import STDIN, Entry, is_ignored
 from postcrunch.sources.stamps import check_unchanged
-from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream, as_utf8, codec_of, decompressed
+from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream, codec_of, decompressed
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
@@ -21,6 +24,7 @@ MAX_NESTING = 8
 MAX_HELD_BYTES = 512 << 20  # of a zip inside a stream, and of the scripts in a streamed archive
 MAX_SIBLING_BYTES = 64 << 20
 SCRIPT = ".js"  # only scripts ask for their siblings
+COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # starts an .xls file, and an encrypted .xlsx
 
 Sibling = Callable[[str], bytes]  # the start of a file beside this one, or b""
 
@@ -41,8 +45,10 @@ def is_tar(head: bytes) -> bool:
     return head[257:263] in (b"ustar\0", b"ustar ")
 
 
-def is_container(head: bytes) -> bool:
-    return bool(is_zip(head) or is_tar(head) or codec_of(head))
+def is_plain(head: bytes, encoding: str | None) -> bool:
+    """Whether a file's own bytes are its document, so that it can be entered at an offset."""
+    packed = is_zip(head) or is_tar(head) or codec_of(head) or head.startswith(COMPOUND)
+    return not (packed or is_transcoded(head, encoding) or frames.orient_of(head))
 
 
 def members(entry: Entry, head: bytes) -> list[Entry] | None:
@@ -68,10 +74,20 @@ def members(entry: Entry, head: bytes) -> list[Entry] | None:
 
 
 class Opener:
-    """Opens one task's entries. `advance` hears of bytes read, and `lose` of bytes lost."""
+    """Opens one task's entries. `advance` hears of bytes read, and `lose` of bytes lost.
 
-    def __init__(self, advance: Callable[[int], None], lose: Callable[[str], None]) -> None:
+    `unknown` says what a stream is if it is in no known format, to judge a workbook by its sheets.
+    """
+
+    def __init__(
+        self,
+        advance: Callable[[int], None],
+        lose: Callable[[str], None],
+        encoding: str | None = None,
+        unknown: Callable[[Stream], str | None] = lambda _: None,
+    ) -> None:
         self._advance, self._lose = advance, lose
+        self._encoding, self._unknown = encoding, unknown
         self._zip_at = functools.lru_cache(1)(_indexed)
 
     def documents(self, entry: Entry) -> Iterator[Document]:
@@ -119,10 +135,53 @@ class Opener:
             yield from self._in_sequence(stream, name, depth + 1)
         elif is_zip(stream.head):
             yield from self._zip(document, depth + 1)
-        elif (text := as_utf8(stream)) is stream:
-            yield document
+        elif stream.head.startswith(COMPOUND):
+            yield from self._workbook(document, None)
         else:
-            yield document._replace(stream=text, path=None)
+            yield from self._text(document)
+
+    def _fail(self, document: Document, message: str) -> None:
+        """For a fault that costs a whole table."""
+        if document.named:
+            raise InputError(message)
+        self._lose(message)
+
+    def _text(self, document: Document) -> Iterator[Document]:
+        name, encoding, beside = document.name, self._encoding, document.sibling
+        stream = as_utf8(document.stream, encoding, lambda why: self._lose(f"{name} {why}"))
+        if encoding:  # a sibling's bad bytes are told of when it is read for itself
+            sibling = lambda x: as_utf8(Stream([beside(x)]), encoding).readall()  # noqa: E731
+            document = document._replace(sibling=sibling)
+        if orient := frames.orient_of(stream.head):
+            held = _start_of(stream.blocks(), frames.MAX_FRAME_BYTES)
+            fail = lambda why: self._fail(document, f"{name} {why}")  # noqa: E731
+            if not (stream := Stream(frames.lines_of(held, orient, fail))).head:
+                return
+        yield document if stream is document.stream else document._replace(stream=stream, path=None)
+
+    def _workbook(self, document: Document, archive: "ZipFile | None") -> Iterator[Document]:
+        """One that is no zip is a compound file."""
+        from postcrunch.sources import workbooks
+
+        name, data = document.name, _start_of(document.stream.blocks(), workbooks.MAX_BYTES)
+        if not archive and not workbooks.is_old_or_encrypted(data):
+            yield document._replace(stream=Stream([data]), path=None)  # to be named as unknown
+            return
+        if why := workbooks.refusal(data, archive):
+            self._fail(document, f"{name} {why}")
+            return
+        faults: list[str] = []
+        has_posts, seen = False, []
+        for sheet, stream in workbooks.sheets(data, name, faults.append):
+            if document.named and not has_posts:
+                seen.append(f"{sheet} {(unknown := self._unknown(stream))}")
+                has_posts = not unknown
+            yield Document(sheet, stream, named=False)
+        if document.named and not has_posts:
+            cause = seen[0] if seen else "it is empty"
+            raise InputError(faults[0] if faults else f"{name} has no sheet of posts: {cause}")
+        for fault in faults:
+            self._lose(fault)
 
     def _zip(self, document: Document, depth: int) -> Iterator[Document]:
         """By its index, which is at its end, if that can be had."""
@@ -136,7 +195,7 @@ class Opener:
         if not archive:
             yield from self._in_sequence(Stream(blocks), name, depth)
         elif _is_workbook(archive):
-            self._lose(f'{name} is an Excel workbook: save its sheet as "CSV UTF-8"')
+            yield from self._workbook(document._replace(stream=Stream(blocks)), archive)
         else:
             for member in filter(_is_wanted, archive.infolist()):
                 yield from self._zip_member(archive, member, name, depth)
@@ -229,7 +288,11 @@ def _indexed(file: str | IO[bytes]) -> "ZipFile | None":
 
 
 def _is_workbook(archive: "ZipFile") -> bool:
-    return "xl/workbook.xml" in archive.NameToInfo
+    names = archive.NameToInfo
+    if "content.xml" in names and "mimetype" in names:
+        with contextlib.suppress(Exception), archive.open("mimetype") as file:  # as any member's
+            return b"opendocument.spreadsheet" in file.read(100)
+    return "xl/workbook.xml" in names or "xl/workbook.bin" in names
 
 
 def _is_wanted(member: "ZipInfo") -> bool:

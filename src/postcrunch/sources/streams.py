@@ -1,8 +1,6 @@
-"""Bytes that arrive in blocks: decompressed, transcoded, and read ahead on another thread."""
+"""Bytes that arrive in blocks: decompressed, and read ahead on another thread."""
 
-import codecs
 import io
-import json
 import queue
 import re
 import sys
@@ -104,17 +102,6 @@ def decompressed(blocks: Blocks, codec: Callable[[], Any], lose: Callable[[str],
                 block, member = member.unused_data, None
             yield data
     return lose("is cut short") if member else None
-
-
-def is_wide_text(head: bytes) -> bool:
-    return not json.detect_encoding(head).startswith("utf-8")
-
-
-def as_utf8(stream: Stream) -> Stream:
-    if not is_wide_text(stream.head):
-        return stream
-    texts = codecs.iterdecode(stream.blocks(), json.detect_encoding(stream.head), "replace")
-    return Stream(text.encode() for text in texts)
 
 
 def read_ahead(blocks: Iterator[Item], count: int = 16) -> Iterator[Item]:
