@@ -1,5 +1,7 @@
 """The errors a user can cause. Each message names the cause and, where there is one, the fix."""
 
+NOT_UTF8 = "not UTF-8 text: name the right encoding, as in --encoding cp1252"
+
 
 class PostcrunchError(Exception):
     """A run that failed."""

@@ -15,15 +15,19 @@ from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
 from postcrunch.model.fields import Field
 from postcrunch.native.arrays import table_of, to_arrow
+from postcrunch.options.declaration import declared
+from postcrunch.options.filters import Filters
 
 
 def lacks(db: Tables, analysis: Analysis) -> list[str]:
     """A line for each thing that the analysis relies on and does not have."""
+    if db.ledger.posts:
+        return _missing(db, analysis.relies_on(), db.options.period().tests())
+    if db.ledger.filtered and db.options.is_filtered:
+        return [_all_filtered(db)]
     if not analysis.is_about_posts:
         return []
-    if not db.ledger.posts:
-        return [_all_left_out(db) if db.ledger.filtered else _no_posts(db)]
-    return _missing(db, analysis.relies_on(), db.options.period().tests())
+    return [_all_hidden(db) if db.ledger.filtered else _no_posts(db)]
 
 
 def _exists(db: Tables, tests: list[str]) -> bool:
@@ -45,27 +49,41 @@ def _missing(db: Tables, wanted: Iterable[Field], period: list[str]) -> list[str
 
 def _said(db: Tables, field: Field, scope: str = "") -> str:
     cause = f"no post{scope} has {field.noun}"
-    if not (options := " ".join(f"--column {x}=NAME" for x in field.columns)):
-        return cause
+    options = " ".join(f"--column {x}=NAME" for x in field.columns)
+    options += ", --column text=NAME" * field.is_in_text + " or --layout FILE"
     if db.store:
-        return f"{cause}: if the store's files have one, run `ingest FILES --refresh {options}`"
-    return f"{cause}: if the input has one, name it with {options}"
+        return f"{cause}: if the store's files have one, ingest them with --refresh and {options}"
+    return (
+        f"{cause}: if the input has one, name it with {options}. "
+        "`postcrunch explain source FILE` shows what was read"
+    )
 
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _all_left_out(db: Tables) -> str:
+def _every_post(db: Tables) -> str:
     count = db.ledger.filtered
-    posts = "the only post" if count == 1 else f"all {count:,} posts"
-    if db.options.is_filtered:
-        return ", as ".join([f"the filters left out {posts}", *_lacking_for_filters(db)[:1]])
+    return "the only post" if count == 1 else f"all {count:,} posts"
+
+
+def _all_filtered(db: Tables) -> str:
+    """It names no filter's value, which may be someone's name."""
+    filters, layers = declared(Filters), (db.options, *db.options.narrowed_by)
+    chosen = {name for layer in layers for name in layer.chosen()} - {"tz"}
+    flags = " and ".join(x.flag for name, x in filters.items() if name in chosen)
+    cause = f"{flags} left out {_every_post(db)}"
+    lacking = _lacking_for_filters(db)
+    return f"{cause}, as {lacking[0]}" if lacking else f"{cause}: widen or drop a filter"
+
+
+def _all_hidden(db: Tables) -> str:
     has_deleted = db.holds & visibility.NEEDS_BESIDE.keys() and not db.options.keep_deleted
     reasons = ["deleted (see --keep-deleted)"] * bool(has_deleted)
     reasons += ["not public (see --include-private)"] * db.hides_posts
     why = " or ".join(reasons) or "forgotten, or filtered by `ingest`"
-    return f"{posts} {'was' if count == 1 else 'were'} {why}"
+    return f"{_every_post(db)} {'was' if db.ledger.filtered == 1 else 'were'} {why}"
 
 
 def _lacking_for_filters(db: Tables) -> list[str]:
@@ -77,7 +95,7 @@ def _lacking_for_filters(db: Tables) -> list[str]:
         if not has_times:
             return [_said(db, fields.TIME)]
         if not _exists(db, period):
-            return ["none is in the period"]
+            return ["none is in the period: `summary` without it shows the first and last time"]
     return _missing(db, (x.relies_on for x, _ in db.options.active() if x.relies_on), period)
 
 

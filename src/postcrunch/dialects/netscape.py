@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from postcrunch.dialects.base import FileFormat, Hints
 from postcrunch.dialects.values import record_piece
-from postcrunch.errors import InputError
+from postcrunch.errors import NOT_UTF8, InputError
 from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import Piece
 from postcrunch.sources.containers import Document
@@ -136,7 +136,7 @@ def _record(mark: _Bookmark, at_cut: bool) -> dict[str, Any] | str:
     if not mark.tag:
         return "its <A> tag is damaged, or has a quote that is never closed"
     if _BAD_BYTE.search(mark.tag[0]):
-        return "its <A> tag is not UTF-8 text"
+        return f"its <A> tag is {NOT_UTF8}"
     if not (given := _attributes(mark.tag)).get("href"):
         return "it has no address"
     if mark.title is None:

@@ -1,5 +1,6 @@
 """What format a document is in, from its first bytes."""
 
+import codecs
 import json
 import re
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from postcrunch.dialects.twitter_v2 import PAGE_DIALECT, is_empty_page
 from postcrunch.engine.dispatch import Dispatcher
 from postcrunch.engine.extraction import extractor
 from postcrunch.engine.projection import Projection
+from postcrunch.errors import NOT_UTF8
 from postcrunch.native import Int32s
 from postcrunch.scan import RECORD, Tape
 from postcrunch.scan.syntax import ENCODED
@@ -141,4 +143,8 @@ def _describe(head: bytes, probe: _Probe, projection: Projection) -> str:
     start = head[:120].lstrip().splitlines()[0] if head[:120].strip() else b""
     if b"\0" in head[:1024]:
         return f"it is binary, and starts {start[:16]!r}"
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(head)  # it may end inside a character
+    except UnicodeDecodeError:
+        advice = f"It is {NOT_UTF8}"
     return f"it starts {start.decode(errors='replace')!r}. {advice}"

@@ -40,15 +40,20 @@ class Remarks(NamedTuple):
 
 class Answered(NamedTuple):
     answer: output.Answer
+    causes: list[str]  # why it is empty, or what it lacks
     notes: list[str]
     total: int | None
+
+    def remarks(self, ledger: Ledger) -> Remarks:
+        return Remarks(ledger, [*self.causes, *self.notes])
 
     def reply(self, head: Head, ledger: Ledger) -> Reply:
         """Once the rows have passed through `head`."""
         table, shapes = head.table(), self.answer.shapes
         total = head.count if self.total is None else self.total
         cells = shapes(table["cell"].to_pylist()) if shapes else {}
-        return Reply(self.answer.name, table, self.answer.single, ledger, self.notes, total, cells)
+        name, single = self.answer.name, self.answer.single
+        return Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
 
 
 def question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
@@ -109,9 +114,13 @@ class Answerer:
         rows, has_rows = _peeked(self._rows(result))
         answer = output.Answer(analysis.name, rows, *details)
         notes = [*result.notes, *(() if self._key else result.personal_notes)]
-        if self.is_writer and (result.is_blank or not (has_rows or result.total)):
-            notes = [] if lacks else [analysis.why_empty(), *notes]  # one cause is enough
-        return Answered(disguise(answer), [*lacks, *notes], result.total)
+        if not self.is_writer:
+            lacks = []
+        elif result.is_blank or not (has_rows or result.total):
+            lacks, notes = (lacks, []) if lacks else ([analysis.why_empty()], notes)
+        elif not analysis.is_about_posts:
+            lacks = []
+        return Answered(disguise(answer), lacks, notes, result.total)
 
     def _rows(self, result: Result) -> pa.RecordBatchReader:
         rows = result.rows
@@ -152,8 +161,10 @@ def ask(
 ) -> tuple[pa.Table, Remarks]:
     analysis, options = question(name, given)
     with answering(sources, options, analysis) as answerer:
-        answer, notes, _ = answerer.answer(analysis)
-        return answer.rows.read_all(), Remarks(answerer.db.ledger, notes)
+        answered = answerer.answer(analysis)
+        for cause in answered.causes:  # nobody looks for notes on a table that seems an answer
+            log.warning(cause)
+        return answered.answer.rows.read_all(), answered.remarks(answerer.db.ledger)
 
 
 def write(
@@ -167,7 +178,8 @@ def write(
     out = None if out == "-" else out
     format = output.checked_format(format, out, name, analysis.formats)
     with answering(sources, options, analysis, out=out) as answerer:
-        answer, notes, _ = answerer.answer(analysis, format)
+        answered = answerer.answer(analysis, format)
+        answer = answered.answer
         if answerer.is_writer:
             with destination(out) as file:
                 output.write(answer, format, file)
@@ -175,7 +187,7 @@ def write(
                     file.flush()
                     columns = answer.rows.schema.names
                     check_replacement(out, file.name, columns, sources, options.hints)
-        return Remarks(answerer.db.ledger, notes)
+        return answered.remarks(answerer.db.ledger)
 
 
 def reply(

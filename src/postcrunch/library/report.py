@@ -47,7 +47,7 @@ def report(
         with run.profile.phase("analyse"), folder.writing(is_writer) as draft:
             for analysis, form in zip(analyses, formats, strict=True):
                 answered = answerer.answer(analysis, form)
-                notes += [x for x in answered.notes if x not in notes]
+                notes += [x for x in (*answered.causes, *answered.notes) if x not in notes]
                 if is_writer:
                     head = Head(answered.answer.rows, ROWS_IN_PAGE, BYTES_IN_PAGE)
                     output.write_files(answered.answer._replace(rows=head.rows), form, draft)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 class Field(NamedTuple):
     noun: str  # as in "no post has a time"
     test: str  # SQL that holds for a post that has it
-    columns: tuple[str, ...] = ()  # what `--column` should name; none if it is found in the text
+    columns: tuple[str, ...]  # what `--column` should name
+    is_in_text: bool = False  # where no column has it
 
 
 def _column(noun: str, name: str) -> Field:
@@ -17,9 +18,9 @@ TIME = _column("a time", "created_at")
 AUTHOR = Field("an author", "author_id not null or handle_as_id not null", ("author_handle",))
 TEXT = Field("a text", "text <> ''", ("text",))
 LANGUAGE = Field("a language", "len(langs) > 0", ("langs",))
-TAG = Field("a tag", "len(tags) > 0")
-MENTION = Field("a mention", "len(mentions) > 0")
-LINK = Field("a link", "len(links) > 0")
+TAG = Field("a tag", "len(tags) > 0", ("tags",), is_in_text=True)
+MENTION = Field("a mention", "len(mentions) > 0", ("mentions",), is_in_text=True)
+LINK = Field("a link", "len(links) > 0", ("links",), is_in_text=True)
 SENTIMENT = _column("a sentiment", "sentiment")
 LIKES = _column("a count of likes", "likes")
 REPOSTS = _column("a count of reposts", "reposts")

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import io
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -27,6 +27,7 @@ class Reply:
     shapes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # of a grid's cells
     cut: bool = False  # there were too many rows even to count
     asked: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    causes: Sequence[str] = ()  # why it is empty, or what it lacks
 
     @functools.cached_property
     def rows(self) -> list[dict[str, Any]]:

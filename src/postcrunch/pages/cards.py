@@ -40,7 +40,7 @@ class Card:
     width: str = "half"  # or third, or whole
     notes: Sequence[str] = ()
     download: str | None = None
-    empty: str = "No posts match."
+    empty: str = ""  # stands in for the rows
     switch: Sequence[Name] = ()  # other ways to see it; the present one has no link
 
 
@@ -77,6 +77,7 @@ class Page:
     lead: str = ""
     tiles: Sequence[tuple[str, Name | Count]] = ()
     cards: Sequence[Card] = ()
+    cause: str = ""  # why its tiles are blank, or it has no cards
     kept: Row = field(default_factory=dict)  # parameters that outlast a change of filters
     more: Row = field(default_factory=dict)  # for its own template
 
@@ -95,6 +96,7 @@ def table(
         total = f"over {len(reply.table):,}" if reply.cut else f"{reply.total:,}"
         notes.append(f"These are the first {len(rows):,} of {total} rows.")
     download = links.download(reply) if rows else None
+    more.setdefault("empty", cause_of(reply))
     return Table(title, notes=notes, download=download, columns=columns, rows=rows, **more)
 
 
@@ -102,6 +104,10 @@ def sentence(note: str) -> str:
     """A note for the terminal starts with its command, which a card's title already says."""
     text = re.sub(r"^(places|grid|related|trends|topics): ", "", note)
     return text[:1].upper() + text[1:] + "."
+
+
+def cause_of(reply: Reply) -> str:
+    return " ".join(map(sentence, reply.causes))
 
 
 def tag_name(tag: str, links: Links) -> Name:

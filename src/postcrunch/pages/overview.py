@@ -16,6 +16,7 @@ from postcrunch.pages.cards import (
     Row,
     Table,
     author_name,
+    cause_of,
     poster,
     sentence,
     table,
@@ -54,7 +55,7 @@ def overview(visit: Visit) -> Page:
     cards = [chart, *leaders, ledger(summary, visit), rules(visit.options)]
     lead = "Who posted, when, and about what. Each count opens the posts behind it."
     kept = {"by": visit.get("by")}
-    return Page("base", "Overview", lead, tiles(summary, visit), cards, kept)
+    return Page("base", "Overview", lead, tiles(summary, visit), cards, cause_of(summary), kept)
 
 
 def _day(moment: datetime | None) -> Name:
@@ -78,8 +79,10 @@ def timeline(reply: Reply, links: Links, by: str | None = None) -> Chart:
     ]
     notes = [sentence(note) for note in reply.notes]
     notes += [f"These are the first {len(rows):,} periods."] * (reply.total > len(rows))
-    download = links.download(reply) if rows else None
-    return Chart("Timeline", "whole", notes, download, columns=("Period", "Posts"), rows=rows)
+    download, empty = links.download(reply) if rows else None, cause_of(reply)
+    return Chart(
+        "Timeline", "whole", notes, download, empty, columns=("Period", "Posts"), rows=rows
+    )
 
 
 def authors(reply: Reply, links: Links) -> Table:
@@ -87,18 +90,14 @@ def authors(reply: Reply, links: Links) -> Table:
         name = author_name(row["handle"], row["author_id"])
         return name, Count(row["posts"], links.posts(poster=poster(row)))
 
-    empty = "No post names its author."
-    return table(
-        "Top authors", reply, links, ("Author", "Posts"), cells, width="third", empty=empty
-    )
+    return table("Top authors", reply, links, ("Author", "Posts"), cells, width="third")
 
 
 def tags(reply: Reply, links: Links) -> Table:
     def cells(row: Row) -> tuple[Name, Count]:
         return tag_name(row["tag"], links), Count(row["posts"], links.posts(has_tag=row["tag"]))
 
-    empty = "No post has a tag."
-    return table("Top tags", reply, links, ("Tag", "Posts"), cells, width="third", empty=empty)
+    return table("Top tags", reply, links, ("Tag", "Posts"), cells, width="third")
 
 
 def _language(code: str) -> Name:
@@ -112,8 +111,7 @@ def languages(reply: Reply, links: Links) -> Table:
     def cells(row: Row) -> tuple[Name, Count]:
         return _language(row["lang"]), Count(row["posts"], links.posts(has_lang=row["lang"]))
 
-    columns, empty = ("Language", "Posts"), "No post states its language."
-    return table("Languages", reply, links, columns, cells, width="third", empty=empty)
+    return table("Languages", reply, links, ("Language", "Posts"), cells, width="third")
 
 
 def ledger(reply: Reply, links: Links) -> Table:

@@ -65,7 +65,7 @@ def grid(reply: Reply, links: Links, **how: Any) -> list[Card]:
 
     listed = table("Cells", reply, links, ("Cell", "Posts", "Top tags"), cells, bars=None)
     card = Map("Map", "half" if listed.rows else "whole", listed.notes[:1])
-    card.empty, listed.notes = "No post has coordinates on the map.", listed.notes[1:]
+    card.empty, listed.notes = listed.empty, listed.notes[1:]
     if reply.total > len(reply.rows):
         card.notes = [*card.notes, f"Only the busiest {len(reply.rows):,} cells are drawn."]
     draw(card, reply, lambda cell: links.posts(cell=cell, **how))
@@ -80,7 +80,7 @@ def cities(reply: Reply, links: Links) -> Table:
     ranked = dataclasses.replace(reply, table=reply.table.sort_by([("posts", "descending")]))
     ranked.notes = [note.removesuffix(", which --all-regions shows") for note in reply.notes]
     ranked.notes += [f"only the top {ROWS_SHOWN} are listed"] * (reply.total == ROWS_SHOWN)
-    return table("Cities", ranked, links, ("Place", "Posts"), cells, empty="No post names a city.")
+    return table("Cities", ranked, links, ("Place", "Posts"), cells)
 
 
 def travellers(reply: Reply, links: Links, regions: Reply | None = None) -> Table:
@@ -104,5 +104,4 @@ def travellers(reply: Reply, links: Links, regions: Reply | None = None) -> Tabl
             chips,
         )
 
-    columns, empty = ("Author", "Posts", "Mostly from"), "No author posted from a known city."
-    return table("Travellers", reply, links, columns, cells, empty=empty, bars=None)
+    return table("Travellers", reply, links, ("Author", "Posts", "Mostly from"), cells, bars=None)

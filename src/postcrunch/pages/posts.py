@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from postcrunch.pages.cards import Page, author_name, outside_link, tag_name
+from postcrunch.pages.cards import Page, author_name, cause_of, outside_link, tag_name
 from postcrunch.pages.visit import Visit
 
 PAGE_SIZE = 50
@@ -68,4 +68,4 @@ def posts(visit: Visit) -> Page:
         "download": visit.download(dataclasses.replace(reply, asked=everything)),
         "cut": MOST_IN_DOWNLOAD if reply.total > MOST_IN_DOWNLOAD else None,
     }
-    return Page("posts", "Posts", kept=choice, more=more)
+    return Page("posts", "Posts", cause=cause_of(reply), kept=choice, more=more)

@@ -10,7 +10,7 @@ from typing import Any
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages import overview, places, tags, trends
-from postcrunch.pages.cards import Card, Cell, Chart, Count, Name, Page, table
+from postcrunch.pages.cards import Card, Cell, Chart, Count, Name, Page, cause_of, table
 from postcrunch.pages.render import ASSETS, render
 from postcrunch.pages.visit import Links
 
@@ -32,7 +32,7 @@ def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Optio
     regions = next((x for x in replies if x.name == "places"), None)
     for reply in sorted(replies, key=lambda x: (*ORDER, x.name).index(x.name)):
         if reply.name == "summary":
-            page.tiles = overview.tiles(reply, links)
+            page.tiles, page.cause = overview.tiles(reply, links), cause_of(reply)
         else:
             cards += _cards(reply, links, regions)
     page.cards = [*cards, overview.ledger(replies[0], links), overview.rules(options)]

@@ -9,6 +9,7 @@ from postcrunch.pages.cards import (
     Page,
     Row,
     Table,
+    cause_of,
     outside_link,
     table,
     tag_name,
@@ -17,9 +18,11 @@ from postcrunch.pages.visit import Links, Visit
 
 
 def tags(visit: Visit) -> Page:
-    suggested = [row["tag"] for row in visit.ask("tags").rows]
+    ranked = visit.ask("tags")
+    suggested = [row["tag"] for row in ranked.rows]
     tag = fold_tag(visit.get("tag") or next(iter(suggested), ""))
     page = Page("tags", "Tags", "What goes with a tag, and what people link to under it.")
+    page.cause = cause_of(ranked)
     page.more = {"tag": tag, "suggested": suggested}
     if tag and (total := visit.ask("posts", has_tag=tag, page=1).total):
         page.more["posts"] = Count(total, visit.posts(has_tag=tag))
@@ -35,8 +38,7 @@ def _related(reply: Reply, links: Links) -> Table:
         both = links.posts(has_tag=[row["tag"], row["related"]])
         return tag_name(row["related"], links), Count(row["count"], both)
 
-    columns, empty = ("Tag", "Posts with both"), "No post has another tag beside this one."
-    return table("Related tags", reply, links, columns, cells, empty=empty, width="third")
+    return table("Related tags", reply, links, ("Tag", "Posts with both"), cells, width="third")
 
 
 def shared_links(reply: Reply, links: Links) -> Table:
@@ -50,5 +52,5 @@ def shared_links(reply: Reply, links: Links) -> Table:
         ]
         return outside_link(row["url"], row["title"]), count(row["posts"]), chips
 
-    columns, empty = ("Link", "Posts", "Top tags"), "None of these posts has a link."
-    return table("Links", reply, links, columns, cells, empty=empty, width="wide", bars=None)
+    columns = "Link", "Posts", "Top tags"
+    return table("Links", reply, links, columns, cells, width="wide", bars=None)

@@ -16,6 +16,7 @@ from postcrunch.pages.cards import (
     Page,
     Row,
     Table,
+    cause_of,
     sentence,
     table,
 )
@@ -28,7 +29,8 @@ OPTION = {"topic": "topic", "tag": "hashtag"}  # the option that chooses a row's
 
 
 def trends(visit: Visit) -> Page:
-    suggested = [row["handle"] for row in visit.ask("mentions").rows]
+    mentions = visit.ask("mentions")
+    suggested = [row["handle"] for row in mentions.rows]
     months = {
         row["period"][:7]: row["posts"]
         for row in visit.ask("timeline", by="month", since=None, until=None).rows
@@ -41,9 +43,10 @@ def trends(visit: Visit) -> Page:
     page.more = {"handle": handle, "month": month, "dated": dated, "suggested": suggested}
     page.more["months"] = {x: f"{date.fromisoformat(x + '-01'):%b %Y}" for x in months}
     if not handle:
+        page.cause = cause_of(mentions)
         return page
     reply = visit.ask("trends", handle=handle, month=chosen, top=TOP)
-    [report] = reply.rows
+    [report], page.cause = reply.rows, cause_of(reply)
 
     def now(**choice: Any) -> str | None:
         return visit.posts(handle=handle, month=chosen, **choice)
@@ -76,8 +79,9 @@ def report_cards(reply: Reply, links: Links, now: Behind, before: Behind) -> lis
     days = reply.part("days")
     rows = [(Name(x["day"]), Count(x["posts"], now(day=x["day"]))) for x in days.rows]
     notes = [sentence(note) for note in reply.notes]
+    download, empty = links.download(days), cause_of(reply) or "These posts have no time."
     return [
-        Chart("By day", "whole", notes, links.download(days), columns=("Day", "Posts"), rows=rows),
+        Chart("By day", "whole", notes, download, empty, columns=("Day", "Posts"), rows=rows),
         _clouds("Topics", reply.part("topics"), "topic", links, now),
         _clouds("Hashtags", reply.part("hashtags"), "tag", links, now),
         _people("Mentioned by", reply.part("mentioned_by"), "by", links, now),

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.errors import InputError
+from postcrunch.errors import NOT_UTF8, InputError
 from postcrunch.native import Bools, Bytes, Int32s, Int64s
 from postcrunch.native.arrays import offsets_of, pooled, to_arrow, to_numpy, to_strings
 from postcrunch.native.primitives import SPAN
@@ -75,6 +75,7 @@ def _checked(tape: Tape, offsets: Int32s, out: Bytes, verdicts: Bytes, label: st
                 text.tobytes().decode()
             except UnicodeDecodeError:
                 verdicts[row], text[:] = decode.BAD, 0
+                tape.bad_values[f"of the unreadable values held bytes that are {NOT_UTF8}"] += 1
     return to_strings(offsets, out, _good(tape, verdicts, label))
 
 

@@ -141,20 +141,20 @@ class Opener:
             yield from self._text(document)
 
     def _fail(self, document: Document, message: str) -> None:
-        """For a fault that costs a whole table."""
+        """For a fault that costs the rest of a document."""
         if document.named:
             raise InputError(message)
         self._lose(message)
 
     def _text(self, document: Document) -> Iterator[Document]:
         name, encoding, beside = document.name, self._encoding, document.sibling
-        stream = as_utf8(document.stream, encoding, lambda why: self._lose(f"{name} {why}"))
+        fail = lambda why: self._fail(document, f"{name} {why}")  # noqa: E731
+        stream = as_utf8(document.stream, encoding, fail)
         if encoding:  # a sibling's bad bytes are told of when it is read for itself
             sibling = lambda x: as_utf8(Stream([beside(x)]), encoding).readall()  # noqa: E731
             document = document._replace(sibling=sibling)
         if orient := frames.orient_of(stream.head):
             held = _start_of(stream.blocks(), frames.MAX_FRAME_BYTES)
-            fail = lambda why: self._fail(document, f"{name} {why}")  # noqa: E731
             if not (stream := Stream(frames.lines_of(held, orient, fail))).head:
                 return
         yield document if stream is document.stream else document._replace(stream=stream, path=None)

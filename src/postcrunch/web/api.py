@@ -1,5 +1,6 @@
 """`/api/COMMAND`: the bytes that the command prints with `--format json`."""
 
+import json
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -51,6 +52,8 @@ def _add(router: APIRouter, site: Site, command: str) -> None:
             raise LimitError(f"the answer has over {MOST_ROWS:,} rows: ask for fewer, or a page")
         shown = reply if part is None else reply.part(part)
         headers = {"X-Total-Count": str(shown.total), "X-Ledger": str(reply.ledger)}
+        if reply.causes:
+            headers["X-Causes"] = json.dumps(reply.causes)
         return Response(shown.encoded(format), headers=headers, media_type=MEDIA[format])
 
     router.add_api_route(f"/{command}", endpoint, summary=ANALYSES[command], operation_id=command)
