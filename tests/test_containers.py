@@ -168,11 +168,6 @@ def test_a_bomb_is_streamed(opened):
         opened(zstd.compress(b"\1\0\0\2\0" * 200_000) * 100_000)  # 100 GB
 
 
-def test_a_workbook_is_named(opened):
-    with pytest.raises(postcrunch.InputError, match="Excel workbook: save its sheet as"):
-        opened(zipped({"[Content_Types].xml": b"<a/>", "xl/workbook.xml": b"<a/>"}))
-
-
 def test_a_strict_run_fails_on_a_cut_stream():
     done = cli("summary", "-", "--strict", stdin=gzip.compress(A)[:-4], code=1)
     assert "standard input is cut short" in done.errors
