@@ -141,6 +141,7 @@ def test_deleted_and_private_posts_name_their_switch(tmp_path):
     assert "the only post was not public (see --include-private)" in dataset.notes
 
 
+@pytest.mark.slow
 def test_the_advice_mends_a_file_and_a_store(tmp_path):
     path, store = sources_of(tmp_path, "id,text,sprache\n1,hallo,de\n").values()
     assert "--column langs=NAME" in notes(store, "languages")

@@ -40,8 +40,8 @@ def workbook(corner=(0, 0), **sheets):
     return file.getvalue()
 
 
-def zipped(members):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
         for name, data in members.items():
             archive.writestr(name, data)
     return file.getvalue()
@@ -50,7 +50,7 @@ def zipped(members):
 def with_part(data, part, change):
     archive = zipfile.ZipFile(io.BytesIO(data))
     parts = {name: archive.read(name) for name in archive.namelist()}
-    return zipped(parts | {part: change(parts[part])})
+    return zipped(parts | {part: change(parts[part])}, zipfile.ZIP_STORED)
 
 
 def posts(dataset):
@@ -159,6 +159,7 @@ DAMAGE = {
     "cut sheet": lambda data: with_part(data, SHEET, lambda xml: xml[: xml.rindex(b"<row")]),
     "no list of sheets": lambda data: with_part(data, "xl/workbook.xml", lambda _: b"<a"),
     "no strings": lambda data: with_part(data, "xl/sharedStrings.xml", lambda _: b"<sst></sst>"),
+    "changed byte": lambda data: with_part(data, SHEET, bytes).replace(b">7<", b">8<"),
     "cut xls": lambda _: (DATA / "posts.xls").read_bytes()[:2000],
 }
 
@@ -184,8 +185,9 @@ def test_an_encrypted_workbook(opened):
         opened(data).summary()
 
 
-def test_a_stray_cell_in_the_far_corner(opened):
-    far = b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row></sheetData>'
+@pytest.mark.parametrize("column", [b"CL", b"XFD"])  # calamine tries the first, not the second
+def test_a_stray_cell_in_the_far_corner(opened, column):
+    far = b'<row r="1048576"><c r="%b1048576"><v>1</v></c></row></sheetData>' % column
     data = with_part(workbook(), SHEET, lambda xml: xml.replace(b"</sheetData>", far))
     with pytest.raises(InputError, match=r"too large.*stray cell"):
         opened(data).summary()

@@ -24,6 +24,7 @@ class Keywords(FilterKeywords, total=False):
     column: Mapping[str, str] | None
     keep: str | Sequence[str]
     date_format: str | None
+    encoding: str | None
     account: str | int | None
     relation: Literal["followers", "following"] | None
     strict: bool
@@ -402,6 +403,7 @@ class Methods:
         column: Mapping[str, str] | None = None,
         keep: str | Sequence[str] = (),
         date_format: str | None = None,
+        encoding: str | None = None,
         account: str | int | None = None,
         relation: Literal["followers", "following"] | None = None,
         strict: bool = False,

@@ -96,7 +96,7 @@ def table(
         total = f"over {len(reply.table):,}" if reply.cut else f"{reply.total:,}"
         notes.append(f"These are the first {len(rows):,} of {total} rows.")
     download = links.download(reply) if rows else None
-    more.setdefault("empty", cause_of(reply))
+    more.setdefault("empty", cause_of(reply) or "Nothing.")
     return Table(title, notes=notes, download=download, columns=columns, rows=rows, **more)
 
 

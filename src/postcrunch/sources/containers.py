@@ -6,6 +6,7 @@ import io
 import itertools
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
@@ -25,6 +26,8 @@ MAX_HELD_BYTES = 512 << 20  # of a zip inside a stream, and of the scripts in a 
 MAX_SIBLING_BYTES = 64 << 20
 SCRIPT = ".js"  # only scripts ask for their siblings
 COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # starts an .xls file, and an encrypted .xlsx
+# The name of a zip's first member, if the zip is a workbook or the like.
+_OFFICE_PART = re.compile(rb"\[Content_Types]\.xml|(?:xl|_rels|docProps)/|mimetypeapplication/vnd")
 
 Sibling = Callable[[str], bytes]  # the start of a file beside this one, or b""
 
@@ -192,7 +195,9 @@ class Opener:
             held = _start_of(blocks, MAX_HELD_BYTES)
             archive = _indexed(io.BytesIO(held)) if len(held) <= MAX_HELD_BYTES else None
             blocks = itertools.chain([held], blocks)
-        if not archive:
+        if not archive and _OFFICE_PART.match(document.stream.head, 30):
+            self._fail(document, f"{name} is an office file that is cut short or damaged")
+        elif not archive:
             yield from self._in_sequence(Stream(blocks), name, depth)
         elif _is_workbook(archive):
             yield from self._workbook(document._replace(stream=Stream(blocks)), archive)

@@ -16,7 +16,7 @@ from datetime import date, time
 from typing import Any
 
 MAX_MEMORY_BYTES, MAX_CELLS = 2 << 30, 20_000_000
-SHEET, ROWS, DAMAGED, ENCRYPTED, TOO_LARGE = range(5)  # the kinds of message
+SHEET, ROWS, DAMAGED, ENCRYPTED, TOO_LARGE, NO_MEMORY = range(6)  # the kinds of message
 BLOCK_CELLS = 1 << 14
 
 Message = tuple[int, bytes]
@@ -52,7 +52,8 @@ def _sheets() -> Iterator[Message]:
         try:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         except CalamineError as error:
-            yield DAMAGED, str(error).encode()
+            is_large = str(error).startswith("Cell limit exceeded")  # it has no class of its own
+            yield (TOO_LARGE, b"") if is_large else (DAMAGED, str(error).encode())
             continue
         if sheet.height * sheet.width > MAX_CELLS:
             yield TOO_LARGE, b""
@@ -69,7 +70,7 @@ def _messages() -> Iterator[Message]:
     except PasswordError:
         yield ENCRYPTED, b""
     except MemoryError:
-        yield TOO_LARGE, b""
+        yield NO_MEMORY, b""
     except GeneratorExit:
         raise
     except BaseException as error:  # a panic in Rust is no Exception

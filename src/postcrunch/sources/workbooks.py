@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING
 
 from postcrunch.errors import PostcrunchError
 from postcrunch.sources import sheet_writer
-from postcrunch.sources.sheet_writer import DAMAGED, ENCRYPTED, ROWS, SHEET, TOO_LARGE, Message
+from postcrunch.sources.sheet_writer import (
+    DAMAGED,
+    ENCRYPTED,
+    NO_MEMORY,
+    ROWS,
+    SHEET,
+    TOO_LARGE,
+    Message,
+)
 from postcrunch.sources.streams import Blocks, Stream
 
 if TYPE_CHECKING:
@@ -19,12 +27,13 @@ if TYPE_CHECKING:
 
 MAX_BYTES, MAX_UNPACKED_BYTES = 256 << 20, 2 << 30
 _ADVICE = 'save its posts as "CSV UTF-8"'
+_SHRINK = f"Delete any stray cell far from the rest, or {_ADVICE}"
 _CAUSES = {
     DAMAGED: "is damaged, or is no workbook that can be read ({})",
     ENCRYPTED: "is encrypted: save it without a password",
-    TOO_LARGE: f"is too large: a sheet may span {sheet_writer.MAX_CELLS:,} cells and take "
-    f"{sheet_writer.MAX_MEMORY_BYTES >> 30} GiB. Delete any stray cell far from the rest, "
-    f"or {_ADVICE}",
+    TOO_LARGE: f"is too large: it spans over {sheet_writer.MAX_CELLS:,} cells. {_SHRINK}",
+    NO_MEMORY: f"is too large for {sheet_writer.MAX_MEMORY_BYTES >> 30} GiB of memory, or damaged, "
+    f"and no later sheet was read. {_SHRINK}",
 }
 
 
@@ -46,7 +55,11 @@ def refusal(data: bytes, archive: "ZipFile | None") -> str | None:
         return _CAUSES[ENCRYPTED] if _has_part(data, "EncryptedPackage") else None
     if sum(x.file_size for x in archive.infolist()) > MAX_UNPACKED_BYTES:
         return f"is a workbook that unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB: {_ADVICE}"
-    return None
+    try:  # calamine stops before a part's end, and so before its checksum
+        fault = (part := archive.testzip()) and f"{part} fails its checksum"
+    except Exception as error:  # from the archive, or from whichever codec it uses
+        fault = str(error)
+    return fault and _CAUSES[DAMAGED].format(fault)
 
 
 def _messages(data: bytes) -> Iterator[Message]:
@@ -64,7 +77,7 @@ def _messages(data: bytes) -> Iterator[Message]:
         finally:
             writer.kill()
     if code == -signal.SIGABRT:  # how Rust ends when it is refused memory
-        yield TOO_LARGE, b""
+        yield NO_MEMORY, b""
     elif code:
         raise PostcrunchError(f"python-calamine, which reads workbooks, ended with status {code}")
 
