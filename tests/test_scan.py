@@ -117,7 +117,8 @@ def test_a_bad_string_or_number_is_null_and_costs_no_other_row():
     term = RECORD["v"].text()
     tape = scanned(lines(r'"\q"', r'"\u12"', '"é"', '"?"', "{}", "7").replace(b"?", b"\xff"), term)
     assert tape[term].to_pylist() == [None, None, "é", None, None, "7"]
-    assert tape.bad_values == {"v": 4}
+    assert tape.bad_values.pop("v") == 4
+    assert [("--encoding" in key, count) for key, count in tape.bad_values.items()] == [(True, 1)]
     numbers = lines("NaN", "1e999", "1.", '"2.5"', "-", "1E-2")
     assert column(numbers, RECORD["v"].number()) == [None, None, None, 2.5, None, 0.01]
 
