@@ -21,6 +21,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS_MORE = re.compile(r"postcrunch (serve|scaling|demo)|--submit|--scheduler|[|<>$]")
 OTHER_FILES = {
     "survey.csv": "Answer,Sent on\nlow tide #kelp,2021-10-19\n",
+    "coded.csv": "tweet_id,text,stance,user.verified\n1,low tide,for,true\n",
+    "dumps/coded.csv": "tweet_id,text,stance\n1,low tide,for\n",
     "dump.json": '{"id": 1, "user": "wren", "text": "@otto hi", "message": {"body": "#kelp"}}',
     "followers.json": '{"ids": [1, 2], "next_cursor": 0}',
 }

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from helpers import cli, jsonl, tweet
+from helpers import cli_json, jsonl, tweet
 from reading import counts, pick, read
 
 import postcrunch
@@ -61,10 +61,7 @@ def test_among_known_records_each_is_rejected_and_none_is_kept(tmp_path):
         assert counts(ledger) == {"read": 19, "posts": 1, "other": 1, "rejected": 17}
         assert "4chan" in ledger.warnings()[0]
     postcrunch.open(source).ingest(tmp_path / "store")
-    assert (
-        "open"
-        not in cli("store", "rejected", tmp_path / "store", "--format", "json").stdout.decode()
-    )
+    assert {x["raw"] for x in cli_json("store", "rejected", tmp_path / "store")} == {""}
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,7 @@ class Broken(NamedTuple):
     rows: Path
     test: Test
     cause: str
+    is_hidden: bool = False  # their bytes may be a direct message, and are not kept
 
 
 Reading = Table | Page | Broken

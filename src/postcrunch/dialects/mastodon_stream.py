@@ -48,7 +48,8 @@ def claims(event: Path, _: Hints) -> Test:
 
 
 def tables(event: Path, _: Hints) -> Iterator[Reading]:
-    yield Broken(event, _is_one_of(event, _OF_STATUSES), "the event's payload is no status")
+    unread = _is_one_of(event, _OF_STATUSES)
+    yield Broken(event, unread, "the event's payload is no status", is_hidden=True)
     deleted = event["payload"].where(event["event"].equals("delete"))
     yield deletions(PLATFORM, deleted, deleted)
 

@@ -1,5 +1,6 @@
 """DuckDB for one process, held to its memory budget."""
 
+import contextlib
 import functools
 import itertools
 import re
@@ -66,7 +67,10 @@ class Database:
         """From any thread: make the query that is running fail."""
         self._interrupted = True
         if "_opened" in vars(self):
-            self._opened.interrupt()
+            import duckdb
+
+            with contextlib.suppress(duckdb.ConnectionException):  # the run has just ended
+                self._opened.interrupt()
 
     def close(self) -> None:
         if "_opened" in vars(self):

@@ -66,8 +66,8 @@ class Extractor:
             out.ledger.recognised += 0 if refuses else len(tape[route.records])
             for page in route.parts.pages:
                 out.ledger.read += int(np.maximum(np.diff(tape[page.items.offsets]) - 1, 0).sum())
-            for rows, test, cause in route.parts.broken:
-                bad += _spans(tape, tape[rows][tape[test]], cause, hidden=refuses)
+            for rows, test, cause, is_hidden in route.parts.broken:
+                bad += _spans(tape, tape[rows][tape[test]], cause, hidden=refuses or is_hidden)
             for table, columns in route.parts.tables:
                 bad += _collect(tape, table, columns, order, out)
         out.ledger.bad_values.update(tape.bad_values)
