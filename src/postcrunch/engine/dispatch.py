@@ -164,7 +164,9 @@ class Dispatcher:
         for route in self.on(tape):
             if route.dialect.refuses:
                 tape = self.fitted(tape)
-                if causes := [cause for _, test, cause in route.parts.broken if tape[test].any()]:
+                if causes := [
+                    cause for _, test, cause, _ in route.parts.broken if tape[test].any()
+                ]:
                     return causes[0]
             elif route.documents and depth < MAX_NESTING:
                 inner = self.inner(tape := self.fitted(tape), route)
