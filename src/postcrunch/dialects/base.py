@@ -55,6 +55,7 @@ class Broken(NamedTuple):
     rows: Path
     test: Test
     cause: str
+    is_hidden: bool = False  # their bytes may be a direct message, and are not kept
 
 
 Reading = Table | Page | Broken
