@@ -164,7 +164,7 @@ def test_a_bad_request_is_told_its_cause(client, address, status, cause):
 def test_a_page_with_nothing_to_show_says_so(client, page):
     response = client.get(page, params={"since": "2030-01-01"})
     assert response.status_code == 200
-    assert re.search(r"No (post|run)", response.text)
+    assert re.search(r"No run|--since left out all", response.text)
 
 
 def test_nothing_writes(client):
