@@ -7,11 +7,11 @@ import io
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from postcrunch.dialects.tables.csv_mending import Framing
-from postcrunch.sources.chunks import StreamView
 from reading import counts, pick, read
 
 from postcrunch.dialects.tables import csv_rows
+from postcrunch.dialects.tables.csv_mending import Framing
+from postcrunch.sources.chunks import StreamView
 
 ORDERS = [
     ("text", "id", "username", "created_at"),

@@ -71,7 +71,7 @@ def test_a_header_alone_is_an_empty_table(table):
 
 
 def test_what_cannot_be_read_names_its_cause(table):
-    with pytest.raises(InputError, match='save it as "CSV UTF-8"'):
+    with pytest.raises(InputError, match="--encoding cp1252"):
         table("id,text\n1,café\n", encoding="cp1252")
     with pytest.raises(InputError, match='no column "who" among id, text'):
         table("id,text\n1,hi\n", column={"author_handle": "who"})

@@ -1,6 +1,6 @@
 """The errors a user can cause. Each message names the cause and, where there is one, the fix."""
 
-NOT_UTF8 = "not UTF-8 text"
+NOT_UTF8 = "not UTF-8 text: name the right encoding, as in --encoding cp1252"
 
 
 class PostcrunchError(Exception):

@@ -36,6 +36,7 @@ class Hints:
     account: str | None = None
     relation: str | None = None
     keep: tuple[str, ...] = ()  # the user's own columns
+    encoding: str | None = None
     columns: tuple[str, ...] = ()  # of a table with no header
     layout: "Layout | None" = None
     binding: "Binding | None" = None  # not the user's word, but what this file's start has shown
@@ -68,6 +69,7 @@ class Broken(NamedTuple):
     rows: Path
     test: Test
     cause: str
+    is_hidden: bool = False  # their bytes may be a direct message, and are not kept
 
 
 Reading = Table | Page | Broken

@@ -1,5 +1,6 @@
 """What format a document is in, from its first bytes."""
 
+import codecs
 import json
 import re
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from postcrunch.dialects.twitter_v2 import PAGE_DIALECT, is_empty_page
 from postcrunch.engine.dispatch import Dispatcher
 from postcrunch.engine.extraction import extractor
 from postcrunch.engine.projection import Projection
+from postcrunch.errors import NOT_UTF8
 from postcrunch.native import Int32s
 from postcrunch.scan import RECORD, Tape
 from postcrunch.scan.syntax import ENCODED
@@ -180,4 +182,8 @@ def _describe(head: bytes, probe: _Probe, projection: Projection) -> str:
         return f"it is binary, and starts {start[:16]!r}"
     if not projection.hints.named and re.search(rb"[,;\t|]", start):
         advice += ", or with --columns id,-,text if it has no header"
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(head)  # it may end inside a character
+    except UnicodeDecodeError:
+        advice = f"It is {NOT_UTF8}"
     return f"it starts {start.decode(errors='replace')!r}. {advice}"

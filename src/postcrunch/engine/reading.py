@@ -46,7 +46,7 @@ from postcrunch.sources.chunks import (
 )
 from postcrunch.sources.containers import Document, Opener
 from postcrunch.sources.stamps import unchanged
-from postcrunch.sources.streams import read_ahead
+from postcrunch.sources.streams import Stream, read_ahead
 
 # A row's position is its task's number, then its place within the task in steps of eight bytes,
 # which no two records share.
@@ -66,7 +66,8 @@ class Reading:
         self._bundle = min(window, STREAM_WINDOW_BYTES)
         self._position = task.number << TASK_BITS
         self._notes = Extraction()
-        self.opened = Opener(advance, self._notes.ledger.losses.append).documents
+        lose, encoding = self._notes.ledger.losses.append, projection.hints.encoding
+        self.opened = Opener(advance, lose, encoding, self._unknown).documents
         self.first = self.end = -1
         self.mapping_seconds = 0.0
 
@@ -171,6 +172,10 @@ class Reading:
             self.mapping_seconds += time.perf_counter() - began
             yield extraction
 
+    def _unknown(self, stream: Stream) -> str | None:
+        found = identify(stream.head, stream.is_short, self._projection)
+        return found.seen if isinstance(found, Unknown) else None
+
     def _files(self, task: Files) -> Iterator[Extraction]:
         small: list[Document] = []
         size = 0
@@ -234,9 +239,7 @@ class Reading:
             self._notes.ledger.recognised += 1
             yield from self._with_last_rows(name, self._converted(found.read(document, hints)))
         elif isinstance(found, TableFormat):
-            yield from self._with_last_rows(
-                name, self.table(document, found.open(document, hints))
-            )
+            yield from self._with_last_rows(name, self.table(document, found.open(document, hints)))
         elif document.named and stream.head.strip():
             raise InputError(f"{name} {found.seen}")
         else:

@@ -57,7 +57,7 @@ class Tables(ParallelDatabase):
         facts = {(x.name, x.text_ids, FINGERPRINT in dict(x.columns)) for x in partitions}
         facts = set().union(*self.comm.allgather(facts))
         self.holds = {name for name, _, _ in facts}
-        self.text_ids = not facts or any(has_text_ids for _, has_text_ids, _ in facts)
+        self.text_ids = not facts or any(is_text or is_doubted for _, is_text, is_doubted in facts)
         keys = ["first_id"] * ("versions" in self.holds)
         keys += [FINGERPRINT] * any(has_fingerprints for _, _, has_fingerprints in facts)
         self.post_key = f"coalesce({', '.join(keys)}, id)" if keys else "id"

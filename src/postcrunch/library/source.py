@@ -12,7 +12,7 @@ from postcrunch import model
 from postcrunch.dialects import FileFormat
 from postcrunch.dialects.tables.binding import Binding
 from postcrunch.dialects.tables.sheet import TableFile
-from postcrunch.engine.extraction import Extraction
+from postcrunch.engine.extraction import Batch, Extraction
 from postcrunch.engine.identify import Json, Unknown, identify, keys_of
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.reading import Reading
@@ -60,7 +60,9 @@ def explained(source: str, **options: Any) -> dict[str, Any]:
     raise InputError(unknown or f"{source} holds no files")
 
 
-def _about(document: Document, format: str, binding: Binding | None, names: list[str]) -> dict[str, Any]:
+def _about(
+    document: Document, format: str, binding: Binding | None, names: list[str]
+) -> dict[str, Any]:
     used = binding.columns() if binding else set()
     return {
         "source": document.name,
@@ -72,7 +74,7 @@ def _about(document: Document, format: str, binding: Binding | None, names: list
 
 
 def _first_rows(extractions: Iterator[Extraction], binding: Binding | None) -> dict[str, Any]:
-    ledger, batches, problem = Ledger(), [], None
+    ledger, batches, problem = Ledger(), list[Batch](), None
     try:
         for extraction in extractions:
             ledger.add(extraction.ledger)

@@ -12,6 +12,7 @@ from postcrunch.dialects.tables.layout import check_fields, load
 from postcrunch.errors import InputError
 from postcrunch.options.declaration import Declaration, Names, Option
 from postcrunch.options.filters import Filter, Filters, Period
+from postcrunch.sources.encodings import check_encoding
 
 MIN_MEMORY, MAX_MEMORY, MAX_CHUNK = 200_000_000, 10**15, 1 << 30
 MAX_KEPT = 100
@@ -70,6 +71,9 @@ class ReadOptions(Declaration):
     date_format: Annotated[
         str | None, Option("For unusual dates, such as '%d/%m/%Y %H:%M'.", "FORMAT")
     ] = None
+    encoding: Annotated[
+        str | None, Option("Of text that is not UTF-8 or UTF-16, such as cp1252.", "NAME")
+    ] = None
     account: Annotated[
         str | int | None, Option("Whose follower lists or archive these are.", "ID")
     ] = None
@@ -83,6 +87,8 @@ class ReadOptions(Declaration):
         check_fields(dict(self.hints.column), "posts", "--column")
         usual = (x for x in self.hints.columns if x != "-" and x not in self.keep)
         check_fields(usual, "posts", "--columns")
+        if self.encoding is not None:
+            check_encoding(self.encoding)
         if len(self.keep) > MAX_KEPT or not all(0 < len(x.strip()) <= 200 for x in self.keep):
             raise InputError(f"--keep takes up to {MAX_KEPT} names, each of 1 to 200 characters")
         if (self.account or self.relation) and not re.fullmatch("[0-9]+", str(self.account)):
@@ -94,7 +100,8 @@ class ReadOptions(Declaration):
         column = tuple(dict(self.column or {}).items())
         listed = self.columns.split(",") if isinstance(self.columns, str) else self.columns or ()
         names, given = tuple(map(str.strip, listed)), self.layout and load(self.layout)
-        return Hints(column, self.date_format, account, self.relation, (), names, given or None)
+        told = column, self.date_format, account, self.relation
+        return Hints(*told, encoding=self.encoding, columns=names, layout=given or None)
 
 
 @dataclass(frozen=True, kw_only=True)
