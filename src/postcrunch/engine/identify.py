@@ -69,8 +69,9 @@ def keys_of(head: bytes, whole: bool, layout: Json, projection: Projection) -> l
 
 def _binding(tape: Tape, dispatcher: Dispatcher, hints: Hints) -> Binding | None:
     free, doubted = dispatcher.unsettled(tape)
-    both = np.concatenate([doubted, free])
-    if len(doubted) and (found := bind_doubted(_sample_of(tape, both), hints)):
+    both = np.sort(np.concatenate([doubted, free]))
+    is_table = len(doubted) and len(both) > 0.9 * len(tape[RECORD])  # its rows are all alike
+    if is_table and (found := bind_doubted(_sample_of(tape, both), hints)):
         return found
     return bind(_sample_of(tape, free), hints) if len(free) else None
 

@@ -37,7 +37,7 @@ RUINED = r"^(\d[.,]\d+[eE]\+?\d\d|\d[eE]\+\d\d|\d{16,}\.0)$"
 TRUE_WORDS = ("true", "t", "1", "1.0", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar")
 FALSE_WORDS = ("false", "f", "0", "0.0", "no", "n", "falsch", "faux", "falso", "onwaar")
 EXACT_FLOATS = 1 << 53
-_SPACES = " \t\r\n\N{NO-BREAK SPACE}"
+SPACES = " \t\r\n\N{NO-BREAK SPACE}"
 _EXTENDED_JSON = r"""^(?:\{\s*['"]\$\w+['"]\s*:\s*)+['"]?([^'"{}]*?)['"]?(?:\s*\})+$"""
 _CALL = r"""^(?:ISODate|Timestamp|NumberLong|NumberInt|Int64|ObjectId)\(['"]?([^'"]*)['"]?.*\)$"""
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
@@ -87,7 +87,7 @@ def without(texts: pa.Array, nulls: Bools) -> pa.Array:
     return to_strings(*string_buffers(texts), is_given(texts) & ~nulls) if nulls.any() else texts
 
 
-def words(cells: pa.Array, nulls: tuple[str, ...] = (), trim: str = _SPACES) -> pa.Array:
+def words(cells: pa.Array, nulls: tuple[str, ...] = (), trim: str = SPACES) -> pa.Array:
     """Text, which is null if it is empty."""
     texts = as_text(cells)
     offsets, data = string_buffers(texts)
@@ -101,13 +101,14 @@ def words(cells: pa.Array, nulls: tuple[str, ...] = (), trim: str = _SPACES) -> 
     return without(texts, to_numpy(pc.is_in(texts, strings(nulls)))) if nulls else texts
 
 
-def handles(cells: pa.Array, nulls: tuple[str, ...] = ()) -> pa.Array:
-    return words(cells, nulls, _SPACES + "@")
+def handles(cells: pa.Array, nulls: tuple[str, ...] = (), trim: str = SPACES) -> pa.Array:
+    texts = words(cells, nulls, trim)
+    return words(pc.ascii_ltrim(texts, "@"), (), "") if pc.starts_with(texts, "@").true_count else texts
 
 
 def bare(cells: pa.Array) -> pa.Array:
     """What is meant as a number or a time: out of MongoDB's wrappers, and null if it is blank."""
-    texts = pc.utf8_trim(as_text(cells), _SPACES)
+    texts = pc.utf8_trim(as_text(cells), SPACES)
     for wrapper, last in ((_EXTENDED_JSON, "}"), (_CALL, ")")):
         if pc.ends_with(texts, last).true_count:
             texts = pc.replace_substring_regex(texts, wrapper, r"\1")
@@ -296,5 +297,5 @@ def picked(found: pa.Array, *keys: str, or_itself: bool = True) -> pa.Array:
     chosen = without(as_text(found), are_objects | (not or_itself))
     for key in keys:
         if chosen.null_count:
-            chosen = pc.coalesce(chosen, words(member(found, key)))
+            chosen = pc.coalesce(chosen, words(member(found, key), trim=""))
     return chosen

@@ -58,7 +58,9 @@ class Mender:
         """The row at `start`. Its first line ends by `limit`, past which nothing is looked at."""
         framing = self._framing
         line_end = data.find(framing.newline, start, limit) + 1 or limit
-        if not data[start:line_end].strip(framing.separator + b" \t\r\n\x1a"):
+        line = data[start:line_end].strip(b"\r\n")
+        is_whole = line and line.count(framing.separator) == framing.width - 1  # as in the kernel
+        if not is_whole and not line.strip(framing.separator + b" \t\x1a"):
             return Row(line_end)
         standard = self._parse(self._standard, data, start, limit)
         if framing.ragged and (found := standard.cells) and len(found) >= framing.width - 1:

@@ -192,7 +192,8 @@ class Fields:
         return self.plain(field, convert)
 
     def handle(self, field: str) -> Column | None:
-        return self.plain(field, lambda x: cells.handles(x, self.binding.nulls))
+        trim = "" if self.binding.is_ours else cells.SPACES
+        return self.plain(field, lambda x: cells.handles(x, self.binding.nulls, trim))
 
     def flag(self, field: str, *, unclear: bool = True) -> Column | None:
         return self.plain(field, lambda x: cells.flags(x, unclear))

@@ -183,8 +183,8 @@ class _Binder:
         named = {(x.places, x.source.pattern): x for y in reversed(sources) for x in self._named(y)}
         found = sorted(named.values(), key=lambda x: sources.index(x.source))
         found = [x for x in found if x.source.pattern or x.places[0] not in self._taken]
-        if self._layout.is_ours and (own := [x for x in found if plain(str(x)) == plain(field)]):
-            return own[:1]
+        if self._layout.is_ours and (own := [x for x in found if x.source == Source(field)]):
+            return own
         filled = [x for x in found if len(self._filled(x))]
         fitted = self._intact([x for x in filled if fitting.fits(field, self._filled(x))])
         if field.endswith("handle"):

@@ -139,11 +139,14 @@ class SheetRows:
         return Column(read, self.rows)
 
     def say(self, places: Sequence[Place], nulls: tuple[str, ...]) -> Test:
+        texts = [cell.places[0] for cell in self._header.binding.cells("text")]
+
         def compute(sheet: Sheet) -> Bools:
             found = np.full(sheet.size, any(len(x) == 1 and sheet.is_full(x[0]) for x in places))
             for place in places:
                 if not found.all():
-                    found |= cells.is_given(cells.words(sheet.at(place), nulls))
+                    trim = "" if place in texts else cells.SPACES
+                    found |= cells.is_given(cells.words(sheet.at(place), nulls, trim))
             return found
 
         return Test(compute)
