@@ -25,8 +25,8 @@ def _seen_before(hashes: Int64s, words: Int64s, out: Bytes) -> int:
     """A Bloom filter with one word for each key: never wrong about a repeat, seldom otherwise."""
     last = len(words) - 1
     for row in range(len(hashes)):
-        if row + 16 < len(hashes):
-            prefetch(words, get(hashes, row + 16) & last)
+        if row + 48 < len(hashes):
+            prefetch(words, get(hashes, row + 48) & last)
         key, bits = get(hashes, row), 0
         for shift in range(34, 64, 6):
             bits |= 1 << (shift_down(key, shift) & 63)

@@ -75,6 +75,13 @@ def _byte_mask(call: Call) -> Any:
     return builder.bitcast(builder.trunc(pairs, ir.VectorType(I8, 8)), I64)
 
 
+@lowers(primitives.is_ascii, FLAG)
+def _is_ascii(call: Call) -> Any:
+    block = call.builder.load(call.bytes_as(BLOCK, 64), align=1)
+    least = call.intrinsic("llvm.vector.reduce.smin.v64i8", I8, block)
+    return call.builder.icmp_signed(">", least, I8(0))
+
+
 def _arm_masks(call: Call) -> list[Any]:
     """Arm has no movemask, and its vector units are the scan's bottleneck.
 

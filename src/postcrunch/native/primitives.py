@@ -48,6 +48,11 @@ def byte_mask(data: Bytes, at: int, byte: int) -> int:
     raise NotImplementedError
 
 
+def is_ascii(data: Bytes, at: int) -> bool:
+    """Whether 64 bytes are all from 1 to 127."""
+    raise NotImplementedError
+
+
 def byte_set(members: bytes) -> int:
     """For `first_among`: up to eight bytes, as one constant."""
     return int.from_bytes(members.ljust(8, members[:1]), "little", signed=True)

@@ -103,7 +103,11 @@ def words(cells: pa.Array, nulls: tuple[str, ...] = (), trim: str = SPACES) -> p
 
 def handles(cells: pa.Array, nulls: tuple[str, ...] = (), trim: str = SPACES) -> pa.Array:
     texts = words(cells, nulls, trim)
-    return words(pc.ascii_ltrim(texts, "@"), (), "") if pc.starts_with(texts, "@").true_count else texts
+    return (
+        words(pc.ascii_ltrim(texts, "@"), (), "")
+        if pc.starts_with(texts, "@").true_count
+        else texts
+    )
 
 
 def bare(cells: pa.Array) -> pa.Array:

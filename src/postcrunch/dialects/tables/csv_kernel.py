@@ -11,6 +11,7 @@ from postcrunch.native.primitives import (
     byte_set,
     count_bits,
     get,
+    is_ascii,
     lowest_bit,
     out_of_line,
     prefetch,
@@ -26,11 +27,20 @@ QUOTE, SPACE, RETURN, FEED = b'" \r\n'
 SEPARATORS = ",;\t|"
 _QUOTES, _STOPS = byte_set(b'"'), byte_set(SEPARATORS.encode() + b"\r\n")
 
-# The slots of `state`: the next row's start, the rows so far, and the framing.
-AT, ROWS, SEPARATOR, NEWLINE, SPACED, WIDTH, MAX_ROW, SLOTS = range(8)
+STRIP = 8192  # bytes marked at a time, so that their rows are checked in the first-level cache
+CHECKED = 80  # from a block's start, to take in a character that it ends inside
+SPARE_ENDS = STRIP + 64  # a strip's ends are written before its rows are checked
+AHEAD = 32  # rows
 DONE, FULL, ODD = range(3)
-SPARE_ENDS = 128  # a block's ends are written before its rows are checked
-AHEAD = 8  # rows
+
+# The slots of `state`: the next row's start, the rows so far, and the framing.
+AT, ROWS, SEPARATOR, NEWLINE, SPACED, WIDTH, MAX_ROW = range(7)
+# The next block, the ends so far, what the last block carries over, and the first doubtful byte.
+BLOCK, USED, INSIDE, CLOSED, MAY_OPEN, DOUBT = range(7, 13)
+# A strip's blocks that are not ASCII; then those with line breaks, each with two masks.
+FOREIGN = 13
+BROKEN = FOREIGN + STRIP // 64 + 1
+SLOTS = BROKEN + 3 * (STRIP // 64 + 1)
 
 
 @inline
@@ -78,11 +88,12 @@ def _past_line_end(data: Bytes, at: int, newline: int) -> int:
 
 
 @helper
-def _first_misplaced(data: Bytes, at: int, suspects: int, newline: int) -> int:
-    """The bit of the first of these bytes that is not the end of a line, or 0."""
+def _misplaced(data: Bytes, at: int, suspects: int, newline: int) -> int:
+    """The first of these bytes that is not the end of a line, or else the end of the data."""
+    out_of_line()
     while suspects and _past_line_end(data, at + lowest_bit(suspects), newline):
         suspects &= wrapping_sub(suspects, 1)
-    return suspects & wrapping_sub(0, suspects)
+    return at + lowest_bit(suspects) if suspects else len(data)
 
 
 @inline
@@ -105,58 +116,109 @@ def _masks(quotes: int, stops: int, spacers: int, inside: int, may_open: int) ->
         quotes ^= strays & wrapping_sub(0, strays)
 
 
+@inline
+def _is_no_text(data: Bytes, at: int) -> bool:
+    """Whether a block may have a NUL, or bytes that are no UTF-8. LLVM makes vector code of this."""
+    found, seen = np.uint8(0), data[at - 3 :]
+    for index in range(CHECKED):
+        byte, last = seen[index + 3], seen[index + 2]
+        follows = (last >= 0xC0) | (seen[index + 1] >= 0xE0) | (seen[index] >= 0xF0)
+        is_bad = (follows != (np.int8(byte) < -0x40)) | (np.uint8(byte - 1) >= 0xF3)
+        is_bad |= np.uint8(byte & 0xFE) == 0xC0
+        is_bad |= (last == 0xF0) & (byte < 0x90)
+        is_bad |= last == (np.uint8(0xE0) if byte < 0xA0 else np.uint8(0xED))
+        found = np.uint8(found | is_bad)
+    return found != 0
+
+
 @helper
-def _split(data: Bytes, stop: int, state: Int64s, starts: Int32s, ends: Int32s) -> int:
-    """Rows that follow one another. Returns DONE at one that it leaves to its caller."""
+def _mark_strip(data: Bytes, state: Int64s, ends: Int32s) -> int:
+    """List the next strip's cells, and its blocks with line breaks. Returns their last slot.
+
+    The loop has no branch to mispredict, which would throw away the vector work in flight.
+    """
     out_of_line()
-    separator, newline, width = get(state, SEPARATOR), get(state, NEWLINE), get(state, WIDTH)
-    spaced, longest = -get(state, SPACED), get(state, MAX_ROW)
-    at = start = get(state, AT)
-    row = get(state, ROWS)
-    used, inside, closed, may_open = row * width, 0, 0, 1 | 2 & spaced
-    first_break = last_break = -1
-    while at + 64 <= len(data) and used <= (row + 1) * width and at - start < longest:
+    separator, newline, spaced = get(state, SEPARATOR), get(state, NEWLINE), -get(state, SPACED)
+    at, used, inside = get(state, BLOCK), get(state, USED), get(state, INSIDE)
+    closed, may_open = get(state, CLOSED), get(state, MAY_OPEN)
+    last, broken, foreign = min(at + STRIP - 64, len(data) - CHECKED), BROKEN, FOREIGN
+    while at <= last:
         prefetch(data, at + 2048)
         feeds, separators = byte_mask(data, at, newline), byte_mask(data, at, separator)
+        quotes, is_foreign = byte_mask(data, at, QUOTE), not is_ascii(data, at)
         stops, spacers = feeds | separators, separators & spaced
-        quotes, text = _masks(byte_mask(data, at, QUOTE), stops, spacers, inside, may_open)
+        quotes, text = _masks(quotes, stops, spacers, inside, may_open)
         bounds, closing = stops & ~text, quotes & ~text
-        suspects, misplaced = (closing << 1 | closed) & ~(bounds | quotes), 0
+        suspects = (closing << 1 | closed) & ~(bounds | quotes)
         if rarely(suspects != 0):
-            misplaced = _first_misplaced(data, at, suspects, newline)
-            feeds &= wrapping_sub(misplaced, 1)
-        count, left = count_bits(bounds), _list_four(ends, used, at, bounds)
-        left, listed = _list_four(ends, used + 4, at, left), 8
+            put(state, DOUBT, min(get(state, DOUBT), _misplaced(data, at, suspects, newline)))
+        left, listed = _list_four(ends, used + 4, at, _list_four(ends, used, at, bounds)), 8
         while rarely(left != 0):
             left, listed = _list_four(ends, used + listed, at, left), listed + 4
-        while feeds:
-            end, rest = at + lowest_bit(feeds), wrapping_sub(feeds, 1)
-            if shift_down(text, end - at) & 1:
-                first_break, last_break = end if first_break < start else first_break, end
-            else:
-                cells = used + count_bits(bounds & (feeds ^ rest))
-                if rarely(cells != (row + 1) * width or end - start >= longest or end - start < 3):
-                    if cells != (row + 1) * width or end - start >= longest:
-                        return ODD
-                    if _past_line_end(data, start, newline):
-                        return ODD
+        put(state, broken, at)
+        put(state, broken + 1, feeds)
+        put(state, broken + 2, text)
+        put(state, foreign, at)
+        broken, foreign = broken + 3 * (feeds != 0), foreign + is_foreign
+        inside, closed = text >> 63, shift_down(closing, 63)
+        may_open = shift_down(bounds | closing, 63) | shift_down(spacers & ~text, 62)
+        at, used = at + 64, used + count_bits(bounds)
+    for slot in range(FOREIGN, foreign):
+        if rarely(get(state, slot) < 3 or _is_no_text(data, get(state, slot))):
+            put(state, DOUBT, min(get(state, DOUBT), get(state, slot)))
+    put(state, BLOCK, at)
+    put(state, USED, used)
+    put(state, INSIDE, inside)
+    put(state, CLOSED, closed)
+    put(state, MAY_OPEN, may_open)
+    return broken
+
+
+@inline
+def _is_row(data: Bytes, start: int, end: int, cells: int, state: Int64s, ends: Int32s) -> bool:
+    """Whether the line break at `end` closes the last of so many cells, and of a sound row."""
+    if cells > get(state, USED) or get(ends, cells - 1) != end:
+        return False
+    if rarely(end - start < 3) and _past_line_end(data, start, get(state, NEWLINE)):
+        return False
+    return end < get(state, DOUBT) and end - start < get(state, MAX_ROW)
+
+
+@inline
+def _split(data: Bytes, stop: int, state: Int64s, starts: Int32s, ends: Int32s) -> None:
+    """Rows that follow one another, up to the first that is blank or odd."""
+    start, row, width = get(state, AT), get(state, ROWS), get(state, WIDTH)
+    put(state, BLOCK, start)
+    put(state, USED, row * width)
+    put(state, INSIDE, 0)
+    put(state, CLOSED, 0)
+    put(state, MAY_OPEN, 1 | 2 * get(state, SPACED))
+    put(state, DOUBT, len(data))
+    first_break = last_break = -1
+    while get(state, BLOCK) <= min(
+        len(data) - CHECKED, get(state, DOUBT), start + get(state, MAX_ROW)
+    ):
+        if get(state, USED) > (row + 1) * width:
+            return
+        for slot in range(BROKEN, _mark_strip(data, state, ends), 3):
+            at, feeds = get(state, slot), get(state, slot + 1)
+            while feeds:
+                end, feeds = at + lowest_bit(feeds), feeds & wrapping_sub(feeds, 1)
+                if shift_down(get(state, slot + 2), end - at) & 1:
+                    first_break, last_break = end if first_break < start else first_break, end
+                    continue
+                if rarely(not _is_row(data, start, end, (row + 1) * width, state, ends)):
+                    return
                 if first_break >= start and _may_swallow(
-                    data, start, ends[cells - width : cells], first_break, last_break, state
+                    data, start, ends[row * width :][:width], first_break, last_break, state
                 ):
-                    return ODD
+                    return
                 put(starts, row, start)
                 row, start = row + 1, end + 1
                 put(state, ROWS, row)
                 put(state, AT, start)
                 if rarely(start >= stop or row == len(starts)):
-                    return DONE
-            feeds &= rest
-        if rarely(misplaced != 0):
-            return ODD
-        inside, closed = text >> 63, shift_down(closing, 63)
-        may_open = shift_down(bounds | closing, 63) | shift_down(spacers & ~text, 62)
-        at, used = at + 64, used + count
-    return ODD
+                    return
 
 
 @kernel
@@ -166,10 +228,10 @@ def split_rows(data: Bytes, stop: int, state: Int64s, starts: Int32s, ends: Int3
         if get(state, ROWS) == len(starts):
             return FULL
         at = get(state, AT)
-        past = _past_line_end(data, at, get(state, NEWLINE))
-        if past:
-            put(state, AT, past)
-        elif _split(data, stop, state, starts, ends) == ODD and get(state, AT) == at:
+        put(state, AT, max(at, _past_line_end(data, at, get(state, NEWLINE))))
+        if get(state, AT) == at:
+            _split(data, stop, state, starts, ends)
+        if get(state, AT) == at:
             return ODD
     return DONE
 
@@ -231,34 +293,3 @@ def copy_cells(
             used = append(source, start, end, out, used)
         put(offsets, row + 1, used)
     return used
-
-
-@inline
-def _is_suspect(data: Bytes, start: int, end: int) -> bool:
-    """Whether there may be a NUL, or bytes that are no UTF-8. LLVM makes vector code of this."""
-    found = np.uint8(0)
-    for index in range(np.uint64(max(start, 3)), np.uint64(end)):
-        byte, last = data[index], data[index - np.uint64(1)]
-        follows = (last >= 0xC0) | (data[index - np.uint64(2)] >= 0xE0)
-        follows |= data[index - np.uint64(3)] >= 0xF0
-        is_bad = (follows != (np.int8(byte) < -0x40)) | (np.uint8(byte - 1) >= 0xF3)
-        is_bad |= np.uint8(byte & 0xFE) == 0xC0
-        is_bad |= (last == 0xF0) & (byte < 0x90)
-        is_bad |= last == (np.uint8(0xE0) if byte < 0xA0 else np.uint8(0xED))
-        found = np.uint8(found | is_bad)
-    return found != 0
-
-
-@kernel
-def find_suspects(data: Bytes, starts: Int32s, end: int, out: Int32s) -> int:
-    """The rows that may not be text, of rows that follow one another up to `end`."""
-    count = 0
-    for first in range(0, len(starts), 256):
-        last = min(first + 256, len(starts))
-        stop = get(starts, last) if last < len(starts) else end
-        if get(starts, first) < 3 or _is_suspect(data, get(starts, first), stop):
-            for row in range(first, last):
-                put(out, count, row)
-                stop = get(starts, row + 1) if row + 1 < len(starts) else end
-                count += get(starts, row) < 3 or _is_suspect(data, get(starts, row), stop)
-    return count

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.dialects.tables import csv_kernel
-from postcrunch.dialects.tables.csv_kernel import AT, ODD, ROWS, SPARE_ENDS
+from postcrunch.dialects.tables.csv_kernel import AT, ODD, ROWS, SPARE_ENDS, split_rows
 from postcrunch.dialects.tables.csv_mending import Framing, Mender, Row
 from postcrunch.dialects.tables.sheet import Sheet
 from postcrunch.errors import NOT_UTF8
@@ -107,7 +107,7 @@ class Splitter:
         lines = np.flatnonzero(data[:NEAR_BYTES] == ord(self._framing.newline)) + 1
         for start in lines[:GUESSED_LINES].tolist():
             state[AT], state[ROWS] = start, 0
-            if csv_kernel.split_rows(data, len(data), state, *room) != ODD:
+            if split_rows(data, len(data), state, *room) != ODD:
                 return after - 1 + start
             if state[ROWS] and len(data) - state[AT] < NEAR_BYTES:  # the file's last row
                 return after - 1 + start
@@ -130,40 +130,26 @@ class Splitter:
 
     def _batch(self, data: Bytes, base: int, stop: int) -> Batch:
         state, width = self.state, self._framing.width
-        most = min(SHEET_CELLS // width + 1, SHEET_ROWS, stop - int(state[AT]))
-        starts, ends = self._room(most)
+        starts, ends = self._room(min(SHEET_CELLS // width + 1, SHEET_ROWS, stop - int(state[AT])))
         mended, origins, faults, state[ROWS] = bytearray(), dict[int, int](), list[Fault](), 0
-        while (
-            len(faults) < SHEET_ROWS
-            and csv_kernel.split_rows(data, stop, state, starts, ends) == ODD
-        ):
+        while len(faults) < SHEET_ROWS and split_rows(data, stop, state, starts, ends) == ODD:
             start, row = int(state[AT]), int(state[ROWS])
-            found = self._mend(data, start)
-            if found.cause:
-                faults.append(Fault(base + start, found.cause, data[start : found.end].tobytes()))
-            state[AT] = (
-                found.end if found.end <= len(data) else self._line_end(base + len(data)) - base
-            )
-            if found.cells:
+            end, found, cause = self._mend(data, start)
+            state[AT] = end if end <= len(data) else self._line_end(base + len(data)) - base
+            if cause := cause or self._bad_bytes(found):
+                raw = data[start : min(end, start + MAX_ROW_BYTES)].tobytes()
+                faults.append(Fault(base + start, cause, raw))
+            elif found:
                 starts[row], origins[row], state[ROWS] = start, len(data) + len(mended), row + 1
-                for index, cell in enumerate(found.cells, row * width):
+                for index, cell in enumerate(found, row * width):
                     mended += b"" if cell is None else b'"' + cell.replace(b'"', b'""') + b'"'
                     ends[index] = len(data) + len(mended)
                     mended += b","
-        count, end = int(state[ROWS]), int(state[AT])
-        starts, suspects = starts[:count], pooled(count + 1, np.int32)
-        suspects = suspects[: csv_kernel.find_suspects(data, starts, min(end, len(data)), suspects)]
+        starts, ends = starts[: state[ROWS]], ends[: state[ROWS] * width]
         offsets = starts + np.int64(base)
         starts[list(origins)] = list(origins.values())
-        cells = Cells(data, np.frombuffer(mended, np.uint8), starts, ends[: count * width], state)
-        if causes := self._bad_bytes(cells, suspects):
-            for row, cause in causes.items():
-                start = int(offsets[row]) - base
-                raw = data[start : self._mend(data, start).end].tobytes()
-                faults.append(Fault(base + start, cause, raw))
-            sound = np.delete(np.arange(count), list(causes))
-            cells, offsets = cells.rows(sound), offsets[sound]
-        return Batch(cells, offsets, sorted(faults), base + end)
+        cells = Cells(data, np.frombuffer(mended, np.uint8), starts, ends, state)
+        return Batch(cells, offsets, faults, base + int(state[AT]))
 
     def _mend(self, data: Bytes, start: int) -> Row:
         """The row at which the kernel stopped. One that is too long ends past the data."""
@@ -189,14 +175,11 @@ class Splitter:
             at += len(ahead)
         return at
 
-    def _bad_bytes(self, cells: Cells, suspects: Int32s) -> dict[int, str]:
-        causes: dict[int, str] = {}
-        for column in sorted(self._checked) if len(suspects) else ():
-            found = cells.rows(suspects).column(column).view(pa.binary()).to_pylist()
-            for row, cell in zip(suspects.tolist(), found, strict=True):
-                try:
-                    if cell and "\0" in cell.decode() and column in self._keys:
-                        causes[row] = "an id or a handle holds a NUL byte"
-                except UnicodeDecodeError:
-                    causes[row] = NOT_UTF8
-        return causes
+    def _bad_bytes(self, cells: list[bytes | None] | None) -> str:
+        for column in self._checked if cells else ():
+            try:
+                if cells and "\0" in (cells[column] or b"").decode() and column in self._keys:
+                    return "an id or a handle holds a NUL byte"
+            except UnicodeDecodeError:
+                return NOT_UTF8
+        return ""
