@@ -36,6 +36,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--runs", type=int, default=3, metavar="N", help="default: 3")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
     add("--inflate", type=full_path, metavar="PATH", help="a script that takes SHAPE GB OUT")
+    add("--table", type=full_path, metavar="FILE", help="a CSV with the generated one's columns")
+    add("--capture", type=full_path, metavar="FILE", help="of Zeeschuimer's, to repeat")
     add("--gazetteer", type=full_path, metavar="FILE", help="default: the generated one")
     add("--grid", type=full_path, metavar="FILE", help="of rectangles; default: the generated one")
     add("--cap-gigabytes", type=float, default=memory, metavar="N", help="default: 60%% of free")
@@ -57,7 +59,8 @@ def main() -> int:
     print(table.HEADER, flush=True)
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=args.data) as folder:
         scratch = Path(folder)
-        inputs = Inputs(args.data, scratch, args.gigabytes, args.inflate, args.gazetteer, args.grid)
+        given = args.inflate, args.gazetteer, args.grid, args.table, args.capture
+        inputs = Inputs(args.data, scratch, args.gigabytes, *given)
         for name in names:
             print(name, file=sys.stderr)
             race, target = CASES[name]

@@ -77,3 +77,17 @@ def stored_posts(folder: Path) -> Answer:
     return unordered(
         row for row in _csv_rows(folder / "checksums", "position", "checksum") if row[1]
     )
+
+
+def copied_rows(shape: str, files: str) -> Reader:
+    """A table's rows, in a store or in a plain copy."""
+
+    def read(folder: Path) -> Answer:
+        module = "benchmarks.peers.with_duckdb_table"
+        command = [sys.executable, "-m", module, "checksum", shape, str(folder / files)]
+        with (folder / "checksum").open("wb") as out:
+            subprocess.run(command, stdout=out, env=environment(), check=True)
+        ((posts, checksum),) = _csv_rows(folder / "checksum", "posts", "checksum")
+        return Answer(int(posts), int(checksum or 0))
+
+    return read

@@ -18,6 +18,7 @@ class Case(NamedTuple):
 
 ODD_SHAPES = ("reordered", "escaped", "japanese", "files", "minified")
 ODD_SHAPES += ("duplicates", "damaged", "distinct")
+ON_TABLE, TABLE_TARGET = ("authors", "tags", "timeline"), faster(1.5, within_gigabytes=1.5)
 ON_STORE = ("authors", "tags", "places", "grid", "timeline")
 ANALYSES = ("summary", "posts", "accounts", "edges", "authors", "tags", "languages", "timeline")
 ANALYSES += ("places", "travellers", "grid", "links", "related")
@@ -39,6 +40,18 @@ CASES = {
     "authors-gzip": Case(
         partial(odd_shape, name="gzip", most_gigabytes=FORMAT_GIGABYTES), faster(1.5)
     ),
+    "authors-captures": Case(races.captures, faster(1.5)),
+    **{
+        f"table-{x}": Case(partial(races.ask_table, question=x, shape="csv"), TABLE_TARGET)
+        for x in ON_TABLE
+    },
+    **{
+        f"parquet-{x}": Case(
+            partial(races.ask_table, question=x, shape="parquet"), costs_at_most(1.25)
+        )
+        for x in ON_TABLE
+    },
+    "table-ingest": Case(races.ingest_table, faster(1)),
     "csv-pages": Case(races.posts_csv, faster(100)),
     "flatten-lines": Case(races.flatten, faster(5)),
     "ingest-lines": Case(partial(races.ingest, shape="lines"), faster(2)),

@@ -13,17 +13,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmarks.measure import Command, Failure, environment
-from benchmarks.peers.job import read_boxes
+from benchmarks.peers.job import COPY, read_boxes
 
 PROGRAMS = Path(sys.executable).parent
 POSTCRUNCH = PROGRAMS / "postcrunch"
-INFLATED = ("pretty", "lines", "rows", "pages", "bookmarks")
+INFLATED = ("pretty", "lines", "rows", "pages", "bookmarks", "table")
+GROW = (sys.executable, "-m", "benchmarks.grow")
 FINE_CELLS = 10_000
 
 
-def make(path: Path, *command: str | Path) -> None:
+def make(path: Path, *command: str | Path, folder: Path | None = None) -> None:
     print(f"  making {path.name}", file=sys.stderr)
-    if subprocess.run(command, stdout=subprocess.DEVNULL, env=environment()).returncode:
+    if subprocess.run(command, stdout=subprocess.DEVNULL, cwd=folder, env=environment()).returncode:
         raise Failure(f"{path.name} could not be made")
     if path.is_file():  # one that was just written is taken to be growing, and is not mapped
         os.utime(path, (0, time.time() - 60))
@@ -42,19 +43,38 @@ class Inputs:
     inflate: Path | None = None
     given_gazetteer: Path | None = None
     given_grid: Path | None = None
+    given_table: Path | None = None
+    capture: Path | None = None
     _derived: list[Path] = field(default_factory=list)
 
     def dump(self, shape: str, most_gigabytes: float = math.inf) -> Path:
         size = min(self.gigabytes, most_gigabytes)
-        path = self.data / f"{shape}-{size:g}.json"
+        path = self.data / f"{shape}-{size:g}.{'csv' if shape == 'table' else 'json'}"
         if not path.exists():
             partial = path.with_suffix(".partial")
-            command: Command = [POSTCRUNCH, "generate", "--shape", shape]
-            command = [*command, "--size", str(round(size * 1e9)), "--out"]
-            if self.inflate and shape in INFLATED:
-                command = [sys.executable, self.inflate, shape, str(size)]
-            make(path, *command, partial)
+            make(partial, *self._writer(shape, size), partial)
             partial.rename(path)
+        return path
+
+    def _writer(self, shape: str, size: float) -> Command:
+        """The command that makes a dump, but for the file to write."""
+        if self.inflate and shape in INFLATED:
+            return [sys.executable, self.inflate, shape, str(size)]
+        if shape == "table":
+            return [*GROW, shape, str(size)]
+        if shape == "captures" and self.capture:
+            return [*GROW, shape, self.capture, str(size)]
+        return [POSTCRUNCH, "generate", "--shape", shape, "--size", str(round(size * 1e9)), "--out"]
+
+    @property
+    def table(self) -> Path:
+        return self.given_table or self.dump("table")
+
+    @functools.cached_property
+    def parquet(self) -> Path:
+        """The table's rows, as DuckDB writes them."""
+        path, module = self.scratch / COPY, "benchmarks.peers.with_duckdb_table"
+        make(path, sys.executable, "-m", module, "copy", "csv", self.table, folder=self.scratch)
         return path
 
     def derived(self, name: str, most_gigabytes: float = math.inf) -> Path:

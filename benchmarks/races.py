@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks import answers
 from benchmarks.answers import Reader, columns
 from benchmarks.inputs import POSTCRUNCH, PROGRAMS, Inputs, has_command
-from benchmarks.peers.job import FIELDS, RELATED_TAGS
+from benchmarks.peers.job import COPY, FIELDS, RELATED_TAGS
 from benchmarks.race import Entrant, Race
 
 ENGINES = ("duckdb", "msgspec", "chdb", "polars")
@@ -76,6 +76,25 @@ def odd_shape(inputs: Inputs, name: str, most_gigabytes: float = math.inf) -> Ra
     source = inputs.derived(name, most_gigabytes)
     peers = engines(inputs, "authors", name if name in FIELDS else "lines", source)
     return Race(source, asking(inputs, "authors", source), peers)
+
+
+def captures(inputs: Inputs) -> Race:
+    source = inputs.dump("captures")
+    typed = peer("msgspec", COMPARED["authors"], "authors", "captures", source)
+    return Race(source, asking(inputs, "authors", source), [typed])
+
+
+def ask_table(inputs: Inputs, question: str, shape: str) -> Race:
+    source = inputs.table if shape == "csv" else inputs.parquet
+    names = ("duckdb_table", "polars_table") if shape == "csv" else ("duckdb_table",)
+    peers = [peer(name, COMPARED[question], question, shape, source) for name in names]
+    return Race(source, asking(inputs, question, source), peers)
+
+
+def ingest_table(inputs: Inputs) -> Race:
+    source, stored = inputs.table, answers.copied_rows("store", "store/posts/*.parquet")
+    copy = peer("duckdb_table", answers.copied_rows("parquet", COPY), "copy", "csv", source)
+    return Race(source, replace(ingesting(source), answer=stored), [copy])
 
 
 def report(inputs: Inputs) -> Race:

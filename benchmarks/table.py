@@ -1,5 +1,6 @@
 """Targets, and results as a Markdown table."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any, NamedTuple
@@ -17,10 +18,12 @@ class Target(NamedTuple):
     text: str = ""
     ratio: float = 0  # the least that the fastest peer's time over ours may be
     seconds: float = 0  # or the most that ours may be
+    peak_bytes: float = math.inf
 
 
-def faster(times: float) -> Target:
-    return Target(f"{times:g}x", ratio=times)
+def faster(times: float, within_gigabytes: float = math.inf) -> Target:
+    memory = f", under {within_gigabytes:g} GB" if within_gigabytes < math.inf else ""
+    return Target(f"{times:g}x{memory}", ratio=times, peak_bytes=within_gigabytes * 1e9)
 
 
 def costs_at_most(times: float) -> Target:
@@ -42,6 +45,8 @@ def is_met(target: Target, result: Result) -> bool | None:
     ratio = ratio_of(result)
     if ratio is None or not result.ours or not target.text:
         return None
+    if result.ours.peak_bytes >= target.peak_bytes:
+        return False
     return result.ours.seconds < target.seconds if target.seconds else ratio >= target.ratio
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,6 +41,10 @@ FIELDS: dict[str, Fields] = {
     "rows": {name: (kind, [f"doc.{x}" for x in paths]) for name, (kind, paths) in V1.items()},
     "pretty": {"id": (Digits, ["_id"]), "author": (Digits, ["data.author_id"])},
     "pages": {"id": (Digits, ["id"]), "author": (Digits, ["author_id"])},  # in each item of `data`
+    "captures": {
+        "id": (Digits, ["data.rest_id"]),
+        "author": (Digits, ["data.legacy.user_id_str"]),
+    },
     "mastodon": {"id": (str, ["uri"]), "author": (str, ["account.url"])},
     "jetstream": {
         "id": (str, ["commit.rkey"]),  # unique only with the other two
@@ -47,6 +52,15 @@ FIELDS: dict[str, Fields] = {
         "collection": (str, ["commit.collection"]),
     },
 }
+TABLE_COLUMNS: dict[str, type] = {
+    "tweet_id": int,
+    "created_at": datetime,
+    "author_id": int,
+    **dict.fromkeys(("username", "text", "lang", "hashtags"), str),
+    **dict.fromkeys(("like_count", "retweet_count"), int),
+    **dict.fromkeys(("source", "user_description"), str),
+}
+COPY = "copy.parquet"  # of a table, in the folder that its peer runs in
 NEEDS = {
     "authors": ("id", "author", "collection"),
     "tags": ("id", "tags"),

@@ -53,6 +53,15 @@ def posts(job: Job) -> str:
     return f"(from (select {columns} from {records(job, job.schema)}) where {wanted})"
 
 
+def leaders(posts: str) -> str:
+    return f"""
+        with counts as materialized (
+            select author as author_id, count(*) as posts from {posts} group by all)
+        from counts where posts >= (
+            select min(posts) from (from counts order by posts desc limit {TOP}))
+        order by posts desc, author_id"""
+
+
 def counting(job: Job) -> str:
     if job.shape == "store":  # each post is there once, with its tags folded and its time parsed
         source = f"""(select *, author_id as author, [lon, lat] as point
@@ -62,13 +71,7 @@ def counting(job: Job) -> str:
         source, once, tags = posts(job), "distinct", "[lower(tag.text) for tag in tags]"
         day, date = "created_at[5:11] || created_at[-4:]", "strptime(day, '%b %d %Y')::date"
     if job.question == "authors":
-        return f"""
-            with counts as materialized (
-                select author as author_id, count(*) as posts from (select {once} * from {source})
-                group by all)
-            from counts where posts >= (
-                select min(posts) from (from counts order by posts desc limit {TOP}))
-            order by posts desc, author_id"""
+        return leaders(f"(select {once} * from {source})")
     if job.question == "timeline":
         return f"""
             select {date} as period, posts from (
@@ -119,16 +122,17 @@ def related(job: Job) -> str:
         order by a.code, key"""
 
 
-def connect() -> duckdb.DuckDBPyConnection:
+def connect(pushes_filters: bool = False) -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(config={"threads": CORES, "preserve_insertion_order": False})
     database.execute("set enable_progress_bar = false")
-    # Pushed down, a filter parses the JSON again for each mention of a column.
-    database.execute("set disabled_optimizers = 'filter_pushdown'")
+    if not pushes_filters:  # a pushed filter parses JSON again for each mention of a column
+        database.execute("set disabled_optimizers = 'filter_pushdown'")
     return database
 
 
-def print_csv(query: str) -> None:
-    connect().execute(f"copy ({query}) to '/dev/stdout' (format csv, use_tmp_file false)")
+def print_csv(query: str, database: duckdb.DuckDBPyConnection | None = None) -> None:
+    database = database or connect()
+    database.execute(f"copy ({query}) to '/dev/stdout' (format csv, use_tmp_file false)")
 
 
 if __name__ == "__main__":

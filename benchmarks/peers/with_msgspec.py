@@ -117,6 +117,8 @@ def columns_of(job: Job, records: Records) -> Columns:
     if job.shape == "pages":
         posts = [post for page in records for post in page.data]
         return [x.id for x in posts], [x.author_id for x in posts]
+    if job.shape == "captures":
+        return [x.data.rest_id for x in records], [x.data.legacy.user_id_str for x in records]
     if job.shape == "mastodon":
         return [hash(x.uri) for x in records], [x.account.url for x in records]
     if job.shape == "jetstream":

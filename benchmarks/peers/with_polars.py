@@ -49,15 +49,18 @@ def ranked(counts: pl.LazyFrame, key: str) -> pl.LazyFrame:
     return counts.sort("posts", key, descending=[True, False])
 
 
+def leaders(posts: pl.LazyFrame) -> pl.LazyFrame:
+    counts = counted(posts, "author_id")
+    return ranked(counts.filter(pl.col("posts") >= pl.col("posts").top_k(TOP).min()), "author_id")
+
+
 def query(job: Job) -> pl.LazyFrame:
     columns = {name: pl.coalesce(map(at, paths)) for name, (_, paths) in job.fields.items()}
     wanted = pl.col("collection").is_in(POSTED) if job.shape == "jetstream" else pl.lit(True)
     posts = records(job).select(**columns).filter(wanted)
     tags = pl.col("tags").list.eval(pl.element().struct.field("text").str.to_lowercase())
     if job.question == "authors":
-        counts = counted(posts.rename({"author": "author_id"}), "author_id")
-        leaders = counts.filter(pl.col("posts") >= pl.col("posts").top_k(TOP).min())
-        return ranked(leaders, "author_id")
+        return leaders(posts.rename({"author": "author_id"}))
     if job.question == "timeline":
         time = pl.col("created_at").str
         counts = counted(posts.select("id", period=time.slice(4, 7) + time.tail(4)), "period")

@@ -5,7 +5,7 @@ import click
 
 from postcrunch.cli import flags
 
-SHAPES = ("pretty", "lines", "rows", "pages", "mastodon", "jetstream", "bookmarks")
+SHAPES = ("pretty", "lines", "rows", "pages", "captures", "mastodon", "jetstream", "bookmarks")
 
 
 @click.command()

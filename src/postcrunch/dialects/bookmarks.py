@@ -30,22 +30,35 @@ def _lines(title: pa.Array, note: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(both)
 
 
+def _is_revived_export(record: Path) -> Test:
+    """Delicious's of 2021, whose keys are too usual to tell it but all together."""
+    return record.has("others") & record.has("url") & record.has("created") & record.has("private")
+
+
 def claims(record: Path, _: Hints) -> Test:
     pinboard = record.has("href") & record.has("time", "tags", "description", "shared")
     feed = record.has("u") & record.has("t", "dt")
-    return pinboard | feed | (record.has("link") & record.has("updated") & record.has("tags"))
+    entry = record.has("link") & record.has("updated") & record.has("tags")
+    return pinboard | feed | entry | _is_revived_export(record)
 
 
 def tables(mark: Path, _: Hints) -> Iterator[Reading]:
-    url, title = mark.any("href", "u", "link").text(), mark.any("description", "d", "title").text()
-    owner, time = mark.any("a", "author", "user").text(), mark.any("time", "dt", "updated").time()
+    revived = mark.where(_is_revived_export(mark))
+    older = mark.where(~revived.exists())
+    url = (revived["url"] | older.any("href", "u", "link")).text()
+    title = (revived["title"] | older.any("description", "d", "title")).text()
+    note = (revived["description"] | older.any("extended", "n")).text()
+    owner = (revived["owner"] | older.any("a", "author", "user")).text()
+    time = (revived["created"] | older.any("time", "dt", "updated")).time()
     tags = mark.any("tags", "tag", "t")
     spaced, terms = tags.begins('"'), tags.items()
     termed = terms.first(terms["term"]).exists()
     lists = values.listed(tags.where(~spaced & ~termed)), terms.collect(terms["term"].text())
     split = apply(pc.ascii_split_whitespace, tags.where(spaced).text())
     # Only public bookmarks are in a feed. An export says which are.
-    shared = mark["shared"].equals("yes") | mark["shared"].begins("true") | ~mark.has("href")
+    shared = older["shared"].equals("yes") | older["shared"].begins("true")
+    shared |= older.exists() & ~older.has("href")
+    shared |= values.any_of(*map(revived["private"].begins, ('"0"', "0", "false")))
     yield posts(
         PLATFORM,
         mark,
@@ -53,11 +66,11 @@ def tables(mark: Path, _: Hints) -> Iterator[Reading]:
         created_at=time,
         kind=values.constant(mark, "bookmark"),
         author_handle=owner,
-        text=apply(_lines, title, mark.any("extended", "n").text()),
+        text=apply(_lines, title, note),
         tags=apply(_shown, values.either(split, *lists)),
         links=values.single(struct(url=url, title=title)),
         public=values.truth(shared),
     )
 
 
-DIALECT = Dialect(claims, tables, rank=50, sure_keys=("shared",))
+DIALECT = Dialect(claims, tables, rank=50, sure_keys=("shared", "others"))

@@ -11,6 +11,7 @@ from postcrunch.native.arrays import list_offsets, string, to_arrow, to_lists, t
 from postcrunch.scan import Column, Path, Test, apply
 
 PLATFORM = "twitter"
+RETWEET = r"^RT @(?P<x>\w+):"
 STATUS_URL = (
     r"(?i)^https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/(?:\w+|i/web)/status(?:es)?/(?P<id>\d+)"
     r"(?:/(?P<medium>photo|video)/\d)?"
@@ -28,7 +29,11 @@ def permalink(handle: Column, id: Column) -> Column:
 
 
 def retweeted_handle(text: Path) -> Column:
-    return values.matched(text.text(), r"^RT @(?P<x>\w+):")
+    return values.matched(text.text(), RETWEET)
+
+
+def is_typed_retweet(text: Path) -> Test:
+    return values.contains(text.where(text.begins('"RT ')).text(), RETWEET)
 
 
 def version_table(history: Path) -> Table:

@@ -1,5 +1,6 @@
 """Twitter API v1 and v1.1: tweets, the 2009 search form, users, follower pages and notices."""
 
+import functools
 from collections.abc import Iterator
 
 from postcrunch.dialects import media, tweets, values
@@ -20,7 +21,7 @@ from postcrunch.dialects.tweets import PLATFORM, exact_id
 from postcrunch.scan import Column, Path, Test, apply, struct
 from postcrunch.text import markup
 
-COLLECTED = "timestamp_collected"  # Zeeschuimer's, which is put on what a capture holds
+COLLECTED = "timestamp_collected"  # Zeeschuimer's
 NOTICES = (
     *("delete", "limit", "status_withheld", "disconnect", "warning"),
     *("direct_message", "search_metadata"),
@@ -59,72 +60,137 @@ def client(source: Path) -> Column:
     return source.once_each(lambda x: apply(markup.strip_tags, values.plain(x)))
 
 
-def user_table(user: Path, seen_at: Value) -> Table:
+class Form:
+    """Where API v1.1 has the parts of a tweet or user that X's other formats have moved."""
+
+    def fields(self, tweet: Path) -> Path:
+        """The object that holds all the other parts."""
+        return tweet
+
+    def id(self, tweet: Path) -> Path:
+        return tweet.any("id_str", "id")
+
+    def author(self, tweet: Path) -> Path:
+        return tweet["user"]
+
+    def named_author_id(self, tweet: Path) -> Path:
+        """For a tweet that holds no profile."""
+        return tweet.any("from_user_id_str", "from_user_id")
+
+    def original(self, tweet: Path) -> Path:
+        return tweet["retweeted_status"]
+
+    def original_id(self, tweet: Path) -> Path:
+        return self.id(self.original(tweet))
+
+    def quoted(self, tweet: Path) -> Path:
+        return tweet["quoted_status"]
+
+    def escaped_text(self, tweet: Path) -> Column:
+        return (tweet["extended_tweet.full_text"] | tweet.any("full_text", "text")).text()
+
+    def long_entities(self, tweet: Path) -> Path:
+        return tweet["extended_tweet.entities"]
+
+    def source(self, tweet: Path) -> Path:
+        return tweet["source"]
+
+    def views(self, tweet: Path) -> Path:
+        return tweet["ext_views.count"]
+
+    def community(self, tweet: Path) -> Path:
+        return tweet.any("community_id_str", "community_id")
+
+    def history(self, tweet: Path) -> Path:
+        return tweet["edit_history.edit_tweet_ids"]
+
+    def is_early(self, tweet: Path) -> Test:
+        """From before `retweeted_status`, or from the search API that never had it."""
+        return tweet.has("from_user") | ~tweet.has("id_str", "entities")
+
+    def user_id(self, user: Path) -> Path:
+        return user.any("id_str", "id")
+
+    def profile(self, user: Path, key: str) -> Path:
+        return user[key]
+
+
+V1 = Form()
+
+
+def user_table(user: Path, seen_at: Value, form: Form = V1) -> Table:
+    profile = functools.partial(form.profile, user)
     return accounts(
         PLATFORM,
         user,
-        id=exact_id(user),
+        id=form.user_id(user).integer(),
         seen_at=seen_at,
-        handle=user["screen_name"],
-        name=user["name"],
-        created_at=user["created_at"],
-        description=user["description"],
-        location=user["location"],
-        url=user["entities.url.urls"].items().nth(0)["expanded_url"] | user["url"],
-        followers=user["followers_count"],
-        following=user["friends_count"],
-        posts=user["statuses_count"],
-        protected=user["protected"],
-        short_url=user["url"].text(),
-        favourites=user["favourites_count"].integer(),
-        utc_offset=user["utc_offset"].integer(),
-        profile_background_tile=user["profile_background_tile"].flag(),
-        **{key: user[key].text() for key in STYLE},
+        handle=profile("screen_name"),
+        name=profile("name"),
+        created_at=profile("created_at"),
+        description=profile("description"),
+        location=profile("location"),
+        url=profile("entities.url.urls").items().nth(0)["expanded_url"] | profile("url"),
+        followers=profile("followers_count"),
+        following=profile("friends_count"),
+        posts=profile("statuses_count"),
+        protected=profile("protected"),
+        short_url=profile("url").text(),
+        favourites=profile("favourites_count").integer(),
+        utc_offset=profile("utc_offset").integer(),
+        profile_background_tile=profile("profile_background_tile").flag(),
+        **{key: profile(key).text() for key in STYLE},
     )
 
 
-def _quoted_id(tweet: Path) -> Path:
-    return tweet.any("quoted_status_id_str", "quoted_status_id", "quoted_status.id_str")
+def _author_id(tweet: Path, form: Form) -> Path:
+    return form.user_id(form.author(tweet)) | form.named_author_id(tweet)
 
 
-def _history(tweet: Path) -> Path:
-    return tweet["edit_history.edit_tweet_ids"]
+def _quoted_id(tweet: Path, form: Form) -> Path:
+    named = form.fields(tweet).any("quoted_status_id_str", "quoted_status_id")
+    return named | form.id(form.quoted(tweet))
 
 
-def tweet_table(tweet: Path, user: Path, seen_at: Path) -> Table:
-    original = tweet["retweeted_status"]
-    body = original.where(original.has("text", "full_text")) | tweet
-    text = body["extended_tweet.full_text"] | body.any("full_text", "text")
-    entities = body["extended_tweet.entities"] | body["entities"]
-    extended = body.any("extended_tweet.extended_entities", "extended_entities")
-    extended |= entities.where(entities.has("media")) | body["entities"]  # a note lists no media
-    quoted = _quoted_id(tweet).where(~original.exists())
-    id, original_id = exact_id(tweet), exact_id(original)
-    handle = (user["screen_name"] | tweet["from_user"]).text()
-    bare_text = values.plain(text.where(~entities.exists()))
-    reply_to = tweet.any("in_reply_to_status_id_str", "in_reply_to_status_id")
-    reply_to_author = tweet.any("in_reply_to_user_id_str", "in_reply_to_user_id", "to_user_id")
-    lon_lat, lat_lon = tweet["coordinates.coordinates"], tweet["geo.coordinates"]
-    place = tweet["place"]
+def _text(tweet: Path, form: Form) -> Column:
+    return apply(markup.decode_entities, form.escaped_text(tweet))
+
+
+def tweet_table(tweet: Path, user: Path, seen_at: Path, form: Form = V1) -> Table:
+    own, original = form.fields(tweet), form.original(tweet)
+    short_text = own.any("full_text", "text")
+    is_repost = original.exists() | form.original_id(tweet).exists()
+    is_repost |= tweets.is_typed_retweet(short_text.where(form.is_early(tweet)))
+    body = original.where(form.fields(original).has("text", "full_text")) | tweet
+    shown = form.fields(body)
+    entities = form.long_entities(body) | shown["entities"]
+    extended = shown.any("extended_tweet.extended_entities", "extended_entities")
+    extended |= entities.where(entities.has("media")) | shown["entities"]  # a note lists no media
+    quoted = _quoted_id(tweet, form).where(~is_repost)
+    id, original_id = form.id(tweet).integer(), form.original_id(tweet).integer()
+    handle = (form.profile(user, "screen_name") | own["from_user"]).text()
+    bare_text = _text(body.where(~entities.exists()), form)
+    reply_to = own.any("in_reply_to_status_id_str", "in_reply_to_status_id")
+    reply_to_author = own.any("in_reply_to_user_id_str", "in_reply_to_user_id", "to_user_id")
+    lon_lat, lat_lon = own["coordinates.coordinates"], own["geo.coordinates"]
+    place = own["place"]
     return posts(
         PLATFORM,
-        tweet,
+        own,
         id=id,
-        created_at=tweet["created_at"],
-        kind=values.kind(repost=original.exists(), reply=reply_to.exists(), quote=quoted.exists()),
-        author_id=(
-            user.any("id_str", "id") | tweet.any("from_user_id_str", "from_user_id")
-        ).integer(),
+        created_at=own["created_at"],
+        kind=values.kind(repost=is_repost, reply=reply_to.exists(), quote=quoted.exists()),
+        author_id=(form.user_id(user) | form.named_author_id(tweet)).integer(),
         author_handle=handle,
-        text=values.plain(text),
+        text=_text(body, form),
         bare_text=bare_text,
         bare_links=tweets.before_appended(bare_text, extended.has("media")),
-        langs=values.listed(body.any("lang", "iso_language_code")),
-        **entity_columns(entities, extended, id, original_id, _quoted_id(body).integer()),
+        langs=values.listed(shown.any("lang", "iso_language_code")),
+        **entity_columns(entities, extended, id, original_id, _quoted_id(body, form).integer()),
         reply_to_id=reply_to.integer(),
         reply_to_author_id=reply_to_author.integer(),
         repost_of_id=original_id,
-        repost_of_author_id=exact_id(original["user"]),
+        repost_of_author_id=_author_id(original, form).integer(),
         quote_of_id=quoted.integer(),
         lon=lon_lat[0] | lat_lon[1],
         lat=lon_lat[1] | lat_lon[0],
@@ -132,44 +198,48 @@ def tweet_table(tweet: Path, user: Path, seen_at: Path) -> Table:
         place_type=place["place_type"],
         place_country=place["country_code"],
         place_box=place["bounding_box.coordinates"].once_each(lambda x: values.box_around(x[0])),
-        sentiment=tweet["sentiment.score"] | tweet["sentiment"],
-        likes=tweet["favorite_count"],
-        reposts=tweet["retweet_count"],
-        replies=tweet["reply_count"],
-        client=client(tweet["source"]),
-        public=values.truth(~user["protected"].begins("true")),
-        conversation_id=exact_id(tweet, "conversation_id"),
-        community=tweet.any("community_name", "community_id_str", "community_id"),
+        sentiment=own["sentiment.score"] | own["sentiment"],
+        likes=own["favorite_count"],
+        reposts=own["retweet_count"],
+        replies=own["reply_count"],
+        client=client(form.source(tweet)),
+        public=values.truth(~form.profile(user, "protected").begins("true")),
+        conversation_id=exact_id(own, "conversation_id"),
+        community=form.community(tweet),
         url=tweets.permalink(handle, id),
-        views=tweet["ext_views.count"],
-        quotes=tweet["quote_count"],
-        reply_to_author_handle=tweet.any("in_reply_to_screen_name", "to_user"),
+        views=form.views(tweet),
+        quotes=own["quote_count"],
+        reply_to_author_handle=own.any("in_reply_to_screen_name", "to_user"),
         repost_of_author_handle=values.either(
-            original["user.screen_name"].text(),
-            tweets.retweeted_handle(tweet.any("full_text", "text").where(original.exists())),
+            form.profile(form.author(original), "screen_name").text(),
+            tweets.retweeted_handle(short_text.where(is_repost)),
         ),
-        quote_of_author_id=exact_id(tweet["quoted_status.user"].where(quoted.exists())),
-        edited_at=tweets.edit_time(_history(tweet), id, tweet["created_at"]),
+        quote_of_author_id=_author_id(form.quoted(tweet), form).where(quoted.exists()).integer(),
+        edited_at=tweets.edit_time(form.history(tweet), id, own["created_at"]),
         seen_at=seen_at,
-        api_text=(tweet["extended_tweet.full_text"] | tweet.any("full_text", "text")).text(),
-        api_source=tweet["source"].text(),
-        favorited=tweet["favorited"].flag(),
-        truncated=tweet["truncated"].flag(),
+        api_text=form.escaped_text(tweet),
+        api_source=form.source(tweet).text(),
+        favorited=own["favorited"].flag(),
+        truncated=own["truncated"].flag(),
     )
 
 
+def tweet_and_authors(tweet: Path, seen_at: Path, form: Form) -> Iterator[Table]:
+    """A retweet or quote shows its original's author as of the outer tweet."""
+    yield tweet_table(tweet, form.author(tweet), seen_at, form)
+    yield tweets.version_table(form.history(tweet))
+    sighted = seen_at | form.fields(tweet)["created_at"]
+    for shown in (tweet, form.original(tweet), form.quoted(tweet)):
+        yield user_table(form.author(shown), sighted, form)
+
+
 def tweet_tables(tweet: Path, seen_at: Path) -> Iterator[Table]:
-    yield tweet_table(tweet, tweet["user"], seen_at)
-    yield tweets.version_table(_history(tweet))
-    sighted = seen_at | tweet["created_at"]
-    # A retweet or quote shows its original's author as of the outer tweet.
-    for key in ("user", "retweeted_status.user", "quoted_status.user"):
-        yield user_table(tweet[key], sighted)
+    yield from tweet_and_authors(tweet, seen_at, V1)
     yield accounts(
         PLATFORM,
         tweet["from_user"],
         id=exact_id(tweet, "from_user_id"),
-        seen_at=sighted,
+        seen_at=seen_at | tweet["created_at"],
         handle=tweet["from_user"],
         name=tweet["from_user_name"],
         flat_record=values.constant(tweet, "none"),

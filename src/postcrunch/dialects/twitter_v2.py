@@ -230,6 +230,19 @@ def page_tables(page: Path, hints: Hints) -> Iterator[Reading]:
     yield deletions(PLATFORM, items["delete.tweet"], items["delete.tweet.id"].integer())
 
 
+def claims_includes(record: Path, _: Hints) -> Test:
+    """A page's `includes`, saved apart from its `data` as academictwitteR does."""
+    user = record["users"].items().nth(0)
+    is_profile = user.has("username") & user.has("id") & user.has("public_metrics", "protected")
+    return is_profile & ~record.has("data", "id", "text")
+
+
+def includes_tables(includes: Path, hints: Hints) -> Iterator[Reading]:
+    users = includes["users"].items()
+    yield from (Page(users), user_table(users, values.missing(users)))
+    yield lone_follows(users, lambda x: x["id"].integer(), hints)
+
+
 def claims_flat(record: Path, _: Hints) -> Test:
     keys = ["author_id", "author.username", "edit_history_tweet_ids", "conversation_id"]
     keys += ["edit_history_post_ids", "referenced_posts", "referenced_tweets"]
@@ -256,6 +269,7 @@ def flat_tables(record: Path, hints: Hints) -> Iterator[Reading]:
 
 
 PAGE_DIALECT = Dialect(claims_page, page_tables, rank=21)
+INCLUDES_DIALECT = Dialect(claims_includes, includes_tables, rank=77)
 FLAT_DIALECT = Dialect(
     claims_flat,
     flat_tables,

@@ -9,9 +9,11 @@ from postcrunch.native.primitives import (
     shift_down,
     wrapping_mul,
 )
+from postcrunch.scan.extended import add_unwrapped
 from postcrunch.scan.keys import MIXER
-from postcrunch.scan.layout import COPY, HEAD_BYTES, POSITION, SIZE, add_value, field, members_of
+from postcrunch.scan.layout import COPY, HEAD_BYTES, POSITION, SIZE, field, members_of
 from postcrunch.scan.syntax import (
+    CLOSE_OBJECT,
     COMMA,
     OPEN_ARRAY,
     OPEN_OBJECT,
@@ -30,7 +32,7 @@ TAPE_FULL = -1
 def spread_members(tape: Bytes, values: Int32s, column_of: Int32s, out: Int32s) -> int:
     """Fill out[column, row] with each object's members. Of a repeated key, the last counts."""
     for row in range(len(values)):
-        if get(tape, get(values, row) + COPY) == OPEN_OBJECT:
+        if get(tape, get(values, row) + COPY) != OPEN_ARRAY:
             for at in members_of(tape, get(values, row)):
                 node, member = field(tape, at, 0), field(tape, at, 4)
                 put(out, get(column_of, node) * len(values) + row, member)
@@ -59,9 +61,17 @@ def list_objects(tape: Bytes, values: Int32s, offsets: Int32s, out: Int32s) -> i
     return count
 
 
+@inline
+def _is_empty_object(tape: Bytes, at: int) -> bool:
+    return get(tape, at) == OPEN_OBJECT and get(tape, skip_space(tape, at + 1)) == CLOSE_OBJECT
+
+
 @kernel
 def list_elements(tape: Bytes, pages: Int64s, values: Int32s, offsets: Int32s, out: Int32s) -> int:
-    """Every element of each array becomes a value; anything else is a list of one."""
+    """Every element of each array becomes a value; anything else is a list of one.
+
+    But `{}` is an empty list, as R and PHP write one.
+    """
     count = 0
     for row in range(len(values)):
         value = get(values, row)
@@ -72,14 +82,14 @@ def list_elements(tape: Bytes, pages: Int64s, values: Int32s, offsets: Int32s, o
             while at < last:
                 end, element = min(value_end(tape, at), last), 0
                 if count < len(out) and not is_null(tape, at):
-                    element = add_value(tape, at, end - at, origin + at, 0, 0, (tape, pages))
+                    element = add_unwrapped(tape, at, end - at, origin + at, 0, 0, (tape, pages))
                     if not element:
                         return TAPE_FULL
                 count, at = _add(out, count, element), skip_space(tape, end)
                 if get(tape, at) != COMMA:
                     break
                 at = skip_space(tape, at + 1)
-        elif value:
+        elif value and not _is_empty_object(tape, value + COPY):
             count = _add(out, count, value)
         put(offsets, row + 1, count)
     return count
@@ -168,7 +178,10 @@ def starts_with(tape: Bytes, values: Int32s, prefix: Bytes, size: int, out: Byte
 @kernel
 def find_ends(data: Bytes, positions: Int32s) -> int:
     for row in range(len(positions)):
-        put(positions, row, value_end(data, get(positions, row)))
+        start = get(positions, row)
+        end = value_end(data, start)
+        unwrapped = get(data, end - 1) == QUOTE != get(data, start)  # a `$number` from its quotes
+        put(positions, row, end - unwrapped)
     return 0
 
 

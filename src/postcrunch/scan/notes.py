@@ -6,8 +6,9 @@ like (0 for an item), the note of its container, and how many notes it holds its
 
 from postcrunch.native import Bytes, Int32s, helper, inline
 from postcrunch.native.primitives import get, out_of_line, put, rarely
+from postcrunch.scan.extended import add_unwrapped
 from postcrunch.scan.keys import COPIED, NODE, OF_RECORD, ROLE, ROOT, Tables, find_key
-from postcrunch.scan.layout import SIZE, Output, add_member, add_value, field
+from postcrunch.scan.layout import SIZE, Output, add_member, field
 from postcrunch.scan.syntax import OPEN_OBJECT, SPACE, before, is_null, value_end
 
 AT, LIKE, OWNER, HELD = range(4)
@@ -53,7 +54,7 @@ def settle(data: Bytes, notes: Int32s, used: int, tables: Tables, output: Output
             keyed = node != get(notes, get(notes, owner + OWNER) + SETTLED_NODE)
             copied = keyed and field(output[0], get(notes, owner + SETTLED_VALUE), SIZE) > 0
         size = value_end(data, at) - at if copied else 0
-        value = add_value(data, at, size, at, get(notes, note + HELD), node, output)
+        value = add_unwrapped(data, at, size, at, get(notes, note + HELD), node, output)
         if rarely(not value):
             return 0
         put(notes, note + SETTLED_NODE, node)

@@ -9,6 +9,7 @@ import numpy as np
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, put
 from postcrunch.scan.decode import BAD, GOOD, MISSING, closes, unquoted
+from postcrunch.scan.extended import MILLISECONDS
 from postcrunch.scan.layout import COPY, SIZE, field
 from postcrunch.scan.syntax import (
     COLON,
@@ -121,7 +122,7 @@ def _unix(data: Bytes, at: int, end: int) -> tuple[int, int]:
     for i in range(at, end):
         value = value * 10 + get(data, i) - ZERO
     micros, after = _fraction(data, end)
-    if end - at <= 10:
+    if end - at <= 10 and peek(data, end) != MILLISECONDS:
         return value * MICROSECONDS + micros, after
     return value * 1000 if end - at <= 13 else value, after
 
@@ -130,7 +131,7 @@ def _unix(data: Bytes, at: int, end: int) -> tuple[int, int]:
 def _time(data: Bytes, at: int, zoned: int) -> tuple[int, int]:
     """A time and where it ends, which is -1 if there is none."""
     digits = skip_digits(data, at) - at
-    if digits in (9, 10, 13, 16):
+    if digits in (9, 10, 13, 16) or (0 < digits < 13 and peek(data, at + digits) == MILLISECONDS):
         return _unix(data, at, at + digits)
     if digits == 4 and peek(data, at + 4) == MINUS == peek(data, at + 7):
         year, month, day = _year(data, at), _pair(data, at + 5), _pair(data, at + 8)

@@ -11,6 +11,8 @@ from postcrunch.synthetic.world import Place, Post, account_id, handle
 Json = dict[str, Any]
 Posts = Iterator[Post]
 PAGE_POSTS = 100
+# A real request names its features, in about as many bytes.
+CAPTURED_URL = "https://x.com/i/api/graphql/x/SearchTimeline?features=" + "%22on%22%3Atrue%2C" * 120
 
 
 class Shape(NamedTuple):
@@ -108,6 +110,49 @@ def v1_tweet(post: Post) -> Json:
             "bounding_box": {"type": "Polygon", "coordinates": [ring]}
         }
     return tweet | ({"retweeted_status": v1_tweet(post.repost_of)} if post.repost_of else {})
+
+
+def _graphql_user(author: int) -> Json:
+    legacy = _v1_user(author)
+    core = {key: legacy.pop(key) for key in ("created_at", "name", "screen_name")}
+    del legacy["id"]
+    return {
+        "__typename": "User",
+        "rest_id": legacy.pop("id_str"),
+        "avatar": {"image_url": legacy.pop("profile_image_url")},
+        "core": core,
+        "location": {"location": legacy.pop("location")},
+        "privacy": {"protected": legacy.pop("protected")},
+        "legacy": legacy,
+    }
+
+
+def _graphql_tweet(post: Post) -> Json:
+    legacy = v1_tweet(post)
+    for key in ("id", "user", "retweeted_status"):
+        legacy.pop(key, None)
+    legacy |= {"full_text": legacy.pop("text"), "user_id_str": str(_author_id(post))}
+    if post.repost_of:
+        legacy["retweeted_status_result"] = {"result": _graphql_tweet(post.repost_of)}
+    return {
+        "__typename": "Tweet",
+        "rest_id": str(post.id),
+        "core": {"user_results": {"result": _graphql_user(post.author)}},
+        "edit_control": {"edit_tweet_ids": [str(post.id)], "edits_remaining": "5"},
+        "views": {"count": str(40 * post.likes), "state": "EnabledWithCount"},
+        "source": legacy.pop("source"),
+        "legacy": legacy,
+    }
+
+
+def _capture(post: Post) -> Json:
+    return {
+        "item_id": str(post.id),
+        "timestamp_collected": int(post.created_at.timestamp() + 3600) * 1000,
+        "source_platform": "twitter.com",
+        "source_url": CAPTURED_URL,
+        "data": _graphql_tweet(post),
+    }
 
 
 def _v2_tweet(post: Post) -> Json:
@@ -272,6 +317,7 @@ SHAPES = {
     "lines": Shape(_each(v1_tweet)),
     "rows": Shape(_each(_row), '{"total_rows":0,"offset":0,"rows":[\r\n', ",\r\n", "\r\n]}\r\n"),
     "pages": Shape(_pages),
+    "captures": Shape(_each(_capture)),
     "mastodon": Shape(_each(mastodon_status)),
     "jetstream": Shape(_events),
     "bookmarks": Shape(_each(_bookmark), "[", ",\n", "]\n"),

@@ -1,0 +1,49 @@
+"""Inputs that `postcrunch generate` does not write: `python -m benchmarks.grow NAME ... OUT`."""
+
+import csv
+import itertools
+import random
+import re
+import sys
+from pathlib import Path
+
+from benchmarks.peers.job import TABLE_COLUMNS
+
+AUTHORS = 120_000
+
+
+def table(gigabytes: str, out: str) -> None:
+    """Made-up tweets as CSV, with quotes and line breaks in their cells."""
+    from postcrunch.synthetic.world import account_id, handle, invent_posts
+
+    with Path(out).open("w", newline="", encoding="utf-8") as file:
+        writer, size = csv.writer(file, lineterminator="\n"), 0
+        writer.writerow(TABLE_COLUMNS)
+        for post in invent_posts(0):
+            name, time = handle(post.author), post.created_at.strftime("%Y-%m-%dT%H:%M:%SZ")
+            about = f'Account {post.author}, which is "made up".\nIt posts about the weather.'
+            row = post.id, time, account_id(name), name, post.text, post.lang, ",".join(post.tags)
+            size += writer.writerow((*row, post.likes, post.likes // 4, "Example App", about))
+            if size >= float(gigabytes) * 1e9:
+                return
+
+
+def captures(sample: str, gigabytes: str, out: str) -> None:
+    """A real Zeeschuimer capture, repeated under new ids by authors who follow a power law."""
+    rng, templates = random.Random(0), []
+    for line in Path(sample).read_bytes().splitlines():
+        post, author = re.findall(rb'"rest_id": ?("\d+")', line)[:2]
+        line = re.sub(rb'"edit_tweet_ids": ?\[.*?\]', b'"edit_tweet_ids":[%b]' % post, line)
+        templates.append(line.replace(post, b"<post>").replace(author, b"<author>") + b"\n")
+    weights = list(itertools.accumulate(1 / (rank + 20) for rank in range(AUTHORS)))
+    with Path(out).open("wb") as file:
+        for post in itertools.count(2 * 10**18, 1 << 32):
+            (rank,) = rng.choices(range(AUTHORS), cum_weights=weights)
+            line = rng.choice(templates).replace(b"<post>", b'"%d"' % post)
+            file.write(line.replace(b"<author>", b'"%d"' % (10**9 + rank * 7919)))
+            if file.tell() >= float(gigabytes) * 1e9:
+                return
+
+
+if __name__ == "__main__":
+    {"table": table, "captures": captures}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,51 @@
+"""DuckDB on a table of tweets, as CSV or Parquet. `copy` writes the one as the other."""
+
+from benchmarks.peers.job import COPY, TABLE_COLUMNS, TOP, Job, asked
+from benchmarks.peers.with_duckdb import TYPES, connect, leaders, print_csv
+
+# What a store and the plain copy both hold unchanged: its name in a store, and in the table.
+COMPARED = {
+    "id": "tweet_id",
+    "author_id": "author_id",
+    "author_handle": "username",
+    "likes": "like_count",
+    "reposts": "retweet_count",
+}
+
+
+def rows(job: Job) -> str:
+    if job.shape == "parquet":
+        return f"read_parquet('{job.path}')"
+    columns = {name: TYPES.get(kind, "timestamp") for name, kind in TABLE_COLUMNS.items()}
+    return f"""read_csv('{job.path}', columns = {columns}, header = true, auto_detect = false,
+        delim = ',', quote = '"', escape = '"')"""
+
+
+def query(job: Job) -> str:
+    if job.question == "authors":
+        return leaders(f"(select distinct tweet_id, author_id as author from {rows(job)})")
+    if job.question == "timeline":
+        return f"""
+            select period, count(*) as posts
+            from (select distinct tweet_id, created_at::date as period from {rows(job)})
+            group by all order by period"""
+    return f"""
+        select tag, count(*) as posts from (
+            select distinct tweet_id, unnest(string_split(lower(hashtags), ',')) as tag
+            from {rows(job)} where hashtags != '')
+        group by all order by posts desc, tag limit {TOP}"""
+
+
+def checksum(job: Job) -> str:
+    names = COMPARED if job.shape == "store" else COMPARED.values()
+    cells = ", ".join(f"{name}::varchar" for name in names)
+    return f"""select count(*) as posts, sum(hash({cells}, epoch_us(created_at))) as checksum
+        from read_parquet('{job.path}')"""
+
+
+if __name__ == "__main__":
+    job, database = asked(), connect(pushes_filters=True)
+    if job.question == "copy":
+        database.execute(f"copy (from {rows(job)}) to '{COPY}' (compression snappy)")
+    else:
+        print_csv(checksum(job) if job.question == "checksum" else query(job), database)

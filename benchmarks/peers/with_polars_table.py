@@ -1,0 +1,25 @@
+"""Polars on a CSV table of tweets, with its streaming engine."""
+
+import sys
+
+import polars as pl
+
+from benchmarks.peers.job import TABLE_COLUMNS, TOP, Job, asked
+from benchmarks.peers.with_polars import TYPES, counted, leaders, ranked
+
+
+def query(job: Job) -> pl.LazyFrame:
+    schema = {name: TYPES.get(kind, pl.String) for name, kind in TABLE_COLUMNS.items()}
+    rows = pl.scan_csv(job.path, schema=schema)
+    if job.question == "authors":
+        return leaders(rows.select("tweet_id", "author_id"))
+    if job.question == "timeline":
+        days = rows.select("tweet_id", period=pl.col("created_at").str.head(10).str.to_date("%F"))
+        return counted(days, "period").sort("period")
+    tags = pl.col("hashtags").str.to_lowercase().str.split(",")
+    each = rows.drop_nulls("hashtags").select("tweet_id", tag=tags).explode("tag")
+    return ranked(counted(each, "tag"), "tag").head(TOP)
+
+
+if __name__ == "__main__":
+    query(asked()).collect(engine="streaming").write_csv(sys.stdout.buffer)
