@@ -20,7 +20,7 @@ def author_of(post):
     return post and str(account_id(handle(post.author)))
 
 
-@pytest.mark.parametrize("shape", ["lines", "rows", "pages", "pretty"])
+@pytest.mark.parametrize("shape", ["lines", "rows", "pages", "pretty", "captures"])
 def test_bulk_shapes_hold_what_was_invented(tmp_path, shape):
     rows, ledger = read(dump(tmp_path / "dump", shape, 250), workers=3, chunk_size=49_999)
     assert counts(ledger) == {"read": 250, "posts": 250}
@@ -101,6 +101,19 @@ def test_gnip(tmp_path):
     holds(post, id="1", author_id="10", text="a & b", lat=59.9, lon=10.7, created_at=WHEN)
     holds(share, kind="repost", tags=["kelp"], repost_of_id="1", repost_of_author_id="10")
     assert pick([answer, thread], "reply_to_id", "reply_to_author_id") == [("1", "10")] * 2
+
+
+def test_a_typed_retweet_is_a_repost_only_where_the_form_has_no_better_evidence(tmp_path):
+    typed, user = {"text": "RT @ann: hi"}, {"id": 5, "screen_name": "wren"}
+    records = [
+        typed | {"id": 1, "user": user},
+        typed | {"id_str": "2", "from_user": "wren", "entities": {}},
+        typed | {"id": 3, "user": user, "entities": {}},
+        tweet(4, **typed),
+        {"id": 5, "user": user, "text": "RT @ann if you agree"},
+    ]
+    rows = sorted(pick(rows_of(tmp_path, records), "id", "kind", "repost_of_author_handle"))
+    assert [row[1:] for row in rows] == [("repost", "ann")] * 2 + [("post", None)] * 3
 
 
 def test_a_graphql_timeline(tmp_path):

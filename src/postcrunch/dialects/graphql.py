@@ -116,6 +116,6 @@ def user_tables(record: Path, hints: Hints) -> Iterator[Reading]:
     yield lone_follows(user, lambda x: FORM.user_id(x).integer(), hints)
 
 
-CAPTURE_DIALECT = _of_tweets(lambda record: record["data"], 83)
+CAPTURE_DIALECT = _of_tweets(lambda record: record["data"], 22)
 BARE_DIALECT = _of_tweets(lambda record: record, 84)
 USER_DIALECT = Dialect(lambda record, _: record.has(FOUND_USER), user_tables, rank=84)

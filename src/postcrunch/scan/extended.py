@@ -15,6 +15,7 @@ from postcrunch.scan.syntax import (
     SPACE,
     is_digit,
     peek,
+    peek_word,
     skip_space,
     string_end,
     value_end,
@@ -22,16 +23,16 @@ from postcrunch.scan.syntax import (
 )
 
 MILLISECONDS = 1  # ends the copy of a date's number, as a blank that JSON does not have
-DOLLAR = ord("$")
 OID, DATE, NUMBER = (int.from_bytes(x, "little") for x in (b'"$oid"', b'"$date"', b'"$number'))
+KEY_STARTS = tuple(key & 0xFFFFFFFF for key in (OID, DATE, NUMBER))
 
 
 @inline
-def may_wrap(data: Bytes, at: int) -> bool:
+def _may_wrap(data: Bytes, at: int) -> bool:
     """A quick and certain no for most values."""
     if get(data, at) != OPEN_OBJECT:
         return False
-    return rarely(peek(data, skip_space(data, at + 1) + 1) == DOLLAR)
+    return rarely(peek_word(data, skip_space(data, at + 1)) & 0xFFFFFFFF in KEY_STARTS)
 
 
 @helper
@@ -47,7 +48,7 @@ def _only_member(data: Bytes, at: int) -> tuple[int, int]:
 
 
 @helper
-def wrapped_scalar(data: Bytes, at: int) -> tuple[int, int, int]:
+def _wrapped_scalar(data: Bytes, at: int) -> tuple[int, int, int]:
     """The start and size of the scalar in the object at `at`, and a byte to end it: 0 for none."""
     out_of_line()
     key, start = _only_member(data, at)
@@ -69,8 +70,8 @@ def add_unwrapped(
 ) -> int:
     """As `add_value`. A wrapper keeps its members, so a path may still name `$oid`."""
     last = 0
-    if may_wrap(source, at):
-        start, inner_size, last = wrapped_scalar(source, at)
+    if _may_wrap(source, at):
+        start, inner_size, last = _wrapped_scalar(source, at)
         if last:
             at, size, position = start, inner_size, position + start - at
     value = add_value(source, at, size, position, members, node, output)

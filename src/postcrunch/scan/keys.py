@@ -28,7 +28,7 @@ INSIDE, BYTES = "\0inside", "\0bytes"
 ROOT = 1  # node 0 is any subtree that nobody wants
 SLOT_BITS = 15
 SLOTS = 1 << SLOT_BITS  # as many for the sieve, and as many again for spellings
-MAX_KEYS = 4096
+MAX_KEYS = 16_000  # a slot names a spelling in 16 bits, and a key has up to four
 MIXER = 0x9E3779B97F4A7C15 - (1 << 64)
 
 LETTER_BITS = 0x40 * ONES  # set in letters and the underscore, and clear in a quote
