@@ -99,8 +99,8 @@ def test_a_response_of_users(tmp_path):
 @pytest.mark.parametrize("place", ["capture", "response"])
 def test_own_columns_come_from_the_tweet_and_the_capture(tmp_path, place):
     record = PLACES[place](result("1", bookmark_count=5)) | {"source_url": "https://x.com/home"}
-    rows = rows_of(tmp_path, [record], keep=["bookmark_count", "source_url"])
-    assert pick(rows, "bookmark_count", "source_url") == [(5, "https://x.com/home")]
+    rows = rows_of(tmp_path, [record], keep=["legacy.bookmark_count", "source_url"])
+    assert pick(rows, "legacy.bookmark_count", "source_url") == [(5, "https://x.com/home")]
 
 
 def test_a_capture_with_no_id_is_rejected_alone(tmp_path):

@@ -176,7 +176,7 @@ def tweet_table(tweet: Path, user: Path, seen_at: Path, form: Form = V1) -> Tabl
     place = own["place"]
     return posts(
         PLATFORM,
-        own,
+        tweet,
         id=id,
         created_at=own["created_at"],
         kind=values.kind(repost=is_repost, reply=reply_to.exists(), quote=quoted.exists()),
