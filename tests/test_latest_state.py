@@ -6,10 +6,13 @@ from collections import Counter
 
 import duckdb
 import pytest
+from extracted import CASES
 from helpers import cli_json, jsonl, tweet
 from histories import History
 
 import postcrunch
+
+NUMBERED_WREN = "https://social.example/ap/users/114000000000000101"
 
 
 def files_of(history, folder, count=4):
@@ -74,6 +77,34 @@ def test_with_equal_evidence_the_first_copy_wins(tmp_path):
     assert postcrunch.open(source).tags()["tag"].to_pylist() == ["first"]
 
 
+def fetched(hour, wave=None, **counts):
+    post = {"id": "1", "text": f"at {hour}", "public_metrics": counts, "a/b~": wave}
+    return {"data": [post], "__twarc": {"retrieved_at": f"2025-03-13T{hour}:00:00Z"}}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (0, 3, 2, 1), (3, 0, 1, 2), (2, 1, 0, 3)])
+def test_a_value_from_a_dropped_copy_gives_way_to_a_later_one(tmp_path, order):
+    copies = [
+        fetched(14),
+        fetched(11, "first", like_count=50, reply_count=1, quote_count=4),
+        fetched(12, "second", like_count=9, reply_count=2),
+        fetched(13, like_count=7),
+    ]
+    files, store = [jsonl(tmp_path / f"{x}.json", [copies[x]]) for x in order], tmp_path / "store"
+    expected = {"text": "at 14", "likes": 7, "replies": 2, "quotes": 4, "a/b~": "second"}
+
+    def answer(*sources):
+        return postcrunch.open(*sources, keep="a/b~").posts().select(list(expected)).to_pylist()
+
+    for file in files[:3]:
+        postcrunch.open(file).ingest(store)
+    postcrunch.open(keep="a/b~").ingest(store, refresh=True)
+    assert answer(*files) == answer(store, files[3]) == [expected]
+    postcrunch.open(files[3]).ingest(store)
+    assert answer(store) == [expected]
+
+
 def test_a_streamed_post_takes_the_counts_of_a_fetched_copy(tmp_path):
     record = {"text": "hi", "createdAt": "2025-03-13T10:00:00Z"}
     commit = {
@@ -115,6 +146,25 @@ def test_forgetting_one_version_forgets_them_all(tmp_path):
     postcrunch.open(jsonl(tmp_path / "b.json", [edited(3, 1, 2, 3), tweet(2)])).ingest(store)
     assert postcrunch.open(store).posts()["id"].to_pylist() == ["9"]
     assert not list(store.glob("versions/*"))
+
+
+@pytest.mark.parametrize("who", ["https://social.example/@wren", NUMBERED_WREN])
+def test_an_actor_is_forgotten_by_either_address(tmp_path, who):
+    postcrunch.open(CASES / "mastodon-numeric-actor").ingest(store := tmp_path / "store")
+    postcrunch.open(store).forget(author=who)
+    assert not list(store.glob("*/*.parquet"))
+
+
+@pytest.mark.slow
+def test_a_repost_that_names_only_a_handle_goes_with_its_account(tmp_path):
+    hidden, store = tweet(1, author=7), tmp_path / "store"
+    hidden["user"]["protected"] = True
+    rows = "tweet_id,username,text,retweeted_username", "2,otto,hello,USER_7", "3,otto,hi,pia"
+    (table := tmp_path / "b.csv").write_text("\n".join(rows))
+    postcrunch.open(jsonl(tmp_path / "a.json", [hidden]), table).ingest(store)
+    assert postcrunch.open(store).posts()["public"].to_pylist() == [False, False, None]
+    postcrunch.open(store).forget(author="7")
+    assert postcrunch.open(store).posts()["id"].to_pylist() == ["3"]
 
 
 def test_a_scrubbed_place_leaves_the_disk(tmp_path):

@@ -7,6 +7,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from extracted import CASES
 from helpers import jsonl, tweet
 
 import postcrunch
@@ -75,6 +76,51 @@ def test_a_path_is_looked_for_in_the_post_and_then_in_its_page(tmp_path):
     names = ["public_metrics.bookmark_count", "__twarc.url"]
     rows = postcrunch.open(jsonl(tmp_path / "a.json", pages), keep=names).posts().select(names)
     assert list(rows.to_pydict().values()) == [[4, None], ["page 1", "page 2"]]
+
+
+@pytest.mark.parametrize("key", ["descendants", "statuses"])
+def test_a_page_does_not_lend_its_other_posts(tmp_path, key):
+    def status(number, visibility):
+        about = {"account": {"url": "https://a.example/@wren"}, "visibility": visibility}
+        return {"id": number, "uri": f"https://a.example/{number}", "content": "hi"} | about
+
+    page = {"ancestors": []} if key == "descendants" else {"accounts": [], "hashtags": []}
+    source = jsonl(tmp_path / "a.json", [page | {key: [status(1, "public"), status(2, "direct")]}])
+    with pytest.raises(InputError, match="no post has a value"):
+        postcrunch.open(source, keep=key).posts()
+
+
+def test_names_that_the_engine_uses_too(tmp_path):
+    names = ["author_id", "my author_id", "lenders", "first_id", "key", 'a"b', "{x}", "select"]
+    source = jsonl(tmp_path / "a.json", [tweet(1, **dict.fromkeys(names, 5)), tweet(1, lang="en")])
+    rows = postcrunch.open(source, CASES / "mastodon-numeric-actor", keep=names).posts()
+    assert list(rows.to_pylist()[0].values())[-len(names) :] == [5] * len(names)
+
+
+@pytest.mark.parametrize("names", [["wave", "Wave"], ["text", "kept_text"]])
+def test_two_names_for_one_column_are_refused(tmp_path, names):
+    source = jsonl(tmp_path / "a.json", [tweet(1, wave=1, Wave=2, kept_text="x")])
+    with pytest.raises(InputError, match="would share a column"):
+        postcrunch.open(source, keep=names).posts()
+
+
+def test_a_store_s_own_columns_are_shared_only_by_name(tmp_path):
+    source, store = jsonl(tmp_path / "a.json", [tweet(1, note="rude")]), tmp_path / "store"
+    postcrunch.open(source, keep="note").ingest(store)
+    assert "note" not in postcrunch.open(store, include_private=False).posts().column_names
+    assert kept(postcrunch.open(store, include_private=False, keep="note"), "note") == ["rude"]
+
+
+@pytest.mark.slow
+def test_the_last_row_of_a_growing_table_keeps_its_label(tmp_path):
+    labels = table(tmp_path / "labels.csv", ["tweet_id", "text", "stance"], [[1, "hello", "for"]])
+    postcrunch.open(labels, keep="stance").ingest(store := tmp_path / "store")
+    for ending in ("", "lo\n2,0,hi\n"):
+        (tmp_path / "a.csv").write_text("tweet_id,likes,text\n1,5,hel" + ending)
+        postcrunch.open(tmp_path / "a.csv").ingest(store)
+    rows = (dataset := postcrunch.open(store)).posts().select(["text", "stance"])
+    assert rows.to_pydict() == {"text": ["hello", "hi"], "stance": ["for", None]}
+    assert list(dataset.ledger.counts().values()) == [3, 2, 1, 0, 0, 0]
 
 
 def test_parquet_columns_and_members_of_structs(tmp_path):

@@ -145,3 +145,9 @@ def test_what_cannot_be_disguised_is_refused(source, tmp_path):
     (tmp_path / "short").write_text("secret")
     done = cli("posts", source, "--pseudonymise", "--key-file", tmp_path / "short", code=2)
     assert "too short" in done.errors
+
+
+def test_a_reddit_profile_is_no_community(tmp_path):
+    (table := tmp_path / "a.csv").write_text("id,text,subreddit\n1,a,u_wren-bird\n2,b,kelp\n")
+    profile, community = postcrunch.open(table).posts(pseudonymise=True)["community"].to_pylist()
+    assert ("wren" in profile, "bird" in profile, community) == (False, False, "kelp")

@@ -55,6 +55,7 @@ def test_a_refresh_keeps_the_posts_that_it_cannot_read_again(tmp_path, fate):
         postcrunch.open(jsonl(other, [tweet(1, text="hello")])).ingest(store)
     said = cli("ingest", "--refresh", "--store", store).errors
     assert ("no longer there" in said) == (fate == "gone")
+    assert "replaced, not removed" in said
     dataset = postcrunch.open(store)
     assert dataset.posts().select(["id", "text"]).to_pydict() == {
         "id": ["1", "2"],
@@ -103,11 +104,36 @@ def test_an_open_pipe_is_committed_as_it_goes(tmp_path):
     assert upkeep.info(str(store))["rejected"] == 1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("opening", [b'st": 1}\n', b"Connected\n", b'{"status": "connected"}\n'])
+def test_a_killed_collector_s_posts_are_kept_whatever_it_said_first(tmp_path, opening):
+    store, lines = tmp_path / "store", [json.dumps(tweet(x)).encode() + b"\n" for x in range(3)]
+    command = [*COMMAND, "ingest", "-", "--store", store]
+    with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdin.write(opening)
+        wait_for_posts(store, 0)
+        time.sleep(pipes.PORTION_SECONDS + 1)
+        process.stdin.write(b"".join(lines)[:-20])
+        wait_for_posts(store, 2)
+        process.kill()
+    assert (
+        postcrunch.open(jsonl(tmp_path / "a.json", map(tweet, range(3)))).ingest(store).posts == 1
+    )
+
+
+@pytest.mark.slow
+def test_a_pipe_says_which_column_it_never_met(tmp_path):
+    line = json.dumps(tweet(1)).encode() + b"\n"
+    said = cli("ingest", "-", "--keep", "wave", "--store", tmp_path / "store", stdin=line).errors
+    assert 'no post has a value under "wave"' in said
+
+
 def test_portions_are_cut_between_lines_and_lose_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(pipes, "PORTION_BYTES", 10)
+    monkeypatch.setattr(pipes, "GREETING_BYTES", 30)
     data = b"".join(b"%d\n" % 7**x for x in range(30)) + b"the end"
     blocks = [data[at : at + 7] for at in range(0, len(data), 7)]
-    found = list(pipes.portions(pipes.Entry("-", None, True, opened=blocks), tmp_path))
+    found = list(pipes.portions(pipes.Entry("-", None, True, opened=blocks), tmp_path, bool))
     portions = [(tmp_path / x.path).read_bytes()[: x.size] for x in found]
     assert b"".join(portions) == data
     assert len(portions) > 10

@@ -46,7 +46,9 @@ def test_it_takes_more_posts_and_remembers_what_it_holds_and_forgot(store, tmp_p
 
 def test_a_newer_copy_takes_its_place_and_other_parts_are_not_written_again(store, tmp_path):
     before = {*store.glob("posts/*")}
-    postcrunch.open(jsonl(tmp_path / "a.json", [tweet(1, favorite_count=8)])).ingest(store)
+    newer = postcrunch.open(jsonl(tmp_path / "a.json", [tweet(1, favorite_count=8)]))
+    newer.ingest(store)
+    assert "`store compact`" in newer.notes[0]
     assert len(before & {*store.glob("posts/*")}) == 2
     parts = f"read_parquet('{store}/posts/*.parquet', union_by_name = true)"
     rows = duckdb.sql(f"select likes, url from {parts} where id = '1'").fetchall()

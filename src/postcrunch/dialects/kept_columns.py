@@ -29,7 +29,9 @@ def _of_own_record(tape: Tape, found: pa.Array, posts: Int32s, records: Int32s) 
 
 
 def kept_column(name: str, posts: Path, records: Path) -> Column:
-    around = Column(_of_own_record, _spelled(records, name), posts, records)
+    # An object of a page may be another post: deleted, private or a direct message.
+    of_page = values.matched(_spelled(records, name), r"(?s)^(?P<x>[^\[{].*|\[[^{]*)$")
+    around = Column(_of_own_record, of_page, posts, records)
     return values.either(_spelled(posts, name), around)
 
 
@@ -41,8 +43,13 @@ def keeping(
     def member(thing: Any, key: str) -> Any:
         return thing.get(key) if isinstance(thing, dict) else None
 
+    def is_plain(value: Any) -> bool:
+        return all(map(is_plain, value)) if isinstance(value, list) else not isinstance(value, dict)
+
     def rewrite_keeping(record: Any) -> Iterator[Any]:
         found = {KEPT + x: functools.reduce(member, x.split("."), record) for x in names}
+        is_post = "rest_id" in record
+        found = {name: x for name, x in found.items() if is_post or is_plain(x)}
         return (item | found if isinstance(item, dict) else item for item in rewrite(record))
 
     return rewrite_keeping if names else rewrite

@@ -16,8 +16,8 @@ from postcrunch.native.primitives import get, prefetch, put, shift_down
 BITS_PER_POST = 16
 TIMES = frozenset({"seen_at", "edited_at"})
 COUNTS = frozenset({"likes", "reposts", "replies", "quotes", "views"})
-EVIDENCE = TIMES | COUNTS
-_ENGAGEMENT = " + ".join(f"coalesce({x}, 0)::double" for x in sorted(COUNTS - {"views"}))
+EVIDENCE = TIMES | COUNTS | {model.LENDERS}
+_STANDING = "version", "moment", "engagement", "audience"  # the evidence, weightiest first
 
 
 @kernel
@@ -53,6 +53,16 @@ def inheritable(columns: Iterable[str]) -> list[str]:
     return sorted(x for x in columns if x in COUNTS or x.startswith(KEPT))
 
 
+def _lender(column: str) -> str:
+    """The standing of the dropped copy that a stored value came from. Null for a row's own."""
+    pointer = "/" + column.replace("~", "~0").replace("/", "~1")
+    return f"json_extract_string({model.LENDERS}, {sql.literal(pointer)})"
+
+
+def _own(column: str) -> str:
+    return f"if({_lender(column)} is null, {sql.name(column)}, null)"
+
+
 class Copies(NamedTuple):
     """The posts that have more than one copy. Each query gives positions of this rank."""
 
@@ -75,34 +85,49 @@ class Copies(NamedTuple):
             qualify min(sign) over post <> max(sign) over post""")
 
     def inherited(self, columns: Collection[str]) -> str:
-        """For each winner that lacks one of these, the values of the best copies that have them."""
-        names = list(map(sql.name, columns))
-        best = ", ".join(f"arg_min({x}, place) as {x}" for x in names)
-        gaps = " or ".join(f"min(place) filter ({x} not null) > 1" for x in names)
+        """For each winner that lacks one of these, the values of the best copies that have them.
+
+        A value is ranked as the copy that it first came from, whichever holds it now.
+        """
+        standing = ", ".join(f"coalesce(try_cast({x} as hugeint), {-(1 << 63)})" for x in _STANDING)
+        best, lenders, gaps = [], list[str](), []
+        for column in columns:
+            name, origin = sql.name(column), f"coalesce({_lender(column)}::hugeint[], standing)"
+            by_rank = f"({origin}, is_preferred, -position)) filter ({name} not null)"
+            best.append(f"arg_max({name}, {by_rank} as {name}")
+            gaps.append(f"arg_max(place, {by_rank} > 1")
+            lacks = f"bool_and(place > 1 or {_own(column)} is null)"
+            lenders += sql.literal(column), f"if({lacks}, arg_max({origin}, {by_rank}, null)::text"
         return self._at_home(f"""
-            select arg_min(position, place) as position, arg_min(owner, place) as owner, {best}
-            from {self.rivals} group by platform, key having {gaps}""")
+            select arg_min(position, place) as position, arg_min(owner, place) as owner,
+                {", ".join(best)},
+                json_merge_patch('{{}}', json_object({", ".join(lenders)}))::text as {model.LENDERS}
+            from (select *, [{standing}] as standing from {self.rivals} where is_current)
+            group by platform, key having {" or ".join(gaps)}""")
 
 
 def ranked_copies(
-    db: Tables, copies: str, columns: Collection[str], *, first: str = "", last: str = ""
+    db: Tables, copies: str, columns: Collection[str], current: str = "", preferred: str = ""
 ) -> Copies:
     """Rank by as much evidence as is among the `columns`. Only keys and evidence move.
 
-    `first` and `last` are tests for the copies to prefer, before the evidence and after it.
+    A copy that fails the test `current` loses and passes nothing on. `preferred` breaks ties.
     """
     is_complete, inherited = EVIDENCE.issubset(columns), inheritable(columns)
-    order = [
-        first,
-        "try_cast(id as hugeint)" * ("versions" in db.holds),
-        "greatest(seen_at, edited_at)" * TIMES.issubset(columns),
-        *([_ENGAGEMENT, "views"] * is_complete),
-        last,
-    ]
-    evidence = {f"evidence_{at}": x for at, x in enumerate(filter(None, order))}
-    compared = inherited if is_complete else sorted({*columns} - {"id", model.ORDER})
+    engagement = " + ".join(f"coalesce({_own(x)}, 0)::double" for x in sorted(COUNTS - {"views"}))
+    order = {
+        "is_current": current or "true" * is_complete,
+        "version": "try_cast(id as hugeint)" * (is_complete or "versions" in db.holds),
+        "moment": "epoch_us(greatest(seen_at, edited_at))" * TIMES.issubset(columns),
+        "engagement": engagement * is_complete,
+        "audience": _own("views") * is_complete,
+        "is_preferred": preferred or "true" * is_complete,
+    }
+    evidence = {name: x for name, x in order.items() if x}
+    lent = [*inherited, model.LENDERS] * is_complete
+    compared = lent or sorted({*columns} - {"id", model.ORDER})
     sign = f"hash({', '.join([*evidence.values(), *map(sql.name, compared), '0'])})"
-    carried = [*(f"{x} as {name}" for name, x in evidence.items()), *map(sql.name, inherited)]
+    carried = [*(f"{x} as {name}" for name, x in evidence.items()), *map(sql.name, lent)]
     rows = f"""
         select platform, {db.post_key} as key, position, {db.comm.rank} as owner,
             {", ".join([*carried, f"{sign} as sign"])} from {copies}"""

@@ -28,14 +28,13 @@ Digests = dict[str, list[str]]  # by kind
 DIGITS = 16
 
 NEEDS: Needs = {
-    "posts": frozenset(
-        {*model.AUTHOR, "author_handle", "repost_of_id", "repost_of_author_id", "text", FINGERPRINT}
-    ),
+    "posts": frozenset({*model.AUTHOR, *model.REPOSTED, "author_handle", "text", FINGERPRINT}),
     "accounts": frozenset({"handle"}),
     "edges": frozenset({"target_id", "post_id"}),
     "local_ids": frozenset(),
 }
 _REPOSTED_HANDLE = r"fold(nullif(regexp_extract(text, '^RT @([^\s:]+):', 1), ''))"
+_REPOSTED_AS_ID = "if(repost_of_author_id is null, fold(repost_of_author_handle), null)"
 # Where each kind of name can stand. A repost holds its original's text, so it goes too.
 # Version 1 stores may hold the digest of a handle's lower case.
 PLACES: dict[str, dict[str, tuple[str, ...]]] = {
@@ -43,8 +42,8 @@ PLACES: dict[str, dict[str, tuple[str, ...]]] = {
         "posts": ("id", "repost_of_id"),
         "fingerprints": (FINGERPRINT,),
         "authors": ("author_id", "repost_of_author_id"),
-        "handles": (FOLDED_HANDLE, "lower(author_handle)", _REPOSTED_HANDLE),
-        "aliases": (f"fold({model.HANDLE_AS_ID})", _REPOSTED_HANDLE),
+        "handles": (FOLDED_HANDLE, "lower(author_handle)", _REPOSTED_HANDLE, _REPOSTED_AS_ID),
+        "aliases": (f"fold({model.HANDLE_AS_ID})", _REPOSTED_HANDLE, _REPOSTED_AS_ID),
         "originals": ("repost_of_id",),
     },
     "accounts": {"authors": ("id",), "handles": ("fold(handle)", "lower(handle)")},
@@ -67,6 +66,7 @@ PLACES: dict[str, dict[str, tuple[str, ...]]] = {
 _LESSONS = (
     ("authors", "accounts", "id", "handles", PLACES["accounts"]["handles"]),
     ("authors", "posts", "author_id", "handles", PLACES["posts"]["handles"][:2]),
+    ("authors", "actors", "id", "authors", ("actor_id",)),
     ("authors", "actors", "actor_id", "authors", ("id",)),
     ("aliases", "accounts", "fold(handle)", "authors", ("id",)),
     ("originals", "posts", "id", "authors", ("author_id",)),

@@ -74,7 +74,9 @@ def load(run: Execution, needs: Needs) -> Tables:
         sources = [step for step in steps if isinstance(step, stored.Source)]
         stores = [source.store for source in sources]
         db.store = stores[0] if len(steps) == len(stores) == 1 else None
-        own = own_columns.names_for(options.keep, stores) if KEPT in needs["posts"] else ()
+        # Nothing can tell what is private in a column of the user's, so it is shared only by name.
+        keepers = stores if options.include_private else []
+        own = own_columns.names_for(options.keep, keepers) if KEPT in needs["posts"] else ()
         needs = own_columns.named_in(needs, own)
         # What one store has forgotten must not come back from a source beside it.
         digests = forgotten.joined(*(x.manifest.forgotten for x in stores if not db.store))

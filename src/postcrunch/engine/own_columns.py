@@ -6,12 +6,19 @@ from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import kept
+from postcrunch.model.identity import fold
 from postcrunch.store import Store
 
 
 def names_for(given: Iterable[str], stores: Sequence[Store]) -> tuple[str, ...]:
     """What a store keeps comes along without being named."""
-    return kept.distinct_names([*(x for store in stores for x in store.manifest.kept), *given])
+    names: dict[str, str] = {}  # SQL does not tell them apart by case
+    for name in (x for store in stores for x in store.manifest.kept):
+        names.setdefault(fold(kept.outside(name)), name)
+    for name in given:
+        if (first := names.setdefault(fold(kept.outside(name)), name)) != name:
+            raise InputError(f'--keep: "{name}" would share a column with "{first}", which is kept')
+    return tuple(names.values())
 
 
 def needs_of(names: Iterable[str]) -> Needs:
@@ -38,11 +45,15 @@ def types_of(
     return types
 
 
+def not_found(name: str) -> str:
+    return f'--keep: no post has a value under "{name}"'
+
+
 def check_found(names: Iterable[str], types: kept.Types, in_a_store: bool = False) -> None:
     for name in names:
         if name not in types:
             advice = " in the store: add it with `ingest --refresh --keep`" * in_a_store
-            raise InputError(f'--keep: no post has a value under "{name}"{advice}')
+            raise InputError(not_found(name) + advice)
 
 
 def typed(posts: str, types: kept.Types) -> str:

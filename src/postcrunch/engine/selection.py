@@ -70,7 +70,7 @@ def _winners(db: Tables, copies: Copies, columns: frozenset[str]) -> str:
     values = db.materialized(copies.inherited(inherited))
     if not db.rows(f"from {values} limit 1"):
         return posts
-    filled = ", ".join(f"coalesce(p.{x}, v.{x}) as {x}" for x in map(sql.name, inherited))
+    filled = ", ".join(f"coalesce(v.{x}, p.{x}) as {x}" for x in map(sql.name, inherited))
     return f"(select p.* replace ({filled}) from {posts} p left join {values} v using (position))"
 
 

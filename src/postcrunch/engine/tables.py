@@ -78,7 +78,8 @@ class Tables(ParallelDatabase):
         types = {x.name: sql.type_of(x.type) for x in schema if x.name in columns}
         types |= {x: "bigint" for x in types if model.is_id(x) and not self.text_ids}
         types |= {"platform": "varchar", model.ORDER: "bigint"}
-        types |= {x: "varchar" for x in (model.HANDLE_AS_ID, FINGERPRINT) if x in columns}
+        helpers = model.HANDLE_AS_ID, model.LENDERS, FINGERPRINT
+        types |= {x: "varchar" for x in helpers if x in columns}
         own = self.store.manifest.kept if self.store else {}
         marked = (x for x in columns if x.startswith(kept.KEPT))
         return types | {x: own.get(x.removeprefix(kept.KEPT), "varchar") for x in marked}
@@ -88,7 +89,8 @@ class Tables(ParallelDatabase):
         actors = self.materialized(f"""
             select platform, actor_id, min(id) as id, arg_min(handle, id) as handle
             from {each} group by all""")
-        for column in (x for x in columns if x.endswith("author_id")):
+        modelled = (x for x in model.SCHEMAS["posts"].names if x in columns)
+        for column in (x for x in modelled if x.endswith("author_id")):
             names = [f"coalesce(a.id, p.{column}) as {column}"]
             if (handle := column.removesuffix("id") + "handle") in columns:
                 names.append(f"coalesce(p.{handle}, a.handle) as {handle}")

@@ -10,7 +10,7 @@ from postcrunch.engine.references import with_every_version, with_true_ids
 from postcrunch.engine.tables import Tables
 
 NEEDS: Needs = {
-    "posts": frozenset({*model.AUTHOR, "public", "repost_of_id", "repost_of_author_id"}),
+    "posts": frozenset({*model.AUTHOR, *model.REPOSTED, "public"}),
     "accounts": frozenset({"protected", "seen_at", "handle"}),
 }
 # What must be read as well, once the input turns out to have rows of one of these tables.
@@ -110,7 +110,9 @@ def private_posts(db: Tables, hidden: str) -> str:
         where (author_id not null and (platform, author_id) in {ids})
             or (repost_of_author_id not null and (platform, repost_of_author_id) in {ids})
             or ({model.HANDLE_AS_ID} not null
-                and (platform, fold({model.HANDLE_AS_ID})) in {handles})""")
+                and (platform, fold({model.HANDLE_AS_ID})) in {handles})
+            or (repost_of_author_id is null and repost_of_author_handle not null
+                and (platform, fold(repost_of_author_handle)) in {handles})""")
     originals = f"select platform, id from copies semi join {own} using (position)"
     reposts = db.positions_with("copies", "repost_of_id", with_every_version(db, originals))
     return f"from {own} union {reposts}"

@@ -47,8 +47,8 @@ class Work(NamedTuple):
         return [entry._replace(size=was.size, named=False) for entry, was in grown if was]
 
 
-def add(run: Execution, work: Work, earlier: Ledger | None = None) -> tuple[Ledger, int]:
-    """The ledger of what was read, and how many tasks an interrupted run had done.
+def add(run: Execution, work: Work, earlier: Ledger | None = None) -> tuple[Ledger, list[str]]:
+    """The ledger of what was read, and its notes.
 
     `earlier` is the ledger of a pipe's portions so far.
     """
@@ -73,7 +73,10 @@ def add(run: Execution, work: Work, earlier: Ledger | None = None) -> tuple[Ledg
     )
     with run.profile.phase("commit"):
         run.db.once(lambda: _commit(work, carried + added, sifted, ledger, twice, is_renewed))
-    return ledger, resumed
+    notes = [f"resumed: {resumed:,} of {len(work.tasks):,} chunks were already done"][:resumed]
+    if work.refresh and old.parts and not is_renewed:
+        notes.append("not all that is stored could be read again: posts were replaced, not removed")
+    return ledger, notes
 
 
 def _stage(run: Execution, work: Work) -> list[Outcome]:
@@ -106,7 +109,8 @@ def _known_already(run: Execution, work: Work, earlier: Ledger | None) -> Ledger
     tried = any(source.settings == settings for source in manifest.sources.values())
     tried |= bool(earlier and earlier.read)
     columns = Counter(name for _, name in run.options.hints.column if tried)
-    return Ledger(recognised=len(manifest.parts), columns_found=columns)
+    recognised = len(manifest.parts) + (earlier.recognised if earlier else 0)
+    return Ledger(recognised=min(recognised, 1), columns_found=columns)
 
 
 def _revised(

@@ -27,17 +27,26 @@ def ingest(run: Execution, folder: str, refresh: bool = False) -> tuple[Ledger, 
     """The ledger of what this ingest read, and its notes."""
     with run.profile.phase("plan"):
         work, notes, pipe = run.db.once(lambda: _plan(run, folder, refresh))
+    was_uniform = _is_uniform(work.store)
     if pipe:
         ledger = _follow(run, work, pipe)
+        unmet = (x for x in work.own_columns if x not in work.store.manifest.kept)
+        notes += map(own_columns.not_found, unmet)
     elif work.changes:
-        ledger, resumed = add(run, work)
-        notes += [f"resumed: {resumed:,} of {len(work.tasks):,} chunks were already done"][:resumed]
+        ledger, said = add(run, work)
+        notes += said
     else:
         ledger, notes = Ledger(), [*notes, "nothing is new"]
+    if was_uniform and not run.db.once(lambda: _is_uniform(work.store)):
+        notes.append("older parts lack the new columns: for other tools, run `store compact`")
     # Until the replaced parts are gone, a tool that lists the folder would see some posts twice.
     if left := run.db.once(lambda: work.store.tidy(PATIENCE_SECONDS if work.changes else 0)):
         notes.append(f"{left:,} replaced parts are still being read: the next writer removes them")
     return ledger, notes
+
+
+def _is_uniform(store: Store) -> bool:
+    return len({frozenset(part.checks) for part in store.manifest.of("posts")}) <= 1
 
 
 def _plan(run: Execution, folder: str, refresh: bool) -> tuple[Work, list[str], Entry | None]:
@@ -87,7 +96,11 @@ def _numbered(store: Store, tasks: list[Task]) -> list[Task]:
 def _follow(run: Execution, work: Work, pipe: Entry) -> Ledger:
     """The next portion is received while one is committed, so the collector is not held up."""
     total, layout = Ledger(), None
-    for entry in read_ahead(pipes.portions(pipe, run.folder), 1):
+
+    def is_known(head: bytes) -> bool:
+        return isinstance(identify(head, True, work.projection), Json)
+
+    for entry in read_ahead(pipes.portions(pipe, run.folder, is_known), 1):
         size = run.chunk_size([entry], LARGEST_TASK_BYTES)
         if not isinstance(layout, Json):  # once known, it holds whatever a portion starts with
             with Path(entry.path).open("rb") as file:

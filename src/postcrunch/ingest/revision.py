@@ -45,13 +45,13 @@ def _with_column(rows: pa.Table, name: str, values: pa.Array) -> pa.Table:
 
 
 def filled_from(values: pa.Table) -> Change:
-    """`values` has a position, and a column for each whose nulls are to be filled."""
+    """`values` has a position, and a column for each to be set. Its nulls change nothing."""
 
     def change(rows: pa.Table, _: Bools) -> pa.Table:
         found = values.take(pc.index_in(rows[model.ORDER], values[model.ORDER]))
         for name in values.drop_columns(model.ORDER).schema.names:
             own = [rows[name]] if name in rows.schema.names else []
-            rows = _with_column(rows, name, pc.coalesce(*own, found[name]))
+            rows = _with_column(rows, name, pc.coalesce(found[name], *own))
         return rows
 
     return change

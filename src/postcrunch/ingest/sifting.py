@@ -1,6 +1,6 @@
 """Which of an ingest's new rows the store takes, and what they change in the rows that it holds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,11 +50,13 @@ def sift(db: Tables, store: Store, staged: list[Part], own: Sequence[str], stale
     _define(db, store, staged, Projection.of(needs, options.hints, "entities"))
     is_new = f"position >= {old.tasks << TASK_BITS}"
     revision.types = _types(db, own, old.kept, is_new)
+    heirs = _heirs_among(db, stale.withdrawn)
+    withdrawn = [x for x in stale.withdrawn if x not in heirs]
     for table in model.SCHEMAS:
-        revision.add(table, np.array(stale.withdrawn, np.int64))
-    rivals = _possible_copies(db, store, is_new, stale.withdrawn, ranked_by)
-    preference = {"first": is_new * stale.all, "last": is_new * stale.on_a_tie}
-    copies = ranked_copies(db, rivals, ranked_by, **preference)
+        revision.add(table, np.array(withdrawn, np.int64))
+    rivals = _possible_copies(db, store, is_new, withdrawn, ranked_by)
+    preferred = is_new if stale.on_a_tie else f"not {_is_at(heirs)}"
+    copies = ranked_copies(db, rivals, ranked_by, is_new * stale.all, preferred)
     _pass_on(db, revision, copies, rivals, ranked_by)
     refused = "select 0::bigint as position limit 0"
     if filtering:
@@ -67,6 +69,16 @@ def sift(db: Tables, store: Store, staged: list[Part], own: Sequence[str], stale
     if may_scrub:
         _scrub(db, revision, is_new)
     return Sifted(revision, duplicates, replacing, _forget(db, revision, old.forgotten, is_new))
+
+
+def _is_at(positions: Collection[int]) -> str:
+    return f"position in ({', '.join(map(str, positions))})" if positions else "false"
+
+
+def _heirs_among(db: Tables, positions: list[int]) -> set[int]:
+    """Posts that hold what dropped copies said. They must meet their rereading, to pass it on."""
+    heirs = f"select position from copies where {_is_at(positions)} and {model.LENDERS} not null"
+    return {x for (x,) in db.rows(f"from {db.broadcast(heirs)}")} if positions else set()
 
 
 def _needs(db: Tables, store: Store, filtering: bool, may_scrub: bool) -> Needs:
@@ -100,7 +112,8 @@ def _pass_on(
     if copies.rivals:
         found = own_columns.typed(f"({copies.inherited(inheritable(columns))})", revision.types)
         own = (f"{kept.inside(x)} as {sql.name(kept.outside(x))}" for x in revision.types)
-        values = db.table(f"select {', '.join(['position', *COUNTS, *own])} from {found}")
+        names = ", ".join(["position", model.LENDERS, *COUNTS, *own])
+        values = db.table(f"select {names} from {found}")
         revision.add("posts", to_numpy(values[0]), filled_from(values))
 
 
@@ -144,7 +157,7 @@ def _possible_copies(
     db: Tables, store: Store, is_new: str, withdrawn: list[int], ranked_by: set[str]
 ) -> str:
     """The new posts, and those stored ones that they may repeat."""
-    counting = f"position not in ({', '.join(map(str, withdrawn))})" if withdrawn else "true"
+    counting = f"not {_is_at(withdrawn)}"
     if not (held := store.manifest.rows("posts")):
         return f"(from copies where {counting})"
     ids = f"select id from copies where {is_new}"
@@ -199,7 +212,8 @@ def _filter(db: Tables, revision: Revision, is_new: str) -> str:
     protected = outside("all_sightings", accounts, "protected")
     revision.add_found(db, "accounts", protected, emptied(*PROFILE))
     # These may be private only by an original or a handle that the store does not take.
-    indirect = f"public is false and (repost_of_id not null or {model.HANDLE_AS_ID} not null)"
+    names = f"repost_of_id, repost_of_author_handle, {model.HANDLE_AS_ID}"
+    indirect = f"public is false and concat({names}) <> ''"
     revision.add_found(db, "posts", f"select position from posts where {indirect}", made_private)
     return refused
 

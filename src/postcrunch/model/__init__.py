@@ -95,9 +95,12 @@ REJECTED = pa.schema({"source": TEXT, "place": TEXT, "cause": TEXT, "raw": pa.bi
 
 # Every row also carries its place in the input, which breaks ties between copies.
 ORDER = "position"
+# Of a stored post: for each value that it took from a dropped copy, how that copy ranked, as JSON.
+LENDERS = "lenders"
 # Not a stored column: the handle of an author who has no id, and so is known by it.
 HANDLE_AS_ID = "handle_as_id"
 AUTHOR = "author_id", HANDLE_AS_ID
+REPOSTED = "repost_of_id", "repost_of_author_id", "repost_of_author_handle"
 # A sighting with only these columns says that an account is protected, and is no profile.
 PROTECTION = "platform", "id", "seen_at", "protected"
 

@@ -15,7 +15,7 @@ KEPT = "kept:"
 SPELLED, TEXT, LIST, TIME = "spelled", "varchar", "varchar[]", "timestamptz"
 Types = dict[str, str]  # by the name that the user gave
 
-_TAKEN = {*model.SCHEMAS["posts"].names, model.ORDER, "tone", "tone_score", "group"}
+_TAKEN = {*model.SCHEMAS["posts"].names, model.ORDER, model.LENDERS, "tone", "tone_score", "group"}
 _SMALL, _BLANK = "small", "blank"  # a whole number that a double holds; a word for a missing value
 _ISO_TIME = r'"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?'
 
@@ -28,14 +28,6 @@ def inside(name: str) -> str:
 def outside(name: str) -> str:
     """What the column is called in an answer and in a store."""
     return f"kept_{name}" if fold(name) in _TAKEN else name
-
-
-def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
-    """SQL does not tell names apart by case, so the first spelling stands for all."""
-    found: dict[str, str] = {}
-    for name in names:
-        found.setdefault(fold(outside(name)), name)
-    return tuple(found.values())
 
 
 def kind_of(value: str) -> str:

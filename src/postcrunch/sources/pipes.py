@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
@@ -17,6 +17,9 @@ from postcrunch.sources.streams import BLOCK_BYTES, Blocks
 PORTION_BYTES, PORTION_SECONDS = 256 << 20, 2.0
 LONGEST_LINE_BYTES = 64 << 20
 PATIENCE_SECONDS = 0.2  # for a block, before looking at the clock
+OPENING_LINES, GREETING_BYTES = 10, 16 << 10
+# No one JSON document has these. Before them may be a greeting, or the end of a line that was cut.
+_TWO_RECORDS = re.compile(rb'(?:^\{"[^\n]*\}[ \t\r]*\n\s*){2}', re.MULTILINE)
 _WHOLE_RECORD = re.compile(rb'(?:\xef\xbb\xbf)?\s*"?\{[^\n]*\}"?[ \t\r]*\n')
 
 
@@ -54,20 +57,27 @@ def _arrivals(entry: Entry) -> Blocks:
 
 
 def looked_into(entry: Entry) -> tuple[Entry, bool]:
-    """The same pipe, and whether it has a whole record on its first line."""
-    blocks, head = _arrivals(entry), bytearray()
+    """The same pipe, and whether it has a record on each line."""
+    blocks, head, has_lines = _arrivals(entry), bytearray(), False
     for block in blocks:
         head += block
-        if (b"\n" in block and b"\n" in head.lstrip()) or len(head) > LONGEST_LINE_BYTES:
+        if b"\n" in block:
+            lines = head.lstrip().split(b"\n", OPENING_LINES)[:-1]
+            opening = b"\n".join([*lines, b""])
+            has_lines = bool(_WHOLE_RECORD.match(opening) or _TWO_RECORDS.search(opening))
+            if has_lines or len(lines) == OPENING_LINES:
+                break
+        if len(head) > LONGEST_LINE_BYTES:
             break
     opened = itertools.chain([bytes(head)], blocks)
-    if _WHOLE_RECORD.match(head):
-        return entry._replace(opened=opened), True
-    return entry._replace(opened=filter(None, opened)), False
+    return entry._replace(opened=opened if has_lines else filter(None, opened)), has_lines
 
 
-def portions(entry: Entry, folder: Path) -> Iterator[Entry]:
-    """A file ends when it is large, or when its first line has waited long enough."""
+def portions(entry: Entry, folder: Path, is_known: Callable[[bytes], bool]) -> Iterator[Entry]:
+    """A file ends when it is large, or when its first line has waited long enough.
+
+    The first file waits on until it `is_known`, or is too long to be a collector's greeting.
+    """
     blocks, rest, lines = iter(entry.opened or ()), b"", 0
     for number in itertools.count():
         path, has_ended, due = folder / f"portion-{number}", True, None
@@ -81,7 +91,11 @@ def portions(entry: Entry, folder: Path) -> Iterator[Entry]:
                     whole = end and file.tell() - len(block) + end
                     lines += block.count(b"\n")
                 due = due or (whole and time.monotonic() + PORTION_SECONDS)
-                if whole >= PORTION_BYTES or (due and time.monotonic() > due):
+                is_due = whole >= PORTION_BYTES or (due and time.monotonic() > due)
+                if is_due and not number and whole < GREETING_BYTES:
+                    file.flush()
+                    is_due, due = is_known(path.read_bytes()[:whole]), None
+                if is_due:
                     has_ended = False
                     break
             size = file.tell() if has_ended else whole

@@ -30,7 +30,8 @@ _FEW_VALUES += [
 def schema_of(table: str) -> pa.Schema:
     if table == "rejected":
         return model.REJECTED
-    return model.SCHEMAS[table].append(pa.field(model.ORDER, model.COUNT))
+    schema = model.SCHEMAS[table].append(pa.field(model.ORDER, model.COUNT))
+    return schema.append(pa.field(model.LENDERS, model.TEXT)) if table == "posts" else schema
 
 
 def _conformed(table: str, platform: str, rows: pa.Table, own: Iterable[str]) -> pa.Table:

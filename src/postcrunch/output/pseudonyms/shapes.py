@@ -32,7 +32,8 @@ _FLAGS = re.VERBOSE | re.IGNORECASE
 _IN_TEXT = re.compile(
     rf"""{_SOCIAL}
     | (?P<link>(?:https?://|(?a:\b)www\.){_IN_URL}+)
-    | (?P<before>(?:(?a:\b)RT)?[@＠])(?P<account>{_HANDLE}(?:@{_HANDLE})?)
+    | (?P<before>(?:(?a:\b)RT)?[@＠] | ^u_(?=[\w-]+$))  # a Reddit profile is the subreddit u_NAME
+      (?P<account>{_HANDLE}(?:@{_HANDLE})?)
     | {_WHOLE_NAME}
     | (?P<number>\d{{15,}})""",
     _FLAGS,
