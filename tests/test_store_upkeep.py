@@ -81,7 +81,8 @@ def test_rot_that_leaves_no_trace_is_caught_in_any_column_that_is_read(store):
         flip(path, offset + length // 2)
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
         assert upkeep.verify(str(store))
-        if name != "platform":  # which is taken from the manifest
+        # The manifest has the first, and only a ranking of copies reads the second.
+        if name not in ("platform", "lenders"):
             with pytest.raises(PostcrunchError, match="is damaged"):
                 ids(store)
 

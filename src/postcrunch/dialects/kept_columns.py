@@ -48,7 +48,7 @@ def keeping(
 
     def rewrite_keeping(record: Any) -> Iterator[Any]:
         found = {KEPT + x: functools.reduce(member, x.split("."), record) for x in names}
-        is_post = "rest_id" in record
+        is_post = "rest_id" in record  # a lone GraphQL tweet; all else that is rewritten is a page
         found = {name: x for name, x in found.items() if is_post or is_plain(x)}
         return (item | found if isinstance(item, dict) else item for item in rewrite(record))
 
