@@ -22,6 +22,8 @@ class Keywords(FilterKeywords, total=False):
     keep_deleted: bool
     tag_rule: Literal["entities", "text", "spaced"]
     column: Mapping[str, str] | None
+    columns: str | None
+    layout: str | PathLike[str] | None
     keep: str | Sequence[str]
     date_format: str | None
     encoding: str | None
@@ -401,6 +403,8 @@ class Methods:
         keep_deleted: bool = False,
         tag_rule: Literal["entities", "text", "spaced"] = "entities",
         column: Mapping[str, str] | None = None,
+        columns: str | None = None,
+        layout: str | PathLike[str] | None = None,
         keep: str | Sequence[str] = (),
         date_format: str | None = None,
         encoding: str | None = None,

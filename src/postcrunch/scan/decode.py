@@ -46,13 +46,13 @@ def closes(data: Bytes, at: int, quoted: bool) -> bool:
 
 
 @inline
-def _are_digits(word: int) -> bool:
+def are_digits(word: int) -> bool:
     rest = word ^ ZERO * ONES  # a digit's byte is now its value
     return ((wrapping_sub(rest & LOW_BITS, -0x76 * ONES) | rest) & ~LOW_BITS) == 0
 
 
 @inline
-def _eight_digits(word: int) -> int:
+def eight_digits(word: int) -> int:
     """Neighbouring digits join into pairs, pairs into fours, and fours into the number."""
     pairs = (word & 0x000F000F000F000F) * 10 + (word >> 8 & 0x000F000F000F000F)
     fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF
@@ -67,8 +67,8 @@ def _integer(data: Bytes, at: int) -> tuple[int, int]:
     negative = peek(data, at) == MINUS
     at = first = at + negative
     value = 0  # gathered below zero, where there is room for one more
-    while at + 8 <= len(data) and at - first < 16 and _are_digits(load_word(data, at)):
-        value, at = value * 100_000_000 - _eight_digits(load_word(data, at)), at + 8
+    while at + 8 <= len(data) and at - first < 16 and are_digits(load_word(data, at)):
+        value, at = value * 100_000_000 - eight_digits(load_word(data, at)), at + 8
     while is_digit(peek(data, at)):
         digit = get(data, at) - ZERO
         if value <= -(LARGEST // 10) and (value < -(LARGEST // 10) or digit > 7 + negative):
@@ -121,7 +121,7 @@ def _hex(data: Bytes, at: int) -> int:
 
 
 @helper
-def _unescape(data: Bytes, at: int) -> tuple[int, int]:
+def unescape(data: Bytes, at: int) -> tuple[int, int]:
     """The code point of the escape at `at` (-1 if it is none), and where the escape ends."""
     code = _hex(data, at)
     if code < 0:
@@ -132,7 +132,7 @@ def _unescape(data: Bytes, at: int) -> tuple[int, int]:
 
 
 @inline
-def _put_utf8(out: Bytes, used: int, code: int) -> int:
+def put_utf8(out: Bytes, used: int, code: int) -> int:
     extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
     put(out, used, code >> 6 * extra | (0xF0E0C000 >> 8 * extra))
     for i in range(1, extra + 1):
@@ -151,10 +151,10 @@ def _copy_string(tape: Bytes, at: int, end: int, out: Bytes, used: int) -> int:
             continue
         at, used = at + plain, used + plain
         while at < end and get(tape, at) == BACKSLASH:
-            code, at = _unescape(tape, at)
+            code, at = unescape(tape, at)
             if code < 0 or at >= end:
                 return -1
-            used = _put_utf8(out, used, code)
+            used = put_utf8(out, used, code)
         if at < end and get(tape, at) == QUOTE:
             return used
     return -1

@@ -9,6 +9,7 @@ import numpy as np
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, put
 from postcrunch.scan.decode import BAD, GOOD, MISSING, closes, unquoted
+from postcrunch.scan.extended import MILLISECONDS
 from postcrunch.scan.layout import COPY, SIZE, field
 from postcrunch.scan.syntax import (
     COLON,
@@ -59,7 +60,7 @@ def _month(data: Bytes, at: int) -> int:
 
 
 @inline
-def _fraction(data: Bytes, at: int) -> tuple[int, int]:
+def fraction(data: Bytes, at: int) -> tuple[int, int]:
     if peek(data, at) != DOT:
         return 0, at
     end, micros = skip_digits(data, at + 1), 0
@@ -77,7 +78,7 @@ def _clock(data: Bytes, at: int) -> tuple[int, int]:
     at += 5
     if peek(data, at) == COLON:
         second = _pair(data, at + 1)
-        micros, at = _fraction(data, at + 3)
+        micros, at = fraction(data, at + 3)
     if not (0 <= hour < 24 and 0 <= minute < 60 and 0 <= second <= 60):
         return -1, at
     return ((hour * 60 + minute) * 60 + second) * MICROSECONDS + micros, at
@@ -103,7 +104,7 @@ def _zone(data: Bytes, start: int) -> tuple[int, int]:
 
 
 @inline
-def _days(year: int, month: int, day: int) -> tuple[bool, int]:
+def days_since_1970(year: int, month: int, day: int) -> tuple[bool, int]:
     if not (FIRST_YEAR <= year <= LAST_YEAR and 1 <= month <= 12):
         return False, 0
     leap = month == 2 and year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
@@ -120,17 +121,17 @@ def _unix(data: Bytes, at: int, end: int) -> tuple[int, int]:
     value = 0
     for i in range(at, end):
         value = value * 10 + get(data, i) - ZERO
-    micros, after = _fraction(data, end)
-    if end - at <= 10:
+    micros, after = fraction(data, end)
+    if end - at <= 10 and peek(data, end) != MILLISECONDS:
         return value * MICROSECONDS + micros, after
     return value * 1000 if end - at <= 13 else value, after
 
 
 @inline
-def _time(data: Bytes, at: int, zoned: int) -> tuple[int, int]:
+def time_at(data: Bytes, at: int, zoned: int) -> tuple[int, int]:
     """A time and where it ends, which is -1 if there is none."""
     digits = skip_digits(data, at) - at
-    if digits in (9, 10, 13, 16):
+    if digits in (9, 10, 13, 16) or (0 < digits < 13 and peek(data, at + digits) == MILLISECONDS):
         return _unix(data, at, at + digits)
     if digits == 4 and peek(data, at + 4) == MINUS == peek(data, at + 7):
         year, month, day = _year(data, at), _pair(data, at + 5), _pair(data, at + 8)
@@ -146,7 +147,7 @@ def _time(data: Bytes, at: int, zoned: int) -> tuple[int, int]:
         east, end = _zone(data, after)
         year, month, day = _year(data, end + 1), _month(data, at + 4), _pair(data, at + 8)
         end += 5
-    real, days = _days(year, month, day)
+    real, days = days_since_1970(year, month, day)
     if not real or clock < 0 or (zoned and end == after):
         return 0, -1
     return (days * 86_400 - east * 60) * MICROSECONDS + clock, end
@@ -159,7 +160,7 @@ def read_times(tape: Bytes, values: Int32s, zoned: int, out: Int64s, verdicts: B
         verdict, time = MISSING, 0
         at, quoted = unquoted(tape, get(values, row) + COPY)
         if get(values, row) and peek(tape, at) != QUOTE:
-            time, end = _time(tape, at, zoned)
+            time, end = time_at(tape, at, zoned)
             size = field(tape, get(values, row), SIZE)
             inside = (
                 0 <= end <= get(values, row) + COPY + size

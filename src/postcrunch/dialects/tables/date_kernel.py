@@ -16,7 +16,7 @@ from postcrunch.scan.syntax import (
     skip_digits,
     word_before,
 )
-from postcrunch.scan.times import MICROSECONDS, _days, _fraction, _time
+from postcrunch.scan.times import MICROSECONDS, days_since_1970, fraction, time_at
 
 # Further verdicts: a date that shows its order, and one that needs to be told it.
 DAY_WAS_FIRST, MONTH_WAS_FIRST, AMBIGUOUS = range(3, 6)
@@ -77,7 +77,7 @@ def _take_clock(cell: Bytes, at: int, parts: Int64s) -> int:
     second = micros = 0
     if peek(cell, at) == COLON:
         second, at = _number(cell, at + 1)
-        micros, at = _fraction(cell, at)
+        micros, at = fraction(cell, at)
     if get(parts, CLOCK) >= 0 or not (0 <= hour < 24 and 0 <= minute < 60 and 0 <= second <= 60):
         return -1
     put(parts, CLOCK, ((hour * 60 + minute) * 60 + second) * MICROSECONDS + micros)
@@ -181,7 +181,9 @@ def _spelled_time(cell: Bytes, order: int, parts: Int64s) -> tuple[int, int]:
     if len(cell) > LONGEST or not _take_apart(cell, parts):
         return BAD, 0
     verdict, year, month, day = _in_order(parts, order)
-    real, days = _days(-year if year < 0 else year + (2000 if year < 69 else 1900), month, day)
+    real, days = days_since_1970(
+        -year if year < 0 else year + (2000 if year < 69 else 1900), month, day
+    )
     clock, half = max(get(parts, CLOCK), 0), get(parts, HALF)
     if half and clock < 13 * HOUR:
         clock = clock % (12 * HOUR) + (half - 1) * 12 * HOUR
@@ -205,7 +207,7 @@ def read_times(
         cell = data[get(offsets, row) : get(offsets, row + 1)]
         verdict, time = MISSING, 0
         if len(cell):
-            time, end = _time(cell, 0, 0)
+            time, end = time_at(cell, 0, 0)
             verdict = GOOD
             if end != len(cell) or (order == YDM and skip_digits(cell, 0) == 4):
                 verdict, time = _spelled_time(cell, order, parts)

@@ -2,7 +2,7 @@
 
 from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
 from postcrunch.native.primitives import get, load_word, put
-from postcrunch.scan.decode import BAD, GOOD, LARGEST, MISSING, _are_digits, _eight_digits
+from postcrunch.scan.decode import BAD, GOOD, LARGEST, MISSING, are_digits, eight_digits
 from postcrunch.scan.syntax import DOT, MINUS, ZERO, is_digit
 
 MOST_DIGITS, MOST_FLOAT_DIGITS = 19, 15
@@ -17,8 +17,8 @@ def _integer(data: Bytes, at: int, end: int) -> tuple[int, int]:
     if not 0 < end - at <= MOST_DIGITS or (get(data, at) == ZERO and end - at + negative > 1):
         return BAD, 0
     value = 0
-    while at + 8 <= end and _are_digits(load_word(data, at)):
-        value, at = value * 100_000_000 + _eight_digits(load_word(data, at)), at + 8
+    while at + 8 <= end and are_digits(load_word(data, at)):
+        value, at = value * 100_000_000 + eight_digits(load_word(data, at)), at + 8
     while at < end and is_digit(get(data, at)) and value < LARGEST // 10:
         value, at = value * 10 + get(data, at) - ZERO, at + 1
     return GOOD if at == end else BAD, -value if negative else value

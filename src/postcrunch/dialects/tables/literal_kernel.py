@@ -9,7 +9,7 @@ import numpy as np
 
 from postcrunch.native import Bytes, Int32s, helper, inline, kernel
 from postcrunch.native.primitives import byte_set, get, put
-from postcrunch.scan.decode import _put_utf8, _unescape
+from postcrunch.scan.decode import put_utf8, unescape
 from postcrunch.scan.syntax import (
     BACKSLASH,
     COLON,
@@ -91,13 +91,13 @@ def _copy_escape(cell: Bytes, at: int, is_bytes: bool, out: Bytes, used: int) ->
     elif letter == APOSTROPHE:
         code, end = APOSTROPHE, at + 2
     else:
-        code, end = _unescape(cell, at)
+        code, end = unescape(cell, at)
     if not 0 <= code <= 0x10FFFF or 0xD800 <= code < 0xE000:
         code, end = BACKSLASH, at + 1
     if is_bytes and letter == LOWER_X:
         put(out, used, code)
         return end, used + 1
-    return end, _put_utf8(out, used, code)
+    return end, put_utf8(out, used, code)
 
 
 @helper
