@@ -118,7 +118,7 @@ def _masks(quotes: int, stops: int, spacers: int, inside: int, may_open: int) ->
 
 @inline
 def _is_no_text(data: Bytes, at: int) -> bool:
-    """Whether a block may have a NUL, or bytes that are no UTF-8. LLVM makes vector code of this."""
+    """Whether a block may have a NUL, or bytes that are no UTF-8. It compiles to vector code."""
     found, seen = np.uint8(0), data[at - 3 :]
     for index in range(CHECKED):
         byte, last = seen[index + 3], seen[index + 2]
