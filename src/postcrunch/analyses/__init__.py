@@ -14,6 +14,7 @@ ANALYSES = {
     "accounts": "List the accounts, as last seen.",
     "edges": "Count who follows, likes, mentions, replies to and reposts whom.",
     "authors": "Rank the authors.",
+    "communities": "Rank the subreddits, channels, groups and pages.",
     "tags": "Rank the tags.",
     "languages": "Rank the languages.",
     "mentions": "Rank the most mentioned handles.",

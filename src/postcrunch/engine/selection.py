@@ -24,7 +24,7 @@ def needs(options: Options, asked: Needs) -> Needs:
     columns |= {"created_at"} if any(options.period()) else set()
     columns |= {"author_id"} if options.is_filtered and asked.keys() - {"posts"} else set()
     found: list[Needs] = [{"posts": frozenset(columns)}]
-    if any(option.account_test for option in filters):
+    if any(option.names_accounts for option in filters):
         found.append({"accounts": frozenset({"handle"})})
     if "reply_to_id" in {*asked.get("posts", ()), *columns}:
         found.append({"posts": frozenset({"reply_to_author_id"}), "local_ids": frozenset()})
@@ -127,14 +127,15 @@ def _of_chosen_accounts(db: Tables, source: str, column: str) -> str:
             if option.account_test:
                 bare = f"(select platform, {column} as id, null::varchar as handle from {source})"
                 by_id = f"select (platform, id) from {bare} where {option.account_test(value)}"
-                named = f"{_named_accounts(db, option, value)} union all {by_id}"
-                tests.append(f"(platform, {column}) in ({named})")
+                if option.names_accounts:
+                    by_id += f" union all {_named_accounts(db, option, value)}"
+                tests.append(f"(platform, {column}) in ({by_id})")
         test += f" or ({' and '.join(tests)})"
     return f"(from {source} where {test})"
 
 
 def _test(db: Tables, option: Filter, value: Any) -> str:
-    if not option.account_test:
+    if not option.names_accounts:
         return f"({option.test(value)})"
     by_account = f"(platform, author_id) in ({_named_accounts(db, option, value)})"
     return f"({option.test(value)} or {by_account})"

@@ -14,6 +14,8 @@ class FilterKeywords(TypedDict, total=False):
     tz: str
     lang: str | Sequence[str]
     author: str | Sequence[str]
+    community: str | Sequence[str]
+    platform: str | Sequence[str]
     with_tag: str | Sequence[str]
     match: str | Sequence[str]
     no_reposts: bool
@@ -209,6 +211,17 @@ class Methods:
             top: How many; 0 for all. Default: 10.
             sort: What to rank by. Default: posts.
         """
+    def communities(self, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
+        """Rank the subreddits, channels, groups and pages.
+
+        Names that differ only in case are one community. Posts in none are left out.
+
+        >>> tweets.communities().column_names
+        ['platform', 'community', 'posts', 'authors']
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+        """
     def tags(self, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
         """Rank the tags.
 
@@ -397,6 +410,8 @@ class Methods:
         tz: str = "UTC",
         lang: str | Sequence[str] = (),
         author: str | Sequence[str] = (),
+        community: str | Sequence[str] = (),
+        platform: str | Sequence[str] = (),
         with_tag: str | Sequence[str] = (),
         match: str | Sequence[str] = (),
         no_reposts: bool = False,

@@ -17,6 +17,7 @@ def _column(noun: str, name: str) -> Field:
 TIME = _column("a time", "created_at")
 AUTHOR = Field("an author", "author_id not null or handle_as_id not null", ("author_handle",))
 TEXT = Field("a text", "text <> ''", ("text",))
+COMMUNITY = Field("a community", "community <> ''", ("community",))
 LANGUAGE = Field("a language", "len(langs) > 0", ("langs",))
 TAG = Field("a tag", "len(tags) > 0", ("tags",), is_in_text=True)
 MENTION = Field("a mention", "len(mentions) > 0", ("mentions",), is_in_text=True)

@@ -17,6 +17,14 @@ def fold_tag(tag: str) -> str:
     return fold(tag.strip().lstrip("#＃").strip())
 
 
+def community_names(given: str) -> set[str]:
+    """The folded names that a user may mean. A Reddit profile is the subreddit u_NAME."""
+    name = fold(given.strip())
+    if found := re.fullmatch(r"/?(r|u|user)/([\w.:-]+)/?", name):
+        return {name, found[2] if found[1] == "r" else f"u_{found[2]}"}
+    return {name}
+
+
 # Every character whose folding is not DuckDB's lower case is in these ranges, or is ß, ς or İ.
 _RARE_RANGES = (
     "\u00b5\u00b5 \u0149\u0149 \u017f\u017f \u01f0\u01f0 \u0345\u0345 \u0390\u0390 \u03b0\u03b0 "

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from postcrunch import model
 from postcrunch.errors import InputError
 from postcrunch.model import fields, sql
-from postcrunch.model.identity import Name, fold, fold_tag
+from postcrunch.model.identity import Name, community_names, fold, fold_tag
 from postcrunch.options.declaration import Declaration, Names, Option, declared
 
 
@@ -22,7 +22,8 @@ class Filter(Option):
     columns: tuple[str, ...]  # the columns of posts that `test` reads
     test: Callable[[Any], str]
     relies_on: fields.Field | None = None  # no post passes without it
-    account_test: Callable[[Any], str] | None = None  # the posts of these accounts pass too
+    account_test: Callable[[Any], str] | None = None  # for an account with no posts
+    names_accounts: bool = False  # the posts of the accounts that pass that test pass too
     keeps_postless_accounts: bool = False  # an account with no posts is not ruled out by it
     is_personal: bool = True  # its value may name someone, so pseudonymised pages withhold it
 
@@ -41,6 +42,22 @@ def _named(given: Names, id: str, handle: str) -> str:
         known += f" or fold({handle}) in ({sql.literals(map(fold, ids))})"
         tests.append(f"platform = {sql.literal(platform)} and ({known})" if platform else known)
     return " or ".join(tests)
+
+
+def _in_community(given: Names) -> str:
+    return f"fold(community) in ({sql.literals(sorted(communities_of(given)))})"
+
+
+def communities_of(given: Names) -> frozenset[str]:
+    return frozenset().union(*map(community_names, given))
+
+
+def platforms_of(given: Names) -> frozenset[str]:
+    return frozenset(fold(x.strip()) for names in given for x in names.split(","))
+
+
+def _on_platform(given: Names) -> str:
+    return f"lower(platform) in ({sql.literals(sorted(platforms_of(given)))})"
 
 
 def _holding_any(texts: Names) -> str:
@@ -96,7 +113,32 @@ class Filters(Declaration):
             test=lambda given: _named(given, "author_id", model.HANDLE_AS_ID),
             relies_on=fields.AUTHOR,
             account_test=lambda given: _named(given, "id", "handle"),
+            names_accounts=True,
             keeps_postless_accounts=True,
+        ),
+    ] = ()
+    community: Annotated[
+        Names,
+        Filter(
+            "Posts in this subreddit, channel, group or page.",
+            "NAME",
+            example="AskHistorians",
+            columns=("community",),
+            test=_in_community,
+            relies_on=fields.COMMUNITY,
+        ),
+    ] = ()
+    platform: Annotated[
+        Names,
+        Filter(
+            "Posts on this platform.",
+            "NAME",
+            example="reddit",
+            columns=(),
+            test=_on_platform,
+            account_test=_on_platform,
+            keeps_postless_accounts=True,
+            is_personal=False,
         ),
     ] = ()
     with_tag: Annotated[

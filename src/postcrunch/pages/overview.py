@@ -8,6 +8,7 @@ from postcrunch.options.filters import Filter, Filters
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import (
+    Card,
     Chart,
     Count,
     Facts,
@@ -52,7 +53,8 @@ def overview(visit: Visit) -> Page:
         if days < most * 20 or x == by
     ]
     leaders = (card(visit.ask(card.__name__), visit) for card in (authors, tags, languages))
-    cards = [chart, *leaders, ledger(summary, visit), rules(visit.options)]
+    cards: list[Card] = [chart, *leaders, *communities(visit.ask("communities"), visit)]
+    cards += [ledger(summary, visit), rules(visit.options)]
     lead = "Who posted, when, and about what. Each count opens the posts behind it."
     kept = {"by": visit.get("by")}
     return Page("base", "Overview", lead, tiles(summary, visit), cards, cause_of(summary), kept)
@@ -98,6 +100,19 @@ def tags(reply: Reply, links: Links) -> Table:
         return tag_name(row["tag"], links), Count(row["posts"], links.posts(has_tag=row["tag"]))
 
     return table("Top tags", reply, links, ("Tag", "Posts"), cells, width="third")
+
+
+def communities(reply: Reply, links: Links) -> list[Table]:
+    """No card where there are none, as on most platforms."""
+
+    def cells(row: Row) -> tuple[Name, Count, Count]:
+        posts = links.posts(community=row["community"], platform=row["platform"])
+        name = Name(row["community"], detail=row["platform"])
+        return name, Count(row["posts"], posts), Count(row["authors"])
+
+    columns = "Community", "Posts", "Authors"
+    card = table("Top communities", reply, links, columns, cells, width="whole")
+    return [card] if reply.rows else []
 
 
 def _language(code: str) -> Name:

@@ -22,7 +22,7 @@ CARDS: dict[str, Callable[[Reply, Links], Card]] = {
     "places": places.cities,
     "links": tags.shared_links,
 }
-ORDER = "timeline", "authors", "tags", "languages", "grid", "places", "travellers"
+ORDER = "timeline", "authors", "tags", "languages", "communities", "grid", "places", "travellers"
 
 
 def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Options) -> str:
@@ -47,6 +47,8 @@ def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Optio
 def _cards(reply: Reply, links: Links, regions: Reply | None) -> list[Card]:
     if reply.name == "travellers":
         return [places.travellers(reply, links, regions)]
+    if reply.name == "communities":
+        return [*overview.communities(reply, links)]
     if reply.name == "grid":
         return places.grid(reply, links)
     if reply.name == "trends" and reply.single:
