@@ -3,7 +3,7 @@
 import functools
 
 from postcrunch.dialects.base import WRAPPERS, Dialect, Hints
-from postcrunch.dialects.tables.guessing import usual_keys
+from postcrunch.dialects.tables.names import usual_keys
 from postcrunch.scan import Path, Test
 
 

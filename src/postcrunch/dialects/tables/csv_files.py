@@ -16,7 +16,8 @@ from postcrunch.dialects.tables.csv_header import find_header
 from postcrunch.dialects.tables.csv_mending import Framing
 from postcrunch.dialects.tables.csv_rows import Cells, CsvSheet, Fault, Splitter
 from postcrunch.dialects.tables.fitting import are_ruined
-from postcrunch.dialects.tables.guessing import bind_table, recognised
+from postcrunch.dialects.tables.guessing import bind_table
+from postcrunch.dialects.tables.names import recognised
 from postcrunch.dialects.tables.sheet import Header, Part, Sheet, TableFile, privacy_columns
 from postcrunch.errors import NOT_UTF8, InputError
 from postcrunch.model.ledger import Rejection

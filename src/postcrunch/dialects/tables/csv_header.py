@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from postcrunch.dialects.base import Hints
 from postcrunch.dialects.tables.csv_kernel import SEPARATORS
-from postcrunch.dialects.tables.guessing import fields_named, known_names
 from postcrunch.dialects.tables.layout import plain
+from postcrunch.dialects.tables.names import fields_named, known_names
 
 MAX_TITLE_LINES = 30
 BAD_BYTE, BOM = "\N{REPLACEMENT CHARACTER}", b"\xef\xbb\xbf"

@@ -28,6 +28,7 @@ _KIND_WORDS = {
     "bookmark": "bookmark",
 }
 _KINDS = {word: kind for kind, words in _KIND_WORDS.items() for word in words.split()}
+Columns = dict[str, Column | None]
 
 
 class Rows(Protocol):
@@ -70,6 +71,12 @@ def never(rows: Path) -> Test:
 
 def is_there(column: Column) -> Test:
     return Test(lambda _, found: cells.is_given(found), column)
+
+
+def differ(_: Evaluation, one: pa.Array, other: pa.Array) -> Bools:
+    if one.type != other.type:
+        one, other = cells.as_text(one), cells.as_text(other)
+    return to_numpy(pc.not_equal(one, other))
 
 
 def lists_where(lists: pa.Array, kept: Bools) -> pa.Array:

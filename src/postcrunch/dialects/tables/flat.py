@@ -13,8 +13,9 @@ from postcrunch.dialects.tables import posts
 from postcrunch.dialects.tables.binding import SIGNS, Binding, Cell, Place
 from postcrunch.dialects.tables.dates import Calendar
 from postcrunch.dialects.tables.fields import Fields, coalesced, never
-from postcrunch.dialects.tables.guessing import NO_LAYOUT, spellings, unsampled
+from postcrunch.dialects.tables.guessing import unsampled
 from postcrunch.dialects.tables.layout import own
+from postcrunch.dialects.tables.names import NO_LAYOUT, spellings
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.scan import Column, Path, Test, apply
 
