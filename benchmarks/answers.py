@@ -91,3 +91,11 @@ def copied_rows(shape: str, files: str) -> Reader:
         return Answer(int(posts), int(checksum or 0))
 
     return read
+
+
+def comments_in(folder: Path, shape: str, path: Path) -> Answer:
+    """Those of the subreddits that are cut out: in a dump, or in what we made of it."""
+    command = [sys.executable, "-m", "benchmarks.peers.with_duckdb", "cut", shape, str(path)]
+    with (folder / "comments").open("wb") as out:
+        subprocess.run(command, stdout=out, env=environment(), check=True)
+    return unordered(_csv_rows(folder / "comments", "id", "author", "score"))

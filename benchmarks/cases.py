@@ -40,6 +40,12 @@ CASES = {
     "authors-gzip": Case(
         partial(odd_shape, name="gzip", most_gigabytes=FORMAT_GIGABYTES), faster(1.5)
     ),
+    **{
+        f"reddit-{x}": Case(partial(races.ask_reddit, question=x), faster(2))
+        for x in ("authors", "communities")
+    },
+    "reddit-cut": Case(races.cut_beside_zstd, costs_at_most(1.3)),
+    "reddit-cut-raw": Case(races.cut_beside_script, faster(5)),
     "authors-captures": Case(races.captures, faster(1.5)),
     **{
         f"table-{x}": Case(partial(races.ask_table, question=x, shape="csv"), TABLE_TARGET)

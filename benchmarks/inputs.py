@@ -17,8 +17,9 @@ from benchmarks.peers.job import COPY, read_boxes
 
 PROGRAMS = Path(sys.executable).parent
 POSTCRUNCH = PROGRAMS / "postcrunch"
-INFLATED = ("pretty", "lines", "rows", "pages", "bookmarks", "table")
+INFLATED = ("pretty", "lines", "rows", "pages", "bookmarks", "table", "reddit")
 GROW = (sys.executable, "-m", "benchmarks.grow")
+ZSTD = ("zstd", "--long=31")
 FINE_CELLS = 10_000
 
 
@@ -65,6 +66,14 @@ class Inputs:
         if shape == "captures" and self.capture:
             return [*GROW, shape, self.capture, str(size)]
         return [POSTCRUNCH, "generate", "--shape", shape, "--size", str(round(size * 1e9)), "--out"]
+
+    def packed(self, shape: str, most_gigabytes: float = math.inf) -> Path:
+        """As Reddit's monthly dumps are."""
+        source = self.dump(shape, most_gigabytes)
+        if not (path := source.with_name(f"{source.name}.zst")).exists():
+            make(partial := path.with_suffix(".partial"), *ZSTD, "-qf", source, "-o", partial)
+            partial.rename(path)
+        return path
 
     @property
     def table(self) -> Path:

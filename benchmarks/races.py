@@ -1,7 +1,9 @@
 """Who runs against whom, with which command, in each kind of case."""
 
+import functools
 import json
 import math
+import os
 import shutil
 import sys
 from collections.abc import Callable
@@ -10,13 +12,14 @@ from pathlib import Path
 
 from benchmarks import answers
 from benchmarks.answers import Reader, columns
-from benchmarks.inputs import POSTCRUNCH, PROGRAMS, Inputs, has_command
-from benchmarks.peers.job import COPY, FIELDS, RELATED_TAGS
+from benchmarks.inputs import POSTCRUNCH, PROGRAMS, ZSTD, Inputs, has_command
+from benchmarks.peers.job import COPY, FIELDS, RELATED_TAGS, SUBREDDITS
 from benchmarks.race import Entrant, Race
 
 ENGINES = ("duckdb", "msgspec", "chdb", "polars")
 COMPARED = {
     "authors": columns("author_id", "posts"),
+    "communities": columns("community", "posts", "authors"),
     "tags": columns("tag", "posts"),
     "timeline": columns("period", "posts"),
     "places": columns("region", "posts"),
@@ -82,6 +85,36 @@ def captures(inputs: Inputs) -> Race:
     source = inputs.dump("captures")
     typed = peer("msgspec", COMPARED["authors"], "authors", "captures", source)
     return Race(source, asking(inputs, "authors", source), [typed])
+
+
+def ask_reddit(inputs: Inputs, question: str) -> Race:
+    source = inputs.dump("reddit", FORMAT_GIGABYTES)
+    theirs, names = COMPARED[question], ("duckdb", "msgspec", "polars")
+    own = columns("handle", "posts") if question == "authors" else theirs
+    peers = [peer(name, theirs, question, "reddit", source) for name in names]
+    return Race(source, replace(asking(inputs, question, source), answer=own), peers)
+
+
+def cutting(source: Path, answer: Reader, *options: str) -> Entrant:
+    return ours(answer, "posts", source, *(f"--community={x}" for x in SUBREDDITS), *options)
+
+
+def cut_beside_script(inputs: Inputs) -> Race:
+    source, same_bytes = inputs.packed("reddit", FORMAT_GIGABYTES), answers.lines_in_order
+    script = peer("zstandard_loop", same_bytes, "cut", "reddit", source)
+    return Race(source, cutting(source, same_bytes, "--raw"), [script])
+
+
+def cut_beside_zstd(inputs: Inputs) -> Race:
+    """Unpacking has no answer, so the plain file, cut by DuckDB and untimed, confirms ours."""
+    plain, source = (x("reddit", FORMAT_GIGABYTES) for x in (inputs.dump, inputs.packed))
+    expected = functools.cache(lambda: answers.comments_in(inputs.scratch, "reddit", plain))
+    unpack = Entrant("zstd -dc", [*ZSTD, "-qdf", source, "-o", os.devnull], lambda _: expected())
+
+    def written(folder: Path) -> answers.Answer:
+        return answers.comments_in(folder, "parquet", folder / COPY)
+
+    return Race(source, cutting(source, written, "--out", COPY), [unpack])
 
 
 def ask_table(inputs: Inputs, question: str, shape: str) -> Race:

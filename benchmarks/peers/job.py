@@ -46,6 +46,7 @@ FIELDS: dict[str, Fields] = {
         "author": (Digits, ["data.legacy.user_id_str"]),
     },
     "mastodon": {"id": (str, ["uri"]), "author": (str, ["account.url"])},
+    "reddit": {"id": (str, ["id"]), "author": (str, ["author"]), "community": (str, ["subreddit"])},
     "jetstream": {
         "id": (str, ["commit.rkey"]),  # unique only with the other two
         "author": (str, ["did"]),
@@ -60,9 +61,11 @@ TABLE_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("like_count", "retweet_count"), int),
     **dict.fromkeys(("source", "user_description"), str),
 }
+SUBREDDITS = "c100", "Example11"  # to cut out: the inflated dump has one, the generated the other
 COPY = "copy.parquet"  # of a table, in the folder that its peer runs in
 NEEDS = {
     "authors": ("id", "author", "collection"),
+    "communities": ("id", "author", "community"),
     "tags": ("id", "tags"),
     "timeline": ("id", "created_at"),
     "grid": ("id", "point", "tags"),

@@ -7,6 +7,7 @@ from benchmarks.peers.job import (
     CORES,
     POSTED,
     RELATED_TAGS,
+    SUBREDDITS,
     TOP,
     Digits,
     Job,
@@ -72,6 +73,11 @@ def counting(job: Job) -> str:
         day, date = "created_at[5:11] || created_at[-4:]", "strptime(day, '%b %d %Y')::date"
     if job.question == "authors":
         return leaders(f"(select {once} * from {source})")
+    if job.question == "communities":
+        return f"""
+            select community, count(*) as posts, count(distinct author) as authors
+            from (select distinct * from {posts(job)})
+            group by all order by posts desc, community limit {TOP}"""
     if job.question == "timeline":
         return f"""
             select {date} as period, posts from (
@@ -122,6 +128,13 @@ def related(job: Job) -> str:
         order by a.code, key"""
 
 
+def cut(job: Job) -> str:
+    if job.shape == "parquet":
+        return f"select id[4:] as id, author_handle as author, likes as score from '{job.path}'"
+    schema = {"id": str, "author": str, "score": int, "subreddit": str}
+    return f"from {records(job, schema)} where subreddit in {SUBREDDITS}"
+
+
 def connect(pushes_filters: bool = False) -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(config={"threads": CORES, "preserve_insertion_order": False})
     database.execute("set enable_progress_bar = false")
@@ -137,4 +150,4 @@ def print_csv(query: str, database: duckdb.DuckDBPyConnection | None = None) -> 
 
 if __name__ == "__main__":
     job = asked()
-    print_csv(related(job) if job.question == "related" else counting(job))
+    print_csv({"related": related, "cut": cut}.get(job.question, counting)(job))

@@ -121,6 +121,8 @@ def columns_of(job: Job, records: Records) -> Columns:
         return [x.data.rest_id for x in records], [x.data.legacy.user_id_str for x in records]
     if job.shape == "mastodon":
         return [hash(x.uri) for x in records], [x.account.url for x in records]
+    if job.shape == "reddit":
+        return [hash(x.id) for x in records], [x.author for x in records]
     if job.shape == "jetstream":
         posts = [x for x in records if x.commit and x.commit.collection in POSTED]
         ids = [hash((x.did, x.commit.collection, x.commit.rkey)) for x in posts]
@@ -169,6 +171,31 @@ def count_keys(job: Job) -> Counter[Any]:
     return counts
 
 
+def read_members(job: Job, share: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
+    """Ids, authors, codes of communities, and the communities by code."""
+    ids, authors, codes, code_of = [], [], [], defaultdict(itertools.count().__next__)
+    for records in batches(job, share):
+        ids += [hash(x.id) for x in records]
+        authors += [hash(x.author) for x in records]
+        codes += [code_of[x.subreddit] for x in records]
+    return np.array(ids), np.array(authors), np.array(codes, np.int32), list(code_of)
+
+
+def top_communities(job: Job) -> Iterator[tuple[Any, ...]]:
+    """Only the leaders' authors are counted."""
+    with multiprocessing.get_context("fork").Pool(CORES) as pool:
+        shares = pool.starmap(read_members, [(job, x) for x in range(CORES)])
+    code_of = defaultdict(itertools.count().__next__)
+    codes = np.concatenate([np.array([code_of[x] for x in names])[y] for *_, y, names in shares])
+    ids, authors = (np.concatenate([share[x] for share in shares]) for x in (0, 1))
+    first = np.unique(ids, return_index=True)[1]
+    codes, authors = codes[first], authors[first]
+    posts = np.bincount(codes, minlength=len(code_of))
+    yield "community", "posts", "authors"
+    for name in heapq.nsmallest(TOP, code_of, key=lambda x: (-posts[code_of[x]], x)):
+        yield name, posts[code_of[name]], len(np.unique(authors[codes == code_of[name]]))
+
+
 def top_tags(lists: Counter[tuple[str, ...]], top: int) -> list[tuple[str, int]]:
     counts = Counter[str]()
     for tags, posts in lists.items():
@@ -203,4 +230,6 @@ if __name__ == "__main__":
     gc.disable()
     job = asked()
     locate = locator(job.grid) if job.grid else None
-    csv.writer(sys.stdout).writerows(answer(job.question, count_keys(job)))
+    is_of_pairs = job.question == "communities"
+    rows = top_communities(job) if is_of_pairs else answer(job.question, count_keys(job))
+    csv.writer(sys.stdout).writerows(rows)

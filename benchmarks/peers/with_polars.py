@@ -61,6 +61,10 @@ def query(job: Job) -> pl.LazyFrame:
     tags = pl.col("tags").list.eval(pl.element().struct.field("text").str.to_lowercase())
     if job.question == "authors":
         return leaders(posts.rename({"author": "author_id"}))
+    if job.question == "communities":
+        each = posts.unique("id").group_by("community")
+        counts = each.agg(posts=pl.len(), authors=pl.col("author").n_unique())
+        return ranked(counts, "community").head(TOP)
     if job.question == "timeline":
         time = pl.col("created_at").str
         counts = counted(posts.select("id", period=time.slice(4, 7) + time.tail(4)), "period")

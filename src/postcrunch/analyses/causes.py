@@ -44,7 +44,8 @@ def _exists(db: Tables, tests: list[str]) -> bool:
 def _missing(db: Tables, wanted: Iterable[Field], period: list[str]) -> list[str]:
     """Within the period, since a store's other parts are not opened."""
     absent = [x for x in dict.fromkeys(wanted) if not _exists(db, [x.test, *period])]
-    return [_said(db, x, " in the period" * bool(period)) for x in absent]
+    scope = " that passes the filters" if db.is_sifted else " in the period" * bool(period)
+    return [_said(db, x, scope) for x in absent]
 
 
 def _said(db: Tables, field: Field, scope: str = "") -> str:
@@ -87,6 +88,8 @@ def _all_hidden(db: Tables) -> str:
 
 
 def _lacking_for_filters(db: Tables) -> list[str]:
+    if db.is_sifted:
+        return []
     if period := db.options.period().tests():
         if db.store:
             has_times = any(x.first is not None for x in db.store.manifest.of("posts"))

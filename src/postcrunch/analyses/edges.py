@@ -18,8 +18,8 @@ NEEDS: dict[str, Needs] = {
     "follows": STORED,
     "likes": STORED,
     "mentions": combined(people.HANDLES, of_posts("mentions", "kind")),
-    "replies": of_posts(*model.AUTHOR, "reply_to_author_id"),
-    "reposts": of_posts(*model.AUTHOR, "repost_of_author_id"),
+    "replies": of_posts(*model.AUTHOR, "reply_to_author_id", "reply_to_id"),
+    "reposts": of_posts(*model.AUTHOR, "repost_of_author_id", "repost_of_author_handle"),
 }
 TARGETS = {"mentions": fields.MENTION, "replies": fields.REPLIED_TO, "reposts": fields.REPOSTED}
 SOURCE = "coalesce(author_id::varchar, fold(handle_as_id))"
@@ -58,6 +58,19 @@ def _mentions(db: Tables) -> str:
     return f"select distinct platform, source_id, target_id, post from {by_post}"
 
 
+def _on_reddit(db: Tables, kind: str) -> str:
+    """Authors have no ids there, and a comment names only its parent, which must count too."""
+    signed = f"posts where {fields.ON_REDDIT} and {people.HAS_AUTHOR}"
+    if kind == "reposts":
+        return f"""select platform, {SOURCE}, fold(repost_of_author_handle), null from {signed}
+            and repost_of_author_id is null and repost_of_author_handle not null"""
+    replies = f"""select platform, reply_to_id as id, {SOURCE} as source from {signed}
+        and reply_to_author_id is null and reply_to_id not null"""
+    parents = f"select id, {SOURCE} as target from {signed}"
+    return f"""select platform, source, target, null
+        from {db.repartition(replies, "id")} join {db.repartition(parents, "id")} using (id)"""
+
+
 def _rows(db: Tables, kind: str) -> str:
     """One row of platform, source and target for each time that the edge counts."""
     if NEEDS[kind] is STORED:
@@ -65,8 +78,9 @@ def _rows(db: Tables, kind: str) -> str:
     if kind == "mentions":
         return _mentions(db)
     [target] = TARGETS[kind].columns
-    return f"""select platform, {SOURCE}, {target}::varchar, null from posts
+    by_id = f"""select platform, {SOURCE}, {target}::varchar, null from posts
         where {target} not null and {people.HAS_AUTHOR}"""
+    return f"{by_id} union all {_on_reddit(db, kind)}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,8 @@ import click
 
 from postcrunch.cli import flags
 
-SHAPES = ("pretty", "lines", "rows", "pages", "captures", "mastodon", "jetstream", "bookmarks")
+SHAPES: tuple[str, ...] = ("pretty", "lines", "rows", "pages", "captures")
+SHAPES += ("mastodon", "jetstream", "reddit", "bookmarks")
 
 
 @click.command()

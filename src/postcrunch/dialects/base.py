@@ -123,6 +123,10 @@ class Dialect:
     `doubts` may be a table's rows with the same names: the start of their file decides.
 
     The records of a dialect that `refuses` make no file a known one, and are never shown.
+
+    A dialect `can_sift` if it gives only one table, of one platform's posts, with a row for each
+    record, and the platform has no accounts, edits or notices that tie one post to another. The
+    records that a filter rules out are then dropped as they are read.
     """
 
     claims: Callable[[Path, Hints], Test]
@@ -133,6 +137,7 @@ class Dialect:
     encoded: Callable[[Path], Path] | None = None
     refuses: bool = False
     doubts: Callable[[Path], Test] | None = None
+    can_sift: bool = False
 
 
 @dataclass(frozen=True)

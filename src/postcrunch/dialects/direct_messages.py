@@ -35,6 +35,11 @@ _API_SIGNS: list[Sign] = [
     {"event_type": ("MessageCreate",)},
     {"visibility": ("direct", "specified")},  # Mastodon, Misskey
 ]
+REDDIT_MESSAGE: list[Sign] = [
+    *({key: ("t4_*",), "body": ANY} for key in ("name", "id")),
+    {"was_comment": ANY},  # whatever else came to an inbox
+    {"dest": ANY, "subject": ANY, "created_utc": ANY},
+]
 DIRECT: list[Sign] = [
     *_API_SIGNS,
     {"sender.did": ANY},  # Bluesky
@@ -50,7 +55,7 @@ DIRECT: list[Sign] = [
     {"pubkey": ANY, "kind": _NOSTR_KINDS},
     # Reddit's API, then the two tables of its export
     {"kind": ("t4",)},
-    *({key: ("t4_*",), "body": ANY} for key in ("name", "id")),
+    *REDDIT_MESSAGE,
     {"permalink": ("https://www.reddit.com/message/*",)},
     {"conversation_type": ("direct",), "channel_url": ANY},
     {"sender_name": ANY, "timestamp_ms": ANY},  # Messenger and Instagram

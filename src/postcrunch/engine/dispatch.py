@@ -8,7 +8,7 @@ import functools
 import json
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,9 @@ from postcrunch.dialects.normalise import column_of
 from postcrunch.dialects.tables import flat
 from postcrunch.dialects.tables.flat import has_column, with_named_columns
 from postcrunch.engine.projection import Projection
+from postcrunch.engine.raw_records import raw_column
+from postcrunch.engine.sieve import Sifted, sifted
+from postcrunch.model import RAW
 from postcrunch.model.kept import KEPT
 from postcrunch.native import Bytes, Int32s, Int64s
 from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, places
@@ -35,6 +38,7 @@ class Parts:
     pages: list[Page] = field(default_factory=list)
     broken: list[Broken] = field(default_factory=list)
     tables: list[tuple[Table, dict[str, Column]]] = field(default_factory=list)
+    sifted: Sifted | None = None
 
     def terms(self) -> Iterator[Term]:
         yield from (page.items for page in self.pages)
@@ -63,8 +67,13 @@ class Route:
 
     @functools.cached_property
     def parts(self) -> Parts:
-        readings = self.dialect.tables(self.records, self._projection.hints)
-        return parts_of(readings, self._projection, self.records)
+        def tables(records: Path) -> Iterable[Reading]:
+            return self.dialect.tables(records, self._projection.hints)
+
+        if not (self.dialect.can_sift and self._projection.sieve):
+            return parts_of(tables(self.records), self._projection, self.records)
+        found = sifted(self.records, tables, self._projection)
+        return replace(parts_of(tables(found.kept), self._projection, found.kept), sifted=found)
 
     @functools.cached_property
     def doubted(self) -> Path | None:
@@ -89,6 +98,9 @@ def parts_of(readings: Iterable[Reading], projection: Projection, records: Path 
                 for x in needs[part.name]
             }
             parts.tables.append((part, {name: x for name, x in found.items() if x}))
+    for table, columns in parts.tables:
+        if records and RAW in needs[table.name]:
+            columns[RAW] = raw_column(table.rows, records, parts.pages)
     return parts
 
 
@@ -204,7 +216,7 @@ class Dispatcher:
 def _rewritten(records: Path, rewrite: Callable[[Any], Iterable[Any]]) -> Term:
     """Each record's replacements as JSON lines, in the form of `Path.documents`."""
 
-    def replace(text: str | None) -> bytes:
+    def replacements(text: str | None) -> bytes:
         try:
             record = json.loads(text or "", strict=False)
         except ValueError:
@@ -212,7 +224,7 @@ def _rewritten(records: Path, rewrite: Callable[[Any], Iterable[Any]]) -> Term:
         return "\n".join(map(json.dumps, rewrite(record))).encode()
 
     def compute(_: Tape, raws: Any) -> tuple[Bytes, Int64s]:
-        documents = [replace(text) for text in raws.to_pylist()]
+        documents = [replacements(text) for text in raws.to_pylist()]
         ends = np.cumsum([len(x) + 1 for x in documents]) - 1
         return np.frombuffer(b"\n".join(documents), np.uint8), ends
 

@@ -17,6 +17,7 @@ from postcrunch.dialects.tables.binding import Binding
 from postcrunch.dialects.tables.sheet import Header, Sheet, sheet_tables
 from postcrunch.engine.dispatch import MAX_NESTING, Dispatcher, Parts, Route, parts_of
 from postcrunch.engine.projection import KEYS, Projection
+from postcrunch.engine.sieve import RULED_OUT
 from postcrunch.model.ledger import Ledger, Rejection
 from postcrunch.native import Int32s, Int64s
 from postcrunch.native.arrays import offsets_of, strings, to_arrow, to_numpy, to_strings
@@ -71,6 +72,9 @@ class Extractor:
                 out.ledger.read += int(np.maximum(np.diff(tape[page.items.offsets]) - 1, 0).sum())
             for rows, test, cause, is_hidden in route.parts.broken:
                 bad += _spans(tape, tape[rows][tape[test]], cause, hidden=refuses or is_hidden)
+            if (sifted := route.parts.sifted) and len(hashes := tape[sifted.hashes]):
+                out.batches.append(Batch(RULED_OUT, sifted.platform, hashes))
+                out.ledger.filtered += len(hashes)
             for table, columns in route.parts.tables:
                 unusable = _collect(tape, table, columns, order, out)
                 bad += _spans(tape, unusable, "the post has no usable id")

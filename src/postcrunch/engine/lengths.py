@@ -8,6 +8,7 @@ from typing import Any
 LONG_COLUMNS = {
     "text": ("copies", "strlen(text)"),
     "description": ("all_sightings", "strlen(description)"),
+    "raw_record": ("copies", "octet_length(raw_record)"),
     "raw": ("all_rejected", "octet_length(raw)"),
 }
 SHORT_BYTES = 512

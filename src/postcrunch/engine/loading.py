@@ -3,22 +3,31 @@
 import functools
 import itertools
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.dialects import bluesky
-from postcrunch.engine import forgotten, own_columns, selection, stored, visibility
+from postcrunch.engine import (
+    forgotten,
+    own_columns,
+    raw_records,
+    selection,
+    sifting,
+    stored,
+    visibility,
+)
 from postcrunch.engine.duplicates import EVIDENCE, TIMES, Copies, inheritable, ranked_copies
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.overwriting import check_outputs
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Needs, Projection, combined
 from postcrunch.engine.reading import TASK_BITS
-from postcrunch.engine.rereading import Rereading
+from postcrunch.engine.rereading import Rereading, Widening
 from postcrunch.engine.tables import Tables
-from postcrunch.engine.tasks import Task, split_into_tasks
+from postcrunch.engine.tasks import Files, Task, split_into_tasks
 from postcrunch.errors import InputError
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.kept import KEPT, TEXT
@@ -84,10 +93,12 @@ def load(run: Execution, needs: Needs) -> Tables:
             needs = combined(needs, forgotten.NEEDS)
         widen = functools.cache(functools.partial(_projection, run.plan, needs, bool(db.store)))
         held = {part.table for store in stores for part in store.manifest.parts}
-        reading = Rereading(run, widen, visibility.NEEDS_BESIDE, held)
+        if stores and model.RAW in needs["posts"]:
+            raise raw_records.refusal("a store does not keep them")
         period = _period_to_read(run.plan, needs, db)
-    reading.read(tasks)
+    reading = _read(run, tasks, widen, held, may_sift=not stores)
     ledger = run.accepted(reading.outcomes, *(source.ledger for source in sources))
+    db.is_sifted = not stores and bool(ledger.filtered)
 
     def define(projection: Projection) -> tuple[Copies | None, int]:
         """And how many posts are forgotten."""
@@ -110,10 +121,29 @@ def load(run: Execution, needs: Needs) -> Tables:
                 copies, gone = define(reading.projection(ranking=True))
         ledger.posts, ledger.filtered = ledger.posts - gone, ledger.filtered + gone
         types = db.store.manifest.kept if db.store else own_columns.types_of(db, own, "copies")
-        own_columns.check_found(own if ledger.posts else (), types, bool(db.store))
+        own_columns.check_found(
+            own if ledger.posts and not db.is_sifted else (), types, bool(db.store)
+        )
         db.kept = {name: types.get(name, TEXT) for name in own}
         db.ledger = selection.select(db, copies, ledger, needs, period)
     return db
+
+
+def _read(
+    run: Execution, tasks: list[Task], widen: Widening, held: set[str], may_sift: bool
+) -> Rereading:
+    """Through a sieve, and again without one if it has come between the copies of a post."""
+    is_piped = any(x.size is None for y in tasks if isinstance(y, Files) for x in y.entries)
+    sieve = sifting.sieve_for(run.plan, is_piped) if may_sift else None
+    reading = Rereading(
+        run, lambda *asked: replace(widen(*asked), sieve=sieve), visibility.NEEDS_BESIDE, held
+    )
+    reading.read(tasks)
+    if sieve and (count := sifting.disagreements(run.db, reading.outcomes)):
+        if not is_piped:
+            return _read(run, tasks, widen, held, may_sift=False)
+        reading.outcomes[0].ledger.bad_values[sifting.DISAGREEING] = count
+    return reading
 
 
 def _projection(

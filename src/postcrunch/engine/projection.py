@@ -21,12 +21,21 @@ def combined(*needs: Needs) -> Needs:
 
 
 @dataclass(frozen=True)
+class Sieve:
+    """A post that fails this SQL test, which reads these columns, need not be read further."""
+
+    test: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Projection:
     """All that a worker must know to read as every other does."""
 
     needs: tuple[tuple[str, tuple[str, ...]], ...]
     hints: Hints
     tag_rule: str
+    sieve: Sieve | None = None
 
     @classmethod
     def of(cls, needs: Needs, hints: Hints, tag_rule: str) -> "Projection":

@@ -12,6 +12,7 @@ from postcrunch.dialects import FileFormat
 from postcrunch.dialects.base import TableFormat
 from postcrunch.dialects.tables.binding import Binding
 from postcrunch.dialects.tables.sheet import ROW_STEP, Damaged, Header, Part, Sheet, TableFile
+from postcrunch.engine import raw_records
 from postcrunch.engine.extraction import (
     Extraction,
     Extractor,
@@ -31,7 +32,7 @@ from postcrunch.engine.identify import (
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
-from postcrunch.model import ORDER
+from postcrunch.model import ORDER, RAW
 from postcrunch.model.ledger import Ledger, Rejection
 from postcrunch.native.arrays import to_numpy
 from postcrunch.sources.chunks import (
@@ -95,6 +96,10 @@ class Reading:
         if binding and (guess := binding.guess()):
             self._notes.ledger.guesses[guess] = name
 
+    def _refuse_raw(self, name: str) -> None:
+        if RAW in self._projection.of_posts:
+            raise raw_records.refusal(f"{name} is no JSON")
+
     def _extract(self, reader: Extractor, chunk: Chunk) -> Extraction:
         began = time.perf_counter()
         extraction = reader.extract(chunk, self._order(len(chunk.tape.data)))
@@ -150,6 +155,7 @@ class Reading:
         self._advance(span.bytes)
 
     def _sheets(self, table: TableFile, part: Part) -> Iterator[Extraction]:
+        self._refuse_raw(part.name)
         self._note_guess(part.name, table.header.binding)
         self._notes.ledger.recognised += 1
         self._notes.ledger.columns_found.update(name for _, name in part.hints.column)
@@ -236,6 +242,8 @@ class Reading:
             for chunk in windows(name, view, reader.dispatcher.keys, window=self._bundle):
                 yield self._extract(reader, chunk)
         elif isinstance(found, FileFormat):
+            if not opens_like_json(stream.head):
+                self._refuse_raw(name)
             self._notes.ledger.recognised += 1
             yield from self._with_last_rows(name, self._converted(found.read(document, hints)))
         elif isinstance(found, TableFormat):

@@ -46,6 +46,7 @@ class Tables(ParallelDatabase):
         self.options, self._profile, self.ledger = options, profile, Ledger()
         self.store: Store | None = None  # if it is the only source
         self.text_ids = self.hides_posts = False  # the latter for not being public
+        self.is_sifted = False  # `copies` lacks some that the filters rule out
         self.post_key = "id"  # with the platform, it tells one post from another
         self.holds: set[str] = set()  # the tables that have rows on some rank
         self.kept: kept.Types = {}  # the user's own columns in `posts`
@@ -80,6 +81,7 @@ class Tables(ParallelDatabase):
         types |= {"platform": "varchar", model.ORDER: "bigint"}
         helpers = model.HANDLE_AS_ID, model.LENDERS, FINGERPRINT
         types |= {x: "varchar" for x in helpers if x in columns}
+        types |= {model.RAW: "blob"} if model.RAW in columns else {}
         own = self.store.manifest.kept if self.store else {}
         marked = (x for x in columns if x.startswith(kept.KEPT))
         return types | {x: own.get(x.removeprefix(kept.KEPT), "varchar") for x in marked}

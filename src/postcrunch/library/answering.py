@@ -19,6 +19,7 @@ from postcrunch.engine.overwriting import check_replacement
 from postcrunch.engine.plan import Plan, Source
 from postcrunch.engine.projection import combined
 from postcrunch.errors import InputError
+from postcrunch.model import RAW
 from postcrunch.model.ledger import Ledger
 from postcrunch.model.roles import ROLES
 from postcrunch.options.declaration import declared
@@ -69,12 +70,18 @@ def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
     return own, Options(**{name: x for name, x in given.items() if name not in own})
 
 
+def is_raw(*analyses: Analysis) -> bool:
+    return any(RAW in analysis.needs().get("posts", ()) for analysis in analyses)
+
+
 @contextlib.contextmanager
 def running(plan: Plan) -> Iterator[Execution]:
     """An execution that has found each of its outputs writable."""
     analyses: Sequence[Any] = plan.analyses
     if plan.options.pseudonymise and not (analyses and all(x.is_shareable for x in analyses)):
         raise InputError("sql, ingest and flatten cannot pseudonymise: export posts instead")
+    if plan.options.pseudonymise and is_raw(*analyses):
+        raise InputError("--raw writes records as they were, so it cannot --pseudonymise")
     with executing(plan) as run:
         if plan.outputs:
             run.db.once(lambda: list(map(check_writable, plan.outputs)))
@@ -177,7 +184,10 @@ def write(
 ) -> Remarks:
     analysis, options = question(name, given)
     out = None if out == "-" else out
-    format = output.checked_format(format, out, name, analysis.formats)
+    if is_raw(analysis):
+        format = output.raw_format(format, out)
+    else:
+        format = output.checked_format(format, out, name, analysis.formats)
     with answering(sources, options, analysis, out=out) as answerer:
         answered = answerer.answer(analysis, format)
         answer = answered.answer

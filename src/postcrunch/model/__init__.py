@@ -99,6 +99,8 @@ ORDER = "position"
 LENDERS = "lenders"
 # Not a stored column: the handle of an author who has no id, and so is known by it.
 HANDLE_AS_ID = "handle_as_id"
+# Nor is this: the bytes of the JSON record that a post came in.
+RAW = "raw_record"
 AUTHOR = "author_id", HANDLE_AS_ID
 REPOSTED = "repost_of_id", "repost_of_author_id", "repost_of_author_handle"
 # A sighting with only these columns says that an account is protected, and is no profile.

@@ -25,8 +25,17 @@ LINK = Field("a link", "len(links) > 0", ("links",), is_in_text=True)
 SENTIMENT = _column("a sentiment", "sentiment")
 LIKES = _column("a count of likes", "likes")
 REPOSTS = _column("a count of reposts", "reposts")
-REPLIED_TO = _column("the id of an author that it replies to", "reply_to_author_id")
-REPOSTED = _column("the id of an author that it reposts", "repost_of_author_id")
+ON_REDDIT = "platform = 'reddit'"
+REPLIED_TO = Field(
+    "the id of an author that it replies to",
+    f"reply_to_author_id not null or ({ON_REDDIT} and reply_to_id not null)",
+    ("reply_to_author_id",),
+)
+REPOSTED = Field(
+    "the id of an author that it reposts",
+    f"repost_of_author_id not null or ({ON_REDDIT} and repost_of_author_handle not null)",
+    ("repost_of_author_id",),
+)
 PLACE = Field("a place", "place_name <> '' or place_country <> ''", ("place_name",))
 POINT = Field("a point", "lon not null and lat not null", ("lon", "lat"))
 POINT_OR_BOX = Field(

@@ -86,6 +86,8 @@ class Name(NamedTuple):
     @classmethod
     def of(cls, given: str) -> "Name":
         # Many ids hold colons: did:plc:..., tag:host,2017:..., at://... and https://...
-        found = re.fullmatch(r"(?s)(?:(?!did:|tag:)([a-zA-Z][\w-]*):(?!//))?@?(.*)", given.strip())
+        found = re.fullmatch(
+            r"(?s)(?:(?!did:|tag:)([a-zA-Z][\w-]*):(?!//))?(?:@|/?u/)?(.*)", given.strip()
+        )
         assert found
         return cls(found[1] and found[1].lower(), found[2])

@@ -15,6 +15,7 @@ WRITERS = {
     "csv": "lines.write_csv",
     "json": "lines.write_json",
     "jsonl": "lines.write_jsonl",
+    "raw records": "lines.write_raw",
     "parquet": "workbooks.write_parquet",
     "xlsx": "workbooks.write_xlsx",
     "geojson": "geojson.write_geojson",
@@ -46,6 +47,13 @@ def checked_format(
         formats = ", ".join([*TABLE_FORMATS, *own_formats])
         raise InputError(f"{name} has no {format} format. It has {formats}")
     return format
+
+
+def raw_format(format: str | None, out: str | None) -> str:
+    """Dumps of JSON Lines are often called .json, so that ending will do."""
+    if format not in (None, "jsonl") or format_for(format, out) not in ("jsonl", "json", "table"):
+        raise InputError("--raw writes JSON Lines, and no other format")
+    return "raw records"
 
 
 def write(answer: Answer, format: str, file: BinaryIO) -> None:

@@ -109,3 +109,11 @@ def write_csv(answer: Answer, file: BinaryIO) -> None:
         (",".join(text_cells(strings(answer.rows.schema.names)).to_pylist()) + "\n").encode()
     )
     file.writelines(_written(answer, spell))
+
+
+def write_raw(answer: Answer, file: BinaryIO) -> None:
+    """A line for each value of the one column, which holds bytes."""
+    nothing, newline = (string(x).cast(pa.binary()) for x in ("", "\n"))
+    for batch in filter(len, answer.rows):
+        offsets, data = string_buffers(pc.binary_join_element_wise(batch[0], nothing, newline))
+        file.write(data[offsets[0] : offsets[-1]].data)

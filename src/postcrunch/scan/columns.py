@@ -56,11 +56,21 @@ def documents(tape: Tape, values: Int32s) -> tuple[Bytes, Int64s]:
 def raws(tape: Tape, values: Int32s, label: str) -> pa.Array:
     if tape.is_nothing(values):
         return pa.nulls(len(values), pa.string())
+    offsets, data = _copied(tape, values, label)
+    return _checked(tape, offsets, data, (values != 0) * np.uint8(decode.GOOD), label)
+
+
+def raw_bytes(tape: Tape, values: Int32s) -> pa.Array:
+    """Whether or not they are UTF-8. A missing value is empty."""
+    return to_strings(*_copied(tape, values, "records")).view(pa.binary())
+
+
+def _copied(tape: Tape, values: Int32s, label: str) -> tuple[Int32s, Bytes]:
     starts, sizes, there = tape.positions(values), np.zeros(len(values), np.int64), values != 0
     sizes[there] = tape.ends(values[there]) - starts[there]
     out, offsets = _buffer(int(sizes.sum()), label), offsets_of(sizes)
     decode.copy_bytes(tape.data, starts, offsets, out)
-    return _checked(tape, offsets, out[: offsets[-1]], there * np.uint8(decode.GOOD), label)
+    return offsets, out[: offsets[-1]]
 
 
 def _buffer(size: int, label: str) -> Bytes:

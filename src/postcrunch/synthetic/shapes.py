@@ -308,6 +308,37 @@ def _bookmark(post: Post) -> Json:
     }
 
 
+def _reddit_id(post: Post) -> str:
+    return f"t{1 if post.reply_to else 3}_{post.id:x}"
+
+
+def _thread_of(post: Post) -> Post:
+    return _thread_of(post.reply_to) if post.reply_to else post
+
+
+def _reddit_thing(post: Post) -> Json:
+    """A reply is a comment, a repost a crosspost, and any other post a submission."""
+    text = html.escape(post.text.replace("@", "u/"), quote=False)
+    created = int(post.created_at.timestamp())
+    thing: Json = {
+        "author": handle(post.author),
+        "created_utc": created,
+        "edited": False,
+        "id": f"{post.id:x}",
+        "retrieved_on": created + 86_400,
+        "score": post.likes,
+        "subreddit": f"Example{_thread_of(post).id % 97 // 8}",
+        "subreddit_type": "public",
+    }
+    if post.reply_to:
+        link, parent = _reddit_id(_thread_of(post)), _reddit_id(post.reply_to)
+        return thing | {"body": text, "link_id": link, "parent_id": parent}
+    if original := post.repost_of:
+        thing["crosspost_parent"] = f"t3_{original.id:x}"
+        thing["crosspost_parent_list"] = [{"author": handle(original.author), "selftext": ""}]
+    return thing | {"title": text, "selftext": "", "num_comments": 0}
+
+
 def _each(spell: Callable[[Post], Json]) -> Callable[[Posts], Iterator[Json]]:
     return lambda posts: map(spell, posts)
 
@@ -320,5 +351,6 @@ SHAPES = {
     "captures": Shape(_each(_capture)),
     "mastodon": Shape(_each(mastodon_status)),
     "jetstream": Shape(_events),
+    "reddit": Shape(_each(_reddit_thing)),
     "bookmarks": Shape(_each(_bookmark), "[", ",\n", "]\n"),
 }

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from postcrunch import model
 from postcrunch.dialects import mastodon, values
 from postcrunch.dialects.base import Table, accounts, edges, local_ids, posts
+from postcrunch.dialects.reddit_columns import PLATFORM as REDDIT
 from postcrunch.dialects.tables import cells, entities
 from postcrunch.dialects.tables.binding import SIGNS, Binding
 from postcrunch.dialects.tables.edits import is_later_version, version_rows
@@ -23,6 +24,7 @@ from postcrunch.dialects.tables.fields import (
 )
 from postcrunch.dialects.tables.identity import identity
 from postcrunch.dialects.tables.platforms import as_on_its_platform, permalink
+from postcrunch.dialects.tables.reddit_rows import reddit_columns
 from postcrunch.dialects.tables.relations import relations
 from postcrunch.native.arrays import list_offsets, offsets_of, strings, to_arrow, to_lists, to_numpy
 from postcrunch.scan import Column, Test, apply
@@ -99,6 +101,8 @@ def post_tables(row: Fields) -> Iterator[Table]:
         columns["edited_at"] = first_of(columns["edited_at"], edited)
     if not row.binding.is_ours:
         columns |= as_on_its_platform(row, columns, named, spelled)
+    if platform == REDDIT:
+        columns |= reddit_columns(row, columns)
     yield posts(platform, row.rows, **_given(columns))
     if history:
         yield version_rows(row, history)

@@ -9,11 +9,12 @@ from postcrunch.output.pseudonyms.keys import Naming
 _SOCIAL_HOST = (
     r"(?:[\w-]+\.){0,8}(?:(?:fx|vx)?twitter\.com|x\.com|t\.co|twimg\.com|bsky\.app|t\.me"
     r"|threads\.(?:net|com)|instagram\.com|facebook\.com|tiktok\.com|linkedin\.com|linktr\.ee"
-    r"|pinboard\.in|del\.icio\.us|nitter\.net)"
+    r"|reddit\.com|redd\.it|pinboard\.in|del\.icio\.us|nitter\.net)"
 )
 # On these, each account has a subdomain.
 _BLOG_HOST = r"(?:tumblr|substack|wordpress|blogspot|medium|livejournal)\.com|git(?:hub|lab)\.io"
 _ROUTES = "i web status statuses profile post posts photo video users user intent lists hashtag"
+_ROUTES += " r u comments gallery"
 _ROUTE_WORDS = frozenset(_ROUTES.split())
 
 # Scripts from Thai onwards mostly have no spaces, so a Latin handle ends where they begin.
@@ -32,7 +33,8 @@ _FLAGS = re.VERBOSE | re.IGNORECASE
 _IN_TEXT = re.compile(
     rf"""{_SOCIAL}
     | (?P<link>(?:https?://|(?a:\b)www\.){_IN_URL}+)
-    | (?P<before>(?:(?a:\b)RT)?[@＠] | ^u_(?=[\w-]+$))  # a Reddit profile is the subreddit u_NAME
+    | (?P<before>(?:(?a:\b)RT)?[@＠] | (?<![^\W_])u/
+        | ^u_(?=[\w-]+$) | (?a:\b)r/u_)  # a Reddit profile is the subreddit u_NAME
       (?P<account>{_HANDLE}(?:@{_HANDLE})?)
     | {_WHOLE_NAME}
     | (?P<number>\d{{15,}})""",

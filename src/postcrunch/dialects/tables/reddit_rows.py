@@ -1,0 +1,37 @@
+"""A table of Reddit's comments or submissions, read as the dumps are."""
+
+import pyarrow as pa
+
+from postcrunch.dialects import values
+from postcrunch.dialects.reddit_columns import Thing, post_columns
+from postcrunch.dialects.tables.fields import Columns, Fields, first_of, is_there
+from postcrunch.scan import Column, apply
+from postcrunch.text import markup
+
+
+def reddit_columns(row: Fields, columns: Columns) -> Columns:
+    """To replace some of the `columns` that any table has."""
+
+    def text(column: Column | None) -> Column:
+        return apply(lambda x: x.cast(pa.string()), row.or_null(column))
+
+    def word(field: str) -> Column:
+        return text(row.word(field))
+
+    title, parent = apply(markup.decode_entities, word("heading")), word("reply_to_id")
+    thing = Thing(
+        is_comment=~is_there(title) | is_there(parent),
+        id=word("id"),
+        author=text(columns["author_handle"]),
+        subreddit=values.replaced(word("community"), "^/?r/", ""),
+        title=title,
+        body=text(columns["text"]),
+        link_id=word("conversation_id"),
+        parent_id=parent,
+        permalink=word("permalink"),
+        url=apply(markup.decode_entities, word("url")),
+        crosspost_of=word("repost_of_id"),
+    )
+    found: Columns = {**post_columns(thing), "author_id": None}
+    found |= dict.fromkeys(x for x in columns if x.startswith("bare_"))
+    return found | {"id": first_of(found["id"], columns["id"])}

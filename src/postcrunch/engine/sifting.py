@@ -1,0 +1,45 @@
+"""Which filters a run may apply while it reads, and whether that has changed no answer."""
+
+from postcrunch.engine.executors import Outcome
+from postcrunch.engine.partitions import relation
+from postcrunch.engine.plan import Plan
+from postcrunch.engine.projection import Sieve
+from postcrunch.engine.sieve import HASH, RULED_OUT
+from postcrunch.engine.tables import Tables
+
+# A pipe cannot be read again, so it is sifted only by what a post's copies should agree in.
+LASTING = frozenset({"community", "created_at", "kind"})
+DISAGREEING = (
+    "of the posts that count have a copy that the filters rule out, and a pipe cannot be read "
+    "again to rank the two"
+)
+
+
+def sieve_for(plan: Plan, is_piped: bool) -> Sieve | None:
+    options = plan.options
+    if options.hints.column:  # it may give authors ids, which are chosen through their accounts
+        return None
+    active = options.active()
+    active = [(x, value) for x, value in active if not is_piped or LASTING.issuperset(x.columns)]
+    tests = [f"({option.test(value)})" for option, value in active]
+    columns = {column for option, _ in active for column in option.columns}
+    sees_other_times = options.pseudonymise or any(x.looks_back for x in plan.analyses)
+    if (period := options.period().tests()) and not sees_other_times:
+        tests.append(f"({' and '.join(period)}) is not false")  # so an unreadable time is told of
+        columns.add("created_at")
+    return Sieve(" and ".join(tests), tuple(sorted(columns))) if tests else None
+
+
+def disagreements(db: Tables, outcomes: list[Outcome]) -> int:
+    """How many of the posts that were kept may have a copy that was not."""
+    partitions = [partition for outcome in outcomes for partition in outcome.kept]
+    dropped = [x for x in partitions if x.name == RULED_OUT]
+    platforms = set().union(*db.comm.allgather({x.platform for x in dropped}))
+    if not platforms:
+        return 0
+    posts = [x for x in partitions if x.name == "posts" and x.platform in platforms]
+    ids = relation(posts, {"platform": "varchar", "id": "varchar"}, db.register)
+    kept = db.repartition(f"select platform, {HASH} as hash from ({ids})", "hash")
+    hashes = relation(dropped, {"platform": "varchar", "hash": "ubigint"}, db.register)
+    both = f"{db.repartition(hashes, 'hash')} semi join {kept} using (platform, hash)"
+    return db.total(f"select count(distinct hash) from {both}")[0]
