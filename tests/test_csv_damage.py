@@ -134,7 +134,7 @@ def test_window_borders_and_the_limit_of_a_row(tmp_path, monkeypatch, window):
 
 def split(data, framing):
     splitter = csv_rows.Splitter(StreamView(iter([data])), framing, {0, 2}, set())
-    batches = list(splitter.batches(0, len(data), 1 << 20))
+    batches = list(splitter.batches(0, len(data), 1 << 20, {}))
     columns = ([x.cells.column(at).to_pylist() for at in (0, 2)] for x in batches)
     rows = [[a or "", c or ""] for both in columns for a, c in zip(*both, strict=True)]
     return rows, [fault for batch in batches for fault in batch.faults]

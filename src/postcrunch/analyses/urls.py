@@ -5,8 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.counting.coder import distinct
-from postcrunch.dialects.normalise import once_per_list
+from postcrunch.counting.coder import distinct, first_in_lists
 from postcrunch.engine.tables import Tables
 from postcrunch.native.arrays import list_offsets, string, strings, table_of, to_arrow
 from postcrunch.text.markup import rewrite_where
@@ -62,9 +61,8 @@ def link_rows(db: Tables, posts: str = "posts") -> str:
         links, owners = batch["links"].flatten(), pc.list_parent_indices(batch["links"])
         urls, titles = links.flatten()
         urls = _canonical_urls(urls)
-        codes, names = distinct(urls)
         offsets = list_offsets(batch["links"])
-        first = once_per_list(offsets - offsets[0], codes, len(names))
+        first = first_in_lists(offsets - offsets[0], urls)
         return table_of(url=urls, title=titles, tags=batch["tags"].take(owners)).filter(
             to_arrow(first)
         )

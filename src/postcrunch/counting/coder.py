@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.errors import InputError
-from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
-from postcrunch.native.arrays import string_buffers, to_strings
+from postcrunch.native import Bools, Bytes, Int32s, Int64s, inline, kernel
+from postcrunch.native.arrays import string, string_buffers, to_strings
 from postcrunch.native.primitives import get, prefetch, put, shift_down, wrapping_mul
 from postcrunch.scan.keys import MIXER
 from postcrunch.scan.syntax import same_bytes, word_before
@@ -133,8 +133,51 @@ def distinct(texts: pa.Array) -> tuple[Int32s, pa.Array]:
     return coder.codes(texts), coder.names()
 
 
+@kernel
+def _mark_firsts(lists: Int32s, offsets: Int32s, data: Bytes, table: Int64s, out: Bytes) -> int:
+    """A slot holds an item's index and 1, so it is free to the lists that come after that item."""
+    for row in range(len(lists) - 1):
+        first, last = get(lists, row), get(lists, row + 1)
+        for item in range(first, last):
+            start, end = get(offsets, item), get(offsets, item + 1)
+            is_new = start < end
+            if last - first > 1:
+                key = _key(data, start, end)
+                slot = _slot(table, key)
+                while is_new and get(table, slot + 1) > first:
+                    other = get(table, slot + 1) - 1
+                    is_new = get(table, slot) != key or not same_bytes(
+                        data, start, end, data, get(offsets, other), get(offsets, other + 1)
+                    )
+                    slot = slot + 2 & len(table) - 2
+                if is_new:
+                    put(table, slot, key)
+                    put(table, slot + 1, item + 1)
+            put(out, item, is_new)
+    return 0
+
+
+def first_in_lists(lists: Int32s, texts: pa.Array) -> Bools:
+    """The texts that are neither empty nor null, nor the same as an earlier one of their list."""
+    texts = texts.fill_null(string("")) if texts.null_count else texts
+    longest = int(np.diff(lists).max(initial=0))
+    table, out = (
+        np.zeros(512 << (longest // 64).bit_length(), np.int64),
+        np.empty(len(texts), np.uint8),
+    )
+    _mark_firsts(lists, *string_buffers(texts), table, out)
+    return out.view(bool)
+
+
+def _as_strings(numbers: np.ndarray) -> pa.Array:
+    ends = np.arange(len(numbers) + 1, dtype=np.int32) * numbers.itemsize
+    return to_strings(ends, np.ascontiguousarray(numbers).view(np.uint8))
+
+
+def once_per_list(lists: Int32s, codes: Int32s) -> Bools:
+    return first_in_lists(lists, _as_strings(codes))
+
+
 def distinct_numbers(numbers: Int64s) -> tuple[Int32s, Int64s]:
-    """Each is coded as a string of its eight bytes."""
-    ends = np.arange(len(numbers) + 1, dtype=np.int32) * 8
-    codes, names = distinct(to_strings(ends, numbers.view(np.uint8)))
+    codes, names = distinct(_as_strings(numbers))
     return codes, string_buffers(names)[1].view(np.int64)

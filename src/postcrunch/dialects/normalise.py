@@ -8,25 +8,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch import model
-from postcrunch.counting.coder import distinct
+from postcrunch.counting.coder import distinct, first_in_lists
 from postcrunch.dialects.base import Table
 from postcrunch.dialects.values import packed
 from postcrunch.model.identity import fold_tag
-from postcrunch.native import Bools, Int32s, kernel
+from postcrunch.native import Bytes, Int32s, kernel
 from postcrunch.native.arrays import (
     list_offsets,
     offsets_of,
     string,
+    string_buffers,
     strings,
     to_arrow,
     to_lists,
     to_numpy,
 )
-from postcrunch.native.primitives import get, put
+from postcrunch.native.primitives import get, put, rarely
 from postcrunch.scan import Column, Path, Tape, apply
 from postcrunch.text import entities
-from postcrunch.text.markup import rewrite_where
 
+SPACE, HASH, DELETE = b" #\x7f"
 LIMITS = {"lon": 180.0, "lat": 90.0, "sentiment": 999_999.0}
 # So that every platform and export agree.
 NEVER_NULL = ("langs", "tags", "mentions", "links", "media")
@@ -124,57 +125,47 @@ def _never_null(lists: pa.Array) -> pa.Array:
     return to_lists(*_compact(lists))
 
 
-@kernel
-def _first_in_list(offsets: Int32s, codes: Int32s, last_list: Int32s, keep: Int32s) -> int:
-    for row in range(len(offsets) - 1):
-        for at in range(get(offsets, row), get(offsets, row + 1)):
-            put(keep, at, get(last_list, get(codes, at)) != row)
-            put(last_list, get(codes, at), row)
-    return 0
-
-
-def once_per_list(offsets: Int32s, codes: Int32s, distinct: int) -> Bools:
-    keep = np.empty(len(codes), np.int32)
-    _first_in_list(offsets, codes, np.full(distinct, -1, np.int32), keep)
-    return keep > 0
-
-
 def _links(lists: pa.Array) -> pa.Array:
     offsets, links = _compact(lists)
-    if not len(links):
-        return to_lists(offsets, links)
-    urls = links.flatten()[0].fill_null(string(""))
-    codes, names = distinct(urls)
-    kept = once_per_list(offsets, codes, len(names))
-    kept &= np.diff(list_offsets(urls)) > 0
-    return to_lists(offsets_of(kept)[offsets], links.filter(to_arrow(kept)))
+    return _once_each(offsets, links.flatten()[0], links)
 
 
-def _once_each(lists: pa.Array, clean: Callable[[pa.Array], pa.Array]) -> pa.Array:
-    """Clean the distinct values, drop the empty ones, and keep each once in its list."""
-    offsets, items = _compact(lists)
-    if not len(items):
+def _once_each(offsets: Int32s, names: pa.Array, items: pa.Array | None = None) -> pa.Array:
+    """Without the items whose names are empty, or have come before in their list."""
+    kept, items = first_in_lists(offsets, names), names if items is None else items
+    if kept.all():
         return to_lists(offsets, items)
-    codes, spellings = distinct(items.fill_null(string("")))
-    names = clean(spellings)
-    if changed := not names.equals(spellings):
-        merged, names = distinct(names)
-        codes = merged.take(codes)
-    kept = once_per_list(offsets, codes, len(names))
-    if not (filled := np.diff(list_offsets(names)) > 0).all():
-        kept &= filled.take(codes)
-    if not changed and kept.all():
-        return to_lists(offsets, items)
-    return to_lists(offsets_of(kept).take(offsets), names.take(to_arrow(codes[kept])))
+    return to_lists(offsets_of(kept).take(offsets), items.filter(to_arrow(kept)))
+
+
+def _each_distinct(texts: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    codes, spellings = distinct(texts.fill_null(string("")))
+    return strings(map(change, spellings.to_pylist())).take(to_arrow(codes))
+
+
+@kernel
+def _find_unusual(offsets: Int32s, data: Bytes, out: Bytes) -> int:
+    """The tags that are not plain ASCII without a #. Returns how many."""
+    row = count = 0
+    for at in range(get(offsets, 0), get(offsets, len(out))):
+        if rarely(not SPACE < get(data, at) < DELETE or get(data, at) == HASH):
+            while get(offsets, row + 1) <= at:
+                row += 1
+            count += 1 - get(out, row)
+            put(out, row, 1)
+    return count
 
 
 def fold_tags(lists: pa.Array) -> pa.Array:
-    def fold(tags: pa.Array) -> pa.Array:
-        unusual = pc.match_substring_regex(tags, r'[^!"$-~]')  # all but plain ASCII without a #
-        slowly = lambda some: strings(map(fold_tag, some.to_pylist()))  # noqa: E731
-        return pc.ascii_lower(rewrite_where(tags, unusual, slowly))
-
-    return _once_each(lists, fold)
+    offsets, tags = _compact(lists)
+    unusual = np.zeros(len(tags), np.uint8)
+    folded = pc.ascii_lower(tags)
+    if _find_unusual(*string_buffers(tags), unusual):
+        chosen = to_arrow(unusual.view(bool))
+        found = _each_distinct(tags.filter(chosen), fold_tag)
+        if not found.equals(folded.filter(chosen)):
+            folded = pc.replace_with_mask(folded, chosen, found)
+    return _once_each(offsets, folded)
 
 
 def language_code(code: str) -> str:
@@ -184,7 +175,8 @@ def language_code(code: str) -> str:
 
 
 def _languages(lists: pa.Array) -> pa.Array:
-    return _once_each(lists, lambda codes: strings(map(language_code, codes.to_pylist())))
+    offsets, codes = _compact(lists)
+    return _once_each(offsets, _each_distinct(codes, language_code))
 
 
 def _boxes(lists: pa.Array) -> pa.Array:

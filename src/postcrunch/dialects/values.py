@@ -91,8 +91,11 @@ def with_items(lists: pa.Array, kept: Bools) -> pa.Array:
 
 def packed(lists: pa.Array) -> pa.Array:
     """The same lists, with no values behind them but their own."""
-    valid = to_numpy(lists.is_valid())
-    return to_lists(offsets_of(np.diff(list_offsets(lists)) * valid), lists.flatten(), valid)
+    valid, offsets = to_numpy(lists.is_valid()), list_offsets(lists)
+    hides_values = lists.null_count and (np.diff(offsets) * ~valid).any()
+    if offsets[0] == 0 and offsets[-1] == len(lists.values) and not hides_values:
+        return to_lists(offsets, lists.values, valid)
+    return to_lists(offsets_of(np.diff(offsets) * valid), lists.flatten(), valid)
 
 
 def spread(column: Column, rows: Rows) -> Column:

@@ -162,7 +162,9 @@ def _collect(
     arrays = {name: tape[column] for name, column in columns.items()}
     arrays = {name: array for name, array in arrays.items() if array is not None}
     keyed = to_numpy(arrays[KEYS[table.name]].is_valid())
-    arrays[model.ORDER] = to_arrow(order(tape.positions(values)))
+    if (key := (id(values), model.ORDER)) not in tape.memo:  # tables may share their rows
+        tape.memo[key] = to_arrow(order(tape.positions(values)))
+    arrays[model.ORDER] = tape.memo[key]
     rows, kept = pa.Table.from_arrays(list(arrays.values()), list(arrays)), keyed & (values != 0)
     if isinstance(table.platform, str):
         platforms = {table.platform: kept}

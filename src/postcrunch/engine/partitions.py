@@ -7,9 +7,10 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.engine.batches import pages
@@ -32,6 +33,7 @@ class Partition(NamedTuple):
     count: int  # type: ignore[assignment]
     columns: tuple[tuple[str, str], ...]
     text_ids: bool
+    id_range: tuple[Any, Any] | None = None  # of posts, if their ids only rise or only fall
 
 
 def partition_of(batch: Batch, rows: pa.Table | str) -> Partition:
@@ -39,7 +41,28 @@ def partition_of(batch: Batch, rows: pa.Table | str) -> Partition:
     ids = (x for x in schema if model.is_id(x.name) and not x.name.startswith(KEPT))
     text_ids = any(x.type != model.COUNT for x in ids)
     columns = tuple((name, sql.name(name)) for name in schema.names)
-    return Partition(batch.name, batch.platform, rows, len(batch.rows), columns, text_ids)
+    id_range = _range_of(batch.rows["id"]) if batch.name == "posts" else None
+    return Partition(batch.name, batch.platform, rows, len(batch.rows), columns, text_ids, id_range)
+
+
+def _range_of(ids: pa.ChunkedArray) -> tuple[Any, Any] | None:
+    if not len(ids):
+        return None
+    first, last = ids[0].as_py(), ids[-1].as_py()
+    follows = pc.less if first < last else pc.greater
+    for some in (ids[:100], ids):
+        if pc.all(follows(some[:-1], some[1:])).as_py() is False:
+            return None
+    return min(first, last), max(first, last)
+
+
+def have_distinct_ids(ranges: Iterable[tuple[str, tuple[Any, Any] | None]]) -> bool:
+    """True if the partitions' platforms and ranges prove it, as in a dump that is in order."""
+    spans = [(platform, *found) if found else None for platform, found in ranges]
+    if not all(spans) or len({type(x[1]) for x in spans if x}) > 1:
+        return False
+    pairs = itertools.pairwise(sorted(filter(None, spans)))
+    return all(one[0] != other[0] or one[2] < other[1] for one, other in pairs)
 
 
 def merged(batches: Iterable[Batch]) -> list[Batch]:

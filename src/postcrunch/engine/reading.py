@@ -1,5 +1,6 @@
 """The one task body: a task's bytes to extractions, whatever executor runs it."""
 
+import functools
 import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -33,7 +34,7 @@ from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
 from postcrunch.model import ORDER
 from postcrunch.model.ledger import Ledger, Rejection
-from postcrunch.native.arrays import to_numpy
+from postcrunch.native.arrays import pooled
 from postcrunch.sources.chunks import (
     STREAM_WINDOW_BYTES,
     Chunk,
@@ -53,6 +54,12 @@ from postcrunch.sources.streams import Stream, read_ahead
 TASK_BITS, STEP_BITS = 37, 3
 BUNDLE_PIECES = 20_000
 TRIMMED = "of the lines had text around a record, and only the record was read"
+
+
+@functools.lru_cache(32)
+def _likely_columns(_: Projection, __: Header) -> dict[int, float]:
+    """Shared by all tasks that ask the same of a table. It changes only how fast they read."""
+    return {}
 
 
 class Reading:
@@ -85,7 +92,7 @@ class Reading:
         """For the next so many bytes."""
         base = self._position
         self._position += (size >> STEP_BITS) + 1
-        return lambda at: base + (at.astype(np.int64) >> STEP_BITS)
+        return lambda at: np.add(at >> STEP_BITS, np.int64(base), out=pooled(len(at), np.int64))
 
     def _reader(self, name: str, layout: Json) -> Extractor:
         self._note_guess(name, layout.binding)
@@ -151,6 +158,7 @@ class Reading:
 
     def _sheets(self, table: TableFile, part: Part) -> Iterator[Extraction]:
         self._note_guess(part.name, table.header.binding)
+        part.likely = _likely_columns(self._projection, table.header)
         self._notes.ledger.recognised += 1
         self._notes.ledger.columns_found.update(name for _, name in part.hints.column)
         for is_sheet, items in itertools.groupby(
@@ -258,7 +266,7 @@ class Reading:
         for extraction in extractions:
             for table, _, rows in extraction.batches:
                 if ORDER in rows.schema.names:
-                    last[table] = max(last.get(table, 0), int(to_numpy(rows[ORDER]).max()))
+                    last[table] = max(last.get(table, 0), rows[ORDER][-1].as_py())
             yield extraction
         if last:
             self._notes.ledger.last_rows[name] = sorted(set(last.values()))

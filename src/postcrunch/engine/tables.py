@@ -10,6 +10,7 @@
 """
 
 import contextlib
+import itertools
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ import pyarrow as pa
 from postcrunch import model
 from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.exchange import ParallelDatabase
-from postcrunch.engine.partitions import Partition, relation
+from postcrunch.engine.partitions import Partition, have_distinct_ids, relation
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.resources import Budget
@@ -47,6 +48,7 @@ class Tables(ParallelDatabase):
         self.store: Store | None = None  # if it is the only source
         self.text_ids = self.hides_posts = False  # the latter for not being public
         self.post_key = "id"  # with the platform, it tells one post from another
+        self.may_repeat = True  # else no post has two copies
         self.holds: set[str] = set()  # the tables that have rows on some rank
         self.kept: kept.Types = {}  # the user's own columns in `posts`
         self._as_read: dict[str, str] = {}
@@ -61,6 +63,9 @@ class Tables(ParallelDatabase):
         keys = ["first_id"] * ("versions" in self.holds)
         keys += [FINGERPRINT] * any(has_fingerprints for _, _, has_fingerprints in facts)
         self.post_key = f"coalesce({', '.join(keys)}, id)" if keys else "id"
+        ranges = [(x.platform, x.id_range) for x in partitions if x.name == "posts"]
+        all_ranges = itertools.chain.from_iterable(self.comm.allgather(ranges))
+        self.may_repeat = bool(keys) or not have_distinct_ids(all_ranges)
         for name, columns in projection.needs:
             chosen = [partition for partition in partitions if partition.name == name]
             self._as_read[name] = relation(chosen, self._types_of(name, columns), self.register)

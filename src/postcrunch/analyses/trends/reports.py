@@ -8,8 +8,8 @@ from postcrunch.analyses.trends.aliases import Aliases
 from postcrunch.analyses.trends.period import UNDATED, Period
 from postcrunch.analyses.trends.rows import Rows, Terms, together
 from postcrunch.counting import Best, Lists, Scoring, best_companions, inverted
+from postcrunch.counting.coder import once_per_list
 from postcrunch.counting.counter import ASIDE_BITS
-from postcrunch.dialects.normalise import once_per_list
 from postcrunch.native import Bools, Int32s, Int64s
 from postcrunch.native.arrays import list_offsets, string, table_of, to_arrow, to_lists, to_numpy
 
@@ -79,7 +79,7 @@ class Reports:
         """All the cloud words of each row, once each: a hashtag has no words of its own."""
         offsets = self.words.lists.offsets.take(self.rows.topics.lists.offsets)
         words = Lists(offsets, self.words.lists.values)
-        return words.keeping(once_per_list(offsets, words.values, len(self.words.names)))  # type: ignore[arg-type]
+        return words.keeping(once_per_list(offsets, words.values))  # type: ignore[arg-type]
 
     def _clouds(self, terms: Terms, key: str) -> pa.Array:
         best = self._best(terms, self.top)

@@ -4,6 +4,7 @@ Cells are text, or whatever type Parquet gave them. The usual spelling is read b
 the cells that it cannot read are looked at again.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from postcrunch.dialects import values
 from postcrunch.dialects.tables import literal_kernel
 from postcrunch.dialects.tables.integer_kernel import read_integers
 from postcrunch.dialects.tables.literal_kernel import NULL_WORDS
-from postcrunch.native import Bools, Bytes, Int32s
+from postcrunch.native import Bools, Bytes, Int32s, kernel
 from postcrunch.native.arrays import (
     list_offsets,
     offsets_of,
@@ -28,8 +29,9 @@ from postcrunch.native.arrays import (
     to_numpy,
     to_strings,
 )
-from postcrunch.native.primitives import SPAN
+from postcrunch.native.primitives import SPAN, get
 from postcrunch.scan.decode import BAD, GOOD
+from postcrunch.scan.syntax import BACKSLASH
 from postcrunch.text.markup import rewrite_where
 
 BLANKS = strings(("", "-", "absent", "none", "undefined", "#N/A", "n/a", *NULL_WORDS))
@@ -87,27 +89,35 @@ def without(texts: pa.Array, nulls: Bools) -> pa.Array:
     return to_strings(*string_buffers(texts), is_given(texts) & ~nulls) if nulls.any() else texts
 
 
+@functools.cache
+def _edges(characters: str) -> Bytes:
+    return np.isin(np.arange(256), list(characters.encode())).view(np.uint8)
+
+
+@kernel
+def has_edges(offsets: Int32s, data: Bytes, edges: Bytes) -> int:
+    """Whether any text starts or ends with one of the flagged bytes."""
+    found = 0
+    for row in range(len(offsets) - 1):
+        start, end = get(offsets, row), get(offsets, row + 1)
+        if start < end:
+            found |= get(edges, get(data, start)) | get(edges, get(data, end - 1))
+    return found
+
+
 def words(cells: pa.Array, nulls: tuple[str, ...] = (), trim: str = SPACES) -> pa.Array:
     """Text, which is null if it is empty."""
     texts = as_text(cells)
-    offsets, data = string_buffers(texts)
-    if trim and len(data):
-        edges = np.zeros(256, bool)
-        edges[list(trim.encode())] = True
-        ends = offsets[:-1], offsets[1:] - 1
-        if any(edges.take(data.take(at, mode="clip")).any() for at in ends):
-            texts = pc.utf8_trim(texts, trim)
+    if trim and has_edges(*string_buffers(texts), _edges(trim)):
+        texts = pc.utf8_trim(texts, trim)
     texts = without(texts, np.diff(list_offsets(texts)) == 0)
     return without(texts, to_numpy(pc.is_in(texts, strings(nulls)))) if nulls else texts
 
 
 def handles(cells: pa.Array, nulls: tuple[str, ...] = (), trim: str = SPACES) -> pa.Array:
     texts = words(cells, nulls, trim)
-    return (
-        words(pc.ascii_ltrim(texts, "@"), (), "")
-        if pc.starts_with(texts, "@").true_count
-        else texts
-    )
+    is_marked = has_edges(*string_buffers(texts), _edges("@"))
+    return words(pc.ascii_ltrim(texts, "@"), (), "") if is_marked else texts
 
 
 def bare(cells: pa.Array) -> pa.Array:
@@ -135,7 +145,7 @@ def _integers(cells: pa.Array) -> Read:
     if pa.types.is_integer(cells.type) and cells.type != pa.uint64():
         return Read(cells.cast(pa.int64()))
     texts = as_text(cells)
-    out, verdicts = np.empty(len(texts), np.int64), np.empty(len(texts), np.uint8)
+    out, verdicts = pooled(len(texts), np.int64), np.empty(len(texts), np.uint8)
     bad = read_integers(*string_buffers(texts), out, verdicts)
     if texts.null_count:
         verdicts *= is_given(texts)
@@ -284,7 +294,8 @@ def items(cells: pa.Array, *, of_links: bool = False) -> pa.Array:
     lists, ends = np.zeros(len(offsets), np.int32), pooled(size // 2 + len(offsets), np.int32)
     out, ends[0] = pooled(size + SPAN, np.uint8), 0
     count = literal_kernel.split_items(offsets, data, of_links, lists, ends, out)
-    found = valid_text(ends[: count + 1].copy(), out[: ends[count]].copy())
+    build = valid_text if BACKSLASH in data else to_strings
+    found = build(ends[: count + 1].copy(), out[: ends[count]].copy())
     return to_lists(lists, found, given)
 
 

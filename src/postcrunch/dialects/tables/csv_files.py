@@ -12,9 +12,10 @@ from postcrunch import model
 from postcrunch.dialects.base import Hints, TableFormat
 from postcrunch.dialects.tables import sample
 from postcrunch.dialects.tables.cells import valid_text
+from postcrunch.dialects.tables.csv_cells import Cells, CsvSheet
 from postcrunch.dialects.tables.csv_header import find_header
 from postcrunch.dialects.tables.csv_mending import Framing
-from postcrunch.dialects.tables.csv_rows import Cells, CsvSheet, Fault, Splitter
+from postcrunch.dialects.tables.csv_rows import Fault, Splitter
 from postcrunch.dialects.tables.fitting import are_ruined
 from postcrunch.dialects.tables.guessing import bind_table, recognised
 from postcrunch.dialects.tables.sheet import Header, Part, Sheet, TableFile, privacy_columns
@@ -49,10 +50,12 @@ class Csv(TableFile):
             start = splitter.likely_start(start)
         part.first = part.end = start
         lines = _Lines(part.view, self.framing.newline, start)
-        for cells, offsets, faults, end in splitter.batches(start, part.stop, part.window):
+        batches = splitter.batches(start, part.stop, part.window, part.likely)
+        for cells, copies, offsets, faults, end in batches:
             part.end = end
             numbers = offsets if self.has_keys else np.arange(number, number + len(offsets))
-            sheet, number = CsvSheet(cells, header.names, numbers), number + len(offsets)
+            sheet = CsvSheet(cells, copies, header.names, numbers, part.likely)
+            number += len(offsets)
             if sheet.size:
                 sheet.rows[self._repeated_headers(part.name, sheet)] = 0
                 yield sheet
@@ -109,7 +112,7 @@ def _first_rows(document: Document, framing: Framing, start: int) -> Cells:
     """Those of the head. A bad byte costs only its cell here."""
     head = document.stream.head
     splitter = Splitter(StreamView(iter([head])), framing, set(), set())
-    for cells, *_ in splitter.batches(start, len(head), len(head)):
+    for cells, *_ in splitter.batches(start, len(head), len(head), {}):
         is_cut = len(cells.starts) > 1 and not document.stream.is_short
         return cells.rows(np.arange(min(len(cells.starts) - is_cut, sample.ROWS)))
     none = np.empty(0, np.int32)

@@ -7,6 +7,7 @@ import numpy as np
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import (
+    SPAN,
     byte_mask,
     byte_set,
     count_bits,
@@ -244,7 +245,6 @@ def _span(starts: Int32s, ends: Int32s, width: int, row: int, column: int) -> tu
 
 @kernel
 def measure(starts: Int32s, ends: Int32s, width: int, column: int, shortest: Int64s) -> int:
-    """The bytes of a column's cells, with their quotes: in all, and of the shortest."""
     total, least = 0, 1 << 62
     for row in range(len(starts)):
         start, end = _span(starts, ends, width, row, column)
@@ -268,28 +268,39 @@ def copy_cells(
     mended: Bytes,
     starts: Int32s,
     ends: Int32s,
-    column: int,
+    first: int,
     state: Int64s,
+    plan: Int64s,
     offsets: Int32s,
     out: Bytes,
     given: Bytes,
 ) -> int:
-    """`given` is false for an empty cell with no quotes. Positions past `data` are in `mended`."""
-    width, used = get(state, WIDTH), 0
-    for row in range(len(starts)):
-        if row + AHEAD < len(starts):
-            prefetch(data, _span(starts, ends, width, row + AHEAD, column)[0])
-        start, end = _span(starts, ends, width, row, column)
-        source = data
-        if rarely(start >= len(data)):
-            source, start, end = mended, start - len(data), end - len(data)
-        while column == width - 1 and end > start and get(source, end - 1) == RETURN:
-            end -= 1
-        start += get(state, SPACED) > 0 and start < end and get(source, start) == SPACE
-        put(given, row, start < end)
-        if start < end and get(source, start) == QUOTE:
-            used = _copy_quoted(source, start + 1, end - 1, out, used)
-        else:
-            used = append(source, start, end, out, used)
-        put(offsets, row + 1, used)
-    return used
+    """Some columns' cells from row `first` on. Positions past `data` are in `mended`.
+
+    `plan` has each column and where its room in `out` ends, which becomes 0 if that is too little.
+    `offsets` and `given` have an equal share for each. An empty cell with no quotes is not given.
+    """
+    width, spaced, share = get(state, WIDTH), get(state, SPACED), 2 * len(given) // len(plan)
+    for index in range(len(plan) // 2):
+        column, room, base = get(plan, 2 * index), get(plan, 2 * index + 1), index * share
+        used = get(offsets, base + first)
+        for row in range(first, len(starts) if room else first):
+            if row + AHEAD < len(starts):
+                prefetch(data, _span(starts, ends, width, row + AHEAD, column)[0])
+            start, end = _span(starts, ends, width, row, column)
+            if rarely(used + end - start + SPAN > room):
+                put(plan, 2 * index + 1, 0)
+                break
+            source = data
+            if rarely(start >= len(data)):
+                source, start, end = mended, start - len(data), end - len(data)
+            while column == width - 1 and end > start and get(source, end - 1) == RETURN:
+                end -= 1
+            start += spaced > 0 and start < end and get(source, start) == SPACE
+            put(given, base + row, start < end)
+            if start < end and get(source, start) == QUOTE:
+                used = _copy_quoted(source, start + 1, end - 1, out, used)
+            else:
+                used = append(source, start, end, out, used)
+            put(offsets, base + row + 1, used)
+    return 0

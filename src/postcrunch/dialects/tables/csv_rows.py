@@ -1,19 +1,17 @@
 """The bytes below a CSV header to sheets. Each line is blank, in a row, or rejected."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from postcrunch.dialects.tables import csv_kernel
+from postcrunch.dialects.tables.csv_cells import Cells, Copies
 from postcrunch.dialects.tables.csv_kernel import AT, ODD, ROWS, SPARE_ENDS, split_rows
 from postcrunch.dialects.tables.csv_mending import Framing, Mender, Row
-from postcrunch.dialects.tables.sheet import Sheet
 from postcrunch.errors import NOT_UTF8
 from postcrunch.native import Bytes, Int32s, Int64s
-from postcrunch.native.arrays import pooled, to_strings
-from postcrunch.native.primitives import SPAN
+from postcrunch.native.arrays import pooled
 from postcrunch.sources.chunks import Viewable
 
 MAX_ROW_BYTES = 16 << 20
@@ -21,7 +19,7 @@ WINDOW_BYTES = 32 << 20
 SHEET_CELLS = 1 << 21
 SHEET_ROWS = 1 << 17
 NEAR_BYTES = 1 << 16  # an odd row is first looked for in so few
-LONGEST_BLANK = 6  # "<NA>" in quotes
+PIECE_BYTES = 1 << 20  # split at a time, so that its cells are copied from the second-level cache
 GUESSED_LINES, GUESSED_ROWS = 200, 4
 
 
@@ -31,52 +29,9 @@ class Fault(NamedTuple):
     raw: bytes
 
 
-class Cells(NamedTuple):
-    """Rows of a window. The positions of a row that was mended are in `mended`, after `data`."""
-
-    data: Bytes
-    mended: Bytes
-    starts: Int32s
-    ends: Int32s  # of every cell, row by row
-    state: Int64s
-
-    @property
-    def _width(self) -> int:
-        return int(self.state[csv_kernel.WIDTH])
-
-    def measured(self, column: int) -> tuple[int, int]:
-        least = np.zeros(1, np.int64)
-        return csv_kernel.measure(self.starts, self.ends, self._width, column, least), int(least[0])
-
-    def column(self, column: int) -> pa.Array:
-        out = pooled(self.measured(column)[0] + SPAN, np.uint8)
-        offsets, given = (
-            pooled(len(self.starts) + 1, np.int32),
-            np.empty(len(self.starts), np.uint8),
-        )
-        offsets[0] = 0
-        used = csv_kernel.copy_cells(*self[:4], column, self.state, offsets, out, given)
-        return to_strings(offsets, out[:used], given.view(bool))
-
-    def rows(self, chosen: np.ndarray) -> "Cells":
-        ends = self.ends.reshape(-1, self._width)[chosen].ravel()
-        return self._replace(starts=self.starts[chosen], ends=ends)
-
-
-class CsvSheet(Sheet):
-    def __init__(self, cells: Cells, names: tuple[str, ...], numbers: Int64s) -> None:
-        super().__init__(numbers)
-        self.cells, self._names = cells, names
-
-    def read(self, column: str) -> pa.Array:
-        return self.cells.column(self._names.index(column))
-
-    def is_full(self, column: str) -> bool:
-        return self.cells.measured(self._names.index(column))[1] > LONGEST_BLANK
-
-
 class Batch(NamedTuple):
     cells: Cells
+    copies: Copies
     offsets: Int64s  # of its rows in the file
     faults: list[Fault]
     end: int
@@ -113,43 +68,55 @@ class Splitter:
                 return after - 1 + start
         return after - 1 + int(lines[0] if len(lines) else len(data))
 
-    def batches(self, start: int, stop: int, window: int) -> Iterator[Batch]:
-        """A row's whole room is always in view, so no answer depends on where a window ends."""
+    def batches(
+        self, start: int, stop: int, window: int, likely: Mapping[int, float]
+    ) -> Iterator[Batch]:
+        """A row's whole room is always in view, so no answer depends on where a window ends.
+
+        `likely` has the columns to copy at once, each with its share of the bytes.
+        """
         while start < stop:
             limit = min(stop, start + min(window, WINDOW_BYTES))
             data, is_last = self._view.view(start, limit + MAX_ROW_BYTES)
             self.state[AT], self._whole = 0, None
             end, ending = start, min(limit - start, len(data))
             while end - start < ending:
-                batch = self._batch(data, start, ending)
+                batch = self._batch(data, start, ending, dict(likely))
                 yield batch
                 end = batch.end
             if is_last and end - start >= len(data):
                 return
             start = end
 
-    def _batch(self, data: Bytes, base: int, stop: int) -> Batch:
-        state, width = self.state, self._framing.width
-        starts, ends = self._room(min(SHEET_CELLS // width + 1, SHEET_ROWS, stop - int(state[AT])))
+    def _batch(self, data: Bytes, base: int, stop: int, likely: dict[int, float]) -> Batch:
+        state, width, size = self.state, self._framing.width, stop - int(self.state[AT])
+        starts, ends = self._room(min(SHEET_CELLS // width + 1, SHEET_ROWS, size))
+        copies = Copies({x: int(1.25 * size * share) for x, share in likely.items()}, len(starts))
         mended, origins, faults, state[ROWS] = bytearray(), dict[int, int](), list[Fault](), 0
-        while len(faults) < SHEET_ROWS and split_rows(data, stop, state, starts, ends) == ODD:
-            start, row = int(state[AT]), int(state[ROWS])
-            end, found, cause = self._mend(data, start)
-            state[AT] = end if end <= len(data) else self._line_end(base + len(data)) - base
-            if cause := cause or self._bad_bytes(found):
-                raw = data[start : min(end, start + MAX_ROW_BYTES)].tobytes()
-                faults.append(Fault(base + start, cause, raw))
-            elif found:
-                starts[row], origins[row], state[ROWS] = start, len(data) + len(mended), row + 1
-                for index, cell in enumerate(found, row * width):
-                    mended += b"" if cell is None else b'"' + cell.replace(b'"', b'""') + b'"'
-                    ends[index] = len(data) + len(mended)
-                    mended += b","
-        starts, ends = starts[: state[ROWS]], ends[: state[ROWS] * width]
-        offsets = starts + np.int64(base)
-        starts[list(origins)] = list(origins.values())
-        cells = Cells(data, np.frombuffer(mended, np.uint8), starts, ends, state)
-        return Batch(cells, offsets, faults, base + int(state[AT]))
+
+        def cells() -> Cells:
+            found = starts[: state[ROWS]], ends[: state[ROWS] * width]
+            return Cells(data, np.frombuffer(mended, np.uint8), *found, state)
+
+        while state[AT] < stop and state[ROWS] < len(starts) and len(faults) < SHEET_ROWS:
+            limit = min(stop, int(state[AT]) + PIECE_BYTES)
+            while len(faults) < SHEET_ROWS and split_rows(data, limit, state, starts, ends) == ODD:
+                start, row = int(state[AT]), int(state[ROWS])
+                end, found, cause = self._mend(data, start)
+                state[AT] = end if end <= len(data) else self._line_end(base + len(data)) - base
+                if cause := cause or self._bad_bytes(found):
+                    raw = data[start : min(end, start + MAX_ROW_BYTES)].tobytes()
+                    faults.append(Fault(base + start, cause, raw))
+                elif found:
+                    starts[row], origins[row], state[ROWS] = len(data) + len(mended), start, row + 1
+                    for index, cell in enumerate(found, row * width):
+                        mended += b"" if cell is None else b'"' + cell.replace(b'"', b'""') + b'"'
+                        ends[index] = len(data) + len(mended)
+                        mended += b","
+            copies.add(cells())
+        offsets = starts[: state[ROWS]] + np.int64(base)
+        offsets[list(origins)] = [base + x for x in origins.values()]
+        return Batch(cells(), copies, offsets, faults, base + int(state[AT]))
 
     def _mend(self, data: Bytes, start: int) -> Row:
         """The row at which the kernel stopped. One that is too long ends past the data."""

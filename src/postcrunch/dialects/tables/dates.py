@@ -60,7 +60,7 @@ class _Parsed(NamedTuple):
 
 def _parsed(texts: pa.Array, order: str) -> _Parsed:
     (offsets, data), size = string_buffers(texts), len(texts)
-    micros, verdicts = np.empty(size, np.int64), np.empty(size, np.uint8)
+    micros, verdicts = pooled(size, np.int64), np.empty(size, np.uint8)
     ends, names = np.zeros(size + 1, np.int32), pooled(len(data), np.uint8)
     parts = np.empty(date_kernel.SLOTS, np.int64)
     used = date_kernel.read_times(

@@ -3,7 +3,7 @@
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -113,6 +113,7 @@ class Part:
     is_exact: bool = True  # else its first row must be found
     path: str | None = None  # if it is a whole file on disk
     size: int = 1
+    likely: dict[int, float] = field(default_factory=dict)  # what a format learns of the question
     first: int = -1
     end: int = -1
 
