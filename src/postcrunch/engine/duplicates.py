@@ -113,6 +113,9 @@ def ranked_copies(
 
     A copy that fails the test `current` loses and passes nothing on. `preferred` breaks ties.
     """
+    if not db.may_repeat:
+        none = "select 0::bigint as position, 0 as owner, 1 as place limit 0"
+        return Copies(db, f"({none})", 0, "")
     is_complete, inherited = EVIDENCE.issubset(columns), inheritable(columns)
     engagement = " + ".join(f"coalesce({_own(x)}, 0)::double" for x in sorted(COUNTS - {"views"}))
     order = {

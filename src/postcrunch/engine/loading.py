@@ -97,9 +97,7 @@ def load(run: Execution, needs: Needs) -> Tables:
             partitions += stored.partitions(db, source, parts, projection, typed=bool(db.store))
         db.define(partitions, projection)
         gone = forgotten.hide(db, digests) if any(digests.values()) else 0
-        if db.store or not db.may_repeat:
-            return None if db.store else Copies(db, "", 0, ""), gone
-        return ranked_copies(db, "copies", projection.of_posts), gone
+        return None if db.store else ranked_copies(db, "copies", projection.of_posts), gone
 
     with run.profile.phase("deduplicate"):
         copies, gone = define(reading.projection())

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.engine.batches import pages
@@ -18,6 +17,7 @@ from postcrunch.engine.extraction import Batch
 from postcrunch.engine.resources import Budget
 from postcrunch.model import sql
 from postcrunch.model.kept import KEPT
+from postcrunch.native.arrays import monotonic_range
 
 SMALL_BATCH_ROWS, SMALL_BATCH_BYTES = 4096, 1 << 20
 TOO_SMALL_TO_WRITE = 4096  # bytes
@@ -33,7 +33,7 @@ class Partition(NamedTuple):
     count: int  # type: ignore[assignment]
     columns: tuple[tuple[str, str], ...]
     text_ids: bool
-    id_range: tuple[Any, Any] | None = None  # of posts, if their ids only rise or only fall
+    id_range: tuple[Any, ...] = ()  # of posts, if their ids only rise or only fall
 
 
 def partition_of(batch: Batch, rows: pa.Table | str) -> Partition:
@@ -41,22 +41,11 @@ def partition_of(batch: Batch, rows: pa.Table | str) -> Partition:
     ids = (x for x in schema if model.is_id(x.name) and not x.name.startswith(KEPT))
     text_ids = any(x.type != model.COUNT for x in ids)
     columns = tuple((name, sql.name(name)) for name in schema.names)
-    id_range = _range_of(batch.rows["id"]) if batch.name == "posts" else None
+    id_range = monotonic_range(batch.rows["id"]) if batch.name == "posts" else ()
     return Partition(batch.name, batch.platform, rows, len(batch.rows), columns, text_ids, id_range)
 
 
-def _range_of(ids: pa.ChunkedArray) -> tuple[Any, Any] | None:
-    if not len(ids):
-        return None
-    first, last = ids[0].as_py(), ids[-1].as_py()
-    follows = pc.less if first < last else pc.greater
-    for some in (ids[:100], ids):
-        if pc.all(follows(some[:-1], some[1:])).as_py() is False:
-            return None
-    return min(first, last), max(first, last)
-
-
-def have_distinct_ids(ranges: Iterable[tuple[str, tuple[Any, Any] | None]]) -> bool:
+def have_distinct_ids(ranges: Iterable[tuple[str, tuple[Any, ...]]]) -> bool:
     """True if the partitions' platforms and ranges prove it, as in a dump that is in order."""
     spans = [(platform, *found) if found else None for platform, found in ranges]
     if not all(spans) or len({type(x[1]) for x in spans if x}) > 1:

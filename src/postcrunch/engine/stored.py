@@ -61,7 +61,8 @@ def partition_at(
         columns["tags"] = bookmarks.WITHOUT_PRIVATE_TAGS  # a version 1 store may hold them
     if fingerprinted:
         columns[FINGERPRINT] = FINGERPRINT_SQL
-    return Partition(part.table, part.platform, path, part.rows, tuple(columns.items()), True)
+    about = part.table, part.platform, path, part.rows, tuple(columns.items())
+    return Partition(*about, text_ids=True, id_range=tuple(part.ids))
 
 
 def needs_fingerprint(path: Path, part: Part) -> bool:

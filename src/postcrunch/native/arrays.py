@@ -106,5 +106,18 @@ def string_buffers(array: pa.Array) -> tuple[Int32s, Bytes]:
     return list_offsets(array), np.frombuffer(array.buffers()[2] or b"", np.uint8)
 
 
+def monotonic_range(values: pa.ChunkedArray) -> tuple[Any, ...]:
+    """The least and the greatest if they only rise or only fall, and otherwise nothing."""
+    import pyarrow.compute as pc
+
+    if not len(values) or values.null_count:
+        return ()
+    first, last = values[0].as_py(), values[-1].as_py()
+    follows = pc.less if first < last else pc.greater
+    if any(pc.all(follows(x[:-1], x[1:])).as_py() is False for x in (values[:100], values)):
+        return ()
+    return min(first, last), max(first, last)
+
+
 def table_of(**columns: pa.Array) -> pa.Table:
     return pa.Table.from_arrays(list(columns.values()), list(columns))

@@ -25,6 +25,7 @@ class Part:
     last: int | None = None
     unnamed_authors: bool = False  # some posts have no author id
     positions: list[int] = field(default_factory=list)  # the lowest and highest
+    ids: list[Any] = field(default_factory=list)  # the same, of posts whose ids are in order
     tail_of: str = ""  # the file whose half-written last record this is
     schema: int = 1  # the version of the model that it was written with
     kept: dict[str, str] = field(default_factory=dict)  # the user's own columns, and their types

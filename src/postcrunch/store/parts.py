@@ -12,7 +12,7 @@ from zlib_ng.zlib_ng import crc32
 
 from postcrunch import model
 from postcrunch.model import kept
-from postcrunch.native.arrays import string
+from postcrunch.native.arrays import monotonic_range, string
 from postcrunch.store import disk
 from postcrunch.store.manifest import FOOTER, Part
 
@@ -54,6 +54,7 @@ def write_part(
     """One row group, so that each column is one stretch of bytes with one checksum."""
     import pyarrow.parquet as pq
 
+    ids = list(monotonic_range(rows["id"])) if table == "posts" else []
     rows, sink = _conformed(table, platform, rows, own), pa.BufferOutputStream()
     pq.write_table(
         rows,
@@ -74,7 +75,7 @@ def write_part(
     starts[FOOTER] = end
     spans = zip(starts.items(), [*list(starts.values())[1:], len(data)], strict=True)
     checks = {x: [at, stop - at, crc32(memoryview(data)[at:stop])] for (x, at), stop in spans}
-    about: dict[str, Any] = {"schema": model.VERSION, "kept": own}
+    about: dict[str, Any] = {"schema": model.VERSION, "kept": own, "ids": ids}
     if table != "rejected":
         about["positions"] = _bounds(rows[model.ORDER])
     if table == "posts":

@@ -6,7 +6,7 @@ typed, in order, repeats included, without # or @. A null text has none.
 
 import unicodedata
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,19 +15,26 @@ from postcrunch.native.arrays import (
     Bools,
     Bytes,
     Int32s,
+    list_offsets,
     offsets_of,
+    pooled,
     string_buffers,
     strings,
+    to_arrow,
     to_lists,
     to_numpy,
     to_strings,
     whole,
 )
+from postcrunch.native.primitives import SPAN
+from postcrunch.scan.decode import copy_bytes
 from postcrunch.text import entity_kernel as rules
+from postcrunch.text import link_kernel
 
 # What a tag may hold beside letters, marks and digits: joiners, and some scripts' punctuation.
 _TAG_EXTRAS = "_\u200c\u200d\ua67e\u05be\u05f3\u05f4\uff5e\u301c\u309b\u309c\u30a0\u30fb\u3003"
 _TAG_EXTRAS += "\u0f0b\u0f0c\u00b7"
+LONG_WORD = 500  # too long to remember
 # The class bits of every code point, filled a block at a time as texts need them.
 _CLASSES = np.zeros(rules.CODE_POINTS, np.uint8)
 
@@ -47,20 +54,46 @@ def find_spaced_tags(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def find_links(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Links as typed, so one with no scheme has none."""
-    import pyarrow.compute as pc
+    texts = _as_strings(texts)
+    offsets, data = string_buffers(texts)
+    hits = np.empty((len(offsets), link_kernel.HIT_SIZE), np.int32)
+    while (count := link_kernel.find_dotted_words(offsets, data, hits.ravel())) > len(hits):
+        hits = np.empty((count, link_kernel.HIT_SIZE), np.int32)
+    rows, starts, ends, is_short = _of_valid(texts, hits[:count]).T
+    words, others = _cut_out(data, starts, ends), np.flatnonzero(is_short == 0)
+    spelled = words.take(to_arrow(others)).dictionary_encode()
+    found = [
+        (_links_in if len(word) < LONG_WORD else _links_in.__wrapped__)(word)
+        for word in spelled.dictionary.to_pylist()
+    ]
+    # Each word's list: a short link is its own, and the others' come after all of those.
+    sizes = np.array([len(x) for x in found], np.int32)
+    bounds = offsets_of(np.concatenate([np.ones(len(words), np.int32), sizes]))
+    lists = to_lists(bounds, pa.concat_arrays([words, strings(x for y in found for x in y)]))
+    chosen = np.arange(len(words))
+    chosen[others] = len(words) + to_numpy(spelled.indices)
+    links = lists.take(to_arrow(chosen))
+    firsts = offsets_of(np.bincount(rows, minlength=len(texts)))
+    return to_lists(list_offsets(links)[firsts], links.values)
 
+
+@lru_cache(1 << 14)  # reposts repeat them
+def _links_in(word: str) -> list[str]:
     from postcrunch.text.link_spans import link_spans
 
-    texts = _as_strings(texts)
-    dotted = pc.match_substring_regex(texts, r"[^\s.]\.[\pL\pM]{2}")
-    counts = np.zeros(len(texts), np.int32)
-    links: list[str] = []
-    rows = np.flatnonzero(to_numpy(dotted)).tolist()
-    for row, text in zip(rows, texts.filter(dotted).to_pylist(), strict=True):
-        found = [text[start:end] for start, end in link_spans(text)]
-        counts[row] = len(found)
-        links += found
-    return to_lists(offsets_of(counts), strings(links))
+    return [word[start:end] for start, end in link_spans(word)]
+
+
+def _of_valid(texts: pa.Array, hits: Int32s) -> Int32s:
+    """A null may have bytes behind it."""
+    return hits[to_numpy(texts.is_valid())[hits[:, rules.ROW]]] if texts.null_count else hits
+
+
+def _cut_out(data: Bytes, starts: Int32s, ends: Int32s) -> pa.Array:
+    bounds = offsets_of(ends - starts)
+    letters = pooled(int(bounds[-1]) + SPAN, np.uint8)
+    copy_bytes(data, np.ascontiguousarray(starts), bounds, letters)
+    return to_strings(bounds, letters[: bounds[-1]])
 
 
 def _as_strings(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -71,17 +104,11 @@ def _as_strings(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
 def _find_marked(texts: pa.Array | pa.ChunkedArray, rule: int) -> pa.Array:
     texts = _as_strings(texts)
     offsets, data = string_buffers(texts)
-    hits = _scan(offsets, data, rule)
-    if texts.null_count:  # a null may have bytes behind it
-        hits = hits[to_numpy(texts.is_valid())[hits[:, rules.ROW]]]
+    hits = _of_valid(texts, _scan(offsets, data, rule))
     if hits[:, rules.MAY_BE_IN_LINK].any():
         hits = hits[~_in_links(hits, offsets, data)]
-    starts = hits[:, rules.START]
-    sizes = hits[:, rules.END] - starts
-    bounds = offsets_of(sizes)
-    letters = data[np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1], dtype=np.int32)]
     counts = np.bincount(hits[:, rules.ROW], minlength=len(texts))
-    return to_lists(offsets_of(counts), to_strings(bounds, letters))
+    return to_lists(offsets_of(counts), _cut_out(data, hits[:, rules.START], hits[:, rules.END]))
 
 
 def _scan(offsets: Int32s, data: Bytes, rule: int) -> Int32s:

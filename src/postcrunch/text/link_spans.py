@@ -8,6 +8,8 @@ import functools
 import re
 from collections.abc import Iterator
 
+from postcrunch.text.link_kernel import LONGEST_SLUG
+
 _ACCENTS = (
     r"\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0253\u0254\u0256\u0257\u0259\u025b\u0263\u0268\u026f\u0272"
     r"\u0289\u028b\u02bb\u0300-\u036f\u1e00-\u1eff"
@@ -29,7 +31,7 @@ _QUERY = r"(?:\?[a-zA-Z0-9!?*'@();:&=+$/%#\[\]\-_.,~|]*[a-zA-Z0-9\-_&=#/])?"
 _TAIL = re.compile(rf"(?::[0-9]+)?(?:{_PATH})?{_QUERY}")
 _SHORT_LINK = re.compile(rf"{_SCHEME}t\.co/(?P<slug>[a-zA-Z0-9]++){_QUERY}")
 _GOES_ON = re.compile(r"[a-zA-Z0-9@+-]")
-_LONGEST_SLUG, _LONGEST_LABEL, _LONGEST_TOP_LEVEL, _LONGEST_LINK = 40, 63, 24, 4096
+_LONGEST_LABEL, _LONGEST_TOP_LEVEL, _LONGEST_LINK = 63, 24, 4096
 
 
 def is_latin_accent(character: str) -> bool:
@@ -42,7 +44,7 @@ def link_spans(text: str) -> Iterator[tuple[int, int]]:
         start, at = host.span()
         if short := _SHORT_LINK.match(text, start):
             at = short.end()
-            if len(short["slug"]) <= _LONGEST_SLUG:
+            if len(short["slug"]) <= LONGEST_SLUG:
                 yield start, at
         elif (end := _host_end(text, host)) and (tail := _TAIL.match(text, end)):
             at = tail.end()

@@ -31,7 +31,6 @@ from postcrunch.native.arrays import (
 )
 from postcrunch.native.primitives import SPAN, get
 from postcrunch.scan.decode import BAD, GOOD
-from postcrunch.scan.syntax import BACKSLASH
 from postcrunch.text.markup import rewrite_where
 
 BLANKS = strings(("", "-", "absent", "none", "undefined", "#N/A", "n/a", *NULL_WORDS))
@@ -53,6 +52,15 @@ class Read(NamedTuple):
 
 def has(texts: pa.Array, pattern: str) -> Bools:
     return to_numpy(pc.match_substring_regex(texts, pattern))
+
+
+def may_hold(texts: pa.Array, part: bytes) -> bool:
+    """One quick look at all their bytes."""
+    data = string_buffers(texts)[1]
+    found = np.flatnonzero(data[: max(len(data) - len(part) + 1, 0)] == part[0])
+    for step in range(1, len(part)):
+        found = found[data[found + step] == part[step]]
+    return bool(len(found))
 
 
 def is_text(cells: pa.Array) -> bool:
@@ -294,7 +302,7 @@ def items(cells: pa.Array, *, of_links: bool = False) -> pa.Array:
     lists, ends = np.zeros(len(offsets), np.int32), pooled(size // 2 + len(offsets), np.int32)
     out, ends[0] = pooled(size + SPAN, np.uint8), 0
     count = literal_kernel.split_items(offsets, data, of_links, lists, ends, out)
-    build = valid_text if BACKSLASH in data else to_strings
+    build = valid_text if may_hold(texts, b"\\") else to_strings
     found = build(ends[: count + 1].copy(), out[: ends[count]].copy())
     return to_lists(lists, found, given)
 

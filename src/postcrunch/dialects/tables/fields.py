@@ -109,6 +109,8 @@ class Fields:
     def __init__(self, source: Rows, binding: Binding) -> None:
         self.source, self.binding, self.rows = source, binding, source.rows
         self._read_id = functools.cache(self._id_and_bad)
+        self.word, self.handle = functools.cache(self._word), functools.cache(self._handle)
+        self._read_time = functools.cache(self._time_and_bad)
 
     def _cell(self, cell: Cell, is_list: bool) -> Column:
         found = self.source.value(cell.places, is_list=is_list)
@@ -181,7 +183,7 @@ class Fields:
 
         return Test(compute, found) if (found := self._read_id(field)) else None
 
-    def word(self, field: str) -> Column | None:
+    def _word(self, field: str) -> Column | None:
         def convert(given: pa.Array) -> pa.Array:
             if self.binding.is_ours and field not in ("platform", "kind"):
                 return cells.as_text(given)
@@ -191,7 +193,7 @@ class Fields:
 
         return self.plain(field, convert)
 
-    def handle(self, field: str) -> Column | None:
+    def _handle(self, field: str) -> Column | None:
         trim = "" if self.binding.is_ours else cells.SPACES
         return self.plain(field, lambda x: cells.handles(x, self.binding.nulls, trim))
 
@@ -199,6 +201,16 @@ class Fields:
         return self.plain(field, lambda x: cells.flags(x, unclear))
 
     def time(self, field: str, *, quiet: bool = False) -> Column | None:
+        if quiet or not (found := self._read_time(field, True)):
+            return self._counted(self._read_time(field, True), "")
+        strict = self._read_time(field, False)
+        assert strict
+        # Only a time that was not read can be an ambiguous one.
+        read = Term(lambda tape, x: x if x.bad is None or not x.bad.any() else tape[strict], found)
+        read.may_use = (strict,)
+        return self._counted(read, field)
+
+    def _time_and_bad(self, field: str, quiet: bool) -> Term | None:
         clock, zone = (self.word(x) if field == "created_at" else None for x in ("clock", "zone"))
         has_clock, has_zone = (
             self.binding.has(x) and field == "created_at" for x in ("clock", "zone")
@@ -211,7 +223,7 @@ class Fields:
             offsets = later[-1] if has_zone else None
             return dates.times(given, self.binding.calendar, offsets, quiet=quiet)
 
-        return self._counted(self._read(field, convert, *more), "" if quiet else field)
+        return self._read(field, convert, *more)
 
     def items(self, field: str, convert: Callable[[pa.Array], pa.Array]) -> Column | None:
         """Lists. `convert` takes all their items at once, and gives null for one to leave out."""

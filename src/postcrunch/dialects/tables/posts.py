@@ -76,7 +76,7 @@ def post_tables(row: Fields) -> Iterator[Table]:
     spelled = row.or_null(row.word("text"))
     own_text, created_at = _as_typed(spelled, row.binding), row.time("created_at")
     ids = identity(row, named, own_text)
-    columns |= {**ids, "created_at": created_at} | _relations(row, spelled)
+    columns |= {**ids, "created_at": created_at} | _relations(row, own_text)
     is_repost = row.holds(columns["kind"], "repost")
     if original := row.word("original_text"):
         original = values.only(_as_typed(original, row.binding), is_repost)
@@ -116,6 +116,8 @@ def _as_typed(text: Column, binding: Binding) -> Column:
         texts = cells.from_bytes(texts) if binding.text == "bytes" else texts
         is_html = binding.text == "html"
         decoded = markup.html_to_text(texts) if is_html else markup.decode_entities(texts)
+        if not cells.may_hold(texts, b"<U+"):
+            return decoded
         escaped = pc.match_substring_regex(texts, r"<U\+").fill_null(False)
         return markup.rewrite_where(decoded, escaped, _unescaped)
 
@@ -159,8 +161,7 @@ def _relations(row: Fields, text: Column) -> Columns:
 
 def _reposted_handle(text: Column) -> Column:
     def find(texts: pa.Array) -> pa.Array:
-        likely = pc.match_substring(pc.binary_slice(texts.view(pa.binary()), 0, 6), "RT @")
-        pattern = r"""^(?:b['"])?RT @(?P<x>\w[\w.@-]*):"""
+        likely, pattern = pc.starts_with(texts, "RT @"), r"^RT @(?P<x>\w[\w.@-]*):"
         return pc.extract_regex(cells.without(texts, ~to_numpy(likely)), pattern).flatten()[0]
 
     return apply(find, text)
@@ -281,7 +282,7 @@ def _as_on_its_platform(row: Fields, columns: Columns, platform: Column, html: C
     is_tweet = row.holds(platform, tweets.PLATFORM)
     id, original, quoted = (values.only(x, is_tweet) for x in (id, original, quoted))
     handle = row.or_null(columns["author_handle"])
-    handle = values.only(handle, values.contains(handle, r"^\w+$"))
+    handle = apply(_unless_a_name, handle)
     built = tweets.permalink(handle, apply(_if_number, id))
     found: Columns = {"url": first_of(columns["url"], built)}
     if links := columns["links"]:
@@ -289,6 +290,11 @@ def _as_on_its_platform(row: Fields, columns: Columns, platform: Column, html: C
         found["links"] = tweets.typed_links(links, id, original, quoted)
         found["media"] = media.first_filled(*filter(None, [columns["media"], linked]))
     return found
+
+
+def _unless_a_name(handles: pa.Array) -> pa.Array:
+    is_spaced = cells.may_hold(handles, b" ")
+    return cells.without(handles, cells.has(handles, " ")) if is_spaced else handles
 
 
 def _if_number(ids: pa.Array) -> pa.Array:
