@@ -14,7 +14,7 @@ from postcrunch import model
 from postcrunch.dialects import Table
 from postcrunch.dialects.direct_messages import may_be_direct
 from postcrunch.dialects.tables.binding import Binding
-from postcrunch.dialects.tables.sheet import Header, Sheet, sheet_tables
+from postcrunch.dialects.tables.sheet import Header, Sheet, is_outside, sheet_tables
 from postcrunch.engine.dispatch import MAX_NESTING, Dispatcher, Parts, Route, parts_of
 from postcrunch.engine.projection import KEYS, Projection
 from postcrunch.model.ledger import Ledger, Rejection
@@ -129,7 +129,10 @@ def _sheet_parts(projection: Projection, header: Header) -> Parts:
 def extract_sheet(sheet: Sheet, header: Header, projection: Projection, order: Order) -> Extraction:
     out = Extraction(ledger=Ledger(read=sheet.size))
     for table, columns in _sheet_parts(projection, header).tables:
-        _collect(sheet, table, columns, order, out)
+        if table.name == "posts" and is_outside(sheet, header, *projection.period):
+            out.ledger.filtered += int(np.count_nonzero(sheet[table.rows]))
+        else:
+            _collect(sheet, table, columns, order, out)
     out.ledger.bad_values.update(sheet.bad_values)
     return out
 

@@ -1,5 +1,6 @@
 """From a plan's sources to the views that its analyses query."""
 
+import dataclasses
 import functools
 import itertools
 import os
@@ -10,15 +11,15 @@ import pyarrow as pa
 from postcrunch import model
 from postcrunch.dialects import bluesky
 from postcrunch.engine import forgotten, own_columns, selection, stored, visibility
+from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.duplicates import EVIDENCE, TIMES, Copies, inheritable, ranked_copies
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.overwriting import check_outputs
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Needs, Projection, combined
-from postcrunch.engine.reading import TASK_BITS
 from postcrunch.engine.rereading import Rereading
 from postcrunch.engine.tables import Tables
-from postcrunch.engine.tasks import Task, split_into_tasks
+from postcrunch.engine.tasks import Span, Task, split_into_tasks
 from postcrunch.errors import InputError
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.kept import KEPT, TEXT
@@ -28,6 +29,7 @@ from postcrunch.store import Store, is_store
 
 # Copies so seldom differ in these that a question about no others reads nothing to rank them by.
 UNCHANGING = frozenset({*model.AUTHOR, "id", "created_at", "kind", "sentiment"})
+ALL_TIME = Period()
 
 
 def list_sources(run: Execution, target: str | None = None) -> list[Entry | str]:
@@ -82,10 +84,11 @@ def load(run: Execution, needs: Needs) -> Tables:
         digests = forgotten.joined(*(x.manifest.forgotten for x in stores if not db.store))
         if any(digests.values()):
             needs = combined(needs, forgotten.NEEDS)
-        widen = functools.cache(functools.partial(_projection, run.plan, needs, bool(db.store)))
+        period = _period_to_read(run.plan, needs, db, not stores and all(map(_is_parquet, tasks)))
+        told = run.plan, needs, bool(db.store)
+        widen = functools.cache(functools.partial(_projection, *told, period=period))
         held = {part.table for store in stores for part in store.manifest.parts}
         reading = Rereading(run, widen, visibility.NEEDS_BESIDE, held)
-        period = _period_to_read(run.plan, needs, db)
     reading.read(tasks)
     ledger = run.accepted(reading.outcomes, *(source.ledger for source in sources))
 
@@ -117,7 +120,12 @@ def load(run: Execution, needs: Needs) -> Tables:
 
 
 def _projection(
-    plan: Plan, needs: Needs, is_store: bool, met: frozenset[str], ranking: bool
+    plan: Plan,
+    needs: Needs,
+    is_store: bool,
+    met: frozenset[str],
+    ranking: bool,
+    period: Period = ALL_TIME,
 ) -> Projection:
     """What to read of an input that has rows of the tables `met`. A store holds each post once."""
     options, asked = plan.options, needs["posts"]
@@ -127,13 +135,22 @@ def _projection(
         evidence = EVIDENCE if ranking or inheritable(asked) else TIMES
         more.append({"posts": frozenset({FINGERPRINT})})
         more += [{"posts": evidence}] * (ranking or not asked <= UNCHANGING)
-    return Projection.of(combined(needs, *more), options.hints, options.tag_rule)
+    found = Projection.of(combined(needs, *more), options.hints, options.tag_rule)
+    return dataclasses.replace(found, period=period)
 
 
-def _period_to_read(plan: Plan, needs: Needs, db: Tables) -> Period:
+def _is_parquet(task: Task) -> bool:
+    """By name, so that the answer is the same however the files are cut into tasks."""
+    paths = [task.path] if isinstance(task, Span) else [x.path for x in task.entries]
+    return all(path.lower().endswith(".parquet") for path in paths)
+
+
+def _period_to_read(plan: Plan, needs: Needs, db: Tables, is_parquet: bool) -> Period:
     """A stored post outside the period may be the copy that counts, or what another refers to."""
-    if not db.store or "public" in needs["posts"] or any(x.looks_back for x in plan.analyses):
+    if "public" in needs["posts"] or any(x.looks_back for x in plan.analyses):
         return Period()
+    if not db.store:
+        return plan.options.period() if is_parquet else Period()
     parts = db.store.manifest.parts
     made_again = any(x.table == "deletions" and x.platform == bluesky.PLATFORM for x in parts)
     refers = made_again or any(x.table in ("versions", "notices") for x in parts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from postcrunch import model
 from postcrunch.dialects import Hints
@@ -27,6 +28,7 @@ class Projection:
     needs: tuple[tuple[str, tuple[str, ...]], ...]
     hints: Hints
     tag_rule: str
+    period: tuple[datetime | None, datetime | None] = None, None  # posts outside it may go unread
 
     @classmethod
     def of(cls, needs: Needs, hints: Hints, tag_rule: str) -> "Projection":

@@ -1,9 +1,7 @@
 """The one task body: a task's bytes to extractions, whatever executor runs it."""
 
-import functools
 import itertools
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from operator import itemgetter
 from pathlib import Path
 
@@ -11,15 +9,12 @@ import numpy as np
 
 from postcrunch.dialects import FileFormat
 from postcrunch.dialects.base import TableFormat
-from postcrunch.dialects.tables.binding import Binding
-from postcrunch.dialects.tables.sheet import ROW_STEP, Damaged, Header, Part, Sheet, TableFile
+from postcrunch.dialects.tables.sheet import TableFile
+from postcrunch.engine.collector import BUNDLE_PIECES, Collector
 from postcrunch.engine.extraction import (
     Extraction,
     Extractor,
-    Order,
-    extract_sheet,
     extractor,
-    rejected_batch,
 )
 from postcrunch.engine.identify import (
     Format,
@@ -30,13 +25,11 @@ from postcrunch.engine.identify import (
     opens_like_json,
 )
 from postcrunch.engine.projection import Projection
+from postcrunch.engine.table_reading import read_document, read_span
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
-from postcrunch.model import ORDER
-from postcrunch.model.ledger import Ledger, Rejection
-from postcrunch.native.arrays import pooled
+from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import (
-    STREAM_WINDOW_BYTES,
     Chunk,
     FileView,
     Lost,
@@ -49,18 +42,6 @@ from postcrunch.sources.containers import Document, Opener
 from postcrunch.sources.stamps import unchanged
 from postcrunch.sources.streams import Stream, read_ahead
 
-# A row's position is its task's number, then its place within the task in steps of eight bytes,
-# which no two records share.
-TASK_BITS, STEP_BITS = 37, 3
-BUNDLE_PIECES = 20_000
-TRIMMED = "of the lines had text around a record, and only the record was read"
-
-
-@functools.lru_cache(32)
-def _likely_columns(_: Projection, __: Header) -> dict[int, float]:
-    """Shared by all tasks that ask the same of a table. It changes only how fast they read."""
-    return {}
-
 
 class Reading:
     """Iterate for a task's extractions. Afterwards, `first` and `end` are a span's true bounds."""
@@ -70,13 +51,14 @@ class Reading:
     ) -> None:
         self._task, self._projection = task, projection
         self._window, self._advance = window, advance
-        self._bundle = min(window, STREAM_WINDOW_BYTES)
-        self._position = task.number << TASK_BITS
-        self._notes = Extraction()
-        lose, encoding = self._notes.ledger.losses.append, projection.hints.encoding
+        self._rows = Collector(task.number, projection, window)
+        lose, encoding = self._rows.notes.ledger.losses.append, projection.hints.encoding
         self.opened = Opener(advance, lose, encoding, self._unknown).documents
         self.first = self.end = -1
-        self.mapping_seconds = 0.0
+
+    @property
+    def mapping_seconds(self) -> float:
+        return self._rows.mapping_seconds
 
     def __iter__(self) -> Iterator[Extraction]:
         task = self._task
@@ -85,33 +67,12 @@ class Reading:
         elif isinstance(task.layout, Json):
             yield from self._span(task, task.layout)
         else:
-            yield from self._table_span(task, task.layout)
-        yield self._notes
-
-    def _order(self, size: int) -> Order:
-        """For the next so many bytes."""
-        base = self._position
-        self._position += (size >> STEP_BITS) + 1
-        return lambda at: np.add(at >> STEP_BITS, np.int64(base), out=pooled(len(at), np.int64))
-
-    def _reader(self, name: str, layout: Json) -> Extractor:
-        self._note_guess(name, layout.binding)
-        return extractor(self._projection, layout.envelope, layout.binding)
-
-    def _note_guess(self, name: str, binding: Binding | None) -> None:
-        if binding and (guess := binding.guess()):
-            self._notes.ledger.guesses[guess] = name
-
-    def _extract(self, reader: Extractor, chunk: Chunk) -> Extraction:
-        began = time.perf_counter()
-        extraction = reader.extract(chunk, self._order(len(chunk.tape.data)))
-        if trimmed := chunk.tape.trimmed():
-            extraction.ledger.bad_values[TRIMMED] += trimmed
-        self.mapping_seconds += time.perf_counter() - began
-        return extraction
+            self.first, self.end = yield from read_span(self._rows, task, task.layout)
+            self._advance(task.bytes)
+        yield self._rows.notes
 
     def _span(self, span: Span, layout: Json) -> Iterator[Extraction]:
-        reader = self._reader(span.stands_for or span.path, layout)
+        reader = self._rows.reader(span.stands_for or span.path, layout)
         guess = None if span.exact else layout.indent
         done = span.start
         try:
@@ -127,7 +88,7 @@ class Reading:
                     guess_indent=guess,
                 ):
                     view.check()  # a tape of changing bytes is not fit to decode
-                    extraction = self._extract(reader, chunk)
+                    extraction = self._rows.extract(reader, chunk)
                     view.check()
                     yield extraction
                     first, self.end = (at - chunk.starts[0] for at in chunk.bounds)
@@ -138,47 +99,6 @@ class Reading:
             if span.exact:
                 raise
             self.first = -1  # perhaps only a bad guess: it is read again from the true start
-
-    def _table_span(self, span: Span, table: TableFile) -> Iterator[Extraction]:
-        with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
-            view = FileView(file, span.size, span.stamp)
-            about = span.stands_for or span.path, view, self._projection.hints, self._window
-            part = Part(*about, span.start, span.stop, span.exact, span.path, span.size)
-            try:
-                for extraction in self._with_last_rows(part.name, self._sheets(table, part)):
-                    view.check()
-                    yield extraction
-            except InputError:
-                view.check()
-                if span.exact:
-                    raise
-                part.first = -1  # perhaps only a bad guess: it is read again from the true start
-        self.first, self.end = part.first, part.end
-        self._advance(span.bytes)
-
-    def _sheets(self, table: TableFile, part: Part) -> Iterator[Extraction]:
-        self._note_guess(part.name, table.header.binding)
-        part.likely = _likely_columns(self._projection, table.header)
-        self._notes.ledger.recognised += 1
-        self._notes.ledger.columns_found.update(name for _, name in part.hints.column)
-        for is_sheet, items in itertools.groupby(
-            table.sheets(part), lambda x: isinstance(x, Sheet)
-        ):
-            for item in items if is_sheet else ():
-                assert isinstance(item, Sheet)
-                yield from self._sheet(item, table.header)
-            if not is_sheet:
-                yield from self._converted(x for x in items if isinstance(x, Rejection))
-
-    def _sheet(self, sheet: Sheet, header: Header) -> Iterator[Extraction]:
-        began, order = time.perf_counter(), self._order(sheet.size * ROW_STEP)
-        try:
-            extraction = extract_sheet(sheet, header, self._projection, order)
-        except Damaged as damage:
-            yield from self._converted(damage.rejections)
-        else:
-            self.mapping_seconds += time.perf_counter() - began
-            yield extraction
 
     def _unknown(self, stream: Stream) -> str | None:
         found = identify(stream.head, stream.is_short, self._projection)
@@ -194,7 +114,7 @@ class Reading:
                     if is_small:
                         small.append(document)
                         size += len(document.stream.head)
-                    if not is_small or size >= self._bundle or len(small) >= BUNDLE_PIECES:
+                    if not is_small or size >= self._rows.bundle or len(small) >= BUNDLE_PIECES:
                         yield from self._small(small)
                         small, size = [], 0
                     if not is_small:
@@ -203,11 +123,13 @@ class Reading:
 
     def _small(self, documents: list[Document], layout: Json | None = None) -> Iterator[Extraction]:
         """Read short JSON documents in bundles, with one scan for each bundle."""
-        reader = self._reader(documents[-1].name, layout) if layout else extractor(self._projection)
+        reader = (
+            self._rows.reader(documents[-1].name, layout) if layout else extractor(self._projection)
+        )
         pieces, done = [Piece(x.name, x.stream.head) for x in documents], 0
         for chunk in bundles(pieces, reader.dispatcher.keys, self._window):
             if layout:
-                yield self._extract(reader, chunk)
+                yield self._rows.extract(reader, chunk)
             else:
                 yield from self._bundled(documents[done : done + len(chunk.pieces)], reader, chunk)
             done += len(chunk.pieces)
@@ -224,7 +146,7 @@ class Reading:
         unsettled = chunk.tape.positions(np.concatenate(reader.dispatcher.unsettled(chunk.tape)))
         known[np.searchsorted(chunk.starts, unsettled, "right") - 1] = False
         if known.all():
-            yield self._extract(reader, chunk)
+            yield self._rows.extract(reader, chunk)
             return
         found = (Json(0) if x else self._identify(y) for x, y in zip(known, documents, strict=True))
         for layout, group in itertools.groupby(zip(found, documents, strict=True), itemgetter(0)):
@@ -240,59 +162,20 @@ class Reading:
     def document(self, document: Document, found: Format | Unknown) -> Iterator[Extraction]:
         name, stream, hints = document.name, document.stream, self._projection.hints
         if isinstance(found, Json):
-            reader, view = self._reader(name, found), StreamView(read_ahead(stream.blocks()))
-            for chunk in windows(name, view, reader.dispatcher.keys, window=self._bundle):
-                yield self._extract(reader, chunk)
+            reader, view = self._rows.reader(name, found), StreamView(read_ahead(stream.blocks()))
+            for chunk in windows(name, view, reader.dispatcher.keys, window=self._rows.bundle):
+                yield self._rows.extract(reader, chunk)
         elif isinstance(found, FileFormat):
-            self._notes.ledger.recognised += 1
-            yield from self._with_last_rows(name, self._converted(found.read(document, hints)))
+            self._rows.notes.ledger.recognised += 1
+            yield from self._rows.with_last_rows(
+                name, self._rows.converted(found.read(document, hints))
+            )
         elif isinstance(found, TableFormat):
-            yield from self._with_last_rows(name, self.table(document, found.open(document, hints)))
+            yield from self.table(document, found.open(document, hints))
         elif document.named and stream.head.strip():
             raise InputError(f"{name} {found.seen}")
         else:
-            self._notes.ledger.skipped.append((name, found.seen))
+            self._rows.notes.ledger.skipped.append((name, found.seen))
 
     def table(self, document: Document, table: TableFile | Rejection) -> Iterator[Extraction]:
-        if isinstance(table, Rejection):
-            return self._converted([table])
-        view = StreamView(read_ahead(document.stream.blocks()))
-        part = Part(document.name, view, self._projection.hints, self._window, path=document.path)
-        return self._sheets(table, part)
-
-    def _with_last_rows(self, name: str, extractions: Iterable[Extraction]) -> Iterator[Extraction]:
-        """A store takes a file's last rows back if the file grows."""
-        last: dict[str, int] = {}
-        for extraction in extractions:
-            for table, _, rows in extraction.batches:
-                if ORDER in rows.schema.names:
-                    last[table] = max(last.get(table, 0), rows[ORDER][-1].as_py())
-            yield extraction
-        if last:
-            self._notes.ledger.last_rows[name] = sorted(set(last.values()))
-
-    def _converted(self, items: Iterable[Piece | Rejection]) -> Iterator[Extraction]:
-        reader, size = extractor(self._projection), 0
-        pieces: list[Piece] = []
-        rejections: list[Rejection] = []
-
-        def finish() -> Iterator[Extraction]:
-            for chunk in bundles(pieces.copy(), reader.dispatcher.keys, self._window):
-                yield self._extract(reader, chunk)
-            if count := len(rejections):
-                kept = [rejected_batch(rejections)] * ("rejected" in dict(self._projection.needs))
-                shown = rejections[: Ledger.SHOWN]
-                yield Extraction(kept, Ledger(read=count, rejected=count, rejections=shown))
-            pieces.clear()
-            rejections.clear()
-
-        for item in items:
-            if isinstance(item, Rejection):
-                rejections.append(item)
-            else:
-                pieces.append(item)
-            size += len(item.raw if isinstance(item, Rejection) else item.data)
-            if size >= self._bundle or len(pieces) + len(rejections) >= BUNDLE_PIECES:
-                yield from finish()
-                size = 0
-        yield from finish()
+        return read_document(self._rows, document, table)

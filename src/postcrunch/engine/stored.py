@@ -8,12 +8,12 @@ from typing import NamedTuple
 from postcrunch import model
 from postcrunch.dialects import bookmarks
 from postcrunch.dialects.normalise import TAG_RULES, fold_tags
+from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.exchange import ParallelDatabase
 from postcrunch.engine.executors import in_order
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.partitions import Partition
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.reading import TASK_BITS
 from postcrunch.engine.tasks import share
 from postcrunch.model import kept, sql
 from postcrunch.model.identity import (

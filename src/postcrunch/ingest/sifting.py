@@ -8,9 +8,9 @@ import numpy as np
 from postcrunch import model
 from postcrunch.dialects import tweets
 from postcrunch.engine import forgotten, own_columns, selection, stored, visibility
+from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.duplicates import COUNTS, EVIDENCE, Copies, inheritable, ranked_copies
 from postcrunch.engine.projection import Needs, Projection, combined
-from postcrunch.engine.reading import TASK_BITS
 from postcrunch.engine.references import with_every_version
 from postcrunch.engine.tables import Tables
 from postcrunch.ingest.revision import Revision, emptied, filled_from, made_private

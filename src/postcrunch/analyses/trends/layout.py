@@ -16,8 +16,8 @@ import pyarrow as pa
 from postcrunch.analyses.trends.mentions import BUCKETS, bucket_of, by_bucket, mention_rows, no_rows
 from postcrunch.analyses.trends.rows import Rows
 from postcrunch.counting import code_of
+from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.executors import in_order
-from postcrunch.engine.reading import TASK_BITS
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import PostcrunchError
 from postcrunch.native import Bools, Int64s

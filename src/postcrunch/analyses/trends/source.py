@@ -9,7 +9,7 @@ from postcrunch.analyses.people import MENTIONED
 from postcrunch.analyses.trends import layout, mentions
 from postcrunch.analyses.trends.period import Period
 from postcrunch.engine import visibility
-from postcrunch.engine.reading import TASK_BITS
+from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
 from postcrunch.native import Bools, Int64s

@@ -2,8 +2,10 @@
 
 import io
 import itertools
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 MAX_PACKED_BYTES = 512 << 20  # its index is at its end, so one in a stream is held whole
 MAX_HELD_BYTES = 32 << 20  # of a row group's column while it is checked; a larger one is read twice
 SHEET_ROWS, SHEET_BYTES = 1 << 17, 64 << 20
+_TICKS = {"milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+_LAST_SECOND = 1 << 35
 DAMAGE = (pa.ArrowException, OSError, ValueError)
 
 
@@ -101,6 +105,17 @@ class _ParquetSheet(Sheet):
             )
             lost = range(int(self.numbers[0]), rows.stop)
             raise Damaged(Rejection(self._name, f"row {x:,}", cause) for x in lost) from error
+
+    def time_bounds(self, column: str) -> tuple[datetime, datetime] | None:
+        found = self._group.statistics(column)
+        about = json.loads(found.logical_type.to_json()) if found else {}
+        if about.get("Type") != "Timestamp":
+            return None
+        second = _TICKS[about["timeUnit"]]
+        ticks = found.min_raw // second, found.max_raw // second + 1
+        if ticks[0] < 0 or ticks[1] > _LAST_SECOND:
+            return None
+        return datetime.fromtimestamp(ticks[0], UTC), datetime.fromtimestamp(ticks[1], UTC)
 
     def is_full(self, column: str) -> bool:
         if not (found := self._group.statistics(column)) or found.null_count:

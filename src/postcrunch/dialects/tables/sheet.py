@@ -4,6 +4,7 @@ import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import ClassVar
 
 import numpy as np
@@ -43,6 +44,10 @@ class Sheet(Evaluation, ABC):
     @abstractmethod
     def is_full(self, column: str) -> bool:
         """True only if no cell of the column can be blank, which is known without reading it."""
+
+    def time_bounds(self, column: str) -> tuple[datetime, datetime] | None:
+        """If they are known without reading the column."""
+        return None
 
     def at(self, place: Place) -> pa.Array:
         if place not in self.memo:
@@ -116,6 +121,19 @@ class Part:
     likely: dict[int, float] = field(default_factory=dict)  # what a format learns of the question
     first: int = -1
     end: int = -1
+
+
+def is_outside(
+    sheet: Sheet, header: Header, since: datetime | None, until: datetime | None
+) -> bool:
+    """Whether no post of the sheet can count in this period. An edit may replace one that does."""
+    times = header.binding.cells("created_at")
+    if not (since or until) or len(times) != 1 or header.binding.has("edit_history_tweet_ids"):
+        return False
+    [(column, *keys)] = times[0].places
+    if keys or not (bounds := sheet.time_bounds(column)):
+        return False
+    return bool((since and bounds[1] < since) or (until and bounds[0] >= until))
 
 
 class SheetRows:
