@@ -14,7 +14,7 @@ from postcrunch import model
 from postcrunch.dialects import Table
 from postcrunch.dialects.direct_messages import may_be_direct
 from postcrunch.dialects.tables.binding import Binding
-from postcrunch.dialects.tables.sheet import Header, Sheet, sheet_tables
+from postcrunch.dialects.tables.sheet import Header, Sheet, is_outside, sheet_tables
 from postcrunch.engine.dispatch import MAX_NESTING, Dispatcher, Parts, Route, parts_of
 from postcrunch.engine.projection import KEYS, Projection
 from postcrunch.engine.sieve import RULED_OUT
@@ -133,7 +133,10 @@ def _sheet_parts(projection: Projection, header: Header) -> Parts:
 def extract_sheet(sheet: Sheet, header: Header, projection: Projection, order: Order) -> Extraction:
     out = Extraction(ledger=Ledger(read=sheet.size))
     for table, columns in _sheet_parts(projection, header).tables:
-        _collect(sheet, table, columns, order, out)
+        if table.name == "posts" and is_outside(sheet, header, *projection.period):
+            out.ledger.filtered += int(np.count_nonzero(sheet[table.rows]))
+        else:
+            _collect(sheet, table, columns, order, out)
     out.ledger.bad_values.update(sheet.bad_values)
     return out
 
@@ -166,7 +169,9 @@ def _collect(
     arrays = {name: tape[column] for name, column in columns.items()}
     arrays = {name: array for name, array in arrays.items() if array is not None}
     keyed = to_numpy(arrays[KEYS[table.name]].is_valid())
-    arrays[model.ORDER] = to_arrow(order(tape.positions(values)))
+    if (key := (id(values), model.ORDER)) not in tape.memo:  # tables may share their rows
+        tape.memo[key] = to_arrow(order(tape.positions(values)))
+    arrays[model.ORDER] = tape.memo[key]
     rows, kept = pa.Table.from_arrays(list(arrays.values()), list(arrays)), keyed & (values != 0)
     if isinstance(table.platform, str):
         platforms = {table.platform: kept}

@@ -1,33 +1,26 @@
 """From a plan's sources to the views that its analyses query."""
 
+import dataclasses
 import functools
 import itertools
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.dialects import bluesky
-from postcrunch.engine import (
-    forgotten,
-    own_columns,
-    raw_records,
-    selection,
-    sifting,
-    stored,
-    visibility,
-)
+from postcrunch.engine import forgotten, own_columns, selection, stored, visibility
+from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.duplicates import EVIDENCE, TIMES, Copies, inheritable, ranked_copies
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.overwriting import check_outputs
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Needs, Projection, combined
-from postcrunch.engine.reading import TASK_BITS
-from postcrunch.engine.rereading import Rereading, Widening
+from postcrunch.engine.raw_records import refuse_raw
+from postcrunch.engine.sifting import read_sifted
 from postcrunch.engine.tables import Tables
-from postcrunch.engine.tasks import Files, Task, split_into_tasks
+from postcrunch.engine.tasks import Span, Task, split_into_tasks
 from postcrunch.errors import InputError
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.kept import KEPT, TEXT
@@ -37,6 +30,7 @@ from postcrunch.store import Store, is_store
 
 # Copies so seldom differ in these that a question about no others reads nothing to rank them by.
 UNCHANGING = frozenset({*model.AUTHOR, "id", "created_at", "kind", "sentiment"})
+ALL_TIME = Period()
 
 
 def list_sources(run: Execution, target: str | None = None) -> list[Entry | str]:
@@ -91,14 +85,14 @@ def load(run: Execution, needs: Needs) -> Tables:
         digests = forgotten.joined(*(x.manifest.forgotten for x in stores if not db.store))
         if any(digests.values()):
             needs = combined(needs, forgotten.NEEDS)
-        widen = functools.cache(functools.partial(_projection, run.plan, needs, bool(db.store)))
+        period = _period_to_read(run.plan, needs, db, not stores and all(map(_is_parquet, tasks)))
+        told = run.plan, needs, bool(db.store)
+        widen = functools.cache(functools.partial(_projection, *told, period=period))
         held = {part.table for store in stores for part in store.manifest.parts}
-        if stores and model.RAW in needs["posts"]:
-            raise raw_records.refusal("a store does not keep them")
-        period = _period_to_read(run.plan, needs, db)
-    reading = _read(run, tasks, widen, held, may_sift=not stores)
+        if stores:
+            refuse_raw(needs["posts"], "a store does not keep them")
+    reading = read_sifted(run, tasks, widen, held, may_sift=not stores)
     ledger = run.accepted(reading.outcomes, *(source.ledger for source in sources))
-    db.is_sifted = not stores and bool(ledger.filtered)
 
     def define(projection: Projection) -> tuple[Copies | None, int]:
         """And how many posts are forgotten."""
@@ -121,33 +115,20 @@ def load(run: Execution, needs: Needs) -> Tables:
                 copies, gone = define(reading.projection(ranking=True))
         ledger.posts, ledger.filtered = ledger.posts - gone, ledger.filtered + gone
         types = db.store.manifest.kept if db.store else own_columns.types_of(db, own, "copies")
-        own_columns.check_found(
-            own if ledger.posts and not db.is_sifted else (), types, bool(db.store)
-        )
+        is_whole = ledger.posts and not db.is_sifted
+        own_columns.check_found(own if is_whole else (), types, bool(db.store))
         db.kept = {name: types.get(name, TEXT) for name in own}
         db.ledger = selection.select(db, copies, ledger, needs, period)
     return db
 
 
-def _read(
-    run: Execution, tasks: list[Task], widen: Widening, held: set[str], may_sift: bool
-) -> Rereading:
-    """Through a sieve, and again without one if it has come between the copies of a post."""
-    is_piped = any(x.size is None for y in tasks if isinstance(y, Files) for x in y.entries)
-    sieve = sifting.sieve_for(run.plan, is_piped) if may_sift else None
-    reading = Rereading(
-        run, lambda *asked: replace(widen(*asked), sieve=sieve), visibility.NEEDS_BESIDE, held
-    )
-    reading.read(tasks)
-    if sieve and (count := sifting.disagreements(run.db, reading.outcomes)):
-        if not is_piped:
-            return _read(run, tasks, widen, held, may_sift=False)
-        reading.outcomes[0].ledger.bad_values[sifting.DISAGREEING] = count
-    return reading
-
-
 def _projection(
-    plan: Plan, needs: Needs, is_store: bool, met: frozenset[str], ranking: bool
+    plan: Plan,
+    needs: Needs,
+    is_store: bool,
+    met: frozenset[str],
+    ranking: bool,
+    period: Period = ALL_TIME,
 ) -> Projection:
     """What to read of an input that has rows of the tables `met`. A store holds each post once."""
     options, asked = plan.options, needs["posts"]
@@ -157,13 +138,22 @@ def _projection(
         evidence = EVIDENCE if ranking or inheritable(asked) else TIMES
         more.append({"posts": frozenset({FINGERPRINT})})
         more += [{"posts": evidence}] * (ranking or not asked <= UNCHANGING)
-    return Projection.of(combined(needs, *more), options.hints, options.tag_rule)
+    found = Projection.of(combined(needs, *more), options.hints, options.tag_rule)
+    return dataclasses.replace(found, period=period)
 
 
-def _period_to_read(plan: Plan, needs: Needs, db: Tables) -> Period:
+def _is_parquet(task: Task) -> bool:
+    """By name, so that the answer is the same however the files are cut into tasks."""
+    paths = [task.path] if isinstance(task, Span) else [x.path for x in task.entries]
+    return all(path.lower().endswith(".parquet") for path in paths)
+
+
+def _period_to_read(plan: Plan, needs: Needs, db: Tables, is_parquet: bool) -> Period:
     """A stored post outside the period may be the copy that counts, or what another refers to."""
-    if not db.store or "public" in needs["posts"] or any(x.looks_back for x in plan.analyses):
+    if "public" in needs["posts"] or any(x.looks_back for x in plan.analyses):
         return Period()
+    if not db.store:
+        return plan.options.period() if is_parquet else Period()
     parts = db.store.manifest.parts
     made_again = any(x.table == "deletions" and x.platform == bluesky.PLATFORM for x in parts)
     refers = made_again or any(x.table in ("versions", "notices") for x in parts)

@@ -7,7 +7,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -17,6 +17,7 @@ from postcrunch.engine.extraction import Batch
 from postcrunch.engine.resources import Budget
 from postcrunch.model import sql
 from postcrunch.model.kept import KEPT
+from postcrunch.native.arrays import monotonic_range
 
 SMALL_BATCH_ROWS, SMALL_BATCH_BYTES = 4096, 1 << 20
 TOO_SMALL_TO_WRITE = 4096  # bytes
@@ -32,6 +33,7 @@ class Partition(NamedTuple):
     count: int  # type: ignore[assignment]
     columns: tuple[tuple[str, str], ...]
     text_ids: bool
+    id_range: tuple[Any, ...] = ()  # of posts, if their ids only rise or only fall
 
 
 def partition_of(batch: Batch, rows: pa.Table | str) -> Partition:
@@ -39,7 +41,17 @@ def partition_of(batch: Batch, rows: pa.Table | str) -> Partition:
     ids = (x for x in schema if model.is_id(x.name) and not x.name.startswith(KEPT))
     text_ids = any(x.type != model.COUNT for x in ids)
     columns = tuple((name, sql.name(name)) for name in schema.names)
-    return Partition(batch.name, batch.platform, rows, len(batch.rows), columns, text_ids)
+    id_range = monotonic_range(batch.rows["id"]) if batch.name == "posts" else ()
+    return Partition(batch.name, batch.platform, rows, len(batch.rows), columns, text_ids, id_range)
+
+
+def have_distinct_ids(ranges: Iterable[tuple[str, tuple[Any, ...]]]) -> bool:
+    """True if the partitions' platforms and ranges prove it, as in a dump that is in order."""
+    spans = [(platform, *found) if found else None for platform, found in ranges]
+    if not all(spans) or len({type(x[1]) for x in spans if x}) > 1:
+        return False
+    pairs = itertools.pairwise(sorted(filter(None, spans)))
+    return all(one[0] != other[0] or one[2] < other[1] for one, other in pairs)
 
 
 def merged(batches: Iterable[Batch]) -> list[Batch]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from postcrunch import model
 from postcrunch.dialects import Hints
@@ -35,6 +36,7 @@ class Projection:
     needs: tuple[tuple[str, tuple[str, ...]], ...]
     hints: Hints
     tag_rule: str
+    period: tuple[datetime | None, datetime | None] = None, None  # posts outside it may go unread
     sieve: Sieve | None = None
 
     @classmethod

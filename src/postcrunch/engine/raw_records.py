@@ -1,6 +1,6 @@
 """The record that each post came in, as it stands in the input."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -8,14 +8,17 @@ import pyarrow.compute as pc
 
 from postcrunch.dialects import Page
 from postcrunch.errors import InputError
+from postcrunch.model import RAW
 from postcrunch.native import Int32s
 from postcrunch.scan import Column, Path, Tape
 from postcrunch.scan.columns import raw_bytes
 from postcrunch.text.markup import rewrite_where
 
 
-def refusal(what: str) -> InputError:
-    return InputError(f"--raw writes JSON records as they were, and {what}: leave --raw out")
+def refuse_raw(columns: Collection[str], what: str) -> None:
+    """For a source that has no such records, if they are among the columns to be read."""
+    if RAW in columns:
+        raise InputError(f"--raw writes JSON records as they were, and {what}: leave --raw out")
 
 
 def raw_column(posts: Path, records: Path, pages: Iterable[Page]) -> Column:

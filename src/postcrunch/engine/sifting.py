@@ -1,11 +1,17 @@
 """Which filters a run may apply while it reads, and whether that has changed no answer."""
 
+from dataclasses import replace
+
+from postcrunch.engine import visibility
+from postcrunch.engine.execution import Execution
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.partitions import relation
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Sieve
+from postcrunch.engine.rereading import Rereading, Widening
 from postcrunch.engine.sieve import HASH, RULED_OUT
 from postcrunch.engine.tables import Tables
+from postcrunch.engine.tasks import Files, Task
 
 # A pipe cannot be read again, so it is sifted only by what a post's copies should agree in.
 LASTING = frozenset({"community", "created_at", "kind"})
@@ -15,7 +21,25 @@ DISAGREEING = (
 )
 
 
-def sieve_for(plan: Plan, is_piped: bool) -> Sieve | None:
+def read_sifted(
+    run: Execution, tasks: list[Task], widen: Widening, held: set[str], may_sift: bool
+) -> Rereading:
+    """Through a sieve, and again without one if it has come between the copies of a post."""
+    is_piped = any(x.size is None for y in tasks if isinstance(y, Files) for x in y.entries)
+    sieve = _sieve_for(run.plan, is_piped) if may_sift else None
+    reading = Rereading(
+        run, lambda *asked: replace(widen(*asked), sieve=sieve), visibility.NEEDS_BESIDE, held
+    )
+    reading.read(tasks)
+    if sieve and (count := _disagreements(run.db, reading.outcomes)):
+        if not is_piped:
+            run.db.is_sifted = False
+            return read_sifted(run, tasks, widen, held, may_sift=False)
+        reading.outcomes[0].ledger.bad_values[DISAGREEING] = count
+    return reading
+
+
+def _sieve_for(plan: Plan, is_piped: bool) -> Sieve | None:
     options = plan.options
     if options.hints.column:  # it may give authors ids, which are chosen through their accounts
         return None
@@ -30,11 +54,12 @@ def sieve_for(plan: Plan, is_piped: bool) -> Sieve | None:
     return Sieve(" and ".join(tests), tuple(sorted(columns))) if tests else None
 
 
-def disagreements(db: Tables, outcomes: list[Outcome]) -> int:
+def _disagreements(db: Tables, outcomes: list[Outcome]) -> int:
     """How many of the posts that were kept may have a copy that was not."""
     partitions = [partition for outcome in outcomes for partition in outcome.kept]
     dropped = [x for x in partitions if x.name == RULED_OUT]
     platforms = set().union(*db.comm.allgather({x.platform for x in dropped}))
+    db.is_sifted = bool(platforms)
     if not platforms:
         return 0
     posts = [x for x in partitions if x.name == "posts" and x.platform in platforms]

@@ -50,7 +50,7 @@ def as_on_its_platform(row: Fields, columns: Columns, platform: Column, html: Co
     is_tweet = row.holds(platform, tweets.PLATFORM)
     id, original, quoted = (values.only(x, is_tweet) for x in (id, original, quoted))
     handle = row.or_null(columns["author_handle"])
-    handle = values.only(handle, values.contains(handle, r"^\w+$"))
+    handle = apply(_unless_a_name, handle)
     built = tweets.permalink(handle, apply(_if_number, id))
     found: Columns = {"url": first_of(columns["url"], built)}
     if links := columns["links"]:
@@ -58,6 +58,11 @@ def as_on_its_platform(row: Fields, columns: Columns, platform: Column, html: Co
         found["links"] = tweets.typed_links(links, id, original, quoted)
         found["media"] = media.first_filled(*filter(None, [columns["media"], linked]))
     return found
+
+
+def _unless_a_name(handles: pa.Array) -> pa.Array:
+    is_spaced = cells.may_hold(handles, b" ")
+    return cells.without(handles, cells.has(handles, " ")) if is_spaced else handles
 
 
 def _if_number(ids: pa.Array) -> pa.Array:

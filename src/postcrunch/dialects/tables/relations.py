@@ -46,8 +46,7 @@ def relations(row: Fields, text: Column) -> Columns:
 
 def _reposted_handle(text: Column) -> Column:
     def find(texts: pa.Array) -> pa.Array:
-        likely = pc.match_substring(pc.binary_slice(texts.view(pa.binary()), 0, 6), "RT @")
-        pattern = r"""^(?:b['"])?RT @(?P<x>\w[\w.@-]*):"""
+        likely, pattern = pc.starts_with(texts, "RT @"), r"^RT @(?P<x>\w[\w.@-]*):"
         return pc.extract_regex(cells.without(texts, ~to_numpy(likely)), pattern).flatten()[0]
 
     return apply(find, text)
