@@ -30,18 +30,28 @@ class Communities(Ranking):
         return of_posts("community", *model.AUTHOR)
 
     def answer(self, db: Tables) -> Result:
-        members = db.aggregate(
-            f"(from posts where {fields.COMMUNITY.test})",
-            f"fold(community) as folded, {people.AUTHOR_KEY}",
-            spelling="min(community)",
-            posts=POSTS,
+        spellings = db.aggregate(
+            f"(from posts where {fields.COMMUNITY.test})", "platform, community", posts=POSTS
         )
+        spellings = db.materialized(f"select *, fold(community) as folded from {spellings}")
         counts = db.aggregate(
-            members,
-            "platform, folded",
-            community="min(spelling)",
-            posts="sum(posts)",
-            authors="count(coalesce(author_id::varchar, unnamed))",
+            spellings, "platform, folded", spelling="min(community)", total="sum(posts)"
         )
-        rows = f"(select platform, community, posts::bigint as posts, authors from {counts})"
-        return Result(db.first(rows, "posts desc, community, platform", self.top))
+        order = "total desc, spelling, platform"
+        leaders = db.materialized(f"from {db.broadcast(db.first(counts, order, self.top))}")
+        query = f"""
+            select platform, spelling as community, total::bigint as posts, authors
+            from {leaders} join {_authors(db, spellings, leaders)} using (platform, folded)
+            order by {order}"""
+        return Result(query)
+
+
+def _authors(db: Tables, spellings: str, leaders: str) -> str:
+    """Telling authors apart is the costly part, so it is done for the leaders alone."""
+    names = db.broadcast(f"""
+        select platform, community, folded
+        from {spellings} semi join {leaders} using (platform, folded)""")
+    theirs = f"(from posts join {names} using (platform, community))"
+    members = db.aggregate(theirs, f"folded, {people.AUTHOR_KEY}", posts=POSTS)
+    known = "count(coalesce(author_id::varchar, unnamed))"
+    return db.gather(f"from {db.aggregate(members, 'platform, folded', authors=known)}")

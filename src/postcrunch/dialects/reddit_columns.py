@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from postcrunch import model
 from postcrunch.dialects import media, values
 from postcrunch.model import sql
 from postcrunch.native import Bools
-from postcrunch.native.arrays import string, strings, table_of, to_arrow, to_numpy
+from postcrunch.native.arrays import string, string_buffers, strings, table_of, to_arrow, to_numpy
 from postcrunch.scan import Column, Test, apply
 from postcrunch.text.markup import rewrite_where
 
@@ -53,12 +54,18 @@ def unless_gone(column: Column) -> Column:
     return apply(mask, column)
 
 
+def _matching(texts: pa.Array, pattern: str) -> pa.Array:
+    return to_arrow(to_numpy(pc.match_substring_regex(texts, pattern)))
+
+
+def _bare(ids: pa.Array) -> pa.Array:
+    return pc.utf8_slice_codeunits(ids, len(COMMENT))
+
+
 def _prefixed(ids: pa.Array, prefix: pa.Array | pa.Scalar) -> pa.Array:
     """Any prefix that an id has already gives way."""
-    has_one = pc.starts_with(ids, "t")
-    if has_one.true_count:
-        has_one = pc.match_substring_regex(ids, "^t[13]_").fill_null(False)
-        ids = rewrite_where(ids, has_one, lambda x: pc.utf8_slice_codeunits(x, 3))
+    if ord("_") in string_buffers(ids)[1]:
+        ids = rewrite_where(ids, _matching(ids, "^t[13]_"), _bare)
     return pc.binary_join_element_wise(prefix, ids, string(""))
 
 
@@ -75,7 +82,7 @@ def _parents(given: pa.Array, threads: pa.Array) -> pa.Array:
         whole = (int(x.partition(".")[0]) for x in numbers.to_pylist())
         return strings(COMMENT + np.base_repr(x, 36).lower() for x in whole)
 
-    is_number = pc.match_substring_regex(given, r"^\d{1,18}(\.0)?$").fill_null(False)
+    is_number = _matching(given, r"^\d{1,18}(\.0)?$")
     return pc.coalesce(rewrite_where(given, is_number, in_base_36), threads)
 
 
@@ -85,11 +92,13 @@ def _text(titles: pa.Array, bodies: pa.Array) -> pa.Array:
     return pc.coalesce(pc.binary_join_element_wise(titles, bodies, string("\n\n")), titles, bodies)
 
 
-def _found(query: str, sign: str, texts: Column) -> Column:
+def _found(name: str, query: str, sign: str, texts: Column) -> Column:
     """Lists, searched for only in the texts that show a sign of having any."""
 
     def find(given: pa.Array) -> pa.Array:
         likely = to_numpy(pc.match_substring_regex(given, sign))
+        if not likely.any():
+            return pa.nulls(len(given), model.SCHEMAS["posts"].field(name).type)
         [lists] = sql.select(query, table_of(text=given.filter(to_arrow(likely))))
         return lists.take(to_arrow(np.cumsum(likely) - 1, likely))
 
@@ -97,12 +106,9 @@ def _found(query: str, sign: str, texts: Column) -> Column:
 
 
 def _permalink(thing: Thing, id: Column, thread: Column) -> Column:
-    def bare(ids: Column) -> Column:
-        return apply(lambda x: pc.utf8_slice_codeunits(x, 3), ids)
-
-    comment = values.only(values.joined("_/", bare(id), "/"), thing.is_comment)
+    comment = values.only(values.joined("_/", apply(_bare, id), "/"), thing.is_comment)
     end = values.either(comment, apply(lambda x: pa.repeat(string(""), len(x)), id))
-    path = values.joined("/comments/", bare(thread), "/", end)
+    path = values.joined("/comments/", apply(_bare, thread), "/", end)
     built = values.either(values.joined("/r/", thing.subreddit, path), path)
     given = values.only(thing.permalink, values.contains(thing.permalink, "^/"))
     return values.either(
@@ -142,8 +148,8 @@ def post_columns(thing: Thing) -> dict[str, Column]:
         "kind": values.kind(repost=is_crosspost, reply=is_comment, quote=is_comment),
         "author_handle": unless_gone(thing.author),
         "text": text,
-        "mentions": _found(_MENTIONS, "[uU]/", text),
-        "links": values.chained(attached, _found(_LINKS, r"://|[wW]\.", text)),
+        "mentions": _found("mentions", _MENTIONS, "[uU]/", text),
+        "links": values.chained(attached, _found("links", _LINKS, r"(?i)://|www\.", text)),
         "media": values.single(medium),
         "reply_to_id": values.only(apply(_parents, thing.parent_id, thread), is_comment),
         "repost_of_id": values.only(thing.crosspost_of, is_crosspost),

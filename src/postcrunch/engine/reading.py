@@ -31,6 +31,7 @@ from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import (
+    STREAM_WINDOW_BYTES,
     Chunk,
     FileView,
     Lost,
@@ -41,7 +42,7 @@ from postcrunch.sources.chunks import (
 )
 from postcrunch.sources.containers import Document, Opener
 from postcrunch.sources.stamps import unchanged
-from postcrunch.sources.streams import Stream, read_ahead
+from postcrunch.sources.streams import BLOCK_BYTES, Stream, read_ahead
 
 
 class Reading:
@@ -163,8 +164,11 @@ class Reading:
     def document(self, document: Document, found: Format | Unknown) -> Iterator[Extraction]:
         name, stream, hints = document.name, document.stream, self._projection.hints
         if isinstance(found, Json):
-            reader, view = self._rows.reader(name, found), StreamView(read_ahead(stream.blocks()))
-            for chunk in windows(name, view, reader.dispatcher.keys, window=self._rows.bundle):
+            # Through a sieve few rows are left, and each window's fixed cost is most of the work.
+            window = self._window if self._projection.sieve else self._rows.bundle
+            blocks = read_ahead(stream.blocks(), max(window, STREAM_WINDOW_BYTES) // BLOCK_BYTES)
+            reader, view = self._rows.reader(name, found), StreamView(blocks)
+            for chunk in windows(name, view, reader.dispatcher.keys, window=window):
                 yield self._rows.extract(reader, chunk)
         elif isinstance(found, FileFormat):
             if not opens_like_json(stream.head):

@@ -41,6 +41,7 @@ create macro rare_fold(one) as
     coalesce(string_split('{_RARE_FOLDED}', ' ')[nullif(instr('{_RARE}', one), 0)],
         usual_fold(one));
 create macro fold(text) as case
+    when strlen(text) = length(text) then lower(text)
     when regexp_matches(text, '[ßςİ{_RARE}]') is not true then lower(text)
     when not regexp_matches(text, '[{_RARE}]') then usual_fold(text)
     else list_aggregate(
