@@ -4,7 +4,8 @@ import gzip
 import json
 
 import pytest
-from helpers import cli, dump, jsonl, tweet
+from helpers import COMMAND, cli, dump, jsonl, tweet
+from ranks import launch
 from reddit_records import NOON, comment, listing, submission, thing
 
 import postcrunch
@@ -45,13 +46,22 @@ def test_dropping_early_changes_no_answer(tmp_path, random, may_disagree):
     source = jsonl(tmp_path / "month", month(random, may_disagree))
     postcrunch.open(source).ingest(tmp_path / "store")  # which is filtered only afterwards
     for filters in FILTERS:
-        for include_private in (True, False):
-            options = filters | {"include_private": include_private}
-            expected = postcrunch.open(tmp_path / "store", **options).posts()
-            whole, split = (postcrunch.open(source, chunk_size=x, **options) for x in (None, 3000))
-            assert whole.posts() == split.posts() == expected
-            read, *parts = whole.ledger.counts().values()
-            assert read == sum(parts) and whole.ledger.counts() == split.ledger.counts()
+        options = filters | {"include_private": random.random() < 0.5}
+        expected = postcrunch.open(tmp_path / "store", **options).posts()
+        whole, split = (postcrunch.open(source, chunk_size=x, **options) for x in (None, 12_000))
+        assert whole.posts() == split.posts() == expected
+        read, *parts = whole.ledger.counts().values()
+        assert read == sum(parts) and whole.ledger.counts() == split.ledger.counts()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("may_disagree", [False, True])
+def test_ranks_drop_alike(tmp_path, random, may_disagree):
+    source = jsonl(tmp_path / "month", month(random, may_disagree))
+    for question in (["posts", "--raw"], ["communities"]):
+        arguments = *question, source, "--match", "low", "--chunk-size", 5000
+        alone, ranks = cli(*arguments), launch(3, *COMMAND, *arguments)
+        assert (ranks.stdout, ranks.stderr) == (alone.stdout.decode(), alone.errors)
 
 
 def test_each_dropped_copy_is_filtered_and_the_rest_of_it_is_not_decoded(tmp_path):

@@ -44,6 +44,8 @@ def user_s_files(tmp_path, monkeypatch):
     for name in (*shapes, "tweets.jsonl", "today.json", "dumps/a.jsonl", "scrapes/a.jsonl"):
         Path(name).parent.mkdir(exist_ok=True)
         dump(Path(name), shapes.get(name, "lines"), 400)
+    for name in ("RC_2023-01.zst", "RS_2023-01.zst"):
+        dump(Path(name), "reddit", 100)
     for name, text in OTHER_FILES.items():
         Path(name).write_text(text)
     Path("sal.json").write_text(json.dumps(world.gazetteer()))

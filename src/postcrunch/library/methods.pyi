@@ -86,6 +86,7 @@ class AnyKeywords(Keywords, total=False):
         | Literal["posts", "happiest", "saddest"]
         | Literal["time", "posts", "happiest", "saddest"]
     )
+    raw: bool
     kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
     all_regions: bool
     tag: str | None
@@ -136,6 +137,7 @@ class Methods:
         by: Literal["hour", "day", "week", "month"] = "day",
         region: str | Sequence[str] = (),
         cell: str | None = None,
+        raw: bool = False,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """List the posts, each once.
@@ -165,6 +167,7 @@ class Methods:
             region: A row of places. Repeatable.
             cell: A row of the grid.
             sort: The order. Default: time.
+            raw: The JSON records themselves, one on a line, in input order unless sorted by a count.
         """
     def accounts(self, top: int = 0, **options: Unpack[Keywords]) -> pa.Table:
         """List the accounts, as last seen.

@@ -34,4 +34,6 @@ def reddit_columns(row: Fields, columns: Columns) -> Columns:
     )
     found: Columns = {**post_columns(thing), "author_id": None}
     found |= dict.fromkeys(x for x in columns if x.startswith("bare_"))
+    if not row.binding.has("reply_to_id"):  # only an empty cell means the submission
+        found["reply_to_id"] = None
     return found | {"id": first_of(found["id"], columns["id"])}
