@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -208,3 +209,19 @@ def test_ordered_files_that_meet_share_a_post(tmp_path, step):
     for name in ("a.csv", "b.csv"):
         postcrunch.open(tmp_path / name).ingest(tmp_path / "store")
     assert counts(read(tmp_path / "store")[1]) == wanted
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+@pytest.mark.parametrize("chunk_size", [None, 400_000])
+def test_many_small_files_are_one_table(tmp_path, suffix, chunk_size):
+    """Most of these dates are ambiguous by themselves. The odd file keeps a layout of its own."""
+    days = [START + timedelta(days=x % 28) for x in range(100)]
+    rows = [{"Body": f"post {x}", "Date": f"{day:%d/%m/%Y}"} for x, day in enumerate(days)]
+    rows.append({"Message": "odd", "Created": "12/25/2021"})
+    for number, row in enumerate(rows):
+        data = as_csv([row]) if suffix == "csv" else json.dumps(row).encode()
+        (tmp_path / f"{number:03}.{suffix}").write_bytes(data)
+    got = dict(pick(read(tmp_path, chunk_size=chunk_size)[0], "text", "created_at"))
+    wanted = {f"post {x}": day for x, day in enumerate(days)}
+    assert got == wanted | {"odd": datetime(2021, 12, 25, tzinfo=UTC)}

@@ -1,5 +1,6 @@
 """The one task body: a task's bytes to extractions, whatever executor runs it."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator
 from operator import itemgetter
@@ -25,6 +26,7 @@ from postcrunch.engine.identify import (
     opens_like_json,
 )
 from postcrunch.engine.projection import Projection
+from postcrunch.engine.siblings import Siblings, siblings
 from postcrunch.engine.table_reading import read_document, read_span
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
@@ -118,7 +120,7 @@ class Reading:
                         yield from self._small(small)
                         small, size = [], 0
                     if not is_small:
-                        yield from self.document(document, self._identify(document))
+                        yield from self._unbundled(document)
         yield from self._small(small)
 
     def _small(self, documents: list[Document], layout: Json | None = None) -> Iterator[Extraction]:
@@ -156,7 +158,19 @@ class Reading:
             else:
                 yield from (x for document in alike for x in self.document(document, layout))
 
+    @functools.cached_property
+    def _siblings(self) -> Siblings:
+        first = self._task.first if isinstance(self._task, Files) else ()
+        return siblings(first, self._projection)  # type: ignore[arg-type]  # no pipe is among them
+
+    def _unbundled(self, document: Document) -> Iterator[Extraction]:
+        if document.stream.is_short and (table := self._siblings.table_of(document)):
+            return self.table(document, table)
+        return self.document(document, self._identify(document))
+
     def _identify(self, document: Document) -> Format | Unknown:
+        if document.stream.is_short and (layout := self._siblings.layout_of(document)):
+            return layout
         return identify(document.stream.head, document.stream.is_short, self._projection)
 
     def document(self, document: Document, found: Format | Unknown) -> Iterator[Extraction]:

@@ -44,7 +44,8 @@ def read_document(
 ) -> Iterator[Extraction]:
     if isinstance(table, Rejection):
         return rows.converted([table])
-    view = StreamView(read_ahead(document.stream.blocks()))
+    blocks = document.stream.blocks()
+    view = StreamView(blocks if document.stream.is_short else read_ahead(blocks))
     part = Part(document.name, view, rows.projection.hints, rows.window, path=document.path)
     return rows.with_last_rows(document.name, _extractions(rows, table, part))
 

@@ -11,6 +11,7 @@ from postcrunch.dialects.base import TableFormat
 from postcrunch.dialects.tables.sheet import TableFile
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.projection import Projection
+from postcrunch.engine.siblings import SAMPLED
 from postcrunch.model.ledger import Rejection
 from postcrunch.sources.containers import Document, is_plain, members
 from postcrunch.sources.entries import Entry
@@ -50,6 +51,7 @@ class Files(NamedTuple):
     number: int
     entries: tuple[Entry, ...]
     cost: int
+    first: tuple[Entry, ...] = ()  # of the whole run: see siblings.py
 
     @property
     def bytes(self) -> int:
@@ -66,7 +68,7 @@ Task = Span | Files
 
 def chunk_size_for(entries: list[Entry], workers: int, largest: int) -> int:
     """Several tasks for each worker, so that all finish together."""
-    total = sum(entry.size or 0 for entry in entries)
+    total = sum((entry.size or 0) + FILE_COST_BYTES for entry in entries) - FILE_COST_BYTES
     return max(min(total // (4 * workers), largest), min(total // workers + 1, 4 << 20), 1 << 16)
 
 
@@ -79,12 +81,12 @@ def split_into_tasks(
     """In input order, numbered from 0. `resume` says where plain JSON files were left."""
     tasks: list[Task] = []
     group: list[Entry] = []
-    cost = 0
+    cost, first = 0, tuple(itertools.islice((x for x in entries if x.size), SAMPLED))
 
     def close_group() -> None:
         nonlocal cost
         if group:
-            tasks.append(Files(len(tasks), tuple(group), cost))
+            tasks.append(Files(len(tasks), tuple(group), cost, first))
         group.clear()
         cost = 0
 
