@@ -22,9 +22,10 @@ class Cell(NamedTuple):
     is_seen: bool = True  # else it is only a name that a later JSON record may use
     is_rounded: bool = False  # its long ids have lost their last digits
     blank: str = ""  # an id that stands for none
+    is_spread: bool = False  # each of its places has one item of a list
 
     def __str__(self) -> str:
-        return ".".join(self.places[0])
+        return ".".join(self.places[0]) + " and on" * self.is_spread
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from postcrunch.dialects.tables.csv_kernel import SEPARATORS
 from postcrunch.dialects.tables.layout import plain
 from postcrunch.dialects.tables.names import fields_named, known_names
 
-MAX_TITLE_LINES = 30
+MAX_TITLE_LINES = MAX_HEADER_LINES = 30
 BAD_BYTE, BOM = "\N{REPLACEMENT CHARACTER}", b"\xef\xbb\xbf"
 # JSON, a Python dictionary or markup. `"_": "Message",` would name a text.
 _NO_HEADER = re.compile(r"""\s*(\[?\s*\{|["'][^"']*["']\s*:|<[!?/a-zA-Z])""")
@@ -54,19 +54,34 @@ def _is_spaced(line: str, separator: str) -> bool:
     return line.count(separator + " ") == line.count(separator) > 0
 
 
+def _height(lines: list[str]) -> int:
+    """Of the first row, in lines. A quote that none of them closes is text."""
+    quotes = itertools.accumulate(line.count('"') for line in lines[:MAX_HEADER_LINES])
+    return next((height for height, count in enumerate(quotes, 1) if count % 2 == 0), 1)
+
+
+def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """Its cells, and how many lines they take."""
+    rows = list(_rows(lines[: (height := _height(lines))], separator, '"'))
+    if len(rows) == 1:
+        return rows[0], height
+    return next(_rows(lines[:1], separator, '"'), []), 1
+
+
 def find_header(head: bytes, hints: Hints) -> HeaderLine | None:
     """The line, and the separator, that name the most fields."""
-    best, most, end = None, 0, 0
+    best, most = None, 0
     raw = head[: 1 << 17].splitlines(True)
     lines = [line.decode("utf-8-sig", "replace") for line in raw]
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
-        end += len(raw[index])
         for separator in "" if _NO_HEADER.match(line) else SEPARATORS:
-            names = [_mended_name(x, hints) for x in next(_rows([line], separator, '"'), [])]
+            given, height = _first_row(lines[index : index + MAX_HEADER_LINES], separator)
+            names = [_mended_name(x, hints) for x in given]
             alone = len(names) == 1 and (index > 0 or not names[0].strip().isidentifier())
             if alone or (named := fields_named(names, hints)) <= most:
                 continue
             if named >= 3 or _heads_rows(lines[index:], separator):
+                end = sum(map(len, raw[: index + height]))
                 best, most = HeaderLine(names, separator, end, _is_spaced(line, separator)), named
     if not hints.columns:
         return best

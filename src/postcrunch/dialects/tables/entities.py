@@ -17,21 +17,28 @@ from postcrunch.scan import Column, Test, apply
 from postcrunch.scan.terms import Evaluation
 
 _MENTION, _LINK = (model.SCHEMAS["posts"].field(x).type.value_type for x in ("mentions", "links"))
-_MEDIA_URLS = "media_url_https", "original", "fullUrl", "url", "preview_image_url", "thumbnailUrl"
+# Where an item is an object, its value is under the first of these.
+ITEM_KEYS = {
+    "tags": ("tag", "text", "name"),
+    "mentions": ("username", "screen_name", "handle", "userName", "acct"),
+    "links": ("expanded_url", "url"),
+    "media": ("media_url_https", "original", "fullUrl", "url", "preview_image_url", "thumbnailUrl"),
+    "langs": (),
+}
 
 
 def _tags(items: pa.Array) -> pa.Array:
-    return picked(items, "tag", "text", "name")
+    return picked(items, *ITEM_KEYS["tags"])
 
 
 def _mentions(items: pa.Array) -> pa.Array:
-    handles = picked(items, "username", "screen_name", "handle", "userName", "acct")
+    handles = picked(items, *ITEM_KEYS["mentions"])
     ids = picked(items, "id_str", "id", "did", or_itself=False)
     return struct_of(_MENTION, ids, cells.handles(handles))
 
 
 def _links(items: pa.Array) -> pa.Array:
-    urls = picked(items, "expanded_url", "url")
+    urls = picked(items, *ITEM_KEYS["links"])
     return struct_of(_LINK, urls, picked(items, "title", or_itself=False))
 
 
@@ -62,7 +69,7 @@ def _language(name: str) -> str:
 
 def _media(items: pa.Array) -> pa.Array:
     """A column called `media` may name a newspaper, so only objects, addresses and keys count."""
-    texts, urls = picked(items), picked(items, *_MEDIA_URLS)
+    texts, urls = picked(items), picked(items, *ITEM_KEYS["media"])
     keys = cells.without(texts, ~cells.has(texts, media.KEY))
     urls = cells.without(urls, cells.is_given(texts) & ~cells.has(urls, values.ABSOLUTE))
     types = media.types_of(pc.coalesce(picked(items, "type", or_itself=False), keys), urls)

@@ -22,8 +22,8 @@ from postcrunch.scan.terms import Evaluation
 
 RUINED = "ids were ruined by a spreadsheet (as in 1.45E+18), so they identify nothing"
 _KIND_WORDS = {
-    "repost": "repost reposted retweet retweeted rt reblog boost",
-    "reply": "reply replied repliedto replyto",
+    "repost": "repost reposted retweet retweeted rt reblog boost share",
+    "reply": "reply replied repliedto replyto repliesto",
     "quote": "quote quoted quotetweet quotedtweet",
     "bookmark": "bookmark",
 }
@@ -58,6 +58,13 @@ def extracted(given: pa.Array, source: Source) -> pa.Array:
         return pc.replace_substring_regex(texts, f"(?s)^.*?(?:{source.pattern}).*", source.template)
     except pa.ArrowInvalid as error:
         raise InputError(f'--layout: the pattern of "{source.column}": {error}') from error
+
+
+def _side_by_side(*items: pa.Array) -> pa.Array:
+    spaced = pc.binary_join_element_wise(
+        *map(cells.bare, items), strings([" "])[0], null_handling="replace"
+    )
+    return cells.words(spaced)
 
 
 def kinds_of(given: pa.Array) -> pa.Array:
@@ -119,6 +126,8 @@ class Fields:
 
     def _cell(self, cell: Cell, is_list: bool) -> Column:
         found = self.source.value(cell.places, is_list=is_list)
+        if cell.is_spread:
+            found = apply(_side_by_side, *(self.source.value([x]) for x in cell.places))
         if self.binding.is_ours:
             found = self.source.unguarded(found)
         if cell.when:

@@ -6,12 +6,16 @@ import pyarrow as pa
 
 from postcrunch.dialects.base import Hints
 from postcrunch.dialects.tables import cells, fitting
-from postcrunch.dialects.tables.binding import SIGNS, Cell
+from postcrunch.dialects.tables.binding import SIGNS, Cell, Place
+from postcrunch.dialects.tables.dates import Calendar, times
+from postcrunch.dialects.tables.entities import ITEM_KEYS
 from postcrunch.dialects.tables.fields import extracted
 from postcrunch.dialects.tables.layout import FIELDS, Layout, Source
-from postcrunch.dialects.tables.names import spellings, usual_sources
+from postcrunch.dialects.tables.names import alike, spellings, usual_sources
 from postcrunch.dialects.tables.sample import Sample, holds_objects, share
 
+_ANY_LONG_NUMBERS = Source("*", fits=r"^\d{17,19}$")
+_COUNTS_TOO = ("tweets", "comments")  # a column of numbers by such a name is no text
 _REFERENCES = ("reply_to_id", "repost_of_id", "quote_of_id", "reply_to_author_id")
 
 
@@ -21,18 +25,36 @@ class Matching:
     def __init__(self, sample: Sample, layout: Layout, table: str, hints: Hints) -> None:
         self.sample, self.layout, self.table, self.hints = sample, layout, table, hints
         self.chosen = dict(hints.column) if table == "posts" else {}
-        self._taken = set(filter(None, map(sample.find, layout.ignore)))
+        self._ignored = set(filter(None, map(sample.find, layout.ignore)))
+        self._taken = set(self._ignored)
         self.platforms: list[str] = []
         self.found: dict[str, list[Cell]] = {field: [] for field in FIELDS[table]}
         for field, name in self.chosen.items():
-            self._add(field, list(self._named(Source(name))))
+            self._add(field, list(self._named(field, Source(name))))
         for field, sources in layout.columns:
             if field not in self.chosen:
-                self._add(field, self._intact([x for y in sources for x in self._named(y)]))
+                self._add(field, self._intact([x for y in sources for x in self._named(field, y)]))
         # A column that could be either is the author's handle rather than their name.
         for field in sorted(FIELDS[table], key=lambda x: x not in ("id", *SIGNS)):
             if not self.found[field]:
                 self._add(field, self._usual(field))
+        if table == "posts" and "id" not in self.chosen and not layout.sources("id"):
+            self._find_tweet_ids()
+
+    def _find_tweet_ids(self) -> None:
+        """Under any name, they hold their rows' times."""
+        given = self.first("id")
+        if self.layout.is_ours or share(given, r"^\d{1,7}$") < bool(len(given)):
+            return
+        if not self.found["created_at"]:
+            return
+        created = times(self.read("created_at"), Calendar(), quiet=True).values
+        for cell in self._named("id", _ANY_LONG_NUMBERS):
+            ids = cells.ids(self.sample.at(cell.places[0])).values
+            if fitting.are_tweet_times(ids, created) and 2 * len(ids.unique()) > len(ids):
+                self.found["id"] = []
+                self._add("id", [cell])
+                return
 
     def _add(self, field: str, found: list[Cell]) -> None:
         """The later ones fill the gaps of the earlier, so none follows one that has no gaps."""
@@ -47,16 +69,34 @@ class Matching:
             if self._is_full(cell):
                 break
 
-    def _named(self, source: Source) -> Iterator[Cell]:
+    def _named(self, field: str, source: Source) -> Iterator[Cell]:
         place, when = self.sample.find(source.column), self.sample.find(source.when)
-        if not place or (source.when and not when):
+        if source.when and not when:
             return
-        cell, given = Cell((place,), source, when or ()), self.sample.filled(place)
-        if source.fits and share(given, source.fits) < 0.9:
+        keys = ITEM_KEYS.get(field.removeprefix("original_"))
+        is_empty = not place or not len(self.sample.filled(place))
+        if keys is not None and is_empty and (spread := self.sample.numbered(source.column, keys)):
+            yield Cell(tuple((x,) for x in spread), source, when or (), is_spread=True)
             return
-        if source.platform and len(self._filled(cell)) > 0.9 * len(self.sample.at(place)):
-            self.platforms.append(source.platform)
-        yield cell
+        for cell in (Cell((x,), source, when or ()) for x in self._places(source)):
+            if source.fits and share(self.sample.filled(cell.places[0]), source.fits) < 0.9:
+                continue
+            if source.platform and self._is_nearly_full(cell):
+                self.platforms.append(source.platform)
+            yield cell
+
+    def _places(self, source: Source) -> list[Place]:
+        """A name with a * says little, so such a column must have a value in most rows."""
+        if "*" not in source.column or source.column in self.sample.names:
+            return list(filter(None, [self.sample.find(source.column)]))
+        found = ((x,) for x in alike(source.column, self.sample.names))
+        free = (
+            x for x in found if x not in self._ignored and (source.pattern or x not in self._taken)
+        )
+        return [x for x in free if self._is_nearly_full(Cell((x,), source))]
+
+    def _is_nearly_full(self, cell: Cell) -> bool:
+        return len(self._filled(cell)) > 0.9 * len(self.sample.at(cell.places[0]))
 
     def _filled(self, cell: Cell) -> pa.Array:
         found = self.sample.filled(cell.places[0])
@@ -67,9 +107,11 @@ class Matching:
 
     def _usual(self, field: str) -> list[Cell]:
         sources = usual_sources(self.table, field)
-        named = {(x.places, x.source.pattern): x for y in reversed(sources) for x in self._named(y)}
-        found = sorted(named.values(), key=lambda x: sources.index(x.source))
-        found = [x for x in found if x.source.pattern or x.places[0] not in self._taken]
+        named: dict[tuple[Place, str], Cell] = {}
+        for cell in (x for source in sources for x in self._named(field, source)):
+            named.setdefault((cell.places[0], cell.source.pattern), cell)
+        found = [x for x in named.values() if x.source.pattern or x.places[0] not in self._taken]
+        found = [x for x in found if x.places[0] not in self._ignored]
         if self.layout.is_ours and (own := [x for x in found if x.source == Source(field)]):
             return own
         filled = [x for x in found if len(self._filled(x))]
@@ -80,6 +122,9 @@ class Matching:
             return self._one_id(fitted) or fitted
         if not fitted and field in ("created_at", "text"):  # reading it will say what is wrong
             fitted = [x for x in filled if not holds_objects(self._filled(x))][:1]
+            fitted = [x for x in fitted if x.source.column not in _COUNTS_TOO]
+        if any("*" not in x.source.column for x in fitted) and field == "created_at":
+            fitted = [x for x in fitted if "*" not in x.source.column]  # they may be other times
         return [x for x in found if x in fitted or self._may_fill_later(x, bool(fitted))]
 
     def _may_fill_later(self, cell: Cell, has_rivals: bool) -> bool:

@@ -1,13 +1,19 @@
 """What the names of columns say, before any cell is looked at."""
 
 import functools
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from postcrunch.dialects.base import Hints
 from postcrunch.dialects.tables.binding import SIGNS, Place
 from postcrunch.dialects.tables.layout import FIELDS, Layout, Source, exporters, general, plain
 
 NO_LAYOUT = Layout("")
+_OF_OTHERS = re.compile(
+    "repl|retw|repost|^rt|quot|parent|orig|source|root|thread|conversation|refer|target|pinned"
+    "|expand|media|urls|links|user|author|account|profile|join|birth|collect|scrap|crawl|fetch"
+    "|retriev|harvest|ingest|insert|extract|download|process|updat|edit|modif|delet|index|query"
+)
 
 
 def usual_sources(table: str, field: str) -> tuple[Source, ...]:
@@ -17,6 +23,12 @@ def usual_sources(table: str, field: str) -> tuple[Source, ...]:
 
 def usual_keys(field: str) -> list[str]:
     return [x.column for x in usual_sources("posts", field) if not (x.pattern or x.fits)]
+
+
+def alike(wildcard: str, names: Sequence[str]) -> Iterator[str]:
+    """The names that it matches, but for those of another post, a profile or the collecting."""
+    pattern = re.compile(".*".join(map(plain, wildcard.split("*"))))
+    return (x for x in names if pattern.fullmatch(plain(x)) and not _OF_OTHERS.search(plain(x)))
 
 
 def recognised(names: Sequence[str]) -> Layout:

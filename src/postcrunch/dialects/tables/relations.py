@@ -35,6 +35,8 @@ def relations(row: Fields, text: Column) -> Columns:
         shown[kind] = values.any_of(row.holds(row.flag(f"is_{kind}")), *filter(None, signs))
     if not binding.has("reply_to_id", "is_reply", "references") and not binding.is_ours:
         shown["reply"] |= _seems_a_reply(row)
+    if not binding.is_ours:
+        shown["repost"] |= _names_someone(row, "repost_of")
     if binding.text_marks_reposts:
         shown["repost"] |= is_there(reposted)
     derived = values.kind(**shown)
@@ -53,15 +55,20 @@ def _reposted_handle(text: Column) -> Column:
     return apply(find, text)
 
 
+def _names_someone(row: Fields, relation: str) -> Test:
+    handle = row.plain(f"{relation}_author_handle", cells.bare)
+    signs = row.refers(f"{relation}_author_id"), is_there(handle) if handle else None
+    return values.any_of(never(row.rows), *filter(None, signs))
+
+
 def _seems_a_reply(row: Fields) -> Test:
     """For a table that has lost the ids of its replies' parents."""
-    handle = row.handle("reply_to_author_handle")
-    signs = [row.refers("reply_to_author_id"), is_there(handle) if handle else None]
+    signs = [_names_someone(row, "reply_to")]
     if row.binding.platform == tweets.PLATFORM and (
         thread := row.id("conversation_id", quiet=True)
     ):
         signs.append(Test(differ, thread, row.or_null(row.id("id", quiet=True))))
-    return values.any_of(never(row.rows), *filter(None, signs))
+    return values.any_of(*signs)
 
 
 def _referenced(relation: str, lists: pa.Array) -> pa.Array:

@@ -15,6 +15,7 @@ from postcrunch.native.arrays import strings
 
 ROWS = 2000
 _KEY = re.compile(r"""['"]([^'"\\]{1,64})['"]\s*:""")
+_NUMBERED = re.compile(r"(\D+)(\d{1,3})(?:[]/._](\D*))?")
 
 
 class Names:
@@ -26,6 +27,21 @@ class Names:
         if name in self.names:
             return name
         return self._by_plain.get(plain(name)) if plain(name) else None
+
+    def numbered(self, name: str, keys: Sequence[str]) -> list[str]:
+        """The columns of a list's items: `name/0` and on, or else `name/0/key` and on."""
+        for key in ("", *keys):
+            found = self._numbered.get((plain(name), plain(key)), {})
+            if 0 in found or found.keys() >= {1, 2}:
+                return [found[x] for x in sorted(found)]
+        return []
+
+    @functools.cached_property
+    def _numbered(self) -> dict[tuple[str, str], dict[int, str]]:
+        found: dict[tuple[str, str], dict[int, str]] = {}
+        for x in filter(None, map(_NUMBERED.fullmatch, self.names)):
+            found.setdefault((plain(x[1]), plain(x[3] or "")), {})[int(x[2])] = x[0]
+        return found
 
 
 class Sample(Names):
