@@ -80,7 +80,7 @@ def post_tables(row: Fields) -> Iterator[Table]:
     spelled = row.or_null(row.word("text"))
     own_text, created_at = _as_typed(spelled, row.binding), row.time("created_at")
     ids = identity(row, named, own_text)
-    columns |= {**ids, "created_at": created_at} | relations(row, spelled)
+    columns |= {**ids, "created_at": created_at} | relations(row, own_text)
     is_repost = row.holds(columns["kind"], "repost")
     if original := row.word("original_text"):
         original = values.only(_as_typed(original, row.binding), is_repost)
@@ -120,6 +120,8 @@ def _as_typed(text: Column, binding: Binding) -> Column:
         texts = cells.from_bytes(texts) if binding.text == "bytes" else texts
         is_html = binding.text == "html"
         decoded = markup.html_to_text(texts) if is_html else markup.decode_entities(texts)
+        if not cells.may_hold(texts, b"<U+"):
+            return decoded
         escaped = pc.match_substring_regex(texts, r"<U\+").fill_null(False)
         return markup.rewrite_where(decoded, escaped, _unescaped)
 
