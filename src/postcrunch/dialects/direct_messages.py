@@ -23,6 +23,7 @@ from postcrunch.scan.terms import Evaluation
 Sign = Mapping[str, tuple[str | int, ...]]
 ANY = ()
 
+DIRECT_VISIBILITIES = ("direct", "specified")  # Mastodon, Misskey
 DIRECT_CHATS = ("personal_chat", "bot_chat", "saved_messages", "replies", "verification_codes")
 PRIVATE_CHATS = ("private_group", "private_supergroup", "private_channel")
 PUBLIC_CHATS = ("public_supergroup", "public_channel")
@@ -33,7 +34,7 @@ _NOSTR_KINDS = (4, 13, 14, 15, 444, 445, 1059, 1060, 21059, 24133)
 _API_SIGNS: list[Sign] = [
     *({key: ANY} for key in ("recipient_id", "dm_conversation_id")),
     {"event_type": ("MessageCreate",)},
-    {"visibility": ("direct", "specified")},  # Mastodon, Misskey
+    {"visibility": DIRECT_VISIBILITIES},
 ]
 DIRECT: list[Sign] = [
     *_API_SIGNS,

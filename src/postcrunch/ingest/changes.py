@@ -8,6 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from postcrunch import model
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.projection import Projection
 from postcrunch.model.ledger import Ledger
@@ -72,7 +73,8 @@ def change_in(
     if known and looks_same and known.changed_ns == status.st_ctime_ns and not refresh:
         return None
     sampled = fingerprint(entry.path, size)
-    now = SourceState(size, status.st_mtime_ns, status.st_ctime_ns, sampled, settings)
+    times = status.st_mtime_ns, status.st_ctime_ns
+    now = SourceState(size, *times, sampled, settings, schema=model.VERSION)
     if not known or size < known.size or fingerprint(entry.path, known.size) != known.fingerprint:
         return Change(entry, now)
     if refresh:
@@ -80,6 +82,12 @@ def change_in(
     if size == known.size:  # only touched, unless something changed between the samples
         return None if looks_same or size <= SAMPLES * SAMPLE_BYTES else Change(entry, now, known)
     return Change(entry, now, known, _resume(entry.path, known, projection))
+
+
+def outdated_tables(changes: list[Change], manifest: Manifest) -> list[str]:
+    """Those that a release read which gave some rows other ids, or knew no platform for them."""
+    known = ((x.entry.path, manifest.sources.get(x.entry.path)) for x in changes)
+    return [path for path, was in known if was and was.last_rows and was.schema < 2]
 
 
 def known_files(manifest: Manifest, settings: str) -> tuple[list[Entry], list[str]]:

@@ -11,7 +11,7 @@ from postcrunch.engine.projection import Projection, combined
 from postcrunch.engine.tasks import Task, spans_of, split_into_tasks
 from postcrunch.errors import InputError
 from postcrunch.ingest.adding import Work, add
-from postcrunch.ingest.changes import Change, change_in, known_files, settings_of
+from postcrunch.ingest.changes import Change, change_in, known_files, outdated_tables, settings_of
 from postcrunch.ingest.upkeep import PATIENCE_SECONDS
 from postcrunch.model.ledger import Ledger
 from postcrunch.sources import pipes
@@ -72,8 +72,18 @@ def _plan(run: Execution, folder: str, refresh: bool) -> tuple[Work, list[str], 
         if has_lines:
             work = Work(store, projection, own, [Change(entries[0])], [], False)
             return work, notes, entries[0]
-    found = (change_in(x, store.manifest, settings, projection, refresh) for x in entries)
-    changes = list({x.entry.path: x for x in found if x}.values())
+
+    def changed() -> list[Change]:
+        found = (change_in(x, store.manifest, settings, projection, refresh) for x in entries)
+        return list({x.entry.path: x for x in found if x}.values())
+
+    if (outdated := outdated_tables(changes := changed(), store.manifest)) and not refresh:
+        notes.append(
+            f"{outdated[0]} was stored by a release that gave some rows other ids or no platform, "
+            "so this ingest is a refresh. If it cannot remove the old rows, use a new store"
+        )
+        refresh = True
+        changes = changed()
     tasks = _tasks(run, store, changes, projection) if changes else []
     return Work(store, projection, own, changes, _numbered(store, tasks), refresh), notes, None
 

@@ -69,7 +69,7 @@ def _about(
         "format": format,
         "layout": binding.layout or None if binding else None,
         "guessed": bool(binding and binding.guess()),
-        "ignored": [name for name in names if name not in used and name not in ("", "-")],
+        "ignored": [name for name in names if name not in used and name.strip("-")],
     }
 
 

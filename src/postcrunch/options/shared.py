@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from postcrunch.dialects import Hints
-from postcrunch.dialects.tables.layout import check_fields, load
+from postcrunch.dialects.tables.layout import check_fields, load_checked
 from postcrunch.errors import InputError
 from postcrunch.options.declaration import Declaration, Names, Option
 from postcrunch.options.filters import Filter, Filters, Period
@@ -99,7 +99,7 @@ class ReadOptions(Declaration):
         account = None if self.account is None else str(self.account)
         column = tuple(dict(self.column or {}).items())
         listed = self.columns.split(",") if isinstance(self.columns, str) else self.columns or ()
-        names, given = tuple(map(str.strip, listed)), self.layout and load(self.layout)
+        names, given = tuple(map(str.strip, listed)), self.layout and load_checked(self.layout)
         told = column, self.date_format, account, self.relation
         return Hints(*told, encoding=self.encoding, columns=names, layout=given or None)
 

@@ -43,6 +43,7 @@ class SourceState:
     resume: int = 0  # where the next record starts, if the file is plain JSON
     cut: int = 0  # how many records from there on were rejected as half-written
     last_rows: list[int] = field(default_factory=list)  # positions, if it is not JSON
+    schema: int = 1  # the version of the model that it was read into
 
 
 @dataclass

@@ -11,6 +11,7 @@ from postcrunch.model.identity import UNKNOWN_PLATFORM
 Place = tuple[str, ...]  # a column's name, then the keys that lead into its objects
 LISTS = ("tags", "mentions", "links")  # that can be found in the text
 SIGNS = ("created_at", "text", "author_id", "author_handle")  # a post has at least one
+PRIVACY = ("public", "visibility", "author_protected")
 
 
 class Cell(NamedTuple):

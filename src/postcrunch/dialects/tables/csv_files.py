@@ -147,7 +147,7 @@ def opened(document: Document, hints: Hints) -> Csv:
     has_keys |= all(map(binding.has, ("created_at", "text"))) and binding.has(
         "author_id", "author_handle"
     )
-    return Csv(Header(names, binding, True), framing, line.end, has_keys)
+    return Csv(Header(names, binding, True, line.replaced), framing, line.end, has_keys)
 
 
 FORMAT = TableFormat(lambda head, hints: bool(find_header(head, hints)), opened, rank=90)

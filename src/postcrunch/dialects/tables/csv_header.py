@@ -8,14 +8,18 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from postcrunch.dialects.base import Hints
+from postcrunch.dialects.tables.binding import PRIVACY
 from postcrunch.dialects.tables.csv_kernel import SEPARATORS
 from postcrunch.dialects.tables.layout import plain
-from postcrunch.dialects.tables.names import fields_named, known_names
+from postcrunch.dialects.tables.names import fields_named, known_names, usual_keys
 
 MAX_TITLE_LINES = MAX_HEADER_LINES = 30
 BAD_BYTE, BOM = "\N{REPLACEMENT CHARACTER}", b"\xef\xbb\xbf"
-# JSON, a Python dictionary or markup. `"_": "Message",` would name a text.
-_NO_HEADER = re.compile(r"""\s*(\[?\s*\{|["'][^"']*["']\s*:|<[!?/a-zA-Z])""")
+# JSON, Python's values or markup. `"_": "Message",` would name a text.
+_NO_HEADER = re.compile(r"""\s*(\[?\s*\{|[\[(]+\s*["']|["'][^"']*["']\s*:|<[!?/a-zA-Z])""")
+_NO_TITLE = re.compile(r"\s*(```|<[!?]|<html)")  # a table below it is part of a document
+_LOGGED = re.compile(r"\W?\d+[-/]\w+[-/]\d+[ T]\d+:\d\d")
+_RULER = re.compile(r"[\s|:+]*--[\s|:+-]*[|+][\s|:+-]*")  # below the header of a printed table
 
 
 class HeaderLine(NamedTuple):
@@ -23,6 +27,8 @@ class HeaderLine(NamedTuple):
     separator: str
     end: int  # in bytes
     spaced: bool  # a space follows each separator
+    named: int = 0  # how many of its names are of fields
+    replaced: tuple[str, ...] = ()  # by --columns
 
 
 def _rows(lines: list[str], separator: str, quote: Literal['"'] | None) -> Iterator[list[str]]:
@@ -34,11 +40,25 @@ def _widths(lines: list[str], separator: str, quote: Literal['"'] | None) -> lis
     return [len(x) for x in itertools.islice(filter(any, _rows(lines, separator, quote)), 20)]
 
 
-def _heads_rows(lines: list[str], separator: str) -> bool:
+def _heads_rows(lines: list[str], separator: str, least: int) -> bool:
     """Prose may have a field's name between two commas, but not as many commas on most lines."""
     # Also without quoting, or one stray quote would hide the rows.
     both = _widths(lines, separator, '"'), _widths(lines, separator, None)
-    return any(x and 2 * x[1:].count(x[0]) >= len(x) - 1 for x in both)
+    return any(x and 2 * x[1:].count(x[0]) >= max(len(x) - 1, least) for x in both)
+
+
+def _is_code(names: list[str]) -> bool:
+    """Such as the arguments of a call."""
+    return names[0].count("(") > names[0].count(")") and ")" in "".join(names[1:])
+
+
+def _is_header(lines: list[str], separator: str, named: int, *, is_first: bool) -> bool:
+    """Three names need no rows below them, unless they are spaced as a sentence would be."""
+    if named >= 3 and not _is_spaced(lines[0], separator):
+        return True
+    if named == 1 and not is_first and lines[0].startswith(" "):
+        return False
+    return _heads_rows(lines, separator, 0 if is_first else 1)
 
 
 def _mended_name(name: str, hints: Hints) -> str:
@@ -68,31 +88,46 @@ def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
     return next(_rows(lines[:1], separator, '"'), []), 1
 
 
-def find_header(head: bytes, hints: Hints) -> HeaderLine | None:
-    """The line, and the separator, that name the most fields."""
-    best, most = None, 0
-    raw = head[: 1 << 17].splitlines(True)
-    lines = [line.decode("utf-8-sig", "replace") for line in raw]
+def _candidates(raw: list[bytes], lines: list[str], hints: Hints) -> Iterator[HeaderLine]:
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
-        for separator in "" if _NO_HEADER.match(line) else SEPARATORS:
+        if _NO_TITLE.match(line):
+            return
+        is_printed = any(map(_RULER.fullmatch, lines[index + 1 : index + 2]))
+        is_other = is_printed or _NO_HEADER.match(line) or _LOGGED.match(line)
+        for separator in "" if is_other else SEPARATORS:
             given, height = _first_row(lines[index : index + MAX_HEADER_LINES], separator)
             names = [_mended_name(x, hints) for x in given]
             alone = len(names) == 1 and (index > 0 or not names[0].strip().isidentifier())
-            if alone or (named := fields_named(names, hints)) <= most:
+            if alone or not (named := fields_named(names, hints)) or _is_code(names):
                 continue
-            if named >= 3 or _heads_rows(lines[index:], separator):
+            if _is_header(lines[index:], separator, named, is_first=index == 0):
                 end = sum(map(len, raw[: index + height]))
-                best, most = HeaderLine(names, separator, end, _is_spaced(line, separator)), named
+                yield HeaderLine(names, separator, end, _is_spaced(line, separator), named)
+
+
+def find_header(head: bytes, hints: Hints) -> HeaderLine | None:
+    """The line, and the separator, that name the most fields."""
+    raw = head[: 1 << 17].splitlines(True)
+    lines = [line.decode("utf-8-sig", "replace") for line in raw]
+    best = max(_candidates(raw, lines, hints), key=lambda x: x.named, default=None)
     if not hints.columns:
         return best
-    if best and most >= 2 and len(best.names) == len(hints.columns):
-        return best._replace(names=list(hints.columns))  # it has a header after all
-    return _headless(lines, len(BOM) * head.startswith(BOM), hints.columns)
+    if not (best and best.named >= 2 and len(best.names) == len(hints.columns)):
+        best = _headless(lines, len(BOM) * head.startswith(BOM), len(hints.columns))
+    return best and best._replace(names=_renamed(best.names, hints), replaced=tuple(best.names))
 
 
-def _headless(lines: list[str], start: int, names: tuple[str, ...]) -> HeaderLine | None:
+def _renamed(own: list[str], hints: Hints) -> list[str]:
+    """Each skipped column has its own number of dashes. One that marks privacy is not skipped."""
+    private = {plain(x) for field in PRIVACY for x in usual_keys(field)}
+    pairs = enumerate(zip(hints.columns, itertools.chain(own, itertools.repeat("")), strict=False))
+    return [x if x != "-" else y if plain(y) in private else x * (at + 1) for at, (x, y) in pairs]
+
+
+def _headless(lines: list[str], start: int, width: int) -> HeaderLine | None:
+    """Its names are the first row's cells, which may be a header of unknown names."""
     for separator in "" if not lines or _NO_HEADER.match(lines[0]) else SEPARATORS:
         widths = _widths(lines, separator, '"')
-        if 2 * widths.count(len(names)) > len(widths):
-            return HeaderLine(list(names), separator, start, False)
+        if 2 * widths.count(width) > len(widths):
+            return HeaderLine(_first_row(lines, separator)[0], separator, start, False)
     return None

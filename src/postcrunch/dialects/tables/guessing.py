@@ -4,7 +4,7 @@ import dataclasses
 import functools
 
 from postcrunch.dialects.base import Hints
-from postcrunch.dialects.tables.binding import LISTS, Binding
+from postcrunch.dialects.tables.binding import LISTS, SIGNS, Binding
 from postcrunch.dialects.tables.conventions import binding_of
 from postcrunch.dialects.tables.layout import Layout
 from postcrunch.dialects.tables.matching import Matching
@@ -29,12 +29,18 @@ def bind(sample: Sample, hints: Hints) -> Binding | None:
 
 
 def bind_table(name: str, sample: Sample, hints: Hints) -> Binding:
-    """A table, unlike a JSON record, must have every column that the user has named."""
+    """A table, unlike a JSON record, must have each --column, and a --layout's main ones."""
     among = ", ".join(sample.names)
-    for _, wanted in hints.column:
-        if not sample.find(wanted):
-            raise InputError(f'{name}: no column "{wanted}" among {among}')
-    if not (found := bind(sample, hints)):
+    unnamed = (x for x in ("id", *SIGNS) if x not in dict(hints.column))
+    main = (hints.layout.sources(x) for x in unnamed if hints.layout)
+    choices = ([x.column for x in sources] for sources in main if sources)
+    for wanted in (*([x] for _, x in hints.column), *choices):
+        if not any(sample.find(x) or "*" in x or sample.numbered(x, ()) for x in wanted):
+            raise InputError(f'{name}: no column "{wanted[0]}" among {among}')
+    found = bind(sample, hints)
+    if found and hints.layout and not is_usable(found.table, set(found.seen())):
+        raise InputError(f"{name}: its columns are not those of {found.table}: {among}")
+    if not found:
         raise InputError(
             f"{name}: no column of text among {among}. Name it with --column text=NAME"
         )

@@ -8,8 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from postcrunch import model
 from postcrunch.errors import InputError
+from postcrunch.native.arrays import strings
 
 FOLDER = Path(__file__).with_name("layouts")
 MAX_BYTES = 1 << 20
@@ -33,7 +37,7 @@ _CHOICES = {
     "text": ("entities", "typed", "html", "bytes"),
     "dates": ("day-first", "month-first"),
 }
-_OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)")
+_OFFSET = re.compile(r"([+-])([01]\d):?([0-5]\d)")
 
 
 class Source(NamedTuple):
@@ -109,6 +113,22 @@ def own(table: str) -> Layout:
     return load(FOLDER / "exporters" / f"postcrunch-{table}.toml")
 
 
+def load_checked(path: str) -> Layout:
+    """Its patterns are tried at once, rather than when a column first needs them."""
+    layout = load(path)
+    for source in (x for _, sources in layout.columns for x in sources):
+        try:
+            pc.match_substring_regex(strings([""]), source.fits)
+            if source.pattern:
+                pc.replace_substring_regex(strings([""]), source.pattern, source.template)
+        except pa.ArrowInvalid as error:
+            cause = f'the pattern of "{source.column}": {error}'
+            if "replacement" in str(error):
+                cause += ". Put the value's part of it in ( )"
+            raise InputError(f"--layout {path}: {cause}") from error
+    return layout
+
+
 def load(path: str | Path) -> Layout:
     try:
         with Path(path).open("rb") as file:
@@ -132,6 +152,8 @@ def _layout(given: dict[str, Any]) -> Layout:
     settings["zones"] = tuple((x, tuple(map(_offset, _listed(y)))) for x, y in zones.items())
     settings["signs"] = tuple(tuple(x.split()) for x in settings.get("signs", ()))
     settings["platform"] = settings.get("platform", "").lower()
+    if not re.fullmatch(r"([a-z][a-z0-9_-]*)?", settings["platform"]):
+        raise ValueError(f'platform is one word, such as "twitter", not {given["platform"]!r}')
     return Layout(**settings)
 
 
@@ -168,9 +190,8 @@ def _offset(spelled: Any) -> int:
 
 
 def _source(given: Any) -> Source:
-    if isinstance(given, str):
-        return Source(given)
-    if "column" not in _typed("a field", given, dict):
+    given = {"column": given} if isinstance(given, str) else given
+    if not isinstance(given, dict) or not given.get("column"):
         raise ValueError(f"{given!r} names no column")
     source = Source(**_checked(given, Source("")._asdict(), "a column"))
     if bool(source.when) != bool(source.among):

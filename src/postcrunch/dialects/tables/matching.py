@@ -16,7 +16,7 @@ from postcrunch.dialects.tables.sample import Sample, holds_objects, share
 
 _ANY_LONG_NUMBERS = Source("*", fits=r"^\d{17,19}$")
 _COUNTS_TOO = ("tweets", "comments")  # a column of numbers by such a name is no text
-_REFERENCES = ("reply_to_id", "repost_of_id", "quote_of_id", "reply_to_author_id")
+_REFERENCES = ("reply_to_", "repost_of_", "quote_of_")
 
 
 class Matching:
@@ -44,9 +44,8 @@ class Matching:
     def _find_tweet_ids(self) -> None:
         """Under any name, they hold their rows' times."""
         given = self.first("id")
-        if self.layout.is_ours or share(given, r"^\d{1,7}$") < bool(len(given)):
-            return
-        if not self.found["created_at"]:
+        has_ids = len(given) and share(given, r"^\d{1,7}$") < 1  # more than the rows' numbers
+        if has_ids or self.layout.is_ours or not self.found["created_at"]:
             return
         created = times(self.read("created_at"), Calendar(), quiet=True).values
         for cell in self._named("id", _ANY_LONG_NUMBERS):
@@ -61,7 +60,7 @@ class Matching:
         for cell in found:
             filled = self._filled(cell)
             if field.endswith("id") and len(filled) and not self.layout.is_ours:
-                blank = fitting.blank_id(filled) if field in _REFERENCES else ""
+                blank = fitting.blank_id(filled) if field.startswith(_REFERENCES) else ""
                 cell = cell._replace(is_rounded=fitting.are_rounded(filled), blank=blank)
             self.found[field].append(cell)
             if not cell.source.pattern and not cell.when:
@@ -89,11 +88,9 @@ class Matching:
         """A name with a * says little, so such a column must have a value in most rows."""
         if "*" not in source.column or source.column in self.sample.names:
             return list(filter(None, [self.sample.find(source.column)]))
+        barred = self._ignored if source.pattern else self._taken
         found = ((x,) for x in alike(source.column, self.sample.names))
-        free = (
-            x for x in found if x not in self._ignored and (source.pattern or x not in self._taken)
-        )
-        return [x for x in free if self._is_nearly_full(Cell((x,), source))]
+        return [x for x in found if x not in barred and self._is_nearly_full(Cell((x,), source))]
 
     def _is_nearly_full(self, cell: Cell) -> bool:
         return len(self._filled(cell)) > 0.9 * len(self.sample.at(cell.places[0]))

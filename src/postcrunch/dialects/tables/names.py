@@ -52,7 +52,8 @@ def _fields_by_name(hints: Hints) -> dict[str, set[tuple[str, str]]]:
     for layout in filter(None, [hints.layout]):
         named += ((layout.table, x, y.column) for x, sources in layout.columns for y in sources)
     for table, field, name in named:
-        found.setdefault(plain(name), set()).add((table, field))
+        if "*" not in name:
+            found.setdefault(plain(name), set()).add((table, field))
     for field, name in hints.column:
         found.setdefault(plain(name.partition(".")[0]), set()).add(("posts", field))
     return found

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from postcrunch import model
 from postcrunch.dialects import mastodon, values
 from postcrunch.dialects.base import Table, accounts, edges, local_ids, posts
+from postcrunch.dialects.direct_messages import DIRECT_VISIBILITIES
 from postcrunch.dialects.tables import cells, entities
 from postcrunch.dialects.tables.binding import SIGNS, Binding
 from postcrunch.dialects.tables.edits import is_later_version, version_rows
@@ -42,7 +43,17 @@ def tables(source: Rows, binding: Binding) -> Iterator[Table]:
         # A blank row, or a row of totals, says neither what nor when nor who.
         signs = (*SIGNS, "id") if binding.is_ours else SIGNS
         places = [place for x in signs for cell in binding.cells(x) for place in cell.places]
-        yield from post_tables(Fields(source.keep(source.say(places, binding.nulls)), binding))
+        is_post = source.say(places, binding.nulls)
+        if binding.has("recipient_id", "visibility"):
+            is_post &= ~_is_direct(Fields(source, binding))
+        yield from post_tables(Fields(source.keep(is_post), binding))
+
+
+def _is_direct(row: Fields) -> Test:
+    """By columns of any name. `direct_messages` knows the usual ones."""
+    visibility = row.plain("visibility", cells.lower_words)
+    hidden = (row.holds(visibility, word) for word in DIRECT_VISIBILITIES)
+    return values.any_of(is_there(row.or_null(row.plain("recipient_id", cells.bare))), *hidden)
 
 
 def _given(columns: Columns) -> dict[str, Column]:

@@ -74,6 +74,7 @@ class Header:
     names: tuple[str, ...]
     binding: Binding
     is_text: bool  # its cells have no types
+    replaced: tuple[str, ...] = ()  # the file's own names, where the user has given others
 
     def column(self, name: str) -> str | None:
         return self._named.column(name)
@@ -81,6 +82,10 @@ class Header:
     @functools.cached_property
     def _named(self) -> Names:
         return Names(self.names)
+
+    def once_called(self, name: str) -> str | None:
+        own = Names(self.replaced[: len(self.names)]).column(name)
+        return own and self.names[self.replaced.index(own)]
 
     def kept(self, name: str) -> Place | None:
         """One of the user's own columns. A dotted one may be inside another."""
@@ -209,7 +214,8 @@ def _query(header: Header, signs: list[direct_messages.Sign]) -> tuple[str, dict
     asked: dict[str, str] = {}
 
     def cell(name: str) -> str | None:
-        return (found := header.column(name)) and asked.setdefault(found, f"c{len(asked)}_")
+        found = header.once_called(name) or header.column(name)
+        return found and asked.setdefault(found, f"c{len(asked)}_")
 
     query = direct_messages.in_table(signs, cell)
     return query, {alias: name for name, alias in asked.items() if alias in query}
@@ -230,7 +236,8 @@ def shown(header: Header, signs: list[direct_messages.Sign]) -> Test | None:
 def privacy_columns(header: Header) -> set[str]:
     """Those that may show a row to be a direct message, or of a private group."""
     signs = [*direct_messages.DIRECT, *direct_messages.DESKTOP, *direct_messages.PRIVATE_GROUP]
-    return set(_query(header, signs)[1].values())
+    named = (x for y in ("recipient_id", "visibility") for x in header.binding.cells(y))
+    return {*_query(header, signs)[1].values(), *(x.places[0][0] for x in named)}
 
 
 def sheet_tables(header: Header, hints: Hints) -> Iterator[Table]:
