@@ -46,6 +46,8 @@ def user_s_files(tmp_path, monkeypatch):
         dump(Path(name), shapes.get(name, "lines"), 400)
     for name, text in OTHER_FILES.items():
         Path(name).write_text(text)
+    for kind in ("csv", "toml"):
+        Path(f"chirps.{kind}").write_text(fenced(ROOT / "docs/layouts.md", kind)[0])
     Path("sal.json").write_text(json.dumps(world.gazetteer()))
     Path("melbGrid.json").write_text(json.dumps(world.grid()))
     Path("damaged.jsonl").write_text(json.dumps(tweet(1)) + '\n{"id": 2, "text": "cut' * 3)

@@ -27,7 +27,7 @@ from postcrunch.scan.syntax import (
     word_before,
 )
 
-APOSTROPHE, OPEN_ROUND, CLOSE_ROUND, OPEN_SQUARE, BAR, SEMICOLON = b"'()[|;"
+APOSTROPHE, OPEN_ROUND, BAR, SEMICOLON = b"'(|;"
 LOWER_A, LOWER_B, LOWER_C, LOWER_F, LOWER_U, LOWER_X, UPPER_U = b"abcfuxU"
 HTTP = int.from_bytes(b"http", "little")
 NULL_WORDS = ("NA", "None", "null", "NULL", "nan", "NaN", "<NA>", "N/A", "NaT", r"\N")
