@@ -81,6 +81,11 @@ def test_the_time_of_a_profile_or_of_collecting_is_not_the_post_s(saved):
     assert row["created_at"] is None
 
 
+def test_a_total_is_no_author(saved):
+    ledger = read(saved("user,id,text,likes\nwren,1,hi,3\nTotal,,,3\n"))[1]
+    assert counts(ledger) == {"read": 2, "posts": 1, "other": 1}
+
+
 NO_TABLES = {
     "pretty JSON": '{\n "a": {\n  "id": 1,\n  "note": "hello, text",\n  "x": [1,\n 2]\n }\n}\n',
     "YAML": "- id: 1\n  text: hello, world\n- id: 2\n  text: more, text\n",

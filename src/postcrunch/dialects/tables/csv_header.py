@@ -17,7 +17,7 @@ MAX_TITLE_LINES = MAX_HEADER_LINES = 30
 BAD_BYTE, BOM = "\N{REPLACEMENT CHARACTER}", b"\xef\xbb\xbf"
 # JSON, Python's values or markup. `"_": "Message",` would name a text.
 _NO_HEADER = re.compile(r"""\s*(\[?\s*\{|[\[(]+\s*["']|["'][^"']*["']\s*:|<[!?/a-zA-Z])""")
-_NO_TITLE = re.compile(r"\s*(```|<[!?]|<html)")  # a table below it is part of a document
+_NO_TITLE = re.compile(r"\s*(<[!?]|<html)")  # a table below it is part of a document
 _LOGGED = re.compile(r"\W?\d+[-/]\w+[-/]\d+[ T]\d+:\d\d")
 _RULER = re.compile(r"[\s|:+]*--[\s|:+-]*[|+][\s|:+-]*")  # below the header of a printed table
 
@@ -90,7 +90,7 @@ def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
 
 def _candidates(raw: list[bytes], lines: list[str], hints: Hints) -> Iterator[HeaderLine]:
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
-        if _NO_TITLE.match(line):
+        if _NO_TITLE.match(line) or (index and line.startswith("```")):
             return
         is_printed = any(map(_RULER.fullmatch, lines[index + 1 : index + 2]))
         is_other = is_printed or _NO_HEADER.match(line) or _LOGGED.match(line)

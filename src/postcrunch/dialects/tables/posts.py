@@ -41,12 +41,17 @@ def tables(source: Rows, binding: Binding) -> Iterator[Table]:
         yield _edges(Fields(source, binding))
     else:
         # A blank row, or a row of totals, says neither what nor when nor who.
-        signs = (*SIGNS, "id") if binding.is_ours else SIGNS
-        places = [place for x in signs for cell in binding.cells(x) for place in cell.places]
-        is_post = source.say(places, binding.nulls)
+        is_post = _says(source, binding, *SIGNS, *["id"] * binding.is_ours)
+        if binding.has("id") and binding.has("text"):  # "Total" may stand where the author does
+            is_post &= _says(source, binding, "id", "created_at", "text")
         if binding.has("recipient_id", "visibility"):
             is_post &= ~_is_direct(Fields(source, binding))
         yield from post_tables(Fields(source.keep(is_post), binding))
+
+
+def _says(source: Rows, binding: Binding, *fields: str) -> Test:
+    places = [place for x in fields for cell in binding.cells(x) for place in cell.places]
+    return source.say(places, binding.nulls)
 
 
 def _is_direct(row: Fields) -> Test:
