@@ -11,6 +11,7 @@ from postcrunch.model.identity import UNKNOWN_PLATFORM
 Place = tuple[str, ...]  # a column's name, then the keys that lead into its objects
 LISTS = ("tags", "mentions", "links")  # that can be found in the text
 SIGNS = ("created_at", "text", "author_id", "author_handle")  # a post has at least one
+PRIVACY = ("public", "visibility", "author_protected")
 
 
 class Cell(NamedTuple):
@@ -22,9 +23,10 @@ class Cell(NamedTuple):
     is_seen: bool = True  # else it is only a name that a later JSON record may use
     is_rounded: bool = False  # its long ids have lost their last digits
     blank: str = ""  # an id that stands for none
+    is_spread: bool = False  # each of its places has one item of a list
 
     def __str__(self) -> str:
-        return ".".join(self.places[0])
+        return ".".join(self.places[0]) + " and on" * self.is_spread
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A table of Reddit's comments or submissions, read as the dumps are."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postcrunch.dialects import values
 from postcrunch.dialects.reddit_columns import Thing, post_columns
@@ -19,14 +20,17 @@ def reddit_columns(row: Fields, columns: Columns) -> Columns:
         return text(row.word(field))
 
     title, parent = apply(markup.decode_entities, word("heading")), word("reply_to_id")
+    own, thread = (values.replaced(word(x), "^t[13]_", "") for x in ("id", "conversation_id"))
+    is_in_a_thread = is_there(parent) | row.holds(apply(pc.not_equal, own, thread))
+    is_comment = ~is_there(title) | is_in_a_thread
     thing = Thing(
-        is_comment=~is_there(title) | is_there(parent),
-        id=word("id"),
+        is_comment=is_comment,
+        id=values.either(own, values.only(thread, ~is_comment)),
         author=text(columns["author_handle"]),
         subreddit=values.replaced(word("community"), "^/?r/", ""),
         title=title,
         body=text(columns["text"]),
-        link_id=word("conversation_id"),
+        link_id=thread,
         parent_id=parent,
         permalink=word("permalink"),
         url=apply(markup.decode_entities, word("url")),
