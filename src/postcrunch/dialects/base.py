@@ -4,12 +4,12 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Rejection
 from postcrunch.scan import Column, Path, Rows, Test
-from postcrunch.sources.chunks import Piece
+from postcrunch.sources.chunks import Piece, Viewable
 from postcrunch.sources.containers import Document
 
 if TYPE_CHECKING:
@@ -61,6 +61,13 @@ class Page(NamedTuple):
     """Records that count in the ledger as their items."""
 
     items: Rows
+    is_post: bool = False  # each counts as itself too
+
+
+class Unread(NamedTuple):
+    """Records that are direct messages, and that the ledger does not count."""
+
+    records: Rows
 
 
 class Broken(NamedTuple):
@@ -72,7 +79,7 @@ class Broken(NamedTuple):
     is_hidden: bool = False  # their bytes may be a direct message, and are not kept
 
 
-Reading = Table | Page | Broken
+Reading = Table | Page | Unread | Broken
 
 
 def posts(platform: str | Column, rows: Path, **columns: Value) -> Table:
@@ -135,14 +142,30 @@ class Dialect:
     doubts: Callable[[Path], Test] | None = None
 
 
+class Section(Protocol):
+    """A range of a plain file that a worker can read by itself. It is a plain value."""
+
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def stop(self) -> int: ...
+
+    def read(self, name: str, file: Viewable) -> Iterator[Piece | Rejection]: ...
+
+
 @dataclass(frozen=True)
 class FileFormat:
-    """A kind of file that is no JSON. `read` turns it into JSON lines of some dialect."""
+    """A kind of file that is no JSON. `read` turns it into JSON lines of some dialect.
+
+    `cut` shares a plain file out, given its name, its bytes, its size and the size of a task.
+    """
 
     matches: Callable[[bytes, Hints], bool]
     read: Callable[[Document, Hints], Iterator[Piece | Rejection]]
     rank: int = 0
     name: str = "another format"  # for `explain source`
+    cut: Callable[[str, Viewable, int, int], Iterable[Section]] | None = None
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def tables(record: Path, hints: Hints) -> Iterator[Reading]:
 
 def claims_untied(record: Path, hints: Hints) -> Test:
     untied = (shows(x, DESKTOP) & ~shows(x, GROUP) for x in _holders(record, hints))
-    return direct_messages.untied(values.any_of(*untied) & ~record.member(flat.PASSED).exists())
+    return direct_messages.untied(values.any_of(*untied))
 
 
 def claims_marked_up(record: Path, _: Hints) -> Test:

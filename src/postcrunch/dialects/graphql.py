@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Dialect, Hints, Reading
 from postcrunch.dialects.follows import lone_follows
-from postcrunch.dialects.twitter_v1 import COLLECTED, Form, tweet_and_authors, user_table
+from postcrunch.dialects.twitter_v1 import Form, tweet_and_authors, user_table
+from postcrunch.dialects.zeeschuimer import COLLECTED
 from postcrunch.scan import Column, Path, Test
 
 FOUND_USER = "graphql_user"  # holds a user that was taken out of a response

@@ -9,7 +9,7 @@ from typing import Any
 
 from postcrunch.dialects.base import EMPTY_PAGE, Dialect, Hints
 from postcrunch.dialects.graphql import FOUND_USER
-from postcrunch.dialects.twitter_v1 import COLLECTED
+from postcrunch.dialects.zeeschuimer import COLLECTED
 from postcrunch.scan import Path, Test
 
 Json = dict[str, Any]

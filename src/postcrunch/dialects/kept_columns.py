@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.dialects import values
+from postcrunch.dialects import values, zeeschuimer
 from postcrunch.model.kept import KEPT
 from postcrunch.native import Int32s
 from postcrunch.native.arrays import to_arrow
@@ -18,6 +18,8 @@ def _spelled(thing: Path, name: str) -> Column:
     """A name is a key, or dotted keys. A table's rows have their cells under a marked one."""
     marked = KEPT + name
     value = thing.member(marked) | thing[marked] | thing.member(name) | thing[name]
+    if name == zeeschuimer.REQUEST:
+        value = value.where(~thing.has(zeeschuimer.SIGN))
     is_string = value.begins('"')
     string = values.joined('"', value.where(is_string).text())
     return values.either(string, value.where(~is_string).raw())
@@ -48,6 +50,8 @@ def keeping(
 
     def rewrite_keeping(record: Any) -> Iterator[Any]:
         found = {KEPT + x: functools.reduce(member, x.split("."), record) for x in names}
+        if zeeschuimer.SIGN in record:
+            found.pop(KEPT + zeeschuimer.REQUEST, None)
         is_post = "rest_id" in record  # a lone GraphQL tweet; all else that is rewritten is a page
         found = {name: x for name, x in found.items() if is_post or is_plain(x)}
         return (item | found if isinstance(item, dict) else item for item in rewrite(record))

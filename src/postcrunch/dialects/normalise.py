@@ -25,7 +25,7 @@ from postcrunch.native.arrays import (
 )
 from postcrunch.native.primitives import get, put, rarely
 from postcrunch.scan import Column, Path, Tape, apply
-from postcrunch.text import entities
+from postcrunch.text import entities, handles
 
 SPACE, HASH, DELETE = b" #\x7f"
 LIMITS = {"lon": 180.0, "lat": 90.0, "sentiment": 999_999.0}
@@ -52,7 +52,7 @@ def column_of(table: Table, name: str, tag_rule: str = "entities") -> Column | N
         text = column_of(table, "text")
         return text and apply(fold_tags, apply(TAG_RULES[tag_rule], text))
     if name in _FINDERS and (bare := table.columns.get("bare_text")):
-        found = apply(_FINDERS[name], table.columns.get(f"bare_{name}", bare))
+        found = apply(_finder_for(name, table.platform), table.columns.get(f"bare_{name}", bare))
         given = apply(_given_or_found, given, found) if given else found
     if not given and name in NEVER_NULL:
         kind = model.SCHEMAS["posts"].field(name).type
@@ -109,6 +109,12 @@ def _finder(find: Callable[[pa.Array], pa.Array], name: str, field: str = "") ->
         )
 
     return found_in
+
+
+def _finder_for(name: str, platform: str | Column) -> Any:
+    if name == "mentions" and isinstance(platform, str) and platform in handles.PATTERNS:
+        return _finder(lambda texts: handles.find_handles(texts, platform), name, "handle")
+    return _FINDERS[name]
 
 
 def _given_or_found(given: pa.Array, found: pa.Array) -> pa.Array:

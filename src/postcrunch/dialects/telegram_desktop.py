@@ -37,7 +37,8 @@ def _text(text: Path) -> Column:
     columns = []
     for rows, part in ((text.elements(), text.elements()), (text.items(), text.items()["text"])):
         words = part.where(part.begins('"')).text()
-        columns += rows.collect(words), rows.collect(values.only(part.offset(), values.given(words)))
+        at = Column(lambda tape, found: to_arrow(tape.positions(found)), part)
+        columns += rows.collect(words), rows.collect(values.only(at, values.given(words)))
     return apply(join, *columns)
 
 
@@ -103,7 +104,9 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         conversation_id=values.only(id, ~is_reply),
         community=of_chat(chat["name"].text()),
         url=telegram.permalink(telegram.message_id(linked, message["id"])),
-        edited_at=message.any("edited_unixtime", "edited").where(~message["edited"].begins('"1970')),
+        edited_at=message.any("edited_unixtime", "edited").where(
+            ~message["edited"].begins('"1970')
+        ),
     )
     yield accounts(
         telegram.PLATFORM,

@@ -34,7 +34,10 @@ def _entities(extras: Path, text: Path) -> dict[str, Column]:
 def video_tables(video: Path, seen_at: Path) -> Iterator[Reading]:
     """An author is an object, or a handle with the rest beside it."""
     given = video["author"]
-    author, handle = given.where(given.begins("{")), given["uniqueId"] | given.where(given.begins('"'))
+    author, handle = (
+        given.where(given.begins("{")),
+        given["uniqueId"] | given.where(given.begins('"')),
+    )
     author_id = tiktok.unless_zero(author["id"] | video["authorId"]).integer()
     is_protected = _is_set(author, "privateAccount", "secret")
     is_private = is_protected | _is_set(video, "privateItem", "secret", "forFriend")
@@ -49,9 +52,7 @@ def video_tables(video: Path, seen_at: Path) -> Iterator[Reading]:
         text=video["desc"],
         langs=values.single(language.text()),
         **_entities(video["textExtra"], video["desc"]),
-        media=values.single(
-            media.medium(_medium_type(video), _filled(video["video.cover"]))
-        ),
+        media=values.single(media.medium(_medium_type(video), _filled(video["video.cover"]))),
         place_name=_filled(video["poi.name"]),
         place_type=values.only(values.constant(video, "poi"), video.has("poi.name")),
         likes=counts["diggCount"],

@@ -18,10 +18,10 @@ from postcrunch.dialects.base import (
 from postcrunch.dialects.direct_messages import is_direct_message
 from postcrunch.dialects.follows import follow_list, lone_follows
 from postcrunch.dialects.tweets import PLATFORM, exact_id
+from postcrunch.dialects.zeeschuimer import COLLECTED
 from postcrunch.scan import Column, Path, Test, apply, struct
 from postcrunch.text import markup
 
-COLLECTED = "timestamp_collected"  # Zeeschuimer's
 NOTICES = (
     *("delete", "limit", "status_withheld", "disconnect", "warning"),
     *("direct_message", "search_metadata"),

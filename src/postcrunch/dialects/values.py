@@ -123,6 +123,18 @@ def joined(*parts: Column | str) -> Column:
     return apply(join, *(part for part in parts if not isinstance(part, str)))
 
 
+def titled(title: Column, body: Column) -> Column:
+    """A title, a blank line and a body, or whichever of the two is not empty."""
+    title, body = (only(x, contains(x, r"\S")) for x in (title, body))
+    return either(joined(title, "\n\n", body), title, body)
+
+
+def handle(name: Column) -> Column:
+    """Without its @, and null if it is empty."""
+    bare = apply(lambda names: pc.utf8_ltrim(names, "@"), name)
+    return only(bare, Test(lambda _, found: np.diff(list_offsets(found)) > 0, bare))
+
+
 def matched(column: Column, pattern: str) -> Column:
     """What the pattern's group `x` matches, or null."""
     return apply(lambda texts: pc.extract_regex(texts, pattern).flatten()[0], column)
@@ -180,6 +192,15 @@ def _extent(*axes: pa.Array) -> pa.Array:
 
 def any_of(*tests: Test) -> Test:
     return functools.reduce(Test.__or__, tests)
+
+
+def given(column: Column) -> Test:
+    return Test(lambda _, found: to_numpy(found.is_valid()), column)
+
+
+def differ(one: Column, other: Column) -> Test:
+    """False where either is null."""
+    return Test(lambda _, *both: to_numpy(pc.not_equal(*both)), one, other)
 
 
 def contains(column: Column, pattern: str) -> Test:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from postcrunch.dialects import Broken, Dialect, Page, Table
+from postcrunch.dialects import Broken, Dialect, Page, Table, Unread
 from postcrunch.dialects.base import ENVELOPES, WRAPPERS, Reading, registered
 from postcrunch.dialects.kept_columns import keeping, kept_column
 from postcrunch.dialects.normalise import column_of
@@ -33,11 +33,13 @@ class Parts:
     """What a dialect makes of its records, as far as the projection needs it."""
 
     pages: list[Page] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
     broken: list[Broken] = field(default_factory=list)
     tables: list[tuple[Table, dict[str, Column]]] = field(default_factory=list)
 
     def terms(self) -> Iterator[Term]:
         yield from (page.items for page in self.pages)
+        yield from (unread.records for unread in self.unread)
         yield from (term for broken in self.broken for term in (broken.rows, broken.test))
         for table, columns in self.tables:
             yield from (table.rows, *columns.values())
@@ -78,6 +80,8 @@ def parts_of(readings: Iterable[Reading], projection: Projection, records: Path 
     for part in readings:
         if isinstance(part, Page):
             parts.pages.append(part)
+        elif isinstance(part, Unread):
+            parts.unread.append(part)
         elif isinstance(part, Broken):
             parts.broken.append(part)
         elif part.name in needs:

@@ -15,6 +15,7 @@ from postcrunch.dialects import Table
 from postcrunch.dialects.direct_messages import may_be_direct
 from postcrunch.dialects.tables.binding import Binding
 from postcrunch.dialects.tables.sheet import Header, Sheet, sheet_tables
+from postcrunch.dialects.zeeschuimer import without_request
 from postcrunch.engine.dispatch import MAX_NESTING, Dispatcher, Parts, Route, parts_of
 from postcrunch.engine.projection import KEYS, Projection
 from postcrunch.model.ledger import Ledger, Rejection
@@ -67,8 +68,10 @@ class Extractor:
                 continue
             refuses = route.dialect.refuses
             out.ledger.recognised += 0 if refuses else len(tape[route.records])
-            for page in route.parts.pages:
-                out.ledger.read += int(np.maximum(np.diff(tape[page.items.offsets]) - 1, 0).sum())
+            for items, is_post in route.parts.pages:
+                more = np.diff(tape[items.offsets]) - (not is_post)
+                out.ledger.read += int(np.maximum(more, 0).sum())
+            out.ledger.read -= sum(len(tape[x.records]) for x in route.parts.unread)
             for rows, test, cause, is_hidden in route.parts.broken:
                 bad += _spans(tape, tape[rows][tape[test]], cause, hidden=refuses or is_hidden)
             for table, columns in route.parts.tables:
@@ -137,7 +140,7 @@ def extract_sheet(sheet: Sheet, header: Header, projection: Projection, order: O
 def rejected_batch(rejections: list[Rejection], tail_of: str = "") -> Batch:
     """A file's half-written last record stands apart, so that a store can take it back."""
     *texts, given = zip(*rejections, strict=True)
-    raws = [b"" if may_be_direct(raw) else raw for raw in given]
+    raws = [b"" if may_be_direct(raw) else without_request(raw) for raw in given]
     offsets = offsets_of(np.array([len(raw) for raw in raws]))
     raw = to_strings(offsets, np.frombuffer(b"".join(raws), np.uint8)).view(pa.binary())
     rows = pa.Table.from_arrays([*map(strings, texts), raw], schema=model.REJECTED)

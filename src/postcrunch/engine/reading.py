@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from postcrunch.dialects import FileFormat
-from postcrunch.dialects.base import TableFormat
+from postcrunch.dialects.base import Section, TableFormat
 from postcrunch.dialects.tables.binding import Binding
 from postcrunch.dialects.tables.sheet import ROW_STEP, Damaged, Header, Part, Sheet, TableFile
 from postcrunch.engine.extraction import (
@@ -84,8 +84,10 @@ class Reading:
             yield from self._files(task)
         elif isinstance(task.layout, Json):
             yield from self._span(task, task.layout)
-        else:
+        elif isinstance(task.layout, TableFile):
             yield from self._table_span(task, task.layout)
+        else:
+            yield from self._section(task, task.layout)
         yield self._notes
 
     def _order(self, size: int) -> Order:
@@ -138,6 +140,17 @@ class Reading:
             if span.exact:
                 raise
             self.first = -1  # perhaps only a bad guess: it is read again from the true start
+
+    def _section(self, span: Span, section: Section) -> Iterator[Extraction]:
+        name = span.stands_for or span.path
+        self._notes.ledger.recognised += 1
+        with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
+            view = FileView(file, span.size, span.stamp)
+            for extraction in self._with_last_rows(name, self._converted(section.read(name, view))):
+                view.check()
+                yield extraction
+        self.first, self.end = span.start, span.stop
+        self._advance(span.bytes)
 
     def _table_span(self, span: Span, table: TableFile) -> Iterator[Extraction]:
         with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:

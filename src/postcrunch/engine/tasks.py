@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from postcrunch.dialects.base import TableFormat
+from postcrunch.dialects.base import FileFormat, Section, TableFormat
 from postcrunch.dialects.tables.sheet import TableFile
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.projection import Projection
 from postcrunch.model.ledger import Rejection
+from postcrunch.sources.chunks import FileView
 from postcrunch.sources.containers import Document, is_plain, members
 from postcrunch.sources.entries import Entry
 from postcrunch.sources.stamps import Stamp, check_unchanged, unchanged
@@ -30,7 +31,7 @@ class Span(NamedTuple):
     start: int
     stop: int
     size: int
-    layout: Json | TableFile
+    layout: Json | TableFile | Section
     exact: bool
     stamp: Stamp | None = None
     stands_for: str = ""
@@ -137,6 +138,14 @@ def _parts(
             yield from spans_of(entry, table, chunk_size)
         else:
             yield entry, FILE_COST_BYTES + entry.size
+    elif isinstance(layout, FileFormat) and layout.cut and entry.size > chunk_size:
+        name, size = entry.stands_for or entry.path, entry.size
+        with unchanged(entry.path, entry.stamp), Path(entry.path).open("rb") as file:
+            view = FileView(file, size, entry.stamp)
+            sections = list(layout.cut(name, view, size, chunk_size))
+            view.check()
+        for x in sections:
+            yield Span(0, entry.path, x.start, x.stop, size, x, True, entry.stamp, entry.stands_for)
     else:
         for member in inside or [entry]:
             yield member, FILE_COST_BYTES + UNPACKING_COST * (member.size or 0)

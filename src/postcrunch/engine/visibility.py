@@ -20,7 +20,11 @@ NEEDS_BESIDE: dict[str, Needs] = {
 }
 PLACE = "lon", "lat", "place_name", "place_type", "place_country", "place_box"
 # A locked Mastodon account only approves its followers. Each status says who may read it.
-_PROTECTION = "(from all_sightings where platform <> 'mastodon')"
+# A Telegram account is protected if only private chats show it, so any other sighting is later.
+_PROTECTION = """(
+    select platform, id, protected, if(platform = 'telegram',
+        if(protected, '-infinity', 'infinity')::timestamptz, seen_at) as seen_at
+    from all_sightings where platform <> 'mastodon')"""
 
 
 def deleted_posts(db: Tables, posts: str) -> str:

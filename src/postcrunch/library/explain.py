@@ -9,6 +9,7 @@ import numpy as np
 from postcrunch.analyses import analysis_class
 from postcrunch.analyses.regions import load_gazetteer
 from postcrunch.dialects import Hints
+from postcrunch.dialects.zeeschuimer import without_request
 from postcrunch.engine import executors
 from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.extraction import Extractor, extractor
@@ -135,7 +136,7 @@ def _trace(tape: Tape, record: int, values: Int32s, origin: int) -> Row:
         for index, (begin, stop) in enumerate(itertools.pairwise(cuts)):
             yield {
                 "read": index % 2 == 1,
-                "text": tape.data[begin:stop].tobytes().decode(errors="replace"),
+                "text": without_request(tape.data[begin:stop].tobytes()).decode(errors="replace"),
             }
 
     read = sum(stop - begin for begin, stop in spans)

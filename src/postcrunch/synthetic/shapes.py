@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from postcrunch.synthetic import platforms
 from postcrunch.synthetic.world import Place, Post, account_id, handle
 
 Json = dict[str, Any]
@@ -320,5 +321,13 @@ SHAPES = {
     "captures": Shape(_each(_capture)),
     "mastodon": Shape(_each(mastodon_status)),
     "jetstream": Shape(_events),
+    "telegram": Shape(
+        _each(platforms.desktop_message), platforms.EXPORT_OPENING, ",\n", "\n ]\n}\n", indent=1
+    ),
+    "telethon": Shape(_each(platforms.telethon_message)),
+    "tiktok": Shape(platforms.tiktok_pages),
+    "tiktok-captures": Shape(_each(platforms.tiktok_capture)),
+    "instagram": Shape(_each(platforms.instagram_capture)),
+    "youtube": Shape(platforms.youtube_pages),
     "bookmarks": Shape(_each(_bookmark), "[", ",\n", "]\n"),
 }

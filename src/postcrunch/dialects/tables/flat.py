@@ -19,8 +19,6 @@ from postcrunch.dialects.tables.names import NO_LAYOUT, spellings
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.scan import Column, Path, Test, apply
 
-PASSED = "passed on"  # the key of a record that another format has already found fit to read
-
 
 class Records:
     """See `fields.Rows`."""
@@ -137,11 +135,10 @@ def _given_or_own(given: pa.Array, own: pa.Array) -> pa.Array:
 
 def claims_first(record: Path, hints: Hints) -> Test:
     """Records of no sure platform that the user has said how to read."""
-    passed = record.member(PASSED).exists()
     if not hints.named:
-        return passed
+        return never(record)
     is_sure = record.has(*(key for dialect in registered()[0] for key in dialect.sure_keys))
-    return passed | (has_named_columns(record, hints) & ~is_sure)
+    return has_named_columns(record, hints) & ~is_sure
 
 
 def claims_last(record: Path, hints: Hints) -> Test:

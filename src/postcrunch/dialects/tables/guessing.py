@@ -20,6 +20,9 @@ from postcrunch.errors import InputError
 def bind(sample: Sample, hints: Hints) -> Binding | None:
     """None if the sample is no table of the model's."""
     layout = hints.layout or recognised(sample.names)
+    if layout.zones and layout == Layout(layout.name, zones=layout.zones):  # it says no more
+        known = recognised(sample.names)
+        layout = dataclasses.replace(known, zones=known.zones + layout.zones)
     found = binding_of(Matching(sample, layout, layout.table, hints))
     if not layout.name and not found.has("text"):
         users = binding_of(Matching(sample, layout, "accounts", hints))

@@ -20,7 +20,7 @@ FIELDS = {
     "posts": (
         *model.SCHEMAS["posts"].names,
         *(f"author_{name}" for name in _AUTHOR_DETAILS),
-        *("is_repost", "is_reply", "is_quote", "references"),
+        *("is_repost", "is_reply", "is_quote", "references", "shared_id", "title"),
         *("original_text", "original_tags", "original_mentions", "original_links"),
         *("clock", "zone", "point", "permalink", "media_keys", "local_id"),
         *("edit_history_tweet_ids", "visibility", "recipient_id"),

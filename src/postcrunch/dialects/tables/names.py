@@ -8,10 +8,13 @@ from postcrunch.dialects.tables.binding import SIGNS, Place
 from postcrunch.dialects.tables.layout import FIELDS, Layout, Source, exporters, general, plain
 
 NO_LAYOUT = Layout("")
+ONLY_IF_NAMED = "title", "shared_id"  # a column of that name may mean anything
 
 
 def usual_sources(table: str, field: str) -> tuple[Source, ...]:
     listed = general(table).sources(field)
+    if field in ONLY_IF_NAMED:
+        return listed
     return listed if Source(field) in listed else (Source(field), *listed)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.dialects import bluesky, media, tweets, values
+from postcrunch.dialects import bluesky, media, tweets, values, youtube
 from postcrunch.dialects.tables import cells, entities
 from postcrunch.dialects.tables.fields import Columns, Fields, first_of
 from postcrunch.native import Bools
@@ -43,6 +43,8 @@ def as_on_its_platform(row: Fields, columns: Columns, platform: Column, html: Co
             "reply_to_author_id": _text_of(parent, bluesky.did_of),
             "quote_of_author_id": _text_of(quoted, bluesky.did_of),
         }
+    if row.binding.platform == youtube.PLATFORM:  # its anchors are tags and times too
+        return {}
     if row.binding.text == "html" and not row.binding.has("links"):
         return {"links": entities.links_in(html), "bare_links": row.or_null(None)}
     if row.binding.platform != tweets.PLATFORM and not row.binding.cells("platform"):

@@ -79,6 +79,8 @@ def post_tables(row: Fields) -> Iterator[Table]:
     named = values.constant(row.rows, platform) if isinstance(platform, str) else platform
     spelled = row.or_null(row.word("text"))
     own_text, created_at = _as_typed(spelled, row.binding), row.time("created_at")
+    if title := row.word("title"):
+        own_text = values.titled(_as_typed(title, row.binding), own_text)
     ids = identity(row, named, own_text)
     columns |= {**ids, "created_at": created_at} | relations(row, own_text)
     is_repost = row.holds(columns["kind"], "repost")

@@ -33,6 +33,11 @@ def relations(row: Fields, text: Column) -> Columns:
         found[field] = first_of(row.id(field), referenced)
         signs = row.refers(field), is_there(referenced) if referenced else None
         shown[kind] = values.any_of(row.holds(row.flag(f"is_{kind}")), *filter(None, signs))
+    if shared := row.id("shared_id"):
+        says_more = values.contains(text, r"\S")
+        for kind, test in (("repost", ~says_more), ("quote", says_more)):
+            found[f"{kind}_of_id"] = first_of(found[f"{kind}_of_id"], values.only(shared, test))
+            shown[kind] |= is_there(shared) & test
     if not binding.has("reply_to_id", "is_reply", "references") and not binding.is_ours:
         shown["reply"] |= _seems_a_reply(row)
     if binding.text_marks_reposts:

@@ -9,7 +9,7 @@ from postcrunch.output.pseudonyms.keys import Naming
 _SOCIAL_HOST = (
     r"(?:[\w-]+\.){0,8}(?:(?:fx|vx)?twitter\.com|x\.com|t\.co|twimg\.com|bsky\.app|t\.me"
     r"|threads\.(?:net|com)|instagram\.com|facebook\.com|tiktok\.com|linkedin\.com|linktr\.ee"
-    r"|pinboard\.in|del\.icio\.us|nitter\.net)"
+    r"|pinboard\.in|del\.icio\.us|nitter\.net|telegram\.me|instagr\.am|fb\.(?:com|me|watch))"
 )
 # On these, each account has a subdomain.
 _BLOG_HOST = r"(?:tumblr|substack|wordpress|blogspot|medium|livejournal)\.com|git(?:hub|lab)\.io"
@@ -42,6 +42,8 @@ _IN_TEXT = re.compile(
 _IN_LINK = re.compile(
     rf"""{_SOCIAL}
     | (?P<before>(?<![a-z0-9])[@＠] | /%40 | /(?:users?|u|profiles?|accounts|people)/ | /~
+        | youtu\.be/ | youtube\.com/(?:(?:channel|c|shorts|live|embed)/|watch\?(?:[^#]*?&)??v=)
+        | &lc=
         | [?&#](?:via|screen_name|handle|acct|actor|uid|(?:user|author|account)(?:_?id|_?name)?)=)
       (?P<account>did:[\w.:%-]+|[\w.@%-]+)
       (?:(?P<route>/(?:statuses/|status/|post/)?)(?P<post>\d{{6,}}|(?<=/post/)\w+))?
