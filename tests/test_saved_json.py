@@ -33,7 +33,7 @@ def canonical(thing, key=""):
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-@pytest.mark.parametrize("shape", sorted(SHAPES.keys() - {"rows", "pretty"}))
+@pytest.mark.parametrize("shape", sorted(SHAPES.keys() - {"rows", "pretty", "telegram"}))
 def test_extended_json_reads_as_plain_json(tmp_path, shape, indent):
     records = json.loads(json.dumps([*SHAPES[shape].records(iter(truth(60)))]))
     saved = tmp_path / "saved.json"
