@@ -5,8 +5,10 @@ import click
 
 from postcrunch.cli import flags
 
-SHAPES = ("pretty", "lines", "rows", "pages", "captures", "mastodon", "jetstream", "bookmarks")
-SHAPES += ("telegram", "telethon", "tiktok", "tiktok-captures", "instagram", "youtube")
+SHAPES = (
+    *("pretty", "lines", "rows", "pages", "captures", "mastodon", "jetstream", "bookmarks"),
+    *("telegram", "telethon", "tiktok", "tiktok-captures", "instagram", "youtube"),
+)
 
 
 @click.command()

@@ -34,7 +34,7 @@ def _text(text: Path) -> Column:
         offsets = list_offsets(own) + list_offsets(held)
         return pc.binary_join(to_lists(offsets, parts, to_numpy(own.is_valid())), string(""))
 
-    columns = []
+    columns: list[Column] = []
     for rows, part in ((text.elements(), text.elements()), (text.items(), text.items()["text"])):
         words = part.where(part.begins('"')).text()
         at = Column(lambda tape, found: to_arrow(tape.positions(found)), part)

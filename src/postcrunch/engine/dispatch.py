@@ -22,7 +22,7 @@ from postcrunch.dialects.tables.flat import has_column, with_named_columns
 from postcrunch.engine.projection import Projection
 from postcrunch.model.kept import KEPT
 from postcrunch.native import Bytes, Int32s, Int64s
-from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, places
+from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, Test, places
 from postcrunch.scan.inner import Inner
 
 MAX_NESTING = 4  # of records that stand for others
@@ -34,12 +34,14 @@ class Parts:
 
     pages: list[Page] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
+    named: list[tuple[str, Test]] = field(default_factory=list)  # --column, in the posts
     broken: list[Broken] = field(default_factory=list)
     tables: list[tuple[Table, dict[str, Column]]] = field(default_factory=list)
 
     def terms(self) -> Iterator[Term]:
         yield from (page.items for page in self.pages)
         yield from (unread.records for unread in self.unread)
+        yield from (test for _, test in self.named)
         yield from (term for broken in self.broken for term in (broken.rows, broken.test))
         for table, columns in self.tables:
             yield from (table.rows, *columns.values())
@@ -86,6 +88,8 @@ def parts_of(readings: Iterable[Reading], projection: Projection, records: Path 
             parts.broken.append(part)
         elif part.name in needs:
             part = with_named_columns(part, projection.hints)
+            if records and part.name == "posts":
+                parts.named += ((x, has_column(part.rows, x)) for _, x in projection.hints.column)
             found = {
                 x: kept_column(x.removeprefix(KEPT), part.rows, records)
                 if x.startswith(KEPT) and records

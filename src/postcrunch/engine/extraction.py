@@ -72,6 +72,7 @@ class Extractor:
                 more = np.diff(tape[items.offsets]) - (not is_post)
                 out.ledger.read += int(np.maximum(more, 0).sum())
             out.ledger.read -= sum(len(tape[x.records]) for x in route.parts.unread)
+            out.ledger.columns_found.update(x for x, test in route.parts.named if tape[test].any())
             for rows, test, cause, is_hidden in route.parts.broken:
                 bad += _spans(tape, tape[rows][tape[test]], cause, hidden=refuses or is_hidden)
             for table, columns in route.parts.tables:
