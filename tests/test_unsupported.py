@@ -25,7 +25,7 @@ KEYS = {
     "Misskey": {"userId": "9x", "renoteCount": 0, "visibility": "followers"},
     "Nostr": {"pubkey": "b1", "kind": 7, "sig": "00"},
     "Slack": {"type": "message", "ts": "1741860000.1", "user": "U1", "channel": "C1"},
-    "Threads": {"media_product_type": "THREADS"},
+    "Threads API": {"media_product_type": "THREADS"},
     "Tumblr": {"blog_name": "wren", "reblog_key": "a"},
     "VK": {"owner_id": -1, "from_id": 2, "date": 1741860000},
     "Weibo": {"mid": "1", "idstr": "1", "user": {"id": 2, "screen_name": "wren"}},

@@ -34,7 +34,7 @@ SIGNS: dict[str, list[Sign]] = {
     "Misskey": _keys("userId renoteCount", "userId localOnly", "userId visibility fileIds"),
     "Nostr": _keys("pubkey kind sig", "pubkey kind tags content"),
     "Slack": [{"type": ("message",), "ts": ANY}, *_keys("client_msg_id ts")],
-    "Threads": [{"media_product_type": ("THREADS",)}, *_keys("text_post_app_info")],
+    "Threads API": [{"media_product_type": ("THREADS",)}, *_keys("text_post_app_info")],
     "Tumblr": _keys("blog_name reblog_key", "blog_name post_url"),
     "VK": _keys("owner_id from_id date", "post_id from_id parents_stack"),
 }
