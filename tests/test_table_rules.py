@@ -81,6 +81,28 @@ def test_the_time_of_a_profile_or_of_collecting_is_not_the_post_s(saved):
     assert row["created_at"] is None
 
 
+@pytest.mark.parametrize("day", [WHEN.date(), int(WHEN.timestamp()) * 1000])
+def test_a_column_of_clock_times_completes_only_a_day(saved, day):
+    clock = "10:00:00" if day == WHEN.date() else "11:00:00"
+    assert read(saved(f"date,time,text\n{day},{clock},hi\n"))[0][0]["created_at"] == WHEN
+
+
+def test_objects_as_python_prints_snscrape_s(saved):
+    cells = {
+        "content": "hi",
+        "user": "https://twitter.com/wren",
+        "quotedTweet": "https://twitter.com/otto/status/4",
+        "mentionedUsers": "[User(username='otto', id=12, displayname='O, (x)', link=None)]",
+        "links": "[TextLink(text='a.org', url='https://a.org/?b=c', indices=(1, 2))]",
+        "coordinates": "Coordinates(longitude=115.5, latitude=-31.5)",
+        "place": "Place(fullName='Perth, WA', type='city')",
+    }
+    [row], _ = read(saved(",".join(cells) + "\n" + ",".join(f'"{x}"' for x in cells.values())))
+    holds(row, author_handle="wren", kind="quote", quote_of_id="4", place_name="Perth, WA")
+    holds(row, mentions=[{"id": "12", "handle": "otto"}], lon=115.5, lat=-31.5)
+    assert pick(row["links"], "url") == ["https://a.org/?b=c"]
+
+
 def test_a_total_is_no_author(saved):
     ledger = read(saved("user,id,text,likes\nwren,1,hi,3\nTotal,,,3\n"))[1]
     assert counts(ledger) == {"read": 2, "posts": 1, "other": 1}

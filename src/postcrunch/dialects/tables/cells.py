@@ -37,6 +37,7 @@ BLANKS = strings(("", "-", "absent", "none", "undefined", "#N/A", "n/a", *NULL_W
 RUINED = r"^(\d[.,]\d+[eE]\+?\d\d|\d[eE]\+\d\d|\d{16,}\.0)$"
 TRUE_WORDS = ("true", "t", "1", "1.0", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar")
 FALSE_WORDS = ("false", "f", "0", "0.0", "no", "n", "falsch", "faux", "falso", "onwaar")
+DATACLASS = r"[A-Z]\w*\(\w+="
 EXACT_FLOATS = 1 << 53
 SPACES = " \t\r\n\N{NO-BREAK SPACE}"
 _EXTENDED_JSON = r"""^(?:\{\s*['"]\$\w+['"]\s*:\s*)+['"]?([^'"{}]*?)['"]?(?:\s*\})+$"""
@@ -273,7 +274,20 @@ def member(cells: pa.Array, key: str) -> pa.Array:
         return simplified(pc.struct_field(cells, key))
     if not is_text(cells) or cells.null_count == len(cells):
         return pa.nulls(len(cells), pa.string())
-    return _rewritten(cells, literal_kernel.find_members, np.frombuffer(key.encode(), np.uint8))
+    name = np.frombuffer(key.encode(), np.uint8)
+    return _rewritten(_as_dictionaries(cells), literal_kernel.find_members, name)
+
+
+def _as_dictionaries(texts: pa.Array) -> pa.Array:
+    """Python prints a dataclass as `User(id=1)`. The kernels take any bracket for its end."""
+
+    def rewrite(calls: pa.Array) -> pa.Array:
+        opened = pc.replace_substring_regex(calls, r"\b[A-Z]\w*\((\w+)=", r"{'\1': ")
+        return pc.replace_substring_regex(opened, r", (\w+)=", r", '\1': ")
+
+    if not pc.ends_with(texts, ")").true_count:
+        return texts
+    return rewrite_where(texts, to_arrow(has(texts, f"^{DATACLASS}")), rewrite)
 
 
 def simplified(cells: pa.Array) -> pa.Array:
@@ -315,8 +329,10 @@ def picked(found: pa.Array, *keys: str, or_itself: bool = True) -> pa.Array:
     """Of items that are objects, the first of these members that each has."""
     if is_nested(found):
         are_objects = is_given(found)
-    elif not (are_objects := to_numpy(pc.starts_with(found := as_text(found), "{"))).any():
-        return found if or_itself else pa.nulls(len(found), pa.string())
+    else:
+        found = _as_dictionaries(as_text(found))
+        if not (are_objects := to_numpy(pc.starts_with(found, "{"))).any():
+            return found if or_itself else pa.nulls(len(found), pa.string())
     chosen = without(as_text(found), are_objects | (not or_itself))
     for key in keys:
         if chosen.null_count:

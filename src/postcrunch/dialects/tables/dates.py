@@ -180,5 +180,7 @@ def joined(days: pa.Array, *later: pa.Array) -> pa.Array:
     """Some tables have the day in one column, and the time of day and its zone in others."""
     texts = [cells.words(x) for x in (days, *later)]
     lacks_clock = ~to_numpy(pc.match_substring(texts[0], ":")) & cells.is_given(texts[1])
+    if lacks_clock.any():
+        lacks_clock &= ~cells.has(texts[0], r"^\d{9}")  # Unix time says it all
     whole = pc.binary_join_element_wise(*texts, string(" "), null_handling="replace")
     return pc.if_else(to_arrow(lacks_clock & cells.is_given(texts[0])), whole, texts[0])

@@ -18,6 +18,7 @@ FIRST_TWEET_MS, SNOWFLAKE_TIME_BIT = 1_288_834_974_657, 22
 DAY_MICROS = 86_400_000_000
 _FLAG = "(?i)^(" + "|".join(map(re.escape, cells.TRUE_WORDS + cells.FALSE_WORDS)) + ")$"
 _TRUTH, _NUMBER = "(?i)^(true|false)$", r"^-?[\d.]+$"
+_NO_HANDLE = f"^did:|^https?://|^(undefined|anyuser)$|{_TRUTH}"  # a made-up address has those two
 
 
 def _type_of(field: str) -> pa.DataType | None:
@@ -56,7 +57,7 @@ def fits(field: str, filled: pa.Array) -> bool:
         return share(filled, r"^\d\d?:\d\d") > 0.5
     if field == "text":
         return share(filled, f"{_NUMBER}|{_TRUTH}") < 0.9
-    return not field.endswith("handle") or share(filled, f"^did:|^https?://|{_TRUTH}") < 0.5
+    return not field.endswith("handle") or share(filled, _NO_HANDLE) < 0.5
 
 
 def is_time(filled: pa.Array) -> bool:

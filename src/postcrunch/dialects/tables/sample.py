@@ -15,6 +15,7 @@ from postcrunch.native.arrays import strings
 
 ROWS = 2000
 _KEY = re.compile(r"""['"]([^'"\\]{1,64})['"]\s*:""")
+_OBJECT = r"""^\{\s*(u?['"]|\})|^\[\s*[{'"\d\]]|^\[?""" + cells.DATACLASS
 _NUMBERED = re.compile(r"(\D+)(\d{1,3})(?:[]/._](\D*))?")
 
 
@@ -106,4 +107,4 @@ def share(texts: pa.Array, pattern: str) -> float:
 
 def holds_objects(filled: pa.Array) -> bool:
     """Or lists."""
-    return cells.is_nested(filled) or share(filled, r"""^\{\s*(u?['"]|\})|^\[\s*[{'"\d\]]""") > 0.5
+    return cells.is_nested(filled) or share(filled, _OBJECT) > 0.5
