@@ -187,6 +187,12 @@ def test_flat_json_may_have_a_key_only_in_later_records(tmp_path):
     holds(rows[-1], id="9999", tags=["kelp"], likes=1200)
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_list_of_tweets_is_no_text(saved, indent):
+    wrapper = {"handle": "wren", "tweets": [{"id": x, "text": "hi"} for x in "12"]}
+    assert pick(read(saved(json.dumps(wrapper, indent=indent)))[0], "id") == ["1", "2"]
+
+
 def test_explain_source_says_what_was_understood(saved):
     rows = "".join(f"{x},post {x},{'wren' * (x % 2)},for\n" for x in range(1, 5))
     found = explained(str(saved("tweet_id,tweet,user,stance\n" + rows)))

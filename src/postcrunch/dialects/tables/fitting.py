@@ -60,6 +60,13 @@ def fits(field: str, filled: pa.Array) -> bool:
     return not field.endswith("handle") or share(filled, _NO_HANDLE) < 0.5
 
 
+def serves(field: str, filled: pa.Array) -> bool:
+    """Whether no better column need be looked for."""
+    if field == "id" and (share(filled, r"^\d{1,7}$") == 1 or are_ruined(filled)):
+        return False
+    return bool(len(filled)) and not (field.endswith("handle") and are_names(filled))
+
+
 def is_time(filled: pa.Array) -> bool:
     if dates.order_shown(filled) is None:
         return True

@@ -1,6 +1,6 @@
 """Which columns are which fields: by the user's names, a layout's, then the usual that fit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
@@ -15,7 +15,7 @@ from postcrunch.dialects.tables.names import alike, spellings, usual_sources
 from postcrunch.dialects.tables.sample import Sample, holds_objects, share
 
 _ANY_LONG_NUMBERS = Source("*", fits=r"^\d{17,19}$")
-_COUNTS_TOO = ("tweets", "comments")  # a column of numbers by such a name is no text
+_PLURAL = "tweets"  # it may name a count or a list of them, so it is a text only by its cells
 _REFERENCES = ("reply_to_", "repost_of_", "quote_of_")
 
 
@@ -43,8 +43,7 @@ class Matching:
 
     def _find_tweet_ids(self) -> None:
         """Under any name, they hold their rows' times."""
-        given = self.first("id")
-        has_ids = len(given) and share(given, r"^\d{1,7}$") < 1  # more than the rows' numbers
+        has_ids = fitting.serves("id", self.first("id"))
         if has_ids or self.layout.is_ours or not self.found["created_at"]:
             return
         created = times(self.read("created_at"), Calendar(), quiet=True).values
@@ -103,7 +102,15 @@ class Matching:
         return not cell.when and 0 < len(self._filled(cell)) == len(self.sample.at(cell.places[0]))
 
     def _usual(self, field: str) -> list[Cell]:
+        """A * has many columns sampled, so it is tried only where the names give too little."""
         sources = usual_sources(self.table, field)
+        named = [x for x in sources if "*" not in x.column]
+        found = self._fitting(field, named)
+        if len(named) == len(sources) or any(fitting.serves(field, self._filled(x)) for x in found):
+            return found
+        return self._fitting(field, sources)
+
+    def _fitting(self, field: str, sources: Sequence[Source]) -> list[Cell]:
         named: dict[tuple[Place, str], Cell] = {}
         for cell in (x for source in sources for x in self._named(field, source)):
             named.setdefault((cell.places[0], cell.source.pattern), cell)
@@ -119,9 +126,7 @@ class Matching:
             return self._one_id(fitted) or fitted
         if not fitted and field in ("created_at", "text"):  # reading it will say what is wrong
             fitted = [x for x in filled if not holds_objects(self._filled(x))][:1]
-            fitted = [x for x in fitted if x.source.column not in _COUNTS_TOO]
-        if any("*" not in x.source.column for x in fitted) and field == "created_at":
-            fitted = [x for x in fitted if "*" not in x.source.column]  # they may be other times
+            fitted = [x for x in fitted if x.source.column != _PLURAL]
         return [x for x in found if x in fitted or self._may_fill_later(x, bool(fitted))]
 
     def _may_fill_later(self, cell: Cell, has_rivals: bool) -> bool:
@@ -163,7 +168,7 @@ class Matching:
         found = self.found[field]
         if not self.sample.is_open or (found and self._is_full(found[-1]) and field != "text"):
             return found
-        usual = usual_sources(self.table, field)
+        usual = (x for x in usual_sources(self.table, field) if x.column != _PLURAL)
         chosen = [Source(self.chosen[field])] if field in self.chosen else []
         sources = (*chosen, *self.layout.sources(field), *usual)
         names = (x.column for x in sources if not (x.pattern or x.fits or x.when))
