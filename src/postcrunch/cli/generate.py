@@ -5,8 +5,10 @@ import click
 
 from postcrunch.cli import flags
 
-SHAPES: tuple[str, ...] = ("pretty", "lines", "rows", "pages", "captures")
-SHAPES += ("mastodon", "jetstream", "reddit", "bookmarks")
+SHAPES = (
+    *("pretty", "lines", "rows", "pages", "captures", "mastodon", "jetstream", "bookmarks"),
+    *("reddit", "telegram", "telethon", "tiktok", "tiktok-captures", "instagram", "youtube"),
+)
 
 
 @click.command()

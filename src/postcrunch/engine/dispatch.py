@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from postcrunch.dialects import Broken, Dialect, Page, Table
+from postcrunch.dialects import Broken, Dialect, Page, Table, Unread
 from postcrunch.dialects.base import ENVELOPES, WRAPPERS, Reading, registered
 from postcrunch.dialects.kept_columns import keeping, kept_column
 from postcrunch.dialects.normalise import column_of
@@ -25,7 +25,7 @@ from postcrunch.engine.sieve import Sifted, sifted
 from postcrunch.model import RAW
 from postcrunch.model.kept import KEPT
 from postcrunch.native import Bytes, Int32s, Int64s
-from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, places
+from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, Test, places
 from postcrunch.scan.inner import Inner
 
 MAX_NESTING = 4  # of records that stand for others
@@ -36,12 +36,16 @@ class Parts:
     """What a dialect makes of its records, as far as the projection needs it."""
 
     pages: list[Page] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
+    named: list[tuple[str, Test]] = field(default_factory=list)  # --column, in the posts
     broken: list[Broken] = field(default_factory=list)
     tables: list[tuple[Table, dict[str, Column]]] = field(default_factory=list)
     sifted: Sifted | None = None
 
     def terms(self) -> Iterator[Term]:
         yield from (page.items for page in self.pages)
+        yield from (unread.records for unread in self.unread)
+        yield from (test for _, test in self.named)
         yield from (term for broken in self.broken for term in (broken.rows, broken.test))
         for table, columns in self.tables:
             yield from (table.rows, *columns.values())
@@ -87,10 +91,14 @@ def parts_of(readings: Iterable[Reading], projection: Projection, records: Path 
     for part in readings:
         if isinstance(part, Page):
             parts.pages.append(part)
+        elif isinstance(part, Unread):
+            parts.unread.append(part)
         elif isinstance(part, Broken):
             parts.broken.append(part)
         elif part.name in needs:
             part = with_named_columns(part, projection.hints)
+            if records and part.name == "posts":
+                parts.named += ((x, has_column(part.rows, x)) for _, x in projection.hints.column)
             found = {
                 x: kept_column(x.removeprefix(KEPT), part.rows, records)
                 if x.startswith(KEPT) and records

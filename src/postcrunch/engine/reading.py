@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from postcrunch.dialects import FileFormat
-from postcrunch.dialects.base import TableFormat
+from postcrunch.dialects.base import Section, TableFormat
 from postcrunch.dialects.tables.sheet import TableFile
 from postcrunch.engine.collector import BUNDLE_PIECES, Collector
 from postcrunch.engine.extraction import (
@@ -70,10 +70,23 @@ class Reading:
             yield from self._files(task)
         elif isinstance(task.layout, Json):
             yield from self._span(task, task.layout)
-        else:
+        elif isinstance(task.layout, TableFile):
             self.first, self.end = yield from read_span(self._rows, task, task.layout)
             self._advance(task.bytes)
+        else:
+            yield from self._section(task, task.layout)
         yield self._rows.notes
+
+    def _section(self, span: Span, section: Section) -> Iterator[Extraction]:
+        name, rows = span.stands_for or span.path, self._rows
+        rows.notes.ledger.recognised += 1
+        with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
+            view = FileView(file, span.size, span.stamp)
+            for extraction in rows.with_last_rows(name, rows.converted(section.read(name, view))):
+                view.check()
+                yield extraction
+        self.first, self.end = span.start, span.stop
+        self._advance(span.bytes)
 
     def _span(self, span: Span, layout: Json) -> Iterator[Extraction]:
         reader = self._rows.reader(span.stands_for or span.path, layout)

@@ -9,6 +9,7 @@ from postcrunch.dialects.tables.binding import SIGNS, Place
 from postcrunch.dialects.tables.layout import FIELDS, Layout, Source, exporters, general, plain
 
 NO_LAYOUT = Layout("")
+ONLY_IF_NAMED = "title", "shared_id"  # a column of that name may mean anything
 _OF_OTHERS = re.compile(
     "repl|retw|repost|^rt|quot|parent|orig|source|root|thread|conversation|refer|target|pinned"
     "|expand|media|urls|links|user|author|account|profile|join|birth|collect|scrap|crawl|fetch"
@@ -18,6 +19,8 @@ _OF_OTHERS = re.compile(
 
 def usual_sources(table: str, field: str) -> tuple[Source, ...]:
     listed = general(table).sources(field)
+    if field in ONLY_IF_NAMED:
+        return listed
     return listed if Source(field) in listed else (Source(field), *listed)
 
 
