@@ -45,7 +45,8 @@ def user_s_files(tmp_path, monkeypatch):
         Path(name).parent.mkdir(exist_ok=True)
         dump(Path(name), shapes.get(name, "lines"), 400)
     for name in ("RC_2023-01.zst", "RS_2023-01.zst"):
-        dump(Path(name), "reddit", 100)
+        made = dump(Path(name), "reddit", 100)
+        made.write_bytes(made.read_bytes().replace(b'"Example3"', b'"AskHistorians"'))
     for name, text in OTHER_FILES.items():
         Path(name).write_text(text)
     for kind in ("csv", "toml"):

@@ -9,6 +9,7 @@ from postcrunch.dialects.reddit_columns import PLATFORM, Thing, post_columns, un
 from postcrunch.scan import Path, Test
 
 CLOSED_SUBREDDITS = "private", "employees_only", "gold_only"
+UNDATED_EDITS = "false", "true", "0"  # what `edited` holds when it is no time
 
 
 def claims(record: Path, _: Hints) -> Test:
@@ -39,7 +40,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         post,
         **post_columns(thing),
         created_at=post["created_utc"],
-        edited_at=edited.where(~edited.begins("0")).time(quiet=True),  # or false, or once true
+        edited_at=edited.where(~values.any_of(*map(edited.begins, UNDATED_EDITS))).time(),
         seen_at=post.any("_meta.retrieved_2nd_on", "retrieved_on", "retrieved_utc"),
         repost_of_author_handle=unless_gone(original["author"].text()),
         likes=post["score"],
