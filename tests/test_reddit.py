@@ -159,7 +159,7 @@ def test_messages_are_never_read(tmp_path, private):
     ids=["comments", "submissions"],
 )
 def test_a_table_reads_as_its_dump(tmp_path, records):
-    records = [x | {"author_fullname": "t2_a", "likes": None} for x in records]
+    records = [x | {"author_fullname": "t2_a", "author_id": "a", "likes": None} for x in records]
     with (tmp_path / "saved.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, records[0])
         writer.writeheader()

@@ -124,7 +124,7 @@ def post_tables(row: Fields) -> Iterator[Table]:
     yield posts(platform, row.rows, **_given(columns))
     if history:
         yield version_rows(row, history)
-    if row.binding.cells("author_id"):
+    if row.binding.cells("author_id") and columns["author_id"]:
         about = _typed(row, "accounts", "author_") | {"id": columns["author_id"]}
         about["seen_at"] = first_of(columns["seen_at"], row.time("created_at", quiet=True))
         yield accounts(platform, row.rows, **_given(about))

@@ -36,7 +36,9 @@ def reddit_columns(row: Fields, columns: Columns) -> Columns:
         url=apply(markup.decode_entities, word("url")),
         crosspost_of=word("repost_of_id"),
     )
-    found: Columns = {**post_columns(thing), "author_id": None}
+    found: Columns = {**post_columns(thing)}
+    if row.binding.has("author_handle") and "author_id" not in row.binding.chosen:
+        found["author_id"] = None
     found |= dict.fromkeys(x for x in columns if x.startswith("bare_"))
     if not row.binding.has("reply_to_id"):  # only an empty cell means the submission
         found["reply_to_id"] = None
