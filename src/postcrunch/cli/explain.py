@@ -28,7 +28,7 @@ def source(file: str, format: str | None, **options: Any) -> None:
 
     It reads only the start. Of a folder or an archive, it takes the first file that it can read.
 
-    Example: postcrunch explain source export.csv
+    Example: postcrunch explain source coded.csv
     """
     from postcrunch.library.source import explained
     from postcrunch.output.terminal import harmless

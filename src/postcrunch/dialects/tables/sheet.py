@@ -186,10 +186,10 @@ class SheetRows:
 
         return apply(restore, cell) if self._header.is_text else cell
 
-    def spelled(self, name: str) -> Column | None:
+    def spelled(self, name: str) -> Column:
         """A column of `--keep`, as `model/kept.py` has it travel."""
         if not (place := self._header.kept(name)):
-            return None
+            return apply(lambda rows: pa.nulls(len(rows), pa.string()), self.rows)
         binding, cell = self._header.binding, self.value([place])
         cell = self.unguarded(cell) if binding.is_ours else cell
 
@@ -250,7 +250,7 @@ def sheet_tables(header: Header, hints: Hints) -> Iterator[Table]:
     for table in posts.tables(source, header.binding):
         if table.name == "posts":
             own = SheetRows(header, table.rows)
-            columns = {KEPT + x: found for x in hints.keep if (found := own.spelled(x))}
+            columns = {KEPT + x: own.spelled(x) for x in hints.keep}
             table = table._replace(columns={**table.columns, **columns})
             if private := shown(header, direct_messages.PRIVATE_GROUP):
                 table = direct_messages.with_private(table, private)
