@@ -7,7 +7,7 @@ from postcrunch.cli import flags
 
 SHAPES = (
     *("pretty", "lines", "rows", "pages", "captures", "mastodon", "jetstream", "bookmarks"),
-    *("telegram", "telethon", "tiktok", "tiktok-captures", "instagram", "youtube"),
+    *("reddit", "telegram", "telethon", "tiktok", "tiktok-captures", "instagram", "youtube"),
 )
 
 

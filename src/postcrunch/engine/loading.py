@@ -17,7 +17,8 @@ from postcrunch.engine.execution import Execution
 from postcrunch.engine.overwriting import check_outputs
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Needs, Projection, combined
-from postcrunch.engine.rereading import Rereading
+from postcrunch.engine.raw_records import refuse_raw
+from postcrunch.engine.sifting import read_sifted
 from postcrunch.engine.tables import Tables
 from postcrunch.engine.tasks import Span, Task, split_into_tasks
 from postcrunch.errors import InputError
@@ -88,8 +89,9 @@ def load(run: Execution, needs: Needs) -> Tables:
         told = run.plan, needs, bool(db.store)
         widen = functools.cache(functools.partial(_projection, *told, period=period))
         held = {part.table for store in stores for part in store.manifest.parts}
-        reading = Rereading(run, widen, visibility.NEEDS_BESIDE, held)
-    reading.read(tasks)
+        if stores:
+            refuse_raw(needs["posts"], "a store does not keep them")
+    reading = read_sifted(run, tasks, widen, held, may_sift=not stores)
     ledger = run.accepted(reading.outcomes, *(source.ledger for source in sources))
 
     def define(projection: Projection) -> tuple[Copies | None, int]:
@@ -113,7 +115,8 @@ def load(run: Execution, needs: Needs) -> Tables:
                 copies, gone = define(reading.projection(ranking=True))
         ledger.posts, ledger.filtered = ledger.posts - gone, ledger.filtered + gone
         types = db.store.manifest.kept if db.store else own_columns.types_of(db, own, "copies")
-        own_columns.check_found(own if ledger.posts else (), types, bool(db.store))
+        is_whole = ledger.posts and not db.is_sifted
+        own_columns.check_found(own if is_whole else (), types, bool(db.store))
         db.kept = {name: types.get(name, TEXT) for name in own}
         db.ledger = selection.select(db, copies, ledger, needs, period)
     return db

@@ -22,6 +22,14 @@ def combined(*needs: Needs) -> Needs:
 
 
 @dataclass(frozen=True)
+class Sieve:
+    """A post that fails this SQL test, which reads these columns, need not be read further."""
+
+    test: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Projection:
     """All that a worker must know to read as every other does."""
 
@@ -29,6 +37,7 @@ class Projection:
     hints: Hints
     tag_rule: str
     period: tuple[datetime | None, datetime | None] = None, None  # posts outside it may go unread
+    sieve: Sieve | None = None
 
     @classmethod
     def of(cls, needs: Needs, hints: Hints, tag_rule: str) -> "Projection":

@@ -26,12 +26,14 @@ from postcrunch.engine.identify import (
     opens_like_json,
 )
 from postcrunch.engine.projection import Projection
+from postcrunch.engine.raw_records import refuse_raw
 from postcrunch.engine.siblings import Siblings, siblings
 from postcrunch.engine.table_reading import read_document, read_span
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import (
+    STREAM_WINDOW_BYTES,
     Chunk,
     FileView,
     Lost,
@@ -42,7 +44,7 @@ from postcrunch.sources.chunks import (
 )
 from postcrunch.sources.containers import Document, Opener
 from postcrunch.sources.stamps import unchanged
-from postcrunch.sources.streams import Stream, read_ahead
+from postcrunch.sources.streams import BLOCK_BYTES, Stream, read_ahead
 
 
 class Reading:
@@ -189,10 +191,15 @@ class Reading:
     def document(self, document: Document, found: Format | Unknown) -> Iterator[Extraction]:
         name, stream, hints = document.name, document.stream, self._projection.hints
         if isinstance(found, Json):
-            reader, view = self._rows.reader(name, found), StreamView(read_ahead(stream.blocks()))
-            for chunk in windows(name, view, reader.dispatcher.keys, window=self._rows.bundle):
+            # Through a sieve few rows are left, and each window's fixed cost is most of the work.
+            window = self._window if self._projection.sieve else self._rows.bundle
+            blocks = read_ahead(stream.blocks(), max(window, STREAM_WINDOW_BYTES) // BLOCK_BYTES)
+            reader, view = self._rows.reader(name, found), StreamView(blocks)
+            for chunk in windows(name, view, reader.dispatcher.keys, window=window):
                 yield self._rows.extract(reader, chunk)
         elif isinstance(found, FileFormat):
+            if not opens_like_json(stream.head):
+                refuse_raw(self._projection.of_posts, f"{name} is no JSON")
             self._rows.notes.ledger.recognised += 1
             yield from self._rows.with_last_rows(
                 name, self._rows.converted(found.read(document, hints))

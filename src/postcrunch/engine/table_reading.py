@@ -10,6 +10,7 @@ from postcrunch.dialects.tables.sheet import ROW_STEP, Damaged, Header, Part, Sh
 from postcrunch.engine.collector import Collector
 from postcrunch.engine.extraction import Extraction, extract_sheet
 from postcrunch.engine.projection import Projection
+from postcrunch.engine.raw_records import refuse_raw
 from postcrunch.engine.tasks import Span
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Rejection
@@ -58,6 +59,7 @@ def _likely_columns(_: Projection, __: Header) -> dict[int, float]:
 
 def _extractions(rows: Collector, table: TableFile, part: Part) -> Iterator[Extraction]:
     part.likely = _likely_columns(rows.projection, table.header)
+    refuse_raw(rows.projection.of_posts, f"{part.name} is no JSON")
     rows.note_guess(part.name, table.header.binding)
     rows.notes.ledger.recognised += 1
     rows.notes.ledger.columns_found.update(name for _, name in part.hints.column)

@@ -41,6 +41,7 @@ create macro rare_fold(one) as
     coalesce(string_split('{_RARE_FOLDED}', ' ')[nullif(instr('{_RARE}', one), 0)],
         usual_fold(one));
 create macro fold(text) as case
+    when strlen(text) = length(text) then lower(text)
     when regexp_matches(text, '[ßςİ{_RARE}]') is not true then lower(text)
     when not regexp_matches(text, '[{_RARE}]') then usual_fold(text)
     else list_aggregate(
@@ -86,6 +87,8 @@ class Name(NamedTuple):
     @classmethod
     def of(cls, given: str) -> "Name":
         # Many ids hold colons: did:plc:..., tag:host,2017:..., at://... and https://...
-        found = re.fullmatch(r"(?s)(?:(?!did:|tag:)([a-zA-Z][\w-]*):(?!//))?@?(.*)", given.strip())
+        found = re.fullmatch(
+            r"(?s)(?:(?!did:|tag:)([a-zA-Z][\w-]*):(?!//))?(?:@|/?u/)?(.*)", given.strip()
+        )
         assert found
         return cls(found[1] and found[1].lower(), found[2])
