@@ -100,6 +100,20 @@ def test_the_downloader(tmp_path):
     assert "2 weeks ago" in ledger.warnings()[0]
 
 
+def test_a_reply_is_an_edge_to_its_parents_author():
+    otto, wren = "UCotto" + "0" * 18, "UCwren" + "0" * 18
+    assert edges_in(FILES / "youtube-downloader.jsonl") == [("replies", otto, wren, 1)]
+    assert edges_in(FILES / "telegram-chat-2021.json") == [
+        ("replies", "user7000000009", "user7000000001", 1)
+    ]
+
+
+def test_a_quoted_empty_cell_is_filled_by_the_next_column(tmp_path):
+    text = (FILES / "youtube-datatools-videos.csv").read_text().replace(",,en,", ',"",en,')
+    (tmp_path / "a").write_text(text)
+    assert pick(read(tmp_path / "a")[0], "langs") == [["en"]] * 3
+
+
 def test_data_tools():
     assert column("youtube-datatools-comments.csv", "kind", "reply_to_id", "text")[:2] == [
         ("reply", None, "It's low tide, salt & #Kelp"),
@@ -172,6 +186,7 @@ def test_the_collectors_request_never_comes_out(tmp_path):
     shown = [
         cli("store", "rejected", tmp_path / "store", "--format", "json"),
         cli("explain", "scan", source),
+        cli("posts", source, "--raw"),
         cli("posts", source, "--keep", "source_url", code=2),
         cli("posts", source, "--column", "text=source_url", "--format", "json"),
     ]

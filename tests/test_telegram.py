@@ -6,9 +6,10 @@ import json
 import numpy as np
 import pytest
 from extracted import CASES
-from helpers import cli, cli_json, dump, jsonl, truth, tweet
+from helpers import COMMAND, cli, cli_json, dump, jsonl, truth, tweet
 from hypothesis import given
 from hypothesis import strategies as st
+from ranks import launch
 from reading import counts, holds, pick, read, rows_of
 
 import postcrunch
@@ -170,6 +171,26 @@ def test_telethon_before_2020(tmp_path):
     rows = rows_of(tmp_path, [older | {"reply_to_msg_id": 9}, older | forward | {"id": 2}])
     holds(rows[0], id="5/1", author_id="user7", reply_to_id="5/9")
     holds(rows[1], repost_of_id="6/3", repost_of_author_id="channel6")
+
+
+def test_numbers_that_pandas_has_made_floats(tmp_path):
+    [row] = rows_of(tmp_path, [telethon(1.0, reply_to={"reply_to_msg_id": 9.0})])
+    holds(row, id="5/1", reply_to_id="5/9")
+
+
+@pytest.mark.slow
+def test_ranks_share_an_export(tmp_path):
+    source = saved(tmp_path / "a", large_account())
+    asked = "posts", source, "--format", "json", "--chunk-size", "200000"
+    assert launch(3, *COMMAND, *asked, "--out", tmp_path / "b").returncode == 0
+    assert (tmp_path / "b").read_bytes() == cli(*asked).stdout
+
+
+@pytest.mark.slow
+def test_raw_messages():
+    for name, count in ("telegram-account.json", 4), ("telethon.jsonl", 4):
+        written = cli("posts", FILES / name, "--raw").stdout
+        assert (len(written.splitlines()), b"hush" in written) == (count, False)
 
 
 def test_a_page_of_history(tmp_path):

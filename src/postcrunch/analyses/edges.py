@@ -58,17 +58,17 @@ def _mentions(db: Tables) -> str:
     return f"select distinct platform, source_id, target_id, post from {by_post}"
 
 
-def _on_reddit(db: Tables, kind: str) -> str:
-    """Authors have no ids there, and a comment names only its parent, which must count too."""
-    signed = f"posts where {fields.ON_REDDIT} and {people.HAS_AUTHOR}"
+def _without_target_ids(db: Tables, kind: str) -> str:
+    """A repost goes to a handle, and a reply to the author of its parent, which must count too."""
+    signed = f"posts where {fields.NAMES_NO_TARGET} and {people.HAS_AUTHOR}"
     if kind == "reposts":
         return f"""select platform, {SOURCE}, fold(repost_of_author_handle), null from {signed}
             and repost_of_author_id is null and repost_of_author_handle not null"""
     replies = f"""select platform, reply_to_id as id, {SOURCE} as source from {signed}
         and reply_to_author_id is null and reply_to_id not null"""
-    parents = f"select id, {SOURCE} as target from {signed}"
-    return f"""select platform, source, target, null
-        from {db.repartition(replies, "id")} join {db.repartition(parents, "id")} using (id)"""
+    parents = f"select platform, id, {SOURCE} as target from {signed}"
+    return f"""select platform, source, target, null from {db.repartition(replies, "id")}
+        join {db.repartition(parents, "id")} using (platform, id)"""
 
 
 def _rows(db: Tables, kind: str) -> str:
@@ -80,7 +80,7 @@ def _rows(db: Tables, kind: str) -> str:
     [target] = TARGETS[kind].columns
     by_id = f"""select platform, {SOURCE}, {target}::varchar, null from posts
         where {target} not null and {people.HAS_AUTHOR}"""
-    return f"{by_id} union all {_on_reddit(db, kind)}"
+    return f"{by_id} union all {_without_target_ids(db, kind)}"
 
 
 @dataclass(frozen=True, kw_only=True)

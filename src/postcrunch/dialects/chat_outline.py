@@ -154,7 +154,7 @@ class Outline:
             if len(key) < 2 or not key.startswith(b'"') or key in members:
                 self._at -= len(key)  # one chat may have run into another
                 raise _DamageError
-            if key in _HOLDER_KEYS:
+            if key == b'"messages"' or (key in _HOLDER_KEYS and not depth):
                 self._record = None
             if (token := self._token()) == b"[" and key == b'"messages"':
                 members[key] = b""

@@ -11,7 +11,7 @@ PLATFORM = "telegram"
 
 
 def message_id(chat: Column, number: Path) -> Column:
-    return values.joined(chat, "/", number.text())
+    return values.joined(chat, "/", number.integer())
 
 
 def permalink(id: Column) -> Column:
@@ -26,7 +26,7 @@ def tag(typed: Column) -> Column:
 
 def mention(handle: Column, user_id: Path) -> Column:
     """One who has no handle is mentioned by id, under any words."""
-    return struct(id=values.joined("user", user_id.text()), handle=values.handle(handle))
+    return struct(id=values.joined("user", user_id.integer()), handle=values.handle(handle))
 
 
 def reactions(listed: Path) -> Column:

@@ -77,14 +77,14 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     def of_chat(column: Column) -> Column:
         return values.spread(values.spread(column, listed), message)
 
-    chat_id, is_public = of_chat(chat["id"].text()), _is(chat, *PUBLIC_CHATS)
+    chat_id, is_public = of_chat(chat["id"].integer()), _is(chat, *PUBLIC_CHATS)
     id, author = telegram.message_id(chat_id, message["id"]), message["from_id"].text()
-    elsewhere = values.matched(message["reply_to_peer_id"].text(), r"(?P<x>\d+)$")
+    elsewhere = values.whole_number(message["reply_to_peer_id"].text(), "^[a-z]*")
     parent = telegram.message_id(values.either(elsewhere, chat_id), message["reply_to_message_id"])
     is_reply = message.has("reply_to_message_id")
     is_forward = message.has("forwarded_from") | has_null(message, "forwarded_from")
     created_at = message.any("date_unixtime", "date").time()
-    linked = of_chat(values.only(chat["id"].text(), ~_is(chat, "private_group")))
+    linked = of_chat(values.only(chat["id"].integer(), ~_is(chat, "private_group")))
     yield posts(
         telegram.PLATFORM,
         message,

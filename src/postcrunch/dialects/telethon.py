@@ -18,7 +18,7 @@ def _account(peer: Path) -> Column:
     """As Telegram Desktop spells it. Before 2020, a sender was a user's bare number."""
     user = peer["user_id"] | peer.where(~peer.begins("{"))
     kinds = {"user": user, "channel": peer["channel_id"], "chat": peer["chat_id"]}
-    return values.either(*(values.joined(kind, id.text()) for kind, id in kinds.items()))
+    return values.either(*(values.joined(kind, id.integer()) for kind, id in kinds.items()))
 
 
 def _chat(peer: Path) -> Path:
@@ -60,11 +60,11 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     yield Unread(record.keep(is_direct))
     message = record.keep(is_message & ~is_direct & ~is_untied)
     peer, forward, reply = message.any("peer_id", "to_id"), message["fwd_from"], message["reply_to"]
-    chat, typed = _chat(peer).text(), message["message"].text()
+    chat, typed = _chat(peer).integer(), message["message"].text()
     id = telegram.message_id(chat, message["id"])
     parent = reply["reply_to_msg_id"] | message["reply_to_msg_id"]
     elsewhere = reply["reply_to_peer_id"]
-    parent_chat = (_chat(elsewhere) | _chat(peer).where(~elsewhere.exists())).text()
+    parent_chat = (_chat(elsewhere) | _chat(peer).where(~elsewhere.exists())).integer()
     root = reply["reply_to_top_id"] | parent.where(~elsewhere.exists()) | message["id"]
     origin = forward["from_id"] | forward.where(forward.has("channel_id"))
     question = message["media.poll.question"]
@@ -80,7 +80,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         **_entities(message, typed),
         media=_media(message["media"]),
         reply_to_id=telegram.message_id(parent_chat, parent),
-        repost_of_id=telegram.message_id(origin["channel_id"].text(), forward["channel_post"]),
+        repost_of_id=telegram.message_id(origin["channel_id"].integer(), forward["channel_post"]),
         repost_of_author_id=_account(origin),
         repost_of_author_handle=forward["from_name"],
         lon=message["media.geo.long"],

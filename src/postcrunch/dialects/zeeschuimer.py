@@ -3,8 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from postcrunch.dialects.base import Dialect, Reading
 from postcrunch.scan import Path
+from postcrunch.text.markup import rewrite_where
 
 COLLECTED = "timestamp_collected"
 SIGN, REQUEST = "source_platform", "source_url"  # the request can hold the collector's tokens
@@ -28,3 +32,9 @@ def without_request(raw: bytes) -> bytes:
     """For a record's bytes, whole or damaged, that are to be shown or stored."""
     is_capture = SIGN.encode() in raw or b"user_agent" in raw
     return _REQUEST.sub(rb"\1", raw) if is_capture else raw
+
+
+def without_requests(raws: pa.Array) -> pa.Array:
+    """The same for many whole records."""
+    pattern, is_capture = _REQUEST.pattern.decode(), pc.match_substring_regex(raws, SIGN)
+    return rewrite_where(raws, is_capture, lambda x: pc.replace_substring_regex(x, pattern, r"\1"))

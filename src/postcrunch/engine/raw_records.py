@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.dialects import Page
+from postcrunch.dialects import Page, zeeschuimer
 from postcrunch.errors import InputError
 from postcrunch.model import RAW
 from postcrunch.native import Int32s
@@ -42,7 +42,7 @@ def _on_one_line(tape: Tape, posts: Int32s, records: Int32s, *items: Int32s) -> 
     """No string holds a line break, so the blanks around one are the layout's."""
     holders, there = np.zeros_like(posts), posts != 0
     holders[there] = _holders(tape, posts[there], records, items)
-    raws = raw_bytes(tape, holders)
+    raws = zeeschuimer.without_requests(raw_bytes(tape, holders))
     is_pretty = pc.match_substring_regex(raws, "[\r\n]")
     return rewrite_where(
         raws, is_pretty, lambda x: pc.replace_substring_regex(x, r"[ \t]*\r?\n\s*", "")

@@ -26,14 +26,16 @@ SENTIMENT = _column("a sentiment", "sentiment")
 LIKES = _column("a count of likes", "likes")
 REPOSTS = _column("a count of reposts", "reposts")
 ON_REDDIT = "platform = 'reddit'"
+# There a reply may name only its parent, and a repost only a handle.
+NAMES_NO_TARGET = "platform in ('reddit', 'telegram', 'tiktok', 'youtube')"
 REPLIED_TO = Field(
     "the id of an author that it replies to",
-    f"reply_to_author_id not null or ({ON_REDDIT} and reply_to_id not null)",
+    f"reply_to_author_id not null or ({NAMES_NO_TARGET} and reply_to_id not null)",
     ("reply_to_author_id",),
 )
 REPOSTED = Field(
     "the id of an author that it reposts",
-    f"repost_of_author_id not null or ({ON_REDDIT} and repost_of_author_handle not null)",
+    f"repost_of_author_id not null or ({NAMES_NO_TARGET} and repost_of_author_handle not null)",
     ("repost_of_author_id",),
 )
 PLACE = Field("a place", "place_name <> '' or place_country <> ''", ("place_name",))

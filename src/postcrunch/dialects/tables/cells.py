@@ -318,7 +318,7 @@ def items(cells: pa.Array, *, of_links: bool = False) -> pa.Array:
     count = literal_kernel.split_items(offsets, data, of_links, lists, ends, out)
     build = valid_text if may_hold(texts, b"\\") else to_strings
     found = build(ends[: count + 1].copy(), out[: ends[count]].copy())
-    return to_lists(lists, found, given)
+    return to_lists(lists, found, given & (np.diff(offsets) > 0))  # quoted or not, it is empty
 
 
 def _hides_bytes(texts: pa.Array) -> bool:

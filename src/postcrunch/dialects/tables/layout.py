@@ -27,7 +27,7 @@ FIELDS = {
         *("is_repost", "is_reply", "is_quote", "references", "shared_id", "title"),
         *("original_text", "original_tags", "original_mentions", "original_links"),
         *("clock", "zone", "point", "permalink", "media_keys", "local_id"),
-        *("edit_history_tweet_ids", "visibility", "recipient_id", "heading"),
+        *("edit_history_tweet_ids", "visibility", "recipient_id"),
     ),
     "accounts": ACCOUNT_FIELDS,
     "edges": tuple(model.SCHEMAS["edges"].names),

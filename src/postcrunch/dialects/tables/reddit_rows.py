@@ -19,7 +19,7 @@ def reddit_columns(row: Fields, columns: Columns) -> Columns:
     def word(field: str) -> Column:
         return text(row.word(field))
 
-    title, parent = apply(markup.decode_entities, word("heading")), word("reply_to_id")
+    title, parent = apply(markup.decode_entities, word("title")), word("reply_to_id")
     own, thread = (values.replaced(word(x), "^t[13]_", "") for x in ("id", "conversation_id"))
     is_in_a_thread = is_there(parent) | row.holds(apply(pc.not_equal, own, thread))
     is_comment = ~is_there(title) | is_in_a_thread
@@ -29,7 +29,7 @@ def reddit_columns(row: Fields, columns: Columns) -> Columns:
         author=text(columns["author_handle"]),
         subreddit=values.replaced(word("community"), "^/?r/", ""),
         title=title,
-        body=text(columns["text"]),
+        body=apply(markup.decode_entities, word("text")),
         link_id=thread,
         parent_id=parent,
         permalink=word("permalink"),
