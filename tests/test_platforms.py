@@ -143,6 +143,8 @@ def test_tiktok_captures(tmp_path):
         ("wren_demo", "6800000000000000009", False),
         ("otto.demo2", "6800000000000000010", True),
     ]
+    del first["data"]["textExtra"]
+    assert pick(rows_of(tmp_path, [first]), "tags") == [["kelp", "tides"]]
     parents = column("tiktok-zeeschuimer-comments.ndjson", "reply_to_id")
     assert [x[-3:] for x in parents] == ["011", "201", "011"]
 

@@ -43,6 +43,10 @@ def video_tables(video: Path, seen_at: Path) -> Iterator[Reading]:
     is_private = is_protected | _is_set(video, "privateItem", "secret", "forFriend")
     counts, totals = video.any("stats", "statsV2"), video["authorStats"]
     language = video["textLanguage"].where(~video["textLanguage"].equals("un"))
+    entities, challenges = _entities(video["textExtra"], video["desc"]), video["challenges"].items()
+    entities["tags"] = values.either(
+        entities["tags"], challenges.collect(challenges["title"].text())
+    )
     yield posts(
         tiktok.PLATFORM,
         video,
@@ -51,7 +55,7 @@ def video_tables(video: Path, seen_at: Path) -> Iterator[Reading]:
         author_id=author_id,
         text=video["desc"],
         langs=values.single(language.text()),
-        **_entities(video["textExtra"], video["desc"]),
+        **entities,
         media=values.single(media.medium(_medium_type(video), _filled(video["video.cover"]))),
         place_name=_filled(video["poi.name"]),
         place_type=values.only(values.constant(video, "poi"), video.has("poi.name")),

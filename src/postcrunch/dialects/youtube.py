@@ -21,13 +21,13 @@ def tables(
     )
 
 
-def of_comment(comment: Path, id: Path, video: Column) -> dict[str, Value]:
-    """A reply's id is its top-level comment's, a dot, and more."""
-    parent = values.matched(id.text(), r"^(?P<x>[^.]+)\.")
+def of_comment(comment: Path, id: Path, parent: Path, video: Column) -> dict[str, Value]:
+    """Where no `parent` is given, a reply's id is its top-level comment's, a dot, and more."""
+    top = values.matched(id.text(), r"^(?P<x>[^.]+)\.")
     return {
         "id": id.text(),
         "kind": values.constant(comment, "reply"),
-        "reply_to_id": values.either(parent, video),
+        "reply_to_id": values.either(parent.text(), top, video),
         "conversation_id": video,
         "url": values.joined(WATCH, video, "&lc=", id.text()),
     }

@@ -17,7 +17,7 @@ def _comments(comment: Path, video: Column, addressee: Column, **more: Path) -> 
     about = comment["snippet"]
     shown = about["textDisplay"].where(~about.has("textOriginal"))
     published, updated = about["publishedAt"].time(), about["updatedAt"].time()
-    columns = youtube.of_comment(comment, comment["id"], video) | more
+    columns = youtube.of_comment(comment, comment["id"], about["parentId"], video) | more
     return youtube.tables(
         comment,
         values.either(about["textOriginal"].text(), values.from_html(shown)),

@@ -17,13 +17,13 @@ def _as_shown(count: Path) -> Column:
 
 
 def tables(comment: Path, _: Hints) -> Iterator[Reading]:
-    time = comment["time_parsed"]
+    time, video = comment["time_parsed"], comment.any("video_id", "videoId")  # people add one
     yield from youtube.tables(
         comment,
         comment["text"].text(),
         comment["channel"],
         comment["author"],
-        **youtube.of_comment(comment, comment["cid"], comment.any("video_id", "videoId").text()),
+        **youtube.of_comment(comment, comment["cid"], values.missing(comment), video.text()),
         created_at=values.counted(time.time(), time.exists(), youtube.WORKED_OUT),
         seen_at=values.missing(comment),
         likes=_as_shown(comment["votes"]),

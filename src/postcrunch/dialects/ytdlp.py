@@ -18,13 +18,13 @@ def claims(record: Path, _: Hints) -> Test:
 
 
 def _comments(comment: Path, video: Column, **more: Value) -> tuple[Table, ...]:
-    time = comment["timestamp"]
+    time, parent = comment["timestamp"], comment["parent"]
     return youtube.tables(
         comment,
         comment["text"].text(),
         comment["author_id"],
         comment["author"],
-        **youtube.of_comment(comment, comment["id"], video),
+        **youtube.of_comment(comment, comment["id"], parent.where(~parent.equals("root")), video),
         created_at=values.counted(time.time(), time.exists(), youtube.WORKED_OUT),
         likes=comment["like_count"],
         **more,
