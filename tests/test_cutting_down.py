@@ -10,6 +10,7 @@ from reddit_records import NOON, comment, listing, submission, thing
 
 import postcrunch
 from postcrunch.errors import InputError
+from postcrunch.synthetic.shapes import CAPTURED_URL
 
 FILTERS = [
     {"community": "r/KELP"},
@@ -124,7 +125,8 @@ def test_raw_gives_a_pages_items(tmp_path):
 def test_raw_lines_read_back_as_the_posts_that_matched(tmp_path, shape):
     source = dump(tmp_path / "dump", shape, 200)
     lines = raw(source, match="coffee", chunk_size=20_000).splitlines()
-    assert lines and set(lines) <= set(source.read_bytes().splitlines())
+    written = source.read_bytes().replace(CAPTURED_URL.encode(), b"")  # it may hold tokens
+    assert lines and set(lines) <= set(written.splitlines())
     expected = postcrunch.open(source).posts(match="coffee").select(["id", "text"])
     assert postcrunch.open(tmp_path / "out.json").posts().select(["id", "text"]) == expected
 

@@ -41,6 +41,8 @@ def examples(page):
 def user_s_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shapes = {"tweets.json": "pretty", "big.json": "pretty", "bookmarks.json": "bookmarks"}
+    shapes |= {"result.json": "telegram", "telethon.jsonl": "telethon"}
+    shapes |= {"tiktok.ndjson": "tiktok-captures", "instagram.ndjson": "instagram"}
     for name in (*shapes, "tweets.jsonl", "today.json", "dumps/a.jsonl", "scrapes/a.jsonl"):
         Path(name).parent.mkdir(exist_ok=True)
         dump(Path(name), shapes.get(name, "lines"), 400)
