@@ -15,7 +15,7 @@ from postcrunch.model.roles import roles_of
 class Communities(Ranking):
     """Names that differ only in case are one community. Posts in none are left out.
 
-    Example: postcrunch communities tweets.jsonl --top 20
+    Example: postcrunch communities comments.csv --top 20
 
     >>> tweets.communities().column_names
     ['platform', 'community', 'posts', 'authors']
