@@ -23,6 +23,7 @@ OTHER_FILES = {
     "survey.csv": "Answer,Sent on\nlow tide #kelp,2021-10-19\n",
     "coded.csv": "tweet_id,text,stance,user.verified\n1,low tide,for,true\n",
     "dumps/coded.csv": "tweet_id,text,stance\n1,low tide,for\n",
+    "comments.csv": "id,subreddit,author,body\n1,tides,wren,low tide\n",
     "dump.json": '{"id": 1, "user": "wren", "text": "@otto hi", "message": {"body": "#kelp"}}',
     "followers.json": '{"ids": [1, 2], "next_cursor": 0}',
 }
@@ -41,6 +42,8 @@ def examples(page):
 def user_s_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shapes = {"tweets.json": "pretty", "big.json": "pretty", "bookmarks.json": "bookmarks"}
+    shapes |= {"result.json": "telegram", "telethon.jsonl": "telethon"}
+    shapes |= {"tiktok.ndjson": "tiktok-captures", "instagram.ndjson": "instagram"}
     for name in (*shapes, "tweets.jsonl", "today.json", "dumps/a.jsonl", "scrapes/a.jsonl"):
         Path(name).parent.mkdir(exist_ok=True)
         dump(Path(name), shapes.get(name, "lines"), 400)
