@@ -28,6 +28,7 @@ from postcrunch.native import Bytes, Int32s, Int64s
 from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, Test, places
 from postcrunch.scan.inner import Inner
 
+USUAL_RANK = 21  # up to the pages of Twitter's v2 API
 MAX_NESTING = 4  # of records that stand for others
 
 
@@ -116,37 +117,45 @@ class Dispatcher:
     """All dialects, by rank. Threads may share it."""
 
     def __init__(self, projection: Projection, envelope: str | None) -> None:
-        self._all: list[Route] = []
-        for dialect in registered()[0]:
-            self._all.append(
-                Route(dialect, self._all[-1].rest if self._all else RECORD, projection)
-            )
+        self._dialects, self._projection, self._routes = registered()[0], projection, list[Route]()
         self.named_columns = {x: has_column(RECORD, x) for _, x in projection.hints.column}
         self._envelopes = (*ENVELOPES, *filter(None, [envelope]))
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         # Dialects go by their index. One past the last stands for records that none claims.
         self._covered: dict[Keys, frozenset[int]] = {}
-        self.telling_keys = self._keys = self._keys_for(frozenset())
+        self._asked: dict[Keys, list[Route]] = {}
+        usual = sum(x.rank <= USUAL_RANK for x in self._dialects)
+        self.usual_keys = self._keys = self._keys_for(frozenset(), usual)
 
     def keys(self) -> Keys:
-        """For the dialects met so far. Those of `telling_keys` only tell records apart."""
+        """For the dialects met so far. The `usual_keys` only tell the commonest records apart."""
         return self._keys
 
-    def _asked(self, met: frozenset[int]) -> list[Route]:
-        return self._all[: max(met, default=len(self._all)) + 1]
+    @functools.cached_property
+    def _telling_keys(self) -> Keys:
+        return self._keys_for(frozenset(), len(self._dialects))
 
-    def _keys_for(self, met: frozenset[int]) -> Keys:
-        terms: list[Term] = [route.records for route in self._asked(met)]
-        terms += (x for i, route in enumerate(self._all) if i in met for x in route.parts.terms())
-        terms += (x.documents for i, x in enumerate(self._all) if i in met and x.documents)
+    def _first(self, count: int) -> list[Route]:
+        """Most runs never ask the later dialects, so those are not even built."""
+        with self._lock:
+            for dialect in self._dialects[len(self._routes) : count]:
+                offered = self._routes[-1].rest if self._routes else RECORD
+                self._routes.append(Route(dialect, offered, self._projection))
+            return self._routes[:count]
+
+    def _keys_for(self, met: frozenset[int], count: int) -> Keys:
+        asked = self._first(count)
+        terms: list[Term] = [route.records for route in asked]
+        terms += (x for i, route in enumerate(asked) if i in met for x in route.parts.terms())
+        terms += (x.documents for i, x in enumerate(asked) if i in met and x.documents)
         terms += self.named_columns.values()
         keys = Keys(places(terms), WRAPPERS, self._envelopes)
-        self._covered[keys] = met
+        self._covered[keys], self._asked[keys] = met, asked
         return keys
 
     def _met_on(self, tape: Tape) -> Iterator[int]:
         """Records that the tape's keys cannot tell count for the first dialect not asked."""
-        asked = self._asked(self._covered[tape.keys])
+        asked = self._asked[tape.keys]
         for index, route in enumerate(asked):
             if len(tape[route.records]):
                 yield index
@@ -154,23 +163,29 @@ class Dispatcher:
                 return
         yield len(asked)
 
+    def told(self, tape: Tape) -> Tape:
+        """The same records, on a tape whose keys tell the dialect of each."""
+        count = len(self._asked[tape.keys])
+        is_told = count == len(self._dialects) or count not in self._met_on(tape)
+        return tape if is_told else tape.again(self._telling_keys)
+
     def meet(self, tape: Tape) -> None:
-        """Look for the keys of this tape's dialects from now on. It has the `telling_keys`."""
+        """Look for the keys of this tape's dialects from now on. It is `told`."""
         with self._lock:
             before = self._covered[self._keys]
             if (met := before.union(self._met_on(tape))) != before:
-                self._keys = self._keys_for(met)
+                self._keys = self._keys_for(met, max(met) + 1)
 
     def fitted(self, tape: Tape) -> Tape:
         """The same records, on a tape with all that their dialects read."""
         if self._covered[tape.keys].issuperset(self._met_on(tape)):
             return tape
-        self.meet(tape if tape.keys is self.telling_keys else tape.again(self.telling_keys))
+        self.meet(self.told(tape))
         return tape.again(self._keys)
 
     def on(self, tape: Tape) -> list[Route]:
-        """Those that have records on a tape, which is fitted or has the `telling_keys`."""
-        return [self._all[index] for index in self._met_on(tape) if index < len(self._all)]
+        """Those that have records on a tape, which is fitted or `told`."""
+        return [self._routes[x] for x in self._met_on(tape) if x < len(self._dialects)]
 
     def inner(self, tape: Tape, route: Route) -> Inner:
         """The documents that stand for a route's records, scanned and fitted. `tape` is fitted."""
@@ -197,9 +212,9 @@ class Dispatcher:
         """The records that a table's layout may fit: those of no platform, and those in doubt."""
         free, doubted = [tape.nothing(0)], [tape.nothing(0)]
         for index in self._met_on(tape):
-            if index == len(self._all):
-                free.append(tape[self._all[-1].rest])
-            elif (route := self._all[index]).dialect in (flat.FIRST_DIALECT, flat.LAST_DIALECT):
+            if index == len(self._dialects):
+                free.append(tape[self._routes[-1].rest])
+            elif (route := self._routes[index]).dialect in (flat.FIRST_DIALECT, flat.LAST_DIALECT):
                 free.append(tape[route.records])
             elif route.doubted:
                 doubted.append(tape[route.doubted])

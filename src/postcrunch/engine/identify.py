@@ -83,8 +83,9 @@ class _Probe:
         data, binding = np.frombuffer(head, np.uint8), None
         while True:
             self._dispatcher = dispatcher = extractor(projection, envelope, binding).dispatcher
-            self.tape = Tape(data, dispatcher.telling_keys)
-            self.layout = Json(self.tape.walk(final=whole).indent, envelope, binding)
+            tape = Tape(data, dispatcher.usual_keys)
+            self.layout = Json(tape.walk(final=whole).indent, envelope, binding)
+            self.tape = dispatcher.told(tape)
             if binding or not (binding := _binding(self.tape, dispatcher, projection.hints)):
                 break
         self.records = self.tape[RECORD]
