@@ -104,9 +104,9 @@ def test_a_person_is_one_author_with_or_without_an_id(tmp_path):
     assert len(dataset.posts(author="u/Wren")) == 2
 
 
-def test_the_copy_seen_last_counts_and_a_score_dates_none(tmp_path):
+def test_the_copy_seen_last_counts_and_then_the_highest_score(tmp_path):
     copies = [comment("c1", retrieved_on=NOON + x, score=y) for x, y in ((1, 50), (2, 7), (2, 9))]
-    assert [x["likes"] for x in read(tmp_path, *copies)] == [7]
+    assert [x["likes"] for x in read(tmp_path, *copies)] == [9]
 
 
 def test_a_listing_counts_as_its_things_at_any_depth(tmp_path):

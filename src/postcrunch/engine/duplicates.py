@@ -8,7 +8,6 @@ import numpy as np
 from postcrunch import model
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
-from postcrunch.model.fields import ON_REDDIT
 from postcrunch.model.kept import KEPT
 from postcrunch.native import Bytes, Int64s, kernel
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
@@ -119,8 +118,6 @@ def ranked_copies(
         return Copies(db, f"({none})", 0, "")
     is_complete, inherited = EVIDENCE.issubset(columns), inheritable(columns)
     engagement = " + ".join(f"coalesce({_own(x)}, 0)::double" for x in sorted(COUNTS - {"views"}))
-    # A score on Reddit falls as well as rises, so it dates no copy.
-    engagement += f" - if({ON_REDDIT}, coalesce({_own('likes')}, 0), 0)"
     order = {
         "is_current": current or "true" * is_complete,
         "version": "try_cast(id as hugeint)" * (is_complete or "versions" in db.holds),
