@@ -92,7 +92,8 @@ def test_no_answer_about_no_posts_comes_alone(tmp_path, name, options):
 
 @pytest.mark.slow
 def test_a_full_answer_gives_no_cause(tmp_path, caplog):
-    dataset = postcrunch.open(dump(tmp_path / "a.json", count=1000))
+    grouped = jsonl(tmp_path / "b.json", [{"id": 1, "text": "hi", "community": "tides"}])
+    dataset = postcrunch.open(dump(tmp_path / "a.json", count=1000), grouped)
     for name, options in EVERY_ANALYSIS:
         assert len(dataset.ask(name, **options))
     assert not caplog.messages
