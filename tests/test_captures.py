@@ -112,4 +112,5 @@ def test_a_capture_with_no_id_is_rejected_alone(tmp_path):
 def test_one_scan_has_room_for_the_keys_of_all_dialects():
     needs = {name: frozenset(x.names[1:]) for name, x in model.SCHEMAS.items()}
     dispatcher = Dispatcher(Projection.of(needs, Hints(), "entities"), None)
-    assert isinstance(dispatcher._keys_for(frozenset(range(len(registered()[0])))), Keys)
+    count = len(registered()[0])
+    assert isinstance(dispatcher._keys_for(frozenset(range(count)), count), Keys)

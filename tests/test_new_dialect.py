@@ -6,6 +6,8 @@ from pathlib import Path
 
 from helpers import cli
 
+from postcrunch.dialects.base import registered, usual_dialects
+
 PAGE = (Path(__file__).parents[1] / "docs" / "new-dialect.md").read_text()
 BLOCKS = dict(re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL))
 
@@ -31,3 +33,8 @@ def test_the_documented_dialect(tmp_path):
 def test_a_broken_dialect_is_named(tmp_path):
     done = cli("tags", tmp_path / "chirps.jsonl", env=installed(tmp_path, "1 / 0"), code=2)
     assert "the dialect chirps:DIALECT cannot be loaded" in done.errors
+
+
+def test_the_usual_dialects_come_first_of_all():
+    usual = usual_dialects()
+    assert registered()[0][: len(usual)] == usual

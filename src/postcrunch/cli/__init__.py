@@ -72,6 +72,7 @@ def _interrupt(number: int, _: object) -> NoReturn:
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads is all we would use
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    sys.setswitchinterval(0.0005)  # a worker that leaves a kernel must not wait long for the lock
     fill_closed_streams()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # so temporary files are removed
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup

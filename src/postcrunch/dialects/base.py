@@ -182,14 +182,33 @@ class TableFormat:
     rank: int = 0
 
 
+USUAL_RANK = 24  # up to the bulk formats of Twitter and Reddit. All later dialects rank above it.
+
+
 @functools.cache
-def registered() -> tuple[list[Dialect], list[FileFormat | TableFormat]]:
+def _loaded(group: str) -> list[tuple[str, Any]]:
     found = []
-    for point in sorted(entry_points(group="postcrunch.dialects"), key=lambda point: point.name):
+    for point in entry_points(group=group):
         try:
-            found.append(point.load())
+            found.append((point.name, point.load()))
         except Exception as error:
             raise InputError(f"the dialect {point.value} cannot be loaded: {error}") from error
-    found.sort(key=lambda item: item.rank)
+    return found
+
+
+def _by_rank(*groups: str) -> list[Any]:
+    named = (x for group in groups for x in _loaded(group))
+    return [item for _, item in sorted(named, key=lambda x: (x[1].rank, x[0]))]
+
+
+def usual_dialects() -> list[Dialect]:
+    """The first of `registered`. Most runs need no others, and importing them takes time."""
+    found = _by_rank("postcrunch.dialects")
+    return [x for x in found if isinstance(x, Dialect) and x.rank <= USUAL_RANK]
+
+
+@functools.cache
+def registered() -> tuple[list[Dialect], list[FileFormat | TableFormat]]:
+    found = _by_rank("postcrunch.dialects", "postcrunch.later_dialects")
     dialects = [item for item in found if isinstance(item, Dialect)]
     return dialects, [item for item in found if isinstance(item, FileFormat | TableFormat)]

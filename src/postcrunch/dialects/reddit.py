@@ -53,4 +53,4 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
     )
 
 
-DIALECT = Dialect(claims, tables, rank=17, sure_keys=("subreddit_id",), can_sift=True)
+DIALECT = Dialect(claims, tables, rank=24, sure_keys=("subreddit_id",), can_sift=True)

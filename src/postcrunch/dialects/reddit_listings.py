@@ -45,4 +45,4 @@ def claims(record: Path, _: Hints) -> Test:
     return is_wrapped | is_expansion | (record.has("created_utc") & nests)
 
 
-DIALECT = Dialect(claims, rewrite=rewrite, rank=16)
+DIALECT = Dialect(claims, rewrite=rewrite, rank=23)

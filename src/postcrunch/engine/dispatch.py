@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from postcrunch.dialects import Broken, Dialect, Page, Table, Unread
-from postcrunch.dialects.base import ENVELOPES, WRAPPERS, Reading, registered
+from postcrunch.dialects.base import ENVELOPES, WRAPPERS, Reading, registered, usual_dialects
 from postcrunch.dialects.kept_columns import keeping, kept_column
 from postcrunch.dialects.normalise import column_of
 from postcrunch.dialects.tables import flat
@@ -28,7 +28,6 @@ from postcrunch.native import Bytes, Int32s, Int64s
 from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, Test, places
 from postcrunch.scan.inner import Inner
 
-USUAL_RANK = 21  # up to the pages of Twitter's v2 API
 MAX_NESTING = 4  # of records that stand for others
 
 
@@ -117,15 +116,14 @@ class Dispatcher:
     """All dialects, by rank. Threads may share it."""
 
     def __init__(self, projection: Projection, envelope: str | None) -> None:
-        self._dialects, self._projection, self._routes = registered()[0], projection, list[Route]()
+        self._usual, self._projection, self._routes = usual_dialects(), projection, list[Route]()
         self.named_columns = {x: has_column(RECORD, x) for _, x in projection.hints.column}
         self._envelopes = (*ENVELOPES, *filter(None, [envelope]))
         self._lock = threading.RLock()
         # Dialects go by their index. One past the last stands for records that none claims.
         self._covered: dict[Keys, frozenset[int]] = {}
         self._asked: dict[Keys, list[Route]] = {}
-        usual = sum(x.rank <= USUAL_RANK for x in self._dialects)
-        self.usual_keys = self._keys = self._keys_for(frozenset(), usual)
+        self.usual_keys = self._keys = self._keys_for(frozenset(), len(self._usual))
 
     def keys(self) -> Keys:
         """For the dialects met so far. The `usual_keys` only tell the commonest records apart."""
@@ -133,12 +131,13 @@ class Dispatcher:
 
     @functools.cached_property
     def _telling_keys(self) -> Keys:
-        return self._keys_for(frozenset(), len(self._dialects))
+        return self._keys_for(frozenset(), len(registered()[0]))
 
     def _first(self, count: int) -> list[Route]:
         """Most runs never ask the later dialects, so those are not even built."""
         with self._lock:
-            for dialect in self._dialects[len(self._routes) : count]:
+            dialects = self._usual if count <= len(self._usual) else registered()[0]
+            for dialect in dialects[len(self._routes) : count]:
                 offered = self._routes[-1].rest if self._routes else RECORD
                 self._routes.append(Route(dialect, offered, self._projection))
             return self._routes[:count]
@@ -166,7 +165,7 @@ class Dispatcher:
     def told(self, tape: Tape) -> Tape:
         """The same records, on a tape whose keys tell the dialect of each."""
         count = len(self._asked[tape.keys])
-        is_told = count == len(self._dialects) or count not in self._met_on(tape)
+        is_told = count not in self._met_on(tape) or count == len(registered()[0])
         return tape if is_told else tape.again(self._telling_keys)
 
     def meet(self, tape: Tape) -> None:
@@ -185,7 +184,7 @@ class Dispatcher:
 
     def on(self, tape: Tape) -> list[Route]:
         """Those that have records on a tape, which is fitted or `told`."""
-        return [self._routes[x] for x in self._met_on(tape) if x < len(self._dialects)]
+        return [self._routes[x] for x in self._met_on(tape) if x < len(self._asked[tape.keys])]
 
     def inner(self, tape: Tape, route: Route) -> Inner:
         """The documents that stand for a route's records, scanned and fitted. `tape` is fitted."""
@@ -212,8 +211,8 @@ class Dispatcher:
         """The records that a table's layout may fit: those of no platform, and those in doubt."""
         free, doubted = [tape.nothing(0)], [tape.nothing(0)]
         for index in self._met_on(tape):
-            if index == len(self._dialects):
-                free.append(tape[self._routes[-1].rest])
+            if index == len(self._asked[tape.keys]):
+                free.append(tape[self._routes[index - 1].rest])
             elif (route := self._routes[index]).dialect in (flat.FIRST_DIALECT, flat.LAST_DIALECT):
                 free.append(tape[route.records])
             elif route.doubted:

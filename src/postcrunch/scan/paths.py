@@ -32,7 +32,10 @@ class Test(Term):
     __test__ = False  # not for pytest
 
     def __and__(self, other: "Test") -> "Test":
-        return Test(lambda _, one, two: one & two, self, other)
+        """The other is tried only if some row passes this one."""
+        both = Test(lambda tape, one: one & tape[other] if one.any() else one, self)
+        both.may_use = (other,)
+        return both
 
     def __or__(self, other: "Test") -> "Test":
         return Test(lambda _, one, two: one | two, self, other)
