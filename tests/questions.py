@@ -48,10 +48,10 @@ def collection(folder):
     dump(folder / "c-jetstream.json", "jetstream", 60, seed=1)
     dump(folder / "d-mastodon.json", "mastodon", 40, seed=2)
     (folder / "e-table.csv").write_text(
-        "id,username,text,created_at\n"
-        "x1,Ann,#Travel now,2021-02-02T10:00:00Z\n"
-        "x2,ann,more coffee,2021-02-03T10:00:00Z\n"
-        "7,Bob,no time at all,\n"
+        "id,username,text,created_at,community\n"
+        "x1,Ann,#Travel now,2021-02-02T10:00:00Z,Trips\n"
+        "x2,ann,more coffee,2021-02-03T10:00:00Z,trips\n"
+        "7,Bob,no time at all,,\n"
     )
     renamed = [
         tweet(1, user={"id_str": "9", "screen_name": "old_name"}),

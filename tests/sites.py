@@ -15,6 +15,7 @@ HOSTILE = {
     "created_at": "Sun Feb 14 10:00:00 +0000 2021",
     "lang": "<i>xx</i>",
     "source": MARKUP,
+    "community_id_str": "77",
     "user": {"id_str": "666", "screen_name": MARKUP, "name": MARKUP},
     "place": {"full_name": f"{MARKUP}, Victoria", "country_code": "AU", "place_type": "city"},
     "coordinates": {"type": "Point", "coordinates": [144.75, -37.55]},

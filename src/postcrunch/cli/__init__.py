@@ -82,10 +82,9 @@ def main() -> NoReturn:
         sys.stdout.flush()
     except BaseException as error:
         _fail(error)
-    if "distributed" in sys.modules:
+    # MPICH signs off in an exit handler, without which its launcher kills the other ranks.
+    if "distributed" in sys.modules or "mpi4py.MPI" in sys.modules:
         sys.exit(code)
-    if mpi := sys.modules.get("mpi4py.MPI"):
-        mpi.Finalize()
     os._exit(code)  # tearing down the libraries takes longer than a small run
 
 
