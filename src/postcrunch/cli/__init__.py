@@ -82,7 +82,7 @@ def main() -> NoReturn:
         sys.stdout.flush()
     except BaseException as error:
         _fail(error)
-    # MPICH signs off in an exit handler, without which its launcher kills the other ranks.
+    # If a rank skips its exit handlers, MPICH's launcher now and then kills the others.
     if "distributed" in sys.modules or "mpi4py.MPI" in sys.modules:
         sys.exit(code)
     os._exit(code)  # tearing down the libraries takes longer than a small run
