@@ -107,17 +107,23 @@ def _number_end(data: Bytes, at: int) -> int:
 
 
 @inline
+def hex_number(data: Bytes, at: int, digits: int) -> int:
+    """-1 unless all of so many bytes are hexadecimal digits."""
+    value = 0
+    for i in range(at, at + digits):
+        byte = peek(data, i)
+        if not is_digit(byte) and not LOWER_A <= byte | 32 <= LOWER_F:
+            return -1
+        value = value * 16 + (byte & 15) + 9 * (byte >> 6)
+    return value
+
+
+@inline
 def _hex(data: Bytes, at: int) -> int:
     """The code unit of a \\uXXXX at `at`, or -1."""
     if peek(data, at) != BACKSLASH or peek(data, at + 1) != LOWER_U:
         return -1
-    unit = 0
-    for i in range(at + 2, at + 6):
-        byte = peek(data, i)
-        if not is_digit(byte) and not LOWER_A <= byte | 32 <= LOWER_F:
-            return -1
-        unit = unit * 16 + (byte & 15) + 9 * (byte >> 6)
-    return unit
+    return hex_number(data, at + 2, 4)
 
 
 @helper

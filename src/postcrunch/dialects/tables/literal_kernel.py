@@ -9,7 +9,7 @@ import numpy as np
 
 from postcrunch.native import Bytes, Int32s, helper, inline, kernel
 from postcrunch.native.primitives import byte_set, get, put
-from postcrunch.scan.decode import put_utf8, unescape
+from postcrunch.scan.decode import hex_number, put_utf8, unescape
 from postcrunch.scan.syntax import (
     BACKSLASH,
     COLON,
@@ -19,7 +19,6 @@ from postcrunch.scan.syntax import (
     SPACE,
     append,
     find,
-    is_digit,
     peek,
     peek_word,
     same_bytes,
@@ -28,7 +27,7 @@ from postcrunch.scan.syntax import (
 )
 
 APOSTROPHE, OPEN_ROUND, BAR, SEMICOLON = b"'(|;"
-LOWER_A, LOWER_B, LOWER_C, LOWER_F, LOWER_U, LOWER_X, UPPER_U = b"abcfuxU"
+LOWER_B, LOWER_C, LOWER_U, LOWER_X, UPPER_U = b"bcuxU"
 HTTP = int.from_bytes(b"http", "little")
 NULL_WORDS = ("NA", "None", "null", "NULL", "nan", "NaN", "<NA>", "N/A", "NaT", r"\N")
 _NULLS = np.array([int.from_bytes(x.encode(), "little") for x in NULL_WORDS])
@@ -71,23 +70,12 @@ def _value_end(cell: Bytes, at: int) -> int:
     return at
 
 
-@inline
-def _hex(cell: Bytes, at: int, digits: int) -> int:
-    value = 0
-    for i in range(at, at + digits):
-        byte = peek(cell, i)
-        if not is_digit(byte) and not LOWER_A <= byte | 32 <= LOWER_F:
-            return -1
-        value = value * 16 + (byte & 15) + 9 * (byte >> 6)
-    return value
-
-
 @helper
 def _copy_escape(cell: Bytes, at: int, is_bytes: bool, out: Bytes, used: int) -> tuple[int, int]:
     """Returns where the escape ends, and the new length of `out`."""
     letter, digits = peek(cell, at + 1), 2 if peek(cell, at + 1) == LOWER_X else 8
     if letter in (LOWER_X, UPPER_U):
-        code, end = _hex(cell, at + 2, digits), at + 2 + digits
+        code, end = hex_number(cell, at + 2, digits), at + 2 + digits
     elif letter == APOSTROPHE:
         code, end = APOSTROPHE, at + 2
     else:
