@@ -17,7 +17,7 @@ from postcrunch.model.ledger import Rejection
 from postcrunch.native import Bytes
 from postcrunch.sources.chunks import Piece, StreamView, Viewable
 from postcrunch.sources.containers import Document
-from postcrunch.sources.streams import read_ahead
+from postcrunch.sources.threads import read_ahead
 
 _CHAT = re.compile(
     rb'"(?:type"\s*:\s*"(?:%b)"|date_unixtime"|text_entities"|from_id"\s*:\s*["\d])' % CHAT_TYPES

@@ -12,7 +12,6 @@ from typing import Any
 import pyarrow as pa
 
 from postcrunch.engine.batches import pages
-from postcrunch.engine.executors import in_order
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.lengths import LONG_COLUMNS, Lengths
 from postcrunch.engine.ordering import keyed
@@ -21,6 +20,7 @@ from postcrunch.engine.resources import Budget
 from postcrunch.engine.sorting import Sorter
 from postcrunch.errors import PostcrunchError
 from postcrunch.model import sql
+from postcrunch.sources.threads import in_order
 
 BATCH_ROWS = 1 << 17
 FETCH_ROWS = 1 << 13  # of text, which is then cut or joined by its bytes

@@ -13,11 +13,11 @@ import pyarrow as pa
 
 from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.database import Database
-from postcrunch.engine.executors import in_order
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.resources import Budget
 from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.sources.threads import in_order
 from postcrunch.store.parts import read_part
 
 Item = TypeVar("Item")

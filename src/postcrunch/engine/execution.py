@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import socket
 import tempfile
 import time
@@ -26,6 +27,7 @@ from postcrunch.model import sql
 from postcrunch.model.ledger import Ledger
 from postcrunch.options.shared import size_in_bytes
 from postcrunch.sources.entries import Entry
+from postcrunch.sources.threads import in_order
 
 
 class Execution:
@@ -38,6 +40,7 @@ class Execution:
         self.profile, self.progress = Profile(), Progress(self.options.progress)
         self.db = Tables(self.comm, self.budget, folder, self.options, self.profile)
         self.cleanup = contextlib.ExitStack()
+        self._cost = 0  # of the tasks that are expected
 
     def start_afresh(self) -> None:
         """A run that goes on for weeks must not keep each round's tables."""
@@ -62,12 +65,22 @@ class Execution:
             raise InputError("a pipe can be read by one process only: give ranks and workers files")
         size = self.progress.bytes_done + sum(task.bytes for task in tasks)
         self.progress.bytes_in_all = None if piped else size
+        self._cost = sum(task.cost for task in tasks)
         return tasks
+
+    def threads_for(self, task: Task) -> int:
+        """To decompress with: as large a share of the workers as the task is of the work."""
+        return math.ceil(self.budget.workers * task.cost / max(self._cost, task.cost, 1)) or 1
 
     def perform(self, task: Task, projection: Projection) -> Outcome:
         """Read one task here, and keep its rows for the queries."""
         return executors.perform(
-            task, projection, self.budget.window, self._keep, self.progress.advance
+            task,
+            projection,
+            self.budget.window,
+            self._keep,
+            self.progress.advance,
+            threads=self.threads_for(task),
         )
 
     def _keep(self, batch: Batch) -> Partition:
@@ -105,9 +118,7 @@ class Execution:
                 outcomes = executors.on_dask(scheduler, mine, projection, window, keep_sent)
             else:
                 workers, opened = self.budget.workers, lambda: mine and self.db.connection
-                outcomes = list(
-                    executors.in_order(perform, mine, workers, ahead=len(mine), meanwhile=opened)
-                )
+                outcomes = list(in_order(perform, mine, workers, ahead=len(mine), meanwhile=opened))
         pa.default_memory_pool().release_unused()  # the tapes, before the queries take their share
         outcomes = sorted([*outcomes, *done], key=lambda x: x.task.number)
         with self.profile.phase("settle"):

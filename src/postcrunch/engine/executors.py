@@ -1,13 +1,11 @@
 """Running tasks, on threads or on Dask, and settling the seams between byte ranges."""
 
-import collections
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.extraction import Batch
@@ -17,9 +15,6 @@ from postcrunch.engine.reading import Reading
 from postcrunch.engine.tasks import Span, Task
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Ledger
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -42,11 +37,12 @@ def perform(
     keep: Callable[[Batch], Any] = lambda batch: batch,
     advance: Callable[[int], None] = lambda _: None,
     gather_bytes: int = 0,
+    threads: int = 1,
 ) -> Outcome:
     """Read a task, and hand its rows to `keep` in batches of about `gather_bytes`."""
     worker = f"{socket.gethostname()}/{threading.current_thread().name}"
     outcome = Outcome(task, worker=worker, began=time.time())
-    reading = Reading(task, projection, window, advance)
+    reading = Reading(task, projection, window, advance, threads)
     pending: list[Batch] = []
     size, keeping = 0, 0.0
 
@@ -67,29 +63,6 @@ def perform(
     outcome.seconds = {"scan": scanning, "map": reading.mapping_seconds, "keep": keeping}
     outcome.first, outcome.end = reading.first, reading.end
     return outcome
-
-
-def in_order(
-    function: Callable[[Item], Result],
-    items: Iterable[Item],
-    workers: int,
-    *,
-    ahead: int | None = None,
-    meanwhile: Callable[[], Any] = lambda: None,
-) -> Iterator[Result]:
-    """`map` on threads, never more than `ahead` items in front of the caller."""
-    pool = ThreadPoolExecutor(workers, "worker")
-    running: collections.deque[Future[Result]] = collections.deque()
-    try:
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > (ahead or workers):
-                yield running.popleft().result()
-        meanwhile()
-        while running:
-            yield running.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def on_dask(

@@ -44,20 +44,26 @@ from postcrunch.sources.chunks import (
 )
 from postcrunch.sources.containers import Document, Opener
 from postcrunch.sources.stamps import unchanged
-from postcrunch.sources.streams import BLOCK_BYTES, Stream, read_ahead
+from postcrunch.sources.streams import BLOCK_BYTES, Stream
+from postcrunch.sources.threads import read_ahead
 
 
 class Reading:
     """Iterate for a task's extractions. Afterwards, `first` and `end` are a span's true bounds."""
 
     def __init__(
-        self, task: Task, projection: Projection, window: int, advance: Callable[[int], None]
+        self,
+        task: Task,
+        projection: Projection,
+        window: int,
+        advance: Callable[[int], None],
+        threads: int = 1,
     ) -> None:
         self._task, self._projection = task, projection
         self._window, self._advance = window, advance
         self._rows = Collector(task.number, projection, window)
         lose, encoding = self._rows.notes.ledger.losses.append, projection.hints.encoding
-        self.opened = Opener(advance, lose, encoding, self._unknown).documents
+        self.opened = Opener(advance, lose, encoding, self._unknown, threads).documents
         self.first = self.end = -1
 
     @property

@@ -6,9 +6,10 @@ Few inputs have delete notices, and fewer have copies that differ in what was as
 from collections.abc import Callable, Collection
 
 from postcrunch.engine.execution import Execution
-from postcrunch.engine.executors import Outcome, in_order
+from postcrunch.engine.executors import Outcome
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tasks import Files, Span, Task
+from postcrunch.sources.threads import in_order
 
 # By the tables that have been met, and whether copies must be ranked.
 Widening = Callable[[frozenset[str], bool], Projection]

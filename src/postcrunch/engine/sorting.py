@@ -16,9 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.engine.batches import first_rows, pages
-from postcrunch.engine.executors import in_order
 from postcrunch.engine.ordering import KEY
 from postcrunch.engine.resources import Budget
+from postcrunch.sources.threads import in_order
 
 BLOCKS_IN_RUN, LEAST_BLOCK_BYTES = 256, 128 << 10
 

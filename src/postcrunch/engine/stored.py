@@ -10,7 +10,6 @@ from postcrunch.dialects import bookmarks
 from postcrunch.dialects.normalise import TAG_RULES, fold_tags
 from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.exchange import ParallelDatabase
-from postcrunch.engine.executors import in_order
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.partitions import Partition
 from postcrunch.engine.projection import Projection
@@ -25,6 +24,7 @@ from postcrunch.model.identity import (
 )
 from postcrunch.model.ledger import Ledger
 from postcrunch.native.arrays import whole
+from postcrunch.sources.threads import in_order
 from postcrunch.store import Part, Store
 from postcrunch.store.manifest import TABLES
 from postcrunch.store.parts import read_part

@@ -17,7 +17,7 @@ from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import FileView, StreamView
 from postcrunch.sources.containers import Document
 from postcrunch.sources.stamps import unchanged
-from postcrunch.sources.streams import read_ahead
+from postcrunch.sources.threads import read_ahead
 
 
 def read_span(

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from postcrunch.engine import executors, forgotten, own_columns, stored
 from postcrunch.engine.execution import Execution
-from postcrunch.engine.executors import Outcome, in_order
+from postcrunch.engine.executors import Outcome
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tasks import Task, split_into_tasks
 from postcrunch.ingest.changes import Change, settings_of, states_after
@@ -22,6 +22,7 @@ from postcrunch.ingest.staging import Stage
 from postcrunch.ingest.upkeep import PATIENCE_SECONDS, with_crumbs_joined
 from postcrunch.model.ledger import Ledger
 from postcrunch.sources.entries import Entry
+from postcrunch.sources.threads import in_order
 from postcrunch.store import Part, Store
 from postcrunch.store.cache import ANSWERS
 
@@ -92,7 +93,9 @@ def _stage(run: Execution, work: Work) -> list[Outcome]:
         gather = min(budget.window, budget.held // budget.workers)
         keep, advance = stage.keeper(task), run.progress.advance
         return stage.finish(
-            executors.perform(task, projection, budget.window, keep, advance, gather)
+            executors.perform(
+                task, projection, budget.window, keep, advance, gather, run.threads_for(task)
+            )
         )
 
     def land(outcome: Outcome) -> Outcome:

@@ -17,7 +17,8 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.sources import pipes
 from postcrunch.sources.containers import is_plain
 from postcrunch.sources.entries import Entry
-from postcrunch.sources.streams import HEAD_BYTES, read_ahead
+from postcrunch.sources.streams import HEAD_BYTES
+from postcrunch.sources.threads import read_ahead
 from postcrunch.store import Store, disk
 
 LARGEST_TASK_BYTES = 256 << 20

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.engine.execution import Execution
-from postcrunch.engine.executors import Outcome, checked, in_order
+from postcrunch.engine.executors import Outcome, checked
 from postcrunch.engine.extraction import Extraction
 from postcrunch.engine.identify import EMPTY
 from postcrunch.engine.loading import list_sources
@@ -24,6 +24,7 @@ from postcrunch.native.arrays import string_buffers, to_arrow, to_numpy
 from postcrunch.output.files import destination
 from postcrunch.output.flat import NEEDS, RECORDS, flat_records
 from postcrunch.sources.entries import Entry
+from postcrunch.sources.threads import in_order
 
 Lines = dict[str, bytes]  # by record type, or all under ""
 
@@ -97,7 +98,13 @@ def _in_turn(
     """On the first rank, each task's lines. A stream's are made only as they are taken."""
 
     def read(outcome: Outcome) -> Iterator[Lines]:
-        reading = Reading(outcome.task, projection, run.budget.window, run.progress.advance)
+        reading = Reading(
+            outcome.task,
+            projection,
+            run.budget.window,
+            run.progress.advance,
+            run.threads_for(outcome.task),
+        )
         workers = 1 if isinstance(outcome.task, Span) else run.budget.workers
         for extraction, lines in in_order(lambda x: (x, _lines(x, apart)), reading, workers):
             outcome.ledger.add(extraction.ledger)

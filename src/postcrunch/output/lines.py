@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch import model
-from postcrunch.engine.executors import in_order
 from postcrunch.model import sql
 from postcrunch.native.arrays import string, string_buffers, strings
 from postcrunch.output.answer import Answer
 from postcrunch.output.cells import text_cells
+from postcrunch.sources.threads import in_order
 
 
 def zone_of(schema: pa.Schema) -> str:

@@ -16,7 +16,7 @@ from postcrunch.sources import frames
 from postcrunch.sources.encodings import as_utf8, is_transcoded
 from postcrunch.sources.entries import STDIN, Entry, is_ignored
 from postcrunch.sources.stamps import check_unchanged
-from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream, codec_of, decompressed
+from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream, codec_of, unpacked
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
@@ -88,8 +88,9 @@ class Opener:
         lose: Callable[[str], None],
         encoding: str | None = None,
         unknown: Callable[[Stream], str | None] = lambda _: None,
+        threads: int = 1,
     ) -> None:
-        self._advance, self._lose = advance, lose
+        self._advance, self._lose, self._threads = advance, lose, threads
         self._encoding, self._unknown = encoding, unknown
         self._zip_at = functools.lru_cache(1)(_indexed)
 
@@ -131,8 +132,7 @@ class Opener:
         name, stream = document.name, document.stream
         if depth > MAX_NESTING:
             raise InputError(f"{name}: containers are nested more than {MAX_NESTING} deep")
-        if codec := codec_of(stream.head):
-            blocks = decompressed(stream.blocks(), codec, lambda why: self._lose(f"{name} {why}"))
+        if blocks := unpacked(stream, lambda why: self._lose(f"{name} {why}"), self._threads):
             yield from self._unpack(document._replace(stream=Stream(blocks), path=None), depth + 1)
         elif is_tar(stream.head):
             yield from self._in_sequence(stream, name, depth + 1)

@@ -1,18 +1,16 @@
-"""Bytes that arrive in blocks: decompressed, and read ahead on another thread."""
+"""Bytes that arrive in blocks, and their decompression."""
 
 import io
-import queue
 import re
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 BLOCK_BYTES = 1 << 20
 HEAD_BYTES = 1 << 20  # what a format is told by
+SMALL_BZIP2_BYTES = 24 << 10
 
 Blocks = Iterator[bytes]
-Item = TypeVar("Item")
 
 
 class Stream(io.RawIOBase):
@@ -83,6 +81,17 @@ def codec_of(head: bytes) -> Callable[[], Any] | None:
     return next((codec for magic, codec in _CODECS.items() if magic.match(head)), None)
 
 
+def unpacked(stream: Stream, lose: Callable[[str], None], threads: int) -> Blocks | None:
+    """None unless it is compressed."""
+    if not (codec := codec_of(stream.head)):
+        return None
+    if codec is not _bzip2 or len(stream.head) < SMALL_BZIP2_BYTES:
+        return decompressed(stream.blocks(), codec, lose)
+    from postcrunch.sources import bzip2
+
+    return bzip2.unpacked(stream.blocks(), lose, threads)
+
+
 def decompressed(blocks: Blocks, codec: Callable[[], Any], lose: Callable[[str], None]) -> Blocks:
     """Every member, as far as it can be read.
 
@@ -102,30 +111,3 @@ def decompressed(blocks: Blocks, codec: Callable[[], Any], lose: Callable[[str],
                 block, member = member.unused_data, None
             yield data
     return lose("is cut short") if member else None
-
-
-def read_ahead(blocks: Iterator[Item], count: int = 16) -> Iterator[Item]:
-    """Make the next blocks on another thread while the caller works on these."""
-    ready: queue.Queue[Item | BaseException | None] = queue.Queue(count)
-    abandoned = threading.Event()
-
-    def produce() -> None:
-        try:
-            for block in blocks:
-                ready.put(block)
-                if abandoned.is_set():
-                    return
-            ready.put(None)
-        except BaseException as error:
-            ready.put(error)
-
-    threading.Thread(target=produce, daemon=True).start()
-    try:
-        while (item := ready.get()) is not None:
-            if isinstance(item, BaseException):
-                raise item
-            yield item
-    finally:
-        abandoned.set()
-        while not ready.empty():
-            ready.get()

@@ -17,11 +17,11 @@ from postcrunch.analyses.trends.mentions import BUCKETS, bucket_of, by_bucket, m
 from postcrunch.analyses.trends.rows import Rows
 from postcrunch.counting import code_of
 from postcrunch.engine.collector import TASK_BITS
-from postcrunch.engine.executors import in_order
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import PostcrunchError
 from postcrunch.native import Bools, Int64s
 from postcrunch.native.arrays import to_arrow, to_numpy, whole
+from postcrunch.sources.threads import in_order
 from postcrunch.store import Store, disk
 from postcrunch.store.table_file import Damaged, read_table, write_tables
 

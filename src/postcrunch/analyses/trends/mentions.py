@@ -11,9 +11,9 @@ from postcrunch.analyses.people import MENTIONED
 from postcrunch.analyses.topics import BATCH_POSTS, ENGLISH_TEXT, FOREIGN
 from postcrunch.analyses.trends.period import UNDATED
 from postcrunch.counting.coder import distinct
-from postcrunch.engine.executors import in_order
 from postcrunch.engine.tables import Tables
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
+from postcrunch.sources.threads import in_order
 
 BUCKETS = 256
 COLUMNS = frozenset({"created_at", "kind", "mentions", "tags", "text", "langs"})

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from postcrunch.counting import Lists, coded
 from postcrunch.counting.codes import running_total
-from postcrunch.engine.executors import in_order
 from postcrunch.native import Bools, Int32s, Int64s
 from postcrunch.native.arrays import list_offsets, table_of, to_arrow, to_lists, to_numpy
+from postcrunch.sources.threads import in_order
 
 
 def together(workers: int, **jobs: Callable[[], Any]) -> dict[str, Any]:
