@@ -6,6 +6,7 @@ import random
 import pytest
 
 from postcrunch.sources import bzip2
+from postcrunch.sources.threads import Share
 
 RNG = random.Random(0)
 TEXT = bytes(RNG.choices(b"abcdefgh \n", k=250_000))  # three blocks of the smallest size
@@ -21,7 +22,7 @@ def run_bytes(request, monkeypatch):
 
 def unpacked(data, step=30_011):
     losses, blocks = [], (data[x : x + step] for x in range(0, len(data), step))
-    return b"".join(bzip2.unpacked(blocks, losses.append, 2)), " ".join(losses)
+    return b"".join(bzip2.unpacked(blocks, losses.append, Share(2))), " ".join(losses)
 
 
 def test_streams_follow_each_other(capfd):

@@ -44,8 +44,8 @@ from postcrunch.sources.chunks import (
 )
 from postcrunch.sources.containers import Document, Opener
 from postcrunch.sources.stamps import unchanged
-from postcrunch.sources.streams import BLOCK_BYTES, Stream
-from postcrunch.sources.threads import read_ahead
+from postcrunch.sources.streams import Stream
+from postcrunch.sources.threads import Share, read_ahead
 
 
 class Reading:
@@ -60,10 +60,12 @@ class Reading:
         threads: int = 1,
     ) -> None:
         self._task, self._projection = task, projection
-        self._window, self._advance = window, advance
+        self._window, self._advance, self._threads = window, advance, threads
         self._rows = Collector(task.number, projection, window)
         lose, encoding = self._rows.notes.ledger.losses.append, projection.hints.encoding
-        self.opened = Opener(advance, lose, encoding, self._unknown, threads).documents
+        self.opened = Opener(
+            advance, lose, encoding, self._unknown, Share(threads, window)
+        ).documents
         self.first = self.end = -1
 
     @property
@@ -199,7 +201,9 @@ class Reading:
         if isinstance(found, Json):
             # Through a sieve few rows are left, and each window's fixed cost is most of the work.
             window = self._window if self._projection.sieve else self._rows.bundle
-            blocks = read_ahead(stream.blocks(), max(window, STREAM_WINDOW_BYTES) // BLOCK_BYTES)
+            blocks = stream.views()
+            if self._threads > 1:  # else every core has a task of its own
+                blocks = read_ahead(blocks, max(self._window, STREAM_WINDOW_BYTES))
             reader, view = self._rows.reader(name, found), StreamView(blocks)
             for chunk in windows(name, view, reader.dispatcher.keys, window=window):
                 yield self._rows.extract(reader, chunk)

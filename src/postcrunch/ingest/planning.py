@@ -112,7 +112,7 @@ def _follow(run: Execution, work: Work, pipe: Entry) -> Ledger:
     def is_known(head: bytes) -> bool:
         return isinstance(identify(head, True, work.projection), Json)
 
-    for entry in read_ahead(pipes.portions(pipe, run.folder, is_known), 1):
+    for entry in read_ahead(pipes.portions(pipe, run.folder, is_known), 1, lambda _: 1):
         size = run.chunk_size([entry], LARGEST_TASK_BYTES)
         if not isinstance(layout, Json):  # once known, it holds whatever a portion starts with
             with Path(entry.path).open("rb") as file:

@@ -5,7 +5,6 @@ input is cut at every magic, and a few blocks at a time are wrapped as a stream 
 magic may also be there by chance: what it cuts does not decode, and is joined to what follows.
 """
 
-import bz2
 import contextlib
 import io
 import itertools
@@ -15,8 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postcrunch.sources.streams import BLOCK_BYTES, Blocks, decompressed
-from postcrunch.sources.threads import in_order
+from postcrunch.sources.codecs import BZIP2
+from postcrunch.sources.members import in_turn
+from postcrunch.sources.streams import Block, Blocks, Views, new_buffer, trimmed
+from postcrunch.sources.threads import Share
 
 BLOCK, TRAILER = 0x314159265359, 0x177245385090
 HEADER = b"BZh9"  # the largest block size admits all others
@@ -123,7 +124,7 @@ def _as_stream(blocks: Sequence[Bits]) -> bytes:
     return b"".join([*parts, rest.then(trailer).then(Bits(0, 7)).whole_bytes()])
 
 
-def _decoded_quickly(run: list[Bits]) -> list[bytes] | None:
+def _decoded_quickly(run: list[Bits]) -> Block | None:
     """None unless all its blocks are whole and sound, and worth it, and of a modest size."""
     if len(stream := _as_stream([x for x in run if x.opens_with(BLOCK)])) < FAST_BYTES:
         return None
@@ -131,19 +132,18 @@ def _decoded_quickly(run: list[Bits]) -> list[bytes] | None:
 
     # The public class, given one thread, decodes with Python's lock held.
     reader = indexed_bzip2._IndexedBzip2FileParallel(io.BytesIO(stream), 1)
-    parts: list[bytes] = []
-    buffer = memoryview(bytearray(BLOCK_BYTES))
+    out, size = new_buffer(MOST_RUN_OUTPUT), 0
     with contextlib.closing(reader), contextlib.suppress(RuntimeError, ValueError, IndexError):
-        for _ in range(MOST_RUN_OUTPUT // BLOCK_BYTES):
-            if not (size := reader.readinto(buffer)):
-                return parts
-            parts.append(buffer[:size].tobytes())
+        while size < len(out):
+            if not (more := reader.readinto(out[size:])):
+                return trimmed(out, size)
+            size += more
     return None
 
 
-def _decoded(block: Bits) -> list[bytes] | None:
+def _decoded(block: Bits) -> list[Block] | None:
     faults: list[str] = []
-    parts = list(decompressed(iter([_as_stream([block])]), bz2.BZ2Decompressor, faults.append))
+    parts = list(in_turn([_as_stream([block])], BZIP2, faults.append))
     return None if faults else parts
 
 
@@ -156,14 +156,13 @@ def _joins_streams(stretch: Bits) -> bool:
     return stretch.opens_with(TRAILER) and bool(_NEXT_STREAM.fullmatch(_after_trailer(stretch)))
 
 
-def unpacked(blocks: Blocks, lose: Callable[[str], None], threads: int) -> Blocks:
+def unpacked(blocks: Blocks, lose: Callable[[str], None], share: Share) -> Views:
     """Every stream, as far as it can be read."""
     checksum, unsettled, tries = 0, NO_BITS, 0
-    for run, parts in in_order(
-        lambda x: (x, _decoded_quickly(x)), _runs(_stretches(blocks)), threads
-    ):
-        is_decoded = parts is not None and not tries
-        yield from parts if parts and is_decoded else ()
+    runs = _runs(_stretches(blocks))
+    for run, data in share.map(lambda x: (x, _decoded_quickly(x)), runs):
+        if is_decoded := data is not None and not tries:
+            yield data or b""
         for stretch in run:
             unsettled, tries = unsettled.then(stretch), tries + 1
             if _joins_streams(unsettled) and unsettled.checksum == checksum:
@@ -180,11 +179,11 @@ def unpacked(blocks: Blocks, lose: Callable[[str], None], threads: int) -> Block
     yield from _ending(unsettled, checksum, lose)
 
 
-def _ending(rest: Bits, checksum: int, lose: Callable[[str], None]) -> Blocks:
+def _ending(rest: Bits, checksum: int, lose: Callable[[str], None]) -> Views:
     """The last trailer. Of anything else, libbz2 says whether it is cut short or damaged."""
     if not rest.opens_with(TRAILER):
-        yield from decompressed(iter([HEADER + rest.whole_bytes()]), bz2.BZ2Decompressor, lose)
+        yield from in_turn([HEADER + rest.whole_bytes()], BZIP2, lose)
     elif rest.checksum == checksum:
-        yield from decompressed(iter([_after_trailer(rest)]), bz2.BZ2Decompressor, lose)
+        yield from in_turn([_after_trailer(rest)], BZIP2, lose)
     else:
         lose("is damaged: a stream fails its checksum")

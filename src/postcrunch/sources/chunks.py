@@ -21,7 +21,7 @@ from postcrunch.scan.record import MAX_RECORD_BYTES
 from postcrunch.scan.syntax import COMMA, OPEN_OBJECT
 from postcrunch.sources.mapping import CAN_MAP, mapped
 from postcrunch.sources.stamps import Stamp, check_unchanged
-from postcrunch.sources.streams import Blocks
+from postcrunch.sources.streams import Blocks, Views
 
 SLACK_BYTES = 1 << 20  # past a window's end, for the record that starts inside it
 STREAM_WINDOW_BYTES = 16 << 20
@@ -140,7 +140,7 @@ class FileView:
 
 
 class StreamView:
-    def __init__(self, blocks: Blocks) -> None:
+    def __init__(self, blocks: Views) -> None:
         self._blocks, self._start, self._held = blocks, 0, np.empty(0, np.uint8)
 
     def view(self, start: int, end: int) -> tuple[Bytes, bool]:
@@ -155,8 +155,10 @@ class StreamView:
             block = next(self._blocks, None)
             parts.append(np.frombuffer(block or b"", np.uint8))
             size, final = size + len(parts[-1]), block is None
-        self._start, self._held = start, np.concatenate(parts, out=pooled(size, np.uint8))
-        return self._held, final
+        filled = [x for x in parts if len(x)] or parts[:1]
+        held = np.concatenate(filled, out=pooled(size, np.uint8)) if filled[1:] else filled[0]
+        self._start, self._held = start, held
+        return held, final
 
 
 class Lost(InputError):

@@ -13,10 +13,13 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 
 from postcrunch.errors import InputError
 from postcrunch.sources import frames
+from postcrunch.sources.codecs import BZIP2, Codec, codec_of
 from postcrunch.sources.encodings import as_utf8, is_transcoded
 from postcrunch.sources.entries import STDIN, Entry, is_ignored
+from postcrunch.sources.members import in_turn, side_by_side
 from postcrunch.sources.stamps import check_unchanged
-from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream, codec_of, unpacked
+from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream, Views
+from postcrunch.sources.threads import ALONE, Share
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 MAX_NESTING = 8
 MAX_HELD_BYTES = 512 << 20  # of a zip inside a stream, and of the scripts in a streamed archive
 MAX_SIBLING_BYTES = 64 << 20
+SMALL_BZIP2_BYTES = 24 << 10  # not worth cutting into blocks
 SCRIPT = ".js"  # only scripts ask for their siblings
 COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # starts an .xls file, and an encrypted .xlsx
 # The name of a zip's first member, if the zip is a workbook or the like.
@@ -88,9 +92,9 @@ class Opener:
         lose: Callable[[str], None],
         encoding: str | None = None,
         unknown: Callable[[Stream], str | None] = lambda _: None,
-        threads: int = 1,
+        share: Share = ALONE,
     ) -> None:
-        self._advance, self._lose, self._threads = advance, lose, threads
+        self._advance, self._lose, self._share = advance, lose, share
         self._encoding, self._unknown = encoding, unknown
         self._zip_at = functools.lru_cache(1)(_indexed)
 
@@ -132,7 +136,8 @@ class Opener:
         name, stream = document.name, document.stream
         if depth > MAX_NESTING:
             raise InputError(f"{name}: containers are nested more than {MAX_NESTING} deep")
-        if blocks := unpacked(stream, lambda why: self._lose(f"{name} {why}"), self._threads):
+        if codec := codec_of(stream.head):
+            blocks = self._decompressed(stream, codec, lambda why: self._lose(f"{name} {why}"))
             yield from self._unpack(document._replace(stream=Stream(blocks), path=None), depth + 1)
         elif is_tar(stream.head):
             yield from self._in_sequence(stream, name, depth + 1)
@@ -142,6 +147,15 @@ class Opener:
             yield from self._workbook(document, None)
         else:
             yield from self._text(document)
+
+    def _decompressed(self, stream: Stream, codec: Codec, lose: Callable[[str], None]) -> Views:
+        if codec is BZIP2 and len(stream.head) > SMALL_BZIP2_BYTES:
+            from postcrunch.sources import bzip2
+
+            return bzip2.unpacked(stream.blocks(), lose, self._share)
+        if codec.at_once:
+            return side_by_side(stream.blocks(), codec, lose, self._share)
+        return in_turn(stream.views(), codec, lose)
 
     def _fail(self, document: Document, message: str) -> None:
         """For a fault that costs the rest of a document."""

@@ -1,11 +1,12 @@
 """Work on other threads, with its results in order and a bound on how many wait."""
 
 import collections
+import itertools
 import queue
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,17 +35,43 @@ def in_order(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def read_ahead(blocks: Iterator[Item], count: int = 16) -> Iterator[Item]:
-    """Make the next blocks on another thread while the caller works on these."""
-    ready: queue.Queue[Item | BaseException | None] = queue.Queue(count)
-    abandoned = threading.Event()
+class Share(NamedTuple):
+    """What one task may use to decompress."""
+
+    threads: int = 1
+    window: int = 16 << 20  # the most bytes that a thread should make at once
+
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Generator[Result, None, None]:
+        """On the caller's thread, if there is one thread or one item."""
+        rest = iter(items)
+        first = list(itertools.islice(rest, min(self.threads, 2)))
+        items = itertools.chain(first, rest)
+        yield from in_order(function, items, self.threads) if first[1:] else map(function, items)
+
+
+ALONE = Share()
+
+
+def read_ahead(
+    items: Iterator[Item], room: int = 16 << 20, size_of: Callable[[Any], int] = len
+) -> Iterator[Item]:
+    """Make the next items on another thread, until they fill the room, while the caller works."""
+    ready: queue.SimpleQueue[Item | BaseException | None] = queue.SimpleQueue()
+    taken, is_abandoned = threading.Condition(), False
 
     def produce() -> None:
+        nonlocal room
         try:
-            for block in blocks:
-                ready.put(block)
-                if abandoned.is_set():
-                    return
+            for item in items:
+                with taken:
+                    while room <= 0 and not is_abandoned:
+                        taken.wait()
+                    if is_abandoned:
+                        return
+                    room -= size_of(item)
+                ready.put(item)
             ready.put(None)
         except BaseException as error:
             ready.put(error)
@@ -54,8 +81,11 @@ def read_ahead(blocks: Iterator[Item], count: int = 16) -> Iterator[Item]:
         while (item := ready.get()) is not None:
             if isinstance(item, BaseException):
                 raise item
+            with taken:
+                room += size_of(item)
+                taken.notify()
             yield item
     finally:
-        abandoned.set()
-        while not ready.empty():
-            ready.get()
+        with taken:
+            is_abandoned = True
+            taken.notify()
