@@ -8,6 +8,7 @@ import argparse
 import fnmatch
 import json
 import signal
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -56,6 +57,7 @@ def main() -> int:
     names = [x for x in CASES if any(fnmatch.fnmatch(x, y) for y in args.patterns or ["*"])]
     limits, results, notes = Limits(args.cap_gigabytes * 1e9, args.cap_seconds), [], []
     args.data.mkdir(parents=True, exist_ok=True)
+    subprocess.run([sys.executable, "-m", "postcrunch.native.precompile"], check=True)
     print(table.HEADER, flush=True)
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=args.data) as folder:
         scratch = Path(folder)

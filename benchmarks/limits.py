@@ -46,8 +46,8 @@ def in_process(label: str, target: str, ask: Callable[[], object]) -> None:
 
 def start(folder: Path, small: str) -> None:
     run(folder, "--help", "under 0.15 s", "--help", runs=5)
-    run(folder, "authors, small file", "under 1 s", "authors", small, runs=5)
-    run(folder, "the same with the one-time compile", "under 20 s", "authors", small)
+    run(folder, "authors, small file", "under 0.2 s", "authors", small, runs=5)
+    run(folder, "the same with the one-time compile", "under 8 s", "authors", small)
 
 
 def memory(folder: Path, huge: str, gazetteer: str) -> None:

@@ -58,18 +58,13 @@ def set_cache(source: Path, cold: bool) -> None:
                 pass
 
 
-def run_once(
-    race: Race, entrant: Entrant, scratch: Path, limits: Limits, may_compile: bool = True
-) -> tuple[Cost, Answer]:
-    """A run that paid for the one-time compile is made again."""
+def run_once(race: Race, entrant: Entrant, scratch: Path, limits: Limits) -> tuple[Cost, Answer]:
     with tempfile.TemporaryDirectory(dir=scratch) as name:
         folder = Path(name)
         if entrant.prepare:
             entrant.prepare(folder)
         set_cache(race.source, race.cold)
         cost = measure(entrant.command, folder, limits)
-        if may_compile and b"compiling kernels" in (folder / "stderr").read_bytes():
-            return run_once(race, entrant, scratch, limits, may_compile=False)
         if entrant.clock:
             cost = cost._replace(seconds=entrant.clock(folder))
         print(f"  {entrant.name}: {cost.seconds:.2f} s", file=sys.stderr)

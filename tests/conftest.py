@@ -4,6 +4,9 @@ import random as random_module
 import pytest
 from hypothesis import HealthCheck, settings
 
+from postcrunch.native import loading
+from postcrunch.native.precompile import declared_kinds
+
 settings.register_profile(
     "seeded",
     derandomize="POSTCRUNCH_FUZZ" not in os.environ,
@@ -12,6 +15,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def kernels_are_called_as_annotated():
+    """Otherwise the first run would compile a form that no later run loads."""
+    load = loading._load
+
+    def checked(function, kinds):
+        if function.__module__.startswith("postcrunch."):
+            assert kinds in declared_kinds(function), function.__name__
+        return load(function, kinds)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(loading, "_load", checked)
+        yield
 
 
 @pytest.fixture

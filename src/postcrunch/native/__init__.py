@@ -8,6 +8,7 @@ integer. It allocates nothing, raises nothing, and runs without the GIL. It may 
 
     loading -> cache -> fingerprint                           every run
                      -> compiler -> lowering -> numba_bridge  only when the cache has no answer
+                     -> precompile                            then, in a second process
 """
 
 from postcrunch.native.arrays import Bools, Bytes, Floats, Int32s, Int64s, Words

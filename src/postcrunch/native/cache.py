@@ -5,27 +5,64 @@ import functools
 import hashlib
 import logging
 import os
+import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
 from postcrunch.native.fingerprint import fingerprint
 from postcrunch.native.target import Kinds
 
+_precompiling: list[Path] = []
+
 
 def machine_code(function: Callable[..., int], kinds: Kinds) -> bytes:
-    path = _folder() / f"{function.__name__}-{fingerprint(function, kinds)[:24]}.o"
-    with contextlib.suppress(OSError):
-        stored = path.read_bytes()
-        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
-            return stored[32:]
+    """A run that misses one of our kernels has the rest compiled too, for the next question."""
+    path = _path_of(function, kinds)
+    if code := _stored(path):
+        return code
     _announce()
+    if function.__module__.startswith("postcrunch.") and not _precompiling:
+        with contextlib.suppress(OSError):
+            _precompile(path.with_suffix(".missed"))
+    return compiled(function, kinds)
+
+
+def compiled(function: Callable[..., int], kinds: Kinds) -> bytes:
+    path = _path_of(function, kinds)
+    if code := _stored(path):
+        return code
     from postcrunch.native.compiler import compile_object
 
     code = compile_object(function, kinds)
     with contextlib.suppress(OSError):  # without a cache, each run compiles again
         _keep(path, hashlib.sha256(code).digest() + code)
     return code
+
+
+def _path_of(function: Callable[..., int], kinds: Kinds) -> Path:
+    return _folder() / f"{function.__name__}-{fingerprint(function, kinds)[:24]}.o"
+
+
+def _stored(path: Path) -> bytes | None:
+    with contextlib.suppress(OSError):
+        stored = path.read_bytes()
+        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+            return stored[32:]
+    return None
+
+
+def _precompile(claim: Path) -> None:
+    """Of the ranks that miss the same kernel, only the one that makes the `claim` starts this."""
+    import subprocess
+
+    _precompiling.append(claim)
+    claim.parent.mkdir(parents=True, exist_ok=True)
+    claim.touch(exist_ok=False)
+    command, none = [sys.executable, "-Pm", "postcrunch.native.precompile"], subprocess.DEVNULL
+    child = subprocess.Popen(command, stdin=none, stdout=none, stderr=none)
+    threading.Thread(target=child.wait, daemon=True).start()
 
 
 def _keep(path: Path, content: bytes) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 import postcrunch.native.lowering  # noqa: F401 (teaches Numba the primitives)
-from postcrunch.native.numba_bridge import RUNTIME_PREFIXES, jitted, llvm_code
+from postcrunch.native.numba_bridge import RUNTIME_PREFIXES, jitted, llvm_module
 from postcrunch.native.target import ENTRY, Kinds, target_machine
 
 
@@ -16,8 +16,7 @@ def checked(function: Callable[..., int]) -> Callable[..., int]:
 
 
 def compile_object(function: Callable[..., int], kinds: Kinds) -> bytes:
-    text, entry = llvm_code(function, kinds)
-    module = llvm.parse_assembly(text)
+    module, entry = llvm_module(function, kinds)
     module.get_function(entry).name = ENTRY
     machine = target_machine()
     _optimise_whole(module, machine)
@@ -30,7 +29,9 @@ def compile_object(function: Callable[..., int], kinds: Kinds) -> bytes:
 def _optimise_whole(module: Any, machine: Any) -> None:
     """With every helper private, LLVM can prove that none fails and drop the error paths."""
     for symbol in (*module.functions, *module.global_variables):
-        if not symbol.is_declaration and symbol.name != ENTRY and "llvm." not in symbol.name:
-            symbol.linkage = "internal"
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
-    passes.getModulePassManager().run(module, passes)
+        if not symbol.is_declaration and "llvm." not in symbol.name:
+            symbol.linkage = "external" if symbol.name == ENTRY else "internal"
+    for _ in range(2):  # the first round inlines, and the second draws the conclusions
+        options = llvm.create_pipeline_tuning_options(speed_level=3)
+        passes = llvm.create_pass_builder(machine, options)
+        passes.getModulePassManager().run(module, passes)

@@ -13,12 +13,14 @@ from postcrunch.native.cache import machine_code
 from postcrunch.native.target import ENTRY, Kinds, target_machine
 
 Arguments = ParamSpec("Arguments")
+KERNELS: list[Callable[..., int]] = []  # of the modules imported so far
 _LOCK = threading.Lock()
 
 
 def kernel(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
     """Run `function` as machine code. NUMBA_BOUNDSCHECK=1 runs it with every access checked."""
     loaded: dict[Kinds, Callable[..., int]] = {}
+    KERNELS.append(function)
 
     @functools.wraps(function)
     def call(*arguments: Any) -> int:

@@ -1,16 +1,23 @@
 """The only file that imports Numba, and so the one to revisit when Numba is upgraded.
 
-It uses internals: the `_nrt` option, `cgutils`, `populate_array` and the target context's methods.
+It uses internals: the `_nrt` option, `cgutils`, `populate_array`, the target context's methods, and
+its code libraries.
 """
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.itanium_mangler import mangle_identifier
+from numba.core.registry import cpu_target
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -105,17 +112,70 @@ def lowers(primitive: Any, result: Any = INTEGER) -> Callable[[Callable[[Call], 
 
 def jitted(function: Callable[..., int], **options: bool) -> Callable[..., int]:
     for helper in HELPERS.keys() - _registered:
-        register_jitable(forceinline=HELPERS[helper], **OPTIONS)(helper)
+        register_jitable(**OPTIONS)(helper)
         _registered.add(helper)
     return numba.njit(**options, **OPTIONS)(function)
 
 
-def llvm_code(function: Callable[..., int], kinds: Kinds) -> tuple[str, str]:
-    """A module's text, and the name of its function that takes the arguments as words."""
-    body, unpack = jitted(function, forceinline=True, no_cpython_wrapper=True), _unpacker(kinds)
+def llvm_module(function: Callable[..., int], kinds: Kinds) -> tuple[Any, str]:
+    """Not yet optimised, and the name of its function that takes the arguments as words."""
+    body, unpack = jitted(function, no_cpython_wrapper=True), _unpacker(kinds)
     signature = INTEGER(types.CPointer(INTEGER))
-    entry = numba.cfunc(signature, _nrt=False)(lambda words: body(*unpack(words)))
-    return entry.inspect_llvm(), entry.native_name
+    with _only_lowering():
+        entry = numba.cfunc(signature, _nrt=False)(lambda words: body(*unpack(words)))
+        module = llvm.parse_assembly(str(entry._library._get_module_for_linking()))
+    # Numba's `forceinline` would compile each callee once for inlined callers and once for others.
+    inlined = tuple(_symbol_start(x) for x in (function, *filter(HELPERS.get, HELPERS)))
+    for symbol in module.functions:
+        if symbol.name.startswith(inlined):
+            symbol.add_function_attribute("alwaysinline")
+    return module, entry.native_name
+
+
+def _symbol_start(function: Callable[..., Any]) -> str:
+    return f"_Z{mangle_identifier(f'{function.__module__}.{function.__qualname__}')[:-1]}B"
+
+
+class _Lowered(JITCodeLibrary):  # type: ignore[misc]
+    """LLVM code that is only ever linked into other code.
+
+    Numba links, optimises and makes machine code of each function, and again for each of its
+    callers. That is most of its time, and we optimise the whole kernel afterwards.
+    """
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    def _get_module_for_linking(self) -> Any:
+        module, needed = self._own_code().clone(), [self]
+        for library in needed:  # which grows
+            if isinstance(library, _Lowered):
+                needed += (x for x in library._linking_libraries if x not in needed)
+        for x in needed[1:]:
+            code = x._own_code() if isinstance(x, _Lowered) else x._get_module_for_linking()
+            module.link_in(code, preserve=True)
+        return module
+
+    def _own_code(self) -> Any:
+        return super()._get_module_for_linking()
+
+
+@contextlib.contextmanager
+def _only_lowering() -> Iterator[None]:
+    """The lock keeps this from whatever else the process compiles with Numba."""
+    codegen = cpu_target.target_context.codegen()
+    with global_compiler_lock:
+        codegen._library_class, codegen.set_env = _Lowered, lambda name, environment: None
+        try:
+            yield
+        finally:
+            del codegen._library_class, codegen.set_env
 
 
 def _unpacker(kinds: Kinds) -> Any:

@@ -1,0 +1,48 @@
+"""Fills the cache with every kernel: `python -m postcrunch.native.precompile`."""
+
+import gc
+import importlib
+import itertools
+import os
+import typing
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from postcrunch.native.cache import compiled
+from postcrunch.native.loading import KERNELS
+from postcrunch.native.target import Kinds
+
+PACKAGE = Path(__file__).parents[1]
+# Each run needs these soon. The first run is compiling the walk itself, which is the longest.
+FIRST, LAST = "postcrunch.scan", "postcrunch.scan.frame"
+
+
+def declared_kinds(function: Callable[..., int]) -> Iterator[Kinds]:
+    """Each way that a kernel's annotations allow it to be called."""
+
+    def codes(annotation: object) -> list[str]:
+        if typing.get_origin(annotation) is np.ndarray:
+            [item] = typing.get_args(typing.get_args(annotation)[1])
+            return [np.dtype(item).char]
+        return [x for each in typing.get_args(annotation) for x in codes(each)] or [""]
+
+    hints = typing.get_type_hints(function)
+    return itertools.product(*(codes(hints[name]) for name in hints if name != "return"))
+
+
+def own_kernels() -> list[Callable[..., int]]:
+    for path in PACKAGE.rglob("*.py"):
+        if b"\n@kernel" in path.read_bytes():
+            parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+            importlib.import_module(".".join(parts))
+    return sorted(KERNELS, key=lambda x: (x.__module__ == LAST, not x.__module__.startswith(FIRST)))
+
+
+if __name__ == "__main__":
+    gc.set_threshold(100_000)
+    os.nice(19)
+    for function in own_kernels():
+        for kinds in declared_kinds(function):
+            compiled(function, kinds)
