@@ -61,6 +61,7 @@ def postcrunch() -> None:
     A SOURCE is a file, folder, glob, store, or - for standard input. Its format is found from its
     content. Try: postcrunch demo
     """
+    gc.freeze()  # the command is imported by now, and looking through that takes 20 ms
 
 
 def _interrupt(number: int, _: object) -> NoReturn:
