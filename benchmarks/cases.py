@@ -19,7 +19,8 @@ class Case(NamedTuple):
 ODD_SHAPES = ("reordered", "escaped", "japanese", "files", "minified")
 ODD_SHAPES += ("duplicates", "damaged", "distinct")
 ON_TABLE, TABLE_TARGET = ("authors", "tags", "timeline"), faster(1.5, within_gigabytes=1.5)
-ON_STORE = ("authors", "tags", "places", "grid", "timeline")
+ON_STORE = dict.fromkeys(("authors", "tags", "timeline"), faster(1))
+ON_STORE |= dict.fromkeys(("places", "grid"), under(1))
 ANALYSES = ("summary", "posts", "accounts", "edges", "authors", "tags", "languages", "timeline")
 ANALYSES += ("places", "travellers", "grid", "links", "related")
 authors = partial(scan, question="authors")
@@ -63,7 +64,7 @@ CASES = {
     "ingest-lines": Case(partial(races.ingest, shape="lines"), faster(2)),
     "ingest-pretty": Case(partial(races.ingest, shape="pretty"), faster(2)),
     "store-add": Case(races.add_to_store, costs_at_most(0.1)),
-    **{f"store-{x}": Case(partial(races.ask_store, question=x), under(1)) for x in ON_STORE},
+    **{f"store-{x}": Case(partial(races.ask_store, question=x), y) for x, y in ON_STORE.items()},
     "mpi-ranks": Case(races.ranks_and_threads, costs_at_most(1.15)),
     "mpi-read": Case(races.read_scaling, faster(1.8)),  # 90% of twice as fast
     "related-whole": Case(races.related, faster(10)),

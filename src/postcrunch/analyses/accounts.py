@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from postcrunch import model
 from postcrunch.analyses.base import Ranking, Result, Top
-from postcrunch.analyses.people import RECENCY
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.selection import chosen_sightings
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
 from postcrunch.model.roles import ROLES
+from postcrunch.model.sql import RECENCY
 
 DETAILS = model.SCHEMAS["accounts"].names[2:]
 _HAS_PROFILE = " or ".join(f"{x} not null" for x in DETAILS if x not in model.PROTECTION)

@@ -11,6 +11,7 @@ from postcrunch.analyses.base import (
     Ranking,
     Result,
     of_posts,
+    weighed,
 )
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
@@ -33,6 +34,7 @@ class Authors(Ranking):
 
     positional, formats, in_report = ("top", "sort"), ("course",), True
     roles = roles_of(id="author_id", handle="handle", harmless="platform")
+    tally = "authors"
     sort: Annotated[
         Literal["posts", "happiest", "saddest"], Option("What to rank by.", in_report=False)
     ] = "posts"
@@ -47,8 +49,8 @@ class Authors(Ranking):
         counts = db.aggregate(
             f"(from posts where {people.HAS_AUTHOR})",
             people.AUTHOR_KEY,
-            posts=POSTS,
-            sentiment=SENTIMENT,
+            posts=weighed(db, POSTS),
+            sentiment=weighed(db, SENTIMENT),
             spelling=people.SPELLING,
         )
         order = ORDERS[self.sort]

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
+from postcrunch import model
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -16,6 +17,7 @@ from postcrunch.options.declaration import Declaration, Option
 
 POSTS = "count(*)"
 SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
+_WEIGHT = f"coalesce({model.WEIGHT}, 1)::integer"
 BY_MOOD = {"happiest": "sentiment desc", "saddest": "sentiment"}
 
 Top = Annotated[int, Option("How many; 0 for all.", "N")]
@@ -46,6 +48,8 @@ class Analysis(Declaration, ABC):
     in_report: ClassVar[bool | tuple[str, ...]] = False  # with no --only: always, or given these
     is_shareable: ClassVar[bool] = True
     looks_back: ClassVar[bool] = False  # it reads `posts_of_any_time`
+    # One of engine/tallies.py that may stand in for its posts, if it measures them by `weighed`.
+    tally: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
         cls.name = cls.__name__.lower()
@@ -99,7 +103,15 @@ def limit(top: int) -> str:
     return f"limit {top}" if top else ""
 
 
+def weighed(db: Tables, measure: str) -> str:
+    """`POSTS` or a sum, for rows that may each stand for many posts."""
+    if not db.is_tallied:
+        return measure
+    return f"sum({_WEIGHT})::bigint" if measure == POSTS else f"{measure[:-1]} * {_WEIGHT})"
+
+
 def counted(db: Tables, column: str, key: str, top: int) -> Result:
     """The values of a list column, by how many posts have each."""
-    counts = db.aggregate(f"(select unnest({column}) as {key} from posts)", key, posts=POSTS)
+    each = f"(select *, unnest({column}) as {key} from posts)"
+    counts = db.aggregate(each, key, posts=weighed(db, POSTS))
     return Result(db.first(counts, f"posts desc, {key}", top))

@@ -11,6 +11,7 @@ from postcrunch.engine.selection import chosen_edges
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
+from postcrunch.model.sql import RECENCY
 from postcrunch.options.declaration import Option
 
 STORED = {"edges": frozenset({"kind", "target_id", "post_id"})}
@@ -46,9 +47,7 @@ def _mentions(db: Tables) -> str:
             where {people.HAS_AUTHOR}""",
         "coalesce(known, handle)",
     )
-    seen = (
-        f"select platform, id, fold(handle) as handle, {people.RECENCY} as recency from sightings"
-    )
+    seen = f"select platform, id, fold(handle) as handle, {RECENCY} as recency from sightings"
     owners = f"""select platform, handle, arg_max(id, recency)::varchar as owner
         from {db.repartition(seen, "handle")} group by all"""
     targets = f"""
@@ -136,7 +135,7 @@ class Edges(Ranking):
 
 def _labels(db: Tables) -> str:
     """Each account's handle, for naming the nodes of a graph."""
-    seen = db.repartition(f"select *, {people.RECENCY} as recency from sightings", "id")
+    seen = db.repartition(f"select *, {RECENCY} as recency from sightings", "id")
     latest = (
         f"select platform, id::varchar as id, arg_max(handle, recency) from {seen} group by all"
     )

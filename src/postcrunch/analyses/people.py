@@ -4,6 +4,7 @@ from postcrunch import model
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
+from postcrunch.model.sql import RECENCY
 
 AUTHOR_KEY = "platform, author_id, fold(handle_as_id) as unnamed"
 HAS_AUTHOR = f"({fields.AUTHOR.test})"
@@ -13,8 +14,6 @@ HANDLES: Needs = {"posts": frozenset(model.AUTHOR), "accounts": frozenset({"hand
 MENTIONED = (
     "list_distinct(list_transform(mentions, lambda one: coalesce(fold(one.handle), one.id)))"
 )
-# Later is greater: by the time of a sighting where there is one, and then by input order.
-RECENCY = f"coalesce(epoch_us(seen_at) + {1 << 62}, 0)::hugeint * {1 << 63}::hugeint + position"
 
 
 def by_author(db: Tables, table: str) -> str:

@@ -19,7 +19,7 @@ class Tags(Ranking):
     [{'tag': 'hpc', 'posts': 70}]
     """
 
-    roles, in_report = roles_of(text="tag"), True
+    roles, in_report, tally = roles_of(text="tag"), True, "tags"
 
     def relies_on(self) -> list[fields.Field]:
         return [fields.TAG]

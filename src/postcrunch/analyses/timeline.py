@@ -11,19 +11,16 @@ from postcrunch.analyses.base import (
     Result,
     limit,
     of_posts,
+    weighed,
 )
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
-from postcrunch.model import fields
+from postcrunch.model import fields, sql
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 
 Length = Annotated[Literal["hour", "day", "week", "month"], Option("The length of a period.")]
 ORDERS = {"time": "start", "posts": "posts desc", **BY_MOOD}
-# Every zone's offset and clock changes fall on a quarter hour, so posts are first counted by those
-# and only the quarters are converted.
-QUARTER = 900_000_000
-AHEAD = 1 << 30  # quarters, to keep times before 1970 above zero, where division rounds down
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +34,7 @@ class Timeline(Analysis):
     """
 
     positional, roles, in_report = ("by", "sort", "top"), roles_of(harmless="period"), True
+    tally = "quarters"
     by: Length = "day"
     sort: Annotated[
         Literal["time", "posts", "happiest", "saddest"], Option("The order.", in_report=False)
@@ -53,8 +51,13 @@ class Timeline(Analysis):
         return of_posts("created_at", "sentiment")
 
     def answer(self, db: Tables) -> Result:
-        quarter = f"(epoch_us(created_at) + {AHEAD * QUARTER}) // {QUARTER} - {AHEAD} as quarter"
-        counts = db.aggregate("posts", quarter, posts=POSTS, sentiment=SENTIMENT)
+        # Posts are first counted by quarter hours, so that only those are converted.
+        counts = db.aggregate(
+            "posts",
+            f"{sql.QUARTER} as quarter",
+            posts=weighed(db, POSTS),
+            sentiment=weighed(db, SENTIMENT),
+        )
         quarters = db.materialized(f"from {db.gather(f'from {counts}')}")
         undated = db.rows(f"select posts from {quarters} where quarter is null")
         notes = [f"{posts:,} posts have no time, and are left out" for (posts,) in undated]
@@ -69,7 +72,7 @@ class Timeline(Analysis):
                 select {period} as period, min(start) as start, sum(posts)::bigint as posts,
                     sum(sentiment) as sentiment
                 from (
-                    select *, make_timestamptz(quarter * {QUARTER}) as start,
+                    select *, {sql.QUARTER_START} as start,
                         start::timestamp as clock
                     from {quarters} where quarter not null)
                 group by all)

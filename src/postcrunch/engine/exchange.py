@@ -39,7 +39,8 @@ class ParallelDatabase(Database):
     def aggregate(self, source: str, keys: str, *, together: str = "", **measures: str) -> str:
         """`measures` for each value of `keys`, with each group whole on one rank.
 
-        A measure is a count, sum, min or max. Groups that agree on `together` share a rank.
+        A measure is a count, sum, min or max, perhaps with a cast. Groups that agree on `together`
+        share a rank.
         """
         taken = ", ".join(f"{measure} as {name}" for name, measure in measures.items())
         partial = f"select {keys}, {taken} from {source} group by all"
@@ -47,8 +48,8 @@ class ParallelDatabase(Database):
             return f"({partial})"
         names = self.connection.sql(partial).columns[: -len(measures)]
         combined = (
-            f"{_COMBINED_BY[measure.partition('(')[0]].format(name)} as {name}"
-            for name, measure in measures.items()
+            f"{_COMBINED_BY[x.partition('(')[0]].format(name)}{x.rpartition(')')[2]} as {name}"
+            for name, x in measures.items()
         )
         spread = self.repartition(partial, together or ", ".join(names))
         return f"(select {', '.join([*names, *combined])} from {spread} group by all)"

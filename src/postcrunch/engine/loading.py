@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.dialects import bluesky
-from postcrunch.engine import forgotten, own_columns, selection, stored, visibility
+from postcrunch.engine import forgotten, own_columns, selection, stored, tallies, visibility
 from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.duplicates import EVIDENCE, TIMES, Copies, inheritable, ranked_copies
 from postcrunch.engine.execution import Execution
@@ -86,6 +86,8 @@ def load(run: Execution, needs: Needs) -> Tables:
         if any(digests.values()):
             needs = combined(needs, forgotten.NEEDS)
         period = _period_to_read(run.plan, needs, db, not stores and all(map(_is_parquet, tasks)))
+        if tally := tallies.tally_for(run.plan, needs, db.store):
+            needs = combined(needs, {"posts": frozenset({model.WEIGHT})})
         told = run.plan, needs, bool(db.store)
         widen = functools.cache(functools.partial(_projection, *told, period=period))
         held = {part.table for store in stores for part in store.manifest.parts}
@@ -99,6 +101,9 @@ def load(run: Execution, needs: Needs) -> Tables:
         partitions = [partition for outcome in reading.outcomes for partition in outcome.kept]
         for source in sources:
             parts = [x for x in source.store.manifest.parts if stored.within(x, *period)]
+            if tally:
+                partitions, covered = tallies.tallied(db, source.store, tally)
+                parts = [x for x in parts if x.path not in covered]
             partitions += stored.partitions(db, source, parts, projection, typed=bool(db.store))
         db.define(partitions, projection)
         gone = forgotten.hide(db, digests) if any(digests.values()) else 0

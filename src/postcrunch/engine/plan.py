@@ -18,6 +18,10 @@ class Question(Protocol):
     def looks_back(self) -> bool:
         """Whether it also reads posts from before the period."""
 
+    @property
+    def tally(self) -> str:
+        """The name of a store's tally that it can be answered from, or nothing."""
+
     def needs(self) -> Needs: ...
 
     def inputs(self) -> list[str]: ...

@@ -1,6 +1,6 @@
 """A store as a source: its parts are partitions already, so nothing is read until a query asks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -65,6 +65,15 @@ def partition_at(
     return Partition(*about, text_ids=True, id_range=tuple(part.ids))
 
 
+def columns_for(part: Part, wanted: Collection[str]) -> set[str]:
+    """The columns of a part's file that the wanted ones are made from."""
+    columns = part.checks.keys() & wanted
+    columns |= {kept.outside(x) for x in part.kept if kept.KEPT + x in wanted}
+    if part.unnamed_authors and model.HANDLE_AS_ID in wanted:
+        columns.add("author_handle")
+    return columns
+
+
 def needs_fingerprint(path: Path, part: Part) -> bool:
     """Whether an id alone may fail to identify some post of a part."""
     import pyarrow.parquet as pq
@@ -106,10 +115,7 @@ def partitions(
 
     def open_part(part: Part) -> Partition:
         wanted = {*needs[part.table], model.ORDER}
-        columns = wanted & part.checks.keys()
-        columns |= {kept.outside(x) for x in part.kept if kept.KEPT + x in wanted}
-        if part.unnamed_authors and model.HANDLE_AS_ID in wanted:
-            columns.add("author_handle")
+        columns = columns_for(part, wanted)
         if doubtful := FINGERPRINT in wanted and needs_fingerprint(store.checked(part, ()), part):
             columns |= FINGERPRINT_COLUMNS
         retagged = "tags" in columns and projection.tag_rule in TAG_RULES

@@ -48,6 +48,7 @@ class Tables(ParallelDatabase):
         self.store: Store | None = None  # if it is the only source
         self.text_ids = self.hides_posts = False  # the latter for not being public
         self.is_sifted = False  # `copies` lacks some that the filters rule out
+        self.is_tallied = False  # a row of `posts` may stand for many: see tallies.py
         self.post_key = "id"  # with the platform, it tells one post from another
         self.may_repeat = True  # else no post has two copies
         self.holds: set[str] = set()  # the tables that have rows on some rank
@@ -71,6 +72,7 @@ class Tables(ParallelDatabase):
             chosen = [partition for partition in partitions if partition.name == name]
             self._as_read[name] = relation(chosen, self._types_of(name, columns), self.register)
             self.view(AS_READ[name], self._as_read[name])
+        self.is_tallied = model.WEIGHT in projection.of_posts
         if "actors" in self.holds:
             self._name_actors(projection.of_posts)
         if "versions" in self.holds:
@@ -87,6 +89,7 @@ class Tables(ParallelDatabase):
         helpers = model.HANDLE_AS_ID, model.LENDERS, FINGERPRINT
         types |= {x: "varchar" for x in helpers if x in columns}
         types |= {model.RAW: "blob"} if model.RAW in columns else {}
+        types |= {model.WEIGHT: "bigint"} if model.WEIGHT in columns else {}
         own = self.store.manifest.kept if self.store else {}
         marked = (x for x in columns if x.startswith(kept.KEPT))
         return types | {x: own.get(x.removeprefix(kept.KEPT), "varchar") for x in marked}

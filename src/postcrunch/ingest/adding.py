@@ -19,6 +19,7 @@ from postcrunch.ingest.changes import Change, settings_of, states_after
 from postcrunch.ingest.revision import emptied, rejected_revised, removed
 from postcrunch.ingest.sifting import Sifted, Stale, sift
 from postcrunch.ingest.staging import Stage
+from postcrunch.ingest.tallying import tally, untallied
 from postcrunch.ingest.upkeep import PATIENCE_SECONDS, with_crumbs_joined
 from postcrunch.model.ledger import Ledger
 from postcrunch.sources.entries import Entry
@@ -73,6 +74,11 @@ def add(run: Execution, work: Work, earlier: Ledger | None = None) -> tuple[Ledg
     )
     with run.profile.phase("commit"):
         run.db.once(lambda: _commit(work, carried + added, sifted, ledger, twice, is_renewed))
+    with run.profile.phase("tally"):
+        groups = run.db.once(lambda: untallied(work.store, run.budget))
+        run.db.close()
+        tally(work.store, groups[run.comm.rank :: run.comm.size], run.budget, run.folder)
+        run.comm.allgather(None)  # the first rank must keep the lock until all have written
     notes = [f"resumed: {resumed:,} of {len(work.tasks):,} chunks were already done"][:resumed]
     if work.refresh and old.parts and not is_renewed:
         notes.append("not all that is stored could be read again: posts were replaced, not removed")

@@ -10,6 +10,7 @@ from postcrunch.engine.projection import Projection
 from postcrunch.engine.tables import AS_READ, Tables
 from postcrunch.errors import InputError
 from postcrunch.ingest.revision import Revision, rejected_revised
+from postcrunch.ingest.tallying import retally
 from postcrunch.ingest.upkeep import PATIENCE_SECONDS
 from postcrunch.model import sql
 from postcrunch.model.identity import FINGERPRINT, MADE_ID, UNKNOWN_PLATFORM, Name, fold
@@ -46,6 +47,8 @@ def forget(
     new.ledger["posts"] = new.rows("posts")
     new.ledger["filtered"] = old.ledger.get("filtered", 0) + removed["posts"]
     store.commit_erasing(new, PATIENCE_SECONDS)
+    db.close()
+    retally(store, run.budget, run.folder)
     return removed
 
 

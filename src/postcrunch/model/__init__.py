@@ -101,6 +101,8 @@ LENDERS = "lenders"
 HANDLE_AS_ID = "handle_as_id"
 # Nor is this: the bytes of the JSON record that a post came in.
 RAW = "raw_record"
+# Nor this: how many posts a row of a tally stands for. It is null for a post itself.
+WEIGHT = "weight"
 AUTHOR = "author_id", HANDLE_AS_ID
 REPOSTED = "repost_of_id", "repost_of_author_id", "repost_of_author_handle"
 # A sighting with only these columns says that an account is protected, and is no profile.

@@ -24,6 +24,13 @@ create macro zone_offset(seconds) as printf(
     abs(seconds::int) // 3600, abs(seconds::int) // 60 % 60);
 create macro exactly(number) as number::decimal(18, 12);
 """
+# Later is greater: by the time of a sighting where there is one, and then by input order.
+RECENCY = f"coalesce(epoch_us(seen_at) + {1 << 62}, 0)::hugeint * {1 << 63}::hugeint + position"
+# Every zone's offset and clock changes fall on a quarter hour.
+QUARTER_US = 900_000_000
+_AHEAD = 1 << 30  # quarters, to keep times before 1970 above zero, where division rounds down
+QUARTER = f"(epoch_us(created_at) + {_AHEAD * QUARTER_US}) // {QUARTER_US} - {_AHEAD}"
+QUARTER_START = f"make_timestamptz(quarter * {QUARTER_US})"
 
 
 def connect(**settings: Any) -> Any:

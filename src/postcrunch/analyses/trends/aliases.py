@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.analyses.people import RECENCY
 from postcrunch.analyses.trends.mentions import BEFORE_PLATFORM
 from postcrunch.counting.coder import Coder
 from postcrunch.engine.tables import Tables
 from postcrunch.model.identity import Name, fold
+from postcrunch.model.sql import RECENCY
 from postcrunch.native.arrays import string, strings, to_arrow, to_numpy, whole
 
 

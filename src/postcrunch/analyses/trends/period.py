@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.analyses.timeline import QUARTER
 from postcrunch.counting import coded
+from postcrunch.model.sql import QUARTER_US
 from postcrunch.native import Int32s, Int64s
 from postcrunch.native.arrays import strings
 from postcrunch.options.filters import next_month
@@ -55,7 +55,7 @@ class Period(NamedTuple):
 
     def days(self, times: Int64s) -> tuple[Int32s, pa.Array]:
         """Each time's local day as a code, and the days' names."""
-        quarters = times // QUARTER
+        quarters = times // QUARTER_US
         first = int(quarters.min(initial=ALWAYS))
         if len(times) and quarters.max() - first < 4 * len(times):  # spares a sort
             distinct, places = np.arange(first, quarters.max() + 1), quarters - first
@@ -71,5 +71,5 @@ def _local(micros: int, zone: str) -> datetime:
 
 @functools.lru_cache(1 << 16)
 def _day(quarter: int, zone: str) -> str:
-    micros = quarter * QUARTER
+    micros = quarter * QUARTER_US
     return _local(micros, zone).date().isoformat() if micros > UNDATED else ""
