@@ -77,6 +77,13 @@ class Analysis(Declaration, ABC):
     def needs(self) -> Needs:
         """The columns that it reads."""
 
+    def shortlist(self) -> tuple[int, frozenset[str]]:
+        """If it lists only so many posts, their number and the columns that choose them.
+
+        The others may then be null until it calls `db.read_whole`.
+        """
+        return 0, frozenset()
+
     @abstractmethod
     def answer(self, db: Tables) -> Result:
         """Each process holds a share of the rows: the steps in engine/exchange.py merge them."""

@@ -23,31 +23,36 @@ class Paging(Declaration):
     page_size: Annotated[int, Option("Posts on a page.", "N", least=1, in_report=False)] = 50
 
     def listing(self, db: Tables, source: str, sort: str = "time", top: int = 0) -> Result:
-        columns = db.posts_columns("p")
-        order = f"p.{ORDERS[sort]}, {db.by_id('p.id')}, p.platform, p.{FINGERPRINT}"
+        if db.read_whole:
+            source = f"(from {source} where {db.read_whole(_at(db, source, sort, range(top)))})"
+        columns, order = db.posts_columns("p"), _order(db, sort)
         if not self.page:
             return Result(Ordered(columns, source, "p", order, top))
-        # Only the keys are sorted, so that the other columns are read for one page alone.
-        measure = ORDERS[sort].split()[0]
-        keys = f"(select position, platform, id, {FINGERPRINT}, {measure} from {source})"
-        [total] = db.total(f"select count(*) from {keys}")
+        [total] = db.total(f"select count(*) from {source}")
         total = min(total, top or total)
         rows = range((self.page - 1) * self.page_size, min(self.page * self.page_size, total))
-        on_page = f"(from posts where {_among(db, keys, sort, order, rows)})"
+        positions = ", ".join(map(str, _at(db, source, sort, rows)))
+        on_page = f"(from posts where position in ({positions or 'null'}))"
         note = f"page {self.page:,} of {-(-total // self.page_size):,}: {total:,} posts"
         return Result(Ordered(columns, on_page, "p", order, self.page_size), [note], total=total)
 
 
-def _among(db: Tables, keys: str, sort: str, order: str, rows: range) -> str:
+def _order(db: Tables, sort: str) -> str:
+    return f"p.{ORDERS[sort]}, {db.by_id('p.id')}, p.platform, p.{FINGERPRINT}"
+
+
+def _at(db: Tables, source: str, sort: str, rows: range) -> list[int]:
+    """The positions of these rows of a listing. Only the keys are read and sorted."""
     if not rows:
-        return "false"
-    # Comparing ids is slow, so it is spared the posts whose measure alone rules them out.
+        return []
     measure, reaches = ORDERS[sort].split()[0], ">=" if "desc" in ORDERS[sort] else "<="
+    keys = f"(select position, platform, id, {FINGERPRINT}, {measure} from {source})"
+    # Comparing ids is slow, so it is spared the posts whose measure alone rules them out.
     last = f"select {measure} from {keys} order by {ORDERS[sort]} limit 1 offset {rows[-1]}"
-    first = db.first(
-        f"(from {keys} where ({measure} {reaches} ({last})) is not false)", order, rows.stop, "p"
+    near, order = (
+        f"(from {keys} where ({measure} {reaches} ({last})) is not false)",
+        _order(db, sort),
     )
-    found = db.once(
-        lambda: db.rows(f"select position from ({first}) p order by {order} offset {rows.start}")
-    )
-    return f"position in ({', '.join(str(at) for (at,) in found)})"
+    first = db.first(near, order, rows.stop, "p")
+    query = f"select position from ({first}) p order by {order} offset {rows.start}"
+    return [at for (at,) in db.once(lambda: db.rows(query))]

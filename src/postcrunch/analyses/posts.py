@@ -60,6 +60,10 @@ class Posts(Choice, Paging, Ranking):
             return whole
         return combined(of_posts(model.RAW, *COUNTS), whole if self.chosen_by() else {})
 
+    def shortlist(self) -> tuple[int, frozenset[str]]:
+        is_plain = not (self.raw or self.page or self.chosen_by())
+        return self.top * is_plain, frozenset({ORDERS[self.sort].split()[0]})
+
     def answer(self, db: Tables) -> Result:
         if self.raw:
             order = f"p.{ORDERS[self.sort]}, " * (self.sort != "time") + "p.position"

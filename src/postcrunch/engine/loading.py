@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import itertools
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from postcrunch.engine import forgotten, own_columns, selection, stored, tallies
 from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.duplicates import EVIDENCE, TIMES, Copies, inheritable, ranked_copies
 from postcrunch.engine.execution import Execution
+from postcrunch.engine.late_columns import late_columns
 from postcrunch.engine.overwriting import check_outputs
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Needs, Projection, combined
@@ -93,7 +95,8 @@ def load(run: Execution, needs: Needs) -> Tables:
         held = {part.table for store in stores for part in store.manifest.parts}
         if stores:
             refuse_raw(needs["posts"], "a store does not keep them")
-    reading = read_sifted(run, tasks, widen, held, may_sift=not stores)
+        late = frozenset() if stores else late_columns(run.plan, needs, tasks)
+    reading = read_sifted(run, tasks, widen, held, late, may_sift=not stores)
     ledger = run.accepted(reading.outcomes, *(source.ledger for source in sources))
 
     def define(projection: Projection) -> tuple[Copies | None, int]:
@@ -109,7 +112,7 @@ def load(run: Execution, needs: Needs) -> Tables:
         gone = forgotten.hide(db, digests) if any(digests.values()) else 0
         return None if db.store else ranked_copies(db, "copies", projection.of_posts), gone
 
-    with run.profile.phase("deduplicate"):
+    def choose() -> None:
         copies, gone = define(reading.projection())
         if copies and copies.rivals and reading.projection() != reading.projection(ranking=True):
             undecided = db.rows(
@@ -118,12 +121,23 @@ def load(run: Execution, needs: Needs) -> Tables:
             if db.anywhere(bool(undecided)):
                 reading.again(reading.projection(ranking=True), {x for (x,) in undecided})
                 copies, gone = define(reading.projection(ranking=True))
-        ledger.posts, ledger.filtered = ledger.posts - gone, ledger.filtered + gone
+        left = dataclasses.replace(
+            ledger, posts=ledger.posts - gone, filtered=ledger.filtered + gone
+        )
         types = db.store.manifest.kept if db.store else own_columns.types_of(db, own, "copies")
-        is_whole = ledger.posts and not db.is_sifted
+        is_whole = left.posts and not db.is_sifted
         own_columns.check_found(own if is_whole else (), types, bool(db.store))
         db.kept = {name: types.get(name, TEXT) for name in own}
-        db.ledger = selection.select(db, copies, ledger, needs, period)
+        db.ledger = selection.select(db, copies, left, needs, period)
+
+    def read_whole(positions: Collection[int]) -> str:
+        reading.whole(numbers := {x >> TASK_BITS for x in positions})
+        choose()  # the positions within those tasks may have moved
+        return f"position >> {TASK_BITS} in ({', '.join(map(str, numbers)) or 'null'})"
+
+    with run.profile.phase("deduplicate"):
+        choose()
+    db.read_whole = read_whole if late else None
     return db
 
 

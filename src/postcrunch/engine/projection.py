@@ -51,6 +51,11 @@ class Projection:
     def of_posts(self) -> tuple[str, ...]:
         return dict(self.needs)["posts"]
 
+    def without(self, columns: frozenset[str]) -> "Projection":
+        """Of posts."""
+        fewer = tuple(x for x in self.of_posts if x not in columns)
+        return replace(self, needs=tuple((dict(self.needs) | {"posts": fewer}).items()))
+
     def covers(self, other: "Projection") -> bool:
         mine = dict(self.needs)
         return all(name in mine and set(wanted) <= set(mine[name]) for name, wanted in other.needs)

@@ -15,11 +15,20 @@ Widening = Callable[[frozenset[str], bool], Projection]
 
 
 class Rereading:
-    """`triggers` are the tables whose rows can widen the projection, and `met` those known of."""
+    """`triggers` are the tables whose rows can widen the projection, and `met` those known of.
+
+    Spans lack the `late` columns of posts until they are read `whole`.
+    """
 
     def __init__(
-        self, run: Execution, widen: Widening, triggers: Collection[str], met: Collection[str]
+        self,
+        run: Execution,
+        widen: Widening,
+        triggers: Collection[str],
+        met: Collection[str],
+        late: frozenset[str],
     ) -> None:
+        self._late = late
         self._run, self._widen, self._triggers = run, widen, frozenset(triggers)
         self._met = set(self._triggers.intersection(met))
         self._read_with: dict[int, Projection] = {}
@@ -37,7 +46,7 @@ class Rereading:
 
     def _perform(self, task: Task) -> Outcome:
         """Unpacking a file again would cost far more than a few columns, and a pipe is gone."""
-        projection = self.projection()
+        projection = self.projection().without(self._late)
         if isinstance(task, Files):
             projection = self._widen(self._triggers, any(x.size is None for x in task.entries))
         outcome = self._run.perform(task, projection)
@@ -45,8 +54,13 @@ class Rereading:
         self._met.update(self._triggers.intersection(x.name for x in outcome.kept))
         return outcome
 
+    def whole(self, numbers: Collection[int]) -> None:
+        self._late = frozenset()
+        self.again(self.projection(), numbers)
+
     def again(self, projection: Projection, numbers: Collection[int]) -> None:
         """Read these tasks once more, if they lack some of the projection."""
+        projection = projection.without(self._late)
 
         def lacks(task: Task) -> bool:
             had = self._read_with.get(task.number, projection)

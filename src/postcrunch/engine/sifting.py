@@ -22,19 +22,24 @@ DISAGREEING = (
 
 
 def read_sifted(
-    run: Execution, tasks: list[Task], widen: Widening, held: set[str], may_sift: bool
+    run: Execution,
+    tasks: list[Task],
+    widen: Widening,
+    held: set[str],
+    late: frozenset[str],
+    may_sift: bool,
 ) -> Rereading:
     """Through a sieve, and again without one if it has come between the copies of a post."""
     is_piped = any(x.size is None for y in tasks if isinstance(y, Files) for x in y.entries)
     sieve = _sieve_for(run.plan, is_piped) if may_sift else None
     reading = Rereading(
-        run, lambda *asked: replace(widen(*asked), sieve=sieve), visibility.NEEDS_BESIDE, held
+        run, lambda *asked: replace(widen(*asked), sieve=sieve), visibility.NEEDS_BESIDE, held, late
     )
     reading.read(tasks)
     if sieve and (count := _disagreements(run.db, reading.outcomes)):
         if not is_piped:
             run.db.is_sifted = False
-            return read_sifted(run, tasks, widen, held, may_sift=False)
+            return read_sifted(run, tasks, widen, held, late, may_sift=False)
         reading.outcomes[0].ledger.bad_values[DISAGREEING] = count
     return reading
 

@@ -53,11 +53,15 @@ class Tables(ParallelDatabase):
         self.may_repeat = True  # else no post has two copies
         self.holds: set[str] = set()  # the tables that have rows on some rank
         self.kept: kept.Types = {}  # the user's own columns in `posts`
+        # Set if columns were put off. It reads them for the posts at these positions, defines the
+        # views again, and returns a test that those posts pass.
+        self.read_whole: Callable[[Collection[int]], str] | None = None
         self._as_read: dict[str, str] = {}
         self._memo: dict[Any, Any] = {}
 
     def define(self, partitions: list[Partition], projection: Projection) -> None:
         """The views of the rows as they were read."""
+        self._memo.clear()
         facts = {(x.name, x.text_ids, FINGERPRINT in dict(x.columns)) for x in partitions}
         facts = set().union(*self.comm.allgather(facts))
         self.holds = {name for name, _, _ in facts}
