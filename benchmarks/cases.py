@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks import races
+from benchmarks import listings, races
 from benchmarks.inputs import Inputs
 from benchmarks.race import Race
 from benchmarks.races import FORMAT_GIGABYTES, odd_shape, scan
@@ -59,6 +59,7 @@ CASES = {
         for x in ON_TABLE
     },
     "table-ingest": Case(races.ingest_table, faster(1)),
+    "posts-top": Case(listings.most_reposted, costs_at_most(1.3, within_gigabytes=0.7)),
     "csv-pages": Case(races.posts_csv, faster(100)),
     "flatten-lines": Case(races.flatten, faster(5)),
     "ingest-lines": Case(partial(races.ingest, shape="lines"), faster(2)),

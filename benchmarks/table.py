@@ -22,12 +22,16 @@ class Target(NamedTuple):
 
 
 def faster(times: float, within_gigabytes: float = math.inf) -> Target:
-    memory = f", under {within_gigabytes:g} GB" if within_gigabytes < math.inf else ""
-    return Target(f"{times:g}x{memory}", ratio=times, peak_bytes=within_gigabytes * 1e9)
+    return _within(f"{times:g}x", times, within_gigabytes)
 
 
-def costs_at_most(times: float) -> Target:
-    return Target(f"at most {times:g} times its time", ratio=1 / times)
+def costs_at_most(times: float, within_gigabytes: float = math.inf) -> Target:
+    return _within(f"at most {times:g} times its time", 1 / times, within_gigabytes)
+
+
+def _within(text: str, ratio: float, gigabytes: float) -> Target:
+    memory = f", under {gigabytes:g} GB" if gigabytes < math.inf else ""
+    return Target(text + memory, ratio=ratio, peak_bytes=gigabytes * 1e9)
 
 
 def under(seconds: float) -> Target:

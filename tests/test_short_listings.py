@@ -11,7 +11,9 @@ from postcrunch.engine import executors
 
 
 def check_head(*sources, top, sort, chunk_size, **options):
-    short, whole = (postcrunch.open(*sources, **x, **options) for x in ({"chunk_size": chunk_size}, {}))
+    short, whole = (
+        postcrunch.open(*sources, **x, **options) for x in ({"chunk_size": chunk_size}, {})
+    )
     assert short.posts(sort, top).to_pylist() == whole.posts(sort).to_pylist()[:top]
     assert short.ledger.counts() == whole.ledger.counts()
 

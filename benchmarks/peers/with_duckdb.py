@@ -135,6 +135,13 @@ def cut(job: Job) -> str:
     return f"from {records(job, schema)} where subreddit in {SUBREDDITS}"
 
 
+def most_reposted(job: Job) -> str:
+    schema = {"id": int, "user": {"screen_name": str}, "retweet_count": int}
+    return f"""
+        select id, "user".screen_name as author_handle, retweet_count as reposts
+        from {records(job, schema)} order by reposts desc, id limit {TOP}"""
+
+
 def connect(pushes_filters: bool = False) -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(config={"threads": CORES, "preserve_insertion_order": False})
     database.execute("set enable_progress_bar = false")
@@ -150,4 +157,5 @@ def print_csv(query: str, database: duckdb.DuckDBPyConnection | None = None) -> 
 
 if __name__ == "__main__":
     job = asked()
-    print_csv({"related": related, "cut": cut}.get(job.question, counting)(job))
+    queries = {"related": related, "cut": cut, "posts": most_reposted}
+    print_csv(queries.get(job.question, counting)(job))
