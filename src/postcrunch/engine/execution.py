@@ -133,9 +133,6 @@ class Execution:
 
     def accepted(self, outcomes: list[Outcome], *stored: Ledger) -> Ledger:
         """The run's ledger, unless it has nothing usable, or is strict and not clean."""
-        for outcome in outcomes:
-            if isinstance(outcome.task, Files):
-                outcome.task.check()
         self.profile.add(outcomes)
         fresh = self.ledger_of(outcomes)
         ledger = Ledger.total([*stored, fresh])

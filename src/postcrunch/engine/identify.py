@@ -143,7 +143,7 @@ def may_hide_posts(bundle: Chunk, dispatcher: Dispatcher, known_starts: Int32s) 
     owners, firsts = np.unique(np.searchsorted(bundle.starts, starts, "right") - 1, True)
     offsets = starts[firsts] - np.asarray(bundle.starts)[owners]
     wrapped = zip(owners[offsets > 1].tolist(), offsets[offsets > 1].tolist(), strict=True)
-    after_a_list = [x for x, offset in wrapped if b"]" in bundle.pieces[x].data[:offset]]
+    after_a_list = [x for x, offset in wrapped if b"]" in bytes(bundle.pieces[x].data[:offset])]
     return after_a_list + (np.searchsorted(bundle.starts, empty, "right") - 1).tolist()
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
 from pathlib import Path
 
@@ -32,6 +32,7 @@ from postcrunch.engine.table_reading import read_document, read_span
 from postcrunch.engine.tasks import Files, Span, Task
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Rejection
+from postcrunch.native import Bools, Bytes
 from postcrunch.sources.chunks import (
     STREAM_WINDOW_BYTES,
     Chunk,
@@ -43,9 +44,27 @@ from postcrunch.sources.chunks import (
     windows,
 )
 from postcrunch.sources.containers import Document, Opener
-from postcrunch.sources.stamps import unchanged
+from postcrunch.sources.entries import Entry
+from postcrunch.sources.small_files import Joined, gathered
+from postcrunch.sources.stamps import all_unchanged, unchanged
 from postcrunch.sources.streams import Stream
 from postcrunch.sources.threads import Share, read_ahead
+
+
+def _pieces(documents: list[Document]) -> list[Piece]:
+    return [Piece(x.name, x.stream.head) for x in documents]
+
+
+def _plainly_known(bundle: Chunk, reader: Extractor) -> Bools:
+    """Which of a bundle's documents hold a platform's records, and need no closer look."""
+    dispatcher = reader.dispatcher
+    bundle.tape = tape = dispatcher.fitted(bundle.tape)
+    known, record_starts = np.zeros(len(bundle.pieces), bool), dispatcher.known(tape)
+    known[np.searchsorted(bundle.starts, record_starts, "right") - 1] = True
+    known[may_hide_posts(bundle, dispatcher, record_starts)] = False
+    unsettled = tape.positions(np.concatenate(dispatcher.unsettled(tape)))
+    known[np.searchsorted(bundle.starts, unsettled, "right") - 1] = False
+    return known
 
 
 class Reading:
@@ -63,9 +82,8 @@ class Reading:
         self._window, self._advance, self._threads = window, advance, threads
         self._rows = Collector(task.number, projection, window)
         lose, encoding = self._rows.notes.ledger.losses.append, projection.hints.encoding
-        self.opened = Opener(
-            advance, lose, encoding, self._unknown, Share(threads, window)
-        ).documents
+        self._opener = Opener(advance, lose, encoding, self._unknown, Share(threads, window))
+        self.opened = self._opener.documents
         self.first = self.end = -1
 
     @property
@@ -130,54 +148,61 @@ class Reading:
         return found.seen if isinstance(found, Unknown) else None
 
     def _files(self, task: Files) -> Iterator[Extraction]:
+        entries, bundle = task.entries, self._rows.bundle
+        found = (
+            entries if self._projection.hints.encoding else gathered(entries, bundle, self._advance)
+        )
+        with all_unchanged({x.path: x.stamp for x in entries if x.stamp}):
+            for kind, group in itertools.groupby(found, type):
+                yield from (self._joined if kind is Joined else self._apart)(group)  # type: ignore[arg-type]
+
+    def _joined(self, runs: Iterable[Joined]) -> Iterator[Extraction]:
+        for run in runs:
+            contents = run.contents()
+            pieces = [Piece(x.name, y) for x, y in zip(run.entries, contents, strict=True)]
+            documents = map(self._opener.whole, run.entries, contents)
+            yield from self._bundles(pieces, documents, run.data[:-1])
+
+    def _apart(self, entries: Iterable[Entry]) -> Iterator[Extraction]:
         small: list[Document] = []
         size = 0
-        for entry in task.entries:
-            with unchanged(entry.path, entry.stamp, check_at_end=False):  # see `Files.check`
+        for entry in entries:
+            with unchanged(entry.path, entry.stamp, check_at_end=False):
                 for document in self.opened(entry):
                     is_small = document.stream.is_short and opens_like_json(document.stream.head)
                     if is_small:
                         small.append(document)
                         size += len(document.stream.head)
                     if not is_small or size >= self._rows.bundle or len(small) >= BUNDLE_PIECES:
-                        yield from self._small(small)
+                        yield from self._bundles(_pieces(small), iter(small))
                         small, size = [], 0
                     if not is_small:
                         yield from self._unbundled(document)
-        yield from self._small(small)
+        yield from self._bundles(_pieces(small), iter(small))
 
-    def _small(self, documents: list[Document], layout: Json | None = None) -> Iterator[Extraction]:
-        """Read short JSON documents in bundles, with one scan for each bundle."""
-        reader = (
-            self._rows.reader(documents[-1].name, layout) if layout else extractor(self._projection)
-        )
-        pieces, done = [Piece(x.name, x.stream.head) for x in documents], 0
-        for chunk in bundles(pieces, reader.dispatcher.keys, self._window):
-            if layout:
+    def _bundles(
+        self, pieces: list[Piece], documents: Iterator[Document], data: Bytes | None = None
+    ) -> Iterator[Extraction]:
+        """Short JSON documents, with one scan for each bundle. Most are needed only as pieces."""
+        reader, done = extractor(self._projection), 0
+        made = functools.cache(lambda: list(documents))
+        for chunk in bundles(pieces, reader.dispatcher.keys, self._window, data):
+            known = _plainly_known(chunk, reader)
+            if known.all():
                 yield self._rows.extract(reader, chunk)
             else:
-                yield from self._bundled(documents[done : done + len(chunk.pieces)], reader, chunk)
-            done += len(chunk.pieces)
+                yield from self._identified(made()[done : done + len(known)], known)
+            done += len(known)
 
-    def _bundled(
-        self, documents: list[Document], reader: Extractor, chunk: Chunk
-    ) -> Iterator[Extraction]:
-        """A bundle's rows. A document that is not plainly a platform's is identified by itself."""
-        chunk.tape = reader.dispatcher.fitted(chunk.tape)
-        known = np.zeros(len(documents), bool)
-        record_starts = reader.dispatcher.known(chunk.tape)
-        known[np.searchsorted(chunk.starts, record_starts, "right") - 1] = True
-        known[may_hide_posts(chunk, reader.dispatcher, record_starts)] = False
-        unsettled = chunk.tape.positions(np.concatenate(reader.dispatcher.unsettled(chunk.tape)))
-        known[np.searchsorted(chunk.starts, unsettled, "right") - 1] = False
-        if known.all():
-            yield self._rows.extract(reader, chunk)
-            return
+    def _identified(self, documents: list[Document], known: Bools) -> Iterator[Extraction]:
+        """A document that is not plainly a platform's is identified by itself."""
         found = (Json(0) if x else self._identify(y) for x, y in zip(known, documents, strict=True))
         for layout, group in itertools.groupby(zip(found, documents, strict=True), itemgetter(0)):
             alike = [document for _, document in group]
             if isinstance(layout, Json):
-                yield from self._small(alike, layout)
+                reader = self._rows.reader(alike[-1].name, layout)
+                for chunk in bundles(_pieces(alike), reader.dispatcher.keys, self._window):
+                    yield self._rows.extract(reader, chunk)
             else:
                 yield from (x for document in alike for x in self.document(document, layout))
 

@@ -72,8 +72,6 @@ class Rereading:
                 task = task._replace(start=outcome.first, exact=True)
             outcome.kept = self._run.perform(task, projection).kept
             self._read_with[task.number] = projection
-            if isinstance(task, Files):
-                task.check()
 
         if lacking := [outcome for outcome in self.outcomes if lacks(outcome.task)]:
             with self._run.profile.phase("read"):

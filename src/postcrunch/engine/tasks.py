@@ -16,11 +16,12 @@ from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import FileView
 from postcrunch.sources.containers import Document, is_plain, members
 from postcrunch.sources.entries import Entry
-from postcrunch.sources.stamps import Stamp, check_unchanged, unchanged
+from postcrunch.sources.stamps import Stamp, unchanged
 from postcrunch.sources.streams import HEAD_BYTES, Stream
 
-FILE_COST_BYTES = 1 << 17  # opening a file takes about as long as scanning this much
+FILE_COST_BYTES = 1 << 15  # opening a file takes about as long as scanning this much
 UNPACKING_COST = 16  # a byte of a file that must be unpacked or converted, against a plain one
+MEMBER_BYTES = 256  # about what an archive spends on naming one
 SAMPLED_FILES = 256
 
 
@@ -57,11 +58,6 @@ class Files(NamedTuple):
     @property
     def bytes(self) -> int:
         return sum(entry.size or 0 for entry in self.entries)
-
-    def check(self) -> None:
-        """After the reading, on one thread: workers would hand over Python's lock at each file."""
-        for entry in self.entries:
-            check_unchanged(entry.path, entry.stamp)
 
 
 Task = Span | Files
@@ -150,7 +146,7 @@ def _parts(
             yield Span(0, entry.path, x.start, x.stop, size, x, True, entry.stamp, entry.stands_for)
     else:
         for member in inside or [entry]:
-            yield member, FILE_COST_BYTES + UNPACKING_COST * (member.size or 0)
+            yield member, UNPACKING_COST * ((member.size or 0) + MEMBER_BYTES)
 
 
 def _opened(

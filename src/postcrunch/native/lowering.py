@@ -30,6 +30,14 @@ def _prefetch(call: Call) -> None:
     call.intrinsic("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
 
 
+@lowers(primitives.call_c)
+def _call_c(call: Call) -> Any:
+    builder, first = call.builder, call.address(6)
+    address, *arguments = (builder.load(builder.gep(first, [I64(x)])) for x in range(6))
+    function = builder.inttoptr(address, ir.FunctionType(I32, [I64] * 5).as_pointer())
+    return builder.sext(builder.call(function, arguments), I64)
+
+
 @lowers(primitives.classify, THREE_INTEGERS)
 def _classify(call: Call) -> Any:
     return _arm_masks(call) if ARM else _portable_masks(call)

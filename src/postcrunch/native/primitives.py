@@ -90,6 +90,11 @@ def wrapping_mul(left: int, right: int) -> int:
     raise NotImplementedError
 
 
+def call_c(words: NDArray[Any], at: int) -> int:
+    """Call the C function whose address is `words[at]` with the next five. It returns an int."""
+    raise NotImplementedError
+
+
 def rarely(condition: bool) -> bool:
     """The condition, with a hint to lay out the code and its registers for when it is false."""
     raise NotImplementedError

@@ -5,19 +5,43 @@ import struct
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator
-from typing import IO
+from pathlib import Path
+from typing import IO, Any
 
+from postcrunch.sources.entries import DEFLATED, STORED
 from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream
 
 Members = Iterator[tuple[str, Blocks]]  # a member's blocks last until the next is asked for
 
 _ZIP_HEADER = struct.Struct("<4s2xHH4xIIIHH")
 _ENCRYPTED, _SIZES_FOLLOW, _ZIP64 = 1, 8, 0xFFFFFFFF
-_STORED, _DEFLATED = 0, 8
 
 
 class Damaged(Exception):
     """The rest of an archive cannot be read."""
+
+
+class FileByName(io.RawIOBase):
+    """A file that is open only during each read, so that nobody has to close it."""
+
+    def __init__(self, path: str) -> None:
+        self._path, self._size, self._at = Path(path), Path(path).stat().st_size, 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if (at := offset + (0, self._at, self._size)[whence]) < 0:
+            raise OSError("before the file's start")
+        self._at = at
+        return at
+
+    def readinto(self, buffer: Any) -> int:
+        with self._path.open("rb", buffering=0) as file:
+            file.seek(self._at)
+            size = file.readinto(buffer)
+        self._at += size
+        return size
 
 
 def _next_bytes(read: Callable[[int], bytes], size: int) -> Blocks:
@@ -70,9 +94,9 @@ def zip_members(stream: Stream) -> Members:
         name = file.read(name_size).decode(errors="replace")
         file.read(extra_size)
         sized = not flags & _SIZES_FOLLOW and size != _ZIP64
-        if flags & _ENCRYPTED or not (method == _DEFLATED or (method == _STORED and sized)):
+        if flags & _ENCRYPTED or not (method == DEFLATED or (method == STORED and sized)):
             raise Damaged(f"{name} cannot be unpacked without the index")
-        blocks = _inflated(file) if method == _DEFLATED else _next_bytes(file.read, size)
+        blocks = _inflated(file) if method == DEFLATED else _next_bytes(file.read, size)
         blocks = blocks if flags & _SIZES_FOLLOW else _checked(blocks, checksum, name)
         yield name, blocks
         for _ in blocks:

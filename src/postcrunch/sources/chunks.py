@@ -36,7 +36,7 @@ class Piece(NamedTuple):
     """A whole small document, or JSON lines that stand for another format's rows from `line`."""
 
     name: str
-    data: bytes
+    data: bytes | memoryview
     unit: str = ""
     line: int = 1
 
@@ -83,9 +83,15 @@ def _room_in(data: Bytes, window: int) -> int:
     return step * int(np.searchsorted(values, most, "right"))
 
 
-def joined(pieces: Sequence[Piece], keys: Keys, most_records: int = NO_STOP) -> Chunk:
-    """Many small documents on one tape, so that they share the cost of each later step."""
-    data = np.frombuffer(b"\n".join(piece.data for piece in pieces), np.uint8)
+def joined(
+    pieces: Sequence[Piece], keys: Keys, most_records: int = NO_STOP, data: Bytes | None = None
+) -> Chunk:
+    """Many small documents on one tape, so that they share the cost of each later step.
+
+    `data` is their bytes, a newline apart, if those are at hand.
+    """
+    if data is None:
+        data = np.frombuffer(b"\n".join(piece.data for piece in pieces), np.uint8)
     tape = Tape(data, keys, most_records)
     *starts, _ = limits = [0, *itertools.accumulate(len(piece.data) + 1 for piece in pieces)]
     tape.origins = np.array(starts)
@@ -93,12 +99,14 @@ def joined(pieces: Sequence[Piece], keys: Keys, most_records: int = NO_STOP) -> 
     return Chunk(tape, pieces, starts, open_arrays, (0, len(data)))
 
 
-def bundles(pieces: Sequence[Piece], keys: Callable[[], Keys], window: int) -> Iterator[Chunk]:
+def bundles(
+    pieces: Sequence[Piece], keys: Callable[[], Keys], window: int, data: Bytes | None = None
+) -> Iterator[Chunk]:
     """`joined`, in as many chunks as keep to a window's limits. One piece is never split."""
     if len(pieces) <= 1:
         yield from (joined([piece], keys()) for piece in pieces)
         return
-    chunk = joined(pieces, keys(), WINDOW_RECORDS)
+    chunk = joined(pieces, keys(), WINDOW_RECORDS, data)
     if not chunk.tape.is_full() and _room_in(chunk.tape.data, window) >= len(chunk.tape.data):
         yield chunk
         return

@@ -9,16 +9,16 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
 from postcrunch.errors import InputError
 from postcrunch.sources import frames
 from postcrunch.sources.codecs import BZIP2, Codec, codec_of
 from postcrunch.sources.encodings import as_utf8, is_transcoded
-from postcrunch.sources.entries import STDIN, Entry, is_ignored
+from postcrunch.sources.entries import DEFLATED, STDIN, STORED, Entry, Zipped, is_ignored
 from postcrunch.sources.members import in_turn, side_by_side
-from postcrunch.sources.stamps import check_unchanged
-from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream, Views
+from postcrunch.sources.stamps import Stamp, check_unchanged
+from postcrunch.sources.streams import BLOCK_BYTES, Block, Blocks, Stream, Views
 from postcrunch.sources.threads import ALONE, Share
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ MAX_HELD_BYTES = 512 << 20  # of a zip inside a stream, and of the scripts in a 
 MAX_SIBLING_BYTES = 64 << 20
 SMALL_BZIP2_BYTES = 24 << 10  # not worth cutting into blocks
 SCRIPT = ".js"  # only scripts ask for their siblings
+TAR_MAGIC_AT = 257
+UNUSUAL_FLAGS = 0x61  # of a zip's member: encrypted or patched
 COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # starts an .xls file, and an encrypted .xlsx
 # The name of a zip's first member, if the zip is a workbook or the like.
 _OFFICE_PART = re.compile(rb"\[Content_Types]\.xml|(?:xl|_rels|docProps)/|mimetypeapplication/vnd")
@@ -48,8 +50,8 @@ def is_zip(head: bytes) -> bool:
     return head.startswith((b"PK\3\4", b"PK\5\6"))
 
 
-def is_tar(head: bytes) -> bool:
-    return head[257:263] in (b"ustar\0", b"ustar ")
+def is_tar(head: Block) -> bool:
+    return head[TAR_MAGIC_AT : TAR_MAGIC_AT + 6] in (b"ustar\0", b"ustar ")
 
 
 def is_plain(head: bytes, encoding: str | None) -> bool:
@@ -61,15 +63,14 @@ def is_plain(head: bytes, encoding: str | None) -> bool:
 def members(entry: Entry, head: bytes) -> list[Entry] | None:
     """The members of an archive on disk, if workers can open them apart."""
     inner = entry._replace(named=False)
-    if is_zip(head) and (archive := _indexed(entry.path)):
-        with archive:
-            if _is_workbook(archive):
-                return None
-            return [
-                inner._replace(size=member.compress_size, member=member.filename, number=number)
-                for number, member in enumerate(archive.infolist())
-                if _is_wanted(member)
-            ]
+    if is_zip(head) and (archive := _zip_on_disk(entry.path, entry.stamp)):
+        if _is_workbook(archive):
+            return None
+        return [
+            _zip_entry(entry, number, member)
+            for number, member in enumerate(archive.infolist())
+            if _is_wanted(member)
+        ]
     if not is_tar(head):
         return None
     from postcrunch.sources.archives import tar_index
@@ -78,6 +79,14 @@ def members(entry: Entry, head: bytes) -> list[Entry] | None:
     if any(x.issparse() or x.name.endswith(SCRIPT) for x in files):
         return None
     return [inner._replace(size=x.size, member=x.name, offset=x.offset_data) for x in files]
+
+
+def _zip_entry(whole: Entry, number: int, member: "ZipInfo") -> Entry:
+    zipped = None
+    if member.compress_type in (STORED, DEFLATED) and not member.flag_bits & UNUSUAL_FLAGS:
+        zipped = Zipped(member.compress_type == DEFLATED, member.CRC, member.file_size)
+    about = member.filename, member.header_offset, number, whole.stamp, None, whole.stands_for
+    return Entry(whole.path, member.compress_size, False, *about, zipped)
 
 
 class Opener:
@@ -96,7 +105,6 @@ class Opener:
     ) -> None:
         self._advance, self._lose, self._share = advance, lose, share
         self._encoding, self._unknown = encoding, unknown
-        self._zip_at = functools.lru_cache(1)(_indexed)
 
     def documents(self, entry: Entry) -> Iterator[Document]:
         try:
@@ -105,7 +113,7 @@ class Opener:
                 sibling = functools.partial(_file_beside, entry.path)
                 stream = Stream(entry.opened or self._blocks(entry))
                 yield from self._unpack(Document(entry.name, stream, entry.named, sibling, path), 0)
-            elif archive := self._zip_at(entry.path):
+            elif archive := _zip_on_disk(entry.path, entry.stamp):
                 member = archive.infolist()[entry.number]
                 yield from self._zip_member(archive, member, entry.path, 1)
                 self._advance(entry.size or 0)
@@ -113,6 +121,11 @@ class Opener:
                 raise InputError(f"{entry.path} changed while it was being read")
         except OSError as error:
             raise InputError(f"{entry.name}: {error.strerror or error}") from error
+
+    def whole(self, entry: Entry, content: Block) -> Document:
+        """Of an entry whose content has been read, and needs no unpacking."""
+        sibling = functools.partial(_file_beside, entry.path)
+        return Document(entry.name, Stream([content]), entry.named, sibling)
 
     def _blocks(self, entry: Entry) -> Blocks:
         """A file's bytes as they were when it was listed, whatever has been written since."""
@@ -204,7 +217,7 @@ class Opener:
         """By its index, which is at its end, if that can be had."""
         name, blocks = document.name, document.stream.blocks()
         if document.path:
-            archive = self._zip_at(document.path)
+            archive = _indexed(document.path)
         else:
             held = _start_of(blocks, MAX_HELD_BYTES)
             archive = _indexed(io.BytesIO(held)) if len(held) <= MAX_HELD_BYTES else None
@@ -304,6 +317,14 @@ def _indexed(file: str | IO[bytes]) -> "ZipFile | None":
         return None
     # In a cut zip, the last index may be that of a zip stored inside it.
     return archive if min((x.header_offset for x in archive.infolist()), default=0) == 0 else None
+
+
+@functools.lru_cache(4)
+def _zip_on_disk(path: str, _: Stamp | None) -> "ZipFile | None":
+    """Kept for the tasks that share it: reading a long index takes longer than any of them."""
+    from postcrunch.sources.archives import FileByName
+
+    return _indexed(cast(IO[bytes], FileByName(path)))
 
 
 def _is_workbook(archive: "ZipFile") -> bool:

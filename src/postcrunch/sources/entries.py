@@ -2,16 +2,27 @@
 
 import glob
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from postcrunch.errors import InputError
-from postcrunch.sources.stamps import Stamp
+from postcrunch.sources.stamps import Stamp, stamps_of
 
 STDIN = "-"
 MEDIA = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".ico", ".mp4", ".mov", ".mp3", ".woff")
+STORED, DEFLATED = 0, 8  # a zip's usual methods
+_HIDDEN = re.compile(r"/(?:\.(?!\.?(?:/|\Z))|__MACOSX)")
+
+
+class Zipped(NamedTuple):
+    """What a zip's index says of a member."""
+
+    is_deflated: bool
+    checksum: int
+    size: int
 
 
 class Entry(NamedTuple):
@@ -21,11 +32,12 @@ class Entry(NamedTuple):
     size: int | None  # None for a pipe
     named: bool  # by the user, so that an unknown format is an error and not a file to pass over
     member: str = ""
-    offset: int | None = None  # of a tar member; a zip member has a number instead
-    number: int | None = None
+    offset: int | None = None  # of a tar member's bytes, or a zip member's header
+    number: int | None = None  # of a zip member
     stamp: Stamp | None = None  # of the whole file at `path`
-    opened: Iterable[bytes] | None = None  # the blocks of a pipe that has been looked into
+    opened: Iterable[bytes] | None = None  # its blocks, if they have been looked into
     stands_for: str = ""  # if it is a temporary file, what messages call it
+    zipped: Zipped | None = None  # if it is packed in the usual way
 
     @property
     def name(self) -> str:
@@ -62,21 +74,21 @@ def entries_of(path: str, passed_over: Callable[[str], bool]) -> Iterator[Entry]
 
 def is_ignored(name: str) -> bool:
     """Hidden files, and the pictures and videos that personal archives are full of."""
-    hidden = (x.startswith((".", "__MACOSX")) and x not in (".", "..") for x in name.split("/"))
-    return any(hidden) or name.lower().endswith(MEDIA)
+    return bool(_HIDDEN.search(f"/{name}")) or name.lower().endswith(MEDIA)
 
 
 def _files_under(
     folder: str, passed_over: Callable[[str], bool], visited: set[str]
 ) -> Iterator[Entry]:
-    with os.scandir(folder) as listing:
-        found = sorted(listing, key=lambda item: item.name)
-    for item in found:
-        if is_ignored(item.name):
-            continue
-        if not item.is_dir():
-            if stat.S_ISREG((status := item.stat()).st_mode):
-                yield Entry(item.path, status.st_size, named=False, stamp=Stamp.of(status))
-        elif (real := os.path.realpath(item.path)) not in visited and not passed_over(real):
+    prefix = os.path.join(folder, "")  # noqa: PTH118 (Path would also tidy the name)
+    paths = [prefix + name for name in sorted(os.listdir(folder)) if not is_ignored(name)]  # noqa: PTH208
+    for path, (mode, stamp) in zip(paths, stamps_of(paths), strict=True):
+        if stat.S_ISREG(mode):
+            yield Entry(path, stamp.size, False, "", None, None, stamp)
+        elif (
+            stat.S_ISDIR(mode)
+            and (real := os.path.realpath(path)) not in visited
+            and not passed_over(real)
+        ):
             visited.add(real)  # links can form a loop
-            yield from _files_under(item.path, passed_over, visited)
+            yield from _files_under(path, passed_over, visited)

@@ -63,17 +63,20 @@ _ORIENTS: dict[str | None, Orient] = {
 }
 
 
+opening = _OPENING.match  # of every frame, and of little else
+
+
 def orient_of(head: bytes) -> Orient | None:
     """What lists the rows, if this starts a frame. Other JSON fails within its first keys."""
-    if not (opening := _OPENING.match(head)):
+    if not (found := opening(head)):
         return None
-    if opening.lastgroup in ("columns", "index"):
+    if found.lastgroup in ("columns", "index"):
         keys = [list(x) if isinstance(x, dict) else None for x in _first_values(head)]
         # An object of objects by id is common, so one such member alone proves nothing.
-        enough = 2 if opening["nested"] else 1 if opening["index"] else 0
+        enough = 2 if found["nested"] else 1 if found["index"] else 0
         if len(keys) < enough or any(x != keys[0] for x in keys):
             return None
-    return _ORIENTS[opening.lastgroup]
+    return _ORIENTS[found.lastgroup]
 
 
 def _first_values(head: bytes) -> Iterator[Any]:

@@ -5,10 +5,11 @@ import os
 import socket
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from postcrunch.errors import InputError
+from postcrunch.sources.system_calls import is_worth_batching, statuses
 
 SAMPLES, SAMPLE_BYTES = 16, 4096
 APPEND_SECONDS = 0.25  # an append sets a file's time a moment before its size
@@ -59,6 +60,23 @@ class Stamp(NamedTuple):
         return None
 
 
+def _batched(paths: Sequence[str]) -> list[tuple[int, int, int, int, int]]:
+    """Each file's mode, inode, size and times. All zeros where it is left to be asked for alone."""
+    return statuses(paths).tolist() if is_worth_batching(len(paths)) else [(0,) * 5] * len(paths)
+
+
+def stamps_of(paths: Sequence[str]) -> Iterator[tuple[int, Stamp]]:
+    """And their modes."""
+    for path, (mode, inode, size, modified_ns, changed_ns) in zip(
+        paths, _batched(paths), strict=True
+    ):
+        if mode:
+            yield mode, Stamp(HOST, inode, size, modified_ns, changed_ns)
+        else:
+            status = os.stat(path)  # noqa: PTH116
+            yield status.st_mode, Stamp.of(status)
+
+
 def _checksum(path: str, size: int) -> int:
     """Of the first `size` bytes: all of a few, and of more an even spread with both ends."""
     step, checksum = max(size // SAMPLES, SAMPLE_BYTES), 0
@@ -80,6 +98,23 @@ def check_unchanged(path: str, stamp: Stamp | None) -> None:
         raise InputError(f"{path}: {error.strerror}") from error
     if change:
         raise InputError(f"{path} {change} while it was being read: run again, or read a copy")
+
+
+@contextlib.contextmanager
+def all_unchanged(stamps: dict[str, Stamp]) -> Iterator[None]:
+    """Around the reading of many files, which are checked together."""
+
+    def check() -> None:
+        for (path, stamp), now in zip(stamps.items(), _batched(list(stamps)), strict=True):
+            if now[1:] != stamp[1:5]:
+                check_unchanged(path, stamp)
+
+    try:
+        yield
+    except Exception:
+        check()
+        raise
+    check()
 
 
 @contextlib.contextmanager
