@@ -1,6 +1,5 @@
 """The work of a run, cut into tasks: byte ranges of large plain files, and groups of the rest."""
 
-import heapq
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -22,6 +21,7 @@ from postcrunch.sources.streams import HEAD_BYTES, Stream
 FILE_COST_BYTES = 1 << 15  # opening a file takes about as long as scanning this much
 UNPACKING_COST = 16  # a byte of a file that must be unpacked or converted, against a plain one
 MEMBER_BYTES = 256  # about what an archive spends on naming one
+MEMBER_CHUNKS = 4  # in a task of members: the chunk size went by their archive's size, not cost
 SAMPLED_FILES = 256
 
 
@@ -87,57 +87,64 @@ def split_into_tasks(
         group.clear()
         cost = 0
 
+    def add(entry: Entry, more: int, most: int) -> None:
+        nonlocal cost
+        if cost + more > most:
+            close_group()
+        group.append(entry)
+        cost += more
+
+    small, resume = min(chunk_size, HEAD_BYTES), resume or {}
     for entry in _sampled(entries):
-        for part in _parts(entry, projection, chunk_size, (resume or {}).get(entry.path, 0)):
-            if isinstance(part, Span):
-                close_group()
-                tasks.append(part._replace(number=len(tasks)))
-                continue
-            if cost + part[1] > chunk_size:
-                close_group()
-            group.append(part[0])
-            cost += part[1]
+        if (size := entry.size) is None:
+            add(entry, FILE_COST_BYTES + chunk_size, chunk_size)
+        elif not size or (size <= small and not resume.get(entry.path)):
+            add(entry, FILE_COST_BYTES + size, chunk_size)
+        else:
+            for part in _parts(entry, size, projection, chunk_size, resume.get(entry.path, 0)):
+                if isinstance(part, Span):
+                    close_group()
+                    tasks.append(part._replace(number=len(tasks)))
+                else:
+                    add(*part, chunk_size * (MEMBER_CHUNKS if part[0].member else 1))
     close_group()
     return tasks
 
 
-def _sampled(entries: Sequence[Entry]) -> Iterator[Entry]:
+def _sampled(entries: Sequence[Entry]) -> list[Entry]:
     """Large and recent files get a checksum, so that they may grow while they are read.
 
     The rest get none: opening each of a million small files would be slow.
     """
-    times = (entry.stamp.modified_ns for entry in entries if entry.stamp)
-    newest = heapq.nlargest(SAMPLED_FILES + 1, times)
-    idle_ns = newest[-1] if len(newest) > SAMPLED_FILES else -math.inf
-    for entry in entries:
-        if (stamp := entry.stamp) and (stamp.size > HEAD_BYTES or stamp.modified_ns > idle_ns):
-            yield entry._replace(stamp=stamp.sampled(entry.path))
-        else:
-            yield entry
+    times = sorted([x.stamp.modified_ns for x in entries if x.stamp])  # most are in order already
+    idle_ns = times[-SAMPLED_FILES - 1] if len(times) > SAMPLED_FILES else -math.inf
+    return [
+        entry._replace(stamp=stamp.sampled(entry.path))
+        if (stamp := entry.stamp) and (stamp.size > HEAD_BYTES or stamp.modified_ns > idle_ns)
+        else entry
+        for entry in entries
+    ]
 
 
 def _parts(
-    entry: Entry, projection: Projection, chunk_size: int, start: int
+    entry: Entry, size: int, projection: Projection, chunk_size: int, start: int
 ) -> Iterator[Span | tuple[Entry, int]]:
     """Spans, or entries with their costs."""
-    if not entry.size or (entry.size <= min(chunk_size, HEAD_BYTES) and not start):
-        yield entry, FILE_COST_BYTES + (chunk_size if entry.size is None else entry.size)
-        return
     with unchanged(entry.path, entry.stamp), Path(entry.path).open("rb") as file:
-        head = file.read(min(HEAD_BYTES, entry.size))
+        head = file.read(min(HEAD_BYTES, size))
         inside = members(entry, head)
     packed = not is_plain(head, projection.hints.encoding)
-    layout = None if packed else identify(head, len(head) == entry.size, projection)
+    layout = None if packed else identify(head, len(head) == size, projection)
     if isinstance(layout, Json):
         yield from spans_of(entry, layout, chunk_size, start)
     elif isinstance(layout, TableFormat):
-        table = _opened(entry, head, layout, projection) if entry.size > chunk_size else None
+        table = _opened(entry, head, layout, projection) if size > chunk_size else None
         if isinstance(table, TableFile) and table.can_split:
             yield from spans_of(entry, table, chunk_size)
         else:
-            yield entry, FILE_COST_BYTES + entry.size
-    elif isinstance(layout, FileFormat) and layout.cut and entry.size > chunk_size:
-        name, size = entry.stands_for or entry.path, entry.size
+            yield entry, FILE_COST_BYTES + size
+    elif isinstance(layout, FileFormat) and layout.cut and size > chunk_size:
+        name = entry.stands_for or entry.path
         with unchanged(entry.path, entry.stamp), Path(entry.path).open("rb") as file:
             view = FileView(file, size, entry.stamp)
             sections = list(layout.cut(name, view, size, chunk_size))

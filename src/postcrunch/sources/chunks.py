@@ -21,7 +21,7 @@ from postcrunch.scan.record import MAX_RECORD_BYTES
 from postcrunch.scan.syntax import COMMA, OPEN_OBJECT
 from postcrunch.sources.mapping import CAN_MAP, mapped
 from postcrunch.sources.stamps import Stamp, check_unchanged
-from postcrunch.sources.streams import Blocks, Views
+from postcrunch.sources.streams import Blocks, Views, concatenated, first_blocks
 
 SLACK_BYTES = 1 << 20  # past a window's end, for the record that starts inside it
 STREAM_WINDOW_BYTES = 16 << 20
@@ -149,7 +149,7 @@ class FileView:
 
 class StreamView:
     def __init__(self, blocks: Views) -> None:
-        self._blocks, self._start, self._held = blocks, 0, np.empty(0, np.uint8)
+        self._blocks, self._start, self._held = blocks, 0, memoryview(b"")
 
     def view(self, start: int, end: int) -> tuple[Bytes, bool]:
         if start > (held_end := self._start + len(self._held)):
@@ -157,16 +157,10 @@ class StreamView:
         return self._take(start, end)
 
     def _take(self, start: int, end: int) -> tuple[Bytes, bool]:
-        parts, final = [self._held[start - self._start :]], False
-        size = len(parts[0])
-        while start + size < end and not final:
-            block = next(self._blocks, None)
-            parts.append(np.frombuffer(block or b"", np.uint8))
-            size, final = size + len(parts[-1]), block is None
-        filled = [x for x in parts if len(x)] or parts[:1]
-        held = np.concatenate(filled, out=pooled(size, np.uint8)) if filled[1:] else filled[0]
-        self._start, self._held = start, held
-        return held, final
+        rest = self._held[start - self._start :]
+        more = first_blocks(self._blocks, end - start - len(rest) - 1)
+        self._start, self._held = start, concatenated([rest, *more])
+        return np.frombuffer(self._held[: end - start], np.uint8), len(self._held) < end - start
 
 
 class Lost(InputError):

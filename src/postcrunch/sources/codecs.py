@@ -12,8 +12,8 @@ from postcrunch.sources.streams import Block, new_buffer, trimmed
 class Codec(NamedTuple):
     magic: re.Pattern[bytes]
     member: Callable[[], Any]  # makes a decoder of one member, with the interface of bz2's
-    # Decodes whole, sound members into a buffer that they do not fill, and returns their size.
-    at_once: Callable[[Block, memoryview], int | None] | None = None
+    # Decodes members in one call, if they are whole and sound and hold under so many bytes.
+    at_once: Callable[[Block, int], Block | None] | None = None
     opening: re.Pattern[bytes] | None = None  # of a member, and seldom found by chance
 
 
@@ -24,13 +24,30 @@ def _gzip_member() -> Any:
     return zlib_ng._ZlibDecompressor(zlib_ng.MAX_WBITS + 16)
 
 
-def gzip_at_once(data: Block, out: memoryview) -> int | None:
+def gzip_members(data: Block, most: int) -> Block | None:
     """Without Python's lock from the first member to the last."""
     zlib_ng: Any = importlib.import_module("zlib_ng.zlib_ng")  # its stubs are wrong here
     with contextlib.suppress(EOFError, OSError, zlib_ng.error):
-        size = zlib_ng._GzipReader(data).readinto(out)
-        return size if size < len(out) else None
+        size = zlib_ng._GzipReader(data).readinto(out := new_buffer(most))
+        return trimmed(out, size) if size < most else None
     return None
+
+
+def _gzip_at_once(data: Block, most: int) -> Block | None:
+    """libdeflate takes two thirds of zlib-ng's time, but reads one member and ignores the rest.
+
+    A member ends with its size. If those four bytes occur only at the end, there is no rest.
+    """
+    import deflate
+
+    size = int.from_bytes(ending := bytes(data[-4:]), "little")
+    if size >= most:
+        return None
+    if size > len(data) and bytes(data).find(ending) == len(data) - 4:
+        with contextlib.suppress(deflate.DeflateError, ValueError):
+            if len(out := deflate.gzip_decompress(data, size)) == size:
+                return memoryview(out)
+    return gzip_members(data, most)
 
 
 class _ZstdFrame:
@@ -59,11 +76,12 @@ class _ZstdFrame:
         return trimmed(out, made[0])
 
 
-def _zstd_at_once(data: Block, out: memoryview) -> int | None:
+def _zstd_at_once(data: Block, most: int) -> Block | None:
     from zstandard._cffi import ffi, lib
 
-    size = lib.ZSTD_decompress(ffi.from_buffer(out), len(out), ffi.from_buffer(data), len(data))
-    return None if lib.ZSTD_isError(size) else size
+    out = new_buffer(most)
+    size = lib.ZSTD_decompress(ffi.from_buffer(out), most, ffi.from_buffer(data), len(data))
+    return None if lib.ZSTD_isError(size) else trimmed(out, size)
 
 
 def _bzip2_stream() -> Any:
@@ -81,7 +99,7 @@ def _xz_stream() -> Any:
 GZIP = Codec(
     re.compile(rb"\x1f\x8b"),
     _gzip_member,
-    gzip_at_once,
+    _gzip_at_once,
     re.compile(rb"\x1f\x8b\x08[\0-\x1f]....[\0\2\4][\0-\x13\xff]", re.DOTALL),
 )
 ZSTD = Codec(

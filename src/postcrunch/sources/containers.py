@@ -18,7 +18,15 @@ from postcrunch.sources.encodings import as_utf8, is_transcoded
 from postcrunch.sources.entries import DEFLATED, STDIN, STORED, Entry, Zipped, is_ignored
 from postcrunch.sources.members import in_turn, side_by_side
 from postcrunch.sources.stamps import Stamp, check_unchanged
-from postcrunch.sources.streams import BLOCK_BYTES, Block, Blocks, Stream, Views
+from postcrunch.sources.streams import (
+    BLOCK_BYTES,
+    Block,
+    Blocks,
+    Stream,
+    Views,
+    new_buffer,
+    trimmed,
+)
 from postcrunch.sources.threads import ALONE, Share
 
 if TYPE_CHECKING:
@@ -127,7 +135,7 @@ class Opener:
         sibling = functools.partial(_file_beside, entry.path)
         return Document(entry.name, Stream([content]), entry.named, sibling)
 
-    def _blocks(self, entry: Entry) -> Blocks:
+    def _blocks(self, entry: Entry) -> Views:
         """A file's bytes as they were when it was listed, whatever has been written since."""
         left, piped = entry.size, entry.path == STDIN
         descriptor = os.dup(0) if piped else os.open(entry.path, os.O_RDONLY)  # cheaper than a file
@@ -135,7 +143,7 @@ class Opener:
             if entry.offset:
                 os.lseek(descriptor, entry.offset, os.SEEK_SET)
             while left != 0 and (
-                block := os.read(descriptor, min(left or BLOCK_BYTES, BLOCK_BYTES))
+                block := _next_block(descriptor, min(left or BLOCK_BYTES, BLOCK_BYTES))
             ):
                 left = left and left - len(block)
                 self._advance(len(block))
@@ -167,7 +175,7 @@ class Opener:
 
             return bzip2.unpacked(stream.blocks(), lose, self._share)
         if codec.at_once:
-            return side_by_side(stream.blocks(), codec, lose, self._share)
+            return side_by_side(stream.views(), codec, lose, self._share)
         return in_turn(stream.views(), codec, lose)
 
     def _fail(self, document: Document, message: str) -> None:
@@ -293,6 +301,13 @@ def _start_of(blocks: Blocks, limit: int) -> bytes:
     while held.tell() <= limit and (block := next(blocks, None)) is not None:
         held.write(block)
     return held.getvalue()
+
+
+def _next_block(descriptor: int, most: int) -> Block:
+    if most < BLOCK_BYTES:
+        return os.read(descriptor, most)
+    buffer = new_buffer(most)  # the system would clear fresh pages for each large `bytes`
+    return trimmed(buffer, os.readv(descriptor, [buffer]))
 
 
 def _beside(member: str, name: str) -> str:

@@ -7,7 +7,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from postcrunch.sources.codecs import Codec
-from postcrunch.sources.streams import BLOCK_BYTES, Block, Blocks, Views, new_buffer, trimmed
+from postcrunch.sources.streams import (
+    BLOCK_BYTES,
+    Block,
+    Views,
+    concatenated,
+    first_blocks,
+)
 from postcrunch.sources.threads import Share
 
 RUN_BYTES, LONGEST_RUN_BYTES = 1 << 18, 6 << 20  # of members that are decoded in one call
@@ -43,14 +49,13 @@ def in_turn(blocks: Iterable[Block], codec: Codec, lose: Callable[[str], None]) 
     return lose("is cut short") if member else None
 
 
-def _runs(blocks: Blocks, opening: re.Pattern[bytes]) -> Iterator[tuple[Block, bool]]:
+def _runs(blocks: Views, opening: re.Pattern[bytes]) -> Iterator[tuple[Block, bool]]:
     """The same bytes, and whether each part looks like whole members. A long one ends that."""
-    held, searched = b"", RUN_BYTES
-    for block in blocks:
-        held += block
-        start = 0
+    held, searched = concatenated(first_blocks(blocks, LONGEST_RUN_BYTES)), RUN_BYTES
+    for block in itertools.chain([b""], blocks) if len(held) > LONGEST_RUN_BYTES else ():
+        held, start = concatenated([held, block]), 0
         while found := opening.search(held, searched):
-            yield memoryview(held)[start : found.start()], True
+            yield held[start : found.start()], True
             start, searched = found.start(), found.start() + RUN_BYTES
         held, searched = held[start:], max(searched, len(held) - 16) - start
         if len(held) > LONGEST_RUN_BYTES:
@@ -59,7 +64,7 @@ def _runs(blocks: Blocks, opening: re.Pattern[bytes]) -> Iterator[tuple[Block, b
     yield held, True
 
 
-def side_by_side(blocks: Blocks, codec: Codec, lose: Callable[[str], None], share: Share) -> Views:
+def side_by_side(blocks: Views, codec: Codec, lose: Callable[[str], None], share: Share) -> Views:
     """`in_turn`, but with short members on several threads.
 
     A run that decodes to its very end shows that a member starts there. From the first run that
@@ -77,8 +82,7 @@ def side_by_side(blocks: Blocks, codec: Codec, lose: Callable[[str], None], shar
             yield run
 
     def decoded(run: Block) -> Block | None:
-        out = new_buffer(min(MOST_EXPANSION * len(run) + 1, MOST_RUN_OUTPUT, share.window))
-        return None if (size := at_once(run, out)) is None else trimmed(out, size)
+        return at_once(run, min(MOST_EXPANSION * len(run) + 1, MOST_RUN_OUTPUT, share.window))
 
     with contextlib.closing(share.map(decoded, offered())) as results:
         for data in itertools.takewhile(lambda x: x is not None, results):

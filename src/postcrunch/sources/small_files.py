@@ -14,7 +14,7 @@ import numpy as np
 from postcrunch.native import Bools, Bytes, Int64s
 from postcrunch.native.arrays import pooled
 from postcrunch.sources import frames
-from postcrunch.sources.codecs import gzip_at_once
+from postcrunch.sources.codecs import gzip_members
 from postcrunch.sources.containers import SCRIPT, TAR_MAGIC_AT, is_tar
 from postcrunch.sources.entries import Entry
 from postcrunch.sources.streams import HEAD_BYTES
@@ -153,10 +153,10 @@ def _inflated(
         for start, end in _batches(sizes[first:stop], most):
             some = slice(first + start, first + end)
             starts = _starts_of(sizes[some])
-            out = pooled(starts[-1] + 1, np.uint8)
-            size = gzip_at_once(_GZIPPED_NEWLINE.join([*members[some], b""]), out.data)
-            if size == starts[-1] and (out[starts[1:] - 1] == NEWLINE).all():
-                yield from _json_in(Joined(entries[some], out[:size], starts))
+            out = gzip_members(_GZIPPED_NEWLINE.join([*members[some], b""]), int(starts[-1]) + 1)
+            data = np.frombuffer(out or b"", np.uint8)
+            if len(data) == starts[-1] and (data[starts[1:] - 1] == NEWLINE).all():
+                yield from _json_in(Joined(entries[some], data, starts))
             else:
                 yield from entries[some]
 
