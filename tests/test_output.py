@@ -12,7 +12,9 @@ from reading import pick
 
 import postcrunch
 from postcrunch import output
+from postcrunch.model import sql
 from postcrunch.output.cells import text_cells
+from postcrunch.output.nested import as_json
 from postcrunch.output.terminal import readable
 
 HOSTILE = [
@@ -156,3 +158,15 @@ def test_how_rows_arrive_changes_nothing(format):
         return file.getvalue()
 
     assert written(1) == written(2)
+
+
+_TEXT = st.none() | st.text(st.sampled_from('a"\\/\n\0\x0b\x1f\x7fé😀'), max_size=40)
+_LINK = st.none() | st.fixed_dictionaries({"url": _TEXT, "title": _TEXT})
+
+
+@given(st.lists(st.none() | st.lists(_LINK, max_size=3), max_size=4))
+def test_lists_in_csv_are_spelled_as_in_json(rows):
+    kind = pa.list_(pa.struct({"url": pa.string(), "title": pa.string()}))
+    links = pa.array([[{"url": "hidden"}], *rows], kind)[1:]
+    [expected] = sql.select("to_json(links)::varchar", pa.table({"links": links}))
+    assert as_json(links).to_pylist() == expected.to_pylist()

@@ -18,7 +18,7 @@ from postcrunch.engine.lengths import LONG_COLUMNS, Lengths
 from postcrunch.engine.ordering import keyed
 from postcrunch.engine.partitions import Partition, Spiller, relation
 from postcrunch.engine.resources import Budget
-from postcrunch.engine.sorting import Sorter
+from postcrunch.engine.sorting import SPELLED_ROWS, Sorter, Spell
 from postcrunch.errors import PostcrunchError
 from postcrunch.model import sql
 
@@ -95,25 +95,28 @@ class Database:
             for page in pages(found, self.budget.batch, rows):
                 if self._interrupted:  # a merge is no query, so DuckDB cannot stop it
                     raise PostcrunchError("the run was stopped")
-                yield pa.concat_batches(page)
+                yield pa.concat_batches(page) if len(page) > 1 else page[0]
 
         return pa.RecordBatchReader.from_batches(found.schema, batches())
 
-    def _fetch(self, query: str) -> pa.RecordBatchReader:
+    def _fetch(self, query: str, most_rows: int = FETCH_ROWS) -> pa.RecordBatchReader:
         """So few rows at a time that even the longest fit in a window."""
         result = self.connection.sql(query)
         limit = re.search(r"\blimit\s+(\d+)[\s;]*$", query, re.IGNORECASE)
         if limit and self._is_short(int(limit[1])):
             return result.to_arrow_reader(CAUTIOUS_FETCH_ROWS)
         self._lengths.measure(" ".join([query, *result.columns]))
-        rows = min(FETCH_ROWS, self._lengths.rows_within(self.budget.window))
+        rows = min(most_rows, self._lengths.rows_within(self.budget.window))
         return result.to_arrow_reader(rows)
 
     def _is_short(self, rows: int) -> bool:
         return rows <= SHORT_ANSWER_ROWS and not self.budget.tight
 
-    def _sorted(self, keyed_query: str, top: int = 0) -> pa.RecordBatchReader:
-        return Sorter(self.folder, self.budget).sort(self._fetch(keyed_query), top)
+    def _sorted(
+        self, keyed_query: str, top: int = 0, spell: Spell | None = None
+    ) -> pa.RecordBatchReader:
+        rows = self._fetch(keyed_query, SPELLED_ROWS if spell else FETCH_ROWS)
+        return Sorter(self.folder, self.budget).sort(rows, top, spell)
 
     def register(self, table: pa.Table) -> str:
         name = next(self._names)

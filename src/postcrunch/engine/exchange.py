@@ -17,6 +17,7 @@ from postcrunch.engine.executors import in_order
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.resources import Budget
+from postcrunch.engine.sorting import Spell
 from postcrunch.native.arrays import to_arrow, to_numpy
 from postcrunch.store.parts import read_part
 
@@ -93,13 +94,13 @@ class ParallelDatabase(Database):
         self.bytes_sent += sum(part.nbytes for part in others)
         return parts
 
-    def listed(self, query: Ordered, rows: int) -> pa.RecordBatchReader:
-        """All ranks' rows in order, on the first, whatever their size."""
-        if not self.anywhere(not self._fits(query)):
+    def listed(self, query: Ordered, rows: int, spell: Spell | None = None) -> pa.RecordBatchReader:
+        """All ranks' rows in order, or their lines, on the first, whatever their size."""
+        if not spell and not self.anywhere(not self._fits(query)):
             first = self.first(query.source, query.order, query.top, query.alias)
             found = self._fetch(f"select {query.columns} {first}")
         else:
-            found = self._sorted(f"from {self.gather(query.keyed())}", query.top)
+            found = self._sorted(f"from {self.gather(query.keyed())}", query.top, spell)
         return self._bounded(found, rows)
 
     def _fits(self, query: Ordered) -> bool:

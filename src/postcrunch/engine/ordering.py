@@ -30,6 +30,10 @@ class Ordered(NamedTuple):
     order: str
     top: int = 0  # 0 for all
 
+    def headings(self) -> str:
+        """A query with its columns and no rows."""
+        return f"select {self.columns} from {self.source} {self.alias} limit 0"
+
     def keyed(self) -> str:
         terms = re.split(r",(?![^(]*\))", self.order)
         key = _key((x.removesuffix(" desc"), x.endswith(" desc"), False) for x in terms)

@@ -8,7 +8,7 @@ import heapq
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,9 @@ from postcrunch.engine.ordering import KEY
 from postcrunch.engine.resources import Budget
 
 BLOCKS_IN_RUN, LEAST_BLOCK_BYTES = 256, 128 << 10
+
+SPELLED_ROWS = 1 << 15  # in a run of lines
+Spell = Callable[[pa.RecordBatch], pa.Array]  # a line of text for each row
 
 
 class SortedRun(NamedTuple):
@@ -36,14 +39,26 @@ class Sorter:
         self._block_bytes = max(budget.window // BLOCKS_IN_RUN, LEAST_BLOCK_BYTES)
         self._lock, self._room = threading.Lock(), budget.most_held
 
-    def sort(self, rows: pa.RecordBatchReader, top: int = 0) -> pa.RecordBatchReader:
-        """Reads all the rows at once, and merges as the result is read. That has no key."""
-        schema = rows.schema.remove(len(rows.schema) - 1)
+    def sort(
+        self, rows: pa.RecordBatchReader, top: int = 0, spell: Spell | None = None
+    ) -> pa.RecordBatchReader:
+        """Reads all the rows at once, and merges as the result is read. That has no key.
+
+        With `spell` it has the rows' lines: one column moves far faster than dozens.
+        """
+        last = len(rows.schema) - 1
+        schema = pa.schema({"line": pa.string()}) if spell else rows.schema.remove(last)
 
         def make_run(page: list[pa.RecordBatch]) -> SortedRun:
+            if spell:
+                for at, batch in enumerate(page):
+                    columns = [spell(batch.remove_column(last)), batch[KEY]]
+                    page[at] = pa.RecordBatch.from_arrays(columns, ["line", KEY])
             return self._kept(_sorted(page, top))
 
-        runs = deque(in_order(make_run, pages(rows, self._budget.window), self._budget.workers))
+        window = self._budget.window
+        cut = pages(rows, window // 2, SPELLED_ROWS) if spell else pages(rows, window)
+        runs = deque(in_order(make_run, cut, self._budget.workers))
         group = self._mergeable(runs)
         while runs:
             runs.append(self._spilled(self._merged(group)))

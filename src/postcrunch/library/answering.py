@@ -18,6 +18,7 @@ from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.overwriting import check_replacement
 from postcrunch.engine.plan import Plan, Source
 from postcrunch.engine.projection import combined
+from postcrunch.engine.sorting import Spell
 from postcrunch.errors import InputError
 from postcrunch.model import RAW
 from postcrunch.model.ledger import Ledger
@@ -113,14 +114,21 @@ class Answerer:
         self.db = load(run, needs)
         warn(run, self.db.ledger)
 
-    def answer(self, analysis: Analysis, format: str = "json") -> Answered:
+    def answer(
+        self, analysis: Analysis, format: str = "json", spell: Spell | None = None
+    ) -> Answered:
+        """With `spell`, a whole listing may come as its lines and no rows."""
         db, disguise = self.db, self._disguise(analysis)
         lacks = causes.lacks(db, analysis)
         result = analysis.answer(db)
         labels = db.table(result.labels()) if result.labels and format == "gexf" else None
         details = analysis.single, db.budget.workers, result.shapes, labels
-        rows, has_rows = _peeked(self._rows(result))
-        answer = output.Answer(analysis.name, rows, *details)
+        if spell and isinstance(query := result.rows, Ordered) and not (query.top or self._key):
+            rows = db.table(query.headings()).to_reader()
+            lines, has_rows = _peeked(self._rows(result, spell))
+        else:
+            lines, (rows, has_rows) = None, _peeked(self._rows(result))
+        answer = output.Answer(analysis.name, rows, *details, lines)
         notes = [*result.notes, *(() if self._key else result.personal_notes)]
         if not self.is_writer:
             lacks = []
@@ -130,10 +138,10 @@ class Answerer:
             lacks = []
         return Answered(disguise(answer), lacks, notes, result.total)
 
-    def _rows(self, result: Result) -> pa.RecordBatchReader:
+    def _rows(self, result: Result, spell: Spell | None = None) -> pa.RecordBatchReader:
         rows = result.rows
         if isinstance(rows, Ordered):
-            rows = self.db.listed(rows, ROWS_PER_BATCH)
+            rows = self.db.listed(rows, ROWS_PER_BATCH, spell)
         elif isinstance(rows, str):
             rows = self.db.stream(rows, ROWS_PER_BATCH)
         if not self.is_writer:
@@ -189,7 +197,7 @@ def write(
     else:
         format = output.checked_format(format, out, name, analysis.formats)
     with answering(sources, options, analysis, out=out) as answerer:
-        answered = answerer.answer(analysis, format)
+        answered = answerer.answer(analysis, format, output.speller(format))
         answer = answered.answer
         if answerer.is_writer:
             with destination(out) as file:

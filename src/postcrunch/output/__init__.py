@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
+from postcrunch.engine.sorting import Spell
 from postcrunch.errors import InputError
 from postcrunch.output.answer import Answer
 
@@ -24,7 +25,16 @@ WRITERS = {
 }
 TABLE_FORMATS = "table", "csv", "json", "jsonl", "parquet", "xlsx"  # any answer has these
 
-__all__ = ["Answer", "checked_format", "file_names", "fits", "format_for", "write", "write_files"]
+__all__ = [
+    "Answer",
+    "checked_format",
+    "file_names",
+    "fits",
+    "format_for",
+    "speller",
+    "write",
+    "write_files",
+]
 
 
 def format_for(format: str | None, out: str | None) -> str:
@@ -59,6 +69,13 @@ def raw_format(format: str | None, out: str | None) -> str:
 def write(answer: Answer, format: str, file: BinaryIO) -> None:
     module, function = WRITERS[format].split(".")
     getattr(importlib.import_module(f"{__name__}.{module}"), function)(answer, file)
+
+
+def speller(format: str) -> Spell | None:
+    """For a format that has a line for each row."""
+    from postcrunch.output.lines import SPELLERS
+
+    return SPELLERS.get(format)
 
 
 def file_names(name: str, format: str) -> list[str]:

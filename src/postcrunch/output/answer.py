@@ -15,6 +15,7 @@ class Answer(NamedTuple):
     workers: int = 1
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of a grid's cells
     labels: pa.Table | None = None  # platform, id and handle of a graph's nodes
+    lines: pa.RecordBatchReader | None = None  # in the place of the rows, if they come spelled
 
 
 def in_pages(

@@ -53,13 +53,15 @@ def _quote(
 
 
 @kernel
-def _spell(offsets: Int32s, data: Bytes, ends: Int32s, out: Bytes) -> int:
+def _spell(offsets: Int32s, data: Bytes, valid: Bytes, ends: Int32s, out: Bytes) -> int:
     used, special, changed = 0, -1, find(data, get(offsets, 0), CHANGED)
     for row in range(len(offsets) - 1):
         start, end = get(offsets, row), get(offsets, row + 1)
         if special < start:
             special = find(data, start, NEED_QUOTES)
-        if start < end <= special and not get(_TRAITS, get(data, start)) & AT_START:
+        if not get(valid, row):
+            changed = find(data, end, CHANGED) if changed < end else changed
+        elif start < end <= special and not get(_TRAITS, get(data, start)) & AT_START:
             used = append(data, start, end, out, used)
         else:
             used, changed = _quote(data, start, end, changed, out, used)
@@ -68,8 +70,9 @@ def _spell(offsets: Int32s, data: Bytes, ends: Int32s, out: Bytes) -> int:
 
 
 def text_cells(texts: pa.Array) -> pa.Array:
-    """An empty text is a pair of quotes, which tells it from a null."""
+    """An empty text is a pair of quotes, and a null is an empty cell."""
     offsets, data = string_buffers(texts)
     data, room = data[: offsets[-1]], 3 * (int(offsets[-1] - offsets[0]) + len(offsets)) + SPAN
     ends, out = np.zeros(len(offsets), np.int32), pooled(room, np.uint8)
-    return to_strings(ends, out[: _spell(offsets, data, ends, out)], to_numpy(texts.is_valid()))
+    valid = to_numpy(texts.is_valid()).view(np.uint8)
+    return to_strings(ends, out[: _spell(offsets, data, valid, ends, out)])

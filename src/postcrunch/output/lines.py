@@ -1,8 +1,6 @@
 """CSV, JSON and JSON Lines. Whole batches of lines are spelled at once, on every worker."""
 
-import functools
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -10,10 +8,13 @@ import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.engine.executors import in_order
+from postcrunch.engine.sorting import Spell
 from postcrunch.model import sql
 from postcrunch.native.arrays import string, string_buffers, strings
 from postcrunch.output.answer import Answer
 from postcrunch.output.cells import text_cells
+from postcrunch.output.joining import joined
+from postcrunch.output.nested import as_json, holds_only_text
 
 
 def zone_of(schema: pa.Schema) -> str:
@@ -33,15 +34,14 @@ def spelled(field: pa.Field) -> str:
     return f"replace({clock}::varchar, ' ', 'T') || {offset}"
 
 
-def _written(answer: Answer, spell: Callable[[pa.RecordBatch], pa.Array]) -> Iterator[memoryview]:
-    for lines in in_order(spell, filter(len, answer.rows), answer.workers):
+def _written(answer: Answer, spell: Spell) -> Iterator[memoryview]:
+    if answer.lines is None:
+        batches = in_order(spell, filter(len, answer.rows), answer.workers)
+    else:
+        batches = (batch[0] for batch in answer.lines)
+    for lines in batches:
         offsets, data = string_buffers(lines)
         yield data[offsets[0] : offsets[-1]].data
-
-
-def _lines(answer: Answer, line: str) -> Iterator[memoryview]:
-    zone = zone_of(answer.rows.schema)
-    return _written(answer, lambda batch: sql.select(line, batch, zone)[0])
 
 
 def _object(schema: pa.Schema) -> str:
@@ -58,14 +58,22 @@ def _object(schema: pa.Schema) -> str:
     return f"to_json(struct_pack({', '.join(members)}))::varchar"
 
 
+def _jsonl_lines(batch: pa.RecordBatch) -> pa.Array:
+    return sql.select(f"{_object(batch.schema)} || chr(10)", batch, zone_of(batch.schema))[0]
+
+
+def _json_items(batch: pa.RecordBatch) -> pa.Array:
+    return sql.select(f"',' || chr(10) || {_object(batch.schema)}", batch, zone_of(batch.schema))[0]
+
+
 def write_jsonl(answer: Answer, file: BinaryIO) -> None:
-    file.writelines(_lines(answer, f"{_object(answer.rows.schema)} || chr(10)"))
+    file.writelines(_written(answer, _jsonl_lines))
 
 
 def write_json(answer: Answer, file: BinaryIO) -> None:
     if answer.single:
         return write_jsonl(answer, file)
-    lines = _lines(answer, f"',' || chr(10) || {_object(answer.rows.schema)}")
+    lines = _written(answer, _json_items)
     first = next(lines, None)
     file.writelines([b"[", first[1:] if first else b""])
     file.writelines(lines)
@@ -73,42 +81,38 @@ def write_json(answer: Answer, file: BinaryIO) -> None:
     return None
 
 
-def _cells(batch: pa.RecordBatch, zone: str) -> Iterator[pa.Array | None]:
-    """Text, whole numbers and empty columns (None) are most of any answer, and need no query."""
+def _cells(batch: pa.RecordBatch, zone: str) -> Iterator[pa.Array | str]:
+    """Text, whole numbers and empty columns are most of any answer, and need no query."""
     filled = [x for x in batch.schema if batch[x.name].null_count < len(batch)]
-    others = [x for x in filled if x.type not in (model.TEXT, model.COUNT)]
+    others = [x for x in filled if x.type != model.COUNT and not holds_only_text(x.type)]
     forms = (f"to_json({spelled(x)})" if pa.types.is_nested(x.type) else spelled(x) for x in others)
     query = ", ".join(f"({form})::varchar" for form in forms)
     texts = iter(sql.select(query, batch.select([x.name for x in others]), zone) if others else ())
     for field, column in zip(batch.schema, batch.columns, strict=True):
         if column.null_count == len(column):
-            yield None
+            yield ""
             continue
-        text = next(texts) if field in others else column.cast(model.TEXT)
+        if field in others:
+            text = next(texts)
+        else:
+            text = as_json(column) if pa.types.is_nested(field.type) else column.cast(model.TEXT)
         is_number = pa.types.is_primitive(field.type) or pa.types.is_decimal(field.type)
         yield text if is_number else text_cells(text)
 
 
-def _with_gaps(cells: list[pa.Array | None]) -> Iterator[pa.Array | pa.Scalar]:
-    """Empty columns side by side are one constant: the commas between them."""
-    for empty, group in itertools.groupby(cells, lambda column: column is None):
-        columns = list(group)
-        yield from [string("," * (len(columns) - 1))] if empty else columns
+def _csv_lines(batch: pa.RecordBatch) -> pa.Array:
+    pieces = [x for cells in _cells(batch, zone_of(batch.schema)) for x in (cells, ",")]
+    return joined([*pieces[:-1], "\n"], len(batch))
+
+
+SPELLERS: dict[str, Spell] = {"csv": _csv_lines, "json": _json_items, "jsonl": _jsonl_lines}
 
 
 def write_csv(answer: Answer, file: BinaryIO) -> None:
-    zone = zone_of(answer.rows.schema)
-
-    def spell(batch: pa.RecordBatch) -> pa.Array:
-        *first, last = _cells(batch, zone)
-        last = pa.nulls(len(batch), model.TEXT) if last is None else last
-        join = functools.partial(pc.binary_join_element_wise, null_handling="replace")
-        return join(*_with_gaps(first), join(last, string(""), string("\n")), string(","))
-
     file.write(
         (",".join(text_cells(strings(answer.rows.schema.names)).to_pylist()) + "\n").encode()
     )
-    file.writelines(_written(answer, spell))
+    file.writelines(_written(answer, _csv_lines))
 
 
 def write_raw(answer: Answer, file: BinaryIO) -> None:
