@@ -70,8 +70,6 @@ def cut(name: str, file: Viewable, size: int, chunk_size: int) -> Iterator[Share
 def matches(head: bytes, _: Hints) -> bool:
     if _ACCOUNT.match(head):
         return True
-    if b'"messages"' not in head:  # several times as quick as the pattern
-        return False
     if not re.search(rb'"messages"\s*:\s*\[', head) or not _CHAT.search(head):
         return False
     if _TELETHON.search(head) and not _CLASSLESS.search(head):

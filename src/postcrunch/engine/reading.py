@@ -79,7 +79,7 @@ class Reading:
         threads: int = 1,
     ) -> None:
         self._task, self._projection = task, projection
-        self._window, self._advance, self._threads = window, advance, threads
+        self._window, self._advance = window, advance
         self._rows = Collector(task.number, projection, window)
         lose, encoding = self._rows.notes.ledger.losses.append, projection.hints.encoding
         self._opener = Opener(advance, lose, encoding, self._unknown, Share(threads, window))
@@ -226,9 +226,7 @@ class Reading:
         if isinstance(found, Json):
             # Through a sieve few rows are left, and each window's fixed cost is most of the work.
             window = self._window if self._projection.sieve else self._rows.bundle
-            blocks = stream.views()
-            if self._threads > 1:  # else every core has a task of its own
-                blocks = read_ahead(blocks, max(self._window, STREAM_WINDOW_BYTES))
+            blocks = read_ahead(stream.views(), max(self._window, STREAM_WINDOW_BYTES))
             reader, view = self._rows.reader(name, found), StreamView(blocks)
             for chunk in windows(name, view, reader.dispatcher.keys, window=window):
                 yield self._rows.extract(reader, chunk)

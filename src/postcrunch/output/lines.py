@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch import model
-from postcrunch.engine.executors import in_order
 from postcrunch.engine.sorting import Spell
 from postcrunch.model import sql
 from postcrunch.native.arrays import string, string_buffers, strings
@@ -15,6 +14,7 @@ from postcrunch.output.answer import Answer
 from postcrunch.output.cells import text_cells
 from postcrunch.output.joining import joined
 from postcrunch.output.nested import as_json, holds_only_text
+from postcrunch.sources.threads import in_order
 
 
 def zone_of(schema: pa.Schema) -> str:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from postcrunch.sources.streams import Block, new_buffer, trimmed
 
 
@@ -33,6 +35,12 @@ def gzip_members(data: Block, most: int) -> Block | None:
     return None
 
 
+def _occurrences(word: int, data: Block) -> int:
+    """Of four little-endian bytes, at any offset. `bytes.count` takes ten times as long."""
+    views = (np.frombuffer(data[at:], "<u4", max(len(data) - at, 0) // 4) for at in range(4))
+    return sum(int(np.count_nonzero(view == word)) for view in views)
+
+
 def _gzip_at_once(data: Block, most: int) -> Block | None:
     """libdeflate takes two thirds of zlib-ng's time, but reads one member and ignores the rest.
 
@@ -40,10 +48,10 @@ def _gzip_at_once(data: Block, most: int) -> Block | None:
     """
     import deflate
 
-    size = int.from_bytes(ending := bytes(data[-4:]), "little")
+    size = int.from_bytes(data[-4:], "little")
     if size >= most:
         return None
-    if size > len(data) and bytes(data).find(ending) == len(data) - 4:
+    if size > len(data) and _occurrences(size, data) == 1:
         with contextlib.suppress(deflate.DeflateError, ValueError):
             if len(out := deflate.gzip_decompress(data, size)) == size:
                 return memoryview(out)
