@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks import listings, races
+from benchmarks import listings, packed, races
 from benchmarks.inputs import Inputs
 from benchmarks.race import Race
 from benchmarks.races import FORMAT_GIGABYTES, odd_shape, scan
@@ -41,6 +41,15 @@ CASES = {
     "authors-gzip": Case(
         partial(odd_shape, name="gzip", most_gigabytes=FORMAT_GIGABYTES), faster(1.5)
     ),
+    "packed-bzip2": Case(partial(packed.beside_lbzip2, name="stream.json.bz2"), faster(0.85)),
+    "packed-pbzip2": Case(partial(packed.beside_lbzip2, name="streams.json.bz2"), faster(0.85)),
+    "packed-tar-bzip2": Case(partial(packed.stream_grab, codec="bzip2"), faster(0.85)),
+    "packed-tar-gzip": Case(partial(packed.stream_grab, codec="gzip"), faster(0.85)),
+    "packed-zstd": Case(partial(packed.beside_engines, name="frame.json.zst"), faster(1.5)),
+    "packed-pzstd": Case(partial(packed.beside_engines, name="frames.json.zst"), faster(1.5)),
+    "packed-bgzip": Case(partial(packed.beside_engines, name="members.json.gz"), faster(1.5)),
+    "packed-gzip-files": Case(partial(packed.beside_engines, name="folder"), faster(2)),
+    "packed-zip": Case(partial(packed.beside_engines, name="files.zip"), faster(2)),
     **{
         f"reddit-{x}": Case(partial(races.ask_reddit, question=x), faster(2))
         for x in ("authors", "communities")

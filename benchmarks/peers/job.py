@@ -84,7 +84,7 @@ class Job(NamedTuple):
 
     @property
     def glob(self) -> str:
-        return f"{self.path}/*.json" if Path(self.path).is_dir() else self.path
+        return f"{self.path}/*.json*" if Path(self.path).is_dir() else self.path
 
     @property
     def fields(self) -> Fields:

@@ -8,6 +8,7 @@ import contextlib
 import csv
 import gc
 import heapq
+import io
 import itertools
 import mmap
 import multiprocessing
@@ -33,7 +34,7 @@ from benchmarks.peers.job import (
     read_boxes,
 )
 
-BLOCK = 1 << 20
+BLOCK, STREAMS = 1 << 20, (".gz", ".zst")
 # What ends a record. Splitting `pretty` trusts its indentation, which no general reader may do.
 ENDS = {"pretty": b"\n  },\n", "rows": b",\r\n"}
 Records = list[Any]
@@ -68,12 +69,35 @@ def byte_range(job: Job, share: int) -> Iterator[memoryview]:
         start = cut
 
 
-def decompressed(path: str) -> Iterator[bytes]:
+def decompressed(path: Path) -> Iterator[bytes]:
+    import zstandard
     from zlib_ng import gzip_ng_threaded
 
-    with gzip_ng_threaded.open(path, "rb") as file:
+    with (
+        gzip_ng_threaded.open(path)
+        if path.suffix == ".gz"
+        else io.BufferedReader(zstandard.open(path)) as file
+    ):
         while block := file.read(BLOCK):
             yield block + file.readline()
+
+
+def small_files(path: Path, share: int) -> Iterator[bytes]:
+    if path.is_dir():
+        files = sorted(path.iterdir())[share::CORES]
+        contents = map(Path.read_bytes, files)
+        if files[0].suffix != ".gz":
+            return contents
+        import deflate
+
+        return map(deflate.gzip_decompress, contents)
+    import zipfile
+
+    from zlib_ng import zlib_ng
+
+    zipfile.zlib, zipfile.crc32 = zlib_ng, zlib_ng.crc32
+    archive = zipfile.ZipFile(path)
+    return map(archive.read, archive.infolist()[share::CORES])
 
 
 def batches(job: Job, share: int) -> Iterator[Records]:
@@ -89,11 +113,10 @@ def batches(job: Job, share: int) -> Iterator[Records]:
             yield array.decode(b"".join((b"[", block[:kept], b"]")))
     elif job.shape == "damaged":
         yield from (undamaged(bytes(block), lines) for block in byte_range(job, share))
-    elif path.is_dir():
-        files = sorted(path.iterdir())[share::CORES]
-        yield from (lines.decode_lines(file.read_bytes()) for file in files)
+    elif path.is_dir() or path.suffix == ".zip":
+        yield from map(lines.decode_lines, small_files(path, share))
     else:
-        blocks = decompressed(job.path) if path.suffix == ".gz" else byte_range(job, share)
+        blocks = decompressed(path) if path.suffix in STREAMS else byte_range(job, share)
         yield from map(lines.decode_lines, blocks)
 
 
@@ -158,7 +181,7 @@ def read_share(job: Job, share: int) -> Share:
 
 
 def count_keys(job: Job) -> Counter[Any]:
-    whole = job.shape == "minified" or job.path.endswith(".gz")
+    whole = job.shape == "minified" or job.path.endswith(STREAMS)
     with multiprocessing.get_context("fork").Pool(CORES) as pool:
         shares = pool.starmap(read_share, [(job, x) for x in range(1 if whole else CORES)])
     ids = np.concatenate([ids for ids, _, _ in shares])
