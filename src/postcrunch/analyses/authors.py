@@ -10,6 +10,7 @@ from postcrunch.analyses.base import (
     SENTIMENT,
     Ranking,
     Result,
+    limit,
     of_posts,
     weighed,
 )
@@ -48,26 +49,25 @@ class Authors(Ranking):
     def answer(self, db: Tables) -> Result:
         counts = db.aggregate(
             f"(from posts where {people.HAS_AUTHOR})",
-            people.AUTHOR_KEY,
+            people.author_key(db),
             posts=weighed(db, POSTS),
             sentiment=weighed(db, SENTIMENT),
             spelling=people.SPELLING,
         )
         order = ORDERS[self.sort]
         measure = order.split()[0]
-        leaders = f"from {counts} where {measure} not null"
-        if self.top:  # ranking millions would sort them; the last leader's measure is enough
-            worst, reaches = ("min", ">=") if order.endswith("desc") else ("max", "<=")
-            leaders = f"""
-                with counts as materialized ({leaders}) from counts where {measure} {reaches} (
-                    select {worst}({measure})
-                    from (from counts order by {order} limit {self.top}))"""
-        ranked = db.materialized(f"""
-            select rank() over (order by {order}) as rank, * from {db.broadcast(leaders)}
-            {f"qualify rank <= {self.top}" if self.top else ""}""")
+        counts = db.materialized(f"from {counts} where {measure} not null")
+        # Millions of authors may tie, so it is the measure's values that are sorted and ranked.
+        values = db.aggregate(counts, measure, tied="count(*)")
+        best = db.broadcast(f"from {values} order by {order} {limit(self.top)}")
+        ranks = db.materialized(f"""
+            select {measure}, tied, (sum(tied) over (order by {order}) - tied + 1)::bigint as rank
+            from {best} {f"qualify rank <= {self.top}" if self.top else ""}""")
+        [(count,)] = db.rows(f"select coalesce(sum(tied), 0) from {ranks}")
+        ranked = db.broadcast(f"from {counts} join {ranks} using ({measure})")
         query = f"""
             select rank, platform, author_id::varchar as author_id, handle, posts,
                 sentiment::double as sentiment
-            from {people.with_handles(db, ranked)} a
+            from {people.with_handles(db, ranked, count)} a
             order by rank, {people.by_author(db, "a")}"""
         return Result(query)

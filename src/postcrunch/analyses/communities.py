@@ -52,6 +52,6 @@ def _authors(db: Tables, spellings: str, leaders: str) -> str:
         select platform, community, folded
         from {spellings} semi join {leaders} using (platform, folded)""")
     theirs = f"(from posts join {names} using (platform, community))"
-    members = db.aggregate(theirs, f"folded, {people.AUTHOR_KEY}", posts=POSTS)
+    members = db.aggregate(theirs, f"folded, {people.author_key(db)}", posts=POSTS)
     known = "count(coalesce(author_id::varchar, unnamed))"
     return db.gather(f"from {db.aggregate(members, 'platform, folded', authors=known)}")

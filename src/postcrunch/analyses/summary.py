@@ -34,7 +34,7 @@ class Summary(Analysis):
 
     def answer(self, db: Tables) -> Result:
         authors = db.aggregate(
-            "posts", people.AUTHOR_KEY, first="min(created_at)", last="max(created_at)"
+            "posts", people.author_key(db), first="min(created_at)", last="max(created_at)"
         )
         totals = db.gather(f"""
             select count(coalesce(author_id::varchar, unnamed)) as authors,

@@ -44,7 +44,7 @@ class Travellers(Regions, Ranking):
         placed = f"(from posts p join {found} f on {same} where {people.HAS_AUTHOR})"
         stays = db.materialized("from " + db.aggregate(
             placed,
-            f"{people.AUTHOR_KEY}, region",
+            f"{people.author_key(db)}, region",
             together="author_id, unnamed",
             posts=POSTS,
             spelling=people.SPELLING,
@@ -71,5 +71,5 @@ class Travellers(Regions, Ranking):
                 author_id::varchar as author_id, handle, regions, posts, by_region
             from (
                 select a.*, by_region
-                from {people.with_handles(db, leaders)} a join {lists} s on {author}) a
+                from {people.with_handles(db, leaders, self.top)} a join {lists} s on {author}) a
             order by rank""")

@@ -10,7 +10,7 @@ import pyarrow as pa
 from postcrunch.errors import InputError
 from postcrunch.native import Bools, Bytes, Int32s, Int64s, inline, kernel
 from postcrunch.native.arrays import string, string_buffers, to_strings
-from postcrunch.native.primitives import get, prefetch, put, shift_down, wrapping_mul
+from postcrunch.native.primitives import get, load_word, prefetch, put, shift_down, wrapping_mul
 from postcrunch.scan.keys import MIXER
 from postcrunch.scan.syntax import same_bytes, word_before
 
@@ -19,13 +19,13 @@ AHEAD = 12
 
 
 @inline
-def _key(data: Bytes, start: int, end: int) -> int:
+def key_of(data: Bytes, start: int, end: int) -> int:
     """Never 0. Up to seven bytes are their own key, and a longer string has a negative hash."""
     if end - start < 8:
         return word_before(data, start, end) | end - start + 1 << 56
     key = end - start
     for at in range(start, end, 8):
-        key = wrapping_mul(key ^ word_before(data, at, end), MIXER)
+        key = wrapping_mul(key ^ load_word(data, min(at, end - 8)), MIXER)
         key ^= shift_down(key, 29)
     return key | -1 << 63
 
@@ -49,7 +49,7 @@ def _encode(
 ) -> int:
     """Returns the new count of names. With a count of -1 none is added, and unknowns get -1."""
     for row in range(len(out)):
-        put(keys, row, _key(data, get(offsets, row), get(offsets, row + 1)))
+        put(keys, row, key_of(data, get(offsets, row), get(offsets, row + 1)))
     for row in range(len(out)):
         prefetch(table, _slot(table, get(keys, min(row + AHEAD, len(out) - 1))))
         key, start, end = get(keys, row), get(offsets, row), get(offsets, row + 1)
@@ -134,7 +134,9 @@ def distinct(texts: pa.Array) -> tuple[Int32s, pa.Array]:
 
 
 @kernel
-def _mark_firsts(lists: Int32s, offsets: Int32s, data: Bytes, table: Int64s, out: Bytes) -> int:
+def _mark_firsts(
+    lists: Int32s | Int64s, offsets: Int32s, data: Bytes, table: Int64s, out: Bytes
+) -> int:
     """A slot holds an item's index and 1, so it is free to the lists that come after that item."""
     for row in range(len(lists) - 1):
         first, last = get(lists, row), get(lists, row + 1)
@@ -142,7 +144,7 @@ def _mark_firsts(lists: Int32s, offsets: Int32s, data: Bytes, table: Int64s, out
             start, end = get(offsets, item), get(offsets, item + 1)
             is_new = start < end
             if last - first > 1:
-                key = _key(data, start, end)
+                key = key_of(data, start, end)
                 slot = _slot(table, key)
                 while is_new and get(table, slot + 1) > first:
                     other = get(table, slot + 1) - 1

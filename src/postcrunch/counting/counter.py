@@ -44,7 +44,7 @@ def _add_up(
     group: int,
     items: tuple[Int64s, Int32s],
     weights: Int64s,
-    counter: Int64s,
+    counter: Int32s | Int64s,
     touched: Int32s,
 ) -> int:
     (offsets, codes), members, count = items, groups[1], 0
@@ -131,7 +131,7 @@ def _count_groups(
     kind: int,
     least: int,
     skip_own: int,
-    counter: Int64s,
+    counter: Int32s | Int64s,
     touched: Int32s,
     sizes: Int64s,
     scores: Doubles,

@@ -20,12 +20,14 @@ from postcrunch.engine.overwriting import check_outputs
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Needs, Projection, combined
 from postcrunch.engine.raw_records import refuse_raw
+from postcrunch.engine.repeats import without_repeats
 from postcrunch.engine.sifting import read_sifted
 from postcrunch.engine.tables import Tables
 from postcrunch.engine.tasks import Span, Task, split_into_tasks
 from postcrunch.errors import InputError
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.kept import KEPT, TEXT
+from postcrunch.model.ledger import Ledger
 from postcrunch.options.filters import Period
 from postcrunch.sources.entries import STDIN, Entry, entries_of, expand
 from postcrunch.store import Store, is_store
@@ -99,8 +101,8 @@ def load(run: Execution, needs: Needs) -> Tables:
     reading = read_sifted(run, tasks, widen, held, late, may_sift=not stores)
     ledger = run.accepted(reading.outcomes, *(source.ledger for source in sources))
 
-    def define(projection: Projection) -> tuple[Copies | None, int]:
-        """And how many posts are forgotten."""
+    def define(projection: Projection) -> tuple[Copies | None, Ledger]:
+        """And the ledger, less the posts that are forgotten or are plain repeats."""
         partitions = [partition for outcome in reading.outcomes for partition in outcome.kept]
         for source in sources:
             parts = [x for x in source.store.manifest.parts if stored.within(x, *period)]
@@ -108,22 +110,31 @@ def load(run: Execution, needs: Needs) -> Tables:
                 partitions, covered = tallies.tallied(db, source.store, tally)
                 parts = [x for x in parts if x.path not in covered]
             partitions += stored.partitions(db, source, parts, projection, typed=bool(db.store))
-        db.define(partitions, projection)
-        gone = forgotten.hide(db, digests) if any(digests.values()) else 0
-        return None if db.store else ranked_copies(db, "copies", projection.of_posts), gone
+        forgets = any(digests.values())
+        # Each copy of a forgotten post counts as filtered, and other ranks hold other copies.
+        may_thin = not (db.store or forgets) and db.comm.size == 1
+        distinct = without_repeats(partitions, db.budget) if may_thin else None
+        db.define(distinct.partitions if distinct else partitions, projection)
+        db.may_repeat &= not distinct
+        gone = forgotten.hide(db, digests) if forgets else 0
+        repeats = distinct.repeats if distinct else 0
+        left = dataclasses.replace(
+            ledger,
+            posts=ledger.posts - gone - repeats,
+            filtered=ledger.filtered + gone,
+            duplicates=ledger.duplicates + repeats,
+        )
+        return None if db.store else ranked_copies(db, "copies", projection.of_posts), left
 
     def choose() -> None:
-        copies, gone = define(reading.projection())
+        copies, left = define(reading.projection())
         if copies and copies.rivals and reading.projection() != reading.projection(ranking=True):
             undecided = db.rows(
                 f"select distinct position >> {TASK_BITS} from ({copies.undecided()})"
             )
             if db.anywhere(bool(undecided)):
                 reading.again(reading.projection(ranking=True), {x for (x,) in undecided})
-                copies, gone = define(reading.projection(ranking=True))
-        left = dataclasses.replace(
-            ledger, posts=ledger.posts - gone, filtered=ledger.filtered + gone
-        )
+                copies, left = define(reading.projection(ranking=True))
         types = db.store.manifest.kept if db.store else own_columns.types_of(db, own, "copies")
         is_whole = left.posts and not db.is_sifted
         own_columns.check_found(own if is_whole else (), types, bool(db.store))

@@ -52,6 +52,7 @@ class Tables(ParallelDatabase):
         self.post_key = "id"  # with the platform, it tells one post from another
         self.may_repeat = True  # else no post has two copies
         self.holds: set[str] = set()  # the tables that have rows on some rank
+        self.has_unnamed_authors = True  # else each author has an id
         self.kept: kept.Types = {}  # the user's own columns in `posts`
         # Set if columns were put off. It reads them for the posts at these positions, defines the
         # views again, and returns a test that those posts pass.
@@ -69,6 +70,9 @@ class Tables(ParallelDatabase):
         keys = ["first_id"] * ("versions" in self.holds)
         keys += [FINGERPRINT] * any(has_fingerprints for _, _, has_fingerprints in facts)
         self.post_key = f"coalesce({', '.join(keys)}, id)" if keys else "id"
+        self.has_unnamed_authors = self.anywhere(
+            any(model.HANDLE_AS_ID in dict(x.columns) for x in partitions)
+        )
         ranges = [(x.platform, x.id_range) for x in partitions if x.name == "posts"]
         all_ranges = itertools.chain.from_iterable(self.comm.allgather(ranges))
         self.may_repeat = bool(keys) or not have_distinct_ids(all_ranges)
