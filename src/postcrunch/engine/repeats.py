@@ -12,12 +12,12 @@ import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.counting import firsts
-from postcrunch.engine.executors import in_order
 from postcrunch.engine.partitions import Partition, have_distinct_ids
 from postcrunch.engine.resources import Budget
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.native import Int32s
 from postcrunch.native.arrays import pooled, to_arrow, to_numpy
+from postcrunch.sources.threads import in_order
 from postcrunch.store.parts import read_part
 
 BYTES_PER_POST = 28  # its key, two slots and its first copy's row
