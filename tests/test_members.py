@@ -17,7 +17,7 @@ CODECS = {
     "gzip": (GZIP, lambda text: gzip.compress(text, 1)),
     "zstd": (ZSTD, lambda text: zstd.compress(text, options=CHECKED)),
 }
-SHARES = Share(1), Share(3), Share(2, window=30_000)
+SHARES = Share(1), Share(3), Share(2, window=1)
 each_codec = pytest.mark.parametrize(("codec", "pack"), CODECS.values(), ids=CODECS)
 
 

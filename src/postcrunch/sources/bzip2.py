@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from postcrunch.sources.codecs import BZIP2
-from postcrunch.sources.members import in_turn
-from postcrunch.sources.streams import Block, Blocks, Views, new_buffer, trimmed
+from postcrunch.sources.members import CUT, in_turn
+from postcrunch.sources.streams import BLOCK_BYTES, Block, Blocks, Views, new_buffer, trimmed
 from postcrunch.sources.threads import Share
 
 BLOCK, TRAILER = 0x314159265359, 0x177245385090
@@ -124,7 +124,7 @@ def _as_stream(blocks: Sequence[Bits]) -> bytes:
     return b"".join([*parts, rest.then(trailer).then(Bits(0, 7)).whole_bytes()])
 
 
-def _decoded_quickly(run: list[Bits]) -> Block | None:
+def _decoded_quickly(run: list[Bits]) -> list[Block] | None:
     """None unless all its blocks are whole and sound, and worth it, and of a modest size."""
     if len(stream := _as_stream([x for x in run if x.opens_with(BLOCK)])) < FAST_BYTES:
         return None
@@ -132,12 +132,12 @@ def _decoded_quickly(run: list[Bits]) -> Block | None:
 
     # The public class, given one thread, decodes with Python's lock held.
     reader = indexed_bzip2._IndexedBzip2FileParallel(io.BytesIO(stream), 1)
-    out, size = new_buffer(MOST_RUN_OUTPUT), 0
+    parts: list[Block] = []
     with contextlib.closing(reader), contextlib.suppress(RuntimeError, ValueError, IndexError):
-        while size < len(out):
-            if not (more := reader.readinto(out[size:])):
-                return trimmed(out, size)
-            size += more
+        for _ in range(MOST_RUN_OUTPUT // BLOCK_BYTES):
+            if not (size := reader.readinto(out := new_buffer(BLOCK_BYTES))):
+                return parts
+            parts.append(trimmed(out, size))
     return None
 
 
@@ -162,7 +162,7 @@ def unpacked(blocks: Blocks, lose: Callable[[str], None], share: Share) -> Views
     runs = _runs(_stretches(blocks))
     for run, data in share.map(lambda x: (x, _decoded_quickly(x)), runs):
         if is_decoded := data is not None and not tries:
-            yield data or b""
+            yield from data or ()
         for stretch in run:
             unsettled, tries = unsettled.then(stretch), tries + 1
             if _joins_streams(unsettled) and unsettled.checksum == checksum:
@@ -182,7 +182,10 @@ def unpacked(blocks: Blocks, lose: Callable[[str], None], share: Share) -> Views
 def _ending(rest: Bits, checksum: int, lose: Callable[[str], None]) -> Views:
     """The last trailer. Of anything else, libbz2 says whether it is cut short or damaged."""
     if not rest.opens_with(TRAILER):
-        yield from in_turn([HEADER + rest.whole_bytes()], BZIP2, lose)
+        faults: list[str] = []
+        parts = list(in_turn([HEADER + rest.whole_bytes()], BZIP2, faults.append))
+        yield from parts if faults == [CUT] else ()  # a block is checked only after its last byte
+        lose(faults[0] if faults else "is damaged")
     elif rest.checksum == checksum:
         yield from in_turn([_after_trailer(rest)], BZIP2, lose)
     else:

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from postcrunch.sources.streams import Block, new_buffer, trimmed
+from postcrunch.sources.streams import BLOCK_BYTES, Block, new_buffer, trimmed
 
 
 class Codec(NamedTuple):
     magic: re.Pattern[bytes]
     member: Callable[[], Any]  # makes a decoder of one member, with the interface of bz2's
-    # Decodes members in one call, if they are whole and sound and hold under so many bytes.
-    at_once: Callable[[Block, int], Block | None] | None = None
+    # Decodes members in one call, if they are whole and sound and hold at most about so many bytes.
+    at_once: Callable[[Block, int], list[Block] | None] | None = None
     opening: re.Pattern[bytes] | None = None  # of a member, and seldom found by chance
 
 
@@ -26,12 +26,16 @@ def _gzip_member() -> Any:
     return zlib_ng._ZlibDecompressor(zlib_ng.MAX_WBITS + 16)
 
 
-def gzip_members(data: Block, most: int) -> Block | None:
-    """Without Python's lock from the first member to the last."""
+def gzip_members(data: Block, most: int, step: int = BLOCK_BYTES) -> list[Block] | None:
+    """Without Python's lock for each `step` of output, however many members that takes."""
     zlib_ng: Any = importlib.import_module("zlib_ng.zlib_ng")  # its stubs are wrong here
+    reader, blocks = zlib_ng._GzipReader(data), []
     with contextlib.suppress(EOFError, OSError, zlib_ng.error):
-        size = zlib_ng._GzipReader(data).readinto(out := new_buffer(most))
-        return trimmed(out, size) if size < most else None
+        for _ in range(0, most, step):
+            size = reader.readinto(out := new_buffer(step))
+            blocks.append(trimmed(out, size))
+            if size < step:
+                return blocks
     return None
 
 
@@ -41,7 +45,7 @@ def _occurrences(word: int, data: Block) -> int:
     return sum(int(np.count_nonzero(view == word)) for view in views)
 
 
-def _gzip_at_once(data: Block, most: int) -> Block | None:
+def _gzip_at_once(data: Block, most: int) -> list[Block] | None:
     """libdeflate takes two thirds of zlib-ng's time, but reads one member and ignores the rest.
 
     A member ends with its size. If those four bytes occur only at the end, there is no rest.
@@ -54,7 +58,7 @@ def _gzip_at_once(data: Block, most: int) -> Block | None:
     if size > len(data) and _occurrences(size, data) == 1:
         with contextlib.suppress(deflate.DeflateError, ValueError):
             if len(out := deflate.gzip_decompress(data, size)) == size:
-                return memoryview(out)
+                return [memoryview(out)]
     return gzip_members(data, most)
 
 
@@ -84,12 +88,15 @@ class _ZstdFrame:
         return trimmed(out, made[0])
 
 
-def _zstd_at_once(data: Block, most: int) -> Block | None:
+def _zstd_at_once(data: Block, most: int) -> list[Block] | None:
     from zstandard._cffi import ffi, lib
 
-    out = new_buffer(most)
-    size = lib.ZSTD_decompress(ffi.from_buffer(out), most, ffi.from_buffer(data), len(data))
-    return None if lib.ZSTD_isError(size) else trimmed(out, size)
+    packed = ffi.from_buffer(data), len(data)
+    if (bound := lib.ZSTD_decompressBound(*packed)) >= most:  # so is its code for an error
+        return None
+    out = new_buffer(bound)
+    size = lib.ZSTD_decompress(ffi.from_buffer(out), bound, *packed)
+    return None if lib.ZSTD_isError(size) else [trimmed(out, size)]
 
 
 def _bzip2_stream() -> Any:

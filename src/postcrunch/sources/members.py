@@ -17,8 +17,9 @@ from postcrunch.sources.streams import (
 from postcrunch.sources.threads import Share
 
 RUN_BYTES, LONGEST_RUN_BYTES = 1 << 18, 6 << 20  # of members that are decoded in one call
-MOST_EXPANSION, MOST_RUN_OUTPUT = 200, 48 << 20
+MOST_RUN_OUTPUT = 48 << 20
 FIRST_FEED_BYTES = 1 << 14
+CUT = "is cut short"
 _PADDING = re.compile(rb"\0*")
 
 
@@ -46,7 +47,7 @@ def in_turn(blocks: Iterable[Block], codec: Codec, lose: Callable[[str], None]) 
                 block = before[len(before) - len(block) - len(member.unused_data) :]
                 member = None
             yield data
-    return lose("is cut short") if member else None
+    return lose(CUT) if member else None
 
 
 def _runs(blocks: Views, opening: re.Pattern[bytes]) -> Iterator[tuple[Block, bool]]:
@@ -81,11 +82,11 @@ def side_by_side(blocks: Views, codec: Codec, lose: Callable[[str], None], share
                 return
             yield run
 
-    def decoded(run: Block) -> Block | None:
-        return at_once(run, min(MOST_EXPANSION * len(run) + 1, MOST_RUN_OUTPUT, share.window))
+    def decoded(run: Block) -> list[Block] | None:
+        return at_once(run, min(MOST_RUN_OUTPUT, share.window))
 
     with contextlib.closing(share.map(decoded, offered())) as results:
         for data in itertools.takewhile(lambda x: x is not None, results):
             unread.popleft()
-            yield data or b""
+            yield from data or ()
     yield from in_turn(itertools.chain(unread, (run for run, _ in runs)), codec, lose)

@@ -17,7 +17,7 @@ from postcrunch.sources import frames
 from postcrunch.sources.codecs import gzip_members
 from postcrunch.sources.containers import SCRIPT, TAR_MAGIC_AT, is_tar
 from postcrunch.sources.entries import Entry
-from postcrunch.sources.streams import HEAD_BYTES
+from postcrunch.sources.streams import HEAD_BYTES, concatenated
 from postcrunch.sources.system_calls import is_worth_batching, read_into
 
 FEWEST_JOINED = 8  # fewer neighbours are better bundled with whatever is around them
@@ -153,8 +153,8 @@ def _inflated(
         for start, end in _batches(sizes[first:stop], most):
             some = slice(first + start, first + end)
             starts = _starts_of(sizes[some])
-            out = gzip_members(_GZIPPED_NEWLINE.join([*members[some], b""]), int(starts[-1]) + 1)
-            data = np.frombuffer(out or b"", np.uint8)
+            packed, room = _GZIPPED_NEWLINE.join([*members[some], b""]), int(starts[-1]) + 1
+            data = np.frombuffer(concatenated(gzip_members(packed, room, room) or ()), np.uint8)
             if len(data) == starts[-1] and (data[starts[1:] - 1] == NEWLINE).all():
                 yield from _json_in(Joined(entries[some], data, starts))
             else:
