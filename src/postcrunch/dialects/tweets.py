@@ -12,10 +12,12 @@ from postcrunch.scan import Column, Path, Test, apply
 
 PLATFORM = "twitter"
 RETWEET = r"^RT @(?P<x>\w+):"
+_STATUS = r"(?P<id>\d+)(?:/(?P<medium>photo|video)/\d)?"
 STATUS_URL = (
-    r"(?i)^https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/(?:\w+|i/web)/status(?:es)?/(?P<id>\d+)"
-    r"(?:/(?P<medium>photo|video)/\d)?"
+    rf"(?i)^https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/(?:\w+|i/web)/status(?:es)?/{_STATUS}"
 )
+# For what matches that. RE2 extracts far faster where it never has to go back.
+_STATUS_PARTS = rf"(?i)^[^/]*//[^/]*/[^/]*/\D*{_STATUS}"
 
 
 def exact_id(thing: Path, key: str = "id") -> Column:
@@ -61,27 +63,37 @@ def is_media_link(entity: Path) -> Test:
     return entity.has("media_key") | shown.begins('"pic.twitter.com') | shown.begins('"pic.x.com')
 
 
-def _to_tweets(links: pa.Array, *ids: pa.Array) -> tuple[Bools, pa.Array]:
-    """Which links lead to one of their row's ids, and to which kind of its media, if any."""
-    target, medium = pc.extract_regex(links.values.flatten()[0], STATUS_URL).flatten()
-    owners = to_arrow(np.repeat(np.arange(len(links)), np.diff(list_offsets(links))))
-    found = [to_numpy(pc.equal(target, x.take(owners).cast(pa.string()))) for x in ids]
-    return np.any(found, axis=0), medium
+class _StatusLinks:
+    """The links to tweets, among packed lists of links. Taking one apart is slow, and few are."""
 
+    def __init__(self, links: pa.Array) -> None:
+        urls = links.values.flatten()[0]
+        self._is_status = to_numpy(pc.match_substring_regex(urls, STATUS_URL))
+        at = np.flatnonzero(self._is_status)
+        self._owners = to_arrow(np.searchsorted(list_offsets(links), at, "right") - 1)
+        self._ids, self._media = pc.extract_regex(urls.take(to_arrow(at)), _STATUS_PARTS).flatten()
 
-def _own_media(links: pa.Array, *ids: pa.Array) -> tuple[Bools, pa.Array]:
-    own, medium = _to_tweets(links, *ids)
-    return own & to_numpy(pc.not_equal(medium, string(""))), pc.ascii_lower(medium)
+    def to(self, *ids: pa.Array, medium: bool = False) -> Bools:
+        """Which links lead to one of their row's ids, or with `medium` to a medium of that."""
+        equal = (pc.equal(self._ids, x.take(self._owners).cast(pa.string())) for x in ids)
+        chosen, found = np.any([*map(to_numpy, equal)], axis=0), self._is_status.copy()
+        if medium:
+            chosen &= to_numpy(pc.not_equal(self._media, string("")))
+        found[self._is_status] = chosen
+        return found
+
+    def kinds(self) -> pa.Array:
+        """Of medium, for each link to one."""
+        places = to_arrow(np.cumsum(self._is_status) - 1, self._is_status)
+        return pc.ascii_lower(self._media).take(places)
 
 
 def typed_links(links: Column, id: Column, original_id: Column, quoted_id: Column) -> Column:
     """Without those that X appends for the tweet's media and for the tweet that it quotes."""
 
     def choose(lists: pa.Array, own: pa.Array, original: pa.Array, quoted: pa.Array) -> pa.Array:
-        lists = values.packed(lists)
-        if not pc.match_substring(lists.values.flatten()[0], "/status").true_count:
-            return lists
-        appended = _own_media(lists, own, original)[0] | _to_tweets(lists, quoted)[0]
+        statuses = _StatusLinks(lists := values.packed(lists))
+        appended = statuses.to(own, original, medium=True) | statuses.to(quoted)
         return values.with_items(lists, ~appended)
 
     return apply(choose, links, id, original_id, quoted_id)
@@ -91,8 +103,8 @@ def linked_media(links: Column, id: Column, original_id: Column) -> Column:
     """For a record that shows its media only by the links to them."""
 
     def choose(lists: pa.Array, *ids: pa.Array) -> pa.Array:
-        lists = values.packed(lists)
-        own, kinds = _own_media(lists, *ids)
+        statuses = _StatusLinks(lists := values.packed(lists))
+        own, kinds = statuses.to(*ids, medium=True), statuses.kinds()
         items = pa.StructArray.from_arrays([kinds, lists.values.flatten()[0]], ["type", "url"])
         return values.with_items(to_lists(list_offsets(lists), items), own)
 

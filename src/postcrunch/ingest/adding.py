@@ -106,7 +106,9 @@ def _stage(run: Execution, work: Work) -> list[Outcome]:
         return stage.finish(outcome)
 
     with contextlib.closing(stage):
-        return run.read(work.tasks, projection, perform, land, stage.finished)
+        outcomes = run.read(work.tasks, projection, perform, land, stage.finished)
+        stage.wait_for_disk()
+    return outcomes
 
 
 def _known_already(run: Execution, work: Work, earlier: Ledger | None) -> Ledger:

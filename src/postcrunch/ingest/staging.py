@@ -8,6 +8,7 @@ import json
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ from postcrunch.model.ledger import Ledger, Rejection
 from postcrunch.native import Int64s, kernel
 from postcrunch.native.arrays import string, to_arrow, to_numpy, whole
 from postcrunch.native.primitives import get, put
-from postcrunch.store import Part, Store
+from postcrunch.store import Part, Store, disk
 from postcrunch.store.parts import fault_in, write_part
 
 
@@ -78,12 +79,22 @@ class Stage:
     def __init__(self, store: Store, versions: dict[str, str], own: tuple[str, ...]) -> None:
         self._store, self._versions, self._own = store, versions, own
         self._idle, self._writers, self._closed = threading.Condition(), 0, False
+        # A worker that waited for the disk would leave its core idle.
+        self._syncer, self._syncs = ThreadPoolExecutor(1, "sync"), list[Future[None]]()
+
+    def _sync_soon(self, part: Part) -> None:
+        self._syncs.append(self._syncer.submit(disk.sync, self._store.staged(part)))
+
+    def wait_for_disk(self) -> None:
+        for sync in self._syncs:
+            sync.result()
 
     def close(self) -> None:
         """A failed run's workers must not write on once another writer can have the store."""
         with self._idle:
             self._closed = True
             self._idle.wait_for(lambda: not self._writers)
+        self._syncer.shutdown(cancel_futures=True)
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
@@ -119,6 +130,7 @@ class Stage:
             name = f"{prefix}-{next(numbers)}.parquet"
             with self._writing():
                 part = write_part(self._store.staging, name, table, platform, rows, own)
+                self._sync_soon(part)
             if table == "rejected":  # its batch names a file where the others name a platform
                 return dataclasses.replace(part, platform="", tail_of=platform)
             return part
@@ -144,5 +156,7 @@ class Stage:
             fields["rejections"] = [Rejection(*x) for x in fields["rejections"]]
             parts = [Part(**part) for part in written]
             if not any(fault_in(self._store.staged(part), part) for part in parts):
+                for part in parts:  # the earlier try may have ended before they reached the disk
+                    self._sync_soon(part)
                 return Outcome(task, parts, Ledger(**fields), first, end, worker="an earlier run")
         return None

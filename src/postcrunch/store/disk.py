@@ -2,19 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 
-def write(path: Path, data: Any) -> None:
-    """On the disk when this returns, though its name may not be until the folder is synced."""
-    with path.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync(path: Path) -> None:
+    """A file's bytes or a folder's names are on the disk when this returns."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
@@ -24,6 +16,7 @@ def sync(folder: Path) -> None:
 def replace(path: Path, data: bytes) -> None:
     """All or nothing."""
     draft = path.with_name(path.name + ".tmp")
-    write(draft, data)
+    draft.write_bytes(data)
+    sync(draft)
     draft.replace(path)
     sync(path.parent)

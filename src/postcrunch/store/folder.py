@@ -133,6 +133,7 @@ class Store:
         """A staged part that holds these rows in the place of another."""
         name = f"{self.prefix}{os.urandom(8).hex()}.parquet"
         written = write_part(self.staging, name, part.table, part.platform, rows, part.kept)
+        disk.sync(self.staged(written))
         return dataclasses.replace(written, tail_of=part.tail_of)
 
     def commit(self, manifest: Manifest) -> None:

@@ -13,7 +13,6 @@ from zlib_ng.zlib_ng import crc32
 from postcrunch import model
 from postcrunch.model import kept
 from postcrunch.native.arrays import monotonic_range, string
-from postcrunch.store import disk
 from postcrunch.store.manifest import FOOTER, Part
 
 _FEW_VALUES = ["platform", "kind", "langs.list.element", "client", "community"]
@@ -51,7 +50,7 @@ def _conformed(table: str, platform: str, rows: pa.Table, own: Iterable[str]) ->
 def write_part(
     folder: Path, name: str, table: str, platform: str, rows: pa.Table, own: kept.Types
 ) -> Part:
-    """One row group, so that each column is one stretch of bytes with one checksum."""
+    """One row group, so that each column is one stretch of bytes with one checksum. Not synced."""
     import pyarrow.parquet as pq
 
     ids = list(monotonic_range(rows["id"])) if table == "posts" else []
@@ -63,9 +62,12 @@ def write_part(
         use_dictionary=_FEW_VALUES,
         write_statistics=["id", "created_at", model.ORDER],
         compression="snappy",
+        column_encoding={model.ORDER: "DELTA_BINARY_PACKED"},
+        data_page_size=1 << 17,  # which stays in the processor's cache until it is compressed
+        write_batch_size=1 << 12,
     )
     data = sink.getvalue()
-    disk.write(folder / name, data)
+    (folder / name).write_bytes(memoryview(data))
     group = pq.read_metadata(pa.BufferReader(data)).row_group(0)
     starts: dict[str, int] = {}
     end = 0
