@@ -21,6 +21,8 @@ OUTSIDE, NO_POINT, SWAPPED = -1, -2, -3  # the last: outside, but inside with it
 
 
 def _numbers(column: pa.Array) -> np.ndarray:
+    if not column.null_count:
+        return to_numpy(column)
     return np.where(to_numpy(column.is_valid()), to_numpy(column), np.nan)
 
 

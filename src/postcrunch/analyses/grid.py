@@ -7,21 +7,52 @@ from typing import Annotated, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from postcrunch.analyses.base import SENTIMENT, Ranking, Result, of_posts
 from postcrunch.analyses.cells import NO_POINT, OUTSIDE, SWAPPED, Cells
 from postcrunch.counting.coder import distinct, distinct_numbers
+from postcrunch.dialects.values import packed
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
-from postcrunch.native.arrays import strings, table_of, to_arrow, to_numpy
+from postcrunch.native import Int32s, Int64s, kernel
+from postcrunch.native.arrays import list_offsets, strings, table_of, to_arrow, to_numpy
+from postcrunch.native.primitives import get, put
 from postcrunch.options.declaration import Option
 
 LISTED = {"tags": "tag", "langs": "lang"}
 SUM = "sum(posts)"
+SMALL = 1 << 18  # numbers below this are counted in an array
+
+
+@kernel
+def _pair(cells: Int64s, offsets: Int32s, keys: Int32s, width: int, out: Int64s) -> int:
+    """One number for each item's cell and key. No loop depends on a list's length."""
+    for row in range(len(cells)):
+        put(out, get(offsets, row), row)  # the last of the lists that start there holds the item
+    row = 0
+    for item in range(len(keys)):
+        row = max(row, get(out, item))
+        put(out, item, get(cells, row) * width + get(keys, item))
+    return 0
+
+
+def _numbered(codes: Int64s) -> tuple[Int64s, Int64s]:
+    """Small numbers for the codes, and each number's code."""
+    if (highest := codes.max(initial=0)) < 1 << 8:
+        return codes - SWAPPED, np.arange(SWAPPED, highest + 1)
+    numbers, names = distinct_numbers(codes)
+    return numbers.astype(np.int64), names
+
+
+def _counts(numbers: Int64s) -> tuple[Int64s, Int64s]:
+    """Each number once, and how often it occurs."""
+    if numbers.max(initial=0) >= SMALL:
+        return np.unique(numbers, return_counts=True)
+    held = np.flatnonzero(counts := np.bincount(numbers))
+    return held, counts[held]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,24 +94,29 @@ class Grid(Cells, Ranking):
     def _counted(self, batch: pa.RecordBatch) -> pa.Table:
         """Posts by cell, and by each cell's tags and languages. Sentiments pass one by one."""
         codes = self.codes_of(batch)
-        cells, names = distinct_numbers(codes)
-        felt = batch["sentiment"].is_valid()
+        cells, names = _numbered(codes)
+        felt, (held, posts) = batch["sentiment"].is_valid(), _counts(cells)
         parts = [
-            table_of(code=to_arrow(names), posts=to_arrow(np.bincount(cells))),
+            table_of(code=to_arrow(names[held]), posts=to_arrow(posts)),
             table_of(code=to_arrow(codes), sentiment=batch["sentiment"]).filter(felt),
         ]
         for column, key in LISTED.items():
-            keys, spellings = distinct(batch[column].flatten())
-            owners = cells.take(to_numpy(pc.list_parent_indices(batch[column])))
-            pairs, posts = np.unique(owners.astype(np.int64) << 32 | keys, return_counts=True)
-            named = {key: spellings.take(to_arrow(pairs & 0xFFFFFFFF))}
-            parts.append(
-                table_of(code=to_arrow(names[pairs >> 32]), posts=to_arrow(posts), **named)
-            )
+            lists = packed(batch[column])
+            if pa.types.is_dictionary((items := lists.values).type):
+                keys, spellings = to_numpy(items.indices), items.dictionary
+            else:
+                keys, spellings = distinct(items)
+            pairs = np.zeros(len(keys) + 1, np.int64)
+            _pair(cells, list_offsets(lists), keys, len(spellings), pairs)
+            pairs, posts = _counts(pairs[:-1])
+            owners, keys = np.divmod(pairs, len(spellings))
+            inside = np.flatnonzero(names[owners] >= 0)
+            found = {"code": to_arrow(names[owners[inside]]), "posts": to_arrow(posts[inside])}
+            parts.append(table_of(**found, **{key: spellings.take(to_arrow(keys[inside]))}))
         return pa.concat_tables(parts, promote_options="default")
 
     def answer(self, db: Tables) -> Result:
-        counts = db.derive(f"select {', '.join(self.needs()['posts'])} from posts", self._counted)
+        counts = db.derive_from_posts(self.needs()["posts"], self._counted)
         whole = f"(from {counts} where tag is null and lang is null)"
         totals = db.aggregate(whole, "code", posts=SUM, sentiment=SENTIMENT)
         cells = db.materialized(f"from {db.gather(f'from {totals}')}")

@@ -5,7 +5,7 @@ import functools
 import itertools
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -154,14 +154,24 @@ class Database:
     ) -> str:
         """Rows that Python computes from a query's, a batch at a time on each worker."""
         batches = self.stream(query, rows)
-        empty = pa.RecordBatch.from_arrays(
-            [pa.nulls(0, x.type) for x in batches.schema], schema=batches.schema
+        return self._derived(([x] for x in batches), batches.schema, compute)
+
+    def _derived(
+        self,
+        shares: Iterable[Iterable[pa.RecordBatch]],
+        schema: pa.Schema,
+        compute: Callable[[pa.RecordBatch], pa.Table],
+        ahead: int | None = None,
+    ) -> str:
+        empty = pa.RecordBatch.from_arrays([pa.nulls(0, x.type) for x in schema], schema=schema)
+
+        def work(share: Iterable[pa.RecordBatch]) -> list[Partition]:
+            return [self.keep(Batch("", "", compute(batch))) for batch in share]
+
+        done = in_order(
+            work, shares, self.budget.workers, ahead=ahead, meanwhile=lambda: self.connection
         )
-
-        def work(batch: pa.RecordBatch) -> Partition:
-            return self.keep(Batch("", "", compute(batch)))
-
-        partitions = list(in_order(work, batches, self.budget.workers))
+        partitions = [partition for theirs in done for partition in theirs]
         return self._held(partitions, {x.name: sql.type_of(x.type) for x in compute(empty).schema})
 
     def _types(self, query: str) -> dict[str, str]:

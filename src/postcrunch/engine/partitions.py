@@ -5,7 +5,7 @@ import itertools
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -121,6 +121,31 @@ def relation(
         constant = {"platform": sql.literal(platform)} if platform else {}
         selects.append(f"{select(dict(columns) | constant)} from {source}")
     return " union all ".join(selects) or f"{select({})} where false"
+
+
+def holds_as_is(partition: Partition, names: Iterable[str]) -> bool:
+    """Whether none of these columns is computed from what the partition holds."""
+    return all(value == sql.name(x) for x, value in partition.columns if x in names)
+
+
+def batches_of(partition: Partition, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """What is absent is null. A file's tags and languages come dictionary-encoded."""
+    held = [name for name, _ in partition.columns if name in (*schema.names, model.ORDER)]
+    if isinstance(partition.rows, str):
+        import pyarrow.parquet
+
+        items = [f"{name}.list.element" for name in held if name in ("tags", "langs")]
+        file = pyarrow.parquet.ParquetFile(partition.rows, read_dictionary=items)
+        groups = range(file.num_row_groups)
+        tables: Iterable[pa.Table] = (
+            file.read_row_group(x, held, use_threads=False) for x in groups
+        )
+    else:
+        tables = [partition.rows.select(held).combine_chunks()]
+    for table in tables:
+        for field in (x for x in schema if x.name not in held):
+            table = table.append_column(field, pa.nulls(len(table), field.type))
+        yield from table.to_batches(1 << 17)
 
 
 def parquet_source(paths: Iterable[str]) -> str:

@@ -51,6 +51,8 @@ def select(db: Tables, copies: Copies | None, ledger: Ledger, needs: Needs, read
         positions, deleted = _found(db, key, lambda: visibility.deleted_posts(db, posts))
         shown = _without(shown, positions, deleted)
     filtered = choose(db, shown, needs)
+    if filtered or shown != "copies" or "public" in needs["posts"]:
+        db.plain_posts = None
     distinct = ledger.posts - duplicates
     kept = _count_posts(db) if filtered else distinct - deleted
     return dataclasses.replace(

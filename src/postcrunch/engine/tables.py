@@ -20,7 +20,13 @@ import pyarrow as pa
 from postcrunch import model
 from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.exchange import ParallelDatabase
-from postcrunch.engine.partitions import Partition, have_distinct_ids, relation
+from postcrunch.engine.partitions import (
+    Partition,
+    batches_of,
+    have_distinct_ids,
+    holds_as_is,
+    relation,
+)
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.resources import Budget
@@ -56,6 +62,7 @@ class Tables(ParallelDatabase):
         # Set if columns were put off. It reads them for the posts at these positions, defines the
         # views again, and returns a test that those posts pass.
         self.read_whole: Callable[[Collection[int]], str] | None = None
+        self.plain_posts: list[Partition] | None = None  # if `posts` is just their rows
         self._as_read: dict[str, str] = {}
         self._memo: dict[Any, Any] = {}
 
@@ -76,6 +83,7 @@ class Tables(ParallelDatabase):
             chosen = [partition for partition in partitions if partition.name == name]
             self._as_read[name] = relation(chosen, self._types_of(name, columns), self.register)
             self.view(AS_READ[name], self._as_read[name])
+        self.plain_posts = [x for x in partitions if x.name == "posts"]
         self.is_tallied = model.WEIGHT in projection.of_posts
         if "actors" in self.holds:
             self._name_actors(projection.of_posts)
@@ -114,12 +122,26 @@ class Tables(ParallelDatabase):
             )
 
     def _redefine(self, table: str, query: str) -> None:
+        self.plain_posts = None
         self._as_read[table] = query.format(f"({self._as_read[table]})")
         self.view(AS_READ[table], self._as_read[table])
 
     def leave_out(self, table: str, positions: str) -> None:
         """As if the rows at these positions had never been read."""
         self._redefine(table, f"from {{}} anti join {positions} using (position)")
+
+    def derive_from_posts(
+        self, columns: Collection[str], compute: Callable[[pa.RecordBatch], pa.Table]
+    ) -> str:
+        """`derive` for columns of the model that are no ids. Tags and languages may come as codes.
+
+        Where every row counts as it is, they are spared the way through DuckDB, twice as long.
+        """
+        plain = self.plain_posts
+        if plain is None or not all(holds_as_is(x, columns) for x in plain):
+            return self.derive(f"select {', '.join(columns)} from posts", compute)
+        schema = pa.schema(map(model.SCHEMAS["posts"].field, columns))
+        return self._derived((batches_of(x, schema) for x in plain), schema, compute, len(plain))
 
     def posts_columns(self, alias: str) -> str:
         """The model's columns and the user's own, as an answer has them."""

@@ -15,7 +15,7 @@ from postcrunch.model import kept
 from postcrunch.native.arrays import monotonic_range, string
 from postcrunch.store.manifest import FOOTER, Part
 
-_FEW_VALUES = ["platform", "kind", "langs.list.element", "client", "community"]
+_FEW_VALUES = ["platform", "kind", "langs.list.element", "tags.list.element", "client", "community"]
 _FEW_VALUES += [
     "place_name",
     "place_type",
