@@ -134,7 +134,9 @@ def distinct(texts: pa.Array) -> tuple[Int32s, pa.Array]:
 
 
 @kernel
-def _mark_firsts(lists: Int32s, offsets: Int32s, data: Bytes, table: Int64s, out: Bytes) -> int:
+def _mark_firsts(
+    lists: Int32s | Int64s, offsets: Int32s, data: Bytes, table: Int64s, out: Bytes
+) -> int:
     """A slot holds an item's index and 1, so it is free to the lists that come after that item."""
     for row in range(len(lists) - 1):
         first, last = get(lists, row), get(lists, row + 1)

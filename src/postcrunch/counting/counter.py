@@ -131,7 +131,7 @@ def _count_groups(
     kind: int,
     least: int,
     skip_own: int,
-    counter: Int64s,
+    counter: Int32s | Int64s,
     touched: Int32s,
     sizes: Int64s,
     scores: Doubles,
