@@ -44,7 +44,7 @@ def _add_up(
     group: int,
     items: tuple[Int64s, Int32s],
     weights: Int64s,
-    counter: Int64s,
+    counter: Int32s | Int64s,
     touched: Int32s,
 ) -> int:
     (offsets, codes), members, count = items, groups[1], 0

@@ -6,9 +6,10 @@ Few inputs have delete notices, and fewer have copies that differ in what was as
 from collections.abc import Callable, Collection
 
 from postcrunch.engine.execution import Execution
-from postcrunch.engine.executors import Outcome, in_order
+from postcrunch.engine.executors import Outcome
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tasks import Files, Span, Task
+from postcrunch.sources.threads import in_order
 
 # By the tables that have been met, and whether copies must be ranked.
 Widening = Callable[[frozenset[str], bool], Projection]
@@ -71,8 +72,6 @@ class Rereading:
                 task = task._replace(start=outcome.first, exact=True)
             outcome.kept = self._run.perform(task, projection).kept
             self._read_with[task.number] = projection
-            if isinstance(task, Files):
-                task.check()
 
         if lacking := [outcome for outcome in self.outcomes if lacks(outcome.task)]:
             with self._run.profile.phase("read"):

@@ -17,7 +17,8 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.sources import pipes
 from postcrunch.sources.containers import is_plain
 from postcrunch.sources.entries import Entry
-from postcrunch.sources.streams import HEAD_BYTES, read_ahead
+from postcrunch.sources.streams import HEAD_BYTES
+from postcrunch.sources.threads import read_ahead
 from postcrunch.store import Store, disk
 
 LARGEST_TASK_BYTES = 256 << 20
@@ -111,7 +112,7 @@ def _follow(run: Execution, work: Work, pipe: Entry) -> Ledger:
     def is_known(head: bytes) -> bool:
         return isinstance(identify(head, True, work.projection), Json)
 
-    for entry in read_ahead(pipes.portions(pipe, run.folder, is_known), 1):
+    for entry in read_ahead(pipes.portions(pipe, run.folder, is_known), 1, lambda _: 1):
         size = run.chunk_size([entry], LARGEST_TASK_BYTES)
         if not isinstance(layout, Json):  # once known, it holds whatever a portion starts with
             with Path(entry.path).open("rb") as file:

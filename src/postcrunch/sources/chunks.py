@@ -21,7 +21,7 @@ from postcrunch.scan.record import MAX_RECORD_BYTES
 from postcrunch.scan.syntax import COMMA, OPEN_OBJECT
 from postcrunch.sources.mapping import CAN_MAP, mapped
 from postcrunch.sources.stamps import Stamp, check_unchanged
-from postcrunch.sources.streams import Blocks
+from postcrunch.sources.streams import Blocks, Views, concatenated, first_blocks
 
 SLACK_BYTES = 1 << 20  # past a window's end, for the record that starts inside it
 STREAM_WINDOW_BYTES = 16 << 20
@@ -36,7 +36,7 @@ class Piece(NamedTuple):
     """A whole small document, or JSON lines that stand for another format's rows from `line`."""
 
     name: str
-    data: bytes
+    data: bytes | memoryview
     unit: str = ""
     line: int = 1
 
@@ -83,9 +83,15 @@ def _room_in(data: Bytes, window: int) -> int:
     return step * int(np.searchsorted(values, most, "right"))
 
 
-def joined(pieces: Sequence[Piece], keys: Keys, most_records: int = NO_STOP) -> Chunk:
-    """Many small documents on one tape, so that they share the cost of each later step."""
-    data = np.frombuffer(b"\n".join(piece.data for piece in pieces), np.uint8)
+def joined(
+    pieces: Sequence[Piece], keys: Keys, most_records: int = NO_STOP, data: Bytes | None = None
+) -> Chunk:
+    """Many small documents on one tape, so that they share the cost of each later step.
+
+    `data` is their bytes, a newline apart, if those are at hand.
+    """
+    if data is None:
+        data = np.frombuffer(b"\n".join(piece.data for piece in pieces), np.uint8)
     tape = Tape(data, keys, most_records)
     *starts, _ = limits = [0, *itertools.accumulate(len(piece.data) + 1 for piece in pieces)]
     tape.origins = np.array(starts)
@@ -93,12 +99,14 @@ def joined(pieces: Sequence[Piece], keys: Keys, most_records: int = NO_STOP) -> 
     return Chunk(tape, pieces, starts, open_arrays, (0, len(data)))
 
 
-def bundles(pieces: Sequence[Piece], keys: Callable[[], Keys], window: int) -> Iterator[Chunk]:
+def bundles(
+    pieces: Sequence[Piece], keys: Callable[[], Keys], window: int, data: Bytes | None = None
+) -> Iterator[Chunk]:
     """`joined`, in as many chunks as keep to a window's limits. One piece is never split."""
     if len(pieces) <= 1:
         yield from (joined([piece], keys()) for piece in pieces)
         return
-    chunk = joined(pieces, keys(), WINDOW_RECORDS)
+    chunk = joined(pieces, keys(), WINDOW_RECORDS, data)
     if not chunk.tape.is_full() and _room_in(chunk.tape.data, window) >= len(chunk.tape.data):
         yield chunk
         return
@@ -140,8 +148,8 @@ class FileView:
 
 
 class StreamView:
-    def __init__(self, blocks: Blocks) -> None:
-        self._blocks, self._start, self._held = blocks, 0, np.empty(0, np.uint8)
+    def __init__(self, blocks: Views) -> None:
+        self._blocks, self._start, self._held = blocks, 0, memoryview(b"")
 
     def view(self, start: int, end: int) -> tuple[Bytes, bool]:
         if start > (held_end := self._start + len(self._held)):
@@ -149,14 +157,10 @@ class StreamView:
         return self._take(start, end)
 
     def _take(self, start: int, end: int) -> tuple[Bytes, bool]:
-        parts, final = [self._held[start - self._start :]], False
-        size = len(parts[0])
-        while start + size < end and not final:
-            block = next(self._blocks, None)
-            parts.append(np.frombuffer(block or b"", np.uint8))
-            size, final = size + len(parts[-1]), block is None
-        self._start, self._held = start, np.concatenate(parts, out=pooled(size, np.uint8))
-        return self._held, final
+        rest = self._held[start - self._start :]
+        more = first_blocks(self._blocks, end - start - len(rest) - 1)
+        self._start, self._held = start, concatenated([rest, *more])
+        return np.frombuffer(self._held[: end - start], np.uint8), len(self._held) < end - start
 
 
 class Lost(InputError):

@@ -9,14 +9,25 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
 from postcrunch.errors import InputError
 from postcrunch.sources import frames
+from postcrunch.sources.codecs import BZIP2, Codec, codec_of
 from postcrunch.sources.encodings import as_utf8, is_transcoded
-from postcrunch.sources.entries import STDIN, Entry, is_ignored
-from postcrunch.sources.stamps import check_unchanged
-from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream, codec_of, decompressed
+from postcrunch.sources.entries import DEFLATED, STDIN, STORED, Entry, Zipped, is_ignored
+from postcrunch.sources.members import in_turn, side_by_side
+from postcrunch.sources.stamps import Stamp, check_unchanged
+from postcrunch.sources.streams import (
+    BLOCK_BYTES,
+    Block,
+    Blocks,
+    Stream,
+    Views,
+    new_buffer,
+    trimmed,
+)
+from postcrunch.sources.threads import ALONE, Share
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
@@ -24,7 +35,10 @@ if TYPE_CHECKING:
 MAX_NESTING = 8
 MAX_HELD_BYTES = 512 << 20  # of a zip inside a stream, and of the scripts in a streamed archive
 MAX_SIBLING_BYTES = 64 << 20
+SMALL_BZIP2_BYTES = 24 << 10  # not worth cutting into blocks
 SCRIPT = ".js"  # only scripts ask for their siblings
+TAR_MAGIC_AT = 257
+UNUSUAL_FLAGS = 0x61  # of a zip's member: encrypted or patched
 COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # starts an .xls file, and an encrypted .xlsx
 # The name of a zip's first member, if the zip is a workbook or the like.
 _OFFICE_PART = re.compile(rb"\[Content_Types]\.xml|(?:xl|_rels|docProps)/|mimetypeapplication/vnd")
@@ -44,8 +58,8 @@ def is_zip(head: bytes) -> bool:
     return head.startswith((b"PK\3\4", b"PK\5\6"))
 
 
-def is_tar(head: bytes) -> bool:
-    return head[257:263] in (b"ustar\0", b"ustar ")
+def is_tar(head: Block) -> bool:
+    return head[TAR_MAGIC_AT : TAR_MAGIC_AT + 6] in (b"ustar\0", b"ustar ")
 
 
 def is_plain(head: bytes, encoding: str | None) -> bool:
@@ -57,15 +71,14 @@ def is_plain(head: bytes, encoding: str | None) -> bool:
 def members(entry: Entry, head: bytes) -> list[Entry] | None:
     """The members of an archive on disk, if workers can open them apart."""
     inner = entry._replace(named=False)
-    if is_zip(head) and (archive := _indexed(entry.path)):
-        with archive:
-            if _is_workbook(archive):
-                return None
-            return [
-                inner._replace(size=member.compress_size, member=member.filename, number=number)
-                for number, member in enumerate(archive.infolist())
-                if _is_wanted(member)
-            ]
+    if is_zip(head) and (archive := _zip_on_disk(entry.path, entry.stamp)):
+        if _is_workbook(archive):
+            return None
+        return [
+            _zip_entry(entry, number, member)
+            for number, member in enumerate(archive.infolist())
+            if _is_wanted(member)
+        ]
     if not is_tar(head):
         return None
     from postcrunch.sources.archives import tar_index
@@ -74,6 +87,14 @@ def members(entry: Entry, head: bytes) -> list[Entry] | None:
     if any(x.issparse() or x.name.endswith(SCRIPT) for x in files):
         return None
     return [inner._replace(size=x.size, member=x.name, offset=x.offset_data) for x in files]
+
+
+def _zip_entry(whole: Entry, number: int, member: "ZipInfo") -> Entry:
+    zipped = None
+    if member.compress_type in (STORED, DEFLATED) and not member.flag_bits & UNUSUAL_FLAGS:
+        zipped = Zipped(member.compress_type == DEFLATED, member.CRC, member.file_size)
+    about = member.filename, member.header_offset, number, whole.stamp, None, whole.stands_for
+    return Entry(whole.path, member.compress_size, False, *about, zipped)
 
 
 class Opener:
@@ -88,10 +109,10 @@ class Opener:
         lose: Callable[[str], None],
         encoding: str | None = None,
         unknown: Callable[[Stream], str | None] = lambda _: None,
+        share: Share = ALONE,
     ) -> None:
-        self._advance, self._lose = advance, lose
+        self._advance, self._lose, self._share = advance, lose, share
         self._encoding, self._unknown = encoding, unknown
-        self._zip_at = functools.lru_cache(1)(_indexed)
 
     def documents(self, entry: Entry) -> Iterator[Document]:
         try:
@@ -100,7 +121,7 @@ class Opener:
                 sibling = functools.partial(_file_beside, entry.path)
                 stream = Stream(entry.opened or self._blocks(entry))
                 yield from self._unpack(Document(entry.name, stream, entry.named, sibling, path), 0)
-            elif archive := self._zip_at(entry.path):
+            elif archive := _zip_on_disk(entry.path, entry.stamp):
                 member = archive.infolist()[entry.number]
                 yield from self._zip_member(archive, member, entry.path, 1)
                 self._advance(entry.size or 0)
@@ -109,7 +130,12 @@ class Opener:
         except OSError as error:
             raise InputError(f"{entry.name}: {error.strerror or error}") from error
 
-    def _blocks(self, entry: Entry) -> Blocks:
+    def whole(self, entry: Entry, content: Block) -> Document:
+        """Of an entry whose content has been read, and needs no unpacking."""
+        sibling = functools.partial(_file_beside, entry.path)
+        return Document(entry.name, Stream([content]), entry.named, sibling)
+
+    def _blocks(self, entry: Entry) -> Views:
         """A file's bytes as they were when it was listed, whatever has been written since."""
         left, piped = entry.size, entry.path == STDIN
         descriptor = os.dup(0) if piped else os.open(entry.path, os.O_RDONLY)  # cheaper than a file
@@ -117,7 +143,7 @@ class Opener:
             if entry.offset:
                 os.lseek(descriptor, entry.offset, os.SEEK_SET)
             while left != 0 and (
-                block := os.read(descriptor, min(left or BLOCK_BYTES, BLOCK_BYTES))
+                block := _next_block(descriptor, min(left or BLOCK_BYTES, BLOCK_BYTES))
             ):
                 left = left and left - len(block)
                 self._advance(len(block))
@@ -132,7 +158,7 @@ class Opener:
         if depth > MAX_NESTING:
             raise InputError(f"{name}: containers are nested more than {MAX_NESTING} deep")
         if codec := codec_of(stream.head):
-            blocks = decompressed(stream.blocks(), codec, lambda why: self._lose(f"{name} {why}"))
+            blocks = self._decompressed(stream, codec, lambda why: self._lose(f"{name} {why}"))
             yield from self._unpack(document._replace(stream=Stream(blocks), path=None), depth + 1)
         elif is_tar(stream.head):
             yield from self._in_sequence(stream, name, depth + 1)
@@ -142,6 +168,15 @@ class Opener:
             yield from self._workbook(document, None)
         else:
             yield from self._text(document)
+
+    def _decompressed(self, stream: Stream, codec: Codec, lose: Callable[[str], None]) -> Views:
+        if codec is BZIP2 and len(stream.head) > SMALL_BZIP2_BYTES:
+            from postcrunch.sources import bzip2
+
+            return bzip2.unpacked(stream.blocks(), lose, self._share)
+        if codec.at_once:
+            return side_by_side(stream.views(), codec, lose, self._share)
+        return in_turn(stream.views(), codec, lose)
 
     def _fail(self, document: Document, message: str) -> None:
         """For a fault that costs the rest of a document."""
@@ -190,7 +225,7 @@ class Opener:
         """By its index, which is at its end, if that can be had."""
         name, blocks = document.name, document.stream.blocks()
         if document.path:
-            archive = self._zip_at(document.path)
+            archive = _indexed(document.path)
         else:
             held = _start_of(blocks, MAX_HELD_BYTES)
             archive = _indexed(io.BytesIO(held)) if len(held) <= MAX_HELD_BYTES else None
@@ -268,6 +303,13 @@ def _start_of(blocks: Blocks, limit: int) -> bytes:
     return held.getvalue()
 
 
+def _next_block(descriptor: int, most: int) -> Block:
+    if most < BLOCK_BYTES:
+        return os.read(descriptor, most)
+    buffer = new_buffer(most)  # the system would clear fresh pages for each large `bytes`
+    return trimmed(buffer, os.readv(descriptor, [buffer]))
+
+
 def _beside(member: str, name: str) -> str:
     return posixpath.join(posixpath.dirname(member), name)
 
@@ -290,6 +332,14 @@ def _indexed(file: str | IO[bytes]) -> "ZipFile | None":
         return None
     # In a cut zip, the last index may be that of a zip stored inside it.
     return archive if min((x.header_offset for x in archive.infolist()), default=0) == 0 else None
+
+
+@functools.lru_cache(4)
+def _zip_on_disk(path: str, _: Stamp | None) -> "ZipFile | None":
+    """Kept for the tasks that share it: reading a long index takes longer than any of them."""
+    from postcrunch.sources.archives import FileByName
+
+    return _indexed(cast(IO[bytes], FileByName(path)))
 
 
 def _is_workbook(archive: "ZipFile") -> bool:

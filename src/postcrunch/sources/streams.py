@@ -1,42 +1,47 @@
-"""Bytes that arrive in blocks: decompressed, and read ahead on another thread."""
+"""Bytes that arrive in blocks."""
 
 import io
-import queue
-import re
-import sys
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from postcrunch.native.arrays import pooled
 
 BLOCK_BYTES = 1 << 20
 HEAD_BYTES = 1 << 20  # what a format is told by
 
+Block = bytes | memoryview
 Blocks = Iterator[bytes]
-Item = TypeVar("Item")
+Views = Iterator[Block]
 
 
 class Stream(io.RawIOBase):
     """Blocks, with a look at the first of them. Also a file, for libraries that want one."""
 
-    def __init__(self, blocks: Iterable[bytes]) -> None:
-        self._rest, taken, size = iter(blocks), [], 0
-        while size <= HEAD_BYTES and (block := next(self._rest, None)) is not None:
-            taken.append(block)
-            size += len(block)
-        start = b"".join(taken)
-        self._pending, self.head = memoryview(start), start[:HEAD_BYTES]
-        self.is_short = size <= HEAD_BYTES  # the head is all there is
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self._rest = iter(blocks)
+        self._first = first_blocks(self._rest, HEAD_BYTES)
+        self.head = _head_of(self._first)
+        self.is_short = sum(map(len, self._first)) <= HEAD_BYTES  # the head is all there is
+        self._pending = memoryview(b"")
+
+    def views(self) -> Views:
+        """The blocks, without a copy."""
+        return itertools.chain(self._first, self._rest)
 
     def blocks(self) -> Blocks:
-        yield self._pending.tobytes()
-        yield from self._rest
+        for view in self.views():
+            for at in range(0, len(view), BLOCK_BYTES):
+                yield bytes(view[at : at + BLOCK_BYTES])
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         while not self._pending:
-            if (block := next(self._rest, None)) is None:
+            if (block := self._first.pop(0) if self._first else next(self._rest, None)) is None:
                 return 0
             self._pending = memoryview(block)
         size = min(len(buffer), len(self._pending))
@@ -44,88 +49,33 @@ class Stream(io.RawIOBase):
         return size
 
 
-def _gzip() -> Any:
-    from zlib_ng import zlib_ng
-
-    # The one class with the interface of the other codecs. 16 asks for gzip's header and checksum.
-    return zlib_ng._ZlibDecompressor(zlib_ng.MAX_WBITS + 16)
-
-
-def _zstd() -> Any:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31})
+def first_blocks(blocks: Views, limit: int) -> list[Block]:
+    """Until they are over the limit."""
+    first = []
+    while limit >= 0 and (block := next(blocks, None)) is not None:
+        first += [block] if block else []
+        limit -= len(block)
+    return first
 
 
-def _bzip2() -> Any:
-    import bz2
-
-    return bz2.BZ2Decompressor()
-
-
-def _xz() -> Any:
-    import lzma
-
-    return lzma.LZMADecompressor(memlimit=2 << 30)
+def _head_of(blocks: list[Block]) -> bytes:
+    *before, last = blocks or [b""]
+    return b"".join([*before, last[: HEAD_BYTES - sum(map(len, before))]])
 
 
-_CODECS = {
-    re.compile(rb"\x1f\x8b"): _gzip,
-    re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): _zstd,
-    re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"): _bzip2,
-    re.compile(rb"\xfd7zXZ\0"): _xz,
-}
+def concatenated(blocks: Iterable[Block]) -> memoryview:
+    """With no copy if only one has any bytes."""
+    filled = [block for block in blocks if block] or [b""]
+    if len(filled) == 1:
+        return memoryview(filled[0])
+    out = pooled(sum(map(len, filled)), np.uint8)
+    return np.concatenate([np.frombuffer(x, np.uint8) for x in filled], out=out).data
 
 
-def codec_of(head: bytes) -> Callable[[], Any] | None:
-    return next((codec for magic, codec in _CODECS.items() if magic.match(head)), None)
+def new_buffer(size: int) -> memoryview:
+    return memoryview(pooled(size, np.uint8).data)
 
 
-def decompressed(blocks: Blocks, codec: Callable[[], Any], lose: Callable[[str], None]) -> Blocks:
-    """Every member, as far as it can be read.
-
-    The libraries' file classes drop what they had decoded when they meet the end of a cut file.
-    """
-    member = None
-    for block in blocks:
-        while block or (member and not member.needs_input):
-            if not member and not (block := block.lstrip(b"\0")):  # padding between members
-                break
-            member = member or codec()
-            try:
-                data, block = member.decompress(block, BLOCK_BYTES), b""
-            except Exception as error:  # each library has an error class of its own
-                return lose(f"is damaged, and the rest of it cannot be decompressed ({error})")
-            if member.eof:
-                block, member = member.unused_data, None
-            yield data
-    return lose("is cut short") if member else None
-
-
-def read_ahead(blocks: Iterator[Item], count: int = 16) -> Iterator[Item]:
-    """Make the next blocks on another thread while the caller works on these."""
-    ready: queue.Queue[Item | BaseException | None] = queue.Queue(count)
-    abandoned = threading.Event()
-
-    def produce() -> None:
-        try:
-            for block in blocks:
-                ready.put(block)
-                if abandoned.is_set():
-                    return
-            ready.put(None)
-        except BaseException as error:
-            ready.put(error)
-
-    threading.Thread(target=produce, daemon=True).start()
-    try:
-        while (item := ready.get()) is not None:
-            if isinstance(item, BaseException):
-                raise item
-            yield item
-    finally:
-        abandoned.set()
-        while not ready.empty():
-            ready.get()
+def trimmed(buffer: memoryview, size: int) -> Block:
+    """Its first bytes. A few of them must not keep a large buffer from being used again."""
+    return buffer[:size] if size > max(len(buffer) // 16, 1 << 16) else buffer[:size].tobytes()
