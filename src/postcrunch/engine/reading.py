@@ -148,9 +148,9 @@ class Reading:
         return found.seen if isinstance(found, Unknown) else None
 
     def _files(self, task: Files) -> Iterator[Extraction]:
-        entries, bundle = task.entries, self._rows.bundle
+        entries, window = task.entries, self._window
         found = (
-            entries if self._projection.hints.encoding else gathered(entries, bundle, self._advance)
+            entries if self._projection.hints.encoding else gathered(entries, window, self._advance)
         )
         with all_unchanged({x.path: x.stamp for x in entries if x.stamp}):
             for kind, group in itertools.groupby(found, type):
@@ -224,9 +224,8 @@ class Reading:
     def document(self, document: Document, found: Format | Unknown) -> Iterator[Extraction]:
         name, stream, hints = document.name, document.stream, self._projection.hints
         if isinstance(found, Json):
-            # Through a sieve few rows are left, and each window's fixed cost is most of the work.
-            window = self._window if self._projection.sieve else self._rows.bundle
-            blocks = read_ahead(stream.views(), max(self._window, STREAM_WINDOW_BYTES))
+            window = self._window
+            blocks = read_ahead(stream.views(), max(window, STREAM_WINDOW_BYTES))
             reader, view = self._rows.reader(name, found), StreamView(blocks)
             for chunk in windows(name, view, reader.dispatcher.keys, window=window):
                 yield self._rows.extract(reader, chunk)
