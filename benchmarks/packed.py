@@ -54,7 +54,8 @@ def stream_grab(inputs: Inputs, codec: str) -> Race:
     """The peers get the minute files already out of the tar, an equal share for each core."""
     size = BZIP2_GIGABYTES if codec == "bzip2" else FORMAT_GIGABYTES
     source, folder = _packed(inputs, f"{codec}.tar", size), inputs.scratch / codec
-    make(folder, "tar", "-xf", source, f"--one-top-level={folder}")
+    folder.mkdir()
+    make(folder, "tar", "-xf", source, "-C", folder)
     each = -(-len(list(folder.glob("*/*"))) // CORES)
     xargs = f"find {shlex.quote(str(folder))} -type f -print0 | xargs -0 -P{CORES} -n{each}"
     peers = _unpacking(inputs, size, {x: f"{xargs} {x} -dc" for x in UNPACKERS[codec]})

@@ -20,7 +20,7 @@ from postcrunch.engine.dispatch import Dispatcher
 from postcrunch.engine.extraction import extractor
 from postcrunch.engine.projection import Projection
 from postcrunch.errors import NOT_UTF8
-from postcrunch.native import Int32s
+from postcrunch.native import Bools, Int32s
 from postcrunch.scan import RECORD, Tape
 from postcrunch.scan.syntax import ENCODED
 from postcrunch.scan.tape import TEXT_KEYS
@@ -135,7 +135,18 @@ def identify(head: bytes, whole: bool, projection: Projection) -> Format | Unkno
     return Unknown(f"is in no known format: {_describe(head, probe, projection)}")
 
 
-def may_hide_posts(bundle: Chunk, dispatcher: Dispatcher, known_starts: Int32s) -> list[int]:
+def plainly_known(bundle: Chunk, dispatcher: Dispatcher) -> Bools:
+    """Which of a bundle's documents hold a platform's records, and need no closer look."""
+    bundle.tape = tape = dispatcher.fitted(bundle.tape)
+    known, record_starts = np.zeros(len(bundle.pieces), bool), dispatcher.known(tape)
+    known[np.searchsorted(bundle.starts, record_starts, "right") - 1] = True
+    known[_may_hide_posts(bundle, dispatcher, record_starts)] = False
+    unsettled = tape.positions(np.concatenate(dispatcher.unsettled(tape)))
+    known[np.searchsorted(bundle.starts, unsettled, "right") - 1] = False
+    return known
+
+
+def _may_hide_posts(bundle: Chunk, dispatcher: Dispatcher, known_starts: Int32s) -> list[int]:
     """The documents that need identifying: an empty page, or a list before the first record."""
     tape, starts = bundle.tape, np.sort(known_starts)
     has_pages = any(route.dialect is PAGE_DIALECT for route in dispatcher.on(tape))

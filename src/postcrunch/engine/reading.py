@@ -6,15 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
-
 from postcrunch.dialects import FileFormat
 from postcrunch.dialects.base import Section, TableFormat
 from postcrunch.dialects.tables.sheet import TableFile
 from postcrunch.engine.collector import BUNDLE_PIECES, Collector
 from postcrunch.engine.extraction import (
     Extraction,
-    Extractor,
     extractor,
 )
 from postcrunch.engine.identify import (
@@ -22,8 +19,8 @@ from postcrunch.engine.identify import (
     Json,
     Unknown,
     identify,
-    may_hide_posts,
     opens_like_json,
+    plainly_known,
 )
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.raw_records import refuse_raw
@@ -35,7 +32,6 @@ from postcrunch.model.ledger import Rejection
 from postcrunch.native import Bools, Bytes
 from postcrunch.sources.chunks import (
     STREAM_WINDOW_BYTES,
-    Chunk,
     FileView,
     Lost,
     Piece,
@@ -53,18 +49,6 @@ from postcrunch.sources.threads import Share, read_ahead
 
 def _pieces(documents: list[Document]) -> list[Piece]:
     return [Piece(x.name, x.stream.head) for x in documents]
-
-
-def _plainly_known(bundle: Chunk, reader: Extractor) -> Bools:
-    """Which of a bundle's documents hold a platform's records, and need no closer look."""
-    dispatcher = reader.dispatcher
-    bundle.tape = tape = dispatcher.fitted(bundle.tape)
-    known, record_starts = np.zeros(len(bundle.pieces), bool), dispatcher.known(tape)
-    known[np.searchsorted(bundle.starts, record_starts, "right") - 1] = True
-    known[may_hide_posts(bundle, dispatcher, record_starts)] = False
-    unsettled = tape.positions(np.concatenate(dispatcher.unsettled(tape)))
-    known[np.searchsorted(bundle.starts, unsettled, "right") - 1] = False
-    return known
 
 
 class Reading:
@@ -187,7 +171,7 @@ class Reading:
         reader, done = extractor(self._projection), 0
         made = functools.cache(lambda: list(documents))
         for chunk in bundles(pieces, reader.dispatcher.keys, self._window, data):
-            known = _plainly_known(chunk, reader)
+            known = plainly_known(chunk, reader.dispatcher)
             if known.all():
                 yield self._rows.extract(reader, chunk)
             else:

@@ -3,6 +3,7 @@
 import io
 import struct
 import tarfile
+import threading
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,26 +22,33 @@ class Damaged(Exception):
     """The rest of an archive cannot be read."""
 
 
+class _Position(threading.local):
+    at = 0
+
+
 class FileByName(io.RawIOBase):
-    """A file that is open only during each read, so that nobody has to close it."""
+    """A file that is open only during each read, so that nobody has to close it.
+
+    Each thread has its own position: in Python 3.12, `zipfile` seeks from the shared one.
+    """
 
     def __init__(self, path: str) -> None:
-        self._path, self._size, self._at = Path(path), Path(path).stat().st_size, 0
+        self._path, self._size, self._here = Path(path), Path(path).stat().st_size, _Position()
 
     def seekable(self) -> bool:
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if (at := offset + (0, self._at, self._size)[whence]) < 0:
+        if (at := offset + (0, self._here.at, self._size)[whence]) < 0:
             raise OSError("before the file's start")
-        self._at = at
+        self._here.at = at
         return at
 
     def readinto(self, buffer: Any) -> int:
         with self._path.open("rb", buffering=0) as file:
-            file.seek(self._at)
+            file.seek(self._here.at)
             size = file.readinto(buffer)
-        self._at += size
+        self._here.at += size
         return size
 
 
