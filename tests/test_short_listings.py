@@ -22,9 +22,9 @@ def test_only_the_winners_tasks_are_read_whole(tmp_path, monkeypatch):
     path = jsonl(tmp_path / "a.json", [tweet(x, retweet_count=x % 37) for x in range(1, 80)])
     with_text, perform = [], executors.perform
 
-    def noted(task, projection, *more):
+    def noted(task, projection, *more, **how):
         with_text.append("text" in projection.of_posts)
-        return perform(task, projection, *more)
+        return perform(task, projection, *more, **how)
 
     monkeypatch.setattr(executors, "perform", noted)
     posts = postcrunch.open(path, chunk_size=1000).posts("reposts", 2)

@@ -21,6 +21,7 @@ from postcrunch.native.arrays import (
 from postcrunch.scan import Column, Path, Rows, Tape, Test, apply
 from postcrunch.sources.chunks import Piece
 from postcrunch.text import markup
+from postcrunch.text.digits import as_text
 
 KINDS = ("post", "quote", "reply", "repost", "bookmark")
 ABSOLUTE = r"^https?://"
@@ -117,7 +118,7 @@ def joined(*parts: Column | str) -> Column:
 
     def join(*arrays: pa.Array) -> pa.Array:
         rest = iter(arrays)
-        pieces = [string(x) if isinstance(x, str) else next(rest).cast(pa.string()) for x in parts]
+        pieces = [string(x) if isinstance(x, str) else as_text(next(rest)) for x in parts]
         return pc.binary_join_element_wise(*pieces, string(""))
 
     return apply(join, *(part for part in parts if not isinstance(part, str)))

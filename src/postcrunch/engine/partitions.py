@@ -20,6 +20,7 @@ from postcrunch.model.kept import KEPT
 from postcrunch.native.arrays import monotonic_range
 
 SMALL_BATCH_ROWS, SMALL_BATCH_BYTES = 4096, 1 << 20
+SHARE_ROWS = 1 << 17
 TOO_SMALL_TO_WRITE = 4096  # bytes
 CHEAP_TO_WRITE = 16  # rows that are this many times smaller than the input that they came from
 
@@ -128,24 +129,38 @@ def holds_as_is(partition: Partition, names: Iterable[str]) -> bool:
     return all(value == sql.name(x) for x, value in partition.columns if x in names)
 
 
-def batches_of(partition: Partition, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    """What is absent is null. A file's tags and languages come dictionary-encoded."""
-    held = [name for name, _ in partition.columns if name in (*schema.names, model.ORDER)]
-    if isinstance(partition.rows, str):
-        import pyarrow.parquet
+def shares_of(partitions: list[Partition], schema: pa.Schema) -> list[Iterator[pa.RecordBatch]]:
+    """These columns, in shares that are read as they are iterated. What is absent is null.
 
-        items = [f"{name}.list.element" for name in held if name in ("tags", "langs")]
-        file = pyarrow.parquet.ParquetFile(partition.rows, read_dictionary=items)
-        groups = range(file.num_row_groups)
-        tables: Iterable[pa.Table] = (
-            file.read_row_group(x, held, use_threads=False) for x in groups
-        )
-    else:
-        tables = [partition.rows.select(held).combine_chunks()]
-    for table in tables:
-        for field in (x for x in schema if x.name not in held):
-            table = table.append_column(field, pa.nulls(len(table), field.type))
-        yield from table.to_batches(1 << 17)
+    A file's tags and languages come dictionary-encoded.
+    """
+
+    def filled(tables: Iterable[pa.Table]) -> Iterator[pa.RecordBatch]:
+        for table in tables:
+            for field in (x for x in schema if x.name not in table.schema.names):
+                table = table.append_column(field, pa.nulls(len(table), field.type))
+            yield from table.combine_chunks().to_batches(SHARE_ROWS)
+
+    shares, held = [], []
+    for partition in partitions:
+        names = [name for name, _ in partition.columns if name in (*schema.names, model.ORDER)]
+        if isinstance(partition.rows, str):
+            shares.append(filled(_row_groups(partition.rows, names)))
+        else:
+            held.append(partition.rows.select(names))
+    if held:  # each batch costs the same in Python, so small ones are joined
+        rows = pa.concat_tables(held, promote_options="default")
+        shares += (filled([rows.slice(x, SHARE_ROWS)]) for x in range(0, len(rows), SHARE_ROWS))
+    return shares
+
+
+def _row_groups(path: str, names: list[str]) -> Iterator[pa.Table]:
+    import pyarrow.parquet
+
+    coded = [f"{name}.list.element" for name in names if name in ("tags", "langs")]
+    file = pyarrow.parquet.ParquetFile(path, read_dictionary=coded)
+    for group in range(file.num_row_groups):
+        yield file.read_row_group(group, names, use_threads=False)
 
 
 def parquet_source(paths: Iterable[str]) -> str:

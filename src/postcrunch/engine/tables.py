@@ -22,10 +22,10 @@ from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.exchange import ParallelDatabase
 from postcrunch.engine.partitions import (
     Partition,
-    batches_of,
     have_distinct_ids,
     holds_as_is,
     relation,
+    shares_of,
 )
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.projection import Projection
@@ -145,7 +145,7 @@ class Tables(ParallelDatabase):
         if plain is None or not all(holds_as_is(x, columns) for x in plain):
             return self.derive(f"select {', '.join(columns)} from posts", compute)
         schema = pa.schema(map(model.SCHEMAS["posts"].field, columns))
-        return self._derived((batches_of(x, schema) for x in plain), schema, compute, len(plain))
+        return self._derived(shares := shares_of(plain, schema), schema, compute, len(shares))
 
     def posts_columns(self, alias: str) -> str:
         """The model's columns and the user's own, as an answer has them."""

@@ -14,6 +14,7 @@ from postcrunch import model
 from postcrunch.model import kept
 from postcrunch.native.arrays import monotonic_range, string
 from postcrunch.store.manifest import FOOTER, Part
+from postcrunch.text.digits import as_text
 
 _FEW_VALUES = ["platform", "kind", "langs.list.element", "tags.list.element", "client", "community"]
 _FEW_VALUES += [
@@ -38,7 +39,9 @@ def _conformed(table: str, platform: str, rows: pa.Table, own: Iterable[str]) ->
 
     def column(field: pa.Field) -> pa.Array:
         if field.name in rows.schema.names:
-            return rows[field.name].cast(field.type)
+            given = rows[field.name]
+            is_number = field.type == model.TEXT != given.type
+            return as_text(given) if is_number else given.cast(field.type)
         if field.name == "platform":
             return pa.repeat(string(platform), len(rows))
         return pa.nulls(len(rows), field.type)
