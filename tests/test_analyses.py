@@ -10,6 +10,7 @@ import pytest
 from helpers import cli, cli_json, dump, jsonl, truth, tweet
 
 import postcrunch
+from postcrunch.engine import partitions, resources
 from postcrunch.synthetic import world
 from postcrunch.synthetic.world import account_id, handle
 
@@ -203,6 +204,20 @@ def test_a_place_box_within_one_cell_can_stand_for_a_point(dataset, files):
     cells = [dataset.grid(cell_size=1, locate=how) for how in ("point", "place")]
     by_point, by_place = (dict(pairs(x, "cell", "posts"))["38S 145E"] for x in cells)
     assert by_place - by_point == boxed > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [90, 1e-6])
+def test_a_grid_is_the_same_whichever_way_its_rows_come(files, tmp_path, monkeypatch, size):
+    def cells(source, **options):
+        return postcrunch.open(source, **options).grid(cell_size=size, top=0, locate="place")
+
+    postcrunch.open(files / "lines").ingest(tmp_path / "store")
+    queried = cells(files / "lines", since="1970-01-01")  # a filter sends them through DuckDB
+    assert cells(files / "lines", chunk_size=100_000) == cells(tmp_path / "store") == queried
+    monkeypatch.setattr(resources, "DEFAULT_HELD_BYTES", 0)  # so that they go to files
+    monkeypatch.setattr(partitions, "CHEAP_TO_WRITE", 0)
+    assert cells(files / "lines") == queried
 
 
 def test_a_grid_with_its_axes_swapped_is_named(tmp_path):

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 import os
 import sys
 import tempfile
@@ -37,8 +38,12 @@ def destination(out: str | Path | None) -> Iterator[BinaryIO]:
     """Standard output, or a file that replaces an older one only once it is whole."""
     if out is None or out == "-":
         sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        if isinstance(sys.stdout.buffer, io.FileIO):  # under `python -u`, it may take half a write
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+                yield stdout
+        else:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
         return
     path = Path(out)
     in_place = path.exists() and not path.is_file()
