@@ -61,13 +61,18 @@ def _groups(parts: list[Part], most_rows: int) -> Iterator[list[Part]]:
 
 def tally(store: Store, groups: list[list[Part]], budget: Budget, folder: Path) -> None:
     """`folder` is for temporary files."""
+    hopeless = set[tuple[Tally, str]]()  # what hardly folds costs most, so it is tried only once
     with contextlib.closing(Database(budget, folder, "UTC")) as db:
         for parts in groups:
-            names = table_of(part=strings(part.path for part in parts))
-            tables = [_folded(db, store, parts, x) for x in TALLIES[parts[0].table].values()]
+            tables = [table_of(part=strings(part.path for part in parts))]
+            for each in TALLIES[parts[0].table].values():
+                kind = each, parts[0].platform
+                tables.append(table_of() if kind in hopeless else _folded(db, store, parts, each))
+                if not tables[-1].num_columns:
+                    hopeless.add(kind)
             name = parts[0].path.replace("/", "-").removesuffix(".parquet") + ENDING
             with contextlib.suppress(OSError):  # the commit stands, and questions can do without
-                write_tables(store.folder / "cache" / FOLDER / name, [names, *tables])
+                write_tables(store.folder / "cache" / FOLDER / name, tables)
 
 
 def _folded(db: Database, store: Store, parts: list[Part], tally: Tally) -> pa.Table:
