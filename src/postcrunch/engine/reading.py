@@ -68,6 +68,8 @@ class Reading:
         lose, encoding = self._rows.notes.ledger.losses.append, projection.hints.encoding
         self._opener = Opener(advance, lose, encoding, self._unknown, Share(threads, window))
         self.opened = self._opener.documents
+        # One of many tasks, each of several files, leaves no core idle for another thread.
+        self._reads_ahead = threads > 1 or (isinstance(task, Files) and len(task.entries) == 1)
         self.first = self.end = -1
 
     @property
@@ -208,8 +210,11 @@ class Reading:
     def document(self, document: Document, found: Format | Unknown) -> Iterator[Extraction]:
         name, stream, hints = document.name, document.stream, self._projection.hints
         if isinstance(found, Json):
-            window = self._window
-            blocks = read_ahead(stream.views(), max(window, STREAM_WINDOW_BYTES))
+            # Through a sieve few rows are left, and each window's fixed cost is most of the work.
+            window = self._window if self._projection.sieve else 2 * self._rows.bundle
+            window, blocks = min(window, self._window), stream.views()
+            if self._reads_ahead:
+                blocks = read_ahead(blocks, max(window, STREAM_WINDOW_BYTES))
             reader, view = self._rows.reader(name, found), StreamView(blocks)
             for chunk in windows(name, view, reader.dispatcher.keys, window=window):
                 yield self._rows.extract(reader, chunk)
