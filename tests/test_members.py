@@ -53,6 +53,14 @@ def test_an_opening_inside_a_member_is_no_boundary(codec, pack):
 
 
 @each_codec
+def test_members_of_unlike_sizes_are_decoded_at_once(codec, pack):
+    texts = [b"a" * 700_000, b"b" * 700_000, b"c" * 3_000_000, b"", b"d"]
+    packed = b"".join(map(pack, texts))
+    assert b"".join(codec.at_once(packed, 16 << 20)) == b"".join(texts)
+    assert codec.at_once(packed, 4_000_000) is None and codec.at_once(packed[:-1], 16 << 20) is None
+
+
+@each_codec
 def test_equal_members_are_each_read(codec, pack):
     assert unpacked(pack(b"a" * 900) * 3, codec) == (b"a" * 2700, "")
 

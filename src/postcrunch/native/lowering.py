@@ -32,9 +32,9 @@ def _prefetch(call: Call) -> None:
 
 @lowers(primitives.call_c)
 def _call_c(call: Call) -> Any:
-    builder, first = call.builder, call.address(6)
-    address, *arguments = (builder.load(builder.gep(first, [I64(x)])) for x in range(6))
-    function = builder.inttoptr(address, ir.FunctionType(I32, [I64] * 5).as_pointer())
+    builder, first = call.builder, call.address(8)
+    address, *arguments = (builder.load(builder.gep(first, [I64(x)])) for x in range(8))
+    function = builder.inttoptr(address, ir.FunctionType(I32, [I64] * 7).as_pointer())
     return builder.sext(builder.call(function, arguments), I64)
 
 

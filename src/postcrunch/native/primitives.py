@@ -91,7 +91,7 @@ def wrapping_mul(left: int, right: int) -> int:
 
 
 def call_c(words: NDArray[Any], at: int) -> int:
-    """Call the C function whose address is `words[at]` with the next five. It returns an int."""
+    """Call the C function whose address is `words[at]` with the next seven. It returns an int."""
     raise NotImplementedError
 
 

@@ -1,14 +1,11 @@
 """The kinds of compression: how each is told, and the library that decodes it."""
 
-import contextlib
-import importlib
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from postcrunch.sources.streams import BLOCK_BYTES, Block, new_buffer, trimmed
+from postcrunch.sources.inflating import gzip_members
+from postcrunch.sources.streams import Block, new_buffer, trimmed
 
 
 class Codec(NamedTuple):
@@ -24,42 +21,6 @@ def _gzip_member() -> Any:
 
     # The one class with the interface of the other codecs. 16 asks for gzip's header and checksum.
     return zlib_ng._ZlibDecompressor(zlib_ng.MAX_WBITS + 16)
-
-
-def gzip_members(data: Block, most: int, step: int = BLOCK_BYTES) -> list[Block] | None:
-    """Without Python's lock for each `step` of output, however many members that takes."""
-    zlib_ng: Any = importlib.import_module("zlib_ng.zlib_ng")  # its stubs are wrong here
-    reader, blocks = zlib_ng._GzipReader(data), []
-    with contextlib.suppress(EOFError, OSError, zlib_ng.error):
-        for _ in range(0, most, step):
-            size = reader.readinto(out := new_buffer(step))
-            blocks.append(trimmed(out, size))
-            if size < step:
-                return blocks
-    return None
-
-
-def _occurrences(word: int, data: Block) -> int:
-    """Of four little-endian bytes, at any offset. `bytes.count` takes ten times as long."""
-    views = (np.frombuffer(data[at:], "<u4", max(len(data) - at, 0) // 4) for at in range(4))
-    return sum(int(np.count_nonzero(view == word)) for view in views)
-
-
-def _gzip_at_once(data: Block, most: int) -> list[Block] | None:
-    """libdeflate takes two thirds of zlib-ng's time, but reads one member and ignores the rest.
-
-    A member ends with its size. If those four bytes occur only at the end, there is no rest.
-    """
-    import deflate
-
-    size = int.from_bytes(data[-4:], "little")
-    if size >= most:
-        return None
-    if size > len(data) and _occurrences(size, data) == 1:
-        with contextlib.suppress(deflate.DeflateError, ValueError):
-            if len(out := deflate.gzip_decompress(data, size)) == size:
-                return [memoryview(out)]
-    return gzip_members(data, most)
 
 
 class _ZstdFrame:
@@ -114,7 +75,7 @@ def _xz_stream() -> Any:
 GZIP = Codec(
     re.compile(rb"\x1f\x8b"),
     _gzip_member,
-    _gzip_at_once,
+    gzip_members,
     re.compile(rb"\x1f\x8b\x08[\0-\x1f]....[\0\2\4][\0-\x13\xff]", re.DOTALL),
 )
 ZSTD = Codec(

@@ -14,9 +14,9 @@ import numpy as np
 from postcrunch.native import Bools, Bytes, Int64s
 from postcrunch.native.arrays import pooled
 from postcrunch.sources import frames
-from postcrunch.sources.codecs import gzip_members
 from postcrunch.sources.containers import SCRIPT, TAR_MAGIC_AT, is_tar
 from postcrunch.sources.entries import Entry
+from postcrunch.sources.inflating import gzip_members
 from postcrunch.sources.streams import HEAD_BYTES, concatenated
 from postcrunch.sources.system_calls import is_worth_batching, read_into
 
@@ -150,7 +150,7 @@ def _inflated(
         if not is_small:
             yield from entries[first:stop]
             continue
-        for start, end in _batches(sizes[first:stop], most):
+        for start, end in _batches(sizes[first:stop], most // 2):  # the packed bytes are held too
             some = slice(first + start, first + end)
             starts = _starts_of(sizes[some])
             packed, room = _GZIPPED_NEWLINE.join([*members[some], b""]), int(starts[-1]) + 1

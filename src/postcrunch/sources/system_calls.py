@@ -24,7 +24,7 @@ _CAN_BATCH = hasattr(_libc, "statx")
 AT_FDCWD, STATX_BASIC_STATS, STATX_BYTES = -100, 0x7FF, 256
 MODE_AT, INODE_AT, SIZE_AT, CHANGED_AT, MODIFIED_AT = 3, 4, 5, 12, 14  # in words
 STATUS = np.dtype("i8, u8, i8, i8, i8")  # mode, inode, size, and nanoseconds modified and changed
-OPEN, READ, CLOSE = 0, 6, 12  # where each call's function and five arguments are
+OPEN, READ, CLOSE = 0, 8, 16  # where each call's function and seven arguments are
 
 
 def is_worth_batching(files: int) -> bool:
@@ -33,7 +33,7 @@ def is_worth_batching(files: int) -> bool:
 
 def _call(name: str, *arguments: int) -> list[int]:
     address = ctypes.cast(getattr(_libc, name), ctypes.c_void_p).value or 0
-    return [address, *arguments, *[0] * (5 - len(arguments))]
+    return [address, *arguments, *[0] * (7 - len(arguments))]
 
 
 def _c_strings(paths: Sequence[str]) -> tuple[Bytes, Int64s]:
