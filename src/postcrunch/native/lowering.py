@@ -114,14 +114,13 @@ def _arm_masks(call: Call) -> list[Any]:
         moved = builder.add(lane, look_up(moves, builder.lshr(lane, LANE([2] * 16))))
         return look_up(codes + [0] * (32 - len(codes)), moved)
 
-    def merged(mask: int, one: Any, other: Any) -> Any:
-        masks = LANE([mask] * 16), LANE([mask ^ 0xFF] * 16)
-        return builder.or_(*map(builder.and_, (one, other), masks))
-
-    places = (0, 4, 2), (1, 5, 3), (2, 6, 4), (3, 7, 5)
+    places = (0, 4, 6), (1, 5, 7), (2, 6, 0), (3, 7, 1)
     a, b, c, d = map(class_bits, _interleaved(call), places)
     low, high = builder.or_(a, b), builder.or_(c, d)
-    nibbles = merged(0x33, low, high), builder.lshr(merged(0x0C, low, high), LANE([2] * 16))
+    nibbles = (
+        builder.or_(builder.and_(low, LANE([0x33] * 16)), builder.and_(high, LANE([0xCC] * 16))),
+        neon("vsli", builder.lshr(low, LANE([6] * 16)), high, I32(2)),
+    )
     even, odd = (
         builder.shuffle_vector(*nibbles, ir.VectorType(I32, 16)(list(range(first, 32, 2))))
         for first in (0, 1)

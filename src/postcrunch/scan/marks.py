@@ -21,16 +21,21 @@ from postcrunch.native.primitives import (
 from postcrunch.scan.syntax import BACKSLASH, NEWLINE, QUOTE, peek
 
 STRIP = 8192  # bytes marked at a time, so that stage two finds them in the first-level cache
+AHEAD = 256  # bytes that are classified before they are marked, so that neither step waits
 KEY_END_BYTES = 9  # stage two reads as many before a colon
 ODD_BITS = 0xAAAAAAAAAAAAAAAA - (1 << 64)
 
 # The slots of `cursor`. IN_STRING is all ones or zero, and ESCAPED one or zero: what the last
 # block carries into the next. STARVED is set by any step that wanted bytes past the end.
-# From BLOCKS on come the strip's blocks, then one whose base is -1. TAKEN is a slot among them.
-NEXT_BLOCK, IN_STRING, ESCAPED, TAKEN, STARVED, BLOCKS = range(6)
+# From CLASSES on are four slots for each block AHEAD. From BLOCKS on come the strip's blocks, then
+# one whose base is -1. TAKEN is a slot among them.
+NEXT_BLOCK, IN_STRING, ESCAPED, TAKEN, STARVED = range(5)
+CLASSES = 8
+BLOCKS = CLASSES + AHEAD // 16
 BASE, MARKS, COLONS = range(3)
 BLOCK = 3
 
+Classes = tuple[int, int, int]
 Carry = tuple[int, int, int]  # IN_STRING, ESCAPED, and the last block's quotes
 Marks = tuple[Int64s, Bytes]  # the cursor, and room for a ragged last block
 
@@ -65,9 +70,9 @@ def between(quotes: int) -> int:
 
 
 @inline
-def _block(data: Bytes, at: int, carried: Carry) -> tuple[int, int, Carry]:
+def _block(classes: Classes, carried: Carry) -> tuple[int, int, Carry]:
     in_string, escaped, earlier_quotes = carried
-    quotes, slashes, marks = classify(data, at)
+    quotes, slashes, marks = classes
     hidden, escaped = _escapes(slashes & ~marks, escaped)
     text = between(quotes & ~(marks | hidden)) ^ in_string
     # Marks count outside strings, except the newline (which is among `slashes`): only inside.
@@ -95,6 +100,17 @@ def string_stop(data: Bytes, at: int) -> int:
 
 
 @inline
+def _exchange(cursor: Int64s, at: int, later: Classes) -> Classes:
+    """The classes of the block at `at`, whose slots go to those of the block AHEAD."""
+    slot = CLASSES + (at >> 4 & AHEAD // 16 - 4)
+    classes = get(cursor, slot), get(cursor, slot + 2), get(cursor, slot + 1)
+    put(cursor, slot, later[0])
+    put(cursor, slot + 1, later[2])
+    put(cursor, slot + 2, later[1])
+    return classes
+
+
+@inline
 def _keep(cursor: Int64s, slot: int, at: int, marks: int, colons: int) -> int:
     put(cursor, slot + BASE, at)
     put(cursor, slot + MARKS, marks)
@@ -114,15 +130,16 @@ def mark_strip(data: Bytes, marks: Marks) -> bool:
     if at >= len(data):
         put(cursor, STARVED, 1)
         return False
-    listed, last = BLOCKS, min(at + STRIP, len(data)) - 64
+    source, shift, last = data, AHEAD, min(at + STRIP, len(data) - AHEAD) - 64
     if at > last:
         for i in range(64):
-            put(ragged, i, max(peek(data, at + i), 0))
-        found, colons, _ = _block(ragged, 0, carried)
-        listed, at = _keep(cursor, listed, at, found, colons), at + 64
+            put(ragged, i, max(peek(data, at + AHEAD + i), 0))
+        source, shift, last = ragged, -at, at
+    listed = BLOCKS
     while at <= last:
-        prefetch(data, at + 2048)
-        found, colons, carried = _block(data, at, carried)
+        prefetch(source, at + shift + 4096)
+        classes = _exchange(cursor, at, classify(source, at + shift))
+        found, colons, carried = _block(classes, carried)
         listed, at = _keep(cursor, listed, at, found, colons), at + 64
     if get(cursor, BLOCKS + BASE) < KEY_END_BYTES:
         put(cursor, BLOCKS + MARKS, get(cursor, BLOCKS + MARKS) | get(cursor, BLOCKS + COLONS))
@@ -153,7 +170,9 @@ def marks_after(cursor: Int64s, at: int) -> tuple[int, int, int, int]:
                 get(cursor, taken + MARKS) & later,
                 get(cursor, taken + COLONS) & later,
             )
-    put(cursor, NEXT_BLOCK, at + 1)
+    for slot in range(CLASSES, BLOCKS):
+        put(cursor, slot, 0)
+    put(cursor, NEXT_BLOCK, at + 1 - AHEAD)
     put(cursor, IN_STRING, 0)
     put(cursor, ESCAPED, 0)
     put(cursor, BLOCKS + BASE, -1)
