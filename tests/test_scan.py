@@ -232,3 +232,11 @@ def test_items_and_records_have_their_bytes_when_those_are_wanted():
     assert column(data, RECORD["v"].items().elements().integer()) == [1, 2, 3]
     begins = RECORD.begins(opening)
     assert scanned(data, begins)[begins].tolist() == [True]
+
+
+@given(st.lists(st.integers(-(10**25), 10**25) | st.integers(2**63 - 9, 2**63 + 9), max_size=8))
+def test_integers_of_any_length(numbers):
+    numbers += [10**size - 1 for size in range(26)] + [-x for x in numbers]
+    data = "\n".join(json.dumps({"a": x}) for x in numbers).encode()
+    exact = [x if -(2**63) <= x < 2**63 else None for x in numbers]
+    assert column(data, RECORD["a"].integer()) == exact

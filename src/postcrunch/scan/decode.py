@@ -3,8 +3,18 @@
 import numpy as np
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
-from postcrunch.native.primitives import SPAN, first_among, get, load_word, put, wrapping_sub
-from postcrunch.scan.layout import COPY, SIZE, field
+from postcrunch.native.primitives import (
+    SPAN,
+    first_among,
+    get,
+    load_word,
+    lowest_bit,
+    put,
+    rarely,
+    wrapping_mul,
+    wrapping_sub,
+)
+from postcrunch.scan.layout import COPY, SIZE, field, value_of
 from postcrunch.scan.syntax import (
     BACKSLASH,
     DOT,
@@ -27,6 +37,7 @@ from postcrunch.scan.syntax import (
 MISSING, GOOD, BAD = range(3)
 
 LARGEST = (1 << 63) - 1
+POWERS = 10 ** np.arange(9)
 ESCAPES = np.full(256, -1)
 ESCAPES[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
 LOWER_A, LOWER_E, LOWER_F, LOWER_U = b"aefu"
@@ -46,9 +57,15 @@ def closes(data: Bytes, at: int, quoted: bool) -> bool:
 
 
 @inline
-def are_digits(word: int) -> bool:
+def _non_digits(word: int) -> int:
+    """The top bit of each byte that is no digit."""
     rest = word ^ ZERO * ONES  # a digit's byte is now its value
-    return ((wrapping_sub(rest & LOW_BITS, -0x76 * ONES) | rest) & ~LOW_BITS) == 0
+    return (wrapping_sub(rest & LOW_BITS, -0x76 * ONES) | rest) & ~LOW_BITS
+
+
+@inline
+def are_digits(word: int) -> bool:
+    return _non_digits(word) == 0
 
 
 @inline
@@ -60,15 +77,29 @@ def eight_digits(word: int) -> int:
 
 
 @inline
+def _short_digits(tape: Bytes, at: int) -> tuple[int, int]:
+    """The number at `at` and its end, or 0 and `at` if it may not fit.
+
+    Ids differ in length, so a loop over their digits would be mispredicted.
+    """
+    value, size = 0, 0
+    for offset in range(0, 24, 8):  # a page has room for these
+        word = load_word(tape, at + offset)
+        count = (lowest_bit(_non_digits(word)) >> 3) * (size == offset)
+        digits = eight_digits(word << 32 - 4 * count << 32 - 4 * count)
+        value, size = wrapping_sub(wrapping_mul(value, get(POWERS, count)), -digits), size + count
+    return (0, at) if rarely((size > 19) | (value < 0)) else (value, at + size)
+
+
+@inline
 def _integer(data: Bytes, at: int) -> tuple[int, int]:
     at, quoted = unquoted(data, at)
     if quoted and peek(data, at) == QUOTE:
         return MISSING, 0
     negative = peek(data, at) == MINUS
-    at = first = at + negative
-    value = 0  # gathered below zero, where there is room for one more
-    while at + 8 <= len(data) and at - first < 16 and are_digits(load_word(data, at)):
-        value, at = value * 100_000_000 - eight_digits(load_word(data, at)), at + 8
+    first = at + negative
+    value, at = _short_digits(data, first)
+    value = -value  # gathered below zero, where there is room for one more
     while is_digit(peek(data, at)):
         digit = get(data, at) - ZERO
         if value <= -(LARGEST // 10) and (value < -(LARGEST // 10) or digit > 7 + negative):
@@ -85,7 +116,7 @@ def _integer(data: Bytes, at: int) -> tuple[int, int]:
 @kernel
 def read_integers(tape: Bytes, values: Int32s, out: Int64s, verdicts: Bytes) -> int:
     for row in range(len(values)):
-        value = get(values, row)
+        value = value_of(tape, values, row)
         verdict, integer = _integer(tape, value + COPY) if value else (MISSING, 0)
         put(out, row, integer)
         put(verdicts, row, verdict)
@@ -181,7 +212,7 @@ def _copy_value(tape: Bytes, value: int, only_numbers: int, out: Bytes, used: in
 def room_for_texts(tape: Bytes, values: Int32s) -> int:
     room = 0
     for row in range(len(values)):
-        room += field(tape, get(values, row), SIZE)
+        room += field(tape, value_of(tape, values, row), SIZE)
     return room
 
 
@@ -192,7 +223,7 @@ def read_texts(
     """A number counts as a string, spelled as it stands."""
     used = 0
     for row in range(len(values)):
-        value = get(values, row)
+        value = value_of(tape, values, row)
         end = _copy_value(tape, value, only_numbers, out, used) if value else used
         used = max(used, end)
         put(offsets, row + 1, used)
@@ -205,7 +236,7 @@ def read_documents(tape: Bytes, values: Int32s, ends: Int64s, out: Bytes) -> int
     """What each string holds, and a newline. A bad escape gives text that is no JSON."""
     used = 0
     for row in range(len(values)):
-        value = get(values, row)
+        value = value_of(tape, values, row)
         end = _copy_value(tape, value, 0, out, used) if value else used
         if end < 0:
             put(out, used, UNREADABLE)

@@ -10,7 +10,7 @@ many bytes, and one more that ends them.
 
 import numpy as np
 
-from postcrunch.native import Bytes, Int64s, helper, inline
+from postcrunch.native import Bytes, Int32s, Int64s, helper, inline
 from postcrunch.native.primitives import (
     SPAN,
     get,
@@ -21,11 +21,12 @@ from postcrunch.native.primitives import (
     rarely,
     store_word,
 )
-from postcrunch.scan.syntax import append
+from postcrunch.scan.syntax import append, copy_span
 
 POSITION, SIZE, MEMBERS, MEMBERS_END, COPY = range(0, 20, 4)
 HEAD_BYTES = 16
 PAGE_BYTES = 1 << 14
+ROWS_AHEAD = 96
 
 # `pages` has two slots for each node: where its next value goes, and where its page ends. Those of
 # node 0 are for the elements of arrays. The last slot is where the next page goes.
@@ -44,6 +45,15 @@ def field(tape: Bytes, value: int, name: int) -> int:
 
 
 @inline
+def value_of(tape: Bytes, values: Int32s, row: int) -> int:
+    """For a sweep over the rows. A tape outgrows the caches, so a later value is sent for."""
+    later = get(values, min(row + ROWS_AHEAD, len(values) - 1))
+    prefetch(tape, later)
+    prefetch(tape, later + 48)
+    return get(values, row)
+
+
+@inline
 def add_value(
     source: Bytes, at: int, size: int, position: int, members: int, node: int, output: Output
 ) -> int:
@@ -57,12 +67,23 @@ def add_value(
             return 0
     put(pages, 2 * node, value + room)
     prefetch(tape, value + room + 128)
-    end = append(source, at, min(at + copied, len(source)), tape, value + COPY)
-    if rarely(at + copied > len(source)):
-        put(tape, end, 0)  # ends a bare value at the very end of the input
+    if rarely(copied > 2 * SPAN or at + 2 * SPAN > len(source)):
+        _copy(source, at, copied, tape, value + COPY)
+    else:
+        copy_span(source, at, tape, value + COPY)
+        if copied > SPAN:
+            copy_span(source, at + SPAN, tape, value + COPY + SPAN)
     store_word(tape, value + POSITION, position | size << 32)
     store_word(tape, value + MEMBERS, (value + COPY + copied) * (1 << 32 | 1))
     return value
+
+
+@helper
+def _copy(source: Bytes, at: int, size: int, tape: Bytes, to: int) -> None:
+    out_of_line()
+    end = append(source, at, min(at + size, len(source)), tape, to)
+    if at + size > len(source):
+        put(tape, end, 0)  # ends a bare value at the very end of the input
 
 
 @helper

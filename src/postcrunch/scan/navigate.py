@@ -6,12 +6,13 @@ from postcrunch.native.primitives import (
     leading_zeros,
     load_word,
     put,
+    rarely,
     shift_down,
     wrapping_mul,
 )
 from postcrunch.scan.extended import add_unwrapped
 from postcrunch.scan.keys import MIXER
-from postcrunch.scan.layout import COPY, HEAD_BYTES, POSITION, SIZE, field, members_of
+from postcrunch.scan.layout import COPY, HEAD_BYTES, POSITION, SIZE, field, members_of, value_of
 from postcrunch.scan.syntax import (
     CLOSE_OBJECT,
     COMMA,
@@ -32,8 +33,9 @@ TAPE_FULL = -1
 def spread_members(tape: Bytes, values: Int32s, column_of: Int32s, out: Int32s) -> int:
     """Fill out[column, row] with each object's members. Of a repeated key, the last counts."""
     for row in range(len(values)):
-        if get(tape, get(values, row) + COPY) != OPEN_ARRAY:
-            for at in members_of(tape, get(values, row)):
+        value = value_of(tape, values, row)
+        if get(tape, value + COPY) != OPEN_ARRAY:
+            for at in members_of(tape, value):
                 node, member = field(tape, at, 0), field(tape, at, 4)
                 put(out, get(column_of, node) * len(values) + row, member)
     return 0
@@ -51,7 +53,7 @@ def list_objects(tape: Bytes, values: Int32s, offsets: Int32s, out: Int32s) -> i
     """The objects in each array; a lone object is a list of one. Returns the room needed."""
     count = 0
     for row in range(len(values)):
-        value = get(values, row)
+        value = value_of(tape, values, row)
         if get(tape, value + COPY) == OPEN_OBJECT:
             count = _add(out, count, value)
         else:
@@ -74,7 +76,7 @@ def list_elements(tape: Bytes, pages: Int64s, values: Int32s, offsets: Int32s, o
     """
     count = 0
     for row in range(len(values)):
-        value = get(values, row)
+        value = value_of(tape, values, row)
         if get(tape, value + COPY) == OPEN_ARRAY:
             at, last = value + COPY, value + COPY + field(tape, value, SIZE) - 1
             origin = field(tape, value, POSITION) - at
@@ -148,7 +150,7 @@ def find_distinct(tape: Bytes, values: Int32s, table: Int32s, kept: Int32s, rows
     """Keep the first of each spelling after a missing value, and give each value its row there."""
     count = 1
     for row in range(len(values)):
-        if get(values, row):
+        if value_of(tape, values, row):
             slot = _slot(tape, get(values, row), kept, table, len(table), False)
             if not get(table, slot):
                 put(kept, count, get(values, row))
@@ -162,16 +164,19 @@ def find_distinct(tape: Bytes, values: Int32s, table: Int32s, kept: Int32s, rows
 def starts_with(tape: Bytes, values: Int32s, prefix: Bytes, size: int, out: Bytes) -> int:
     """`prefix` has `size` bytes, and zeros up to a whole word."""
     last, mask = size - 1 & -8, shift_down(-1, 8 * (-size & 7))
+    first, first_mask = load_word(prefix, 0), -1 if last else mask
     for row in range(len(values)):
-        value = get(values, row)
-        fits = size <= HEAD_BYTES or size <= field(tape, value, SIZE)
-        differing = 0
-        if fits:
-            differing = load_word(tape, value + COPY + last) & mask ^ load_word(prefix, last)
-            at = 0
+        value = value_of(tape, values, row)
+        # A value that is too short is taken for the missing one, which starts with no prefix.
+        value *= (size <= HEAD_BYTES) | (size <= field(tape, value, SIZE))
+        differing = load_word(tape, value + COPY + last) & mask ^ load_word(prefix, last)
+        differing |= (load_word(tape, value + COPY) ^ first) & first_mask
+        if rarely(last > 8):
+            differing |= load_word(tape, value + COPY + 8) ^ load_word(prefix, 8)
+            at = 16
             while at < last and not differing:
                 differing, at = load_word(tape, value + COPY + at) ^ load_word(prefix, at), at + 8
-        put(out, row, fits and not differing)
+        put(out, row, differing == 0)
     return 0
 
 
@@ -188,7 +193,7 @@ def find_ends(data: Bytes, positions: Int32s) -> int:
 @kernel
 def read_positions(tape: Bytes, values: Int32s, out: Int32s) -> int:
     for row in range(len(values)):
-        put(out, row, field(tape, get(values, row), POSITION))
+        put(out, row, field(tape, value_of(tape, values, row), POSITION))
     return 0
 
 

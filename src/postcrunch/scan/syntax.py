@@ -121,7 +121,7 @@ def _ragged_find(data: Bytes, start: int, members: int) -> int:
 
 @inline
 def is_digit(byte: int) -> bool:
-    return ZERO <= byte <= NINE
+    return (byte >= ZERO) & (byte <= NINE)
 
 
 @inline

@@ -10,7 +10,7 @@ from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, put
 from postcrunch.scan.decode import BAD, GOOD, MISSING, closes, unquoted
 from postcrunch.scan.extended import MILLISECONDS
-from postcrunch.scan.layout import COPY, SIZE, field
+from postcrunch.scan.layout import COPY, SIZE, field, value_of
 from postcrunch.scan.syntax import (
     COLON,
     COMMA,
@@ -40,23 +40,24 @@ MONTH_LENGTHS = np.array([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
 
 @inline
-def _pair(data: Bytes, at: int) -> int:
-    tens, ones = peek(data, at), peek(data, at + 1)
-    return (tens - ZERO) * 10 + ones - ZERO if is_digit(tens) and is_digit(ones) else -1
+def _pair(word: int) -> int:
+    """The two digits that a word starts with."""
+    tens, ones = word & 0xFF, word >> 8 & 0xFF
+    return (tens - ZERO) * 10 + ones - ZERO if is_digit(tens) & is_digit(ones) else -1
 
 
-@helper
-def _year(data: Bytes, at: int) -> int:
-    return _pair(data, at) * 100 + _pair(data, at + 2) if _pair(data, at + 2) >= 0 else -1
+@inline
+def _year(word: int) -> int:
+    return _pair(word) * 100 + _pair(word >> 16) if _pair(word >> 16) >= 0 else -1
 
 
-@helper
-def _month(data: Bytes, at: int) -> int:
-    name = peek_word(data, at) & 0xFFFFFF
-    for month in range(12):
-        if get(MONTHS, month) == name:
-            return month + 1
-    return -1
+@inline
+def _month(word: int) -> int:
+    """0 if there is none. Leaving the loop early would cost more than it saves."""
+    month = 0
+    for i in range(12):
+        month += (i + 1) * (get(MONTHS, i) == word & 0xFFFFFF)
+    return month
 
 
 @inline
@@ -72,12 +73,13 @@ def fraction(data: Bytes, at: int) -> tuple[int, int]:
 @helper
 def _clock(data: Bytes, at: int) -> tuple[int, int]:
     """`HH:MM[:SS[.fraction]]` as microseconds, and where it ends."""
-    hour, minute, second, micros = _pair(data, at), _pair(data, at + 3), 0, 0
-    if peek(data, at + 2) != COLON:
+    word = peek_word(data, at)
+    hour, minute, second, micros = _pair(word), _pair(word >> 24), 0, 0
+    if word >> 16 & 0xFF != COLON:
         return -1, at
     at += 5
-    if peek(data, at) == COLON:
-        second = _pair(data, at + 1)
+    if word >> 40 & 0xFF == COLON:
+        second = _pair(word >> 48)
         micros, at = fraction(data, at + 3)
     if not (0 <= hour < 24 and 0 <= minute < 60 and 0 <= second <= 60):
         return -1, at
@@ -88,16 +90,17 @@ def _clock(data: Bytes, at: int) -> tuple[int, int]:
 def _zone(data: Bytes, start: int) -> tuple[int, int]:
     """Minutes east of UTC, and where the zone ends: at `start` if there is none."""
     at = start + (peek(data, start) == SPACE)
-    sign, name = peek(data, at), peek_word(data, at) & 0xFFFFFF
+    word = peek_word(data, at)
+    sign, name = word & 0xFF, word & 0xFFFFFF
     if sign | 32 == LOWER_Z:
         return 0, at + 1
     if name in (UTC, GMT):
         return 0, at + 3
-    hours = _pair(data, at + 1)
+    hours = _pair(word >> 8)
     if sign not in (PLUS, MINUS) or not 0 <= hours < 24:
         return 0, start
-    minutes_at = at + 3 + (peek(data, at + 3) == COLON)
-    minutes, end = _pair(data, minutes_at), minutes_at + 2
+    skipped = 3 + (word >> 24 & 0xFF == COLON)
+    minutes, end = _pair(word >> 8 * skipped), at + skipped + 2
     if not 0 <= minutes < 60:
         minutes, end = 0, at + 3
     return (hours * 60 + minutes) * (1 if sign == PLUS else -1), end
@@ -133,19 +136,20 @@ def time_at(data: Bytes, at: int, zoned: int) -> tuple[int, int]:
     digits = skip_digits(data, at) - at
     if digits in (9, 10, 13, 16) or (0 < digits < 13 and peek(data, at + digits) == MILLISECONDS):
         return _unix(data, at, at + digits)
-    if digits == 4 and peek(data, at + 4) == MINUS == peek(data, at + 7):
-        year, month, day = _year(data, at), _pair(data, at + 5), _pair(data, at + 8)
-        timed = peek(data, at + 10) | 32 == LOWER_T or peek(data, at + 10) == SPACE
+    head, rest = peek_word(data, at), peek_word(data, at + 8)
+    if digits == 4 and head >> 32 & 0xFF == MINUS == head >> 56:
+        year, month, day = _year(head), _pair(head >> 40), _pair(rest)
+        timed = rest >> 16 & 0xFF | 32 == LOWER_T or rest >> 16 & 0xFF == SPACE
         clock, after = _clock(data, at + 11) if timed else (0, at + 10)
         east, end = _zone(data, after)
-    elif peek(data, at + 3) == COMMA:
-        year, month, day = _year(data, at + 12), _month(data, at + 8), _pair(data, at + 5)
+    elif head >> 24 & 0xFF == COMMA:
+        year, month, day = _year(rest >> 32), _month(rest), _pair(head >> 40)
         clock, after = _clock(data, at + 17)
         east, end = _zone(data, after)
     else:
         clock, after = _clock(data, at + 11)
         east, end = _zone(data, after)
-        year, month, day = _year(data, end + 1), _month(data, at + 4), _pair(data, at + 8)
+        year, month, day = _year(peek_word(data, end + 1)), _month(head >> 32), _pair(rest)
         end += 5
     real, days = days_since_1970(year, month, day)
     if not real or clock < 0 or (zoned and end == after):
@@ -157,14 +161,12 @@ def time_at(data: Bytes, at: int, zoned: int) -> tuple[int, int]:
 def read_times(tape: Bytes, values: Int32s, zoned: int, out: Int64s, verdicts: Bytes) -> int:
     """A time with no zone is UTC, or bad if `zoned` is set."""
     for row in range(len(values)):
-        verdict, time = MISSING, 0
-        at, quoted = unquoted(tape, get(values, row) + COPY)
-        if get(values, row) and peek(tape, at) != QUOTE:
+        value, verdict, time = value_of(tape, values, row), MISSING, 0
+        at, quoted = unquoted(tape, value + COPY)
+        if value and peek(tape, at) != QUOTE:
             time, end = time_at(tape, at, zoned)
-            size = field(tape, get(values, row), SIZE)
-            inside = (
-                0 <= end <= get(values, row) + COPY + size
-            )  # fixed steps may pass a short value
+            # Fixed steps may pass a short value.
+            inside = 0 <= end <= value + COPY + field(tape, value, SIZE)
             verdict = GOOD if inside and closes(tape, end, quoted) else BAD
         put(out, row, time)
         put(verdicts, row, verdict)
