@@ -181,6 +181,18 @@ def test_a_report_in_its_source_s_folder_can_be_made_again(tmp_path, format):
     assert first[1].read_bytes() != before
 
 
+def test_a_key_that_is_first_of_use_late_is_read(tmp_path):
+    """The scan leaves out `id` for as long as every record has `id_str`."""
+    early = [tweet(x, pad="x" * 2000) | {"id": 0} for x in range(1, 201)]
+    late = {"id": 777, "text": "hi", "user": {"id": 8}}
+    path = jsonl(tmp_path / "a", [*early, late, *early[:50]])
+    os.utime(path, (0, 0))
+    dataset = postcrunch.open(path, workers=1, chunk_size="64KB")
+    rows = dataset.authors().to_pylist()
+    assert [(x["author_id"], x["posts"]) for x in rows] == [("1", 200), ("8", 1)]
+    assert (dataset.ledger.read, dataset.ledger.rejected) == (251, 0)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("piped", [False, True])
 def test_a_format_that_first_comes_late_is_read_whole(tmp_path, piped):

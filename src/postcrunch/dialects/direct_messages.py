@@ -112,10 +112,11 @@ def shows(record: Path, signs: Iterable[Sign]) -> Test:
     tests = [[_holds(record, key, values) for key, values in sign.items()] for sign in signs]
 
     def compute(tape: Tape, records: Int32s) -> Bools:
-        shown = np.zeros(len(records), bool)
+        shown = never = tape.uniform(len(records), False)
         for sign in tests:
-            if all(tape[test].any() for test in sign):  # most signs fail at their first key
-                shown |= np.logical_and.reduce([tape[test] for test in sign])
+            # Most signs fail at their first key.
+            if all(tape.settled(tape[test]) is not never for test in sign):
+                shown = shown | np.logical_and.reduce([tape[test] for test in sign])
         return shown
 
     test = Test(compute, record)

@@ -23,6 +23,7 @@ from postcrunch.dialects.base import (
 )
 from postcrunch.dialects.direct_messages import is_direct_message
 from postcrunch.dialects.values import either_case
+from postcrunch.native import Bools
 from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_lists, to_numpy
 from postcrunch.scan import Column, Path, Test, apply, struct
 from postcrunch.text import markup
@@ -91,17 +92,18 @@ def _replied_account(status: Path) -> Path:
 def _status_id(status: Path) -> Column:
     """Pleroma and Akkoma give a boost its original's `uri`."""
 
-    def choose(own: pa.Array, originals: pa.Array, stand_ins: pa.Array) -> pa.Array:
-        return pc.if_else(to_arrow(to_numpy(pc.equal(own, originals))), stand_ins, own)
+    def choose(own: pa.Array, same: Bools, stand_ins: pa.Array) -> pa.Array:
+        return pc.if_else(to_arrow(same), stand_ins, own) if same.any() else own
 
-    original, booster = status["reblog.uri"], _profile(status["account"])
-    stand_in = values.repost_id(booster.where(original.exists()).text(), original.text())
-    return apply(choose, status.any("uri", "url").text(), original.text(), stand_in)
+    own, original = status.any("uri", "url").text(), status["reblog.uri"]
+    same = Test(lambda _, *both: to_numpy(pc.equal(*both)), own, original.text())
+    booster = _profile(status["account"]).where(same)
+    return apply(choose, own, same, values.repost_id(booster.text(), original.text()))
 
 
 def claims(record: Path, _: Hints) -> Test:
     status = record.has("account.acct", "account.username", "account.id")
-    return (status & record.has("content", "reblog", "visibility", "uri")) | record.has("acct")
+    return (status & record.has("uri", "content", "reblog", "visibility")) | record.has("acct")
 
 
 def tables(record: Path, _: Hints) -> Iterator[Reading]:

@@ -247,7 +247,7 @@ def tweet_tables(tweet: Path, seen_at: Path) -> Iterator[Table]:
 
 
 def is_tweet(record: Path) -> Test:
-    signed = record.has("user.id", "user.id_str", "user.screen_name", "from_user", "id_str")
+    signed = record.has("user.id_str", "user.id", "user.screen_name", "from_user", "id_str")
     return signed & record.has("text", "full_text") & ~is_direct_message(record)
 
 

@@ -185,8 +185,8 @@ def _seen_at(page: Path, items: Rows, users: Rows) -> Column:
 
 def _by_page(rows: Rows, items: Rows) -> Rows:
     """Rows that belong to a page's items, as rows of the page itself."""
-    inputs = rows.offsets, items.offsets, rows
-    return Rows(items.parent, Term(lambda _, inner, outer, found: (inner[outer], found), *inputs))
+    offsets = Term(lambda _, inner, outer: inner[outer], rows.offsets, items.offsets)
+    return Rows(items.parent, offsets, lambda _, found: found, rows)
 
 
 def is_empty_page(record: Path) -> Test:

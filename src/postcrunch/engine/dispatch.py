@@ -1,7 +1,8 @@
 """Which dialect each record goes to, and which keys the scan must look for to read it.
 
 Every wanted key costs time in each record that has it. So the scan looks only for the keys of the
-dialects met so far, and a tape that holds any other is scanned again.
+dialects met so far, and a tape that holds any other is scanned again. It also drops the keys that
+records have and no path has come to yet, such as `id` beside `id_str`.
 """
 
 import functools
@@ -27,6 +28,7 @@ from postcrunch.model.kept import KEPT
 from postcrunch.native import Bytes, Int32s, Int64s
 from postcrunch.scan import RECORD, Column, Keys, Path, Tape, Term, Test, places
 from postcrunch.scan.inner import Inner
+from postcrunch.scan.keys import Place
 
 MAX_NESTING = 4  # of records that stand for others
 
@@ -124,10 +126,27 @@ class Dispatcher:
         self._covered: dict[Keys, frozenset[int]] = {}
         self._asked: dict[Keys, list[Route]] = {}
         self.usual_keys = self._keys = self._keys_for(frozenset(), len(self._usual))
+        self._lean, self._seen, self._used = self._keys, set[Place](), set[Place]()
 
     def keys(self) -> Keys:
         """For the dialects met so far. The `usual_keys` only tell the commonest records apart."""
         return self._keys
+
+    def lean_keys(self) -> Keys:
+        """`keys`, less those that have been of no use. Reading their tape may raise `LeftOut`."""
+        return self._lean
+
+    def learn(self, tape: Tape) -> None:
+        """Which keys are of use, from a tape that has been read to the end."""
+        with self._lock:
+            self._seen |= tape.held()
+            self._used |= tape.asked
+            idle = frozenset((self._seen - self._used) & self._keys.nodes.keys())
+            if idle != self._lean.left_out:
+                lean = self._keys.without(idle)
+                self._covered[lean] = self._covered[self._keys]
+                self._asked[lean] = self._asked[self._keys]
+                self._lean = lean
 
     @functools.cached_property
     def _telling_keys(self) -> Keys:
@@ -173,7 +192,7 @@ class Dispatcher:
         with self._lock:
             before = self._covered[self._keys]
             if (met := before.union(self._met_on(tape))) != before:
-                self._keys = self._keys_for(met, max(met) + 1)
+                self._lean = self._keys = self._keys_for(met, max(met) + 1)
 
     def fitted(self, tape: Tape) -> Tape:
         """The same records, on a tape with all that their dialects read."""

@@ -23,6 +23,7 @@ from postcrunch.model.ledger import Ledger, Rejection
 from postcrunch.native import Int32s, Int64s
 from postcrunch.native.arrays import offsets_of, strings, to_arrow, to_numpy, to_strings
 from postcrunch.scan import RECORD, Column, Tape
+from postcrunch.scan.keys import LeftOut
 from postcrunch.scan.record import CAUSES, CUT, NOT_JSON
 from postcrunch.scan.tape import Damage
 from postcrunch.sources.chunks import Chunk
@@ -49,6 +50,15 @@ class Extractor:
         self._needs, self.dispatcher = dict(projection.needs), Dispatcher(projection, envelope)
 
     def extract(self, chunk: Chunk, order: Order) -> Extraction:
+        try:
+            out = self._extract(chunk, order)
+        except LeftOut:
+            chunk.tape = chunk.tape.again(self.dispatcher.keys())
+            out = self._extract(chunk, order)
+        self.dispatcher.learn(chunk.tape)
+        return out
+
+    def _extract(self, chunk: Chunk, order: Order) -> Extraction:
         chunk.tape = self.dispatcher.fitted(chunk.tape)
         out = Extraction()
         self._reject(chunk, sorted(self._read(chunk.tape, order, out, 0)), out)

@@ -108,7 +108,7 @@ class Reading:
                 for chunk in windows(
                     span.stands_for or span.path,
                     view,
-                    reader.dispatcher.keys,
+                    reader.dispatcher.lean_keys,
                     span.start,
                     span.stop,
                     window=self._window,
@@ -211,7 +211,7 @@ class Reading:
             window = self._window
             blocks = read_ahead(stream.views(), max(window, STREAM_WINDOW_BYTES))
             reader, view = self._rows.reader(name, found), StreamView(blocks)
-            for chunk in windows(name, view, reader.dispatcher.keys, window=window):
+            for chunk in windows(name, view, reader.dispatcher.lean_keys, window=window):
                 yield self._rows.extract(reader, chunk)
         elif isinstance(found, FileFormat):
             if not opens_like_json(stream.head):

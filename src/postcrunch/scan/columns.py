@@ -116,8 +116,10 @@ def flags(tape: Tape, values: Int32s, label: str) -> pa.Array:
 
 
 def begins(tape: Tape, values: Int32s, prefix: bytes) -> Bools:
-    out = np.zeros(len(values), np.uint8)
-    if not tape.is_nothing(values):
-        padded = np.frombuffer(prefix + bytes(7), np.uint8)
+    if tape.is_nothing(values):
+        return tape.uniform(len(values), False)
+    if (key := (id(values), prefix)) not in tape.memo:
+        out, padded = np.empty(len(values), np.uint8), np.frombuffer(prefix + bytes(7), np.uint8)
         starts_with(tape.values, values, padded, len(prefix), out)
-    return out.view(bool)
+        tape.memo[key] = values, tape.settled(out.view(bool))  # `values` keeps its identity
+    return tape.memo[key][1]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, out_of_line, put, rarely
 from postcrunch.scan.boundary import after_damage, close_array, guess_record
+from postcrunch.scan.keys import OF_RECORD
 from postcrunch.scan.layout import Output
 from postcrunch.scan.lines import (
     MID_LINE,
@@ -93,10 +94,10 @@ def _read(data: Bytes, at: int, scanner: Scanner) -> tuple[int, int, int, int, b
             return outcome, at, end, 0, False
         if opens_encoded(data, at, cursor):
             outcome, end = follow_encoded(data, at, cursor)
-            return outcome, at, end, add_note(notes, 0, at, 0, 0), False
+            return outcome, at, end, add_note(notes, 0, at, OF_RECORD, 0), False
         start = after_prefix(data, at, cursor)
         forget(scanner[1])  # a quote in text would turn the marks after it inside out
-    used = add_note(notes, 0, start, 0, 0)
+    used = add_note(notes, 0, start, OF_RECORD, 0)
     if not is_object and start == at:
         outcome, end = _bare_value(data, at, cursor)
         return outcome, at, end, used, False

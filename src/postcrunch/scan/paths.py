@@ -19,11 +19,11 @@ import pyarrow as pa
 from postcrunch.native import Bools, Int32s
 from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_lists, to_numpy
 from postcrunch.scan import columns, navigate
-from postcrunch.scan.keys import BYTES, INSIDE, Place
+from postcrunch.scan.keys import BYTES, INSIDE, LeftOut, Place
 from postcrunch.scan.layout import HEAD_BYTES
 from postcrunch.scan.syntax import ENCODED
 from postcrunch.scan.tape import Tape
-from postcrunch.scan.terms import Term
+from postcrunch.scan.terms import Evaluation, Term
 
 
 class Test(Term):
@@ -33,15 +33,15 @@ class Test(Term):
 
     def __and__(self, other: "Test") -> "Test":
         """The other is tried only if some row passes this one."""
-        both = Test(lambda tape, one: one & tape[other] if one.any() else one, self)
+        both = Test(lambda tape, one: _both(tape, one, other), self)
         both.may_use = (other,)
         return both
 
     def __or__(self, other: "Test") -> "Test":
-        return Test(lambda _, one, two: one | two, self, other)
+        return Test(_one_of, self, other)
 
     def __invert__(self) -> "Test":
-        return Test(lambda _, flags: ~flags, self)
+        return Test(_opposite, self)
 
 
 class Column(Term):
@@ -98,7 +98,7 @@ class Path(Term):
         return Path(self.places, _masked, self, test)
 
     def exists(self) -> Test:
-        return Test(lambda _, values: values != 0, self)
+        return Test(_exists, self)
 
     def has(self, *keys: str) -> Test:
         return self.any(*keys).exists()
@@ -127,7 +127,7 @@ class Path(Term):
     def _items(self) -> "Rows":
         listing = Term(functools.partial(_listed, _list_objects), self)
         listing.may_use = (self.member(INSIDE),)
-        return Rows(self, listing)
+        return _rows_of(self, listing)
 
     def elements(self) -> "Rows":
         """A row for each scalar or inner array in an array. A lone scalar is an array of one."""
@@ -135,10 +135,10 @@ class Path(Term):
 
     @functools.cached_property
     def _elements(self) -> "Rows":
-        return Rows(self, Term(functools.partial(_listed, _list_elements), self._whole))
+        return _rows_of(self, Term(functools.partial(_listed, _list_elements), self._whole))
 
     def keep(self, test: Test) -> "Rows":
-        return Rows(self, Term(_kept, self, test))
+        return Rows(self, Term(_kept_offsets, test), _kept, self, test)
 
     def once_each(self, read: Callable[["Path"], Column]) -> Column:
         """`read(self)`, but worked out once for each spelling: for values that often repeat."""
@@ -213,10 +213,11 @@ def _remembered(path: Path, read: Callable[..., Any], label: str, *options: Any)
 class Rows(Path):
     """A path on new rows, each of which belongs to a row of `parent`."""
 
-    def __init__(self, parent: Path, listing: Term) -> None:
-        super().__init__(parent.places, lambda _, listed: listed[1], listing)
-        self.parent = parent
-        self.offsets = Term(lambda _, listed: listed[0], listing)
+    def __init__(
+        self, parent: Path, offsets: Term, compute: Callable[..., Any], *inputs: Term
+    ) -> None:
+        super().__init__(parent.places, compute, *inputs)
+        self.parent, self.offsets = parent, offsets
         self.owners = Term(_owners, self.offsets)
 
     def outer(self, path: Path) -> Path:
@@ -241,6 +242,11 @@ class Rows(Path):
         return Path(among.places, _found, *inputs)
 
 
+def _rows_of(parent: Path, listing: Term) -> Rows:
+    """From a term that gives both the offsets and the values."""
+    return Rows(parent, Term(lambda _, x: x[0], listing), lambda _, x: x[1], listing)
+
+
 RECORD = Path([()], lambda tape: tape.records())
 
 
@@ -255,10 +261,40 @@ def places(terms: Iterable[Term]) -> list[Place]:
     return [place for found in seen.values() for place in found]
 
 
+def _exists(tape: Evaluation, values: Int32s) -> Bools:
+    return (
+        tape.uniform(len(values), False) if tape.is_nothing(values) else tape.settled(values != 0)
+    )
+
+
+def _both(tape: Evaluation, one: Bools, other: Test) -> Bools:
+    if tape.is_uniform(one := tape.settled(one), False):
+        return one
+    return tape[other] if tape.is_uniform(one, True) else one & tape[other]
+
+
+def _one_of(tape: Evaluation, one: Bools, other: Bools) -> Bools:
+    if tape.is_uniform(one, False):
+        return other
+    return one if tape.is_uniform(other, False) else one | other
+
+
+def _opposite(tape: Evaluation, flags: Bools) -> Bools:
+    for answer in (False, True):
+        if tape.is_uniform(flags, answer):
+            return tape.uniform(len(flags), not answer)
+    return ~flags
+
+
 def _members(tape: Tape, values: Int32s, where: tuple[Place, ...], key: str) -> Int32s:
     """All members are spread out in one pass, when the first that the tape holds is asked for."""
+    if tape.is_nothing(values):
+        return values
+    tape.asked.update(asked := [(*place, key) for place in where])
+    if not tape.keys.left_out.isdisjoint(asked):
+        raise LeftOut
     children = [tape.keys.children.get(place, {}) for place in where]
-    if tape.is_nothing(values) or not any(tape.holds(nodes[key]) for nodes in children):
+    if not any(tape.holds(nodes[key]) for nodes in children):
         return tape.nothing(len(values))
     if (id(values), where) not in tape.memo:
         column_of, names = np.zeros(len(tape.pages), np.int32), dict[str, int]()
@@ -283,9 +319,9 @@ def _either(tape: Tape, one: Int32s, other: Path) -> Int32s:
 
 
 def _masked(tape: Tape, values: Int32s, flags: Bools) -> Int32s:
-    if tape.is_nothing(values) or flags.all():
+    if tape.is_nothing(values) or tape.is_uniform(flags := tape.settled(flags), True):
         return values
-    return values * flags if flags.any() else tape.nothing(len(values))
+    return tape.nothing(len(values)) if tape.is_uniform(flags, False) else values * flags
 
 
 def _list_objects(tape: Tape, *arrays: Int32s) -> int:
@@ -309,12 +345,17 @@ def _listed(fill: Callable[..., int], tape: Tape, values: Int32s) -> tuple[Int32
             return offsets, out[:room]
 
 
-def _kept(tape: Tape, values: Int32s, flags: Bools) -> tuple[Int32s, Int32s]:
-    if flags.all():
-        return np.arange(len(values) + 1, dtype=np.int32), values
-    if not flags.any():
-        return tape.nothing(len(values) + 1), tape.nothing(0)
-    return offsets_of(flags), values[flags]
+def _kept(tape: Tape, values: Int32s, flags: Bools) -> Int32s:
+    if tape.is_uniform(flags := tape.settled(flags), False):
+        return tape.nothing(0)
+    return values if tape.is_uniform(flags, True) else values.compress(flags)
+
+
+def _kept_offsets(tape: Tape, flags: Bools) -> Int32s:
+    if tape.is_uniform(flags := tape.settled(flags), False):
+        return tape.nothing(len(flags) + 1)
+    everything = tape.is_uniform(flags, True)
+    return np.arange(len(flags) + 1, dtype=np.int32) if everything else offsets_of(flags)
 
 
 def _distinct(tape: Tape, values: Int32s) -> tuple[Int32s, Int32s]:

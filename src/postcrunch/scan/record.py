@@ -1,4 +1,4 @@
-"""Stage two: follow one record's marks, check its structure, and note what looks wanted."""
+"""Stage two: follow one record's marks, check its structure, and note what is wanted."""
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline
 from postcrunch.native.primitives import (
@@ -19,8 +19,8 @@ from postcrunch.scan.keys import (
     ROOT,
     WRAPPER,
     Tables,
+    find_key,
     first_like,
-    may_be_wanted,
 )
 from postcrunch.scan.marks import (
     BASE,
@@ -38,7 +38,7 @@ from postcrunch.scan.marks import (
     mark_strip,
     marks_after,
 )
-from postcrunch.scan.notes import AT, NOTE, add_note, spelling_of
+from postcrunch.scan.notes import AT, KEY, NOTE, add_note
 from postcrunch.scan.syntax import (
     CLOSE_OBJECT,
     COLON,
@@ -135,16 +135,9 @@ def _closed_early(data: Bytes, start: int, end: int, cursor: Int64s) -> bool:
 
 
 @inline
-def _note_key(colon: int, word: int, node: int, depth: int, used: int, scanner: Scanner) -> int:
-    tables, _, stack, notes = scanner
-    like = first_like(word, node, tables)
-    return add_note(notes, used, colon, like, get(stack, OWNERS + depth)) if like and node else used
-
-
-@helper
-def _opened(data: Bytes, notes: Int32s, note: int, parent: int, tables: Tables) -> int:
-    out_of_line()
-    return spelling_of(data, notes, note, parent, tables)
+def _note_key(key: int, colon: int, depth: int, used: int, scanner: Scanner) -> int:
+    _, _, stack, notes = scanner
+    return add_note(notes, used, colon, key, get(stack, OWNERS + depth)) if key else used
 
 
 @inline
@@ -160,7 +153,7 @@ def _enter(
         return node, node, add_note(notes, used, at, 0, get(stack, OWNERS + depth))
     if not node or get(notes, used - NOTE + AT) != before(data, at):
         return 0, node, used
-    found = _opened(data, notes, used - NOTE, node, tables)
+    found = get(notes, used - NOTE + KEY)
     role = get(tables[1], found + ROLE)
     if rarely(role >= WRAPPER) and depth == 1:
         if role & ENVELOPE and _opens_records(data, at, scanner[1][0]):
@@ -176,6 +169,12 @@ def _is_key_colon(data: Bytes, at: int) -> bool:
 
 
 @inline
+def _follows_colon(data: Bytes, at: int) -> bool:
+    last = get(data, at - 1)
+    return last == COLON or (last <= SPACE and get(data, before(data, at - 1)) == COLON)
+
+
+@inline
 def _fault(data: Bytes, at: int, closer: int, depth: int) -> int:
     """What is wrong with a mark that does not close the open container."""
     if rarely(not is_opener(get(data, at))):
@@ -184,7 +183,7 @@ def _fault(data: Bytes, at: int, closer: int, depth: int) -> int:
         return OPEN_STRING if get(data, at) == NEWLINE else UNBALANCED
     if rarely(depth == MAX_DEPTH):
         return TOO_DEEP
-    if closer == CLOSE_OBJECT and rarely(get(data, before(data, at)) != COLON):
+    if closer == CLOSE_OBJECT and rarely(not _follows_colon(data, at)):
         return UNBALANCED
     return WHOLE
 
@@ -248,8 +247,9 @@ def follow(data: Bytes, start: int, node: int, scanner: Scanner) -> tuple[int, i
         while keys:
             at, keys = base + lowest_bit(keys), keys & wrapping_sub(keys, 1)
             word = load_word(data, at - KEY_END_BYTES)
-            if rarely(may_be_wanted(word, node, tables)) and closer == CLOSE_OBJECT:
-                used = _note_key(at, word, node, depth, used, scanner)
+            if rarely(first_like(word, node, tables) > 0) and closer == CLOSE_OBJECT:
+                key = find_key(data, at - 1, word, node, tables)
+                used = _note_key(key, at, depth, used, scanner)
         if rarely(used + ROOM > len(notes)):
             return NOTES_FULL, base, 0
         if not marks:
@@ -271,8 +271,9 @@ def follow(data: Bytes, start: int, node: int, scanner: Scanner) -> tuple[int, i
             return fault, at, 0
         elif rarely(mark == COLON):
             if closer == CLOSE_OBJECT:
-                word = peek_word(data, before(data, at) - 8)
-                used = _note_key(at, word, node, depth, used, scanner)
+                quote = before(data, at)
+                key = find_key(data, quote, peek_word(data, quote - 8), node, tables)
+                used = _note_key(key, at, depth, used, scanner)
         else:
             child, node, used = _enter(data, at, closer, node, depth, used, scanner)
             if rarely(child == OPENS_ENVELOPE):

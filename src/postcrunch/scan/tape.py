@@ -11,7 +11,7 @@ from postcrunch.errors import InputError
 from postcrunch.native import Bytes, Int32s, Int64s
 from postcrunch.native.arrays import pooled
 from postcrunch.scan import frame
-from postcrunch.scan.keys import Keys
+from postcrunch.scan.keys import Keys, Place
 from postcrunch.scan.layout import COPY, PAGE_BYTES, new_pages
 from postcrunch.scan.marks import new_marks
 from postcrunch.scan.navigate import find_ends, read_positions
@@ -52,6 +52,7 @@ class Tape(Evaluation):
         self.values = pooled(min(2 * len(data) + 128 * PAGE_BYTES, MAX_BUFFER_BYTES), np.uint8)
         self.values[: 2 * COPY] = 0
         self.pages = new_pages(len(keys.nodes) + 1)
+        self.asked: set[Place] = set()  # where paths have looked for values
         self.origins = np.zeros(1, np.int64)  # where in `data` each document starts, or would
         self.bases: Int64s | None = None  # the offset of each in its source, if it is part of one
         self._notes, self._records, self._damage = (
@@ -148,6 +149,9 @@ class Tape(Evaluation):
 
     def holds(self, node: int) -> bool:
         return bool(self.pages[2 * node])
+
+    def held(self) -> set[Place]:
+        return {place for place, node in self.keys.nodes.items() if place and self.holds(node)}
 
     def records(self) -> Int32s:
         return self._records[: self._progress[frame.RECORDS]]

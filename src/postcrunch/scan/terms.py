@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from postcrunch.native import Int32s
+from postcrunch.native import Bools, Int32s
 
 
 class Term:
@@ -25,11 +25,14 @@ class Evaluation:
         self.memo: dict[tuple[Any, ...], Any] = {}  # by the identity of values, which terms share
         self._results: dict[Term, Any] = {}
         self._nothing: dict[int, Int32s] = {}
+        self._uniform: dict[tuple[int, bool], Bools] = {}
 
     def __getitem__(self, term: Term) -> Any:
-        if term not in self._results:
-            self._results[term] = term.compute(self, *(self[x] for x in term.inputs))
-        return self._results[term]
+        results = self._results
+        if term not in results:
+            inputs = [results[x] if x in results else self[x] for x in term.inputs]
+            results[term] = term.compute(self, *inputs)
+        return results[term]
 
     def computed(self) -> list[Term]:
         return list(self._results)
@@ -42,3 +45,19 @@ class Evaluation:
 
     def is_nothing(self, values: Int32s) -> bool:
         return values is self._nothing.get(len(values)) or not len(values)
+
+    def uniform(self, rows: int, answer: bool) -> Bools:
+        """A test's result that is the same for all rows. It too is known by identity."""
+        if (rows, answer) not in self._uniform:
+            self._uniform[rows, answer] = np.full(rows, answer)
+        return self._uniform[rows, answer]
+
+    def is_uniform(self, flags: Bools, answer: bool) -> bool:
+        return flags is self._uniform.get((len(flags), answer))
+
+    def settled(self, flags: Bools) -> Bools:
+        """The same flags, as `uniform` has them if they are all alike."""
+        if self.is_uniform(flags, False) or self.is_uniform(flags, True):
+            return flags
+        count = np.count_nonzero(flags)
+        return flags if 0 < count < len(flags) else self.uniform(len(flags), bool(count))
