@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 # is imported only when it is used.
 ANALYSES = {
     "summary": "Count the posts and authors, and account for every record.",
+    "count": "Count the posts and authors, in all or in groups side by side.",
     "posts": "List the posts, each once.",
     "accounts": "List the accounts, as last seen.",
     "edges": "Count who follows, likes, mentions, replies to and reposts whom.",

@@ -14,6 +14,7 @@ from postcrunch.analyses.base import (
     of_posts,
     weighed,
 )
+from postcrunch.analyses.groups import Counting
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
@@ -24,7 +25,7 @@ ORDERS = {"posts": "posts desc", **BY_MOOD}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Authors(Ranking):
+class Authors(Counting, Ranking):
     """Ties share the best rank, and every rank up to the top is kept.
 
     Example: postcrunch authors tweets.jsonl --top 20

@@ -5,10 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
-import pyarrow as pa
-
 from postcrunch import model
-from postcrunch.engine.ordering import Ordered
+from postcrunch.engine.exchange import Rows
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model.fields import Field
@@ -26,7 +24,7 @@ Top = Annotated[int, Option("How many; 0 for all.", "N")]
 class Result(NamedTuple):
     """All that an analysis gives back."""
 
-    rows: str | Ordered | pa.RecordBatchReader  # a query, or the rows themselves
+    rows: Rows
     notes: Sequence[str] = ()
     personal_notes: Sequence[str] = ()  # they may name people, so pseudonymising drops them
     total: int | None = None  # how many rows there are, if these are one page of them
@@ -76,6 +74,25 @@ class Analysis(Declaration, ABC):
     @abstractmethod
     def needs(self) -> Needs:
         """The columns that it reads."""
+
+    @property
+    def is_grouped(self) -> bool:
+        return False
+
+    @property
+    def own_formats(self) -> tuple[str, ...]:
+        """None of `formats` has a place for a group."""
+        return () if self.is_grouped else self.formats
+
+    def all_needs(self) -> Needs:
+        """With those of its groups. So too `all_roles` and `result`: see groups.py."""
+        return self.needs()
+
+    def all_roles(self) -> Mapping[str, Role]:
+        return self.roles
+
+    def result(self, db: Tables) -> Result:
+        return self.answer(db)
 
     def shortlist(self) -> tuple[int, frozenset[str]]:
         """If it lists only so many posts, their number and the columns that choose them.

@@ -99,7 +99,7 @@ def _lacking_for_filters(db: Tables) -> list[str]:
             return [_said(db, fields.TIME)]
         if not _exists(db, period):
             return ["none is in the period: `summary` without it shows the first and last time"]
-    return _missing(db, (x.relies_on for x, _ in db.options.active() if x.relies_on), period)
+    return _missing(db, (y for x in db.options.active() for y in x.relies_on), period)
 
 
 def _no_posts(db: Tables) -> str:

@@ -17,7 +17,7 @@ from postcrunch.errors import InputError
 from postcrunch.model import fields, sql
 from postcrunch.model.identity import fold, fold_tag
 from postcrunch.options.declaration import Names, Option
-from postcrunch.options.filters import Period, next_month
+from postcrunch.options.periods import Period, next_month
 
 Row = functools.partial(Option, in_report=False)
 

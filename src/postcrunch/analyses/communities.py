@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from postcrunch import model
 from postcrunch.analyses import people
 from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts
+from postcrunch.analyses.groups import Counting
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
@@ -12,7 +13,7 @@ from postcrunch.model.roles import roles_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Communities(Ranking):
+class Communities(Counting, Ranking):
     """Names that differ only in case are one community. Posts in none are left out.
 
     Example: postcrunch communities comments.csv --top 20
@@ -53,5 +54,4 @@ def _authors(db: Tables, spellings: str, leaders: str) -> str:
         from {spellings} semi join {leaders} using (platform, folded)""")
     theirs = f"(from posts join {names} using (platform, community))"
     members = db.aggregate(theirs, f"folded, {people.author_key(db)}", posts=POSTS)
-    known = "count(coalesce(author_id::varchar, unnamed))"
-    return db.gather(f"from {db.aggregate(members, 'platform, folded', authors=known)}")
+    return db.gather(f"from {db.aggregate(members, 'platform, folded', authors=people.KNOWN)}")

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from postcrunch import model
 from postcrunch.analyses import people
 from postcrunch.analyses.base import Ranking, Result, Top, of_posts
+from postcrunch.analyses.groups import Counting
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.selection import chosen_edges
 from postcrunch.engine.tables import Tables
@@ -83,7 +84,7 @@ def _rows(db: Tables, kind: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Edges(Ranking):
+class Edges(Counting, Ranking):
     """With a filter, only the edges from the authors of the posts that it chooses.
 
     Example: postcrunch edges tweets.jsonl --kind mentions --out mentions.gexf

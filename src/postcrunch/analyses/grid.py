@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from postcrunch.analyses.base import SENTIMENT, Ranking, Result, of_posts
 from postcrunch.analyses.cells import NO_POINT, OUTSIDE, SWAPPED, Cells
+from postcrunch.analyses.groups import Counting
 from postcrunch.counting.coder import distinct, distinct_numbers
 from postcrunch.dialects.values import packed
 from postcrunch.engine.projection import Needs
@@ -56,7 +57,7 @@ def _counts(numbers: Int64s) -> tuple[Int64s, Int64s]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid(Cells, Ranking):
+class Grid(Cells, Counting, Ranking):
     """Give either polygons or the size of a square.
 
     Example: postcrunch grid tweets.json --grid melbGrid.json

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from postcrunch.analyses.base import Ranking, Result, counted, of_posts
+from postcrunch.analyses.groups import Counting
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
@@ -10,7 +11,7 @@ from postcrunch.model.roles import roles_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Languages(Ranking):
+class Languages(Counting, Ranking):
     """Each language of a post counts.
 
     Example: postcrunch languages tweets.jsonl
@@ -20,6 +21,7 @@ class Languages(Ranking):
     """
 
     roles, in_report = roles_of(harmless="lang"), True
+    groups_at_once = True
 
     def relies_on(self) -> list[fields.Field]:
         return [fields.LANGUAGE]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from postcrunch.analyses.base import Ranking, Result, limit, of_posts
+from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.urls import link_rows
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -33,7 +34,7 @@ def _described(rows: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Links(Ranking):
+class Links(Counting, Ranking):
     """Two spellings of a link are one if browsers read them alike, tracking parameters aside.
 
     Example: postcrunch links bookmarks.json --tag beach

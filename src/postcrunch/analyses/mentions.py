@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from postcrunch.analyses.base import Ranking, Result, counted, of_posts
+from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.people import MENTIONED
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -11,7 +12,7 @@ from postcrunch.model.roles import roles_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mentions(Ranking):
+class Mentions(Counting, Ranking):
     """These are the ones to ask trends about.
 
     Example: postcrunch mentions tweets.jsonl --top 20
@@ -21,6 +22,7 @@ class Mentions(Ranking):
     """
 
     roles = roles_of(handle="handle")
+    groups_at_once = True
 
     def relies_on(self) -> list[fields.Field]:
         return [fields.MENTION]

@@ -8,6 +8,7 @@ from postcrunch.model.sql import RECENCY
 
 HAS_AUTHOR = f"({fields.AUTHOR.test})"
 FEW_AUTHORS = 500_000  # picking out the sightings of more costs more than it saves
+KNOWN = "count(coalesce(author_id::varchar, unnamed))"  # of rows that have an `author_key`
 SPELLING = "min(handle_as_id)"
 HANDLES: Needs = {"posts": frozenset(model.AUTHOR), "accounts": frozenset({"handle", "seen_at"})}
 # A mention is known by its folded handle, or by its id where it has none, as on Bluesky.

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from postcrunch.analyses.base import Analysis, Result, of_posts
+from postcrunch.analyses.base import Result, of_posts
+from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.regions import Regions
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -13,7 +14,7 @@ from postcrunch.options.declaration import Option
 
 
 @dataclass(frozen=True, kw_only=True)
-class Places(Regions, Analysis):
+class Places(Regions, Counting):
     """The regions are a gazetteer's, or else the world's cities or countries.
 
     Example: postcrunch places tweets.json --gazetteer sal.json

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.analyses.base import Ranking, Result, of_posts
+from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.tag_index import TagIndex, tag_index
 from postcrunch.counting import Scoring, best_companions, code_of, costs_of
 from postcrunch.engine.projection import Needs
@@ -31,7 +32,7 @@ def blocks_of(index: TagIndex) -> list[range]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Related(Ranking):
+class Related(Counting, Ranking):
     """The work grows with the square of the tags on one item.
 
     Example: postcrunch related bookmarks.json --tag beach --score npmi --min-count 5

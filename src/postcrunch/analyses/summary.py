@@ -37,7 +37,7 @@ class Summary(Analysis):
             "posts", people.author_key(db), first="min(created_at)", last="max(created_at)"
         )
         totals = db.gather(f"""
-            select count(coalesce(author_id::varchar, unnamed)) as authors,
+            select {people.KNOWN} as authors,
                 min(first) as first, max(last) as last
             from {authors}""")
         ledger = (f'{count}::bigint as "{name}"' for name, count in db.ledger.counts().items())

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from postcrunch.analyses.base import Ranking, Result, counted, of_posts
+from postcrunch.analyses.groups import Counting
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
@@ -10,7 +11,7 @@ from postcrunch.model.roles import roles_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tags(Ranking):
+class Tags(Counting, Ranking):
     """A tag counts once for each post, whatever its case.
 
     Example: postcrunch tags tweets.jsonl --no-reposts
@@ -20,6 +21,7 @@ class Tags(Ranking):
     """
 
     roles, in_report, tally = roles_of(text="tag"), True, "tags"
+    groups_at_once = True
 
     def relies_on(self) -> list[fields.Field]:
         return [fields.TAG]

@@ -7,12 +7,12 @@ from postcrunch.analyses.base import (
     BY_MOOD,
     POSTS,
     SENTIMENT,
-    Analysis,
     Result,
     limit,
     of_posts,
     weighed,
 )
+from postcrunch.analyses.groups import Counting
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields, sql
@@ -24,7 +24,7 @@ ORDERS = {"time": "start", "posts": "posts desc", **BY_MOOD}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Timeline(Analysis):
+class Timeline(Counting):
     """Periods follow the clock of the time zone, and those with no posts have no row.
 
     Example: postcrunch timeline tweets.jsonl --by hour --tz Australia/Melbourne

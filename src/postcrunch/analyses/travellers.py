@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from postcrunch.analyses import people
 from postcrunch.analyses.base import POSTS, Ranking, Result, limit, of_posts
+from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.regions import Regions
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
@@ -12,7 +13,7 @@ from postcrunch.model.roles import roles_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Travellers(Regions, Ranking):
+class Travellers(Regions, Counting, Ranking):
     """Rural regions do not count.
 
     Example: postcrunch travellers tweets.json --gazetteer sal.json

@@ -18,6 +18,7 @@ from postcrunch.dialects import Broken, Dialect, Page, Table, Unread
 from postcrunch.dialects.base import ENVELOPES, WRAPPERS, Reading, registered, usual_dialects
 from postcrunch.dialects.kept_columns import keeping, kept_column
 from postcrunch.dialects.normalise import column_of
+from postcrunch.dialects.searched import searched_columns
 from postcrunch.dialects.tables import flat
 from postcrunch.dialects.tables.flat import has_column, with_named_columns
 from postcrunch.engine.projection import Projection
@@ -107,6 +108,7 @@ def parts_of(readings: Iterable[Reading], projection: Projection, records: Path 
                 else column_of(part, x, projection.tag_rule)
                 for x in needs[part.name]
             }
+            found |= searched_columns(part, needs[part.name])
             parts.tables.append((part, {name: x for name, x in found.items() if x}))
     for table, columns in parts.tables:
         if records and RAW in needs[table.name]:

@@ -6,13 +6,13 @@ from, which for a lone process is the query itself.
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from postcrunch.engine.communicator import Communicator
-from postcrunch.engine.database import Database
+from postcrunch.engine.database import BATCH_ROWS, Database
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.resources import Budget
@@ -22,6 +22,8 @@ from postcrunch.sources.threads import in_order
 from postcrunch.store.parts import read_part
 
 Item = TypeVar("Item")
+Rows: TypeAlias = str | Ordered | pa.RecordBatchReader  # a query, or the rows themselves
+GROUP = "group_number"
 SORTED_ROW_BYTES, SORTED_TEXT_COPIES = 2000, 4  # what DuckDB's sort takes, at the most
 TOP_N_SLACK = 10_240  # rows that DuckDB's top-N may hold on each thread before it drops any
 _COMBINED_BY = {"count": "sum({})::bigint", "sum": "sum({})", "min": "min({})", "max": "max({})"}
@@ -31,6 +33,7 @@ class ParallelDatabase(Database):
     def __init__(self, comm: Communicator, budget: Budget, folder: Path, zone: str) -> None:
         super().__init__(budget, folder, zone)
         self.comm, self.bytes_sent = comm, 0
+        self.by_group = False  # rows have a GROUP, and `aggregate` and `first` keep groups apart
 
     def total(self, query: str) -> list[int]:
         """The sums over all ranks of a query's one row of counts."""
@@ -43,6 +46,7 @@ class ParallelDatabase(Database):
         A measure is a count, sum, min or max, perhaps with a cast. Groups that agree on `together`
         share a rank.
         """
+        keys = f"{GROUP}, " * self.by_group + keys
         taken = ", ".join(f"{measure} as {name}" for name, measure in measures.items())
         partial = f"select {keys}, {taken} from {source} group by all"
         if self.comm.size == 1:
@@ -66,6 +70,9 @@ class ParallelDatabase(Database):
     def first(self, source: str, order: str, top: int, alias: str = "best") -> str:
         """From `from` on, a query for all ranks' rows in order, or for the `top` of them."""
         cut = f"{alias} order by {order} {f'limit {top}' if top else ''}"
+        if self.by_group:
+            best = f"qualify row_number() over (partition by {GROUP} order by {order}) <= {top}"
+            cut = f"{alias} {best * bool(top)} order by {GROUP}, {order}"
         if self.comm.size > 1:
             source = self.gather(f"from {source} {cut if top else ''}")
         return f"from {source} {cut}"
@@ -102,6 +109,22 @@ class ParallelDatabase(Database):
         else:
             found = self._sorted(f"from {self.gather(query.keyed())}", query.top, spell)
         return self._bounded(found, rows)
+
+    def reader(
+        self, rows: Rows, count: int = BATCH_ROWS, spell: Spell | None = None
+    ) -> pa.RecordBatchReader:
+        """All ranks' rows, on the first, in batches of at most `count`."""
+        if isinstance(rows, Ordered):
+            return self.listed(rows, count, spell)
+        return self.stream(rows, count) if isinstance(rows, str) else rows
+
+    def held(self, rows: Rows) -> pa.RecordBatchReader:
+        """Computed now, so that the views may change before they are read."""
+        reader = self.reader(rows)
+        kept = [self._kept([batch]).rows for batch in reader]
+        tables = (read_part(Path(x)) if isinstance(x, str) else x for x in kept)
+        batches = (x for table in tables for x in table.cast(reader.schema).to_batches())
+        return pa.RecordBatchReader.from_batches(reader.schema, batches)
 
     def _fits(self, query: Ordered) -> bool:
         """DuckDB's sort and top-N are the faster, but neither keeps to a memory limit."""

@@ -28,7 +28,7 @@ from postcrunch.errors import InputError
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.kept import KEPT, TEXT
 from postcrunch.model.ledger import Ledger
-from postcrunch.options.filters import Period
+from postcrunch.options.periods import Period
 from postcrunch.sources.entries import STDIN, Entry, entries_of, expand
 from postcrunch.store import Store, is_store
 
@@ -83,8 +83,10 @@ def load(run: Execution, needs: Needs) -> Tables:
         db.store = stores[0] if len(steps) == len(stores) == 1 else None
         # Nothing can tell what is private in a column of the user's, so it is shared only by name.
         keepers = stores if options.include_private else []
-        own = own_columns.names_for(options.keep, keepers) if KEPT in needs["posts"] else ()
-        needs = own_columns.named_in(needs, own)
+        listed = own_columns.names_for(options.keep, keepers, {}) if KEPT in needs["posts"] else ()
+        known = [*options.keep, *(x for store in stores for x in store.manifest.kept), *listed]
+        needs = own_columns.spelled_as(combined(needs, own_columns.needs_of(listed)), known)
+        own = own_columns.among(needs)
         # What one store has forgotten must not come back from a source beside it.
         digests = forgotten.joined(*(x.manifest.forgotten for x in stores if not db.store))
         if any(digests.values()):
@@ -137,8 +139,9 @@ def load(run: Execution, needs: Needs) -> Tables:
                 copies, left = define(reading.projection(ranking=True))
         types = db.store.manifest.kept if db.store else own_columns.types_of(db, own, "copies")
         is_whole = left.posts and not db.is_sifted
-        own_columns.check_found(own if is_whole else (), types, bool(db.store))
-        db.kept = {name: types.get(name, TEXT) for name in own}
+        own_columns.check_found(own if is_whole else (), types, db)
+        db.own_types = {name: types[name] for name in own if name in types}
+        db.kept = {name: types.get(name, TEXT) for name in listed}
         db.ledger = selection.select(db, copies, left, needs, period)
 
     def read_whole(positions: Collection[int]) -> str:

@@ -7,27 +7,38 @@ from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import kept
 from postcrunch.model.identity import fold
+from postcrunch.options.query import operator_like
 from postcrunch.store import Store
 
 
-def names_for(given: Iterable[str], stores: Sequence[Store]) -> tuple[str, ...]:
-    """What a store keeps comes along without being named."""
+def names_for(given: Iterable[str], stores: Sequence[Store], needs: Needs) -> tuple[str, ...]:
+    """What a store keeps comes along without being named, and so does what is among the `needs`."""
     names: dict[str, str] = {}  # SQL does not tell them apart by case
     for name in (x for store in stores for x in store.manifest.kept):
         names.setdefault(fold(kept.outside(name)), name)
     for name in given:
         if (first := names.setdefault(fold(kept.outside(name)), name)) != name:
             raise InputError(f'--keep: "{name}" would share a column with "{first}", which is kept')
+    for name in among(needs):
+        names.setdefault(fold(kept.outside(name)), name)
     return tuple(names.values())
+
+
+def among(needs: Needs) -> list[str]:
+    marked = (x for x in needs.get("posts", ()) if x.startswith(kept.KEPT) and x != kept.KEPT)
+    return sorted(x.removeprefix(kept.KEPT) for x in marked)
+
+
+def spelled_as(needs: Needs, names: Iterable[str]) -> Needs:
+    """With each of its own columns spelled as among these names, if it is."""
+    spellings = {fold(name): name for name in names}
+    own = [spellings.setdefault(fold(name), name) for name in among(needs)]
+    others = frozenset(x for x in needs["posts"] if not x.startswith(kept.KEPT))
+    return combined({**needs, "posts": others}, needs_of(own))
 
 
 def needs_of(names: Iterable[str]) -> Needs:
     return {"posts": frozenset(kept.KEPT + name for name in names)}
-
-
-def named_in(needs: Needs, names: Iterable[str]) -> Needs:
-    """With these columns in the place of the wish for all of them."""
-    return combined({**needs, "posts": needs["posts"] - {kept.KEPT}}, needs_of(names))
 
 
 def types_of(
@@ -49,11 +60,13 @@ def not_found(name: str) -> str:
     return f'--keep: no post has a value under "{name}"'
 
 
-def check_found(names: Iterable[str], types: kept.Types, in_a_store: bool = False) -> None:
-    for name in names:
-        if name not in types:
-            advice = " in the store: add it with `ingest --refresh --keep`" * in_a_store
+def check_found(names: Iterable[str], types: kept.Types, db: Tables) -> None:
+    for name in (x for x in names if x not in types):
+        advice = " in the store: add it with `ingest --refresh --keep`" * bool(db.store)
+        if name in db.options.keep:
             raise InputError(not_found(name) + advice)
+        advice += f". Did you mean {like}?" if (like := operator_like(name)) else ""
+        raise InputError(f'"{name}" is no operator or column: no post has a value under it{advice}')
 
 
 def typed(posts: str, types: kept.Types) -> str:

@@ -35,6 +35,7 @@ class Partition(NamedTuple):
     columns: tuple[tuple[str, str], ...]
     text_ids: bool
     id_range: tuple[Any, ...] = ()  # of posts, if their ids only rise or only fall
+    beside: pa.Table | None = None  # more of its `columns`, for some of its positions
 
 
 def partition_of(batch: Batch, rows: pa.Table | str) -> Partition:
@@ -106,9 +107,7 @@ def relation(
     groups = defaultdict(list)
     for partition in partitions:
         kind = None if isinstance(partition.rows, str) else partition.rows.schema
-        groups[partition.platform, partition.columns, partition.text_ids, kind].append(
-            partition.rows
-        )
+        groups[partition.platform, partition.columns, partition.text_ids, kind].append(partition)
 
     def select(columns: Mapping[str, str]) -> str:
         cells = (
@@ -117,8 +116,11 @@ def relation(
         return "select " + ", ".join(cells)
 
     selects = []
-    for (platform, columns, _, kind), rows in groups.items():
+    for (platform, columns, _, kind), alike in groups.items():
+        rows = [x.rows for x in alike]
         source = register(_join(rows)) if kind else parquet_source(rows)
+        if beside := [x.beside for x in alike if x.beside is not None]:
+            source += f" left join {register(_join(beside))} using ({model.ORDER})"
         constant = {"platform": sql.literal(platform)} if platform else {}
         selects.append(f"{select(dict(columns) | constant)} from {source}")
     return " union all ".join(selects) or f"{select({})} where false"

@@ -22,7 +22,10 @@ class Question(Protocol):
     def tally(self) -> str:
         """The name of a store's tally that it can be answered from, or nothing."""
 
-    def needs(self) -> Needs: ...
+    @property
+    def is_grouped(self) -> bool: ...
+
+    def all_needs(self) -> Needs: ...
 
     def shortlist(self) -> tuple[int, frozenset[str]]: ...
 
@@ -40,7 +43,7 @@ class Plan:
     @property
     def needs(self) -> Needs:
         """The columns that the analyses read."""
-        return combined(*(analysis.needs() for analysis in self.analyses))
+        return combined(*(analysis.all_needs() for analysis in self.analyses))
 
     @property
     def inputs(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Which of the rows that were read count: duplicates, visibility and the filters, put together."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -13,20 +13,25 @@ from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
 from postcrunch.model.ledger import Ledger
-from postcrunch.options.filters import Filter, Period
+from postcrunch.options.conditions import Condition, Scope
+from postcrunch.options.periods import Period
 from postcrunch.options.shared import Options
+
+
+def needs_of(conditions: Iterable[Condition]) -> Needs:
+    accounts = {"accounts": frozenset({"handle"})}
+    return combined(
+        *({"posts": x.columns} | (accounts if x.names_accounts else {}) for x in conditions)
+    )
 
 
 def needs(options: Options, asked: Needs) -> Needs:
     """What choosing the rows reads, beside the columns that were `asked` for."""
-    filters = [option for option, _ in options.active()]
-    columns = {column for option in filters for column in option.columns}
-    columns |= {"created_at"} if any(options.period()) else set()
+    found = [needs_of(options.active())]
+    columns = {"created_at"} if any(options.period()) else set()
     columns |= {"author_id"} if options.is_filtered and asked.keys() - {"posts"} else set()
-    found: list[Needs] = [{"posts": frozenset(columns)}]
-    if any(option.names_accounts for option in filters):
-        found.append({"accounts": frozenset({"handle"})})
-    if "reply_to_id" in {*asked.get("posts", ()), *columns}:
+    found.append({"posts": frozenset(columns)})
+    if "reply_to_id" in combined(asked, *found)["posts"]:
         found.append({"posts": frozenset({"reply_to_author_id"}), "local_ids": frozenset()})
     if not options.include_private or "public" in asked.get("posts", ()):
         found.append(visibility.NEEDS)
@@ -40,7 +45,7 @@ def select(db: Tables, copies: Copies | None, ledger: Ledger, needs: Needs, read
     """
     posts, duplicates, deleted = "copies", copies.losers if copies else 0, 0
     if copies:
-        posts = own_columns.typed(_winners(db, copies, needs["posts"]), db.kept)
+        posts = own_columns.typed(_winners(db, copies, needs["posts"]), db.own_types)
         if "notices" in db.holds and (place := needs["posts"].intersection(visibility.PLACE)):
             scrubbed = db.materialized(visibility.scrubbed_posts(db, posts))
             emptied = (f"if(position in (from {scrubbed}), null, {x}) as {x}" for x in place)
@@ -96,10 +101,11 @@ def choose(db: Tables, posts: str, needs: Needs) -> bool:
     for table, view, query in (("accounts", "sightings", sightings), ("edges", "edge_rows", edges)):
         if table in needs:
             db.view(view, query)
-    tests += (_test(db, *given) for given in db.options.active())
+    tests += (f"({test_of(db, x)})" for x in db.options.active())
     period = db.options.period().tests()
     db.view("posts_of_any_time", f"from {posts} where {' and '.join(tests) or 'true'}")
-    db.view("posts_in_period", f"from posts_of_any_time where {' and '.join(period) or 'true'}")
+    db.view("ungrouped", f"from posts_of_any_time where {' and '.join(period) or 'true'}")
+    db.view("posts_in_period", "from ungrouped")
     db.view("posts", "from posts_in_period")  # which the user's own SQL gets in another form
     return bool(tests or period)
 
@@ -116,36 +122,32 @@ def chosen_edges(db: Tables) -> str:
 
 def _of_chosen_accounts(db: Tables, source: str, column: str) -> str:
     """Those that wrote a chosen post, and those with no posts if no filter asks about a post."""
-    if not db.options.is_filtered:
+    if not (db.options.is_filtered or db.is_narrowed):
         return source
 
     def of_authors(posts: str) -> str:
         return db.positions_with(source, column, f"select platform, author_id as id from {posts}")
 
     test, filters = f"position in ({of_authors('posts_in_period')})", db.options.active()
-    if all(x.keeps_postless_accounts for x, _ in filters) and not any(db.options.period()):
+    asks_of_posts = db.is_narrowed or any(db.options.period())
+    if all(x.keeps_postless_accounts for x in filters) and not asks_of_posts:
         tests = [f"position not in ({of_authors('copies')})"]
-        for option, value in filters:
-            if option.account_test:
-                bare = f"(select platform, {column} as id, null::varchar as handle from {source})"
-                by_id = f"select (platform, id) from {bare} where {option.account_test(value)}"
-                if option.names_accounts:
-                    by_id += f" union all {_named_accounts(db, option, value)}"
-                tests.append(f"(platform, {column}) in ({by_id})")
+        for condition in (x for x in filters if x.account_test):
+            bare = f"(select platform, {column} as id, null::varchar as handle from {source})"
+            by_id = f"select (platform, id) from {bare} where {condition.account_test}"
+            if condition.names_accounts:
+                by_id += f" union all {_named_accounts(db, condition.account_test)}"
+            tests.append(f"(platform, {column}) in ({by_id})")
         test += f" or ({' and '.join(tests)})"
     return f"(from {source} where {test})"
 
 
-def _test(db: Tables, option: Filter, value: Any) -> str:
-    if not option.names_accounts:
-        return f"({option.test(value)})"
-    by_account = f"(platform, author_id) in ({_named_accounts(db, option, value)})"
-    return f"({option.test(value)} or {by_account})"
+def test_of(db: Tables, condition: Condition) -> str:
+    return condition.test(Scope(db.options.tz, db.own_types, lambda x: _named_accounts(db, x)))
 
 
-def _named_accounts(db: Tables, option: Filter, value: Any) -> str:
-    assert option.account_test
-    named = f"select distinct platform, id from sightings where {option.account_test(value)}"
+def _named_accounts(db: Tables, test: str) -> str:
+    named = f"select distinct platform, id from sightings where {test}"
     return "select (platform, id) from " + db.memo(
         named, lambda: db.materialized(f"from {db.broadcast(named)}")
     )

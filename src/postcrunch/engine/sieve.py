@@ -13,8 +13,9 @@ import pyarrow as pa
 from postcrunch import model
 from postcrunch.dialects.base import Reading, Table
 from postcrunch.dialects.normalise import column_of
+from postcrunch.dialects.searched import searched_columns
 from postcrunch.engine.projection import Projection
-from postcrunch.model import sql
+from postcrunch.model import sql, terms
 from postcrunch.native import Bools
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.scan import Path, Tape, Term, Test
@@ -40,6 +41,7 @@ def sifted(
     assert isinstance(table, Table) and isinstance(table.platform, str)
     names = sorted({"id", *sieve.columns, *{"public"}.intersection(projection.of_posts)})
     columns = {x: column_of(table, x, projection.tag_rule) for x in names}
+    columns |= searched_columns(table, names)
     stays = f"id is null or ({sieve.test}) is true" + " or public is false" * ("public" in names)
     platform = sql.literal(table.platform)
     query = f"{platform} as platform, {stays}, {HASH}"
@@ -61,5 +63,7 @@ def sifted(
 
 
 def _type_of(column: str) -> pa.DataType:
+    if column.startswith(terms.SAYS):
+        return model.FLAG
     schema = model.SCHEMAS["posts"]
     return schema.field(column).type if column in schema.names else model.TEXT

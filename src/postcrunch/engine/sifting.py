@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from postcrunch.engine import visibility
+from postcrunch.engine.duplicates import inheritable
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.partitions import relation
@@ -12,6 +13,7 @@ from postcrunch.engine.rereading import Rereading, Widening
 from postcrunch.engine.sieve import HASH, RULED_OUT
 from postcrunch.engine.tables import Tables
 from postcrunch.engine.tasks import Files, Task
+from postcrunch.options.conditions import Scope
 
 # A pipe cannot be read again, so it is sifted only by what a post's copies should agree in.
 LASTING = frozenset({"community", "created_at", "kind"})
@@ -48,10 +50,11 @@ def _sieve_for(plan: Plan, is_piped: bool) -> Sieve | None:
     options = plan.options
     if options.hints.column:  # it may give authors ids, which are chosen through their accounts
         return None
-    active = options.active()
-    active = [(x, value) for x, value in active if not is_piped or LASTING.issuperset(x.columns)]
-    tests = [f"({option.test(value)})" for option, value in active]
-    columns = {column for option, _ in active for column in option.columns}
+    # A count or a label may pass from one copy to another, so no one copy can be judged by them.
+    active = [x for x in options.active() if not inheritable(x.columns)]
+    active = [x for x in active if not is_piped or LASTING.issuperset(x.columns)]
+    tests = [f"({x.test(Scope(options.tz))})" for x in active]
+    columns = {column for x in active for column in x.columns}
     sees_other_times = options.pseudonymise or any(x.looks_back for x in plan.analyses)
     if (period := options.period().tests()) and not sees_other_times:
         tests.append(f"({' and '.join(period)}) is not false")  # so an unreadable time is told of

@@ -13,8 +13,9 @@ from postcrunch.engine.exchange import ParallelDatabase
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.partitions import Partition
 from postcrunch.engine.projection import Projection
+from postcrunch.engine.stored_search import searched
 from postcrunch.engine.tasks import share
-from postcrunch.model import kept, sql
+from postcrunch.model import kept, sql, terms
 from postcrunch.model.identity import (
     FINGERPRINT,
     FINGERPRINT_COLUMNS,
@@ -119,8 +120,10 @@ def partitions(
         if doubtful := FINGERPRINT in wanted and needs_fingerprint(store.checked(part, ()), part):
             columns |= FINGERPRINT_COLUMNS
         retagged = "tags" in columns and projection.tag_rule in TAG_RULES
-        path = store.checked(part, columns := columns | ({"text"} if retagged else set()))
+        columns |= {"text"} if retagged else set()
+        path = store.checked(part, columns | ({"text"} if (said := terms.among(wanted)) else set()))
         partition = partition_at(str(path), part, source.first_task, doubtful, typed)
+        partition = searched(partition, path, part, said)
         if not retagged:
             return partition
         rows = read_part(path, sorted(columns - {"tags"}))
@@ -128,6 +131,7 @@ def partitions(
         if not doubtful and "text" not in wanted:
             rows = rows.drop_columns("text")
         held = database.keep(Batch(part.table, part.platform, rows.append_column("tags", tags)))
-        return held._replace(columns=tuple(x for x in partition.columns if x[0] in wanted))
+        shown = tuple(x for x in partition.columns if x[0] in wanted)
+        return held._replace(columns=shown, beside=partition.beside)
 
     return list(in_order(open_part, mine, database.budget.workers, ahead=len(mine)))

@@ -3,6 +3,7 @@
 | View | Rows |
 |---|---|
 | `posts` | Each post once, if it passes the filters |
+| `ungrouped` | The same, while `posts` is narrowed to a group |
 | `posts_of_any_time` | The same, whatever the period |
 | `sightings` | Each time that an account was seen, if it may be shown |
 | `copies`, `all_sightings`, `all_edges`, `all_rejected`, and the other tables | As they were read |
@@ -11,7 +12,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,10 @@ from postcrunch.engine.partitions import (
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.resources import Budget
-from postcrunch.model import kept, sql
+from postcrunch.model import kept, sql, terms
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.ledger import Ledger
+from postcrunch.options.conditions import Scope
 from postcrunch.options.shared import Options
 from postcrunch.store import Store
 from postcrunch.store.cache import Cache
@@ -59,7 +61,9 @@ class Tables(ParallelDatabase):
         self.may_repeat = True  # else no post has two copies
         self.holds: set[str] = set()  # the tables that have rows on some rank
         self.has_unnamed_authors = True  # else each author has an id
-        self.kept: kept.Types = {}  # the user's own columns in `posts`
+        self.kept: kept.Types = {}  # the user's own columns that a listing shows
+        self.own_types: kept.Types = {}  # of those, and of any that a query or a group reads
+        self.is_narrowed = False  # `posts` holds a group, not all that the filters choose
         # Set if columns were put off. It reads them for the posts at these positions, defines the
         # views again, and returns a test that those posts pass.
         self.read_whole: Callable[[Collection[int]], str] | None = None
@@ -104,6 +108,7 @@ class Tables(ParallelDatabase):
         types |= {"platform": "varchar", model.ORDER: "bigint"}
         helpers = model.HANDLE_AS_ID, model.LENDERS, FINGERPRINT
         types |= {x: "varchar" for x in helpers if x in columns}
+        types |= dict.fromkeys(terms.among(columns), "boolean")
         types |= {model.RAW: "blob"} if model.RAW in columns else {}
         types |= {model.WEIGHT: "bigint"} if model.WEIGHT in columns else {}
         own = self.store.manifest.kept if self.store else {}
@@ -142,7 +147,7 @@ class Tables(ParallelDatabase):
         Where every row counts as it is, they are spared the way through DuckDB, twice as long.
         """
         plain = self.plain_posts
-        if plain is None or not all(holds_as_is(x, columns) for x in plain):
+        if plain is None or self.is_narrowed or not all(holds_as_is(x, columns) for x in plain):
             return self.derive(f"select {', '.join(columns)} from posts", compute)
         schema = pa.schema(map(model.SCHEMAS["posts"].field, columns))
         return self._derived(shares := shares_of(plain, schema), schema, compute, len(shares))
@@ -166,12 +171,26 @@ class Tables(ParallelDatabase):
             self._memo[key] = build()
         return self._memo[key]
 
+    @contextlib.contextmanager
+    def narrowed(self, posts: str, by_group: bool = False) -> Iterator[None]:
+        """Within the block `posts` is this query, and nothing that was built before is reused."""
+        memo, self._memo, self.is_narrowed, self.by_group = self._memo, {}, True, by_group
+        self.view("posts_in_period", posts)
+        try:
+            yield
+        finally:
+            self._memo, self.is_narrowed, self.by_group = memo, False, False
+            self.view("posts_in_period", "from ungrouped")
+
     def cache(self) -> Cache:
         """The store's cache, for this run's choice of posts."""
         options = self.options
-        filters = [(x.help, value) for x, value in options.active()], *map(str, options.period())
+        scope = Scope(options.tz, self.own_types, lambda test: test)
+        filters = [x.test(scope) for x in options.active()], *map(str, options.period())
         rules = options.keep_deleted, options.include_private, options.tag_rule
-        return self.memo("cache", lambda: Cache(self.store, (filters, rules)))
+        return self.memo(
+            "cache", lambda: Cache(None if self.is_narrowed else self.store, (filters, rules))
+        )
 
     def cached(
         self, key: Any, count: int, build: Callable[[], list[pa.Table]], filtered: bool = True

@@ -66,7 +66,7 @@ def add(run: Execution, work: Work, earlier: Ledger | None = None) -> tuple[Ledg
         stale = Stale(work.withdrawn, work.refresh, is_renewed)
         sifted = sift(run.db, work.store, staged, work.own_columns, stale)
         if ledger.posts and earlier is None:
-            own_columns.check_found(work.own_columns, sifted.revision.types)
+            own_columns.check_found(work.own_columns, sifted.revision.types, run.db)
         carried, added = _revised(run, work, sifted, staged)
     new_posts = max(sum(part.rows for part in added if part.table == "posts") - sifted.replacing, 0)
     filtered = ledger.posts - sifted.duplicates - new_posts

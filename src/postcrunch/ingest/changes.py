@@ -39,14 +39,14 @@ def settings_of(options: Options) -> str:
 
     Only what is set counts, so that a new option does not make every store read its files again.
     """
-    about = among(ReadOptions, options.chosen()) | among(Filters, options.chosen())
+    about = among(ReadOptions, options.chosen()) | among(Filters, options.stated())
     about |= {name: sorted(x) for name, x in about.items() if isinstance(x, tuple)}
     about |= options.period()._asdict() | {"tz": None, "month": None, "keep": None}
     about["layout"] = (
         options.layout and hashlib.sha256(Path(options.layout).read_bytes()).hexdigest()
     )
     about["only_public"] = not options.include_private
-    about["narrowed_by"] = [layer.chosen() for layer in options.narrowed_by]
+    about["narrowed_by"] = [layer.stated() for layer in options.narrowed_by]
     chosen = json.dumps({name: x for name, x in about.items() if x}, sort_keys=True, default=str)
     return hashlib.sha256(chosen.encode()).hexdigest()[:8]
 

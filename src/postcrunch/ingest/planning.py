@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from postcrunch import model
-from postcrunch.engine import own_columns
+from postcrunch.engine import own_columns, selection
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.loading import list_sources
@@ -63,7 +63,7 @@ def _plan(run: Execution, folder: str, refresh: bool) -> tuple[Work, list[str], 
     store.check_at_a_glance()
     if reads_known:
         entries, notes = known_files(store.manifest, settings)
-    own = own_columns.names_for(run.options.keep, [store])
+    own = own_columns.names_for(run.options.keep, [store], selection.needs_of(run.options.active()))
     refresh |= len(own) > len(store.manifest.kept)
     needs = combined(EVERYTHING, {"rejected": frozenset()}, own_columns.needs_of(own))
     projection = Projection.of(needs, run.options.hints, "entities")

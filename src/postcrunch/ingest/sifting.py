@@ -12,9 +12,10 @@ from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.duplicates import COUNTS, EVIDENCE, Copies, inheritable, ranked_copies
 from postcrunch.engine.projection import Needs, Projection, combined
 from postcrunch.engine.references import with_every_version
+from postcrunch.engine.stored_search import searched
 from postcrunch.engine.tables import Tables
 from postcrunch.ingest.revision import Revision, emptied, filled_from, made_private
-from postcrunch.model import kept, sql
+from postcrunch.model import kept, sql, terms
 from postcrunch.model.identity import FINGERPRINT, MADE_ID
 from postcrunch.native.arrays import to_numpy
 from postcrunch.store import Part, Store
@@ -46,7 +47,7 @@ def sift(db: Tables, store: Store, staged: list[Part], own: Sequence[str], stale
     may_scrub = db.anywhere(("notices", tweets.PLATFORM) in kinds)
     needs = _needs(db, store, filtering, may_scrub)
     ranked_by = {*EVIDENCE, *own_columns.needs_of(own)["posts"]}
-    needs = combined(needs, {"posts": frozenset(ranked_by)})
+    needs = own_columns.spelled_as(combined(needs, {"posts": frozenset(ranked_by)}), own)
     _define(db, store, staged, Projection.of(needs, options.hints, "entities"))
     is_new = f"position >= {old.tasks << TASK_BITS}"
     revision.types = _types(db, own, old.kept, is_new)
@@ -61,7 +62,9 @@ def sift(db: Tables, store: Store, staged: list[Part], own: Sequence[str], stale
     refused = "select 0::bigint as position limit 0"
     if filtering:
         losers = db.materialized(copies.positions("place > 1"))
-        selection.choose(db, f"(from copies anti join {losers} using (position))", needs)
+        db.own_types = revision.types
+        winners = f"(from copies anti join {losers} using (position))"
+        selection.choose(db, own_columns.typed(winners, db.own_types), needs)
         refused = _filter(db, revision, is_new)
     duplicates, replacing = _replace(db, revision, copies, refused, is_new)
     if stale.all:
@@ -149,7 +152,8 @@ def _define(db: Tables, store: Store, staged: list[Part], projection: Projection
     partitions = stored.partitions(db, stored.Source(store, 0), store.manifest.parts, projection)
     for part in staged:
         doubtful = stored.needs_fingerprint(path := store.staged(part), part)
-        partitions.append(stored.partition_at(str(path), part, 0, doubtful))
+        partition = stored.partition_at(str(path), part, 0, doubtful)
+        partitions.append(searched(partition, path, part, terms.among(projection.of_posts)))
     db.define(partitions, projection)
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from postcrunch import output
 from postcrunch.analyses import ANALYSES, analysis_class, causes
 from postcrunch.analyses.base import Analysis, Result
+from postcrunch.engine import own_columns, selection
 from postcrunch.engine.execution import Execution, executing
 from postcrunch.engine.loading import load
 from postcrunch.engine.ordering import Ordered
@@ -110,7 +111,7 @@ class Answerer:
             from postcrunch.output.pseudonyms import census, read_key
 
             self._key = read_key(run.options.key_file)
-            needs = combined(needs, *(census.needs(x.roles) for x in analyses))
+            needs = combined(needs, *(census.needs(x.all_roles()) for x in analyses))
         self.db = load(run, needs)
         warn(run, self.db.ledger)
 
@@ -120,7 +121,7 @@ class Answerer:
         """With `spell`, a whole listing may come as its lines and no rows."""
         db, disguise = self.db, self._disguise(analysis)
         lacks = causes.lacks(db, analysis)
-        result = analysis.answer(db)
+        result = analysis.result(db)
         labels = db.table(result.labels()) if result.labels and format == "gexf" else None
         details = analysis.single, db.budget.workers, result.shapes, labels
         if spell and isinstance(query := result.rows, Ordered) and not (query.top or self._key):
@@ -139,11 +140,7 @@ class Answerer:
         return Answered(disguise(answer), lacks, notes, result.total)
 
     def _rows(self, result: Result, spell: Spell | None = None) -> pa.RecordBatchReader:
-        rows = result.rows
-        if isinstance(rows, Ordered):
-            rows = self.db.listed(rows, ROWS_PER_BATCH, spell)
-        elif isinstance(rows, str):
-            rows = self.db.stream(rows, ROWS_PER_BATCH)
+        rows = self.db.reader(result.rows, ROWS_PER_BATCH, spell)
         if not self.is_writer:
             rows.read_all()  # this process's part in making the answer
         return rows
@@ -154,10 +151,10 @@ class Answerer:
         from postcrunch.output.pseudonyms import Pseudonyms, census
 
         names: list[str] = []
-        if census.needs(analysis.roles):
-            listing = analysis.roles == ROLES["posts"]
+        if census.needs(analysis.all_roles()):
+            listing = analysis.all_roles() == ROLES["posts"]
             names = self.db.memo(("census", listing), lambda: census.names_in(self.db, listing))
-        return lambda answer: Pseudonyms(self._key, names).answer(answer, analysis.roles)
+        return lambda answer: Pseudonyms(self._key, names).answer(answer, analysis.all_roles())
 
 
 @contextlib.contextmanager
@@ -195,7 +192,7 @@ def write(
     if is_raw(analysis):
         format = output.raw_format(format, out)
     else:
-        format = output.checked_format(format, out, name, analysis.formats)
+        format = output.checked_format(format, out, name, analysis.own_formats)
     with answering(sources, options, analysis, out=out) as answerer:
         answered = answerer.answer(analysis, format, output.speller(format))
         answer = answered.answer
@@ -217,6 +214,9 @@ def reply(
     if top and top.default == 0 and not given.get("top") and not given.get("page"):
         given = {**given, "top": most_rows + 1}  # so that no more than that are sorted
     analysis, options = question(name, given)
+    asked = combined(analysis.all_needs(), selection.needs_of(options.active()))
+    if not options.include_private and (own := own_columns.among(asked)):
+        raise InputError(f'"{own[0]}" is no operator or column. A shared site has no kept columns')
     with answering(sources, options, analysis) as answerer:
         answered = answerer.answer(analysis)
         head = Head(answered.answer.rows, most_rows)

@@ -12,6 +12,8 @@ class FilterKeywords(TypedDict, total=False):
     until: str | date | None
     month: str | None
     tz: str
+    query: str | None
+    query_file: str | PathLike[str] | None
     lang: str | Sequence[str]
     author: str | Sequence[str]
     community: str | Sequence[str]
@@ -45,6 +47,8 @@ class Keywords(FilterKeywords, total=False):
     include_private: bool
 
 class ReportKeywords(Keywords, total=False):
+    group: Mapping[str, str] | None
+    group_by: str | None
     top: int | None
     gazetteer: str | PathLike[str] | None
     level: Literal["city", "country"]
@@ -63,6 +67,8 @@ class ReportKeywords(Keywords, total=False):
     handle: str | Sequence[str]
 
 class AnyKeywords(Keywords, total=False):
+    group: Mapping[str, str] | None
+    group_by: str | None
     top: int | None
     page: int | None
     page_size: int
@@ -114,6 +120,26 @@ class Methods:
 
         >>> tweets.summary().select(["read", "posts", "authors"]).to_pylist()
         [{'read': 1000, 'posts': 1000, 'authors': 600}]
+        """
+    def count(
+        self,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        top: int = 10,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Count the posts and authors, in all or in groups side by side.
+
+        A share is of the posts that pass the filters. A post may be in several groups, or in none.
+
+        >>> tweets.count(group={"hot": "coffee", "replies": "is:reply"}).to_pylist()[1]
+        {'group': 'replies', 'posts': 153, 'authors': 135, 'share': 0.153}
+
+        Args:
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            top: How many groups of --group-by; 0 for all. Default: 10.
         """
     def posts(
         self,
@@ -184,6 +210,9 @@ class Methods:
         self,
         kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None = None,
         top: int = 0,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """Count who follows, likes, mentions, replies to and reposts whom.
@@ -195,12 +224,17 @@ class Methods:
 
         Args:
             top: How many; 0 for all. Default: 0.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
             kind: Only this kind. Default: all.
         """
     def authors(
         self,
         top: int = 10,
         sort: Literal["posts", "happiest", "saddest"] = "posts",
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """Rank the authors.
@@ -212,9 +246,18 @@ class Methods:
 
         Args:
             top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
             sort: What to rank by. Default: posts.
         """
-    def communities(self, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
+    def communities(
+        self,
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
         """Rank the subreddits, channels, groups and pages.
 
         Names that differ only in case are one community. Posts in none are left out.
@@ -224,8 +267,17 @@ class Methods:
 
         Args:
             top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
         """
-    def tags(self, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
+    def tags(
+        self,
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
         """Rank the tags.
 
         A tag counts once for each post, whatever its case.
@@ -235,8 +287,17 @@ class Methods:
 
         Args:
             top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
         """
-    def languages(self, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
+    def languages(
+        self,
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
         """Rank the languages.
 
         Each language of a post counts.
@@ -246,8 +307,17 @@ class Methods:
 
         Args:
             top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
         """
-    def mentions(self, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
+    def mentions(
+        self,
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
         """Rank the most mentioned handles.
 
         These are the ones to ask trends about.
@@ -257,12 +327,17 @@ class Methods:
 
         Args:
             top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
         """
     def timeline(
         self,
         by: Literal["hour", "day", "week", "month"] = "day",
         sort: Literal["time", "posts", "happiest", "saddest"] = "time",
         top: int | None = None,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """Count the posts in each hour, day, week or month.
@@ -273,6 +348,8 @@ class Methods:
         {'period': '2021-01-01', 'posts': 370}
 
         Args:
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
             by: The length of a period. Default: day.
             sort: The order. Default: time.
             top: How many; 0 for all. Default: all by time, else 10.
@@ -282,6 +359,8 @@ class Methods:
         gazetteer: str | PathLike[str] | None = None,
         all_regions: bool = False,
         *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
         level: Literal["city", "country"] = "city",
         top: int | None = None,
         **options: Unpack[Keywords],
@@ -294,6 +373,8 @@ class Methods:
         [{'name': 'Australia', 'posts': 599}]
 
         Args:
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
             gazetteer: sal.json, or a CSV of name, region and qualifier.
             level: With no gazetteer. Default: city.
             top: How many; 0 for all. Default: all with a gazetteer, else 10.
@@ -304,6 +385,8 @@ class Methods:
         gazetteer: str | PathLike[str] | None = None,
         top: int = 10,
         *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
         level: Literal["city", "country"] = "city",
         **options: Unpack[Keywords],
     ) -> pa.Table:
@@ -316,6 +399,8 @@ class Methods:
 
         Args:
             top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
             gazetteer: sal.json, or a CSV of name, region and qualifier.
             level: With no gazetteer. Default: city.
         """
@@ -324,6 +409,8 @@ class Methods:
         grid: str | PathLike[str] | None = None,
         top: int = 5,
         *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
         cell_size: float | None = None,
         id_property: str = "id",
         border: Literal["left-up", "left-down"] = "left-up",
@@ -339,13 +426,23 @@ class Methods:
 
         Args:
             top: How many tags for each cell; 0 for all. Default: 5.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
             grid: GeoJSON polygons.
             cell_size: Squares, instead of a file.
             id_property: The property that names a cell. Default: id.
             border: Which cell takes a border point. Default: left-up.
             locate: With place, a place box inside one cell counts too. Default: point.
         """
-    def links(self, tag: str | None = None, top: int = 10, **options: Unpack[Keywords]) -> pa.Table:
+    def links(
+        self,
+        tag: str | None = None,
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
         """Rank the links, each with its title and the tags that people gave it.
 
         Two spellings of a link are one if browsers read them alike, tracking parameters aside.
@@ -355,6 +452,8 @@ class Methods:
 
         Args:
             top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
             tag: Only for this tag.
         """
     def related(
@@ -363,6 +462,8 @@ class Methods:
         per: Literal["post", "link"] = "post",
         top: int = 10,
         *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
         score: Literal["count", "jaccard", "npmi"] = "count",
         min_count: int = 1,
         **options: Unpack[Keywords],
@@ -376,6 +477,8 @@ class Methods:
 
         Args:
             top: How many for each tag; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
             tag: Only for this tag.
             per: What holds both tags. Default: post.
             score: What to rank by. Default: count.
@@ -411,6 +514,8 @@ class Methods:
         since: str | date | None = None,
         until: str | date | None = None,
         tz: str = "UTC",
+        query: str | None = None,
+        query_file: str | PathLike[str] | None = None,
         lang: str | Sequence[str] = (),
         author: str | Sequence[str] = (),
         community: str | Sequence[str] = (),

@@ -30,7 +30,7 @@ def report(
 ) -> tuple[list[Path], Remarks]:
     own, options = split(given)
     analyses = _analyses(only, format, own)
-    formats = [format if output.fits(format, x.formats) else "csv" for x in analyses]
+    formats = [format if output.fits(format, x.own_formats) else "csv" for x in analyses]
     names = [
         x
         for one, form in zip(analyses, formats, strict=True)

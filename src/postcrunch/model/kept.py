@@ -30,6 +30,11 @@ def outside(name: str) -> str:
     return f"kept_{name}" if fold(name) in _TAKEN else name
 
 
+def type_among(types: Types, name: str) -> str | None:
+    """SQL does not tell names apart by case."""
+    return next((kind for x, kind in types.items() if fold(x) == fold(name)), None)
+
+
 def kind_of(value: str) -> str:
     """SQL for what a spelled value could be."""
     return f"""case

@@ -10,8 +10,10 @@ from typing import Annotated, Any, Literal
 from postcrunch.dialects import Hints
 from postcrunch.dialects.tables.layout import check_fields, load_checked
 from postcrunch.errors import InputError
+from postcrunch.options.conditions import Condition
 from postcrunch.options.declaration import Declaration, Names, Option
-from postcrunch.options.filters import Filter, Filters, Period
+from postcrunch.options.filters import Filters
+from postcrunch.options.periods import Period
 from postcrunch.sources.encodings import check_encoding
 
 MIN_MEMORY, MAX_MEMORY, MAX_CHUNK = 200_000_000, 10**15, 1 << 30
@@ -132,7 +134,7 @@ class Options(PseudonymOptions, RunOptions, ReadOptions, CountOptions, Filters):
     ] = True
     narrowed_by: tuple[Filters, ...] = ()  # each `where` of a dataset; all must hold
 
-    def active(self) -> list[tuple[Filter, Any]]:
+    def active(self) -> list[Condition]:
         return super().active() + [x for layer in self.narrowed_by for x in layer.active()]
 
     def period(self) -> Period:

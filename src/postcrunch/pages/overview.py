@@ -143,7 +143,7 @@ def ledger(reply: Reply, links: Links) -> Table:
 
 
 def _filters(layer: Filters, options: Options) -> Iterator[tuple[str, str]]:
-    for name, value in layer.chosen().items():
+    for name, value in layer.stated().items():
         option = declared(type(layer))[name].option
         is_said = layer is options and name == "no_reposts"
         if (isinstance(option, Filter) or layer is not options) and not is_said:

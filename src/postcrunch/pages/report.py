@@ -1,12 +1,16 @@
 """A report's index.html: its analyses on one page that needs no other file."""
 
 import base64
+import dataclasses
 import hashlib
 import json
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from typing import Any
 
+import pyarrow.compute as pc
+
+from postcrunch.native.arrays import string
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages import overview, places, tags, trends
@@ -22,7 +26,18 @@ CARDS: dict[str, Callable[[Reply, Links], Card]] = {
     "places": places.cities,
     "links": tags.shared_links,
 }
-ORDER = "timeline", "authors", "tags", "languages", "communities", "grid", "places", "travellers"
+GROUPS_SHOWN = 6
+ORDER = (
+    "count",
+    "timeline",
+    "authors",
+    "tags",
+    "languages",
+    "communities",
+    "grid",
+    "places",
+    "travellers",
+)
 
 
 def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Options) -> str:
@@ -44,7 +59,25 @@ def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Optio
     return render(page, None, inline={"style": style, "scripts": scripts, "allowed": allowed})
 
 
+def _cards_of_groups(reply: Reply, links: Links) -> list[Card]:
+    """The first groups' own cards. Its file has them all."""
+    names, cards = reply.table["group"].unique().to_pylist(), list[Card]()
+    for name in names[:GROUPS_SHOWN]:
+        rows = reply.table.filter(pc.equal(reply.table["group"], string(name)))
+        one = dataclasses.replace(
+            reply, table=rows.drop_columns("group"), total=len(rows), notes=[]
+        )
+        cards += (
+            dataclasses.replace(x, title=f"{x.title}: {name}") for x in _cards(one, links, None)
+        )
+    if cards and (len(names) > GROUPS_SHOWN or len(reply.table) < reply.total):
+        cards[-1].notes = [*cards[-1].notes, f"The report's file of {reply.name} has more groups."]
+    return cards
+
+
 def _cards(reply: Reply, links: Links, regions: Reply | None) -> list[Card]:
+    if "group" in reply.table.schema.names and len(reply.table) and reply.name != "count":
+        return _cards_of_groups(reply, links)
     if reply.name == "travellers":
         return [places.travellers(reply, links, regions)]
     if reply.name == "communities":

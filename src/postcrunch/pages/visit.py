@@ -12,7 +12,7 @@ from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 
 # Every link carries these on. The month is left to the pages that choose one themselves.
-FILTERS = {name: x for name, x in declared(Filters).items() if name != "month"}
+FILTERS = {name: x for name, x in declared(Filters).items() if name != "month" and not x.is_path}
 
 
 def address(path: str, params: Mapping[str, Any]) -> str:

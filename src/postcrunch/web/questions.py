@@ -57,7 +57,14 @@ def checked(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
     def shaped(name: str, value: Any) -> Any:
         values = value if isinstance(value, list) else [value]
-        return options[name].gathered(values) if name in options else value
+        is_gathered = name in options and not options[name].is_mapping
+        return options[name].gathered(values) if is_gathered else value
 
     question = MODELS[command](**{name: shaped(name, value) for name, value in given.items()})
     return question.model_dump(exclude_defaults=True)
+
+
+def as_keywords(command: str, asked: Mapping[str, Any]) -> dict[str, Any]:
+    """Over HTTP a mapping is a list of NAME=VALUE."""
+    options = _options(command)
+    return {x: options[x].gathered(y) if options[x].is_mapping else y for x, y in asked.items()}

@@ -12,7 +12,7 @@ from postcrunch.counting import coded
 from postcrunch.model.sql import QUARTER_US
 from postcrunch.native import Int32s, Int64s
 from postcrunch.native.arrays import strings
-from postcrunch.options.filters import next_month
+from postcrunch.options.periods import next_month
 from postcrunch.options.shared import Options
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -1,0 +1,189 @@
+"""Groups side by side: `--group` and `--group-by`, for any analysis that counts posts."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+import pyarrow as pa
+
+from postcrunch import model
+from postcrunch.analyses.base import POSTS, Analysis, Result, of_posts
+from postcrunch.analyses.people import MENTIONED
+from postcrunch.engine import selection
+from postcrunch.engine.exchange import GROUP
+from postcrunch.engine.projection import Needs, combined
+from postcrunch.engine.tables import Tables
+from postcrunch.errors import InputError, LimitError
+from postcrunch.model import kept, sql
+from postcrunch.model.roles import ROLES, Role
+from postcrunch.native.arrays import strings, whole
+from postcrunch.options.conditions import Condition, all_of
+from postcrunch.options.declaration import Option
+from postcrunch.options.query import conditions_of
+
+MOST_NAMED, MOST_IN_TURN = 100, 1000
+ALIASES = {"lang": "langs", "tag": "tags", "mention": "mentions", "author": "author_handle"}
+# Of each list of structs, the field whose values are the groups.
+_ITEMS = {"mentions": "handle", "links": "url", "media": "type"}
+
+
+class Groups(NamedTuple):
+    """A group's number is its place in the answer, from 0. Every rank has them all."""
+
+    names: pa.Array
+    members: str  # a query for each post once for each of its groups, whose number is in GROUP
+    notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counting(Analysis):
+    """Its `answer` knows nothing of groups: it is asked again for each, with `posts` narrowed."""
+
+    # Or it is asked once, and gives rows with GROUP: `db.aggregate` and `db.first` see to that.
+    groups_at_once: ClassVar[bool] = False
+    group: Annotated[
+        Mapping[str, str],
+        Option("Answer for the posts of this query apart.", "NAME=QUERY", example="hot=coffee"),
+    ] = field(default_factory=dict)
+    group_by: Annotated[
+        str | None,
+        Option("Answer for each value of this column apart.", "COLUMN", example="kind"),
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.group and self.group_by is not None:
+            raise InputError("give either --group or --group-by")
+        if len(self.group or ()) > MOST_NAMED or not all(map(str.strip, self.group or ())):
+            raise InputError(f"--group takes up to {MOST_NAMED} groups, each as NAME=QUERY")
+        if self.group_by is not None and not 0 < len(self.group_by.strip()) <= 200:
+            raise InputError("--group-by takes the name of a column")
+        self._conditions()  # a mistake is refused before the sources are read
+
+    @property
+    def is_grouped(self) -> bool:
+        return bool(self.group or self.group_by)
+
+    def _conditions(self) -> list[Condition]:
+        return [all_of(conditions_of(x, f"--group {y}")) for y, x in (self.group or {}).items()]
+
+    @functools.cached_property
+    def _column(self) -> str:
+        """The model's, or else the user's own."""
+        assert self.group_by
+        name = ALIASES.get(self.group_by.lower(), self.group_by.lower())
+        return name if name in model.SCHEMAS["posts"].names else kept.KEPT + self.group_by
+
+    def all_needs(self) -> Needs:
+        by = of_posts(*{self._column} - {"platform"}) if self.group_by else {}
+        return combined(self.needs(), by, selection.needs_of(self._conditions()))
+
+    def all_roles(self) -> Mapping[str, Role]:
+        """A column of the user's own has no role, and so is hashed."""
+        if not self.group_by:
+            return {**self.roles, "group": Role.HARMLESS} if self.group else self.roles
+        path = ".".join([self._column, *filter(None, [_ITEMS.get(self._column)])])
+        role = ROLES["posts"].get(path)
+        # With no row to say what kind of place a name is, it may be a home.
+        return (
+            self.roles
+            if role is None or role in (Role.PLACE, Role.PROFILE)
+            else {**self.roles, "group": role}
+        )
+
+    def groups(self, db: Tables) -> Groups:
+        if self.group_by:
+            return _by_value(db, self.group_by, *_values_of(db, self._column))
+        tests = [selection.test_of(db, x) for x in self._conditions()]
+        numbers = ", ".join(f"if({test}, {number}, null)" for number, test in enumerate(tests))
+        each = f"select *, unnest([{numbers}]) as {GROUP} from ungrouped"
+        members = f"from ({each} where ({') or ('.join(tests)})) where {GROUP} not null"
+        return Groups(strings(self.group), members, [])
+
+    def result(self, db: Tables) -> Result:
+        if not self.is_grouped:
+            return self.answer(db)
+        groups = self.groups(db)
+        found = self._at_once(db, groups) if self.groups_at_once else self._in_turn(db, groups)
+        return found._replace(notes=[*groups.notes, *found.notes])
+
+    def answer_groups(self, db: Tables, groups: Groups) -> Result:
+        """For one that has `groups_at_once`."""
+        return self.answer(db)
+
+    def _at_once(self, db: Tables, groups: Groups) -> Result:
+        with db.narrowed(groups.members, by_group=True):
+            result = self.answer_groups(db, groups)
+            rows = db.held(result.rows)
+        schema = rows.schema.remove(at := rows.schema.get_field_index(GROUP))
+
+        def named(batch: pa.RecordBatch) -> pa.RecordBatch:
+            return batch.remove_column(at).add_column(0, "group", groups.names.take(batch[at]))
+
+        return result._replace(rows=_reader(schema, map(named, rows)))
+
+    def _in_turn(self, db: Tables, groups: Groups) -> Result:
+        if len(groups.names) > MOST_IN_TURN:
+            raise LimitError(
+                f"{self.name} takes up to {MOST_IN_TURN:,} groups, and {self.group_by} has "
+                f"{len(groups.names):,} values. `count` lists them, and --query chooses some"
+            )
+        # In order, so that a group's query skips the rows of the others.
+        members = db.materialized(f"from ({groups.members}) order by {GROUP}")
+        names, results, held = groups.names.to_pylist(), [], []
+        for number in range(max(len(names), 1)):  # with no group, for the answer's columns
+            posts = f"select * exclude ({GROUP}) from {members} where {GROUP} = {number}"
+            with db.narrowed(posts):
+                results.append(self.answer(db))
+                held.append(db.held(results[-1].rows))
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for number, rows in enumerate(held):
+                for batch in filter(len, rows):
+                    yield batch.add_column(0, "group", pa.repeat(groups.names[number], len(batch)))
+
+        notes = [f"{x}: {y}" for x, one in zip(names, results, strict=False) for y in one.notes]
+        personal = [
+            f"{x}: {y}" for x, one in zip(names, results, strict=False) for y in one.personal_notes
+        ]
+        if self.group_by:  # a value may name someone
+            notes, personal = [], notes + personal
+        return Result(_reader(held[0].schema, batches()), notes, personal)
+
+
+def _reader(schema: pa.Schema, batches: Any) -> pa.RecordBatchReader:
+    return pa.RecordBatchReader.from_batches(
+        schema.insert(0, pa.field("group", model.TEXT)), batches
+    )
+
+
+def _values_of(db: Tables, column: str) -> tuple[str, str]:
+    """SQL for a post's value in a column, or each distinct item of a list; and for having any."""
+    if column.startswith(kept.KEPT):
+        kind = kept.type_among(db.own_types, column.removeprefix(kept.KEPT))
+    else:
+        kind = sql.type_of(model.SCHEMAS["posts"].field(column).type)
+    values = sql.name(column)
+    if column in _ITEMS:
+        values = f"list_transform({values}, lambda one: one.{_ITEMS[column]})"
+    if column == "mentions":
+        values = MENTIONED
+    if kind and kind.endswith("[]"):
+        items = f"list_filter(list_distinct({values}), lambda one: one::varchar <> '')"
+        return f"unnest({items})", f"len({items}) > 0"
+    return values, f"{values}::varchar <> ''" if kind == kept.TEXT else f"{values} not null"
+
+
+def _by_value(db: Tables, name: str, values: str, has_any: str) -> Groups:
+    each = f"(select *, {values} as group_value from ungrouped where {has_any})"
+    counts = db.broadcast(f"from {db.aggregate(each, 'group_value', posts=POSTS)}")
+    order = "by_number(group_value::varchar), " * model.is_id(name) + "group_value"
+    ranked = db.materialized(f"""
+        select group_value, row_number() over (order by posts desc, {order}) - 1 as {GROUP}
+        from {counts}""")
+    names = whole(db.table(f"select group_value::varchar from {ranked} order by {GROUP}")[0])
+    members = f"select * exclude (group_value) from {each} join {ranked} using (group_value)"
+    [lacking] = db.total(f"select count(*) from ungrouped where ({has_any}) is not true")
+    notes = [f"{lacking:,} posts have no {name}, and are in no group"] * bool(lacking)
+    return Groups(names, members, notes)

@@ -1,0 +1,60 @@
+"""A test of posts, with all that a run must know to make it. Filters and queries come to these."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from postcrunch.model import fields, kept
+
+
+class Scope(NamedTuple):
+    """What a test's SQL depends on, beside the posts."""
+
+    zone: str = "UTC"
+    own_types: kept.Types = {}  # noqa: RUF012 (never changed)
+    # From a test of accounts to a query for the platform and id of those that pass it.
+    accounts: Callable[[str], str] | None = None
+
+
+@dataclass(frozen=True)
+class Condition:
+    test: Callable[[Scope], str]  # SQL, which is true for a post that passes
+    columns: frozenset[str] = field(default_factory=frozenset)  # of posts, that it reads
+    relies_on: tuple[fields.Field, ...] = ()  # no post passes without these
+    names_accounts: bool = False  # it asks the scope for accounts, by their handles
+    account_test: str = ""  # for an account with no posts
+    keeps_postless_accounts: bool = False  # such an account is not ruled out by it
+
+
+def plain(test: str, *columns: str, relies_on: fields.Field | None = None) -> Condition:
+    return Condition(lambda _: test, frozenset(columns), (relies_on,) if relies_on else ())
+
+
+def _joined(word: str, parts: Sequence[Condition]) -> Condition:
+    return Condition(
+        lambda scope: f" {word} ".join(f"({x.test(scope)})" for x in parts) or "true",
+        frozenset().union(*(x.columns for x in parts)),
+        names_accounts=any(x.names_accounts for x in parts),
+    )
+
+
+def all_of(parts: Sequence[Condition]) -> Condition:
+    if len(parts) == 1:
+        return parts[0]
+    return replace(_joined("and", parts), relies_on=sum((x.relies_on for x in parts), ()))
+
+
+def any_of(parts: Sequence[Condition]) -> Condition:
+    if len(parts) == 1:
+        return parts[0]
+    shared = tuple(x for x in parts[0].relies_on if all(x in y.relies_on for y in parts))
+    return replace(_joined("or", parts), relies_on=shared)
+
+
+def negated(condition: Condition) -> Condition:
+    """A post that lacks what is asked about passes."""
+    return Condition(
+        lambda scope: f"({condition.test(scope)}) is not true",
+        condition.columns,
+        names_accounts=condition.names_accounts,
+    )
