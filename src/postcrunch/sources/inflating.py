@@ -50,7 +50,7 @@ def _address(data: Block) -> int:
 def gzip_members(data: Block, most: int, step: int = BLOCK_BYTES) -> list[Block] | None:
     """In blocks of about `step` bytes. None unless all are sound, and fit in `most` bytes."""
     library, call = _library(), np.zeros(MADE + 1, np.int64)
-    call[FUNCTION] = ctypes.cast(library.libdeflate_gzip_decompress_ex, ctypes.c_void_p).value
+    call[FUNCTION] = ctypes.cast(library.libdeflate_gzip_decompress_ex, ctypes.c_void_p).value or 0
     call[[INPUT, INPUT_LEFT]] = _address(data), len(data)
     call[[TAKEN_AT, MADE_AT]] = call[TAKEN:].ctypes.data, call[MADE:].ctypes.data
     call[DECODER] = decoder = library.libdeflate_alloc_decompressor()
