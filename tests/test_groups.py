@@ -94,6 +94,15 @@ def test_a_column_with_no_values_has_no_groups(labelled):
         assert (len(found), found.column_names[0]) == (0, "group")
 
 
+@pytest.mark.parametrize(
+    "asked", [{"group": {"a": "reposts:>1"}}, {"query": "x OR reposts:>1"}, {"query": "-reposts:1"}]
+)
+def test_a_term_whose_field_no_post_has_is_told_of(labelled, asked):
+    _, dataset = labelled
+    dataset.count(**asked)
+    assert dataset.notes[0].startswith("no post has a count of reposts")
+
+
 def test_too_many_groups_are_refused(labelled, monkeypatch):
     monkeypatch.setattr(groups, "MOST_IN_TURN", 199)
     with pytest.raises(postcrunch.LimitError, match="id has 200 values"):

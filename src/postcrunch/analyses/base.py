@@ -11,6 +11,7 @@ from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model.fields import Field
 from postcrunch.model.roles import Role
+from postcrunch.options.conditions import Condition
 from postcrunch.options.declaration import Declaration, Option
 
 POSTS = "count(*)"
@@ -83,6 +84,10 @@ class Analysis(Declaration, ABC):
     def own_formats(self) -> tuple[str, ...]:
         """None of `formats` has a place for a group."""
         return () if self.is_grouped else self.formats
+
+    def conditions(self) -> list[Condition]:
+        """Those of its named groups."""
+        return []
 
     def all_needs(self) -> Needs:
         """With those of its groups. So too `all_roles` and `result`: see groups.py."""

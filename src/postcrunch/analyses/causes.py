@@ -22,7 +22,10 @@ from postcrunch.options.filters import Filters
 def lacks(db: Tables, analysis: Analysis) -> list[str]:
     """A line for each thing that the analysis relies on and does not have."""
     if db.ledger.posts:
-        return _missing(db, analysis.relies_on(), db.options.period().tests())
+        # Under OR or NOT, a term may find nothing in any post while others pass.
+        conditions = [*analysis.conditions(), *(() if db.is_sifted else db.options.active())]
+        wanted = [*analysis.relies_on(), *(y for x in conditions for y in x.relies_on)]
+        return _missing(db, wanted, db.options.period().tests())
     if db.ledger.filtered and db.options.is_filtered:
         return [_all_filtered(db)]
     if not analysis.is_about_posts:

@@ -59,13 +59,13 @@ class Counting(Analysis):
             raise InputError(f"--group takes up to {MOST_NAMED} groups, each as NAME=QUERY")
         if self.group_by is not None and not 0 < len(self.group_by.strip()) <= 200:
             raise InputError("--group-by takes the name of a column")
-        self._conditions()  # a mistake is refused before the sources are read
+        self.conditions()  # a mistake is refused before the sources are read
 
     @property
     def is_grouped(self) -> bool:
         return bool(self.group or self.group_by)
 
-    def _conditions(self) -> list[Condition]:
+    def conditions(self) -> list[Condition]:
         return [all_of(conditions_of(x, f"--group {y}")) for y, x in (self.group or {}).items()]
 
     @functools.cached_property
@@ -77,7 +77,7 @@ class Counting(Analysis):
 
     def all_needs(self) -> Needs:
         by = of_posts(*{self._column} - {"platform"}) if self.group_by else {}
-        return combined(self.needs(), by, selection.needs_of(self._conditions()))
+        return combined(self.needs(), by, selection.needs_of(self.conditions()))
 
     def all_roles(self) -> Mapping[str, Role]:
         """A column of the user's own has no role, and so is hashed."""
@@ -95,7 +95,7 @@ class Counting(Analysis):
     def groups(self, db: Tables) -> Groups:
         if self.group_by:
             return _by_value(db, self.group_by, *_values_of(db, self._column))
-        tests = [selection.test_of(db, x) for x in self._conditions()]
+        tests = [selection.test_of(db, x) for x in self.conditions()]
         numbers = ", ".join(f"if({test}, {number}, null)" for number, test in enumerate(tests))
         each = f"select *, unnest([{numbers}]) as {GROUP} from ungrouped"
         members = f"from ({each} where ({') or ('.join(tests)})) where {GROUP} not null"

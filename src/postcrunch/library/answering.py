@@ -192,7 +192,8 @@ def write(
     if is_raw(analysis):
         format = output.raw_format(format, out)
     else:
-        format = output.checked_format(format, out, name, analysis.own_formats)
+        asked = name + " with groups" * analysis.is_grouped
+        format = output.checked_format(format, out, asked, analysis.own_formats)
     with answering(sources, options, analysis, out=out) as answerer:
         answered = answerer.answer(analysis, format, output.speller(format))
         answer = answered.answer

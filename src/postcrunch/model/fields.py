@@ -40,6 +40,7 @@ REPOSTED = Field(
 )
 PLACE = Field("a place", "place_name <> '' or place_country <> ''", ("place_name",))
 POINT = Field("a point", "lon not null and lat not null", ("lon", "lat"))
+POINT_OR_PLACE = Field("a point or a place", f"{POINT.test} or {PLACE.test}", POINT.columns)
 POINT_OR_BOX = Field(
     "a point or a place's box", f"{POINT.test} or place_box not null", POINT.columns
 )

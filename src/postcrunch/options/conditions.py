@@ -1,7 +1,7 @@
 """A test of posts, with all that a run must know to make it. Filters and queries come to these."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from postcrunch.model import fields, kept
@@ -20,7 +20,7 @@ class Scope(NamedTuple):
 class Condition:
     test: Callable[[Scope], str]  # SQL, which is true for a post that passes
     columns: frozenset[str] = field(default_factory=frozenset)  # of posts, that it reads
-    relies_on: tuple[fields.Field, ...] = ()  # no post passes without these
+    relies_on: tuple[fields.Field, ...] = ()  # it means nothing if no post has these
     names_accounts: bool = False  # it asks the scope for accounts, by their handles
     account_test: str = ""  # for an account with no posts
     keeps_postless_accounts: bool = False  # such an account is not ruled out by it
@@ -34,21 +34,17 @@ def _joined(word: str, parts: Sequence[Condition]) -> Condition:
     return Condition(
         lambda scope: f" {word} ".join(f"({x.test(scope)})" for x in parts) or "true",
         frozenset().union(*(x.columns for x in parts)),
-        names_accounts=any(x.names_accounts for x in parts),
+        sum((x.relies_on for x in parts), ()),
+        any(x.names_accounts for x in parts),
     )
 
 
 def all_of(parts: Sequence[Condition]) -> Condition:
-    if len(parts) == 1:
-        return parts[0]
-    return replace(_joined("and", parts), relies_on=sum((x.relies_on for x in parts), ()))
+    return parts[0] if len(parts) == 1 else _joined("and", parts)
 
 
 def any_of(parts: Sequence[Condition]) -> Condition:
-    if len(parts) == 1:
-        return parts[0]
-    shared = tuple(x for x in parts[0].relies_on if all(x in y.relies_on for y in parts))
-    return replace(_joined("or", parts), relies_on=shared)
+    return parts[0] if len(parts) == 1 else _joined("or", parts)
 
 
 def negated(condition: Condition) -> Condition:
@@ -56,5 +52,6 @@ def negated(condition: Condition) -> Condition:
     return Condition(
         lambda scope: f"({condition.test(scope)}) is not true",
         condition.columns,
-        names_accounts=condition.names_accounts,
+        condition.relies_on,
+        condition.names_accounts,
     )

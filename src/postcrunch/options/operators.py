@@ -148,7 +148,7 @@ CONTENTS = {
     "media": plain("len(media) > 0", "media"),
     "images": _with_media("photo"),
     **dict.fromkeys(("videos", "video_link"), _with_media("video", "gif")),
-    "geo": any_of([_with(fields.POINT), _with(fields.PLACE, "place_name", "place_country")]),
+    "geo": _with(fields.POINT_OR_PLACE, "lon", "lat", "place_name", "place_country"),
     "text": _with(fields.TEXT),
     "sentiment": _with(fields.SENTIMENT),
 }
