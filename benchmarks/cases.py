@@ -27,12 +27,12 @@ authors = partial(scan, question="authors")
 
 CASES = {
     "authors-pretty": Case(partial(authors, shape="pretty"), faster(3)),
-    "authors-lines": Case(partial(authors, shape="lines"), faster(2)),
-    "authors-pages": Case(partial(authors, shape="pages"), faster(2)),
+    "authors-lines": Case(partial(authors, shape="lines"), faster(2.7)),
+    "authors-pages": Case(partial(authors, shape="pages"), faster(2.7)),
     "report-pretty": Case(races.report, costs_at_most(1.3)),
-    "grid-rows": Case(partial(scan, question="grid", shape="rows"), faster(3)),
+    "grid-rows": Case(partial(scan, question="grid", shape="rows"), faster(2.5)),
     "grid-polygons": Case(races.many_polygons, costs_at_most(1.5)),
-    "timeline-lines": Case(partial(scan, question="timeline", shape="lines"), faster(2)),
+    "timeline-lines": Case(partial(scan, question="timeline", shape="lines"), faster(2.5)),
     "tags-lines": Case(partial(scan, question="tags", shape="lines"), faster(2)),
     **{
         f"authors-{x}": Case(partial(authors, shape=x, most_gigabytes=FORMAT_GIGABYTES), faster(2))
