@@ -29,6 +29,7 @@ VARIATIONS = [
     ("summary", {"keep_deleted": True}),
     ("summary", {"since": "2021-02-01", "until": "2021-02-20", "tz": "Australia/Melbourne"}),
     ("timeline", {"by": "hour", "lang": "en", "no_reposts": True, "match": "COFFEE"}),
+    ("timeline", {"by": "year", "fill": True, "group_by": "kind"}),
     ("count", {"query": "(coffee OR #travel OR from:old_name) -is:reply", "group_by": "tag"}),
     ("authors", {"group": {"hot": "coffee", "none": "zzz", "liked": "likes:>=3"}, "top": 2}),
     ("sql", {"text": "from edges order by all"}),
@@ -93,7 +94,7 @@ def write_everything(source, out, chunk_size):
     counting = "count,tags,authors,timeline"
     groups = {"hot": "coffee OR from:old_name", "none": "zzz", "rest": '-"flat white" -is:repost'}
     dataset.report(out / "named", counting, "jsonl", query="-#hpc", group=groups)
-    dataset.report(out / "by", counting, "jsonl", group_by="lang", top=3)
+    dataset.report(out / "by", counting, "jsonl", group_by="lang", top=3, by="month", fill=True)
     dataset.flatten(out / "flat")
     dataset.ingest(out / "store")
     postcrunch.open(out / "store").report(out / "stored", "summary,posts,accounts", "jsonl")

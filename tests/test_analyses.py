@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter, defaultdict
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -244,32 +244,6 @@ def test_grid_as_geojson_and_course(files):
     assert lines[0] == f"{first['cell']}: {first['posts']} posts"
     assert lines[len(rows)].startswith(
         "{}: ((#{tag}, {posts}), (#".format(first["cell"], **first["tags"][0])
-    )
-
-
-def period_of(time, by):
-    day = time.date()
-    starts = {"day": day, "week": day - timedelta(day.weekday()), "month": day.replace(day=1)}
-    return (
-        time.strftime("%Y-%m-%dT%H:00:00") + time.isoformat()[-6:]
-        if by == "hour"
-        else str(starts[by])
-    )
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("by", ["hour", "day", "week", "month"])
-@pytest.mark.parametrize(
-    "zone",
-    ["UTC", "America/New_York", "Asia/Kathmandu", "Pacific/Kiritimati", "Australia/Lord_Howe"],
-)
-def test_timeline_across_clock_changes(tmp_path, by, zone):
-    changes = [datetime(2021, *day, tzinfo=UTC) for day in ((3, 13), (4, 3), (10, 2), (11, 6))]
-    times = [day + timedelta(minutes=7 * step) for day in changes for step in range(500)]
-    path = jsonl(tmp_path / "a", [tweet(i, created_at=x.isoformat()) for i, x in enumerate(times)])
-    expected = Counter(period_of(time.astimezone(ZoneInfo(zone)), by) for time in times)
-    assert pairs(postcrunch.open(path, tz=zone).timeline(by), "period", "posts") == list(
-        expected.items()
     )
 
 

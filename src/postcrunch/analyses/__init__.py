@@ -19,7 +19,7 @@ ANALYSES = {
     "tags": "Rank the tags.",
     "languages": "Rank the languages.",
     "mentions": "Rank the most mentioned handles.",
-    "timeline": "Count the posts in each hour, day, week or month.",
+    "timeline": "Count the posts in each period, from a minute to a year.",
     "places": "Count the posts in each region, city or country.",
     "travellers": "Rank the authors by how many regions they posted from.",
     "grid": "Count the posts, tags and languages in each cell of a grid.",

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 from postcrunch.analyses import people
 from postcrunch.analyses.base import (
     BY_MOOD,
+    MOOD,
     POSTS,
-    SENTIMENT,
     Ranking,
     Result,
     limit,
+    moods,
     of_posts,
     weighed,
 )
@@ -52,8 +53,8 @@ class Authors(Counting, Ranking):
             f"(from posts where {people.HAS_AUTHOR})",
             people.author_key(db),
             posts=weighed(db, POSTS),
-            sentiment=weighed(db, SENTIMENT),
             spelling=people.SPELLING,
+            **moods(db),
         )
         order = ORDERS[self.sort]
         measure = order.split()[0]
@@ -67,8 +68,7 @@ class Authors(Counting, Ranking):
         [(count,)] = db.rows(f"select coalesce(sum(tied), 0) from {ranks}")
         ranked = db.broadcast(f"from {counts} join {ranks} using ({measure})")
         query = f"""
-            select rank, platform, author_id::varchar as author_id, handle, posts,
-                sentiment::double as sentiment
+            select rank, platform, author_id::varchar as author_id, handle, posts, {MOOD}
             from {people.with_handles(db, ranked, count)} a
             order by rank, {people.by_author(db, "a")}"""
         return Result(query)

@@ -15,6 +15,9 @@ from postcrunch.options.declaration import Declaration, Option
 
 POSTS = "count(*)"
 SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
+FELT = "count(sentiment)"
+# An answer's last two columns, from the measures of `moods`.
+MOOD = "sentiment::double as sentiment, sentiment::double / nullif(felt, 0) as mean_sentiment"
 _WEIGHT = f"coalesce({model.WEIGHT}, 1)::integer"
 BY_MOOD = {"happiest": "sentiment desc", "saddest": "sentiment"}
 
@@ -46,11 +49,14 @@ class Analysis(Declaration, ABC):
     in_report: ClassVar[bool | tuple[str, ...]] = False  # with no --only: always, or given these
     is_shareable: ClassVar[bool] = True
     looks_back: ClassVar[bool] = False  # it reads `posts_of_any_time`
-    # One of engine/tallies.py that may stand in for its posts, if it measures them by `weighed`.
-    tally: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
         cls.name = cls.__name__.lower()
+
+    @property
+    def tally(self) -> str:
+        """One of engine/tallies.py that may stand in for its posts, if they are `weighed`."""
+        return ""
 
     @property
     def single(self) -> bool:
@@ -128,10 +134,17 @@ def limit(top: int) -> str:
 
 
 def weighed(db: Tables, measure: str) -> str:
-    """`POSTS` or a sum, for rows that may each stand for many posts."""
+    """`POSTS`, `FELT` or a sum, for rows that may each stand for many posts."""
     if not db.is_tallied:
         return measure
+    if measure == FELT:
+        return f"sum(if(sentiment not null, {_WEIGHT}, 0))::bigint"
     return f"sum({_WEIGHT})::bigint" if measure == POSTS else f"{measure[:-1]} * {_WEIGHT})"
+
+
+def moods(db: Tables) -> dict[str, str]:
+    """The measures for the sum of sentiments, and for their mean over the posts that have one."""
+    return {"sentiment": weighed(db, SENTIMENT), "felt": weighed(db, FELT)}
 
 
 def counted(db: Tables, column: str, key: str, top: int) -> Result:

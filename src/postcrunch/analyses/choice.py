@@ -3,21 +3,18 @@
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from typing import Annotated
-from zoneinfo import ZoneInfo
 
 from postcrunch import model
 from postcrunch.analyses.cells import Cells
+from postcrunch.analyses.periods import Length, Periods
 from postcrunch.analyses.regions import Regions
-from postcrunch.analyses.timeline import Length
 from postcrunch.analyses.urls import positions_with_link
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import fields, sql
 from postcrunch.model.identity import fold, fold_tag
 from postcrunch.options.declaration import Names, Option
-from postcrunch.options.periods import Period, next_month
 
 Row = functools.partial(Option, in_report=False)
 
@@ -64,7 +61,7 @@ class Choice(Cells, Regions):
         if self.poster is not None:
             yield _written_by(self.poster)
         if self.period is not None:
-            yield from _bounds(self.period, self.by, db.options.tz).tests()
+            yield from Periods(self.by).tests(self.period, db.options.tz)
         if self.link is not None:
             yield f"position in (from {positions_with_link(db, self.link)})"
         if self.region:
@@ -81,16 +78,3 @@ def _written_by(poster: str) -> str:
     if who.startswith("@"):
         test = f"fold({model.HANDLE_AS_ID}) = {sql.literal(fold(who[1:]))}"
     return f"platform = {sql.literal(platform)} and {test}"
-
-
-def _bounds(period: str, by: str, zone: str) -> Period:
-    try:
-        start = datetime.fromisoformat(period)
-        start = start.replace(tzinfo=start.tzinfo or ZoneInfo(zone))
-        if by == "hour":
-            return Period(start, start.astimezone(UTC) + timedelta(hours=1))
-        if by == "month":
-            return Period(start, next_month(start))
-        return Period(start, start + timedelta(7 if by == "week" else 1))  # on the wall clock
-    except (ValueError, OverflowError):
-        raise InputError(f'"{period}" is no period of the timeline, like 2021-06-21') from None

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.analyses.base import SENTIMENT, Ranking, Result, of_posts
+from postcrunch.analyses.base import MOOD, Ranking, Result, moods, of_posts
 from postcrunch.analyses.cells import NO_POINT, OUTSIDE, SWAPPED, Cells
 from postcrunch.analyses.groups import Counting
 from postcrunch.counting.coder import distinct, distinct_numbers
@@ -119,7 +119,7 @@ class Grid(Cells, Counting, Ranking):
     def answer(self, db: Tables) -> Result:
         counts = db.derive_from_posts(self.needs()["posts"], self._counted)
         whole = f"(from {counts} where tag is null and lang is null)"
-        totals = db.aggregate(whole, "code", posts=SUM, sentiment=SENTIMENT)
+        totals = db.aggregate(whole, "code", posts=SUM, **moods(db))
         cells = db.materialized(f"from {db.gather(f'from {totals}')}")
         posts = dict(db.rows(f"select code, posts from {cells}"))
         note = self._the_rest(posts)
@@ -137,7 +137,7 @@ class Grid(Cells, Counting, Ranking):
 
         query = f"""
             select cell, posts::bigint as posts, coalesce(t.items, []) as tags,
-                coalesce(l.items, []) as languages, sentiment::double as sentiment
+                coalesce(l.items, []) as languages, {MOOD}
             from {cells} join {db.register(names)} using (code)
                 left join {listed("tag", self.top)} t using (code)
                 left join {listed("lang", 0)} l using (code)

@@ -1,31 +1,34 @@
-"""Posts by hour, day, week or month on the clock of a time zone."""
+"""Posts in each period, from a minute to a year, on the clock of a time zone."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from postcrunch.analyses.base import (
     BY_MOOD,
+    MOOD,
     POSTS,
-    SENTIMENT,
     Result,
-    limit,
+    moods,
     of_posts,
     weighed,
 )
-from postcrunch.analyses.groups import Counting
+from postcrunch.analyses.groups import Counting, Groups
+from postcrunch.analyses.periods import MOST_PERIODS, Length, Periods
+from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
+from postcrunch.errors import LimitError
 from postcrunch.model import fields, sql
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 
-Length = Annotated[Literal["hour", "day", "week", "month"], Option("The length of a period.")]
 ORDERS = {"time": "start", "posts": "posts desc", **BY_MOOD}
+MOST_FILLED_ROWS = 10 * MOST_PERIODS
 
 
 @dataclass(frozen=True, kw_only=True)
 class Timeline(Counting):
-    """Periods follow the clock of the time zone, and those with no posts have no row.
+    """Periods follow the clock of the time zone. Without --fill, those with no posts have no row.
 
     Example: postcrunch timeline tweets.jsonl --by hour --tz Australia/Melbourne
 
@@ -34,7 +37,7 @@ class Timeline(Counting):
     """
 
     positional, roles, in_report = ("by", "sort", "top"), roles_of(harmless="period"), True
-    tally = "quarters"
+    groups_at_once = True
     by: Length = "day"
     sort: Annotated[
         Literal["time", "posts", "happiest", "saddest"], Option("The order.", in_report=False)
@@ -43,6 +46,13 @@ class Timeline(Counting):
         int | None,
         Option("How many; 0 for all. Default: all by time, else 10.", "N", in_report=False),
     ] = None
+    fill: Annotated[
+        bool, Option("Give the empty periods between the first post and the last a row too.")
+    ] = False
+
+    @property
+    def tally(self) -> str:
+        return "quarters" if Periods(self.by).tick_us == sql.QUARTER_US else ""
 
     def relies_on(self) -> list[fields.Field]:
         return [fields.TIME] + [fields.SENTIMENT] * (self.sort in BY_MOOD)
@@ -51,31 +61,42 @@ class Timeline(Counting):
         return of_posts("created_at", "sentiment")
 
     def answer(self, db: Tables) -> Result:
-        # Posts are first counted by quarter hours, so that only those are converted.
+        return self._answer(db, None)
+
+    def answer_groups(self, db: Tables, groups: Groups) -> Result:
+        return self._answer(db, len(groups.names))
+
+    def _answer(self, db: Tables, groups: int | None) -> Result:
+        periods, group = Periods(self.by), f"{GROUP}, " * db.by_group
         counts = db.aggregate(
-            "posts",
-            f"{sql.QUARTER} as quarter",
-            posts=weighed(db, POSTS),
-            sentiment=weighed(db, SENTIMENT),
+            "posts", f"{periods.tick} as tick", posts=weighed(db, POSTS), **moods(db)
         )
-        quarters = db.materialized(f"from {db.gather(f'from {counts}')}")
-        undated = db.rows(f"select posts from {quarters} where quarter is null")
-        notes = [f"{posts:,} posts have no time, and are left out" for (posts,) in undated]
+        ticks = db.materialized(f"from {counts}")
+        [undated] = db.total(
+            f"select sum(posts) from {ticks} where tick is null"
+            if groups is None
+            else "select count(*) from ungrouped where created_at is null"
+        )
+        notes = [f"{undated:,} posts have no time, and are left out"] * bool(undated)
+        named = f"select *, {periods.name()} as period from {ticks} where tick not null"
+        if self.fill:
+            named += f" union all by name {_empty_rows(db, periods, groups)}"
+        sums = {x: f"sum({x})" for x in ("posts", *moods(db))}
+        rows = db.aggregate(f"({named})", "period", start="min(tick)", **sums)
+        order = ORDERS[self.sort]
         top = (0 if self.sort == "time" else 10) if self.top is None else self.top
-        period = f"strftime(date_trunc('{self.by}', clock), '%Y-%m-%d')"
-        if self.by == "hour":  # the offset tells apart the two hours that share a name
-            period = (
-                "strftime(clock, '%Y-%m-%dT%H:00:00') || zone_offset(epoch(clock) - epoch(start))"
-            )
-        query = f"""
-            select period, posts, sentiment::double as sentiment from (
-                select {period} as period, min(start) as start, sum(posts)::bigint as posts,
-                    sum(sentiment) as sentiment
-                from (
-                    select *, {sql.QUARTER_START} as start,
-                        start::timestamp as clock
-                    from {quarters} where quarter not null)
-                group by all)
-            where {ORDERS[self.sort].split()[0]} not null
-            order by {ORDERS[self.sort]}, start {limit(top)}"""
-        return Result(query, notes)
+        first = db.first(f"(from {rows} where {order.split()[0]} not null)", f"{order}, start", top)
+        return Result(f"select {group} period, posts::bigint as posts, {MOOD} {first}", notes)
+
+
+def _empty_rows(db: Tables, periods: Periods, groups: int | None) -> str:
+    """One for each period of each group, on one rank."""
+    every = periods.between(db, periods.span(db))
+    [(count,)] = db.rows(f"select count(*) from {every}")
+    if groups and count * groups > MOST_FILLED_ROWS:
+        raise LimitError(
+            f"--fill makes up to {MOST_FILLED_ROWS:,} rows, and {groups:,} groups have "
+            f"{count:,} periods each: choose a longer --by, or fewer posts with --query"
+        )
+    each = every if groups is None else f"{every}, range({groups}) g({GROUP})"
+    return f"select * exclude (number), 0 as posts from {each} where {db.comm.rank} = 0"

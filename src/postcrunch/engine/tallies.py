@@ -40,7 +40,8 @@ TALLIES: Mapping[str, Mapping[str, Tally]] = {
         "quarters": Tally(
             frozenset({"created_at", "sentiment"}),
             f"""select {sql.QUARTER_START} as created_at, sentiment, {WEIGHT} from (
-                select {sql.QUARTER} as quarter, sentiment, {_WEIGHED} from {{}} group by all)""",
+                select {sql.tick(sql.QUARTER_US)} as quarter, sentiment, {_WEIGHED}
+                from {{}} group by all)""",
         ),
         # Each row has one tag, so a post is in as many rows as it has tags.
         "tags": Tally(

@@ -57,8 +57,9 @@ class ReportKeywords(Keywords, total=False):
     id_property: str
     border: Literal["left-up", "left-down"]
     locate: Literal["point", "place"]
-    by: Literal["hour", "day", "week", "month"]
+    by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
     kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    fill: bool
     all_regions: bool
     tag: str | None
     per: Literal["post", "link"]
@@ -84,7 +85,7 @@ class AnyKeywords(Keywords, total=False):
     poster: str | None
     link: str | None
     period: str | None
-    by: Literal["hour", "day", "week", "month"]
+    by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
     region: str | Sequence[str]
     cell: str | None
     sort: (
@@ -94,6 +95,7 @@ class AnyKeywords(Keywords, total=False):
     )
     raw: bool
     kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    fill: bool
     all_regions: bool
     tag: str | None
     per: Literal["post", "link"]
@@ -160,7 +162,7 @@ class Methods:
         poster: str | None = None,
         link: str | None = None,
         period: str | None = None,
-        by: Literal["hour", "day", "week", "month"] = "day",
+        by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"] = "day",
         region: str | Sequence[str] = (),
         cell: str | None = None,
         raw: bool = False,
@@ -332,17 +334,18 @@ class Methods:
         """
     def timeline(
         self,
-        by: Literal["hour", "day", "week", "month"] = "day",
+        by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"] = "day",
         sort: Literal["time", "posts", "happiest", "saddest"] = "time",
         top: int | None = None,
         *,
         group: Mapping[str, str] | None = None,
         group_by: str | None = None,
+        fill: bool = False,
         **options: Unpack[Keywords],
     ) -> pa.Table:
-        """Count the posts in each hour, day, week or month.
+        """Count the posts in each period, from a minute to a year.
 
-        Periods follow the clock of the time zone, and those with no posts have no row.
+        Periods follow the clock of the time zone. Without --fill, those with no posts have no row.
 
         >>> tweets.timeline(by="month").select(["period", "posts"]).to_pylist()[0]
         {'period': '2021-01-01', 'posts': 370}
@@ -353,6 +356,7 @@ class Methods:
             by: The length of a period. Default: day.
             sort: The order. Default: time.
             top: How many; 0 for all. Default: all by time, else 10.
+            fill: Give the empty periods between the first post and the last a row too.
         """
     def places(
         self,

@@ -28,9 +28,13 @@ create macro exactly(number) as number::decimal(18, 12);
 RECENCY = f"coalesce(epoch_us(seen_at) + {1 << 62}, 0)::hugeint * {1 << 63}::hugeint + position"
 # Every zone's offset and clock changes fall on a quarter hour.
 QUARTER_US = 900_000_000
-_AHEAD = 1 << 30  # quarters, to keep times before 1970 above zero, where division rounds down
-QUARTER = f"(epoch_us(created_at) + {_AHEAD * QUARTER_US}) // {QUARTER_US} - {_AHEAD}"
+_AHEAD_US = QUARTER_US << 30  # keeps times before 1970 above zero, where division rounds down
 QUARTER_START = f"make_timestamptz(quarter * {QUARTER_US})"
+
+
+def tick(microseconds: int) -> str:
+    """How many times this, which divides a quarter hour, has passed from 1970 to a post."""
+    return f"(epoch_us(created_at) + {_AHEAD_US}) // {microseconds} - {_AHEAD_US // microseconds}"
 
 
 def connect(**settings: Any) -> Any:

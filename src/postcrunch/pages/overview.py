@@ -1,7 +1,7 @@
 """Overview: the ledger, a timeline, the leaders, and the rules in force."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from postcrunch.options.declaration import declared
 from postcrunch.options.filters import Filter, Filters
@@ -25,7 +25,11 @@ from postcrunch.pages.cards import (
 )
 from postcrunch.pages.visit import Links, Visit
 
-LONGEST_DAYS = {"hour": 3, "day": 400, "week": 2500, "month": float("inf")}
+# The longest span that is drawn by each length, unless another is asked for.
+LONGEST_DAYS = {"minute": 0.1, "5min": 0.4, "15min": 1, "hour": 3, "day": 400, "week": 2500}
+LONGEST_DAYS |= {"month": 15_000, "year": float("inf")}
+SHORTEST_DAYS = {"year": 365}
+LENGTHS = {"5min": "5 minutes", "15min": "15 minutes"}
 LEDGER = {
     "read": "Records in the input",
     "posts": "Counted here, each once",
@@ -44,13 +48,13 @@ TAG_RULES = {
 def overview(visit: Visit) -> Page:
     summary = visit.ask("summary")
     first, last = summary.rows[0]["first"], summary.rows[0]["last"]
-    days = (last - first).days if first else 0
+    days = (last - first) / timedelta(1) if first else 0
     by = visit.get("by") or next(x for x, most in LONGEST_DAYS.items() if days < most)
     chart = timeline(visit.ask("timeline", by=by), visit, by)
     chart.switch = [
-        Name(x.title(), None if x == by else visit.to("/", by=x))
+        Name(LENGTHS.get(x, x.title()), None if x == by else visit.to("/", by=x))
         for x, most in LONGEST_DAYS.items()
-        if days < most * 20 or x == by
+        if SHORTEST_DAYS.get(x, 0) <= days < most * 20 or x == by
     ]
     leaders = (card(visit.ask(card.__name__), visit) for card in (authors, tags, languages))
     cards: list[Card] = [chart, *leaders, *communities(visit.ask("communities"), visit)]
