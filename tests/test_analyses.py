@@ -190,6 +190,7 @@ def test_grid(dataset, files):
             "tags": counted("tag", (tag.casefold() for x in posts for tag in x.tags), 5),
             "languages": counted("lang", (x.lang for x in posts), None),
             "sentiment": pytest.approx(math.fsum(x.sentiment for x in posts)),
+            "mean_sentiment": pytest.approx(math.fsum(x.sentiment for x in posts) / len(posts)),
         }
         for cell, posts in sorted(cells.items(), key=lambda item: (-len(item[1]), item[0]))
     ]
