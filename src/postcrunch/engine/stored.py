@@ -13,7 +13,6 @@ from postcrunch.engine.exchange import ParallelDatabase
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.partitions import Partition
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.stored_search import searched
 from postcrunch.engine.tasks import share
 from postcrunch.model import kept, sql, terms
 from postcrunch.model.identity import (
@@ -121,9 +120,12 @@ def partitions(
             columns |= FINGERPRINT_COLUMNS
         retagged = "tags" in columns and projection.tag_rule in TAG_RULES
         columns |= {"text"} if retagged else set()
-        path = store.checked(part, columns | ({"text"} if (said := terms.among(wanted)) else set()))
+        path = store.checked(part, columns)
         partition = partition_at(str(path), part, source.first_task, doubtful, typed)
-        partition = searched(partition, path, part, said)
+        if said := terms.among(wanted):
+            from postcrunch.engine.stored_search import searched
+
+            partition = searched(partition, part, said, database.budget.batch, store)
         if not retagged:
             return partition
         rows = read_part(path, sorted(columns - {"tags"}))

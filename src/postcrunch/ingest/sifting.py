@@ -153,7 +153,8 @@ def _define(db: Tables, store: Store, staged: list[Part], projection: Projection
     for part in staged:
         doubtful = stored.needs_fingerprint(path := store.staged(part), part)
         partition = stored.partition_at(str(path), part, 0, doubtful)
-        partitions.append(searched(partition, path, part, terms.among(projection.of_posts)))
+        said = terms.among(projection.of_posts)
+        partitions.append(searched(partition, part, said, db.budget.batch) if said else partition)
     db.define(partitions, projection)
 
 

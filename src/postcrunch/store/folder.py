@@ -23,6 +23,7 @@ MANIFEST, WRITER_LOCK, READER_LOCK = (
 )
 _BEFORE_FIRST_COMMIT = {WRITER_LOCK, READER_LOCK, MANIFEST + ".tmp", "lost+found"}
 OWN_NAMES = {MANIFEST, MANIFEST + ".tmp", WRITER_LOCK, READER_LOCK, "staging", "cache", *TABLES}
+INDEXES = "cache/words"  # a file for each part that has been searched
 CLOCK_SKEW_SECONDS = 60  # between this machine and a file server
 
 
@@ -126,6 +127,13 @@ class Store:
             raise PostcrunchError(f"the store {self.folder} is damaged: {fault}")
         return self.folder / part.path
 
+    def index_of(self, part: Part, ending: str) -> Path:
+        return self.folder / INDEXES / f"{Path(part.path).stem}.{ending}"
+
+    def still_has(self, part: Part) -> bool:
+        """In its latest commit."""
+        return any(x.path == part.path for x in self._load(str(self.folder)).manifest.parts)
+
     def staged(self, part: Part) -> Path:
         return self.staging / Path(part.path).name
 
@@ -162,6 +170,11 @@ class Store:
         """Remove what the manifest does not list. Returns how many files readers still hold."""
         with contextlib.suppress(FileNotFoundError):
             shutil.rmtree(self.staging)
+        listed = {Path(part.path).stem for part in self.manifest.of("posts")}
+        for index in (self.folder / INDEXES).glob("*"):
+            if index.name.partition(".")[0] not in listed:
+                with contextlib.suppress(OSError):  # another user's search may have made it
+                    index.unlink()
         strays = self._strays()
         if strays and not self._readers_leave(patience_seconds) and not despite_readers:
             return len(strays)

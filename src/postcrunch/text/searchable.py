@@ -77,7 +77,8 @@ def characters_of(data: Bytes) -> Characters:
 
 
 @helper
-def _read_wide(data: Bytes, at: int) -> tuple[int, int]:
+def read_wide(data: Bytes, at: int) -> tuple[int, int]:
+    """The code point beyond ASCII that starts at `at`, and its end."""
     first = get(data, at)
     size = 2 + (first >= 0xE0) + (first >= 0xF0)
     code = first & 0x7F >> size
@@ -98,7 +99,7 @@ def class_at(data: Bytes, at: int, classes: Bytes) -> tuple[int, int]:
     """The class of the character that starts at `at`, and its end."""
     if get(data, at) < 0x80:
         return get(classes, get(data, at)), at + 1
-    code, end = _read_wide(data, at)
+    code, end = read_wide(data, at)
     return _class_of(code, classes), end
 
 
@@ -108,6 +109,26 @@ def class_before(data: Bytes, at: int, classes: Bytes) -> int:
     while get(data, at) & 0xC0 == 0x80:
         at -= 1
     return class_at(data, at, classes)[0]
+
+
+@inline
+def letters_end(data: Bytes, at: int, end: int, classes: Bytes) -> int:
+    """The end of the LETTERs from `at` on."""
+    while at < end:
+        kind, after = class_at(data, at, classes)
+        if kind != LETTER:
+            break
+        at = after
+    return at
+
+
+@inline
+def copy_bytes(data: Bytes, start: int, end: int, out: Bytes, to: int) -> int:
+    """Returns their end in `out`. It may read and write up to seven bytes more."""
+    store_word(out, to, load_word(data, start))
+    for step in range(8, end - start, 8):
+        store_word(out, to + step, load_word(data, start + step))
+    return to + end - start
 
 
 @inline
@@ -169,7 +190,7 @@ def _fold(
                     break
             byte = get(data, at)
             if byte >= 0x80:
-                code, after = _read_wide(data, at)
+                code, after = read_wide(data, at)
                 folded = get(foldings, code) if code < len(foldings) else 0
                 if folded:
                     store_word(out, to, folded)
