@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks import listings, packed, races
+from benchmarks import listings, packed, races, searching
 from benchmarks.inputs import Inputs
 from benchmarks.race import Race
 from benchmarks.races import FORMAT_GIGABYTES, odd_shape, scan
@@ -75,6 +75,11 @@ CASES = {
     "ingest-pretty": Case(partial(races.ingest, shape="pretty"), faster(2)),
     "store-add": Case(races.add_to_store, costs_at_most(0.1)),
     **{f"store-{x}": Case(partial(races.ask_store, question=x), y) for x, y in ON_STORE.items()},
+    "search-groups": Case(searching.five_groups, faster(2)),
+    "search-ten-groups": Case(searching.ten_groups, costs_at_most(2)),
+    "search-store": Case(searching.stored_query, under(0.5)),
+    "words-duckdb": Case(partial(searching.words, against="duckdb_text"), faster(2)),
+    "words-sklearn": Case(partial(searching.words, against="count_vectorizer"), faster(20)),
     "mpi-ranks": Case(races.ranks_and_threads, costs_at_most(1.15)),
     "mpi-read": Case(races.read_scaling, faster(1.8)),  # 90% of twice as fast
     "related-whole": Case(races.related, faster(10)),

@@ -17,7 +17,7 @@ from benchmarks.peers.job import COPY, read_boxes
 
 PROGRAMS = Path(sys.executable).parent
 POSTCRUNCH = PROGRAMS / "postcrunch"
-INFLATED = ("pretty", "lines", "rows", "pages", "bookmarks", "table", "reddit")
+INFLATED = ("pretty", "lines", "rows", "pages", "bookmarks", "table", "reddit", "mentions")
 GROW = (sys.executable, "-m", "benchmarks.grow")
 ZSTD = ("zstd", "--long=31")
 FINE_CELLS = 10_000
