@@ -58,6 +58,13 @@ def tweet(id, author=1, text="hello", **more):
     return {"id_str": str(id), "created_at": when, "text": text, "user": user} | more
 
 
+def burst(path):
+    """Thirty posts at one moment, and one on each of the ten days before."""
+    days = [*range(9, 19), *[19] * 30]
+    times = (f"2021-10-{day:02}T10:00:00Z" for day in days)
+    return jsonl(path, (tweet(id, created_at=x) for id, x in enumerate(times, 1)))
+
+
 def jsonl(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path

@@ -32,6 +32,8 @@ VARIATIONS = [
     ("timeline", {"by": "year", "fill": True, "group_by": "kind"}),
     ("count", {"query": "(coffee OR #travel OR from:old_name) -is:reply", "group_by": "tag"}),
     ("authors", {"group": {"hot": "coffee", "none": "zzz", "liked": "likes:>=3"}, "top": 2}),
+    ("words", {"ngram": 2, "query": "coffee", "against": "-is:reply", "top": 0}),
+    ("words", {"group_by": "lang", "against": "has:tags", "top": 3}),
     ("sql", {"text": "from edges order by all"}),
     ("sql", {"text": "select place, cause, md5(raw) from rejected order by all"}),
 ]
@@ -91,10 +93,11 @@ def write_everything(source, out, chunk_size):
     names, own = [x for x in ANALYSES if x != "sql"], OWN_OPTIONS["grid"] | OWN_OPTIONS["trends"]
     dataset.report(out, names, "jsonl", include_private=True, **own)
     dataset.write("sql", out / "sql.jsonl", author="old_name", **OWN_OPTIONS["sql"])
-    counting = "count,tags,authors,timeline"
+    counting = "words,count,tags,authors,timeline"
     groups = {"hot": "coffee OR from:old_name", "none": "zzz", "rest": '-"flat white" -is:repost'}
     dataset.report(out / "named", counting, "jsonl", query="-#hpc", group=groups)
     dataset.report(out / "by", counting, "jsonl", group_by="lang", top=3, by="month", fill=True)
+    dataset.write("words", out / "key-words.jsonl", query="coffee", against="-coffee", ngram=2)
     dataset.flatten(out / "flat")
     dataset.ingest(out / "store")
     postcrunch.open(out / "store").report(out / "stored", "summary,posts,accounts", "jsonl")

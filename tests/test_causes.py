@@ -5,7 +5,7 @@ import json
 
 import pytest
 from fastapi.testclient import TestClient
-from helpers import COMMAND, cli, dump, jsonl, tweet
+from helpers import COMMAND, burst, cli, dump, jsonl, tweet
 from questions import EVERY_ANALYSIS
 from ranks import launch
 
@@ -93,7 +93,8 @@ def test_no_answer_about_no_posts_comes_alone(tmp_path, name, options):
 @pytest.mark.slow
 def test_a_full_answer_gives_no_cause(tmp_path, caplog):
     grouped = jsonl(tmp_path / "b.json", [{"id": 1, "text": "hi", "community": "tides"}])
-    dataset = postcrunch.open(dump(tmp_path / "a.json", count=1000), grouped)
+    bursting = burst(tmp_path / "c.json")
+    dataset = postcrunch.open(dump(tmp_path / "a.json", count=1000), grouped, bursting)
     for name, options in EVERY_ANALYSIS:
         assert len(dataset.ask(name, **options))
     assert not caplog.messages

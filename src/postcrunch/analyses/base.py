@@ -69,6 +69,11 @@ class Analysis(Declaration, ABC):
         """An input with no posts is worth a note, whatever the answer."""
         return True
 
+    @property
+    def looks_past_query(self) -> bool:
+        """It reads `selection.posts_of_any_query`."""
+        return False
+
     def relies_on(self) -> list[Field]:
         """What the answer means nothing without. Their columns must be among its `needs`."""
         return []

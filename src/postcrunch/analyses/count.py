@@ -20,7 +20,7 @@ class Count(Counting):
     Example: postcrunch count tweets.jsonl --group "hot=coffee OR tea" --group "late=delay*"
 
     >>> tweets.count(group={"hot": "coffee", "replies": "is:reply"}).to_pylist()[1]
-    {'group': 'replies', 'posts': 153, 'authors': 135, 'share': 0.153}
+    {'group': 'replies', 'posts': 153, 'authors': 118, 'share': 0.153}
     """
 
     groups_at_once, in_report = True, ("group", "group_by")

@@ -19,6 +19,10 @@ class Question(Protocol):
         """Whether it also reads posts from before the period."""
 
     @property
+    def looks_past_query(self) -> bool:
+        """Whether it also reads posts that `--query` rules out."""
+
+    @property
     def tally(self) -> str:
         """The name of a store's tally that it can be answered from, or nothing."""
 

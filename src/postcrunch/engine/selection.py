@@ -101,6 +101,7 @@ def choose(db: Tables, posts: str, needs: Needs) -> bool:
     for table, view, query in (("accounts", "sightings", sightings), ("edges", "edge_rows", edges)):
         if table in needs:
             db.view(view, query)
+    db.unfiltered = f"(from {posts} where {' and '.join(tests) or 'true'})"
     tests += (f"({test_of(db, x)})" for x in db.options.active())
     period = db.options.period().tests()
     db.view("posts_of_any_time", f"from {posts} where {' and '.join(tests) or 'true'}")
@@ -108,6 +109,14 @@ def choose(db: Tables, posts: str, needs: Needs) -> bool:
     db.view("posts_in_period", "from ungrouped")
     db.view("posts", "from posts_in_period")  # which the user's own SQL gets in another form
     return bool(tests or period)
+
+
+def posts_of_any_query(db: Tables, condition: Condition) -> str:
+    """The posts that pass this in the place of `--query`, and the other filters too."""
+    tests = [test_of(db, x) for x in (condition, *db.options.active_but_query())]
+    return (
+        f"(from {db.unfiltered} where ({') and ('.join([*tests, *db.options.period().tests()])}))"
+    )
 
 
 def chosen_sightings(db: Tables) -> str:

@@ -50,8 +50,10 @@ def _sieve_for(plan: Plan, is_piped: bool) -> Sieve | None:
     options = plan.options
     if options.hints.column:  # it may give authors ids, which are chosen through their accounts
         return None
+    looks_past_query = any(x.looks_past_query for x in plan.analyses)
+    active = options.active_but_query() if looks_past_query else options.active()
     # A count or a label may pass from one copy to another, so no one copy can be judged by them.
-    active = [x for x in options.active() if not inheritable(x.columns)]
+    active = [x for x in active if not inheritable(x.columns)]
     active = [x for x in active if not is_piped or LASTING.issuperset(x.columns)]
     tests = [f"({x.test(Scope(options.tz))})" for x in active]
     columns = {column for x in active for column in x.columns}

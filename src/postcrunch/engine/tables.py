@@ -68,6 +68,7 @@ class Tables(ParallelDatabase):
         # views again, and returns a test that those posts pass.
         self.read_whole: Callable[[Collection[int]], str] | None = None
         self.plain_posts: list[Partition] | None = None  # if `posts` is just their rows
+        self.unfiltered = ""  # the posts that may be shown, to select from
         self._as_read: dict[str, str] = {}
         self._memo: dict[Any, Any] = {}
 

@@ -57,8 +57,11 @@ class ReportKeywords(Keywords, total=False):
     id_property: str
     border: Literal["left-up", "left-down"]
     locate: Literal["point", "place"]
-    by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
+    by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"] | None
     kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    ngram: int
+    against: str | None
+    keep_stop_words: bool
     fill: bool
     all_regions: bool
     tag: str | None
@@ -95,6 +98,9 @@ class AnyKeywords(Keywords, total=False):
     )
     raw: bool
     kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    ngram: int
+    against: str | None
+    keep_stop_words: bool
     fill: bool
     all_regions: bool
     tag: str | None
@@ -136,7 +142,7 @@ class Methods:
         A share is of the posts that pass the filters. A post may be in several groups, or in none.
 
         >>> tweets.count(group={"hot": "coffee", "replies": "is:reply"}).to_pylist()[1]
-        {'group': 'replies', 'posts': 153, 'authors': 135, 'share': 0.153}
+        {'group': 'replies', 'posts': 153, 'authors': 118, 'share': 0.153}
 
         Args:
             group: Answer for the posts of this query apart. Repeatable.
@@ -332,6 +338,32 @@ class Methods:
             group: Answer for the posts of this query apart. Repeatable.
             group_by: Answer for each value of this column apart.
         """
+    def words(
+        self,
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        ngram: int = 1,
+        against: str | None = None,
+        keep_stop_words: bool = False,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank the words and phrases, or those that set some posts apart from others.
+
+        A word counts once for each post. Links, mentions, numbers and stop words are left out.
+
+        >>> tweets.words(top=1, ngram=2).to_pylist()
+        [{'word': '5 minutes', 'posts': 183}]
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            ngram: Count phrases of so many words. Default: 1.
+            against: Rank by what sets the posts apart from those of this query, which --query does not limit.
+            keep_stop_words: Count stop words and numbers too.
+        """
     def timeline(
         self,
         by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"] = "day",
@@ -357,6 +389,28 @@ class Methods:
             sort: The order. Default: time.
             top: How many; 0 for all. Default: all by time, else 10.
             fill: Give the empty periods between the first post and the last a row too.
+        """
+    def spikes(
+        self,
+        by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"] = "hour",
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Find the bursts of posts, with the words and the post behind each.
+
+        A burst is one row, for its highest period. The most posts above the expected come first.
+
+        >>> tweets.spikes(by="day").column_names
+        ['period', 'posts', 'expected', 'words', 'top_post_id', 'first_period', 'last_period']
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            by: The length of a period. Default: hour.
         """
     def places(
         self,

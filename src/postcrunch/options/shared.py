@@ -4,7 +4,7 @@ import functools
 import operator
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from postcrunch.dialects import Hints
@@ -136,6 +136,9 @@ class Options(PseudonymOptions, RunOptions, ReadOptions, CountOptions, Filters):
 
     def active(self) -> list[Condition]:
         return super().active() + [x for layer in self.narrowed_by for x in layer.active()]
+
+    def active_but_query(self) -> list[Condition]:
+        return replace(self, query=None, query_file=None).active()
 
     def period(self) -> Period:
         periods = (layer.period() for layer in self.narrowed_by)

@@ -1,0 +1,130 @@
+"""Bursts of posts, each with the words that set it apart and the post behind it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from postcrunch.analyses import wording
+from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts
+from postcrunch.analyses.bursts import LEAST_PERIODS, Burst, bursts_in
+from postcrunch.analyses.groups import Counting
+from postcrunch.analyses.periods import Length, Periods
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.model import fields
+from postcrunch.model.roles import roles_of
+from postcrunch.native.arrays import table_of, to_arrow, to_numpy
+
+WORDS = 5
+_REFERENCES = "repost_of_id", "quote_of_id", "reply_to_id"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spikes(Counting, Ranking):
+    """A burst is one row, for its highest period. The most posts above the expected come first.
+
+    Example: postcrunch spikes stream.jsonl --by day --tz Australia/Melbourne
+
+    >>> tweets.spikes(by="day").column_names
+    ['period', 'posts', 'expected', 'words', 'top_post_id', 'first_period', 'last_period']
+    """
+
+    positional = ("by", "top")
+    roles = roles_of(harmless="period first_period last_period", text="words", id="top_post_id")
+    by: Length = "hour"
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.TIME]
+
+    def why_empty(self) -> str:
+        return (
+            f"no {self.by} stands out from those around it. It takes at least {LEAST_PERIODS} "
+            "periods to tell: try another --by"
+        )
+
+    def needs(self) -> Needs:
+        return of_posts("created_at", "kind", "likes", "reposts", *_REFERENCES, *wording.COLUMNS)
+
+    def answer(self, db: Tables) -> Result:
+        periods = Periods(self.by)
+        counts = db.broadcast(
+            f"from {db.aggregate('posts', f'{periods.tick} as tick', posts=POSTS)}"
+        )
+        ticks = db.materialized(f"select *, {periods.name()} as period from {counts}")
+        series = db.materialized(f"""
+            select number, period, coalesce(sum(posts), 0)::bigint as posts
+            from {periods.between(db, periods.span(db))} left join {ticks} using (period)
+            group by all""")
+        clock = "epoch(left(period, 19)::timestamp)::bigint"
+        given = db.table(f"select posts, {clock} from {series} order by number")
+        bursts = bursts_in(to_numpy(given[0]), to_numpy(given[1]), self.by)
+        shown = bursts[: self.top or None]
+        spikes = f"{_table_of(db, shown)} s join {series} p on p.number = s.peak"
+        in_peaks = f"(select tick, set from {spikes} join {ticks} using (period))"
+        posts = f"""(
+            select * from posts left join {in_peaks} on tick = {periods.tick}
+            where {bool(shown)})"""
+        [(undated, total)] = db.rows(
+            f"select sum(posts) filter (tick is null), coalesce(sum(posts), 0) from {ticks}"
+        )
+        words = _words(db, posts, f"(select set, posts as size from {spikes})", total)
+        query = f"""
+            select p.period, p.posts, expected, coalesce(words, []) as words, top_post_id,
+                f.period as first_period, l.period as last_period
+            from {spikes} left join {words} using (set)
+            left join {_top_posts(db, posts)} using (set)
+            join {series} f on f.number = s.first join {series} l on l.number = s.last
+            order by set"""
+        notes = [f"{undated:,} posts have no time, and are in no period"] if undated else []
+        if len(shown) < len(bursts):
+            notes.append(f"{len(shown):,} of {len(bursts):,} spikes are shown: --top 0 shows all")
+        return Result(query, notes)
+
+
+def _table_of(db: Tables, bursts: list[Burst]) -> str:
+    """Each has its place in the answer, from 1, as its `set`."""
+    columns = {
+        name: to_arrow(np.array([getattr(burst, name) for burst in bursts], kind))
+        for name, kind in Burst.__annotations__.items()
+    }
+    return db.register(table_of(set=to_arrow(np.arange(len(bursts)) + 1), **columns))
+
+
+def _words(db: Tables, posts: str, sizes: str, total: int) -> str:
+    """For each set, against all posts outside it."""
+    counts = f"""(
+        select *, (sum(posts) over (partition by word) - posts)::bigint as against_posts
+        from {wording.word_counts(db, posts, "coalesce(set, 0)")})"""
+    both = f"""(
+        select *, {total} - size as against_size from {counts} join {sizes} using (set)
+        where posts > 1 and {wording.IS_NO_NAME})"""
+    best = f"qualify row_number() over (partition by set order by g2 desc, word) <= {WORDS}"
+    theirs = db.gather(f"from {wording.keyness(both)} {best}")
+    listed = "list(word order by g2 desc, word) as words"
+    return f"(select set, {listed} from (from {theirs} {best}) group by set)"
+
+
+def _top_posts(db: Tables, posts: str) -> str:
+    """The one that most of a set's posts refer to, if several do, and else the most liked."""
+    own = f"""
+        select set, platform, id::varchar as id, created_at, hash(text) as text,
+            kind is not distinct from 'repost' as is_repost,
+            coalesce({", ".join(_REFERENCES)})::varchar as subject,
+            coalesce(likes, 0)::hugeint + coalesce(reposts, 0) as engagement
+        from {posts} where set not null"""
+    rows = db.materialized(f"from {db.repartition(own, 'set')}")
+    # Where a repost does not name its original, the first with the same text stands for that.
+    candidates = f"""
+        select set, subject as id, count(*) as echoes from {rows} where subject not null
+        group by set, platform, subject having echoes > 1
+        union all by name
+        select set, arg_min(id, (created_at, by_number(id), id)) as id, count(*) as echoes
+        from {rows} where is_repost and subject is null group by set, platform, text
+        having echoes > 1
+        union all by name
+        select set, if(is_repost, coalesce(subject, id), id) as id, engagement, created_at
+        from {rows}"""
+    order = "echoes desc, engagement desc, created_at, by_number(id), id"
+    return db.gather(f"""
+        select set, id as top_post_id from ({candidates})
+        qualify row_number() over (partition by set order by {order}) = 1""")

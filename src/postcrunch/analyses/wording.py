@@ -1,0 +1,120 @@
+"""Counting the posts that have each word, and weighing one count against another."""
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch.counting.coder import distinct
+from postcrunch.engine.batches import pages
+from postcrunch.engine.tables import Tables
+from postcrunch.native import Bytes, Int32s, Int64s, kernel
+from postcrunch.native.arrays import pooled, table_of, to_arrow, to_numpy
+from postcrunch.native.primitives import get, put
+from postcrunch.text.stop_words import mark_stop_words
+from postcrunch.text.words import MINOR, NAMED, STOP, phrases_of, words_of
+
+COLUMNS = "text", "langs"
+IS_NO_NAME = "2 * unnamed > posts"  # else it is mostly part of mentions or addresses
+# A count is of one word in one set of posts. It notes the last post that added to each number.
+WORD, SET, POSTS, UNNAMED, LAST, LAST_UNNAMED, COUNT = range(7)
+
+
+@kernel
+def _count(
+    order: Int64s,
+    sets: Int64s,
+    rows: Int32s,
+    codes: Int32s,
+    flags: Bytes,
+    left_out: int,
+    places: Int64s,
+    counts: Int32s,
+) -> int:
+    """`order` keeps each set's posts together. Returns how much of `counts` it has filled."""
+    used = own = 0
+    for step in range(len(order)):
+        row = get(order, step)
+        if step and get(sets, row) != get(sets, get(order, step - 1)):
+            own = used
+        for word in range(get(rows, row), get(rows, row + 1)):
+            if get(flags, word) & left_out:
+                continue
+            at = get(places, get(codes, word))
+            if at < own:
+                at, used = used, used + COUNT
+                put(places, get(codes, word), at)
+                put(counts, at + WORD, get(codes, word))
+                put(counts, at + SET, get(sets, row))
+                for field in range(POSTS, COUNT):
+                    put(counts, at + field, 0)
+            put(counts, at + POSTS, get(counts, at + POSTS) + (get(counts, at + LAST) <= step))
+            put(counts, at + LAST, step + 1)
+            if not get(flags, word) & NAMED and get(counts, at + LAST_UNNAMED) <= step:
+                put(counts, at + UNNAMED, get(counts, at + UNNAMED) + 1)
+                put(counts, at + LAST_UNNAMED, step + 1)
+    return used
+
+
+def _counted(batch: pa.RecordBatch, size: int, keep_stop_words: bool) -> pa.Table:
+    words, left_out = words_of(batch["text"]), 0 if keep_stop_words else STOP | MINOR
+    codes, names = distinct(words.spellings)
+    if not keep_stop_words:
+        mark_stop_words(words, codes, names, batch["langs"])
+    if size > 1:
+        words = phrases_of(words, size, left_out)
+        codes, names = distinct(words.spellings)
+    sets, most = np.zeros(len(batch), np.int64), len(names)
+    if "set" in batch.schema.names:
+        sets = to_numpy(batch["set"])
+        most = min(len(codes), most * len(np.unique(sets)))
+    places, counts = np.full(len(names), -1, np.int64), pooled(most * COUNT, np.int32)
+    given = np.argsort(sets, kind="stable"), sets, words.rows, codes, words.flags, left_out
+    found = counts[: _count(*given, places, counts)].reshape(-1, COUNT).T
+    word, number, posts, unnamed = map(to_arrow, found[:LAST])
+    return table_of(set=number, word=names.take(word), posts=posts, unnamed=unnamed)
+
+
+def word_counts(
+    db: Tables, posts: str = "posts", sets: str = "", size: int = 1, keep_stop_words: bool = False
+) -> str:
+    """For each `set` and `word`, its `posts`, and those in which it is not only part of a name.
+
+    `sets` is SQL for the number of a post's set, which is else 0. A word's rows share a rank.
+    """
+
+    def compute(batch: pa.RecordBatch) -> pa.Table:
+        small = [x for [x] in pages([batch], db.budget.batch)] or [batch]
+        return pa.concat_tables(_counted(x, size, keep_stop_words) for x in small)
+
+    if posts == "posts" and not sets:
+        partial = db.derive_from_posts(COLUMNS, compute)
+    else:
+        partial = db.derive(
+            f"select text, langs, ({sets or 0})::bigint as set from {posts}", compute
+        )
+    sums = "select set, word, sum(posts)::bigint as posts, sum(unnamed)::bigint as unnamed"
+    own = f"{sums} from {partial} group by all"
+    return (
+        f"({sums} from {db.repartition(own, 'word')} group by all)"
+        if db.comm.size > 1
+        else f"({own})"
+    )
+
+
+def keyness(counts: str) -> str:
+    """Adds `log_ratio` and `g2`, and keeps the words that are in a larger share of `posts`.
+
+    The rows have `posts` out of `size`, and `against_posts` out of `against_size`.
+    """
+    cells = [("a", "n", "a + b"), ("n - a", "n", "n + m - a - b")]  # with their row and column
+    cells += [("b", "m", "a + b"), ("m - b", "m", "n + m - a - b")]
+    terms = (
+        f"case when {x} > 0 then ({x}) * ln(({x}) * (n + m) / ({row} * ({column}))) else 0 end"
+        for x, row, column in cells
+    )
+    return f"""(
+        select * exclude (a, b, n, m), log2(a * m / (greatest(b, 0.5) * n)) as log_ratio,
+            greatest(2 * ({" + ".join(terms)}), 0) as g2
+        from (
+            select *, posts::double as a, against_posts::double as b, size::double as n,
+                against_size::double as m
+            from {counts} where posts::hugeint * against_size > against_posts::hugeint * size))"""
