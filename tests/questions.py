@@ -30,6 +30,9 @@ VARIATIONS = [
     ("summary", {"since": "2021-02-01", "until": "2021-02-20", "tz": "Australia/Melbourne"}),
     ("timeline", {"by": "hour", "lang": "en", "no_reposts": True, "match": "COFFEE"}),
     ("timeline", {"by": "year", "fill": True, "group_by": "kind"}),
+    ("posts", {"sort": "reposts", "top": 30, "fields": "reposts,id"}),
+    ("posts", {"sample": 9, "seed": 2}),
+    ("reposted", {"top": 0, "since": "2021-02-01"}),
     ("count", {"query": "(coffee OR #travel OR from:old_name) -is:reply", "group_by": "tag"}),
     ("authors", {"group": {"hot": "coffee", "none": "zzz", "liked": "likes:>=3"}, "top": 2}),
     ("sql", {"text": "from edges order by all"}),
@@ -55,6 +58,8 @@ def collection(folder):
         "x1,Ann,#Travel now,2021-02-02T10:00:00Z,Trips\n"
         "x2,ann,more coffee,2021-02-03T10:00:00Z,trips\n"
         "7,Bob,no time at all,,\n"
+        "x3,Cy,RT @ann: more coffee,2021-02-04T10:00:00Z,\n"
+        "x4,Cy,RT @di: not here,2021-02-04T11:00:00Z,\n"
     )
     renamed = [
         tweet(1, user={"id_str": "9", "screen_name": "old_name"}),
@@ -91,10 +96,13 @@ def write_everything(source, out, chunk_size):
     names, own = [x for x in ANALYSES if x != "sql"], OWN_OPTIONS["grid"] | OWN_OPTIONS["trends"]
     dataset.report(out, names, "jsonl", include_private=True, **own)
     dataset.write("sql", out / "sql.jsonl", author="old_name", **OWN_OPTIONS["sql"])
-    counting = "count,tags,authors,timeline"
+    counting = "count,tags,authors,timeline,reposted,domains"
     groups = {"hot": "coffee OR from:old_name", "none": "zzz", "rest": '-"flat white" -is:repost'}
     dataset.report(out / "named", counting, "jsonl", query="-#hpc", group=groups)
     dataset.report(out / "by", counting, "jsonl", group_by="lang", top=3, by="month", fill=True)
+    dataset.write("posts", out / "liked.jsonl", sort="likes")
+    dataset.write("posts", out / "top.jsonl", sort="reposts", top=3)
+    dataset.write("posts", out / "sample.jsonl", sample=4, seed=1)
     dataset.flatten(out / "flat")
     dataset.ingest(out / "store")
     postcrunch.open(out / "store").report(out / "stored", "summary,posts,accounts", "jsonl")

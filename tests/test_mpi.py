@@ -1,6 +1,7 @@
 """The same bytes from any number of real ranks, and no job that hangs or repeats itself."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -16,12 +17,13 @@ import postcrunch
 pytestmark = pytest.mark.slow
 
 CHUNK_BYTES = 40_000
+OF_A_STORE = re.compile(r"store/|stored/(methods|\.postcrunch)")  # its parts depend on the ranks
 
 
 def files_in(folder):
     found = (path for path in folder.rglob("*") if path.is_file())
     names = (path.relative_to(folder) for path in found)
-    return {str(x): (folder / x).read_bytes() for x in names if x.parts[0] != "store"}
+    return {str(x): (folder / x).read_bytes() for x in names if not OF_A_STORE.match(str(x))}
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from postcrunch import output
 from postcrunch.model import sql
 from postcrunch.output.cells import text_cells
 from postcrunch.output.nested import as_json
-from postcrunch.output.terminal import readable
+from postcrunch.output.readable import readable
 
 HOSTILE = [
     *("=1+1", "+1", "-1", "@wren", "\tx", "\r=x", "'=kept", "''@", "'plain", " padded ", ""),

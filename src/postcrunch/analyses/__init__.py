@@ -19,6 +19,8 @@ ANALYSES = {
     "tags": "Rank the tags.",
     "languages": "Rank the languages.",
     "mentions": "Rank the most mentioned handles.",
+    "reposted": "Rank the posts by how often they were reposted in the input.",
+    "domains": "Rank the sites that posts link to.",
     "timeline": "Count the posts in each period, from a minute to a year.",
     "places": "Count the posts in each region, city or country.",
     "travellers": "Rank the authors by how many regions they posted from.",

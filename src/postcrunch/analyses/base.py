@@ -35,6 +35,7 @@ class Result(NamedTuple):
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
     labels: Callable[[], str] | None = None  # a query for a graph's platforms, ids and handles
     is_blank: bool = False  # it has a row, but one of zeros
+    chosen: int = 0  # if the user chose the columns, how many: any after them are for pseudonyms
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,7 @@ class Analysis(Declaration, ABC):
     in_report: ClassVar[bool | tuple[str, ...]] = False  # with no --only: always, or given these
     is_shareable: ClassVar[bool] = True
     looks_back: ClassVar[bool] = False  # it reads `posts_of_any_time`
+    looks_past_filters: ClassVar[bool] = False  # it reads `db.unfiltered`
 
     def __init_subclass__(cls) -> None:
         cls.name = cls.__name__.lower()

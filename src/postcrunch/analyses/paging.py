@@ -1,18 +1,22 @@
 """Listing posts in order: all of them, or one page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 from postcrunch import model
+from postcrunch.analyses import originals
 from postcrunch.analyses.base import Result, of_posts
+from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.kept import KEPT
 from postcrunch.options.declaration import Declaration, Option
 
-ORDERS = {"time": "created_at", "likes": "likes desc", "reposts": "reposts desc"}
+MEASURES = {"time": "created_at", "likes": "likes", "reposts": "reposts"}
 EVERY_COLUMN = of_posts(*model.SCHEMAS["posts"].names[1:], FINGERPRINT, KEPT)
+WIDENING = 64  # how many times as many posts are looked at, while too many of them are copies
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,37 +26,82 @@ class Paging(Declaration):
     ] = None
     page_size: Annotated[int, Option("Posts on a page.", "N", least=1, in_report=False)] = 50
 
-    def listing(self, db: Tables, source: str, sort: str = "time", top: int = 0) -> Result:
-        if db.read_whole:
-            source = f"(from {source} where {db.read_whole(_at(db, source, sort, range(top)))})"
-        columns, order = db.posts_columns("p"), _order(db, sort)
-        if not self.page:
-            return Result(Ordered(columns, source, "p", order, top))
+    def listing(
+        self, db: Tables, source: str, sort: str = "time", top: int = 0, only: Sequence[str] = ()
+    ) -> Result:
+        """With `only` these columns, if any are named."""
+        if self.page:
+            return self._page(db, source, sort, top, db.posts_columns("p", only))
+        is_whole = "true"
+        if db.read_whole and sort != "time" and originals.has_reposts(db, source, without_id=True):
+            # Their copies are known by their text.
+            tasks = f"select distinct position >> {TASK_BITS} << {TASK_BITS} from {source}"
+            db.read_whole([at for (at,) in db.rows(f"from {db.broadcast(tasks)}")])
+        elif db.read_whole:
+            is_whole = db.read_whole(_at(db, ranked(db, source, sort, top), sort, range(top)))
+        rows = f"(from {ranked(db, source, sort, top)} where {is_whole})"
+        return Result(Ordered(db.posts_columns("p", only), rows, "p", _order(db, sort), top))
+
+    def _page(self, db: Tables, source: str, sort: str, top: int, columns: str) -> Result:
+        assert self.page
         [total] = db.total(f"select count(*) from {source}")
         total = min(total, top or total)
         rows = range((self.page - 1) * self.page_size, min(self.page * self.page_size, total))
+        source = ranked(db, source, sort, rows.stop)
         positions = ", ".join(map(str, _at(db, source, sort, rows)))
-        on_page = f"(from posts where position in ({positions or 'null'}))"
+        on_page = f"(from {source} where position in ({positions or 'null'}))"
         note = f"page {self.page:,} of {-(-total // self.page_size):,}: {total:,} posts"
-        return Result(Ordered(columns, on_page, "p", order, self.page_size), [note], total=total)
+        listed = Ordered(columns, on_page, "p", _order(db, sort), self.page_size)
+        return Result(listed, [note], total=total)
+
+
+def leading_order(sort: str) -> str:
+    """Of `ranked` posts that are called `p`."""
+    return "p.created_at" if sort == "time" else f"p.is_copy, p.{MEASURES[sort]} desc"
 
 
 def _order(db: Tables, sort: str) -> str:
-    return f"p.{ORDERS[sort]}, {db.by_id('p.id')}, p.platform, p.{FINGERPRINT}"
+    return f"{leading_order(sort)}, {db.by_id('p.id')}, p.platform, p.{FINGERPRINT}"
+
+
+def ranked(db: Tables, source: str, sort: str, top: int) -> str:
+    """The posts that may be among the `top`, or all. By a count, each says whether it `is_copy`.
+
+    A repost carries its original's counts, so all but one of a post's copies are put last.
+    """
+    if sort == "time":
+        return _leaders(db, source, "created_at", top)
+    measure, looked_at = MEASURES[sort], top * WIDENING
+    while True:
+        near = _leaders(db, source, measure, looked_at)
+        if not originals.has_reposts(db, near):
+            return f"(select *, false as is_copy from {near})"
+        copies = originals.copies(db, near, source, measure)
+        marked = f"(select *, position in (from {copies}) as is_copy from {near})"
+        if near == source or db.total(f"select count(*) from {marked} where not is_copy")[0] >= top:
+            return marked
+        looked_at *= WIDENING
+
+
+def _leaders(db: Tables, source: str, measure: str, count: int) -> str:
+    """At least the first `count` by this alone, for comparing all ids would be slow."""
+    if not count:
+        return source
+    value, sign = ("epoch_us(created_at)", "") if measure == "created_at" else (measure, "desc")
+    last = f"select {value} from {source} order by {measure} {sign} limit 1 offset {count - 1}"
+    found = [x for rows in db.comm.allgather(db.rows(last)) for (x,) in rows if x is not None]
+    if not found:
+        return source
+    test = f">= {max(found)}" if sign else f"<= make_timestamptz({min(found)})"
+    return f"(from {source} where {measure} {test})"
 
 
 def _at(db: Tables, source: str, sort: str, rows: range) -> list[int]:
     """The positions of these rows of a listing. Only the keys are read and sorted."""
     if not rows:
         return []
-    measure, reaches = ORDERS[sort].split()[0], ">=" if "desc" in ORDERS[sort] else "<="
-    keys = f"(select position, platform, id, {FINGERPRINT}, {measure} from {source})"
-    # Comparing ids is slow, so it is spared the posts whose measure alone rules them out.
-    last = f"select {measure} from {keys} order by {ORDERS[sort]} limit 1 offset {rows[-1]}"
-    near, order = (
-        f"(from {keys} where ({measure} {reaches} ({last})) is not false)",
-        _order(db, sort),
-    )
-    first = db.first(near, order, rows.stop, "p")
+    order, flag = _order(db, sort), ", is_copy" * (sort != "time")
+    keys = f"(select position, platform, id, {FINGERPRINT}, {MEASURES[sort]} {flag} from {source})"
+    first = db.first(keys, order, rows.stop, "p")
     query = f"select position from ({first}) p order by {order} offset {rows.start}"
     return [at for (at,) in db.once(lambda: db.rows(query))]

@@ -1,31 +1,39 @@
 """The posts themselves."""
 
+import functools
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from postcrunch import model
+from postcrunch.analyses import originals
 from postcrunch.analyses.base import Ranking, Result, Top, of_posts
 from postcrunch.analyses.choice import Choice
-from postcrunch.analyses.paging import EVERY_COLUMN, ORDERS, Paging
+from postcrunch.analyses.paging import EVERY_COLUMN, MEASURES, Paging, leading_order, ranked
 from postcrunch.engine.duplicates import COUNTS
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.model import fields
+from postcrunch.model import fields as known
+from postcrunch.model import kept
+from postcrunch.model.identity import FINGERPRINT, fold
 from postcrunch.model.roles import ROLES
-from postcrunch.options.declaration import Option
+from postcrunch.options.declaration import Names, Option
+from postcrunch.options.shared import MAX_KEPT
 
-SORTED_BY = {"time": fields.TIME, "likes": fields.LIKES, "reposts": fields.REPOSTS}
+SORTED_BY = {"time": known.TIME, "likes": known.LIKES, "reposts": known.REPOSTS}
+MODELLED = model.SCHEMAS["posts"].names
 
 
 @dataclass(frozen=True, kw_only=True)
 class Posts(Choice, Paging, Ranking):
-    """All of them, or those behind a count of another analysis.
+    """All of them, a sample, or those behind a count of another analysis.
+
+    Sorted by a count, a post and its reposts take one place, and the other copies come last.
 
     Example: postcrunch posts tweets.jsonl --with-tag kelp --out kelp.csv
 
-    >>> tweets.posts(sort="likes", top=1).select(["author_handle", "likes"]).to_pylist()
+    >>> tweets.posts(sort="likes", top=1, fields="author_handle,likes").to_pylist()
     [{'author_handle': 'user_15', 'likes': 297}]
     """
 
@@ -34,6 +42,13 @@ class Posts(Choice, Paging, Ranking):
     sort: Annotated[Literal["time", "likes", "reposts"], Option("The order.", in_report=False)] = (
         "time"
     )
+    fields: Annotated[
+        Names, Option("Only these columns, yours too, in this order.", "A,B", example="id,text")
+    ] = ()
+    sample: Annotated[
+        int | None, Option("So many posts, chosen by a hash of their ids.", "N", least=1)
+    ] = None
+    seed: Annotated[int, Option("Another gives another sample.", "N", most=(1 << 63) - 1)] = 0
     raw: Annotated[
         bool,
         Option(
@@ -47,25 +62,75 @@ class Posts(Choice, Paging, Ranking):
         super().__post_init__()
         if self.raw and self.page:
             raise InputError("--raw has no pages: use --top")
+        if self.raw and self.fields:
+            raise InputError("--raw writes whole records, so it takes no --fields")
+        if self.seed and not self.sample:
+            raise InputError("--seed is for --sample")
+        _ = self._columns  # a mistake is refused before the sources are read
 
-    def relies_on(self) -> list[fields.Field]:
-        return self.chosen_by() + [SORTED_BY[self.sort]] * (not self.raw or self.sort != "time")
+    @functools.cached_property
+    def _columns(self) -> list[str]:
+        """Those of `fields`, as a run's views call them."""
+        names = [name.strip() for listed in self.fields for name in listed.split(",")]
+        if len(names) > len(MODELLED) + MAX_KEPT or not all(0 < len(x) <= 200 for x in names):
+            raise InputError("--fields takes names of columns, as in id,text")
+        columns = list(map(kept.column_called, names))
+        if len(set(map(fold, columns))) < len(columns):
+            raise InputError("--fields names a column twice")
+        return columns
+
+    def relies_on(self) -> list[known.Field]:
+        is_sorted = self.sort != "time" or not (self.raw or self.fields)
+        return self.chosen_by() + [SORTED_BY[self.sort]] * is_sorted
 
     def why_empty(self) -> str:
         return "no post is in the row that was asked for"
 
     def needs(self) -> Needs:
         whole = combined(EVERY_COLUMN, of_posts(*model.AUTHOR))
-        if not self.raw:
+        if not (self.raw or self.fields):
             return whole
-        return combined(of_posts(model.RAW, *COUNTS), whole if self.chosen_by() else {})
+        asked = {model.RAW, *COUNTS} if self.raw else {*self._columns, MEASURES[self.sort]}
+        asked |= originals.COLUMNS if self.sort != "time" else set()
+        asked |= whole["posts"] - {kept.KEPT} if self.chosen_by() else set()
+        return of_posts(*asked - {"platform"}, FINGERPRINT)
 
     def shortlist(self) -> tuple[int, frozenset[str]]:
         is_plain = not (self.raw or self.page or self.chosen_by())
-        return self.top * is_plain, frozenset({ORDERS[self.sort].split()[0]})
+        early = {MEASURES[self.sort], *(originals.BY_ID if self.sort != "time" else ())}
+        return self._most * is_plain, frozenset(early)
+
+    @property
+    def _most(self) -> int:
+        return min(filter(None, (self.top, self.sample)), default=0)
 
     def answer(self, db: Tables) -> Result:
+        posts, notes = self.chosen_posts(db), []
+        if self.sample:
+            posts, count = _sampled(db, posts, self.sample, self.seed)
+            notes = [f"the sample is all {count:,} posts"] * (0 < count < self.sample)
+        if self.raw and self.sort == "time":
+            return Result(Ordered(f"p.{model.RAW}", posts, "p", "p.position", self._most), notes)
         if self.raw:
-            order = f"p.{ORDERS[self.sort]}, " * (self.sort != "time") + "p.position"
-            return Result(Ordered(f"p.{model.RAW}", self.chosen_posts(db), "p", order, self.top))
-        return self.listing(db, self.chosen_posts(db), self.sort, self.top)
+            posts = ranked(db, posts, self.sort, self._most)
+            order = f"{leading_order(self.sort)}, p.position"
+            return Result(Ordered(f"p.{model.RAW}", posts, "p", order, self._most), notes)
+        # Pseudonyms hide in each column the names that the others give, so they see them all.
+        beside = MODELLED if self.fields and db.options.pseudonymise else []
+        only = list(dict.fromkeys([*self._columns, *beside]))
+        result = self.listing(db, posts, self.sort, self._most, only)
+        return result._replace(notes=[*notes, *result.notes], chosen=len(self._columns))
+
+
+def _sampled(db: Tables, posts: str, count: int, seed: int) -> tuple[str, int]:
+    """The posts with the lowest hashes, and their number. Papers cite this rule: it must stay."""
+    keys = f"""(
+        select md5('{seed}:' || id::varchar) as lot, platform as site, id::varchar as name,
+            {FINGERPRINT}::varchar as mark
+        from {posts})"""
+    first = db.first(keys, "lot, name, site, mark", count)
+    drawn = db.materialized(f"from {db.broadcast(first)}")
+    sample = f"""(
+        from {posts} semi join {drawn} on platform = site and id::varchar = name
+            and {FINGERPRINT}::varchar is not distinct from mark)"""
+    return sample, db.rows(f"select count(*) from {drawn}")[0][0]

@@ -23,8 +23,9 @@ FORMATS = dict.fromkeys([*TABLE_FORMATS, *(x for kind in shareable() for x in ki
 def report(sources: tuple[str, ...], **options: Any) -> None:
     """Write many analyses from one pass over the sources.
 
-    Beside them is index.html, which shows them all and needs no other file. The course format
-    has none. They replace the folder's earlier report, and no other file.
+    Beside them are index.html, which shows them all and needs no other file, and the methods, as
+    JSON and as a paragraph. The course format has neither. They replace the folder's earlier
+    report, and no other file.
 
     Example: postcrunch report big.json --gazetteer sal.json --format course --out results/
     """

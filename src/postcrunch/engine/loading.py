@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import pyarrow as pa
@@ -35,6 +35,8 @@ from postcrunch.store import Store, is_store
 # Copies so seldom differ in these that a question about no others reads nothing to rank them by.
 UNCHANGING = frozenset({*model.AUTHOR, "id", "created_at", "kind", "sentiment"})
 ALL_TIME = Period()
+Step = list[Task] | stored.Source
+Watch = Callable[[list[Step]], list[Step]]  # is shown what will be read, before any of it is
 
 
 def list_sources(run: Execution, target: str | None = None) -> list[Entry | str]:
@@ -69,7 +71,7 @@ def _spooled(run: Execution, table: pa.Table, number: int) -> str:
     return path
 
 
-def load(run: Execution, needs: Needs) -> Tables:
+def load(run: Execution, needs: Needs, watch: Watch = list) -> Tables:
     db, options = run.db, run.options
     needs = combined(needs, selection.needs(options, needs))
     with run.profile.phase("plan"):
@@ -77,6 +79,7 @@ def load(run: Execution, needs: Needs) -> Tables:
         steps = db.once(
             lambda: _steps(run, _projection(run.plan, plain, False, frozenset(), False))
         )
+        steps = watch(steps)
         tasks = [task for step in steps if isinstance(step, list) for task in step]
         sources = [step for step in steps if isinstance(step, stored.Source)]
         stores = [source.store for source in sources]
@@ -193,8 +196,8 @@ def _period_to_read(plan: Plan, needs: Needs, db: Tables, is_parquet: bool) -> P
     return Period() if refers else plan.options.period()
 
 
-def _steps(run: Execution, projection: Projection) -> list[list[Task] | stored.Source]:
-    steps: list[list[Task] | stored.Source] = []
+def _steps(run: Execution, projection: Projection) -> list[Step]:
+    steps: list[Step] = []
     number = 0
     for _, group in itertools.groupby(list_sources(run), type):
         entries = []

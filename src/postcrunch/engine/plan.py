@@ -19,6 +19,9 @@ class Question(Protocol):
         """Whether it also reads posts from before the period."""
 
     @property
+    def looks_past_filters(self) -> bool: ...
+
+    @property
     def tally(self) -> str:
         """The name of a store's tally that it can be answered from, or nothing."""
 

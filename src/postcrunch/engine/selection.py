@@ -10,7 +10,7 @@ from postcrunch import model
 from postcrunch.engine import own_columns, references, visibility
 from postcrunch.engine.duplicates import Copies, inheritable
 from postcrunch.engine.projection import Needs, combined
-from postcrunch.engine.tables import Tables
+from postcrunch.engine.tables import Tables, Unfiltered
 from postcrunch.model import sql
 from postcrunch.model.ledger import Ledger
 from postcrunch.options.conditions import Condition, Scope
@@ -50,12 +50,13 @@ def select(db: Tables, copies: Copies | None, ledger: Ledger, needs: Needs, read
             scrubbed = db.materialized(visibility.scrubbed_posts(db, posts))
             emptied = (f"if(position in (from {scrubbed}), null, {x}) as {x}" for x in place)
             posts = f"(select * replace ({', '.join(emptied)}) from {posts})"
-    shown = references.resolved(db, posts, needs["posts"])
+    shown = every = references.resolved(db, posts, needs["posts"])
     if db.holds & visibility.NEEDS_BESIDE.keys() and not db.options.keep_deleted:
         key = "deleted", *map(str, read)
         positions, deleted = _found(db, key, lambda: visibility.deleted_posts(db, posts))
         shown = _without(shown, positions, deleted)
     filtered = choose(db, shown, needs)
+    db.unfiltered = db.unfiltered._replace(every=every)
     if filtered or shown != "copies" or "public" in needs["posts"]:
         db.plain_posts = None
     distinct = ledger.posts - duplicates
@@ -101,6 +102,7 @@ def choose(db: Tables, posts: str, needs: Needs) -> bool:
     for table, view, query in (("accounts", "sightings", sightings), ("edges", "edge_rows", edges)):
         if table in needs:
             db.view(view, query)
+    db.unfiltered = Unfiltered(posts, f"(from {posts} where {tests[0]})" if tests else posts)
     tests += (f"({test_of(db, x)})" for x in db.options.active())
     period = db.options.period().tests()
     db.view("posts_of_any_time", f"from {posts} where {' and '.join(tests) or 'true'}")

@@ -50,6 +50,8 @@ def _sieve_for(plan: Plan, is_piped: bool) -> Sieve | None:
     options = plan.options
     if options.hints.column:  # it may give authors ids, which are chosen through their accounts
         return None
+    if any(x.looks_past_filters for x in plan.analyses):
+        return None
     # A count or a label may pass from one copy to another, so no one copy can be judged by them.
     active = [x for x in options.active() if not inheritable(x.columns)]
     active = [x for x in active if not is_piped or LASTING.issuperset(x.columns)]

@@ -12,9 +12,9 @@
 
 import contextlib
 import itertools
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -47,6 +47,19 @@ AS_READ = {name: name for name in model.SCHEMAS} | {
 }
 
 
+class Unfiltered(NamedTuple):
+    """Each post once, whatever the filters. Few analyses ask, so these are queries and no views."""
+
+    every: str = "copies"
+    shown: str = "copies"  # neither deleted nor withheld as private
+
+    @property
+    def hidden(self) -> str:
+        if self.every == self.shown:
+            return f"(from {self.every} limit 0)"
+        return f"(from {self.every} anti join {self.shown} using (position))"
+
+
 class Tables(ParallelDatabase):
     def __init__(
         self, comm: Communicator, budget: Budget, folder: Path, options: Options, profile: Profile
@@ -68,6 +81,7 @@ class Tables(ParallelDatabase):
         # views again, and returns a test that those posts pass.
         self.read_whole: Callable[[Collection[int]], str] | None = None
         self.plain_posts: list[Partition] | None = None  # if `posts` is just their rows
+        self.unfiltered = Unfiltered()
         self._as_read: dict[str, str] = {}
         self._memo: dict[Any, Any] = {}
 
@@ -152,14 +166,20 @@ class Tables(ParallelDatabase):
         schema = pa.schema(map(model.SCHEMAS["posts"].field, columns))
         return self._derived(shares := shares_of(plain, schema), schema, compute, len(shares))
 
-    def posts_columns(self, alias: str) -> str:
-        """The model's columns and the user's own, as an answer has them."""
-        own = []
-        for name, kind in self.kept.items():
-            # As text it is hashed, for a number may be an id or a place.
-            as_text = "::varchar" * (self.options.pseudonymise and kind != "boolean")
-            own.append(f"{alias}.{kept.inside(name)}{as_text} as {sql.name(kept.outside(name))}")
-        return ", ".join([sql.as_modelled("posts", alias), *own])
+    def posts_columns(self, alias: str, only: Sequence[str] = ()) -> str:
+        """The model's columns and the user's own, or `only` some, as an answer has them."""
+        modelled, columns = model.SCHEMAS["posts"], []
+        for column in only or [*modelled.names, *(kept.KEPT + name for name in self.kept)]:
+            if column in modelled.names:
+                kind, name = "::" + sql.type_of(modelled.field(column).type), column
+            else:
+                name = column.removeprefix(kept.KEPT)
+                # As text it is hashed, for a number may be an id or a place.
+                is_flag = kept.type_among(self.own_types, name) == "boolean"
+                kind = "::varchar" * (self.options.pseudonymise and not is_flag)
+                name = kept.outside(name)
+            columns.append(f"{alias}.{sql.name(column)}{kind} as {sql.name(name)}")
+        return ", ".join(columns)
 
     def by_id(self, column: str) -> str:
         """What to order an id column by, so that numeric ids compare as numbers."""

@@ -14,7 +14,7 @@ from postcrunch.analyses import ANALYSES, analysis_class, causes
 from postcrunch.analyses.base import Analysis, Result
 from postcrunch.engine import own_columns, selection
 from postcrunch.engine.execution import Execution, executing
-from postcrunch.engine.loading import load
+from postcrunch.engine.loading import Watch, load
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.overwriting import check_replacement
 from postcrunch.engine.plan import Plan, Source
@@ -105,14 +105,14 @@ def _peeked(rows: pa.RecordBatchReader) -> tuple[pa.RecordBatchReader, bool]:
 class Answerer:
     """Reads the sources for these analyses. Only the first process gets any rows."""
 
-    def __init__(self, run: Execution, analyses: Sequence[Analysis]) -> None:
+    def __init__(self, run: Execution, analyses: Sequence[Analysis], watch: Watch = list) -> None:
         self.is_writer, self._key, needs = run.comm.rank == 0, b"", run.plan.needs
         if run.options.pseudonymise:
             from postcrunch.output.pseudonyms import census, read_key
 
             self._key = read_key(run.options.key_file)
             needs = combined(needs, *(census.needs(x.all_roles()) for x in analyses))
-        self.db = load(run, needs)
+        self.db = load(run, needs, watch)
         warn(run, self.db.ledger)
 
     def answer(
@@ -137,7 +137,8 @@ class Answerer:
             lacks, notes = (lacks, []) if lacks else ([analysis.why_empty()], notes)
         elif not analysis.is_about_posts:
             lacks = []
-        return Answered(disguise(answer), lacks, notes, result.total)
+        answer = disguise(answer).with_first(result.chosen) if result.chosen else disguise(answer)
+        return Answered(answer, lacks, notes, result.total)
 
     def _rows(self, result: Result, spell: Spell | None = None) -> pa.RecordBatchReader:
         rows = self.db.reader(result.rows, ROWS_PER_BATCH, spell)

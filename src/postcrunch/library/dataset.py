@@ -121,7 +121,7 @@ class Dataset(Methods):
         It replaces the folder's earlier report, and leaves out what was not public.
 
         >>> [path.name for path in tweets.report("results", only=["authors", "tags"])]
-        ['authors.csv', 'tags.csv', 'index.html']
+        ['authors.csv', 'tags.csv', 'index.html', 'methods.json', 'methods.txt']
         """
         from postcrunch.library.report import report
 

@@ -58,6 +58,9 @@ class ReportKeywords(Keywords, total=False):
     border: Literal["left-up", "left-down"]
     locate: Literal["point", "place"]
     by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
+    fields: str | Sequence[str]
+    sample: int | None
+    seed: int
     kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
     fill: bool
     all_regions: bool
@@ -93,6 +96,9 @@ class AnyKeywords(Keywords, total=False):
         | Literal["posts", "happiest", "saddest"]
         | Literal["time", "posts", "happiest", "saddest"]
     )
+    fields: str | Sequence[str]
+    sample: int | None
+    seed: int
     raw: bool
     kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
     fill: bool
@@ -165,14 +171,19 @@ class Methods:
         by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"] = "day",
         region: str | Sequence[str] = (),
         cell: str | None = None,
+        fields: str | Sequence[str] = (),
+        sample: int | None = None,
+        seed: int = 0,
         raw: bool = False,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """List the posts, each once.
 
-        All of them, or those behind a count of another analysis.
+        All of them, a sample, or those behind a count of another analysis.
 
-        >>> tweets.posts(sort="likes", top=1).select(["author_handle", "likes"]).to_pylist()
+        Sorted by a count, a post and its reposts take one place, and the other copies come last.
+
+        >>> tweets.posts(sort="likes", top=1, fields="author_handle,likes").to_pylist()
         [{'author_handle': 'user_15', 'likes': 297}]
 
         Args:
@@ -195,6 +206,9 @@ class Methods:
             region: A row of places. Repeatable.
             cell: A row of the grid.
             sort: The order. Default: time.
+            fields: Only these columns, yours too, in this order. Repeatable.
+            sample: So many posts, chosen by a hash of their ids.
+            seed: Another gives another sample. Default: 0.
             raw: The JSON records themselves, one on a line, in input order unless sorted by a count.
         """
     def accounts(self, top: int = 0, **options: Unpack[Keywords]) -> pa.Table:
@@ -326,6 +340,46 @@ class Methods:
 
         >>> tweets.mentions(top=1).to_pylist()
         [{'handle': 'example_air', 'posts': 307}]
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+        """
+    def reposted(
+        self,
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank the posts by how often they were reposted in the input.
+
+        Filters and groups choose the reposts. Their originals need not be in the input.
+
+        >>> tweets.reposted(top=1).column_names
+        ['platform', 'id', 'author_id', 'author_handle', 'text', 'reposts']
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+        """
+    def domains(
+        self,
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank the sites that posts link to.
+
+        A domain is what can be registered, as bbc.co.uk for news.bbc.co.uk. It counts once a post.
+
+        >>> tweets.domains(top=1).select(["domain"]).to_pylist()
+        [{'domain': 'example.org'}]
 
         Args:
             top: How many; 0 for all. Default: 10.

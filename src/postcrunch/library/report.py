@@ -7,13 +7,16 @@ from typing import Any
 from postcrunch import output
 from postcrunch.analyses import ANALYSES, analysis_class, shareable
 from postcrunch.analyses.base import Analysis
+from postcrunch.engine.checksums import Checksums
 from postcrunch.engine.plan import Plan, Source
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.library.answering import Answerer, Remarks, running, split
+from postcrunch.library.provenance import methods_of
 from postcrunch.library.signatures import report_options
 from postcrunch.options.declaration import among, declared
 from postcrunch.options.shared import Options
+from postcrunch.output import methods
 from postcrunch.output.reply import Head, Reply
 from postcrunch.output.report_folder import ReportFolder
 
@@ -36,12 +39,13 @@ def report(
         for one, form in zip(analyses, formats, strict=True)
         for x in output.file_names(one.name, form)
     ]
-    folder = ReportFolder(out, names + [PAGE] * (format != "course"))
+    folder = ReportFolder(out, names + [PAGE, *methods.FILES] * (format != "course"))
     with running(
         Plan(sources, options, tuple(analyses), folder.replaced(), has_record=True)
     ) as run:
         run.db.once(folder.check)
-        answerer = Answerer(run, analyses)
+        checksums = Checksums(run) if PAGE in folder.names else None
+        answerer = Answerer(run, analyses, checksums.watch if checksums else list)
         is_writer = answerer.is_writer
         notes, replies = _unused(own, analyses) + _private_posts(answerer.db), []
         with run.profile.phase("analyse"), folder.writing(is_writer) as draft:
@@ -54,6 +58,9 @@ def report(
                     replies.append(answered.reply(head, answerer.db.ledger))
             if replies and PAGE in folder.names:
                 _write_page(draft / PAGE, replies, sources, options)
+            if checksums and (inputs := checksums.inputs()):
+                found = methods_of(options, analyses, inputs, answerer.db.ledger)
+                methods.write_methods(found, draft)
     return [out / name for name in folder.names if is_writer], Remarks(answerer.db.ledger, notes)
 
 

@@ -30,6 +30,14 @@ def outside(name: str) -> str:
     return f"kept_{name}" if fold(name) in _TAKEN else name
 
 
+def column_called(name: str) -> str:
+    """The column of a run's views that an answer calls so, in any case."""
+    if name.lower() in model.SCHEMAS["posts"].names:
+        return name.lower()
+    bare = name.removeprefix("kept_")
+    return KEPT + (bare if outside(bare) == name else name)
+
+
 def type_among(types: Types, name: str) -> str | None:
     """SQL does not tell names apart by case."""
     return next((kind for x, kind in types.items() if fold(x) == fold(name)), None)

@@ -16,6 +16,14 @@ class Answer(NamedTuple):
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of a grid's cells
     labels: pa.Table | None = None  # platform, id and handle of a graph's nodes
     lines: pa.RecordBatchReader | None = None  # in the place of the rows, if they come spelled
+    is_chosen: bool = False  # the user named its columns
+
+    def with_first(self, count: int) -> "Answer":
+        """Only so many of its columns, which the user named."""
+        schema = pa.schema(list(self.rows.schema)[:count])
+        batches = (batch.select(range(count)) for batch in self.rows)
+        rows = pa.RecordBatchReader.from_batches(schema, batches)
+        return self._replace(rows=rows, is_chosen=True)
 
 
 def in_pages(

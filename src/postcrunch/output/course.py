@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO
 
 from postcrunch.output.answer import Answer
-from postcrunch.output.terminal import harmless
+from postcrunch.output.readable import harmless
 
 Rows = list[dict[str, Any]]
 

@@ -2,56 +2,22 @@
 
 import io
 import itertools
-import re
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-from postcrunch.native.arrays import strings
+from postcrunch.output import bars, feed
 from postcrunch.output.answer import Answer, in_pages
+from postcrunch.output.readable import harmless, readable
 
 # Rich lays out a whole table at once, so a long one is printed in pages.
 PAGE_ROWS, PAGE_BYTES = 2000, 4 << 20
-BAR_WIDTH = 40
+FEED_ROWS = 100
 # The other columns would leave no room for the text; every other format has them all.
 SHOWN = {
     "posts": ("id", "created_at", "kind", "author_handle", "text", "likes", "reposts"),
+    "reposted": ("group", "reposts", "author_handle", "text", "id"),
     "accounts": ("platform", "id", "handle", "name", "location", "followers", "following", "posts"),
 }
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def harmless(text: str) -> str:
-    """Without the characters that a terminal would obey."""
-    return _UNPRINTABLE.sub(lambda x: " " if x[0] in "\n\r\t" else "\ufffd", text)
-
-
-def readable(value: Any) -> str:
-    match value:
-        case None:
-            return ""
-        case bool():
-            return "yes" if value else "no"
-        case int():
-            return f"{value:,}"
-        case float():
-            return f"{round(value, 6):.15g}"
-        case datetime():
-            return value.isoformat(timespec="seconds")
-        case list():
-            return ", ".join(map(readable, value))
-        case dict():  # as in "late (12)", or "late (12; reposts: 3)"
-            (_, first), *rest = value.items()
-            parts = [readable(x) for _, x in rest[:1]]
-            parts += [f"{name}: {readable(x)}" for name, x in rest[1:] if x]
-            details = "; ".join(filter(None, parts))
-            return f"{readable(first)} ({details})" if details else readable(first)
-    return str(value)
-
-
-def _bar(share: float) -> str:
-    eighths = max(round(share * BAR_WIDTH * 8), 1)
-    return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
 
 
 def write_table(answer: Answer, file: BinaryIO) -> None:
@@ -61,7 +27,16 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
     from rich.text import Text
 
     stream = io.TextIOWrapper(file, "utf-8", write_through=True)
-    console = Console(file=stream, width=None if file.isatty() else 100_000, highlight=False)
+    is_tty = file.isatty()
+    console = Console(file=stream, width=None if is_tty else 100_000, highlight=False)
+
+    def write(lines: Iterable[str]) -> None:
+        stream.write("".join(line.rstrip() + "\n" for line in lines))
+
+    def draw(drawing: Table | Text) -> None:
+        with console.capture() as captured:
+            console.print(drawing)
+        write(captured.get().split("\n")[:-1])
 
     def show(columns: dict[str, list[Any]], header: bool) -> None:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=header)
@@ -72,13 +47,20 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
             )
         for row in zip(*columns.values(), strict=True):
             table.add_row(*(Text(harmless(readable(value))) for value in row))
-        with console.capture() as captured:
-            console.print(table)
-        stream.write("".join(line.rstrip() + "\n" for line in captured.get().split("\n")[:-1]))
+        draw(table)
 
     try:
         if answer.single:
             _show_object(answer.rows.read_all().to_pylist()[0], show)
+        elif answer.name == "timeline":
+            write(bars.timeline_lines(answer.rows.read_all(), console.width if is_tty else None))
+        elif answer.is_chosen and len(answer.rows.schema) == 1:  # a bare list, as of ids
+            for batch in answer.rows:
+                write(harmless(readable(x)) for x in batch[0].to_pylist())
+        elif is_tty and _lists_posts(answer):
+            for page in in_pages(answer.rows, FEED_ROWS, PAGE_BYTES):
+                posts = page.select(feed.COLUMNS).to_pylist()
+                draw(Text("\n").join(x for post in posts for x in feed.post_lines(post, console)))
         else:
             for number, page in enumerate(_pages(answer)):
                 show(page, number == 0)
@@ -100,18 +82,19 @@ def _show_object(fields: dict[str, Any], show: Any) -> None:
             show(columns, True)
 
 
+def _lists_posts(answer: Answer) -> bool:
+    has_text = answer.name in ("posts", "trends") and "text" in answer.rows.schema.names
+    return has_text and not answer.is_chosen
+
+
 def _pages(answer: Answer) -> Iterator[dict[str, list[Any]]]:
-    rows = answer.rows
-    if answer.name == "timeline":
-        table = rows.read_all()
-        counts = table["posts"].to_pylist()
-        most = max(counts, default=1)
-        rows = table.append_column(" ", strings(_bar(x / most) for x in counts)).to_reader()
-    lists_posts = answer.name == "trends" and "text" in rows.schema.names
-    names = SHOWN.get("posts" if lists_posts else answer.name, rows.schema.names)
+    rows, names = answer.rows, answer.rows.schema.names
+    if not answer.is_chosen:
+        shown = SHOWN.get("posts" if _lists_posts(answer) else answer.name, names)
+        names = [name for name in shown if name in names]
     pages = (page.select(names) for page in in_pages(rows, PAGE_ROWS, PAGE_BYTES))
     if (first := next(pages, None)) is None:
-        yield {name: [] for name in names if name != " "}
+        yield {name: [] for name in names}
         return
     second = list(itertools.islice(pages, 1))
     if not second:  # no later page can fill a column

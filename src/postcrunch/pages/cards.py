@@ -26,12 +26,16 @@ class Count(NamedTuple):
     href: str | None = None
 
 
+class Score(NamedTuple):
+    value: float | None
+
+
 class Chip(NamedTuple):
     name: Name
     number: Count | None = None
 
 
-Cell = Name | Count | list[Chip]
+Cell = Name | Count | Score | list[Chip]
 
 
 @dataclass
@@ -57,7 +61,7 @@ class Chart(Table):
 
     @property
     def points(self) -> list[Any]:
-        return [[*name[:1], *count] for name, count in self.rows]
+        return [[*name[:1], *count] for name, count, *_ in self.rows]
 
 
 @dataclass
@@ -97,7 +101,17 @@ def table(
         notes.append(f"These are the first {len(rows):,} of {total} rows.")
     download = links.download(reply) if rows else None
     more.setdefault("empty", cause_of(reply) or "Nothing.")
-    return Table(title, notes=notes, download=download, columns=columns, rows=rows, **more)
+    card = Table(title, notes=notes, download=download, columns=columns, rows=rows, **more)
+    add_mean_sentiment(card, reply)
+    return card
+
+
+def add_mean_sentiment(card: Table, reply: Reply) -> None:
+    """As a last column, if any of its rows has one."""
+    means = [row.get("mean_sentiment") for row in reply.rows[: len(card.rows)]]
+    if any(mean is not None for mean in means):
+        card.columns = [*card.columns, "Mean sentiment"]
+        card.rows = [(*row, Score(x)) for row, x in zip(card.rows, means, strict=True)]
 
 
 def sentence(note: str) -> str:

@@ -1,12 +1,11 @@
 """Overview: the ledger, a timeline, the leaders, and the rules in force."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
+from typing import Any
 
-from postcrunch.options.declaration import declared
-from postcrunch.options.filters import Filter, Filters
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
+from postcrunch.output.rules import WITHHELD, counting_rules, filters_of
 from postcrunch.pages.cards import (
     Card,
     Chart,
@@ -16,6 +15,7 @@ from postcrunch.pages.cards import (
     Page,
     Row,
     Table,
+    add_mean_sentiment,
     author_name,
     cause_of,
     poster,
@@ -37,11 +37,6 @@ LEDGER = {
     "filtered": "Left out by a filter or a rule",
     "other": "Sound records that are no post",
     "rejected": "Damaged records",
-}
-TAG_RULES = {
-    "entities": "From each post’s own list of tags",
-    "text": "Found in the text",
-    "spaced": "Found in the text, between spaces",
 }
 
 
@@ -86,9 +81,10 @@ def timeline(reply: Reply, links: Links, by: str | None = None) -> Chart:
     notes = [sentence(note) for note in reply.notes]
     notes += [f"These are the first {len(rows):,} periods."] * (reply.total > len(rows))
     download, empty = links.download(reply) if rows else None, cause_of(reply)
-    return Chart(
-        "Timeline", "whole", notes, download, empty, columns=("Period", "Posts"), rows=rows
-    )
+    columns = "Period", "Posts"
+    chart = Chart("Timeline", "whole", notes, download, empty, columns=columns, rows=rows)
+    add_mean_sentiment(chart, reply)
+    return chart
 
 
 def authors(reply: Reply, links: Links) -> Table:
@@ -97,6 +93,21 @@ def authors(reply: Reply, links: Links) -> Table:
         return name, Count(row["posts"], links.posts(poster=poster(row)))
 
     return table("Top authors", reply, links, ("Author", "Posts"), cells, width="third")
+
+
+def reposted(reply: Reply, links: Links) -> Table:
+    def cells(row: Row) -> tuple[Name, Count]:
+        author = author_name(row["author_handle"], row["author_id"])
+        return author._replace(detail=row["text"] or row["id"]), Count(row["reposts"])
+
+    return table("Most reposted", reply, links, ("Post", "Reposts"), cells, width="whole")
+
+
+def domains(reply: Reply, links: Links) -> Table:
+    def cells(row: Row) -> tuple[Name, Count, Count]:
+        return Name(row["domain"]), Count(row["posts"]), Count(row["authors"])
+
+    return table("Top domains", reply, links, ("Domain", "Posts", "Authors"), cells)
 
 
 def tags(reply: Reply, links: Links) -> Table:
@@ -146,30 +157,16 @@ def ledger(reply: Reply, links: Links) -> Table:
     return Table("Ledger", "half", notes, download, columns=("Records", "Count"), rows=rows)
 
 
-def _filters(layer: Filters, options: Options) -> Iterator[tuple[str, str]]:
-    for name, value in layer.stated().items():
-        option = declared(type(layer))[name].option
-        is_said = layer is options and name == "no_reposts"
-        if (isinstance(option, Filter) or layer is not options) and not is_said:
-            values = value if isinstance(value, tuple) else ["Yes" if value is True else str(value)]
-            withheld = options.pseudonymise and isinstance(option, Filter) and option.is_personal
-            yield name.replace("_", " ").capitalize(), "Withheld" if withheld else ", ".join(values)
-
-
 def rules(options: Options) -> Facts:
-    def counted(included: bool) -> str:
-        return "Counted" if included else "Left out"
+    def spelled(value: Any) -> str:
+        if isinstance(value, list):
+            return ", ".join(value)
+        return "Withheld" if value == WITHHELD else str(value)
 
-    dates = {"from": options.since, "before": options.until, "in": options.month}
-    items = [
-        ("Dates", ", ".join(f"{x} {date}" for x, date in dates.items() if date) or "All"),
-        ("Time zone", options.tz),
-        *(x for layer in (options, *options.narrowed_by) for x in _filters(layer, options)),
-        ("Copies", "A post counts once, and its first copy wins"),
-        ("Reposts", "Left out" if options.no_reposts else "Counted as the reposter’s posts"),
-        ("Deleted posts", counted(options.keep_deleted)),
-        ("Private posts", counted(options.include_private)),
-        ("Tags", TAG_RULES[options.tag_rule] + ", in any case"),
-        *[("Ids and handles", "Replaced with pseudonyms")] * options.pseudonymise,
+    filters = [
+        (name.replace("_", " ").capitalize(), spelled(value))
+        for layer in filters_of(options)
+        for name, value in layer.items()
+        if name != "no_reposts"  # a rule says so
     ]
-    return Facts("Counting rules", items=items)
+    return Facts("Counting rules", items=[*filters, *counting_rules(options)])

@@ -23,6 +23,8 @@ CARDS: dict[str, Callable[[Reply, Links], Card]] = {
     "authors": overview.authors,
     "tags": overview.tags,
     "languages": overview.languages,
+    "reposted": overview.reposted,
+    "domains": overview.domains,
     "places": places.cities,
     "links": tags.shared_links,
 }

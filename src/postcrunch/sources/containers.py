@@ -147,9 +147,13 @@ class Opener:
             ):
                 left = left and left - len(block)
                 self._advance(len(block))
+                if entry.witness:
+                    entry.witness(block)
                 yield block
                 if left:  # whoever reads the entry checks at its end, which may be hours away
                     check_unchanged(entry.path, entry.stamp)
+            if entry.witness:
+                entry.witness(b"")
         finally:
             os.close(descriptor)
 

@@ -38,6 +38,7 @@ class Entry(NamedTuple):
     opened: Iterable[bytes] | None = None  # its blocks, if they have been looked into
     stands_for: str = ""  # if it is a temporary file, what messages call it
     zipped: Zipped | None = None  # if it is packed in the usual way
+    witness: Callable[[bytes | memoryview], None] | None = None  # sees each block, and then none
 
     @property
     def name(self) -> str:

@@ -42,6 +42,7 @@ class Store:
 
     folder: Path
     manifest: Manifest
+    manifest_as_read: bytes = dataclasses.field(default=b"", repr=False)
 
     @property
     def staging(self) -> Path:
@@ -51,7 +52,8 @@ class Store:
     def _load(cls, path: str) -> "Store":
         folder = Path(path).absolute()
         try:
-            return cls(folder, Manifest.decode((folder / MANIFEST).read_bytes(), path))
+            data = (folder / MANIFEST).read_bytes()
+            return cls(folder, Manifest.decode(data, path), data)
         except FileNotFoundError:
             if {x.name for x in folder.iterdir()} <= _BEFORE_FIRST_COMMIT:
                 return cls(folder, Manifest())

@@ -6,9 +6,10 @@ handle there would hide most common words, since each is somebody's handle.
 
 from collections.abc import Mapping
 
+from postcrunch import model
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
-from postcrunch.model.roles import Role
+from postcrunch.model.roles import ROLES, Role
 from postcrunch.output.pseudonyms import known
 
 _COLUMNS = frozenset({"author_id", "mentions", "text", "tags", "links", "community"})
@@ -24,12 +25,11 @@ _BARE = "replace(replace(wording, '@' || stem, ''), 'twitter.com/' || stem, '')"
 
 
 def needs(roles: Mapping[str, Role]) -> Needs:
-    worded = any(role in known.WORDED for role in roles.values())
-    return (
-        {"posts": _COLUMNS | {*_OTHERS, *_HANDLES}, "accounts": frozenset({"handle"})}
-        if worded
-        else {}
-    )
+    if not any(role in known.WORDED for role in roles.values()):
+        return {}
+    # A listed post's names are in all its columns, whichever of them are shown.
+    listed = model.SCHEMAS["posts"].names[1:] if roles == ROLES["posts"] else ()
+    return {"posts": _COLUMNS | {*_OTHERS, *_HANDLES, *listed}, "accounts": frozenset({"handle"})}
 
 
 def names_in(db: Tables, of_others_only: bool) -> list[str]:

@@ -1,0 +1,59 @@
+"""Posts in a terminal, one under another, as a person reads them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from postcrunch.output.readable import harmless
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+INDENT = "  "
+COLUMNS = (
+    *("id", "created_at", "kind", "author_id", "author_handle", "text", "community", "public"),
+    *("likes", "reposts", "repost_of_author_handle", "reply_to_author_handle"),
+)
+_KINDS = {
+    "repost": ("reposted", "repost_of_author_handle"),
+    "reply": ("replied to", "reply_to_author_handle"),
+}
+
+
+def _named(handle: str) -> str:
+    """A display name stands in for a handle in some chats."""
+    return handle if " " in handle else f"@{handle}"
+
+
+def _details(post: dict[str, Any]) -> Iterator[str]:
+    verb, column = _KINDS.get(post["kind"], ("", ""))
+    if other := post.get(column):
+        yield f"{verb} {_named(other)}"
+    elif post["kind"] not in (None, "post"):
+        yield post["kind"]
+    if post["community"]:
+        yield f"in {post['community']}"
+    if post["public"] is False:
+        yield "not public"
+    for noun in "like", "repost":
+        if count := post[f"{noun}s"]:
+            yield f"{count:,} {noun}{'s' * (count != 1)}"
+    yield post["id"]
+
+
+def post_lines(post: dict[str, Any], console: "Console") -> Iterator["Text"]:
+    """Its text keeps its own line breaks, and is indented, so that it cannot pass for a post."""
+    from rich.text import Text
+
+    time, handle = post["created_at"], post["author_handle"]
+    author = _named(handle) if handle else post["author_id"] or "unknown author"
+    heading = Text.assemble(
+        (f"{time.isoformat(' ', 'minutes')[:16]} {time:%Z}  " if time else "", "cyan"),
+        (harmless(author), "bold"),
+        (harmless("  " + " · ".join(_details(post))), "dim"),
+    )
+    yield from heading.wrap(console, console.width, overflow="fold")
+    for line in (post["text"] or "").strip().splitlines():
+        wrapped = Text(harmless(line)).wrap(console, max(console.width - 2, 8), overflow="fold")
+        yield from (Text(INDENT) + part for part in wrapped)
+    yield Text()
