@@ -1,6 +1,6 @@
 """The size and checksum of each input, worked out while the run reads it.
 
-XXH128 takes a quarter of the time of SHA-256, which would slow a report by half.
+XXH128 takes a fifth of the time of SHA-256, which would slow a report by half.
 """
 
 import itertools
@@ -18,6 +18,7 @@ from postcrunch.engine import stored
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.loading import Step
 from postcrunch.engine.tasks import FILE_COST_BYTES, Files, Task, share
+from postcrunch.sources.chunks import FileView
 from postcrunch.sources.entries import Entry
 from postcrunch.sources.stamps import Stamp, all_unchanged, unchanged
 from postcrunch.sources.streams import Block
@@ -25,7 +26,7 @@ from postcrunch.sources.system_calls import is_worth_batching, read_into
 from postcrunch.store import Store
 
 PIECE_BYTES = 4 << 30  # one hash cannot be shared out, so a larger file has one for each piece
-BLOCK_BYTES, BATCH_FILES, SMALL_BYTES = 1 << 20, 256, 1 << 16
+WINDOW_BYTES, BATCH_FILES, SMALL_BYTES = 8 << 20, 256, 1 << 16
 WORKERS_PER_THREAD = 4
 
 About = dict[str, Any]
@@ -143,13 +144,14 @@ class Checksums:
 
     def _digest(self, piece: Piece) -> str:
         """Of the bytes that the file had when it was listed, which are those that were read."""
-        found, left = xxhash.xxh3_128(), piece.size
-        block = memoryview(bytearray(min(left, BLOCK_BYTES)))
-        with unchanged(piece.path, piece.stamp), Path(piece.path).open("rb", 0) as file:
-            file.seek(piece.start)
-            while not self._is_over.is_set() and (count := file.readinto(block[:left])):
-                found.update(block[:count])
-                left -= count
+        found, end = xxhash.xxh3_128(), piece.start + piece.size
+        with unchanged(piece.path, piece.stamp, False), Path(piece.path).open("rb") as file:
+            view = FileView(file, end, piece.stamp)
+            for start in range(piece.start, end, WINDOW_BYTES):
+                if self._is_over.is_set():
+                    break
+                found.update(view.view(start, start + WINDOW_BYTES)[0].data)
+            view.check()
         return found.hexdigest()
 
     def inputs(self) -> list[About]:
@@ -184,7 +186,8 @@ def _batches(pieces: list[Piece]) -> Iterator[list[Piece]]:
 
 def _short_names(paths: list[str]) -> dict[str, str]:
     """Those folders say whose machine it was, and nothing about the data."""
-    whole = list(map(os.path.abspath, paths))
-    ends = [Path(x).parent for x in (min(whole, default=""), max(whole, default=""))]
-    shared = len(os.path.commonpath(ends).rstrip(os.sep))
-    return {path: x[shared + 1 :] for path, x in zip(paths, whole, strict=True)}
+    parts = [path.rpartition(os.sep) for path in paths]
+    folders = {x: Path(os.path.abspath(x)) for x in {"".join(y[:2]) for y in parts}}  # noqa: PTH100
+    shared = os.path.commonpath(folders.values()) if folders else ""
+    inner = {x: "".join(f"{z}/" for z in y.relative_to(shared).parts) for x, y in folders.items()}
+    return {x + mark + name: inner[x + mark] + name for x, mark, name in parts}

@@ -20,11 +20,11 @@ def write_methods(methods: Methods, folder: Path) -> None:
 
 def _as_json(methods: Methods) -> str:
     """With a line for each input, since there may be a great many."""
-    spell = json.JSONEncoder(ensure_ascii=False).encode
     rest = {name: x for name, x in methods.items() if name != "inputs"}
     head = json.dumps(rest, ensure_ascii=False, indent=2).removesuffix("\n}")
-    inputs = ",".join(f"\n    {spell(x)}" for x in methods["inputs"])
-    return f'{head},\n  "inputs": [{inputs}\n  ]\n}}'
+    inputs = json.dumps(methods["inputs"], ensure_ascii=False)[1:-1]
+    inputs = inputs.replace(', {"kind"', ',\n    {"kind"')  # in a string, the quote is escaped
+    return f'{head},\n  "inputs": [\n    {inputs}\n  ]\n}}'
 
 
 def paragraph(methods: Methods) -> str:

@@ -14,6 +14,8 @@ def harmless(text: str) -> str:
 
 def readable(value: Any) -> str:
     match value:
+        case str():
+            return value
         case None:
             return ""
         case bool():
