@@ -42,8 +42,9 @@ class Reposted(Counting, Ranking):
 
     def answer(self, db: Tables) -> Result:
         known = f"""(
-            select *, false as is_hidden from {db.unfiltered.shown}
-            union all select *, true from {db.unfiltered.hidden} where not ({IS_REPOST}))"""
+            select *, false as is_hidden from {db.unfiltered}
+            union all select *, true from {db.every_post}
+                anti join {db.unfiltered} using (position) where not ({IS_REPOST}))"""
         reposts = originals.identified(db, f"(from posts where {IS_REPOST})", known)
         counts = db.materialized(f"from {db.aggregate(reposts, f'{KEY}, is_hidden', times=POSTS)}")
         order = f"times desc, {db.by_id('original_id')}, platform, clue"
@@ -74,7 +75,7 @@ def _described(db: Tables, leaders: str, reposts: str) -> str:
     columns = "is_repost, writer_id, writer, body"
     its_id = f"if({IS_REPOST}, repost_of_id, id)"
     about = f"""(
-        select p.* from {db.unfiltered.shown} p
+        select p.* from {db.unfiltered} p
         semi join (select platform as site, original_id from {leaders})
         on platform = site and {its_id} = original_id)"""
     versions = db.broadcast(f"""

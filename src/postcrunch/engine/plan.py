@@ -22,6 +22,10 @@ class Question(Protocol):
     def looks_past_filters(self) -> bool: ...
 
     @property
+    def looks_past_query(self) -> bool:
+        """Whether it also reads posts that `--query` rules out."""
+
+    @property
     def tally(self) -> str:
         """The name of a store's tally that it can be answered from, or nothing."""
 

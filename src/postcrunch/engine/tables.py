@@ -14,7 +14,7 @@ import contextlib
 import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
@@ -47,19 +47,6 @@ AS_READ = {name: name for name in model.SCHEMAS} | {
 }
 
 
-class Unfiltered(NamedTuple):
-    """Each post once, whatever the filters. Few analyses ask, so these are queries and no views."""
-
-    every: str = "copies"
-    shown: str = "copies"  # neither deleted nor withheld as private
-
-    @property
-    def hidden(self) -> str:
-        if self.every == self.shown:
-            return f"(from {self.every} limit 0)"
-        return f"(from {self.every} anti join {self.shown} using (position))"
-
-
 class Tables(ParallelDatabase):
     def __init__(
         self, comm: Communicator, budget: Budget, folder: Path, options: Options, profile: Profile
@@ -81,7 +68,8 @@ class Tables(ParallelDatabase):
         # views again, and returns a test that those posts pass.
         self.read_whole: Callable[[Collection[int]], str] | None = None
         self.plain_posts: list[Partition] | None = None  # if `posts` is just their rows
-        self.unfiltered = Unfiltered()
+        self.unfiltered = ""  # the posts that may be shown, to select from
+        self.every_post = ""  # the same, with those that are deleted or private
         self._as_read: dict[str, str] = {}
         self._memo: dict[Any, Any] = {}
 
