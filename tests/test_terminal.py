@@ -39,13 +39,15 @@ def test_posts_are_read_one_under_another(tmp_path):
     records = [tweet(1, 7, text, favorite_count=1200), tweet(2, 8, retweeted_status=tweet(3, 5))]
     path = jsonl(tmp_path / "a.json", records)
     assert on_terminal(56, "posts", path, "--tz", "Asia/Tokyo") == [
-        "2021-10-19 19:00 JST  @user_7  1,200 likes · 1",
+        "2021-10-19 19:00 JST  @user_7",
         "  [bold]first",
         "  東京" + " word" * 10,
         "  \ufffd[2J",
+        "  1,200 likes · 1",
         "",
-        "2021-10-19 19:00 JST  @user_8  reposted @user_5 · 2",
+        "2021-10-19 19:00 JST  @user_8  reposted @user_5",
         "  hello",
+        "  2",
         "",
     ]
 

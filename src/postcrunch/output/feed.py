@@ -25,7 +25,7 @@ def _named(handle: str) -> str:
     return handle if " " in handle else f"@{handle}"
 
 
-def _details(post: dict[str, Any]) -> Iterator[str]:
+def _context(post: dict[str, Any]) -> Iterator[str]:
     verb, column = _KINDS.get(post["kind"], ("", ""))
     if other := post.get(column):
         yield f"{verb} {_named(other)}"
@@ -35,6 +35,9 @@ def _details(post: dict[str, Any]) -> Iterator[str]:
         yield f"in {post['community']}"
     if post["public"] is False:
         yield "not public"
+
+
+def _footer(post: dict[str, Any]) -> Iterator[str]:
     for noun in "like", "repost":
         if count := post[f"{noun}s"]:
             yield f"{count:,} {noun}{'s' * (count != 1)}"
@@ -50,10 +53,11 @@ def post_lines(post: dict[str, Any], console: "Console") -> Iterator["Text"]:
     heading = Text.assemble(
         (f"{time.isoformat(' ', 'minutes')[:16]} {time:%Z}  " if time else "", "cyan"),
         (harmless(author), "bold"),
-        (harmless("  " + " · ".join(_details(post))), "dim"),
+        (harmless("".join(f"  {x}" for x in _context(post))), "dim"),
     )
     yield from heading.wrap(console, console.width, overflow="fold")
-    for line in (post["text"] or "").strip().splitlines():
-        wrapped = Text(harmless(line)).wrap(console, max(console.width - 2, 8), overflow="fold")
+    lines = [Text(harmless(line)) for line in (post["text"] or "").strip().splitlines()]
+    for line in *lines, Text(harmless(" · ".join(_footer(post))), "dim"):
+        wrapped = line.wrap(console, max(console.width - len(INDENT), 8), overflow="fold")
         yield from (Text(INDENT) + part for part in wrapped)
     yield Text()

@@ -3,6 +3,7 @@
 import dataclasses
 
 from postcrunch.pages.cards import Page, author_name, cause_of, outside_link, tag_name
+from postcrunch.pages.overview import LENGTHS
 from postcrunch.pages.visit import Visit
 
 PAGE_SIZE = 50
@@ -29,6 +30,11 @@ CHOICE = *WORDING, "role", "cell_size", "sort"
 SORTS = {"time": "Oldest first", "likes": "Most liked", "reposts": "Most reposted"}
 
 
+def _worded(name: str, value: str) -> str:
+    is_several = name == "by" and value in LENGTHS
+    return f"for {LENGTHS[value]}" if is_several else WORDING[name].format(value)
+
+
 def posts(visit: Visit) -> Page:
     choice = {name: visit.params[name] for name in CHOICE if name in visit.params}
     if visit.get("since") or visit.get("until"):  # as on the Trends page, dates replace a month
@@ -47,7 +53,7 @@ def posts(visit: Visit) -> Page:
     sort = visit.get("sort") or "time"
     more = {
         "total": reply.total,
-        "wording": [WORDING[x].format(y) for x in choice if x in WORDING for y in choice[x]],
+        "wording": [_worded(x, y) for x in choice if x in WORDING for y in choice[x]],
         "posts": [
             row
             | {
