@@ -63,6 +63,12 @@ def test_every_file_is_listed_once_as_it_is_on_disk(path, tmp_path):
     assert "102 files" in paragraph
 
 
+def test_an_earlier_report_in_the_source_s_folder_is_no_input(path, tmp_path):
+    first = reported(tmp_path / "out", tmp_path)
+    assert reported(tmp_path / "out", tmp_path) == first
+    assert first[0]["inputs"] == [about(path)]
+
+
 def test_a_large_file_has_a_checksum_for_each_piece(path, tmp_path, monkeypatch):
     monkeypatch.setattr(checksums, "PIECE_BYTES", 1000)
     data, [found] = path.read_bytes(), reported(tmp_path / "out", path)[0]["inputs"]

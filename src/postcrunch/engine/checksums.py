@@ -95,6 +95,7 @@ class Checksums:
     def watch(self, steps: list[Step]) -> list[Step]:
         """The same steps, whose pipes are now hashed as they pass. It starts on the files."""
         steps = list(map(self._noted, steps))
+        self._leave_out_earlier_answers()
         pieces = [
             Piece(path, start, min(stamp.size - start, PIECE_BYTES), stamp)
             for path, stamp in self._inputs.items()
@@ -105,6 +106,14 @@ class Checksums:
         mine = pieces[share(costs, comm.rank, comm.size)] if comm.size > 1 else pieces
         self._hashing = [self._pool.submit(self._hashed, batch) for batch in _batches(mine)]
         return steps
+
+    def _leave_out_earlier_answers(self) -> None:
+        """A source's folder may hold them, and they are known to give no rows."""
+        outputs = set(map(os.path.realpath, self._run.plan.outputs))
+        names = tuple(Path(x).name for x in outputs)
+        for path in [x for x in self._inputs if x.endswith(names)]:
+            if os.path.realpath(path) in outputs:
+                del self._inputs[path]
 
     def _noted(self, step: Step) -> Step:
         if isinstance(step, stored.Source):

@@ -58,7 +58,8 @@ def report(
                     replies.append(answered.reply(head, answerer.db.ledger))
             if replies and PAGE in folder.names:
                 _write_page(draft / PAGE, replies, sources, options)
-            if checksums and (inputs := checksums.inputs()):
+            inputs = checksums.inputs() if checksums else []
+            if checksums and is_writer:
                 found = methods_of(options, analyses, inputs, answerer.db.ledger)
                 methods.write_methods(found, draft)
     return [out / name for name in folder.names if is_writer], Remarks(answerer.db.ledger, notes)
