@@ -113,7 +113,9 @@ def test_nothing_of_a_forgotten_author_stays(store):
 def test_nor_from_a_search_that_outlasts_the_forgetting(store):
     old = Store._load(str(store))
     [part] = old.manifest.of("posts")
+    opened = (store / part.path).read_bytes()
     postcrunch.open(store).forget(author="2")
+    (store / part.path).write_bytes(opened)  # as a search that has it open still sees it
     texts = [pa.array(["zebrafish"])]
     stored_search._write(old.index_of(part, "late"), old, part, lambda: iter(texts))
     assert not indexes(store)

@@ -5,10 +5,10 @@ The first search of a part writes its index. A part never changes, so the index 
 
 import contextlib
 import functools
-import itertools
 import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from postcrunch.engine.batches import pages
 from postcrunch.engine.partitions import Partition
 from postcrunch.model import sql
 from postcrunch.native import Bools
-from postcrunch.native.arrays import table_of, to_arrow, whole
+from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.store import Part, Store
 from postcrunch.store.parts import read_part
 from postcrunch.store.table_file import Damaged, read_table, write_tables
@@ -33,6 +33,13 @@ Texts = Callable[[], Iterator[pa.Array]]
 _lookup_for = functools.lru_cache(256)(word_index.lookup_for)
 
 
+class Index(NamedTuple):
+    """A part's, as the tables of one file. It spares a search the opening of the part."""
+
+    positions: pa.Table
+    segments: list[tuple[pa.Table, int]]  # each with the number of posts that it covers
+
+
 def searched(
     partition: Partition,
     part: Part,
@@ -43,19 +50,22 @@ def searched(
     """The same partition with these `says:` columns. With no store, its text has been checked."""
     if part.table != "posts" or not part.rows:
         return partition
-    path = Path(partition.rows)
+    path, lookups = Path(partition.rows), list(filter(None, map(_lookup_for, names)))
 
     def texts() -> Iterator[pa.Array]:
         return _texts(store.checked(part, ["text"]) if store else path, batch_bytes)
 
-    found = _by_index(store, part, names, texts) if store else None
-    if found is None:
+    may_help = len(lookups) == len(names) and part.rows >= LEAST_ROWS
+    if store and may_help and (index := _index_of(store, part, texts)):
+        positions, found = index.positions, _looked_up(index, names, lookups, texts)
+    else:
+        positions = read_part(path, [model.ORDER])
         found = np.hstack(list(map(search_for(names), texts())))
-    rows = np.flatnonzero(found.any(axis=0))
-    positions = whole(read_part(path, [model.ORDER])[0]).take(to_arrow(rows))
+    rows = np.flatnonzero(np.logical_or.reduce(found))
     columns = {name: to_arrow(x[rows]) for name, x in zip(names, found, strict=True)}
+    hits = table_of(position=to_arrow(to_numpy(positions[0])[rows]), **columns)
     held = (*partition.columns, *((x, sql.name(x)) for x in names))
-    return partition._replace(columns=held, beside=table_of(position=positions, **columns))
+    return partition._replace(columns=held, beside=hits)
 
 
 def _texts(path: Path, batch_bytes: int) -> Iterator[pa.Array]:
@@ -66,22 +76,10 @@ def _texts(path: Path, batch_bytes: int) -> Iterator[pa.Array]:
         yield pa.concat_arrays([batch[0] for batch in page])
 
 
-def _by_index(store: Store, part: Part, names: tuple[str, ...], texts: Texts) -> Bools | None:
-    """None if no index can tell, or none can be had."""
-    lookups = list(filter(None, map(_lookup_for, names)))
-    if len(lookups) < len(names) or part.rows < LEAST_ROWS:
-        return None
-    # The checksum tells it from a part of the same name in a store that was here before.
-    path = store.index_of(part, f"{part.checks['text'][2]}-{unicodedata.unidata_version}-{VERSION}")
-    try:
-        index = list(_read(path, part))
-    except Damaged:
-        try:
-            _write(path, store, part, texts)
-            index = list(_read(path, part))
-        except OSError:  # the store is read-only or the disk full, or a writer has removed it
-            return None
-    found = np.hstack([word_index.candidates(*each, lookups) for each in index])
+def _looked_up(
+    index: Index, names: tuple[str, ...], lookups: list[word_index.Lookup], texts: Texts
+) -> Bools:
+    found = np.hstack([word_index.candidates(*segment, lookups) for segment in index.segments])
     doubted = np.logical_or.reduce(found[[not lookup.is_exact for lookup in lookups]])
     start = 0
     for some in texts() if doubted.any() else ():
@@ -91,21 +89,32 @@ def _by_index(store: Store, part: Part, names: tuple[str, ...], texts: Texts) ->
     return found
 
 
-def _read(path: Path, part: Part) -> Iterator[tuple[pa.Table, int]]:
-    """Each table, and the number of posts that it covers."""
-    numbers, left = itertools.count(), part.rows
-    while left:
-        table = read_table(path, next(numbers))
-        yield table, (size := int(table.schema.metadata[b"posts"]))
-        left -= size
+def _index_of(store: Store, part: Part, texts: Texts) -> Index | None:
+    # The checksums tell it from a part of the same name in a store that was here before.
+    checksums = (part.checks[column][2] for column in ("text", model.ORDER))
+    ending = "-".join(map(str, [*checksums, unicodedata.unidata_version, VERSION]))
+    with contextlib.suppress(Damaged):
+        return _read(store.index_of(part, ending))
+    with contextlib.suppress(OSError):  # read-only or full, or a writer has removed the file
+        _write(store.index_of(part, ending), store, part, texts)
+        return _read(store.index_of(part, ending))
+    return None
+
+
+def _read(path: Path) -> Index:
+    index = Index(read_table(path), [])
+    while sum(size for _, size in index.segments) < len(index.positions):
+        table = read_table(path, 1 + len(index.segments))
+        index.segments.append((table, int(table.schema.metadata[b"posts"])))
+    return index
 
 
 def _write(path: Path, store: Store, part: Part, texts: Texts) -> None:
-    tables = (
-        word_index.index_of(some).replace_schema_metadata({"posts": str(len(some))})
-        for some in texts()
-    )
-    write_tables(path, tables)
+    def tables() -> Iterator[pa.Table]:
+        yield read_part(store.folder / part.path, [model.ORDER]).combine_chunks()
+        for some in texts():
+            yield word_index.index_of(some).replace_schema_metadata({"posts": str(len(some))})
+
+    write_tables(path, tables())
     if not store.still_has(part):  # `forget` has not waited for this reader
-        with contextlib.suppress(FileNotFoundError):
-            path.unlink()
+        path.unlink()
