@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from postcrunch.model.terms import PREFIX, terms_of
 from postcrunch.native import Bools, Bytes, Int32s, helper, inline, kernel
-from postcrunch.native.primitives import get, load_word, put, rarely, shift_down, wrapping_mul
+from postcrunch.native.primitives import get, load_word, lowest_bit, put, shift_down, wrapping_mul
 from postcrunch.scan.keys import MIXER
 from postcrunch.text.searchable import (
     CODES,
@@ -23,7 +23,7 @@ from postcrunch.text.searchable import (
     searchable_texts,
 )
 
-KEY_BYTES, SLOT_BITS = 4, 14
+KEY_BYTES, SLOT_BITS, FEW_TERMS = 4, 14, 64
 # A term is the next one in its slot, its column, and then its words. A word is where its bytes
 # start and end, and its flags.
 NEXT, COLUMN, WORDS = range(3)
@@ -102,6 +102,7 @@ def _find(
     data: Bytes,
     size: int,
     slots: Int32s,
+    taken: Bytes,
     terms: Int32s,
     spelled: Bytes,
     kinds: Bytes,
@@ -109,9 +110,14 @@ def _find(
 ) -> int:
     """Set found[column, row] for the terms that `slots` lists by their first `size` bytes."""
     rows, row, mask = len(offsets) - 1, 0, (1 << 8 * size) - 1
-    for at in range(get(offsets, rows)):
-        term = get(slots, _slot(load_word(data, at), mask))
-        if rarely(term > 0):
+    end = get(offsets, rows)
+    for start in range(0, end, 8):
+        hits = 0
+        for step in range(8):  # with no branch, and in a table that stays in the first cache
+            hits |= get(taken, _slot(load_word(data, start + step), mask)) << step
+        while hits and start + lowest_bit(hits) < end:
+            at, hits = start + lowest_bit(hits), hits & hits - 1
+            term = get(slots, _slot(load_word(data, at), mask))
             while get(offsets, row + 1) <= at:
                 row += 1
             bounds = get(offsets, row), get(offsets, row + 1)
@@ -149,6 +155,10 @@ class Search:
                     flags = CLEAR_BEFORE * needs_clearing(word[0])
                     terms += start, len(spelled), flags | CLEAR_AFTER * needs_clearing(word[-1])
                 terms[-1] = terms[-1] & ~(CLEAR_AFTER * term.endswith(PREFIX)) | LAST
+        if (
+            KEY_BYTES - 1 in starts and 0 < len(starts.get(KEY_BYTES, ())) <= FEW_TERMS
+        ):  # one pass the fewer
+            starts[KEY_BYTES - 1] += starts.pop(KEY_BYTES)
         self._terms = np.array(terms, np.int32)
         self._spelled = np.frombuffer(spelled + bytes(8), np.uint8)
         self._slots = {size: np.zeros(1 << SLOT_BITS, np.int32) for size in starts}
@@ -160,7 +170,8 @@ class Search:
         folded, tables = searchable_texts(texts)
         found = np.zeros(self._count * len(texts), np.uint8)
         for size, slots in self._slots.items():
-            _find(*folded, size, slots, self._terms, self._spelled, tables.classes, found)
+            taken = (slots > 0).view(np.uint8)
+            _find(*folded, size, slots, taken, self._terms, self._spelled, tables.classes, found)
         return found.view(bool).reshape(self._count, len(texts))
 
 
