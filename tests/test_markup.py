@@ -21,3 +21,9 @@ def test_each_entity_is_decoded_once_and_nothing_else(rows, skipped):
     decoded = decode_entities(pa.array(spelled(str), pa.string())[skipped:])
     expected = spelled(lambda x: html.unescape(x) if x in ENTITIES else x)
     assert decoded.to_pylist() == expected[skipped:]
+
+
+def test_a_rare_entity_changes_only_its_own_text():
+    texts = ["&eacute;", None, *["a &amp; b"] * 2000, "&copy;", "c"]
+    expected = ["é", None, *["a & b"] * 2000, "©", "c"]
+    assert decode_entities(pa.array(texts)).to_pylist() == expected

@@ -17,6 +17,7 @@ from postcrunch.scan.syntax import append, find, word_before
 _ENTITY = r"&#?[0-9A-Za-z]{1,32};"
 _AMPERSANDS = byte_set(b"&")
 _COMMON = {b"&amp;": "&", b"&lt;": "<", b"&gt;": ">", b"&quot;": '"', b"&#39;": "'"}
+RARE = 500  # texts for each one that is rewritten
 _SPELLINGS = np.array([int.from_bytes(x, "little") for x in _COMMON])
 _SIZES = np.array([len(x) for x in _COMMON])
 _MEANINGS = np.array([ord(x) for x in _COMMON.values()])
@@ -28,7 +29,14 @@ def rewrite_where(
     """Spend the costly step only on the texts that need it."""
     if not chosen.true_count:
         return texts
-    return pc.replace_with_mask(texts, chosen, rewrite(texts.filter(chosen)))
+    rewritten = rewrite(texts.filter(chosen))
+    if len(rewritten) * RARE > len(texts):
+        return pc.replace_with_mask(texts, chosen, rewritten)
+    pieces, start = list[pa.Array](), 0  # the stretches between them are copied whole
+    for number, row in enumerate(np.flatnonzero(to_numpy(chosen)).tolist()):
+        pieces += texts[start:row], rewritten[number : number + 1]
+        start = row + 1
+    return pa.concat_arrays([*pieces, texts[start:]])
 
 
 @inline
