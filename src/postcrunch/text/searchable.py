@@ -36,7 +36,7 @@ _UNSPACED = (
 _NOT_LETTERS = [*range(0xFE00, 0xFE10), 0x20E3]  # variation selectors and the keycap are marks
 _HIGH_BITS, _GROWTH = 0x8080808080808080 - (1 << 64), 3
 _SLASHES, _HTTP = (int.from_bytes(x, "little") for x in (b"://", b"http"))
-LETTER_S = ord("s")
+LETTER_A, LETTER_S, LETTER_Z, ZERO, NINE, UNDERSCORE = b"asz09_"
 
 
 class Characters(NamedTuple):
@@ -112,14 +112,28 @@ def class_before(data: Bytes, at: int, classes: Bytes) -> int:
 
 
 @inline
+def _between(word: int, low: int, high: int) -> int:
+    """The high bit of each byte whose other bits are in this range. Its low bits mean nothing."""
+    seven = word & ~_HIGH_BITS
+    return wrapping_sub(seven, (low - 128) * ONES) & ~wrapping_sub(seven, (high - 127) * ONES)
+
+
+@inline
 def letters_end(data: Bytes, at: int, end: int, classes: Bytes) -> int:
-    """The end of the LETTERs from `at` on."""
+    """The end of the LETTERs from `at` on, in a searchable text."""
     while at < end:
-        kind, after = class_at(data, at, classes)
-        if kind != LETTER:
-            break
-        at = after
-    return at
+        word = load_word(data, at)
+        plain = _between(word, LETTER_A, LETTER_Z) | _between(word, ZERO, NINE)
+        count = lowest_bit((~plain | word) & _HIGH_BITS) >> 3
+        at += count
+        if count < 8:
+            if at >= end or get(data, at) < UNDERSCORE:
+                break
+            kind, after = class_at(data, at, classes)
+            if kind != LETTER:
+                break
+            at = after
+    return min(at, end)
 
 
 @inline
@@ -140,8 +154,7 @@ def _below(word: int, limit: int) -> int:
 @inline
 def _lowered(word: int) -> int:
     """Of its ASCII bytes, up to the first that is not."""
-    seven = word & ~_HIGH_BITS
-    capitals = wrapping_sub(seven, -63 * ONES) & ~wrapping_sub(seven, -37 * ONES) & _HIGH_BITS
+    capitals = _between(word, LETTER_A - SPACE, LETTER_Z - SPACE) & _HIGH_BITS
     return word | shift_down(capitals, 2)
 
 

@@ -13,8 +13,10 @@ from postcrunch.scan.syntax import SPACE
 from postcrunch.text.searchable import (
     LETTER,
     LINK,
+    NINE,
     PADDING,
     UNSPACED,
+    ZERO,
     class_at,
     class_before,
     copy_bytes,
@@ -29,9 +31,7 @@ OVERLAPS = 4  # it starts with the last character of the word before
 MINOR = 8  # a number or a lone ASCII letter
 STOP = 16
 OTHER, IDEOGRAPH, PARTICLE, KATAKANA = range(4)  # the characters of scripts that have no spaces
-AT, DOT, HYPHEN, SLASH, APOSTROPHE, ZERO, NINE, LETTER_N, LETTER_O, LETTER_T, LETTER_U = (
-    b"@.-/'09notu"
-)
+AT, DOT, HYPHEN, SLASH, APOSTROPHE, LETTER_N, LETTER_O, LETTER_T, LETTER_U = b"@.-/'notu"
 WIDE_AT = int.from_bytes("＠".encode(), "little")
 CHINESE_PARTICLES = ord("的"), ord("了")  # which would be in most of the commonest pairs
 
@@ -135,20 +135,22 @@ def _split(
                 flag |= own | OVERLAPS * (start < last_stop)
                 flag |= NAMED * (start > first and get(data, start - 1) == AT)
             else:
-                at = letters_end(data, after, end, classes)
-                mark = get(data, at) if at < end else SPACE
-                if rarely(mark == APOSTROPHE):
-                    at = _past_apostrophe(data, start, at, end, classes)
-                is_bare = mark == SPACE and (start == first or get(data, start - 1) == SPACE)
-                if start >= looked_to and not is_bare:
-                    looked_to, named = _name_end(data, first, start, end, classes)
-                touches = at < end and class_at(data, at, classes)[0] == UNSPACED
-                if rarely(touches or start == last_stop):  # no query finds it as a word
-                    flag = APART
-                    continue
-                stop = at
-                flag |= NAMED * (named and start < looked_to)
-                flag |= MINOR * (stop == start + 1 or _is_number(data, start, stop))
+                stop = at = letters_end(data, at, end, classes)
+                mark, before = get(data, at), get(data, max(start - 1, 0))
+                if (mark > SPACE) | (before > SPACE):  # else nothing touches it
+                    if mark == APOSTROPHE and at < end:
+                        stop = at = _past_apostrophe(data, start, at, end, classes)
+                    is_joined = mark in (AT, DOT, HYPHEN) and get(data, at + 1) > SPACE
+                    if start >= looked_to and (is_joined or before in (AT, SLASH, WIDE_AT >> 16)):
+                        looked_to, named = _name_end(data, first, start, end, classes)
+                    touches = at < end and class_at(data, at, classes)[0] == UNSPACED
+                    if rarely(touches or start == last_stop):  # no query finds it as a word
+                        flag = APART
+                        continue
+                at += mark == SPACE
+                flag |= NAMED * (named & (start < looked_to)) | MINOR * (stop == start + 1)
+                if rarely(get(data, start) <= NINE):
+                    flag |= MINOR * _is_number(data, start, stop)
             to, last_stop = copy_bytes(data, start, stop, out, to), stop
             put(ends, count + 1, to)
             put(flags, count, flag)
