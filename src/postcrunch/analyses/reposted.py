@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from postcrunch import model
 from postcrunch.analyses import originals, people
-from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts
+from postcrunch.analyses.base import Ranking, Result, of_posts
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.engine.exchange import GROUP
@@ -45,8 +46,10 @@ class Reposted(Counting, Ranking):
             select *, false as is_hidden from {db.unfiltered}
             union all select *, true from {db.every_post}
                 anti join {db.unfiltered} using (position) where not ({IS_REPOST}))"""
-        reposts = originals.identified(db, f"(from posts where {IS_REPOST})", known)
-        counts = db.materialized(f"from {db.aggregate(reposts, f'{KEY}, is_hidden', times=POSTS)}")
+        reposts = originals.identified(db, _alike(db), known)
+        counts = db.materialized(
+            f"from {db.aggregate(reposts, f'{KEY}, is_hidden', times='sum(alike)::bigint')}"
+        )
         order = f"times desc, {db.by_id('original_id')}, platform, clue"
         best = db.first(f"(from {counts} where {IS_KNOWN} and not is_hidden)", order, self.top)
         leaders = db.materialized(f"from {db.broadcast(best)}")
@@ -61,6 +64,15 @@ class Reposted(Counting, Ranking):
                     and l.clue is not distinct from d.clue)
             order by {group} {order}"""
         return Result(query, _notes(db, counts))
+
+
+def _alike(db: Tables) -> str:
+    """Reposts that say the same of their original as one row, so that each text is read once."""
+    rows = db.materialized(f"""
+        select {f"{GROUP}, " * db.by_group} platform, kind, {", ".join(model.REPOSTED)},
+            if(repost_of_id is null, text, null) as text, count(*) as alike
+        from posts where {IS_REPOST} group by all""")
+    return f"(select *, null as id, null as author_id, null as author_handle from {rows})"
 
 
 def _notes(db: Tables, counts: str) -> list[str]:
