@@ -166,6 +166,7 @@ def test_a_name_is_listed_only_if_it_mostly_stands_as_a_word(tmp_path):
         (None, "the war", "war"),
         ("und", "die hard, die hard, die", "die,hard"),
         (None, "der Zug war nicht da", "zug"),
+        ("en", "one go, ten", "go,one,ten"),
         ("en", "der Zug war nicht da", "zug"),
     ],
 )

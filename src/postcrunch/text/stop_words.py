@@ -42,6 +42,7 @@ _MORE_ENGLISH = ("can't", "cannot", "could", "would", "im", "ive", "dont", "cant
 ENGLISH, UNLISTED = 1, 1 << 62
 # How many more stop words of another language a text must have for it to be taken as that.
 MARGIN_IF_UNKNOWN, MARGIN_IF_DECLARED = 2, 3
+SURE_LISTS = len(_NLTK)  # only these overrule a declared language: "one go ten" is no Polish
 
 
 class _Lists(NamedTuple):
@@ -123,7 +124,7 @@ def _likeliest(
             for _ in range(count_bits(theirs)):
                 put(hits, lowest_bit(theirs), get(hits, lowest_bit(theirs)) + 1)
                 theirs &= theirs - 1
-    for bit in range(len(hits)):
+    for bit in range(SURE_LISTS if margin == MARGIN_IF_DECLARED else len(hits)):
         if get(hits, bit) > most:
             own, most = 1 << bit, get(hits, bit)
     return own
