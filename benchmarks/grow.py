@@ -2,12 +2,14 @@
 
 import csv
 import itertools
+import json
 import random
 import re
 import sys
 from pathlib import Path
 
 from benchmarks.peers.job import TABLE_COLUMNS
+from benchmarks.peers.texts import BOTH, FIRST_ASKED, GROUPS
 
 AUTHORS = 120_000
 
@@ -28,6 +30,21 @@ def table(gigabytes: str, out: str) -> None:
                 return
 
 
+def mentions(gigabytes: str, out: str) -> None:
+    """API v2 tweets of 17 words, which follow a power law."""
+    rng, asked = random.Random(0), [*BOTH, *FIRST_ASKED, *itertools.chain(*GROUPS.values())]
+    words = [f"w{rank}" for rank in range(200_000)]
+    words[50 : 50 + len(asked)] = asked
+    weights = list(itertools.accumulate(1 / (rank + 2) for rank in range(len(words))))
+    with Path(out).open("w") as file:
+        size, post = 0, 10**18
+        while size < float(gigabytes) * 1e9:
+            author, post = str(rng.randrange(AUTHORS) + 1), post + 1
+            text = " ".join(rng.choices(words, cum_weights=weights, k=17))
+            record = {"id": str(post), "author_id": author, "created_at": "2021-01-01T00:00:00Z"}
+            size += file.write(json.dumps(record | {"lang": "en", "text": text}) + "\n")
+
+
 def captures(sample: str, gigabytes: str, out: str) -> None:
     """A real Zeeschuimer capture, repeated under new ids by authors who follow a power law."""
     rng, templates = random.Random(0), []
@@ -46,4 +63,4 @@ def captures(sample: str, gigabytes: str, out: str) -> None:
 
 
 if __name__ == "__main__":
-    {"table": table, "captures": captures}[sys.argv[1]](*sys.argv[2:])
+    {"table": table, "mentions": mentions, "captures": captures}[sys.argv[1]](*sys.argv[2:])

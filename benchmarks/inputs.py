@@ -61,7 +61,7 @@ class Inputs:
         """The command that makes a dump, but for the file to write."""
         if self.inflate and shape in INFLATED:
             return [sys.executable, self.inflate, shape, str(size)]
-        if shape == "table":
+        if shape in ("table", "mentions"):
             return [*GROW, shape, str(size)]
         if shape == "captures" and self.capture:
             return [*GROW, shape, self.capture, str(size)]
