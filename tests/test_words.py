@@ -93,7 +93,7 @@ def test_against_is_limited_by_every_filter_but_the_query(collection, where):
     here = [x for x in posts if says(x["text"], ["bag"])]
     there = [x for x in posts if says(x["text"], ["late"]) or x["favorite_count"] == 3]
     a, b, n, m = tally(here, 2), tally(there, 2), len(here), len(there)
-    assert {x["word"] for x in rows} == {x for x in a if a[x] * m > b[x] * n}
+    assert {x["word"] for x in rows} == {x for x in a if a[x] * m > (b[x] or 0.5) * n}
     for word, *numbers in (row.values() for row in rows):
         assert numbers == pytest.approx([a[word], b[word], *keyness(a[word], n, b[word], m)])
     assert rows == sorted(rows, key=lambda x: (-x["g2"], x["word"]))

@@ -101,7 +101,7 @@ def word_counts(
 
 
 def keyness(counts: str) -> str:
-    """Adds `log_ratio` and `g2`, and keeps the words that are in a larger share of `posts`.
+    """Adds `log_ratio` and `g2`, and keeps the words whose ratio is above 0.
 
     The rows have `posts` out of `size`, and `against_posts` out of `against_size`.
     """
@@ -117,4 +117,6 @@ def keyness(counts: str) -> str:
         from (
             select *, posts::double as a, against_posts::double as b, size::double as n,
                 against_size::double as m
-            from {counts} where posts::hugeint * against_size > against_posts::hugeint * size))"""
+            from {counts}
+            where 2 * posts::hugeint * against_size > greatest(2 * against_posts, 1)::hugeint * size
+        ))"""
