@@ -93,7 +93,7 @@ def test_against_is_limited_by_every_filter_but_the_query(collection, where):
     here = [x for x in posts if says(x["text"], ["bag"])]
     there = [x for x in posts if says(x["text"], ["late"]) or x["favorite_count"] == 3]
     a, b, n, m = tally(here, 2), tally(there, 2), len(here), len(there)
-    assert {x["word"] for x in rows} == {x for x in a if a[x] * m > b[x] * n}
+    assert {x["word"] for x in rows} == {x for x in a if a[x] * m > (b[x] or 0.5) * n}
     for word, *numbers in (row.values() for row in rows):
         assert numbers == pytest.approx([a[word], b[word], *keyness(a[word], n, b[word], m)])
     assert rows == sorted(rows, key=lambda x: (-x["g2"], x["word"]))
@@ -166,6 +166,7 @@ def test_a_name_is_listed_only_if_it_mostly_stands_as_a_word(tmp_path):
         (None, "the war", "war"),
         ("und", "die hard, die hard, die", "die,hard"),
         (None, "der Zug war nicht da", "zug"),
+        ("en", "one go, ten", "go,one,ten"),
         ("en", "der Zug war nicht da", "zug"),
     ],
 )

@@ -19,6 +19,8 @@ ANALYSES = {
     "tags": "Rank the tags.",
     "languages": "Rank the languages.",
     "mentions": "Rank the most mentioned handles.",
+    "reposted": "Rank the posts by how often they were reposted in the input.",
+    "domains": "Rank the sites that posts link to.",
     "words": "Rank the words and phrases, or those that set some posts apart from others.",
     "timeline": "Count the posts in each period, from a minute to a year.",
     "spikes": "Find the bursts of posts, with the words and the post behind each.",

@@ -19,6 +19,9 @@ class Question(Protocol):
         """Whether it also reads posts from before the period."""
 
     @property
+    def looks_past_filters(self) -> bool: ...
+
+    @property
     def looks_past_query(self) -> bool:
         """Whether it also reads posts that `--query` rules out."""
 

@@ -50,7 +50,7 @@ def select(db: Tables, copies: Copies | None, ledger: Ledger, needs: Needs, read
             scrubbed = db.materialized(visibility.scrubbed_posts(db, posts))
             emptied = (f"if(position in (from {scrubbed}), null, {x}) as {x}" for x in place)
             posts = f"(select * replace ({', '.join(emptied)}) from {posts})"
-    shown = references.resolved(db, posts, needs["posts"])
+    shown = db.every_post = references.resolved(db, posts, needs["posts"])
     if db.holds & visibility.NEEDS_BESIDE.keys() and not db.options.keep_deleted:
         key = "deleted", *map(str, read)
         positions, deleted = _found(db, key, lambda: visibility.deleted_posts(db, posts))

@@ -50,6 +50,8 @@ def _sieve_for(plan: Plan, is_piped: bool) -> Sieve | None:
     options = plan.options
     if options.hints.column:  # it may give authors ids, which are chosen through their accounts
         return None
+    if any(x.looks_past_filters for x in plan.analyses):
+        return None
     looks_past_query = any(x.looks_past_query for x in plan.analyses)
     active = options.active_but_query() if looks_past_query else options.active()
     # A count or a label may pass from one copy to another, so no one copy can be judged by them.

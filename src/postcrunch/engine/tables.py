@@ -12,7 +12,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +69,7 @@ class Tables(ParallelDatabase):
         self.read_whole: Callable[[Collection[int]], str] | None = None
         self.plain_posts: list[Partition] | None = None  # if `posts` is just their rows
         self.unfiltered = ""  # the posts that may be shown, to select from
+        self.every_post = ""  # the same, with those that are deleted or private
         self._as_read: dict[str, str] = {}
         self._memo: dict[Any, Any] = {}
 
@@ -153,14 +154,20 @@ class Tables(ParallelDatabase):
         schema = pa.schema(map(model.SCHEMAS["posts"].field, columns))
         return self._derived(shares := shares_of(plain, schema), schema, compute, len(shares))
 
-    def posts_columns(self, alias: str) -> str:
-        """The model's columns and the user's own, as an answer has them."""
-        own = []
-        for name, kind in self.kept.items():
-            # As text it is hashed, for a number may be an id or a place.
-            as_text = "::varchar" * (self.options.pseudonymise and kind != "boolean")
-            own.append(f"{alias}.{kept.inside(name)}{as_text} as {sql.name(kept.outside(name))}")
-        return ", ".join([sql.as_modelled("posts", alias), *own])
+    def posts_columns(self, alias: str, only: Sequence[str] = ()) -> str:
+        """The model's columns and the user's own, or `only` some, as an answer has them."""
+        modelled, columns = model.SCHEMAS["posts"], []
+        for column in only or [*modelled.names, *(kept.KEPT + name for name in self.kept)]:
+            if column in modelled.names:
+                kind, name = "::" + sql.type_of(modelled.field(column).type), column
+            else:
+                name = column.removeprefix(kept.KEPT)
+                # As text it is hashed, for a number may be an id or a place.
+                is_flag = kept.type_among(self.own_types, name) == "boolean"
+                kind = "::varchar" * (self.options.pseudonymise and not is_flag)
+                name = kept.outside(name)
+            columns.append(f"{alias}.{sql.name(column)}{kind} as {sql.name(name)}")
+        return ", ".join(columns)
 
     def by_id(self, column: str) -> str:
         """What to order an id column by, so that numeric ids compare as numbers."""
