@@ -10,7 +10,7 @@ from typing import NamedTuple
 from postcrunch.options.shared import Options, size_in_bytes
 
 MAX_WINDOW_BYTES = 64 << 20
-DEFAULT_HELD_BYTES = 384 << 20
+DEFAULT_HELD_BYTES = 288 << 20
 
 
 class Budget(NamedTuple):
