@@ -86,6 +86,11 @@ def test_no_id_or_handle_is_left_in_a_report(source, tmp_path):
     assert found(pseudonymise=True) == set()
 
 
+def test_a_handle_goes_whole_whatever_its_letters():
+    letters = [x for x in map(chr, range(0x30, 0x530)) if x.isalnum()]
+    assert [x for x in letters if text(f"@a{x}z hi") != f"@{name(f'a{x}z')} hi"] == []
+
+
 def test_the_same_person_has_the_same_pseudonym_everywhere(source, key):
     plain = postcrunch.open(source).posts().to_pylist()
     disguised = cli_json("posts", source, "--pseudonymise", "--key-file", key)

@@ -19,7 +19,8 @@ _ROUTES += " r u comments gallery"
 _ROUTE_WORDS = frozenset(_ROUTES.split())
 
 # Scripts from Thai onwards mostly have no spaces, so a Latin handle ends where they begin.
-_SPACED = r"(?:[^\W\u0e00-\u1dff\u2000-\U0010ffff]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
+# Case must count here: else the Kelvin sign and its like would rule out k, å and ω too.
+_SPACED = r"(?-i:[^\W\u0e00-\u1dff\u2000-\U0010ffff]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
 _WORD = rf"(?:{_SPACED}+|[\w\u0e31-\u0e4e]+)"
 _HANDLE = rf"{_WORD}(?:[.-]{_SPACED}+)*"
 _IN_URL = r'[^\s<>"]'
