@@ -175,11 +175,12 @@ def test_stop_words_are_those_of_the_posts_language(tmp_path, lang, text, expect
 
 
 def test_pseudonyms_leave_no_name_among_the_words(tmp_path):
-    source = jsonl(tmp_path / "posts.json", [tweet(1, 5, "user_5 says hi to @zelda x.com/yuri/1")])
+    text = "user_5 says hi to @zelda x.com/yuri/1 did:plc:xavier and r/u_wanda too"
+    source = jsonl(tmp_path / "posts.json", [tweet(1, 5, text)])
     (key := tmp_path / "key").write_text("a secret of some length, 0123456789")
     for size in 1, 2:
         words = counts(postcrunch.open(source, pseudonymise=True, key_file=key), ngram=size)
-        assert words and not re.search("user_5|zelda|yuri", " ".join(words))
+        assert words and not re.search("user_5|zelda|yuri|xavier|wanda", " ".join(words))
 
 
 @pytest.mark.slow

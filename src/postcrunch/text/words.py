@@ -32,6 +32,8 @@ MINOR = 8  # a number or a lone ASCII letter
 STOP = 16
 OTHER, IDEOGRAPH, PARTICLE, KATAKANA = range(4)  # the characters of scripts that have no spaces
 AT, DOT, HYPHEN, SLASH, APOSTROPHE, LETTER_N, LETTER_O, LETTER_T, LETTER_U = b"@.-/'notu"
+COLON, LETTER_R, UNDERSCORE = b":r_"
+PLC_DID, WEB_DID = (int.from_bytes(x, "little") for x in (b"did:plc:", b"did:web:"))
 WIDE_AT = int.from_bytes("＠".encode(), "little")
 CHINESE_PARTICLES = ord("的"), ord("了")  # which would be in most of the commonest pairs
 
@@ -60,21 +62,31 @@ def _past_apostrophe(data: Bytes, start: int, at: int, end: int, classes: Bytes)
     return after if negates or is_name else at
 
 
+@inline
+def _address_end(data: Bytes, at: int, end: int) -> int:
+    while at < end and SPACE < get(data, at) < 0x80:
+        at += 1
+    return at
+
+
 @helper
 def _name_end(data: Bytes, first: int, at: int, end: int, classes: Bytes) -> tuple[int, bool]:
     """Where the words end that single marks join to this one, and whether they are a name."""
     before = get(data, at - 1) if at > first else SPACE
     is_name = before == AT or (at - 3 >= first and load_word(data, at - 3) & 0xFFFFFF == WIDE_AT)
-    if before == SLASH and at - 2 >= first and get(data, at - 2) == LETTER_U:
-        is_name = at - 2 == first or class_before(data, at - 2, classes) < LETTER
+    if before == SLASH and at - 2 >= first:
+        kind = get(data, at - 2)
+        is_profile = at + 1 < end and get(data, at) == LETTER_U and get(data, at + 1) == UNDERSCORE
+        if kind == LETTER_U or (kind == LETTER_R and is_profile):
+            is_name = at - 2 == first or class_before(data, at - 2, classes) < LETTER
+    if at + 8 < end and load_word(data, at) in (PLC_DID, WEB_DID):
+        return _address_end(data, at, end), True
     dots = 0
     at = letters_end(data, at, end, classes)
     while at + 1 < end:
         mark = get(data, at)
         if mark == SLASH and dots:  # a link with no scheme
-            while at < end and SPACE < get(data, at) < 0x80:
-                at += 1
-            return at, True
+            return _address_end(data, at, end), True
         if mark not in (AT, DOT, HYPHEN) or class_at(data, at + 1, classes)[0] != LETTER:
             break
         dots, is_name = dots + (mark == DOT), is_name or mark == AT
@@ -140,7 +152,7 @@ def _split(
                 if (mark > SPACE) | (before > SPACE):  # else nothing touches it
                     if mark == APOSTROPHE and at < end:
                         stop = at = _past_apostrophe(data, start, at, end, classes)
-                    is_joined = mark in (AT, DOT, HYPHEN) and get(data, at + 1) > SPACE
+                    is_joined = mark in (AT, DOT, HYPHEN, COLON) and get(data, at + 1) > SPACE
                     if start >= looked_to and (is_joined or before in (AT, SLASH, WIDE_AT >> 16)):
                         looked_to, named = _name_end(data, first, start, end, classes)
                     touches = at < end and class_at(data, at, classes)[0] == UNSPACED
