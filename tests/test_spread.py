@@ -208,3 +208,12 @@ def test_pseudonyms_hide_originals_and_personal_domains(tmp_path):
     dataset = postcrunch.open(path, pseudonymise=True)
     shown = str(dataset.reposted().to_pylist() + dataset.domains().to_pylist())
     assert ".github.io" in shown and "user_77" not in shown and "annie" not in shown
+
+
+def test_pseudonyms_know_the_names_of_an_original_that_the_filters_leave_out(tmp_path):
+    mentions = {"user_mentions": [{"id_str": "5", "screen_name": "zelda"}]}
+    original = tweet(1, 77, "many thanks to @zelda #zelda", entities=mentions)
+    repost = tweet(2, 9, "RT @user_77: many…", retweeted_status={"id_str": "1"})
+    dataset = postcrunch.open(jsonl(tmp_path / "a.json", [original, repost]), pseudonymise=True)
+    [(text,)] = values(dataset.reposted(query="is:repost"), "text")
+    assert text.startswith("many thanks") and "zelda" not in text

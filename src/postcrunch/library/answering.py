@@ -154,7 +154,10 @@ class Answerer:
         names: list[str] = []
         if census.needs(analysis.all_roles()):
             listing = analysis.all_roles() == ROLES["posts"]
-            names = self.db.memo(("census", listing), lambda: census.names_in(self.db, listing))
+            posts = self.db.unfiltered if analysis.looks_past_filters else "posts_of_any_time"
+            names = self.db.memo(
+                ("census", posts, listing), lambda: census.names_in(self.db, posts, listing)
+            )
         return lambda answer: Pseudonyms(self._key, names).answer(answer, analysis.all_roles())
 
 

@@ -32,9 +32,9 @@ def needs(roles: Mapping[str, Role]) -> Needs:
     return {"posts": _COLUMNS | {*_OTHERS, *_HANDLES, *listed}, "accounts": frozenset({"handle"})}
 
 
-def names_in(db: Tables, of_others_only: bool) -> list[str]:
+def names_in(db: Tables, posts: str, of_others_only: bool) -> list[str]:
     """A listed post has its own names, but maybe only the id of an account that it refers to."""
-    others = f"select platform, unnest([{', '.join(_OTHERS)}]) as id from posts_of_any_time"
+    others = f"select platform, unnest([{', '.join(_OTHERS)}]) as id from {posts}"
     asked = db.broadcast(f"select distinct * from ({others}) where id not null")
     handles = db.broadcast(f"""
         select distinct platform, id, handle from all_sightings
@@ -42,10 +42,10 @@ def names_in(db: Tables, of_others_only: bool) -> list[str]:
     each = f"""
         select handle as name, wording from {handles} join (
             select platform, unnest([{", ".join(_OTHERS)}]) as id, {_WORDING} as wording
-            from posts_of_any_time where coalesce({", ".join(_OTHERS)}) not null
+            from {posts} where coalesce({", ".join(_OTHERS)}) not null
         ) using (platform, id)"""
     if not of_others_only:
-        each += f" union all select unnest({_NAMES}), {_WORDING} from posts_of_any_time"
+        each += f" union all select unnest({_NAMES}), {_WORDING} from {posts}"
     spelled = f"""select distinct name from (select *, {_STEM} as stem from ({each}))
         where contains(wording, stem) and contains({_BARE}, stem)
             and not regexp_full_match(name, '[0-9]{{1,{known.SHORTEST_ID_IN_TEXT - 1}}}')"""
