@@ -103,7 +103,7 @@ def test_the_bytes_are_the_same_for_any_workers_chunks_and_memory(mixed, tmp_pat
         return {path.name: path.read_bytes() for path in paths if path.suffix == ".json"}
 
     usual = report("usual", workers=1)
-    assert len(usual) == 12
+    assert len(usual) == 13  # with the methods
     assert report("cut", workers=3, chunk_size=20_011) == usual
     monkeypatch.setattr(resources, "DEFAULT_HELD_BYTES", 0)
     monkeypatch.setattr(partitions, "CHEAP_TO_WRITE", 0)

@@ -96,6 +96,9 @@ class Declared(NamedTuple):
             return self.default
         if self.type == Names:
             return as_names(value)
+        if self.is_mapping and value and not isinstance(value, Mapping):
+            is_spelled = all(isinstance(x, str) for x in value)  # as on the command line
+            return self._pairs(as_names(value)) if is_spelled else dict(value)
         if self.choices and value not in self.choices:
             *others, last = self.choices
             raise InputError(f"{self.flag} is {', '.join(others)} or {last}, not {value}")

@@ -62,9 +62,3 @@ def checked(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
     question = MODELS[command](**{name: shaped(name, value) for name, value in given.items()})
     return question.model_dump(exclude_defaults=True)
-
-
-def as_keywords(command: str, asked: Mapping[str, Any]) -> dict[str, Any]:
-    """Over HTTP a mapping is a list of NAME=VALUE."""
-    options = _options(command)
-    return {x: options[x].gathered(y) if options[x].is_mapping else y for x, y in asked.items()}

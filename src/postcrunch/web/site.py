@@ -15,7 +15,7 @@ from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import Row
 from postcrunch.store.folder import MANIFEST
 from postcrunch.web.memory import AT_ONCE, Memory
-from postcrunch.web.questions import MOST_ROWS, as_keywords, checked
+from postcrunch.web.questions import MOST_ROWS, checked
 
 
 class NotReady(PostcrunchError):
@@ -64,7 +64,7 @@ class Site:
         files = among(analysis_class(command), self.files)
         if "cell_size" in asked:
             files.pop("grid", None)
-        given = {**self.options, **self._share, **as_keywords(command, asked), **files}
+        given = {**self.options, **self._share, **asked, **files}
         reply = answering.reply(tuple(self.stores), command, given, MOST_ROWS)
         reply.asked = asked
         return reply
