@@ -16,14 +16,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.native import Bools, Int32s
-from postcrunch.native.arrays import list_offsets, offsets_of, to_arrow, to_lists, to_numpy
-from postcrunch.scan import columns, navigate
-from postcrunch.scan.keys import BYTES, INSIDE, LeftOut, Place
+from postcrunch.native import Int32s
+from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.scan import columns, steps
+from postcrunch.scan.keys import BYTES, INSIDE, Place
 from postcrunch.scan.layout import HEAD_BYTES
 from postcrunch.scan.syntax import ENCODED
 from postcrunch.scan.tape import Tape
-from postcrunch.scan.terms import Evaluation, Term
+from postcrunch.scan.terms import Term
 
 
 class Test(Term):
@@ -33,15 +33,15 @@ class Test(Term):
 
     def __and__(self, other: "Test") -> "Test":
         """The other is tried only if some row passes this one."""
-        both = Test(lambda tape, one: _both(tape, one, other), self)
+        both = Test(lambda tape, one: steps.both(tape, one, other), self)
         both.may_use = (other,)
         return both
 
     def __or__(self, other: "Test") -> "Test":
-        return Test(_one_of, self, other)
+        return Test(steps.one_of, self, other)
 
     def __invert__(self) -> "Test":
-        return Test(_opposite, self)
+        return Test(steps.opposite, self)
 
 
 class Column(Term):
@@ -79,14 +79,16 @@ class Path(Term):
         if key not in self._members:
             self._members[key] = Path(
                 ((*place, key) for place in self.places),
-                lambda tape, values: _members(tape, values, self.places, key),
+                lambda tape, values: steps.members(tape, values, self.places, key),
                 self,
             )
         return self._members[key]
 
     def __or__(self, other: "Path") -> "Path":
         """This value, or the other where this is missing or null."""
-        either = Path(self.places + other.places, lambda tape, one: _either(tape, one, other), self)
+        either = Path(
+            self.places + other.places, lambda tape, one: steps.either(tape, one, other), self
+        )
         either.may_use = (other,)
         return either
 
@@ -95,10 +97,10 @@ class Path(Term):
         return functools.reduce(Path.__or__, (self[key] for key in keys))
 
     def where(self, test: Test) -> "Path":
-        return Path(self.places, _masked, self, test)
+        return Path(self.places, steps.masked, self, test)
 
     def exists(self) -> Test:
-        return Test(_exists, self)
+        return Test(steps.exists, self)
 
     def has(self, *keys: str) -> Test:
         return self.any(*keys).exists()
@@ -125,7 +127,7 @@ class Path(Term):
 
     @functools.cached_property
     def _items(self) -> "Rows":
-        listing = Term(functools.partial(_listed, _list_objects), self)
+        listing = Term(functools.partial(steps.listed, steps.list_objects), self)
         listing.may_use = (self.member(INSIDE),)
         return _rows_of(self, listing)
 
@@ -135,14 +137,16 @@ class Path(Term):
 
     @functools.cached_property
     def _elements(self) -> "Rows":
-        return _rows_of(self, Term(functools.partial(_listed, _list_elements), self._whole))
+        return _rows_of(
+            self, Term(functools.partial(steps.listed, steps.list_elements), self._whole)
+        )
 
     def keep(self, test: Test) -> "Rows":
-        return Rows(self, Term(_kept_offsets, test), _kept, self, test)
+        return Rows(self, Term(steps.kept_offsets, test), steps.kept, self, test)
 
     def once_each(self, read: Callable[["Path"], Column]) -> Column:
         """`read(self)`, but worked out once for each spelling: for values that often repeat."""
-        found = Term(_distinct, self._whole)
+        found = Term(steps.distinct, self._whole)
         few, every = read(Path(self.places, lambda _, x: x[0], found)), read(self)
 
         def compute(tape: Tape, distinct: tuple[Int32s, Int32s]) -> pa.Array:
@@ -177,7 +181,7 @@ class Path(Term):
 
     def offset(self) -> Column:
         """Where the value starts in its document."""
-        return Column(_offsets, self)
+        return Column(steps.offsets_in_document, self)
 
     def integer(self, *, quiet: bool = False) -> Column:
         return self._decoded(columns.integers, quiet=quiet)
@@ -218,28 +222,28 @@ class Rows(Path):
     ) -> None:
         super().__init__(parent.places, compute, *inputs)
         self.parent, self.offsets = parent, offsets
-        self.owners = Term(_owners, self.offsets)
+        self.owners = Term(steps.owners_of, self.offsets)
 
     def outer(self, path: Path) -> Path:
         """A path on the parent's rows, repeated on these."""
-        return Path(path.places, _taken, path, self.owners)
+        return Path(path.places, steps.taken, path, self.owners)
 
     def nth(self, index: int) -> Path:
         """Each parent's row of that index, back on the parent's rows."""
-        return Path(self.places, functools.partial(_nth, index), self, self.offsets)
+        return Path(self.places, functools.partial(steps.nth, index), self, self.offsets)
 
     def first(self, path: Path) -> Path:
         """The first value that `path` has on each parent's rows, back on the parent's rows."""
-        return Path(path.places, _first, path, self.owners, self.parent)
+        return Path(path.places, steps.first_of, path, self.owners, self.parent)
 
     def collect(self, column: Column) -> Column:
         """A list on each parent's row, without nulls. Lists in `column` are joined into it."""
-        return Column(_collected, column, self.offsets, self.parent)
+        return Column(steps.collected, column, self.offsets, self.parent)
 
     def find(self, wanted: Path, among: "Rows", key: str) -> Path:
         """For each of these rows, the row of `among` with the same parent and `wanted` at `key`."""
         inputs = wanted._whole, self.offsets, among, among[key]._whole, among.offsets
-        return Path(among.places, _found, *inputs)
+        return Path(among.places, steps.found, *inputs)
 
 
 def _rows_of(parent: Path, listing: Term) -> Rows:
@@ -259,155 +263,3 @@ def places(terms: Iterable[Term]) -> list[Place]:
             seen[term] = term.places if isinstance(term, Path) else ()
             pending += term.inputs + term.may_use
     return [place for found in seen.values() for place in found]
-
-
-def _exists(tape: Evaluation, values: Int32s) -> Bools:
-    return (
-        tape.uniform(len(values), False) if tape.is_nothing(values) else tape.settled(values != 0)
-    )
-
-
-def _both(tape: Evaluation, one: Bools, other: Test) -> Bools:
-    if tape.is_uniform(one := tape.settled(one), False):
-        return one
-    return tape[other] if tape.is_uniform(one, True) else one & tape[other]
-
-
-def _one_of(tape: Evaluation, one: Bools, other: Bools) -> Bools:
-    if tape.is_uniform(one, False):
-        return other
-    return one if tape.is_uniform(other, False) else one | other
-
-
-def _opposite(tape: Evaluation, flags: Bools) -> Bools:
-    for answer in (False, True):
-        if tape.is_uniform(flags, answer):
-            return tape.uniform(len(flags), not answer)
-    return ~flags
-
-
-def _members(tape: Tape, values: Int32s, where: tuple[Place, ...], key: str) -> Int32s:
-    """All members are spread out in one pass, when the first that the tape holds is asked for."""
-    if tape.is_nothing(values):
-        return values
-    tape.asked.update(asked := [(*place, key) for place in where])
-    if not tape.keys.left_out.isdisjoint(asked):
-        raise LeftOut
-    children = [tape.keys.children.get(place, {}) for place in where]
-    if not any(tape.holds(nodes[key]) for nodes in children):
-        return tape.nothing(len(values))
-    if (id(values), where) not in tape.memo:
-        column_of, names = np.zeros(len(tape.pages), np.int32), dict[str, int]()
-        for nodes in children:
-            for name, node in nodes.items():
-                if tape.holds(node):
-                    column_of[node] = names.setdefault(name, len(names) + 1)
-        out = np.zeros((len(names) + 1, len(values)), np.int32)  # row 0 takes what is not asked
-        navigate.spread_members(tape.values, values, column_of, out.ravel())
-        tape.memo[id(values), where] = {name: out[row] for name, row in names.items()}
-    return tape.memo[id(values), where][key]
-
-
-def _offsets(tape: Tape, values: Int32s) -> pa.Array:
-    return to_arrow(tape.offsets(tape.positions(values)))
-
-
-def _either(tape: Tape, one: Int32s, other: Path) -> Int32s:
-    if tape.is_nothing(one):
-        return tape[other]
-    return one if one.all() or tape.is_nothing(tape[other]) else np.where(one, one, tape[other])
-
-
-def _masked(tape: Tape, values: Int32s, flags: Bools) -> Int32s:
-    if tape.is_nothing(values) or tape.is_uniform(flags := tape.settled(flags), True):
-        return values
-    return tape.nothing(len(values)) if tape.is_uniform(flags, False) else values * flags
-
-
-def _list_objects(tape: Tape, *arrays: Int32s) -> int:
-    return navigate.list_objects(tape.values, *arrays)
-
-
-def _list_elements(tape: Tape, *arrays: Int32s) -> int:
-    while (room := navigate.list_elements(tape.values, tape.pages, *arrays)) == navigate.TAPE_FULL:
-        tape.grow()
-    return room
-
-
-def _listed(fill: Callable[..., int], tape: Tape, values: Int32s) -> tuple[Int32s, Int32s]:
-    if tape.is_nothing(values):
-        return tape.nothing(len(values) + 1), tape.nothing(0)
-    offsets, room = np.zeros(len(values) + 1, np.int32), 4 * len(values) + (1 << 16)
-    while True:
-        out = np.empty(room, np.int32)
-        room = fill(tape, values, offsets, out)
-        if room <= len(out):
-            return offsets, out[:room]
-
-
-def _kept(tape: Tape, values: Int32s, flags: Bools) -> Int32s:
-    if tape.is_uniform(flags := tape.settled(flags), False):
-        return tape.nothing(0)
-    return values if tape.is_uniform(flags, True) else values.compress(flags)
-
-
-def _kept_offsets(tape: Tape, flags: Bools) -> Int32s:
-    if tape.is_uniform(flags := tape.settled(flags), False):
-        return tape.nothing(len(flags) + 1)
-    everything = tape.is_uniform(flags, True)
-    return np.arange(len(flags) + 1, dtype=np.int32) if everything else offsets_of(flags)
-
-
-def _distinct(tape: Tape, values: Int32s) -> tuple[Int32s, Int32s]:
-    if tape.is_nothing(values):
-        return tape.nothing(1), tape.nothing(len(values))
-    table = np.zeros(2 << len(values).bit_length(), np.int32)
-    kept, rows = np.zeros(len(values) + 1, np.int32), np.zeros(len(values), np.int32)
-    return kept[: navigate.find_distinct(tape.values, values, table, kept, rows)], rows
-
-
-def _owners(_: Tape, offsets: Int32s) -> Int32s:
-    owners = np.empty(offsets[-1], np.int32)
-    navigate.find_owners(offsets, owners)
-    return owners
-
-
-def _taken(tape: Tape, values: Int32s, rows: Int32s) -> Int32s:
-    return tape.nothing(len(rows)) if tape.is_nothing(values) else values.take(rows)
-
-
-def _nth(index: int, tape: Tape, values: Int32s, offsets: Int32s) -> Int32s:
-    if tape.is_nothing(values):
-        return tape.nothing(len(offsets) - 1)
-    if not index and len(values) == len(offsets) - 1 and (offsets[1:] > offsets[:-1]).all():
-        return values
-    rows = offsets[:-1] + index
-    return values.take(rows, mode="clip") * (rows < offsets[1:])
-
-
-def _first(tape: Tape, values: Int32s, owners: Int32s, parents: Int32s) -> Int32s:
-    if tape.is_nothing(values):
-        return tape.nothing(len(parents))
-    rows = np.flatnonzero(values)
-    rows = rows[np.diff(owners[rows], prepend=-1) > 0]
-    out = np.zeros(len(parents), np.int32)
-    out[owners[rows]] = values[rows]
-    return out
-
-
-def _collected(_: Tape, column: pa.Array, offsets: Int32s, parents: Int32s) -> pa.Array:
-    if pa.types.is_list(column.type):
-        offsets, column = list_offsets(column)[offsets], column.values
-    if column.null_count:
-        offsets, column = offsets_of(to_numpy(column.is_valid()))[offsets], column.drop_null()
-    return to_lists(offsets, column, parents != 0)
-
-
-def _found(
-    tape: Tape, wanted: Int32s, wanted_offsets: Int32s, rows: Int32s, keys: Int32s, offsets: Int32s
-) -> Int32s:
-    if tape.is_nothing(wanted) or tape.is_nothing(keys):
-        return tape.nothing(len(wanted))
-    table, out = np.zeros(2 << len(keys).bit_length(), np.int32), np.zeros(len(wanted), np.int32)
-    navigate.match_values(tape.values, wanted, wanted_offsets, keys, offsets, table, out)
-    return rows.take(out - 1) * (out > 0)
