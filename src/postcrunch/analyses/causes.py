@@ -17,6 +17,7 @@ from postcrunch.model.fields import Field
 from postcrunch.native.arrays import table_of, to_arrow
 from postcrunch.options.declaration import declared
 from postcrunch.options.filters import Filters
+from postcrunch.output.readable import amount
 
 
 def lacks(db: Tables, analysis: Analysis) -> list[str]:
@@ -63,10 +64,6 @@ def _said(db: Tables, field: Field, scope: str = "") -> str:
     )
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _every_post(db: Tables) -> str:
     count = db.ledger.filtered
     return "the only post" if count == 1 else f"all {count:,} posts"
@@ -110,9 +107,9 @@ def _no_posts(db: Tables) -> str:
     held, ledger = [], db.ledger
     if "accounts" in db.holds:
         each = db.aggregate("all_sightings", "platform, id", sightings="count(*)")
-        held.append(_counted(db.total(f"select count(*) from {each}")[0], "account"))
+        held.append(amount(db.total(f"select count(*) from {each}")[0], "account"))
     elif ledger.other:
-        held.append(f"{_counted(ledger.other, 'other record')} (try `accounts` or `edges`)")
+        held.append(f"{amount(ledger.other, 'other record')} (try `accounts` or `edges`)")
     if ledger.rejected:
-        held.append(_counted(ledger.rejected, "rejected record"))
+        held.append(amount(ledger.rejected, "rejected record"))
     return "the input holds no posts" + f", only {' and '.join(held)}" * bool(held)

@@ -11,7 +11,6 @@ from postcrunch import model
 from postcrunch.analyses import people
 from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts
 from postcrunch.analyses.groups import Counting
-from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
@@ -80,7 +79,7 @@ class Domains(Counting, Ranking):
         return of_posts("links", *model.AUTHOR)
 
     def answer(self, db: Tables) -> Result:
-        group = f"{GROUP}, " * db.by_group
+        group = db.group_key
         links = db.materialized(f"""
             select * exclude (url), {_ORIGIN} as origin from (
                 select {group} {people.author_key(db)},

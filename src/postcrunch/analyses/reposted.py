@@ -7,7 +7,6 @@ from postcrunch.analyses import originals, people
 from postcrunch.analyses.base import Ranking, Result, of_posts
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.originals import IS_REPOST
-from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.model.roles import roles_of
@@ -53,7 +52,7 @@ class Reposted(Counting, Ranking):
         order = f"times desc, {db.by_id('original_id')}, platform, clue"
         best = db.first(f"(from {counts} where {IS_KNOWN} and not is_hidden)", order, self.top)
         leaders = db.materialized(f"from {db.broadcast(best)}")
-        group = f"{GROUP}, " * db.by_group
+        group = db.group_key
         query = f"""
             select {group} platform, original_id::varchar as id, author_id::varchar as author_id,
                 handle as author_handle, body as text, times as reposts
@@ -69,7 +68,7 @@ class Reposted(Counting, Ranking):
 def _alike(db: Tables) -> str:
     """Reposts that say the same of their original as one row, so that each text is read once."""
     rows = db.materialized(f"""
-        select {f"{GROUP}, " * db.by_group} platform, kind, {", ".join(model.REPOSTED)},
+        select {db.group_key} platform, kind, {", ".join(model.REPOSTED)},
             if(repost_of_id is null, text, null) as text, count(*) as alike
         from posts where {IS_REPOST} group by all""")
     return f"(select *, null as id, null as author_id, null as author_handle from {rows})"

@@ -67,7 +67,7 @@ class Timeline(Counting):
         return self._answer(db, len(groups.names))
 
     def _answer(self, db: Tables, groups: int | None) -> Result:
-        periods, group = Periods(self.by), f"{GROUP}, " * db.by_group
+        periods, group = Periods(self.by), db.group_key
         counts = db.aggregate(
             "posts", f"{periods.tick} as tick", posts=weighed(db, POSTS), **moods(db)
         )

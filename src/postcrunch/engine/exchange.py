@@ -35,6 +35,11 @@ class ParallelDatabase(Database):
         self.comm, self.bytes_sent = comm, 0
         self.by_group = False  # rows have a GROUP, and `aggregate` and `first` keep groups apart
 
+    @property
+    def group_key(self) -> str:
+        """What goes before a list of keys or columns: GROUP and a comma, or nothing."""
+        return f"{GROUP}, " * self.by_group
+
     def total(self, query: str) -> list[int]:
         """The sums over all ranks of a query's one row of counts."""
         rows = self.comm.allgather(self.rows(query)[0])
@@ -46,7 +51,7 @@ class ParallelDatabase(Database):
         A measure is a count, sum, min or max, perhaps with a cast. Groups that agree on `together`
         share a rank.
         """
-        keys = f"{GROUP}, " * self.by_group + keys
+        keys = self.group_key + keys
         taken = ", ".join(f"{measure} as {name}" for name, measure in measures.items())
         partial = f"select {keys}, {taken} from {source} group by all"
         if self.comm.size == 1:

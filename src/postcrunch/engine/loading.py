@@ -87,7 +87,7 @@ def load(run: Execution, needs: Needs, watch: Watch = list) -> Tables:
         # Nothing can tell what is private in a column of the user's, so it is shared only by name.
         keepers = stores if options.include_private else []
         listed = own_columns.names_for(options.keep, keepers, {}) if KEPT in needs["posts"] else ()
-        known = [*options.keep, *(x for store in stores for x in store.manifest.kept), *listed]
+        known = [*options.keep, *(x for store in stores for x in store.manifest.kept)]
         needs = own_columns.spelled_as(combined(needs, own_columns.needs_of(listed)), known)
         own = own_columns.among(needs)
         # What one store has forgotten must not come back from a source beside it.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from postcrunch.output.readable import harmless
+from postcrunch.output.readable import amount, harmless
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -40,7 +40,7 @@ def _context(post: dict[str, Any]) -> Iterator[str]:
 def _footer(post: dict[str, Any]) -> Iterator[str]:
     for noun in "like", "repost":
         if count := post[f"{noun}s"]:
-            yield f"{count:,} {noun}{'s' * (count != 1)}"
+            yield amount(count, noun)
     yield post["id"]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from postcrunch.output.readable import harmless
+from postcrunch.output.readable import amount, harmless
 
 FILES = "methods.json", "methods.txt"
 INPUTS_NAMED = 3
@@ -36,7 +36,7 @@ def paragraph(methods: Methods) -> str:
     others = _listed(list(_flags(methods["options"] | asked)))
     sentences = [
         f"We analysed {_inputs(methods['inputs'])} with postcrunch {methods['version']}",
-        f"Of {_counted(ledger['read'], 'record')} read, {ledger['posts']:,} counted as posts, "
+        f"Of {amount(ledger['read'], 'record')} read, {ledger['posts']:,} counted as posts, "
         f"{ledger['duplicates']:,} as duplicates, {ledger['filtered']:,} as filtered out, "
         f"{ledger['other']:,} as other records and {ledger['rejected']:,} as damaged",
         chosen and f"Posts were chosen with {chosen}",
@@ -45,10 +45,6 @@ def paragraph(methods: Methods) -> str:
         f"The report has {_listed(list(analyses))}" + f", with {others}" * bool(others),
     ]
     return harmless(" ".join(f"{x}." for x in sentences if x))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _listed(items: list[str]) -> str:
@@ -60,11 +56,11 @@ def _inputs(inputs: list[dict[str, Any]]) -> str:
         return _listed(list(map(_described, inputs)))
     size = sum(x.get("bytes", 0) for x in inputs)
     noun = "file" if all(x["kind"] == "file" for x in inputs) else "input"
-    return f"{_counted(len(inputs), noun)} ({size:,} bytes, with checksums in {FILES[0]})"
+    return f"{amount(len(inputs), noun)} ({size:,} bytes, with checksums in {FILES[0]})"
 
 
 def _described(one: dict[str, Any]) -> str:
-    facts = [_counted(one["bytes"], "byte")] if "bytes" in one else []
+    facts = [amount(one["bytes"], "byte")] if "bytes" in one else []
     if isinstance(digest := one.get("xxh128"), str):
         facts.append(f"XXH128 {digest}")
     elif digest:

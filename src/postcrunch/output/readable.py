@@ -12,6 +12,10 @@ def harmless(text: str) -> str:
     return _UNPRINTABLE.sub(lambda x: " " if x[0] in "\n\r\t" else "\ufffd", text)
 
 
+def amount(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def readable(value: Any) -> str:
     match value:
         case str():
