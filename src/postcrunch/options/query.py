@@ -1,6 +1,5 @@
 """The search syntax of X, to conditions. docs/search.md describes it."""
 
-import difflib
 import functools
 import logging
 import re
@@ -189,4 +188,6 @@ def _pointing(text: str, at: int) -> str:
 
 def operator_like(name: str) -> str | None:
     """The operator that a column's name may be a slip for."""
+    import difflib
+
     return next(iter(difflib.get_close_matches(name.lower(), OPERATORS, 1, 0.75)), None)

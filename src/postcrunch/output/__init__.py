@@ -73,6 +73,8 @@ def write(answer: Answer, format: str, file: BinaryIO) -> None:
 
 def speller(format: str) -> Spell | None:
     """For a format that has a line for each row."""
+    if not WRITERS[format].startswith("lines."):
+        return None
     from postcrunch.output.lines import SPELLERS
 
     return SPELLERS.get(format)
