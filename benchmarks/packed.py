@@ -1,16 +1,12 @@
 """The races on compressed files and archives."""
 
-import functools
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.answers import Answer
 from benchmarks.inputs import Inputs, make
-from benchmarks.measure import environment
 from benchmarks.peers.job import CORES
-from benchmarks.race import Entrant, Race
+from benchmarks.race import Entrant, Race, vouched_by
 from benchmarks.races import COMPARED, ENGINES, FORMAT_GIGABYTES, asking, peer
 
 BZIP2_GIGABYTES = 1
@@ -28,17 +24,10 @@ def _packed(inputs: Inputs, name: str, most_gigabytes: float) -> Path:
 
 def _unpacking(inputs: Inputs, most_gigabytes: float, scripts: dict[str, str]) -> list[Entrant]:
     """Unpacking has no answer, so the plain file, counted by DuckDB and untimed, confirms ours."""
-
-    @functools.cache
-    def expected() -> Answer:
-        job = "authors", "lines", inputs.dump("lines", most_gigabytes)
-        counting = peer("duckdb", COMPARED["authors"], *job)
-        with (inputs.scratch / "stdout").open("wb") as out:
-            subprocess.run(counting.command, stdout=out, env=environment(), check=True)
-        return counting.answer(inputs.scratch)
-
+    job = "authors", "lines", inputs.dump("lines", most_gigabytes)
+    expected = vouched_by(peer("duckdb", COMPARED["authors"], *job), inputs.scratch)
     return [
-        Entrant(name, ["sh", "-c", f"{script} > /dev/null"], lambda _: expected())
+        Entrant(name, ["sh", "-c", f"{script} > /dev/null"], expected)
         for name, script in scripts.items()
     ]
 

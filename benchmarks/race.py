@@ -1,6 +1,8 @@
 """One case: run every entrant, check that the answers are equal, and keep the best times."""
 
+import functools
 import os
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -8,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmarks.answers import Answer, Reader
-from benchmarks.measure import Command, Cost, Failure, Limits, measure
+from benchmarks.measure import Command, Cost, Failure, Limits, environment, measure
 
 HOPELESS = 2  # a peer this many times slower than the best peer runs only once
 
@@ -41,6 +43,18 @@ class Result:
     left_out: dict[str, str] = field(default_factory=dict)  # with the cause
     faults: list[str] = field(default_factory=list)  # our failure, or an unequal answer
     at_scale: "Result | None" = None
+
+
+def vouched_by(witness: Entrant, scratch: Path) -> Reader:
+    """For an entrant with no answer to compare: that of `witness`, which runs once, untimed."""
+
+    @functools.cache
+    def answer() -> Answer:
+        with (scratch / "stdout").open("wb") as out:
+            subprocess.run(witness.command, stdout=out, env=environment(), check=True)
+        return witness.answer(scratch)
+
+    return lambda _: answer()
 
 
 def files_of(source: Path) -> list[Path]:
