@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from postcrunch.text import tag_tokens
+from postcrunch.text.array_file import write_arrays
 from postcrunch.text.model import EDGE, LANES, PATH, STATES, load_model
 from postcrunch.text.tagger import Tagger
 from postcrunch.text.tokens import from_lists
@@ -83,7 +84,7 @@ def test_a_long_text_neither_overflows_nor_confuses_the_cache():
 
 
 def test_the_model_is_small_and_survives_saving(tmp_path):
-    load_model().save(tmp_path / "copy")
+    write_arrays(tmp_path / "copy", load_model())
     assert (tmp_path / "copy").read_bytes() == PATH.read_bytes()
     assert PATH.stat().st_size < 5_000_000
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from postcrunch.native.arrays import strings
-from postcrunch.text import topics
+from postcrunch.text import tokens
 from postcrunch.text.topics import TOPIC, find_topics
 
 PIECES = [
@@ -147,7 +147,7 @@ def test_threads_and_slices_change_nothing(monkeypatch):
     rng = random.Random(0)
     texts = strings(" ".join(rng.choices(PIECES, k=rng.randrange(30))) for _ in range(2_000))
     wanted = find_topics(texts, folded=True)
-    monkeypatch.setattr(topics, "SLICE_BYTES", 3_000)
+    monkeypatch.setattr(tokens, "SLICE_BYTES", 3_000)
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda _: find_topics(texts, folded=True), range(8)))
     assert all(answer.equals(wanted) for answer in answers)

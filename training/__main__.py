@@ -5,6 +5,7 @@ import itertools
 import logging
 from pathlib import Path
 
+from postcrunch.text.array_file import write_arrays
 from postcrunch.text.model import PATH, Model
 from postcrunch.text.tagger import Tagger, name_tags
 from postcrunch.text.tokens import from_lists
@@ -27,7 +28,7 @@ def main() -> None:
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     model = train(options.folder)
-    model.save(options.out)
+    write_arrays(options.out, model)
     if (held_out := options.folder / "tweebank-dev.conllu").exists():
         print(f"UPOS accuracy on {held_out.name}: {accuracy(model, held_out):.2%}")
 

@@ -19,13 +19,13 @@ def allowing(*tags: str) -> int:
     return sum({1 << STATES.index("PUNCT" if tag == "SYM" else tag) for tag in tags})
 
 
-def _lines(path: Path) -> list[str]:
+def read_lines(path: Path) -> list[str]:
     stored = path.read_bytes()
     return (gzip.decompress(stored) if path.suffix == ".gz" else stored).decode().split("\n")
 
 
 def _tables(path: Path) -> Iterator[list[list[str]]]:
-    for filled, lines in itertools.groupby(_lines(path), bool):
+    for filled, lines in itertools.groupby(read_lines(path), bool):
         if filled:
             yield [line.split("\t") for line in lines if "\t" in line]
 
@@ -44,7 +44,7 @@ def read_tag_sets(path: Path) -> list[Sentence]:
 
 
 def read_unlabelled(path: Path) -> list[list[str]]:
-    tokens = tokenize(strings(html.unescape(line) for line in _lines(path) if line))
+    tokens = tokenize(strings(html.unescape(line) for line in read_lines(path) if line))
     data, spans = tokens.data.tobytes(), zip(tokens.starts, tokens.ends, strict=True)
     words = [data[start:end].decode() for start, end in spans]
     return [words[first:last] for first, last in itertools.pairwise(tokens.offsets) if last > first]

@@ -190,6 +190,13 @@ def _best_lane(call: Call) -> Any:
     return builder.zext(call.intrinsic("llvm.vector.reduce.umin.v16i8", I8, indexes), I64)
 
 
+@lowers(primitives.dot_lanes)
+def _dot_lanes(call: Call) -> Any:
+    builder, wide = call.builder, ir.VectorType(I32, 16)
+    products = builder.mul(*(builder.sext(x, wide) for x in call.values))
+    return builder.sext(call.intrinsic("llvm.vector.reduce.add.v16i32", I32, products), I64)
+
+
 lowers(primitives.store_lanes, NOTHING)(
     lambda call: call.builder.store(call.values[2], call.bytes_as(SHORTS, 16), align=1)
 )

@@ -131,6 +131,11 @@ def max_lanes(left: Lanes, right: Lanes) -> Lanes:
     raise NotImplementedError
 
 
+def dot_lanes(left: Lanes, right: Lanes) -> int:
+    """The sum of the lanes' products, which must fit in 32 bits."""
+    raise NotImplementedError
+
+
 def best_lane(lanes: Lanes) -> int:
     """The index of the first of the largest values."""
     raise NotImplementedError

@@ -43,6 +43,12 @@ def mix(left: int, right: int) -> int:
     return mixed ^ shift_down(mixed, 29)
 
 
+@inline
+def first_hash(kind: int) -> int:
+    """That of a token before any of its letters. Each kind of name has its own."""
+    return mix(max(kind, MENTION - 1), 1)
+
+
 @helper
 def describe(
     data: Bytes, start: int, end: int, kind: int, table: Int32s
@@ -52,7 +58,7 @@ def describe(
     The word is a hash that ignores case and takes "sooo" as "soo". The shape is the token's kind
     and its first runs of capitals, small letters, digits and marks.
     """
-    word, shape, prefix, suffix = mix(max(kind, MENTION - 1), 1), kind + 1, 0, 0
+    word, shape, prefix, suffix = first_hash(kind), kind + 1, 0, 0
     letters, last_group, repeats, last = 0, -1, 0, -1
     while start < end and kind < MENTION:
         code, group, start = read(data, start, table)

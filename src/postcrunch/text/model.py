@@ -1,4 +1,4 @@
-"""The trained model and its file: NumPy arrays one after another, with nothing pickled."""
+"""The tagger's trained model."""
 
 import functools
 from pathlib import Path
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from postcrunch.native import Int64s
+from postcrunch.text.array_file import read_arrays
 
 # UPOS has 17 tags and a vector has 16 lanes, so SYM shares the state of PUNCT. The kind of the
 # token tells them apart.
@@ -31,13 +32,7 @@ class Model(NamedTuple):
     entering: Scores  # the same for the states that may come before
     expressions: Int64s  # hashes of the adjective and noun pairs that are fixed expressions
 
-    def save(self, path: Path) -> None:
-        with path.open("wb") as file:
-            for array in self:
-                np.save(file, array, allow_pickle=False)
-
 
 @functools.cache
 def load_model(path: Path = PATH) -> Model:
-    with path.open("rb") as file:
-        return Model(*(np.load(file, allow_pickle=False) for _ in Model._fields))
+    return Model(*read_arrays(path, len(Model._fields)))

@@ -5,13 +5,14 @@ there. None checks for the end of the text, because a space follows each one.
 """
 
 import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from postcrunch.native import Bytes, Int32s, helper, inline, kernel
-from postcrunch.native.arrays import offsets_of, string_buffers, strings
+from postcrunch.native.arrays import list_offsets, offsets_of, string_buffers, strings, whole
 from postcrunch.native.primitives import get, put
 from postcrunch.text.characters import (
     DIGIT,
@@ -28,6 +29,7 @@ from postcrunch.text.characters import (
 # The kinds from MENTION up are names, whose spelling says nothing about the sentence.
 WORD, MARK, SYMBOL, MENTION, HASHTAG, LINK = range(6)
 PADDING = 24  # so that whole words can be loaded at the last token
+SLICE_BYTES = 1 << 19  # so that what passes between the kernels stays in the processor's cache
 
 BLANK, APOSTROPHE, DOT, HYPHEN, SLASH, AT, AMPERSAND, LESS = b" '.-/@&<"
 COLON, SEMICOLON, UNDERSCORE, THREE, LETTER_N, LETTER_W = b":;_3nw"
@@ -56,6 +58,17 @@ class Tokens(NamedTuple):
 def tokenize(texts: pa.Array) -> Tokens:
     """Split an Arrow string array. A null has no tokens."""
     return _split(*_space_out(texts))
+
+
+def in_slices(texts: pa.Array) -> Iterator[Tokens]:
+    """Those of some texts at a time, and at least once."""
+    texts = whole(texts)
+    if texts.type != pa.string():
+        texts = texts.cast(pa.string())
+    offsets = list_offsets(texts)
+    cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], SLICE_BYTES)[1:])
+    for first, last in itertools.pairwise([0, *dict.fromkeys(cuts.tolist()), len(texts)]):
+        yield tokenize(texts[first:last])
 
 
 def from_lists(texts: list[list[str]]) -> Tokens:

@@ -1,13 +1,12 @@
 """Texts to their topics and cloud words. The rules are in docs/tagger.md."""
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
-from postcrunch.native.arrays import list_offsets, to_lists, to_strings, whole
+from postcrunch.native.arrays import to_lists, to_strings
 from postcrunch.native.primitives import get, load_word, put, store_word
 from postcrunch.text import tagger
 from postcrunch.text.characters import DIGIT, character_table, read
@@ -31,10 +30,9 @@ from postcrunch.text.phrases import (
     find_phrases,
     set_field,
 )
-from postcrunch.text.tokens import PADDING, Tokens, tokenize
+from postcrunch.text.tokens import PADDING, Tokens, in_slices
 
 TOPIC = pa.struct([("topic", pa.string()), ("words", pa.list_(pa.string()))])
-SLICE_BYTES = 1 << 19  # so that what passes between the kernels stays in the processor's cache
 NOT = int.from_bytes(b"not ", "little")
 
 
@@ -54,13 +52,7 @@ def find_topics(texts: pa.Array, *, folded: bool) -> pa.Array:
 
     They are as typed, or with `folded` as reports count them. A null text has none.
     """
-    texts = whole(texts)
-    if texts.type != pa.string():
-        texts = texts.cast(pa.string())
-    offsets = list_offsets(texts)
-    cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], SLICE_BYTES)[1:])
-    bounds = itertools.pairwise([0, *dict.fromkeys(cuts.tolist()), len(texts)])
-    return pa.concat_arrays([_topics_of(tokenize(texts[a:b]), folded) for a, b in bounds])
+    return pa.concat_arrays([_topics_of(tokens, folded) for tokens in in_slices(texts)])
 
 
 def _topics_of(tokens: Tokens, folded: bool) -> pa.Array:
