@@ -37,6 +37,9 @@ VARIATIONS = [
     ("authors", {"group": {"hot": "coffee", "none": "zzz", "liked": "likes:>=3"}, "top": 2}),
     ("words", {"ngram": 2, "query": "coffee", "against": "-is:reply", "top": 0}),
     ("words", {"group_by": "lang", "against": "has:tags", "top": 3}),
+    ("count", {"query": "coffee OR tone_score:<-0.2", "group_by": "tone"}),
+    ("timeline", {"sort": "saddest", "score_text": True, "query": "sentiment:<0.9"}),
+    ("posts", {"fields": "id,tone,tone_score", "query": "-tone:neutral", "top": 20}),
     ("sql", {"text": "from edges order by all"}),
     ("sql", {"text": "select place, cause, md5(raw) from rejected order by all"}),
 ]

@@ -23,6 +23,7 @@ OTHER_FILES = {
     "survey.csv": "Answer,Sent on\nlow tide #kelp,2021-10-19\n",
     "coded.csv": "tweet_id,text,stance,user.verified\n1,low tide,for,true\n",
     "dumps/coded.csv": "tweet_id,text,stance\n1,low tide,for\n",
+    "labelled.csv": "id,text,verdict,stars\n1,what a lovely day,positive,5\n",
     "comments.csv": "id,subreddit,author,body\n1,tides,wren,low tide\n",
     "dump.json": '{"id": 1, "user": "wren", "text": "@otto hi", "message": {"body": "#kelp"}}',
     "followers.json": '{"ids": [1, 2], "next_cursor": 0}',

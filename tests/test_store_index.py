@@ -10,8 +10,10 @@ from searching import WORDS, folded, posts_of, query_of, says, text_of
 
 import postcrunch
 from postcrunch.engine import stored_search
+from postcrunch.engine.part_files import kept_for
 from postcrunch.model import terms
 from postcrunch.store import Store
+from postcrunch.store.table_file import read_table
 from postcrunch.text import word_index
 
 
@@ -33,7 +35,7 @@ def count(store, query):
 
 
 def indexes(store):
-    return {path: path.stat().st_mtime_ns for path in store.glob("cache/words/*")}
+    return {path: path.stat().st_mtime_ns for path in store.glob("cache/parts/*")}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -73,7 +75,7 @@ def test_generated_queries_mean_what_plain_python_says(tmp_path):
 def test_the_first_search_writes_it_and_later_ones_read_no_text(store, monkeypatch):
     assert not indexes(store)
     assert count(store, '"lost bag"') == 100 and count(store, '"bag lost"') == 0
-    monkeypatch.delattr(stored_search, "_texts")
+    monkeypatch.delattr(stored_search, "batches_of")
     assert count(store, "bag los*") == 100
 
 
@@ -116,6 +118,5 @@ def test_nor_from_a_search_that_outlasts_the_forgetting(store):
     opened = (store / part.path).read_bytes()
     postcrunch.open(store).forget(author="2")
     (store / part.path).write_bytes(opened)  # as a search that has it open still sees it
-    texts = [pa.array(["zebrafish"])]
-    stored_search._write(old.index_of(part, "late"), old, part, lambda: iter(texts))
+    assert kept_for(old, part, "late", lambda: [pa.table({"x": ["zebrafish"]})], read_table) is None
     assert not indexes(store)

@@ -41,7 +41,7 @@ def _exists(db: Tables, tests: list[str]) -> bool:
     def probe() -> list[pa.Table]:
         return [table_of(found=to_arrow(np.array([db.anywhere(bool(db.rows(query)))], np.int64)))]
 
-    key = query, db.options.tag_rule
+    key = query, db.column_rules
     return bool(db.memo(key, lambda: db.cached(key, 1, probe, filtered=False))[0][0][0].as_py())
 
 
@@ -54,6 +54,8 @@ def _missing(db: Tables, wanted: Iterable[Field], period: list[str]) -> list[str
 
 def _said(db: Tables, field: Field, scope: str = "") -> str:
     cause = f"no post{scope} has {field.noun}"
+    if field == fields.SENTIMENT and not db.options.score_text:
+        cause += " (--score-text takes one from its text)"
     options = " ".join(f"--column {x}=NAME" for x in field.columns)
     options += ", --column text=NAME" * field.is_in_text + " or --layout FILE"
     if db.store:

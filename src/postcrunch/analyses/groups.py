@@ -72,8 +72,7 @@ class Counting(Analysis):
     def _column(self) -> str:
         """The model's, or else the user's own."""
         assert self.group_by
-        name = ALIASES.get(self.group_by.lower(), self.group_by.lower())
-        return name if name in model.SCHEMAS["posts"].names else kept.KEPT + self.group_by
+        return kept.column_called(ALIASES.get(self.group_by.lower(), self.group_by))
 
     def all_needs(self) -> Needs:
         by = of_posts(*{self._column} - {"platform"}) if self.group_by else {}
@@ -163,7 +162,7 @@ def _values_of(db: Tables, column: str) -> tuple[str, str]:
     if column.startswith(kept.KEPT):
         kind = kept.type_among(db.own_types, column.removeprefix(kept.KEPT))
     else:
-        kind = sql.type_of(model.SCHEMAS["posts"].field(column).type)
+        kind = sql.type_of(model.ASKABLE.field(column).type)
     values = sql.name(column)
     if column in _ITEMS:
         values = f"list_transform({values}, lambda one: one.{_ITEMS[column]})"

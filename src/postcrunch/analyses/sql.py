@@ -13,7 +13,7 @@ from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.selection import chosen_edges
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.model import sql
+from postcrunch.model import sql, tones
 from postcrunch.model.kept import KEPT
 from postcrunch.options.declaration import Option
 
@@ -21,7 +21,7 @@ SCHEMAS = {name: model.SCHEMAS[name] for name in ("posts", "accounts", "edges")}
 SCHEMAS["rejected"] = model.REJECTED
 
 
-def _rows(db: Tables, table: str) -> str:
+def _rows(db: Tables, table: str, computed: tuple[str, ...]) -> str:
     """A table's rows, under another name than the table's own."""
     if table == "accounts":
         return merged_accounts(db)
@@ -29,7 +29,7 @@ def _rows(db: Tables, table: str) -> str:
         rows = db.repartition(f"select * exclude (position) from {chosen_edges(db)}", "source_id")
         return f"(select distinct * from {rows})"
     if table == "posts":
-        return f"(select {db.posts_columns('p')} from posts_in_period p)"
+        return f"(select {', '.join([db.posts_columns('p'), *computed])} from posts_in_period p)"
     return f"(select {', '.join(SCHEMAS[table].names)} from all_rejected)"
 
 
@@ -61,6 +61,11 @@ class Sql(Analysis):
     def tables(self) -> list[str]:
         return [x for x in SCHEMAS if re.search(rf"\b{x}\b", self.text, re.I)]
 
+    @functools.cached_property
+    def _tones(self) -> tuple[str, ...]:
+        """Those columns of tone that it seems to name."""
+        return tones.among(re.findall(r"'[^']*'|\w+", self.text.lower()))
+
     def inputs(self) -> list[str]:
         """A query can read files, so whatever in it names one is taken to."""
         words = re.findall(r"""'((?:[^']|'')+)'|"([^"]+)"|(\w+(?:\.\w+)+)""", self.text)
@@ -79,14 +84,17 @@ class Sql(Analysis):
 
     def needs(self) -> Needs:
         needs = {name: frozenset(SCHEMAS[name].names) - {"platform"} for name in self.tables}
-        return combined(needs, *[of_posts(KEPT)] * ("posts" in needs))
+        return combined(needs, *[of_posts(KEPT, *self._tones)] * ("posts" in needs))
 
     def answer(self, db: Tables) -> Result:
         import duckdb
 
-        for name, rows in [(x, db.gather(f"from {_rows(db, x)}")) for x in self.tables]:
+        gathered = {x: db.gather(f"from {_rows(db, x, self._tones)}") for x in self.tables}
+        for name, rows in gathered.items():
             columns = "*" if name in ("posts", "rejected") else sql.as_modelled(name, "t")
             db.view(name, f"select {columns} from {rows} t")
+        if self._tones and "posts" in gathered:
+            self._hide_unused_tones(db, gathered["posts"])
         try:
             names = db.connection.sql(self.text).columns
         except duckdb.Error as error:
@@ -95,3 +103,13 @@ class Sql(Analysis):
             return Result(self.text)
         # Rows are written by column name. A subquery renames a join's second `id` to `id_1`.
         return Result(f"from query({sql.literal(self.text)})")
+
+    def _hide_unused_tones(self, db: Tables, posts: str) -> None:
+        """A query may have a `tone` of its own, and its `*` should then not bring in ours."""
+        import duckdb
+
+        db.view("posts", f"select * exclude ({', '.join(self._tones)}) from {posts}")
+        try:
+            db.connection.sql(self.text)
+        except duckdb.Error:
+            db.view("posts", f"from {posts}")

@@ -10,14 +10,10 @@ from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
 from postcrunch.model.identity import FINGERPRINT
+from postcrunch.model.languages import FOREIGN
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of
 
-# Twitter's und, zxx and q-codes name no language.
-FOREIGN = """(
-    not list_bool_or(list_transform(langs, lambda lang: split_part(lang, '-', 1) = 'en'))
-    and list_bool_or(list_transform(
-        langs, lambda lang: not regexp_full_match(lang, 'und|zxx|art|q[a-t][a-z]')))) is true"""
 ENGLISH_TEXT = f"if({FOREIGN}, null, text) as text"
 BATCH_POSTS = 1 << 15
 

@@ -12,6 +12,7 @@ from postcrunch.options.shared import ReadOptions, RunOptions
 @click.option(
     "--topics", is_flag=True, help="Also tag the new posts, so that trends answers at once."
 )
+@click.option("--tones", is_flag=True, help="Also find the new posts' tones, and keep them.")
 @click.option(
     "--refresh",
     is_flag=True,

@@ -21,6 +21,7 @@ from postcrunch.dialects.normalise import column_of
 from postcrunch.dialects.searched import searched_columns
 from postcrunch.dialects.tables import flat
 from postcrunch.dialects.tables.flat import has_column, with_named_columns
+from postcrunch.dialects.toned import tone_columns
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.raw_records import raw_column
 from postcrunch.engine.sieve import Sifted, sifted
@@ -108,7 +109,7 @@ def parts_of(readings: Iterable[Reading], projection: Projection, records: Path 
                 else column_of(part, x, projection.tag_rule)
                 for x in needs[part.name]
             }
-            found |= searched_columns(part, needs[part.name])
+            found |= searched_columns(part, needs[part.name]) | tone_columns(part, needs[part.name])
             parts.tables.append((part, {name: x for name, x in found.items() if x}))
     for table, columns in parts.tables:
         if records and RAW in needs[table.name]:

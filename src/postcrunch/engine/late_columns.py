@@ -23,4 +23,4 @@ def late_columns(plan: Plan, needs: Needs, tasks: list[Task]) -> frozenset[str]:
         return frozenset()
     early = EVIDENCE | ordered_by | {"id", "public"}
     early |= selection.needs(options, {"posts": early})["posts"]
-    return needs["posts"].intersection(model.SCHEMAS["posts"].names) - early
+    return needs["posts"].intersection(model.ASKABLE.names) - early

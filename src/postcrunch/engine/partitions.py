@@ -5,7 +5,7 @@ import itertools
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +35,12 @@ class Partition(NamedTuple):
     columns: tuple[tuple[str, str], ...]
     text_ids: bool
     id_range: tuple[Any, ...] = ()  # of posts, if their ids only rise or only fall
-    beside: pa.Table | None = None  # more of its `columns`, for some of its positions
+    beside: tuple[pa.Table, ...] = ()  # more of its `columns`, for some of its positions
+
+    def joined(self, more: pa.Table) -> "Partition":
+        """With the other columns of a table that has positions."""
+        added = ((x, sql.name(x)) for x in more.schema.names if x != model.ORDER)
+        return self._replace(columns=(*self.columns, *added), beside=(*self.beside, more))
 
 
 def partition_of(batch: Batch, rows: pa.Table | str) -> Partition:
@@ -64,7 +69,7 @@ def merged(batches: Iterable[Batch]) -> list[Batch]:
     return [Batch(name, platform, _join(tables)) for (name, platform, _), tables in groups.items()]
 
 
-def _join(tables: list[pa.Table]) -> pa.Table:
+def _join(tables: Sequence[pa.Table]) -> pa.Table:
     """Small batches are slow to scan, so they are copied into larger ones."""
     table = pa.concat_tables(tables)
     few_rows = len(table) < SMALL_BATCH_ROWS * len(tables)
@@ -119,7 +124,7 @@ def relation(
     for (platform, columns, _, kind), alike in groups.items():
         rows = [x.rows for x in alike]
         source = register(_join(rows)) if kind else parquet_source(rows)
-        if beside := [x.beside for x in alike if x.beside is not None]:
+        for beside in zip(*(x.beside for x in alike), strict=True):
             source += f" left join {register(_join(beside))} using ({model.ORDER})"
         constant = {"platform": sql.literal(platform)} if platform else {}
         selects.append(f"{select(dict(columns) | constant)} from {source}")

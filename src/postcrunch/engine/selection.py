@@ -11,7 +11,7 @@ from postcrunch.engine import own_columns, references, visibility
 from postcrunch.engine.duplicates import Copies, inheritable
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
-from postcrunch.model import sql
+from postcrunch.model import sql, tones
 from postcrunch.model.ledger import Ledger
 from postcrunch.options.conditions import Condition, Scope
 from postcrunch.options.periods import Period
@@ -35,6 +35,8 @@ def needs(options: Options, asked: Needs) -> Needs:
         found.append({"posts": frozenset({"reply_to_author_id"}), "local_ids": frozenset()})
     if not options.include_private or "public" in asked.get("posts", ()):
         found.append(visibility.NEEDS)
+    if options.score_text and "sentiment" in combined(asked, *found)["posts"]:
+        found.append({"posts": frozenset({tones.SCORE})})
     return combined(*found)
 
 

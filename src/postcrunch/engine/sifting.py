@@ -13,6 +13,7 @@ from postcrunch.engine.rereading import Rereading, Widening
 from postcrunch.engine.sieve import HASH, RULED_OUT
 from postcrunch.engine.tables import Tables
 from postcrunch.engine.tasks import Files, Task
+from postcrunch.model import tones
 from postcrunch.options.conditions import Scope
 
 # A pipe cannot be read again, so it is sifted only by what a post's copies should agree in.
@@ -56,6 +57,9 @@ def _sieve_for(plan: Plan, is_piped: bool) -> Sieve | None:
     active = options.active_but_query() if looks_past_query else options.active()
     # A count or a label may pass from one copy to another, so no one copy can be judged by them.
     active = [x for x in active if not inheritable(x.columns)]
+    # A tone takes longer to find than a post to read, so it is found for the posts that stay.
+    toned = {*tones.COLUMNS, *["sentiment"] * options.score_text}
+    active = [x for x in active if toned.isdisjoint(x.columns)]
     active = [x for x in active if not is_piped or LASTING.issuperset(x.columns)]
     tests = [f"({x.test(Scope(options.tz))})" for x in active]
     columns = {column for x in active for column in x.columns}

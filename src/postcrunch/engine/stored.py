@@ -13,8 +13,9 @@ from postcrunch.engine.exchange import ParallelDatabase
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.partitions import Partition
 from postcrunch.engine.projection import Projection
+from postcrunch.engine.stored_tones import with_tones
 from postcrunch.engine.tasks import share
-from postcrunch.model import kept, sql, terms
+from postcrunch.model import kept, sql, terms, tones
 from postcrunch.model.identity import (
     FINGERPRINT,
     FINGERPRINT_COLUMNS,
@@ -102,6 +103,21 @@ def own_parts(database: ParallelDatabase, parts: Sequence[Part]) -> list[Part]:
     return mine
 
 
+def with_computed(
+    partition: Partition,
+    part: Part,
+    wanted: Collection[str],
+    batch_bytes: int,
+    store: Store | None = None,
+) -> Partition:
+    """With the wanted columns that come from its text. A `store` keeps the work for next time."""
+    if said := terms.among(wanted):
+        from postcrunch.engine.stored_search import searched
+
+        partition = searched(partition, part, said, batch_bytes, store)
+    return with_tones(partition, part, batch_bytes, store) if tones.among(wanted) else partition
+
+
 def partitions(
     database: ParallelDatabase,
     source: Source,
@@ -122,10 +138,7 @@ def partitions(
         columns |= {"text"} if retagged else set()
         path = store.checked(part, columns)
         partition = partition_at(str(path), part, source.first_task, doubtful, typed)
-        if said := terms.among(wanted):
-            from postcrunch.engine.stored_search import searched
-
-            partition = searched(partition, part, said, database.budget.batch, store)
+        partition = with_computed(partition, part, wanted, database.budget.batch, store)
         if not retagged:
             return partition
         rows = read_part(path, sorted(columns - {"tags"}))

@@ -31,7 +31,7 @@ from postcrunch.engine.partitions import (
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.resources import Budget
-from postcrunch.model import kept, sql, terms
+from postcrunch.model import kept, sql, terms, tones
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.ledger import Ledger
 from postcrunch.options.conditions import Scope
@@ -97,6 +97,9 @@ class Tables(ParallelDatabase):
         self.is_tallied = model.WEIGHT in projection.of_posts
         if "actors" in self.holds:
             self._name_actors(projection.of_posts)
+        if self.options.score_text and {"sentiment", tones.SCORE}.issubset(projection.of_posts):
+            filled = f"coalesce(sentiment, {tones.SCORE}) as sentiment"
+            self._redefine("posts", f"select * replace ({filled}) from {{}}")
         if "versions" in self.holds:
             chains = "select platform, id, min(first_id) as first_id from {} group by all"
             everywhere = chains.format(self.broadcast(chains.format("versions")))
@@ -104,7 +107,7 @@ class Tables(ParallelDatabase):
             self._redefine("posts", "from {} left join chains using (platform, id)")
 
     def _types_of(self, table: str, columns: Collection[str]) -> dict[str, str]:
-        schema = model.SCHEMAS.get(table, model.REJECTED)
+        schema = model.ASKABLE if table == "posts" else model.SCHEMAS.get(table, model.REJECTED)
         types = {x.name: sql.type_of(x.type) for x in schema if x.name in columns}
         types |= {x: "bigint" for x in types if model.is_id(x) and not self.text_ids}
         types |= {"platform": "varchar", model.ORDER: "bigint"}
@@ -156,8 +159,9 @@ class Tables(ParallelDatabase):
 
     def posts_columns(self, alias: str, only: Sequence[str] = ()) -> str:
         """The model's columns and the user's own, or `only` some, as an answer has them."""
-        modelled, columns = model.SCHEMAS["posts"], []
-        for column in only or [*modelled.names, *(kept.KEPT + name for name in self.kept)]:
+        modelled, columns = model.ASKABLE, []
+        usual = *model.SCHEMAS["posts"].names, *(kept.KEPT + name for name in self.kept)
+        for column in only or usual:
             if column in modelled.names:
                 kind, name = "::" + sql.type_of(modelled.field(column).type), column
             else:
@@ -190,12 +194,17 @@ class Tables(ParallelDatabase):
             self._memo, self.is_narrowed, self.by_group = memo, False, False
             self.view("posts_in_period", "from ungrouped")
 
+    @property
+    def column_rules(self) -> tuple[Any, ...]:
+        """What the values in `copies` depend on, beside the input."""
+        return self.options.tag_rule, self.options.score_text, tones.VERSION
+
     def cache(self) -> Cache:
         """The store's cache, for this run's choice of posts."""
         options = self.options
         scope = Scope(options.tz, self.own_types, lambda test: test)
         filters = [x.test(scope) for x in options.active()], *map(str, options.period())
-        rules = options.keep_deleted, options.include_private, options.tag_rule
+        rules = options.keep_deleted, options.include_private, self.column_rules
         return self.memo(
             "cache", lambda: Cache(None if self.is_narrowed else self.store, (filters, rules))
         )

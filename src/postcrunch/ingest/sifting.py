@@ -12,10 +12,9 @@ from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.duplicates import COUNTS, EVIDENCE, Copies, inheritable, ranked_copies
 from postcrunch.engine.projection import Needs, Projection, combined
 from postcrunch.engine.references import with_every_version
-from postcrunch.engine.stored_search import searched
 from postcrunch.engine.tables import Tables
 from postcrunch.ingest.revision import Revision, emptied, filled_from, made_private
-from postcrunch.model import kept, sql, terms
+from postcrunch.model import kept, sql
 from postcrunch.model.identity import FINGERPRINT, MADE_ID
 from postcrunch.native.arrays import to_numpy
 from postcrunch.store import Part, Store
@@ -153,8 +152,9 @@ def _define(db: Tables, store: Store, staged: list[Part], projection: Projection
     for part in staged:
         doubtful = stored.needs_fingerprint(path := store.staged(part), part)
         partition = stored.partition_at(str(path), part, 0, doubtful)
-        said = terms.among(projection.of_posts)
-        partitions.append(searched(partition, part, said, db.budget.batch) if said else partition)
+        partitions.append(
+            stored.with_computed(partition, part, projection.of_posts, db.budget.batch)
+        )
     db.define(partitions, projection)
 
 

@@ -134,22 +134,31 @@ class Dataset(Methods):
 
     @takes(shared_options)
     def ingest(
-        self, store: File, topics: bool = False, refresh: bool = False, **options: Unpack[Keywords]
+        self,
+        store: File,
+        topics: bool = False,
+        refresh: bool = False,
+        tones: bool = False,
+        **options: Unpack[Keywords],
     ) -> Ledger:
         """Add to `store` whatever it does not hold yet. `topics` prepares it for `trends`.
 
         `refresh` reads the sources again though the store knows them; with none, all that it knows.
+        `tones` finds the new posts' tones now, and not at the first question about them.
 
         >>> tweets.ingest("another store").posts
         1000
         """
         from postcrunch.ingest.planning import ingest
+        from postcrunch.library.tones import update_tones
         from postcrunch.library.topics import update_topics
 
         with running(self._plan(options)) as run:
             self.ledger, self.notes = ingest(run, os.fspath(store), refresh)
             warn(run, self.ledger)
         update_topics(os.fspath(store), run.options, topics)
+        if tones:
+            update_tones(os.fspath(store), run.options)
         return self.ledger
 
     @takes(shared_options)

@@ -25,6 +25,7 @@ class FilterKeywords(TypedDict, total=False):
 class Keywords(FilterKeywords, total=False):
     keep_deleted: bool
     tag_rule: Literal["entities", "text", "spaced"]
+    score_text: bool
     column: Mapping[str, str] | None
     columns: str | None
     layout: str | PathLike[str] | None
@@ -113,6 +114,8 @@ class AnyKeywords(Keywords, total=False):
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
     min_count: int
+    check: str | None
+    label: Mapping[str, str] | None
     handle: str | Sequence[str]
     all: bool
     topic: str | None
@@ -607,6 +610,30 @@ class Methods:
         Args:
             top: How many; 0 for all. Default: 0.
         """
+    def sentiment(
+        self,
+        *,
+        top: int = 0,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        check: str | None = None,
+        label: Mapping[str, str] | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """List each English post's tone, or compare the tones with your own labels.
+
+        A post in another language than English has none. The score runs from -1 to 1.
+
+        >>> tweets.sentiment(top=1, lang="en")["tone"].to_pylist()
+        ['positive']
+
+        Args:
+            top: How many; 0 for all. Default: 0.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            check: Compare with the labels in this column of yours.
+            label: What your labels mean, as in negative=1,2. Repeatable.
+        """
     def trends(
         self,
         handle: str | Sequence[str] = (),
@@ -637,6 +664,7 @@ class Methods:
         no_reposts: bool = False,
         keep_deleted: bool = False,
         tag_rule: Literal["entities", "text", "spaced"] = "entities",
+        score_text: bool = False,
         column: Mapping[str, str] | None = None,
         columns: str | None = None,
         layout: str | PathLike[str] | None = None,

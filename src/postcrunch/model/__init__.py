@@ -2,6 +2,8 @@
 
 import pyarrow as pa
 
+from postcrunch.model import tones
+
 VERSION = 2
 TEXT, COUNT, NUMBER, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 TIME = pa.timestamp("us", "UTC")
@@ -91,6 +93,8 @@ SCHEMAS = {
     "actors": pa.schema({"platform": TEXT, "id": TEXT, "actor_id": TEXT, "handle": TEXT}),
 }
 
+# What a question may ask of a post: the columns above, and those computed from its text.
+ASKABLE = pa.schema([*SCHEMAS["posts"], (tones.TONE, TEXT), (tones.SCORE, NUMBER)])
 REJECTED = pa.schema({"source": TEXT, "place": TEXT, "cause": TEXT, "raw": pa.binary()})
 
 # Every row also carries its place in the input, which breaks ties between copies.

@@ -23,6 +23,8 @@ TAG = Field("a tag", "len(tags) > 0", ("tags",), is_in_text=True)
 MENTION = Field("a mention", "len(mentions) > 0", ("mentions",), is_in_text=True)
 LINK = Field("a link", "len(links) > 0", ("links",), is_in_text=True)
 SENTIMENT = _column("a sentiment", "sentiment")
+TONE = Field("a text in English", "tone not null", ("text",))
+TONE_SCORE = TONE._replace(test="tone_score not null")
 LIKES = _column("a count of likes", "likes")
 REPOSTS = _column("a count of reposts", "reposts")
 ON_REDDIT = "platform = 'reddit'"

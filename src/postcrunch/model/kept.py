@@ -15,7 +15,7 @@ KEPT = "kept:"
 SPELLED, TEXT, LIST, TIME = "spelled", "varchar", "varchar[]", "timestamptz"
 Types = dict[str, str]  # by the name that the user gave
 
-_TAKEN = {*model.SCHEMAS["posts"].names, model.ORDER, model.LENDERS, "tone", "tone_score", "group"}
+_TAKEN = {*model.ASKABLE.names, model.ORDER, model.LENDERS, "group"}
 _SMALL, _BLANK = "small", "blank"  # a whole number that a double holds; a word for a missing value
 _ISO_TIME = r'"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?'
 
@@ -32,10 +32,15 @@ def outside(name: str) -> str:
 
 def column_called(name: str) -> str:
     """The column of a run's views that an answer calls so, in any case."""
-    if name.lower() in model.SCHEMAS["posts"].names:
+    if name.lower() in model.ASKABLE.names:
         return name.lower()
+    return KEPT + given_as(name)
+
+
+def given_as(name: str) -> str:
+    """The user's own name for the column that an answer calls so."""
     bare = name.removeprefix("kept_")
-    return KEPT + (bare if outside(bare) == name else name)
+    return bare if outside(bare) == name else name
 
 
 def type_among(types: Types, name: str) -> str | None:

@@ -32,7 +32,7 @@ _POST_ROLES = roles_of(
     link="links.url",
     client="client",
     place="place_name",
-    harmless="platform kind langs place_type place_country media.type",
+    harmless="platform kind langs place_type place_country media.type tone",
 )
 # Each text column of each table. One that is missing here is hashed whole.
 ROLES = {

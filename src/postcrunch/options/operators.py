@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.errors import InputError
-from postcrunch.model import fields, kept, sql, terms
+from postcrunch.model import fields, kept, sql, terms, tones
 from postcrunch.model.identity import Name, community_names, fold, fold_tag
 from postcrunch.options.conditions import Condition, Scope, any_of, plain
 from postcrunch.options.declaration import Names
@@ -151,7 +151,9 @@ CONTENTS = {
     "geo": _with(fields.POINT_OR_PLACE, "lon", "lat", "place_name", "place_country"),
     "text": _with(fields.TEXT),
     "sentiment": _with(fields.SENTIMENT),
+    tones.TONE: _with(fields.TONE, tones.TONE),
 }
+TONES = {x: plain(f"tone = '{x}'", tones.TONE, relies_on=fields.TONE) for x in tones.TONES}
 
 
 def _one_of(choices: dict[str, Condition], given: Names) -> Condition:
@@ -199,11 +201,11 @@ def _test_of(column: str, kind: str, given: Names, zone: str) -> str:
 
 
 _RELIED_ON = {"likes": fields.LIKES, "reposts": fields.REPOSTS, "sentiment": fields.SENTIMENT}
-_RELIED_ON |= {"created_at": fields.TIME}
+_RELIED_ON |= {"created_at": fields.TIME, tones.SCORE: fields.TONE_SCORE}
 
 
 def _in_column(name: str, given: Names, sign: str = "") -> Condition:
-    kind = sql.type_of(model.SCHEMAS["posts"].field(name).type)
+    kind = sql.type_of(model.ASKABLE.field(name).type)
     given = tuple(sign + x for x in given)
     _test_of(name, kind, given, "UTC")  # so that a bad value is pointed at
     relied = (_RELIED_ON[name],) if name in _RELIED_ON else ()
@@ -225,7 +227,7 @@ def in_own_column(name: str, given: Names) -> Condition:
 
 
 _PLAIN_COLUMNS = [
-    x.name for x in model.SCHEMAS["posts"] if not pa.types.is_nested(x.type) and x.name != "text"
+    x.name for x in model.ASKABLE if not pa.types.is_nested(x.type) and x.name != "text"
 ]
 _LEAST = {"min_faves": "likes", "min_retweets": "reposts", "min_replies": "replies"}
 OPERATORS: dict[str, Operator] = {
@@ -241,5 +243,6 @@ OPERATORS: dict[str, Operator] = {
     "community": in_community,
     "platform": on_platform,
     "is": functools.partial(_one_of, KINDS),
+    tones.TONE: functools.partial(_one_of, TONES),
     "has": functools.partial(_one_of, CONTENTS),
 }

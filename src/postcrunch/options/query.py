@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from postcrunch.errors import InputError
-from postcrunch.model import terms
+from postcrunch.model import kept, terms
 from postcrunch.options import operators
 from postcrunch.options.conditions import Condition, all_of, any_of, negated
 from postcrunch.options.operators import OPERATORS, Operator
@@ -95,7 +95,7 @@ def _words(token: Any) -> str:
 
 @functools.cache
 def _own_column(name: str) -> Operator:
-    return functools.partial(operators.in_own_column, name)
+    return functools.partial(operators.in_own_column, kept.given_as(name))
 
 
 def _term(node: Any) -> _Term | None:

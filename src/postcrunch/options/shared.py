@@ -112,6 +112,9 @@ class CountOptions(Declaration):
     tag_rule: Annotated[Literal["entities", "text", "spaced"], Option("Where tags come from.")] = (
         "entities"
     )
+    score_text: Annotated[
+        bool, Option("Where the data gives no sentiment, take the score of the text's tone.")
+    ] = False
 
 
 @dataclass(frozen=True, kw_only=True)

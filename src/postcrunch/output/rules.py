@@ -40,6 +40,8 @@ def counting_rules(options: Options) -> list[Rule]:
         Rule("Private posts", f"Posts that were not public are {counted(options.include_private)}"),
         Rule("Tags", f"Tags are taken {TAG_RULES[options.tag_rule]}, in any case"),
     ]
+    scored = "A post with no sentiment of its own has the score of its text's tone, from -1 to 1"
+    rules += [Rule("Sentiment", scored)] * options.score_text
     pseudonyms = Rule("Ids and handles", "Ids and handles are replaced with pseudonyms")
     return rules + [pseudonyms] * options.pseudonymise
 

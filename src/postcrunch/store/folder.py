@@ -23,7 +23,7 @@ MANIFEST, WRITER_LOCK, READER_LOCK = (
 )
 _BEFORE_FIRST_COMMIT = {WRITER_LOCK, READER_LOCK, MANIFEST + ".tmp", "lost+found"}
 OWN_NAMES = {MANIFEST, MANIFEST + ".tmp", WRITER_LOCK, READER_LOCK, "staging", "cache", *TABLES}
-INDEXES = "cache/words"  # a file for each part that has been searched
+INDEXES = "cache/parts"  # each part's word index and tones, once they have been asked for
 CLOCK_SKEW_SECONDS = 60  # between this machine and a file server
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.counting.coder import Coder, distinct
+from postcrunch.model.languages import NO_LANGUAGE
 from postcrunch.model.terms import searchable
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.arrays import list_offsets, string, strings, to_numpy
@@ -35,7 +36,7 @@ _NLTK = {
     "zh": "CHINESE",
 }
 _ALIASES = {"no": "nb", "nn": "nb", "in": "id", "iw": "he"}
-_NO_LANGUAGE = re.compile("|und|zxx|art|q[a-t][a-z]")
+_NO_LANGUAGE = re.compile(f"|{NO_LANGUAGE}")
 _IN_ANY_LANGUAGE = ("rt",)
 _MORE_ENGLISH = ("can't", "cannot", "could", "would", "im", "ive", "dont", "cant", "didnt")
 # A set of languages is a mask, in which English is the first bit.

@@ -33,7 +33,7 @@ from postcrunch.web.guard import is_loopback
 from postcrunch.web.questions import SERVED_FILES
 from postcrunch.web.site import Site
 
-FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "strict"
+FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "score_text", "strict"
 POLL_SECONDS = 0.5
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 

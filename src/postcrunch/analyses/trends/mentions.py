@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.analyses.people import MENTIONED
-from postcrunch.analyses.topics import BATCH_POSTS, ENGLISH_TEXT, FOREIGN
+from postcrunch.analyses.topics import BATCH_POSTS, ENGLISH_TEXT
 from postcrunch.analyses.trends.period import UNDATED
 from postcrunch.counting.coder import distinct
 from postcrunch.engine.tables import Tables
+from postcrunch.model.languages import FOREIGN
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
 from postcrunch.sources.threads import in_order
 

@@ -5,19 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from postcrunch.model.tones import CUT, STEPS, TONES
+from postcrunch.model import sql
+from postcrunch.model.languages import FOREIGN
+from postcrunch.model.tones import COLUMNS, CUT, SCORE, STEPS, TONES, VERSION
 from postcrunch.native import Int64s
-from postcrunch.native.arrays import strings, to_arrow
+from postcrunch.native.arrays import string, strings, table_of, to_arrow
 from postcrunch.text.tokens import Tokens, in_slices
 from postcrunch.text.tone.model import UNIT_BITS, Model, load_model
 from postcrunch.text.tone.network import log_odds
 from postcrunch.text.tone.pieces import Vocabulary, hashes_of, pieces_of
 
-__all__ = ["TONES", "VERSION", "Judge", "Judged", "find_tones", "judge", "judge_texts"]
+__all__ = ["TONES", "VERSION", "Judge", "Judged", "find_tones", "judge", "judge_posts"]
 
-VERSION = 1  # raise it when the model, or how it reads a text, changes
 NO_TONE = -1
 _SURE = 30  # log odds past which nothing changes
 
@@ -25,6 +27,12 @@ _SURE = 30  # log odds past which nothing changes
 class Judged(NamedTuple):
     tones: NDArray[np.int8]  # an index into TONES, or NO_TONE
     scores: NDArray[np.int16]  # in STEPS, and 0 with NO_TONE
+
+    def column(self, name: str) -> pa.Array:
+        has_tone = self.tones != NO_TONE
+        if name == SCORE:
+            return to_arrow(self.scores / STEPS, has_tone)
+        return strings(TONES).take(to_arrow(self.tones, has_tone))
 
 
 class Judge:
@@ -57,13 +65,16 @@ def judge(tokens: Tokens, words: Int64s | None = None) -> Judged:
     return _shipped()(tokens, words)
 
 
-def judge_texts(texts: pa.Array) -> Judged:
+def judge_posts(texts: pa.Array, langs: pa.Array | None = None) -> Judged:
+    """A post that is said to be in another language has no tone."""
+    if langs is not None and langs.null_count < len(langs):
+        [is_foreign] = sql.select(FOREIGN, table_of(langs=langs))
+        texts = pc.if_else(is_foreign, string(None), texts)
     return _shipped().of_texts(texts)
 
 
 def find_tones(texts: pa.Array) -> pa.StructArray:
     """Each text's `tone` and `tone_score`, or null if it is blank or plainly not English."""
-    tones, scores = judge_texts(texts)
-    has_tone = tones != NO_TONE
-    columns = strings(TONES).take(to_arrow(tones, has_tone)), to_arrow(scores / STEPS, has_tone)
-    return pa.StructArray.from_arrays(columns, ["tone", "tone_score"], mask=to_arrow(~has_tone))
+    judged = judge_posts(texts)
+    columns = list(map(judged.column, COLUMNS))
+    return pa.StructArray.from_arrays(columns, COLUMNS, mask=to_arrow(judged.tones == NO_TONE))

@@ -62,7 +62,8 @@ def pieces_of(tokens: Tokens, hashes: Int64s, vocabulary: Vocabulary) -> Pieces:
         np.empty(len(tokens.offsets) - 1, np.uint8),
     )
     letters = np.empty((LONGEST_CUT + 1) * FIELDS, np.int32)
-    count = _list_pieces(*tokens, hashes, character_table(), *vocabulary, letters, *found)
+    arguments = *tokens, hashes, character_table(), *vocabulary, letters, *found
+    count = _list_pieces(*arguments)
     return found._replace(values=found.values[:count])
 
 

@@ -1,0 +1,82 @@
+"""Each post's tone, or how well the tones agree with the user's own labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from postcrunch.analyses import agreement
+from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts
+from postcrunch.analyses.groups import Counting
+from postcrunch.engine.ordering import Ordered
+from postcrunch.engine.projection import Needs
+from postcrunch.engine.tables import Tables
+from postcrunch.errors import InputError, LimitError
+from postcrunch.model import fields, kept, tones
+from postcrunch.model.identity import FINGERPRINT
+from postcrunch.model.roles import roles_of
+from postcrunch.options.declaration import Option
+from postcrunch.output.readable import amount
+
+MOST_LABELS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sentiment(Counting, Ranking):
+    """A post in another language than English has none. The score runs from -1 to 1.
+
+    Example: postcrunch sentiment tweets.jsonl --out tones.csv
+
+    >>> tweets.sentiment(top=1, lang="en")["tone"].to_pylist()
+    ['positive']
+    """
+
+    positional, roles = (), roles_of(id="id", harmless="platform tone label")
+    top: Top = 0
+    check: Annotated[
+        str | None,
+        Option("Compare with the labels in this column of yours.", "COLUMN", in_report=False),
+    ] = None
+    label: Annotated[
+        Mapping[str, str],
+        Option("What your labels mean, as in negative=1,2.", "TONE=A,B", in_report=False),
+    ] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.check is not None and not 0 < len(self.check.strip()) <= 200:
+            raise InputError("--check takes the name of a column")
+        if self.label and self.check is None:
+            raise InputError("--label goes with --check")
+        agreement.stated_meanings(self.label)  # a mistake is refused before the sources are read
+
+    def relies_on(self) -> list[fields.Field]:
+        return [] if self.check else [fields.TONE]
+
+    def needs(self) -> Needs:
+        if self.check:
+            return of_posts(tones.TONE, kept.KEPT + self.check)
+        return of_posts(*tones.COLUMNS, "created_at", FINGERPRINT)
+
+    def answer(self, db: Tables) -> Result:
+        if self.check:
+            return self._checked(db, self.check)
+        [lacking] = db.total("select count(*) from posts where tone is null")
+        note = f"sentiment: no tone for {amount(lacking, 'post')}, with no text in English"
+        order = f"created_at, {db.by_id('p.id')}, platform, {FINGERPRINT}"
+        listed = Ordered(
+            "platform, id::varchar as id, tone, tone_score", "posts", "p", order, self.top
+        )
+        return Result(listed, [note][:lacking])
+
+    def _checked(self, db: Tables, column: str) -> Result:
+        label = f"nullif(trim({kept.inside(column)}::varchar), '')"
+        some = (
+            f"select distinct {label} as x from ungrouped where x not null limit {MOST_LABELS + 1}"
+        )
+        labels = [x for (x,) in db.rows(f"select distinct x from {db.broadcast(some)}")]
+        if len(labels) > MOST_LABELS:
+            raise LimitError(f'--check: "{column}" has over {MOST_LABELS:,} different labels')
+        counts = db.aggregate("posts", f"{label} as label, tone", posts=POSTS)
+        return agreement.compared(
+            db.rows(f"from {db.broadcast(f'from {counts}')}"), labels, self.label
+        )

@@ -1,0 +1,14 @@
+"""Finding the tones of a store's new posts, after an ingest."""
+
+from postcrunch.engine.execution import executing
+from postcrunch.engine.loading import load
+from postcrunch.engine.plan import Plan
+from postcrunch.model.tones import SCORE
+from postcrunch.options.shared import Options
+
+
+def update_tones(folder: str, like: Options) -> None:
+    """Asking for them is what makes a store keep them."""
+    options = Options(workers=like.workers, memory=like.memory, temp_dir=like.temp_dir)
+    with executing(Plan((folder,), options)) as run:
+        load(run, {"posts": frozenset({SCORE})})

@@ -1,0 +1,7 @@
+"""Which posts are said to be in another language than English."""
+
+NO_LANGUAGE = "und|zxx|art|q[a-t][a-z]"  # Twitter's codes for a post of links, emoji or names
+FOREIGN = f"""(
+    not list_bool_or(list_transform(langs, lambda lang: split_part(lang, '-', 1) = 'en'))
+    and list_bool_or(list_transform(
+        langs, lambda lang: not regexp_full_match(lang, '{NO_LANGUAGE}')))) is true"""
