@@ -1,0 +1,117 @@
+"""Which account a post means, whether it gives an id or only a handle.
+
+A node is a platform with some text: the account's id, or its folded handle if no id is known.
+A handle belongs to the account that was last seen with it. What an account says of itself comes
+before what the posts that count call it.
+"""
+
+from typing import NamedTuple
+
+from postcrunch import model
+from postcrunch.analyses import people
+from postcrunch.analyses.base import of_posts
+from postcrunch.engine.projection import combined
+from postcrunch.engine.tables import Tables
+from postcrunch.model.sql import RECENCY
+
+
+class Reference(NamedTuple):
+    """The two columns in which a row names an account. Either may be null."""
+
+    id: str
+    handle: str
+
+    @property
+    def is_given(self) -> str:
+        return f"({self.id} not null or {self.handle} not null)"
+
+
+AUTHOR = Reference(*model.AUTHOR)
+REPLIED_TO = Reference("reply_to_author_id", "reply_to_author_handle")
+REPOSTED = Reference("repost_of_author_id", "repost_of_author_handle")
+NEEDS = combined(people.HANDLES, of_posts(*REPLIED_TO, *REPOSTED, "mentions", "created_at"))
+NAMING_BYTES = 200
+# Below any sighting's. The hash settles ties, which the order of the input must not.
+_POST_RECENCY = f"""(coalesce(epoch_us(created_at), -{1 << 61}) - {1 << 62})::hugeint
+    * {1 << 64}::hugeint + hash(id, handle)"""
+
+
+def with_nodes(db: Tables, rows: str, **references: Reference) -> str:
+    """`rows`, which come from `posts`, with a column for each keyword: that reference's node.
+
+    They stay on their ranks. A reference that is not given has a null node.
+    """
+    owners = db.memo("owners of handles", lambda: _owners(db))
+    for name, (id, handle) in references.items():
+        if owners:
+            rows = f"""(
+                select r.*, coalesce(r.{id}::varchar, o.id, fold(r.{handle})) as {name}
+                from {rows} r left join {owners} o on o.platform = r.platform
+                    and o.folded = if(r.{id} is null, fold(r.{handle}), null))"""
+        else:
+            rows = f"(select *, coalesce({id}::varchar, fold({handle})) as {name} from {rows})"
+    return rows
+
+
+def with_handles(db: Tables, rows: str, **nodes: str) -> str:
+    """`rows` with a column for each keyword: the last handle of the node in the column it names.
+
+    They lose their order and move between ranks. They are read twice, so should be materialized.
+    """
+    wanted = " union ".join(f"select platform, {x} as id from {rows}" for x in nodes.values())
+    namings = f"""
+        select platform, id::varchar as id, handle, {RECENCY} as recency from sightings
+        where handle not null
+        union all select platform, coalesce(id, fold(handle)), handle, {_POST_RECENCY}
+        from {_named_by_posts()}"""
+    handles = _latest(db, namings, wanted, "id", "handle")
+    for name, node in nodes.items():
+        rows = f"""(
+            select r.*, h.handle as {name} from {db.repartition(f"from {rows}", node)} r
+            left join {handles} h on h.platform = r.platform and h.id = r.{node})"""
+    return rows
+
+
+def by_node(*columns: str) -> str:
+    """What to order nodes by, so that numeric ids compare as numbers."""
+    return ", ".join(f"by_number({x}), {x}" for x in columns)
+
+
+def _named_by_posts() -> str:
+    """Each `handle` that a post gives, with the `id` beside it, if any."""
+    each = [
+        f"select platform, {id}::varchar as id, {handle} as handle, created_at from posts"
+        for id, handle in (AUTHOR, REPLIED_TO, REPOSTED)
+    ]
+    mentions = "(select platform, created_at, unnest(mentions) as one from posts)"
+    each.append(f"select platform, one.id, one.handle, created_at from {mentions}")
+    return f"(from ({' union all '.join(each)}) where handle not null)"
+
+
+def _owners(db: Tables) -> str:
+    """On every rank, the `id` of each `folded` handle that some post gives alone. Empty if none."""
+    alone = db.materialized(f"""
+        select distinct platform, fold(handle) as folded from {_named_by_posts()}
+        where id is null""")
+    if not db.total(f"select count(*) from {alone}")[0]:
+        return ""
+    namings = f"""
+        select platform, id::varchar as id, fold(handle) as folded, {RECENCY} as recency
+        from sightings
+        union all select platform, id, fold(handle), {_POST_RECENCY} from {_named_by_posts()}
+        where id not null"""
+    found = _latest(db, namings, f"from {alone}", "folded", "id")
+    return db.materialized(f"from {db.broadcast(f'from {found}')}")
+
+
+def _latest(db: Tables, namings: str, wanted: str, key: str, value: str) -> str:
+    """A table of each wanted key's latest value, partitioned by the key."""
+    found = db.materialized(f"""
+        from {db.repartition(namings, key)}
+        semi join {db.repartition(wanted, key)} using (platform, {key})""")
+
+    def latest(rows: str) -> str:
+        return f"""
+            select platform, {key}, arg_max({value}, recency) as {value} from {rows} group by all"""
+
+    return db.materialized(f"from {db.in_passes(found, key, latest, NAMING_BYTES)}")
