@@ -19,6 +19,10 @@ PASSES = 5
 SPACY_TEXTS = 5_000
 
 
+def read_texts(path: Path) -> list[str]:
+    return gzip.decompress(path.read_bytes()).decode().removesuffix("\n").split("\n")
+
+
 def rate(work: Callable[[], object], texts: int) -> float:
     started = time.process_time()
     work()
@@ -38,7 +42,7 @@ def main() -> None:
     parser.add_argument("texts", type=Path, help="gzipped UTF-8, one text a line")
     parser.add_argument("--spacy", metavar="MODEL", help="the name or folder of a spaCy model")
     options = parser.parse_args()
-    lines = gzip.decompress(options.texts.read_bytes()).decode().removesuffix("\n").split("\n")
+    lines = read_texts(options.texts)
     texts = strings(lines)
     answer = find_topics(strings(["Your software is awesome"]), folded=True).to_pylist()
     assert answer == [[{"topic": "software", "words": ["awesome"]}]], answer

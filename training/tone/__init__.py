@@ -1,0 +1,1 @@
+"""Retrains the model of tone. See docs/tone.md."""
