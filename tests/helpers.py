@@ -65,6 +65,16 @@ def burst(path):
     return jsonl(path, (tweet(id, created_at=x) for id, x in enumerate(times, 1)))
 
 
+def ring(path):
+    """Three accounts that repost three posts at one moment, and say three things with a link."""
+    said = [(author, f"see https://example.org/{x}") for author in (1, 2, 3) for x in range(3)]
+    posts = [tweet(id, *x) for id, x in enumerate(said, 1)]
+    posts += [
+        tweet(id, x, retweeted_status=tweet(90 + id % 3, 9)) for id, (x, _) in enumerate(said, 11)
+    ]
+    return jsonl(path, posts)
+
+
 def jsonl(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path

@@ -16,11 +16,23 @@ from postcrunch.synthetic import write_dump
 
 OWN_OPTIONS = {
     "grid": {"cell_size": 0.5},
+    "coordination": {"window_seconds": 86_400, "min_count": 1},
+    "responses": {"handle": "example_air"},
     "sql": {"text": "from posts full join accounts a on a.id = author_id order by all"},
     "trends": {"handle": "example_air", "month": "2021-02"},
 }
 EVERY_ANALYSIS = [(name, OWN_OPTIONS.get(name, {})) for name in ANALYSES]
+# These have columns that the analyses' usual answers lack.
+OTHER_SHAPES = [
+    ("threads", {"show": "1345000000003541762"}),
+    ("responses", {"handle": ["user_3,user_4", "example_air"], "by": "month"}),
+    *(
+        ("coordination", {"by": x, "pair": "example_air,user_3", "window_seconds": 9_000_000})
+        for x in ("repost", "link", "reply")
+    ),
+]
 VARIATIONS = [
+    *OTHER_SHAPES,
     ("authors", {"sort": "happiest", "top": 3}),
     ("posts", {"author": "Old_Name"}),
     ("authors", {"author": ["ANN", "user_3"]}),
@@ -96,12 +108,21 @@ def write_everything(source, out, chunk_size):
     """`out/store` aside, the files must not depend on how many ranks write them."""
     dataset = postcrunch.open(source, chunk_size=chunk_size)
     names, own = [x for x in ANALYSES if x != "sql"], OWN_OPTIONS["grid"] | OWN_OPTIONS["trends"]
+    own |= OWN_OPTIONS["coordination"]
     dataset.report(out, names, "jsonl", include_private=True, **own)
+    for number, (name, options) in enumerate(OTHER_SHAPES):
+        dataset.write(name, out / f"{name}-{number}.jsonl", **options)
+    dataset.write(
+        "coordination", out / "similar.jsonl", by="similar", **OWN_OPTIONS["coordination"]
+    )
     dataset.write("sql", out / "sql.jsonl", author="old_name", **OWN_OPTIONS["sql"])
-    counting = "words,count,tags,authors,timeline,reposted,domains"
+    counting = "words,count,tags,authors,timeline,reposted,domains,threads,responses"
+    asked = OWN_OPTIONS["responses"]
     groups = {"hot": "coffee OR from:old_name", "none": "zzz", "rest": '-"flat white" -is:repost'}
-    dataset.report(out / "named", counting, "jsonl", query="-#hpc", group=groups)
-    dataset.report(out / "by", counting, "jsonl", group_by="lang", top=3, by="month", fill=True)
+    dataset.report(out / "named", counting, "jsonl", query="-#hpc", group=groups, **asked)
+    dataset.report(
+        out / "by", counting, "jsonl", group_by="lang", top=3, by="month", fill=True, **asked
+    )
     dataset.write("posts", out / "liked.jsonl", sort="likes")
     dataset.write("posts", out / "top.jsonl", sort="reposts", top=3)
     dataset.write("posts", out / "sample.jsonl", sample=4, seed=1)

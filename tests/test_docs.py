@@ -9,7 +9,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from helpers import burst, cli, cli_json, dump, jsonl, tweet
+from helpers import burst, cli, cli_json, dump, jsonl, ring, tweet
 
 import postcrunch
 from postcrunch.analyses import ANALYSES
@@ -55,6 +55,7 @@ def user_s_files(tmp_path, monkeypatch):
     for kind in ("csv", "toml"):
         Path(f"chirps.{kind}").write_text(fenced(ROOT / "docs/layouts.md", kind)[0])
     burst(Path("stream.jsonl"))
+    ring(Path("ring.jsonl"))
     Path("sal.json").write_text(json.dumps(world.gazetteer()))
     Path("melbGrid.json").write_text(json.dumps(world.grid()))
     Path("damaged.jsonl").write_text(json.dumps(tweet(1)) + '\n{"id": 2, "text": "cut' * 3)

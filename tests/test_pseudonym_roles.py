@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 from helpers import dump
-from questions import EVERY_ANALYSIS
+from questions import EVERY_ANALYSIS, OTHER_SHAPES
 
 import postcrunch
 from postcrunch import model
@@ -40,6 +40,7 @@ def post(**columns):
 def test_every_text_column_has_a_role_and_every_role_a_column(tmp_path):
     dataset = postcrunch.open(dump(tmp_path / "posts.jsonl", count=50))
     questions = [*EVERY_ANALYSIS, ("trends", {"handle": "example_air", "list_posts": True})]
+    questions += OTHER_SHAPES
     schemas = [(x, dataset.ask(x, **own).schema) for x, own in questions if x != "sql"]
     found = {(name, path) for name, schema in schemas for path in text_paths(schema)}
     assert found == {(kind.name, path) for kind in shareable() for path in kind.roles}

@@ -1,7 +1,7 @@
 """What an analysis is, and the pieces of SQL that several share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -106,8 +106,12 @@ class Analysis(Declaration, ABC):
         """With those of its groups. So too `all_roles` and `result`: see groups.py."""
         return self.needs()
 
+    def unused_roles(self) -> Collection[str]:
+        """Columns that only other options give. With no text to show, pseudonyms read none."""
+        return ()
+
     def all_roles(self) -> Mapping[str, Role]:
-        return self.roles
+        return {x: role for x, role in self.roles.items() if x not in self.unused_roles()}
 
     def result(self, db: Tables) -> Result:
         return self.answer(db)

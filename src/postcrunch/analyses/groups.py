@@ -81,16 +81,15 @@ class Counting(Analysis):
 
     def all_roles(self) -> Mapping[str, Role]:
         """A column of the user's own has no role, and so is hashed."""
+        roles = super().all_roles()
         if not self.group_by:
-            return {**self.roles, "group": Role.HARMLESS} if self.group else self.roles
+            return {**roles, "group": Role.HARMLESS} if self.group else roles
         path = ".".join([self._column, *filter(None, [_ITEMS.get(self._column)])])
         role = ROLES["posts"].get(path)
         # With no row to say what kind of place a name is, it may be a home.
-        return (
-            self.roles
-            if role is None or role in (Role.PLACE, Role.PROFILE)
-            else {**self.roles, "group": role}
-        )
+        if role is None or role in (Role.PLACE, Role.PROFILE):
+            return roles
+        return {**roles, "group": role}
 
     def groups(self, db: Tables) -> Groups:
         if self.group_by:

@@ -14,10 +14,8 @@ from postcrunch.model import sql
 from postcrunch.options.declaration import Option
 from postcrunch.options.periods import Period, next_month
 
-Length = Annotated[
-    Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"],
-    Option("The length of a period."),
-]
+Lengths = Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
+Length = Annotated[Lengths, Option("The length of a period.")]
 MOST_PERIODS = 1_000_000
 _MINUTE_US, _DAY = 60_000_000, 1440
 _MINUTES = {"minute": 1, "5min": 5, "15min": 15, "hour": 60, "day": _DAY, "week": 7 * _DAY}

@@ -35,7 +35,7 @@ def canonical(url: str) -> str:
     return f"{page}{'?' * bool(kept)}{kept}{mark}{fragment}"
 
 
-def _canonical_urls(urls: pa.Array) -> pa.Array:
+def canonical_urls(urls: pa.Array) -> pa.Array:
     def parse(some: pa.Array) -> pa.Array:
         codes, names = distinct(some)
         return strings(map(canonical, names.to_pylist())).take(to_arrow(codes))
@@ -47,7 +47,7 @@ def positions_with_link(db: Tables, url: str) -> str:
     wanted = string(canonical(url))
 
     def holders(batch: pa.RecordBatch) -> pa.Table:
-        same = pc.equal(_canonical_urls(batch["links"].flatten().flatten()[0]), wanted)
+        same = pc.equal(canonical_urls(batch["links"].flatten().flatten()[0]), wanted)
         owners = pc.list_parent_indices(batch["links"]).filter(same)
         return table_of(position=batch["position"].take(owners))
 
@@ -60,7 +60,7 @@ def link_rows(db: Tables, posts: str = "posts") -> str:
     def merge(batch: pa.RecordBatch) -> pa.Table:
         links, owners = batch["links"].flatten(), pc.list_parent_indices(batch["links"])
         urls, titles = links.flatten()
-        urls = _canonical_urls(urls)
+        urls = canonical_urls(urls)
         offsets = list_offsets(batch["links"])
         first = first_in_lists(offsets - offsets[0], urls)
         return table_of(url=urls, title=titles, tags=batch["tags"].take(owners)).filter(

@@ -114,6 +114,11 @@ class Coder:
         _encode(*string_buffers(texts), keys, self._table, self._ends, self._names, -1, out)
         return out
 
+    @property
+    def size(self) -> int:
+        """The bytes that it holds."""
+        return self._table.nbytes + self._ends.nbytes + self._names.nbytes
+
     def names(self) -> pa.Array:
         ends = self._ends[: self._count + 1]
         return to_strings(ends, self._names[: ends[-1]])

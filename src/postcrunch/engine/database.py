@@ -18,7 +18,7 @@ from postcrunch.engine.ordering import keyed
 from postcrunch.engine.partitions import Partition, Spiller, relation
 from postcrunch.engine.resources import Budget
 from postcrunch.engine.sorting import SPELLED_ROWS, Sorter, Spell
-from postcrunch.errors import PostcrunchError
+from postcrunch.errors import LimitError, PostcrunchError
 from postcrunch.model import sql
 from postcrunch.sources.threads import in_order
 
@@ -71,6 +71,14 @@ class Database:
 
             with contextlib.suppress(duckdb.ConnectionException):  # the run has just ended
                 self._opened.interrupt()
+
+    def check_room(self, size: int, task: str) -> None:
+        """For arrays that a kernel needs whole, and that cannot spill."""
+        if size > self.budget.database:
+            raise LimitError(
+                f"{task} takes {size // 1_000_000 + 1:,} MB at once, and --memory leaves "
+                f"{self.budget.database // 1_000_000:,} MB: raise it, or choose fewer posts"
+            )
 
     def close(self) -> None:
         if "_opened" in vars(self):

@@ -62,6 +62,9 @@ class ReportKeywords(Keywords, total=False):
     sample: int | None
     seed: int
     kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    handle: str | Sequence[str]
+    window_seconds: int
+    min_count: int | None
     ngram: int
     against: str | None
     keep_stop_words: bool
@@ -70,8 +73,6 @@ class ReportKeywords(Keywords, total=False):
     tag: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
-    min_count: int
-    handle: str | Sequence[str]
 
 class AnyKeywords(Keywords, total=False):
     group: Mapping[str, str] | None
@@ -91,7 +92,11 @@ class AnyKeywords(Keywords, total=False):
     poster: str | None
     link: str | None
     period: str | None
-    by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
+    by: (
+        Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
+        | Literal["repost", "text", "similar", "link", "reply"]
+        | None
+    )
     region: str | Sequence[str]
     cell: str | None
     sort: (
@@ -104,6 +109,12 @@ class AnyKeywords(Keywords, total=False):
     seed: int
     raw: bool
     kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    show: str | None
+    handle: str | Sequence[str]
+    window_seconds: int
+    min_count: int
+    similarity: float
+    pair: str | Sequence[str]
     ngram: int
     against: str | None
     keep_stop_words: bool
@@ -112,8 +123,6 @@ class AnyKeywords(Keywords, total=False):
     tag: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
-    min_count: int
-    handle: str | Sequence[str]
     all: bool
     topic: str | None
     hashtag: str | None
@@ -371,6 +380,85 @@ class Methods:
             top: How many; 0 for all. Default: 10.
             group: Answer for the posts of this query apart. Repeatable.
             group_by: Answer for each value of this column apart.
+        """
+    def threads(
+        self,
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        show: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank the conversations, or show one as a tree.
+
+        A parent that was not collected, or does not count, is `missing`, but joins its replies.
+
+        >>> tweets.threads(top=1).column_names
+        ['platform', 'root_id', 'posts', 'authors', 'depth', 'first', 'last', 'missing']
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            show: List the whole thread that has this post, as a tree.
+        """
+    def responses(
+        self,
+        handle: str | Sequence[str] = (),
+        by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
+        | None = None,
+        *,
+        top: int = 0,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Count the posts addressed to an account that it answered, and how fast.
+
+        Another's post is addressed to it by a mention or a reply, and is answered by a direct reply.
+
+        Filters and groups choose the posts that asked. An answer counts whatever they say of it.
+
+        >>> tweets.responses("example_air").select(["handle", "asked"]).to_pylist()
+        [{'handle': 'example_air', 'asked': 0}]
+
+        Args:
+            top: How many; 0 for all. Default: 0.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            handle: A handle or id, or several as A,B that answer as one. Repeatable.
+            by: A row for each period in which posts asked.
+        """
+    def coordination(
+        self,
+        by: Literal["repost", "text", "similar", "link", "reply"] = "repost",
+        *,
+        top: int = 0,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        window_seconds: int = 60,
+        min_count: int = 2,
+        similarity: float = 0.8,
+        pair: str | Sequence[str] = (),
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Find the accounts that keep doing the same thing at the same time.
+
+        A count is how many of the source's posts the target matched. It is no proof of intent.
+
+        >>> tweets.coordination("link", window_seconds=86400, top=1).column_names[:4]
+        ['platform', 'source_id', 'target_id', 'count']
+
+        Args:
+            top: How many; 0 for all. Default: 0.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            by: What is the same: the original, text, most words, a link or the parent. Default: repost.
+            window_seconds: Two posts are at most so far apart. Default: 60.
+            min_count: The least count of a pair. Default: 2.
+            similarity: For similar: the least share of two posts' words that both have. Default: 0.8.
+            pair: List the source's posts that the target matched. Repeatable.
         """
     def domains(
         self,

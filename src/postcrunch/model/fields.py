@@ -25,6 +25,9 @@ LINK = Field("a link", "len(links) > 0", ("links",), is_in_text=True)
 SENTIMENT = _column("a sentiment", "sentiment")
 LIKES = _column("a count of likes", "likes")
 REPOSTS = _column("a count of reposts", "reposts")
+ORIGINAL = Field("a post that it reposts", "kind = 'repost'", ("repost_of_id",))
+PARENT = _column("the id of a post that it replies to", "reply_to_id")
+REPLY = Field("a post that it replies to", f"{PARENT.test} or kind = 'reply'", PARENT.columns)
 ON_REDDIT = "platform = 'reddit'"
 # There a reply may name only its parent, and a repost only a handle.
 NAMES_NO_TARGET = "platform in ('reddit', 'telegram', 'tiktok', 'youtube')"

@@ -25,6 +25,16 @@ def _named(handle: str) -> str:
     return handle if " " in handle else f"@{handle}"
 
 
+def author_of(post: dict[str, Any]) -> str:
+    handle = post["author_handle"]
+    return _named(handle) if handle else post["author_id"] or "unknown author"
+
+
+def time_of(post: dict[str, Any]) -> str:
+    time = post["created_at"]
+    return f"{time.isoformat(' ', 'minutes')[:16]} {time:%Z}" if time else ""
+
+
 def _context(post: dict[str, Any]) -> Iterator[str]:
     verb, column = _KINDS.get(post["kind"], ("", ""))
     if other := post.get(column):
@@ -48,11 +58,9 @@ def post_lines(post: dict[str, Any], console: "Console") -> Iterator["Text"]:
     """Its text keeps its own line breaks, and is indented, so that it cannot pass for a post."""
     from rich.text import Text
 
-    time, handle = post["created_at"], post["author_handle"]
-    author = _named(handle) if handle else post["author_id"] or "unknown author"
     heading = Text.assemble(
-        (f"{time.isoformat(' ', 'minutes')[:16]} {time:%Z}  " if time else "", "cyan"),
-        (harmless(author), "bold"),
+        (f"{time_of(post)}  ".lstrip(), "cyan"),
+        (harmless(author_of(post)), "bold"),
         (harmless("".join(f"  {x}" for x in _context(post))), "dim"),
     )
     yield from heading.wrap(console, console.width, overflow="fold")

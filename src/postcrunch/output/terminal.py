@@ -5,13 +5,13 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-from postcrunch.output import bars, feed
+from postcrunch.output import bars, feed, tree
 from postcrunch.output.answer import Answer, in_pages
 from postcrunch.output.readable import harmless, readable
 
 # Rich lays out a whole table at once, so a long one is printed in pages.
 PAGE_ROWS, PAGE_BYTES = 2000, 4 << 20
-FEED_ROWS = 100
+FEED_ROWS, LEAST_TEXT_WIDTH = 100, 16
 # The other columns would leave no room for the text; every other format has them all.
 SHOWN = {
     "posts": ("id", "created_at", "kind", "author_handle", "text", "likes", "reposts"),
@@ -38,6 +38,12 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
             console.print(drawing)
         write(captured.get().split("\n")[:-1])
 
+    def wrap(line: str, taken: int) -> list[str]:
+        if not is_tty:
+            return [line]
+        room = max(console.width - taken, LEAST_TEXT_WIDTH)
+        return [x.plain for x in Text(line).wrap(console, room, overflow="fold")]
+
     def show(columns: dict[str, list[Any]], header: bool) -> None:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=header)
         for name, values in columns.items():
@@ -54,6 +60,10 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
             _show_object(answer.rows.read_all().to_pylist()[0], show)
         elif answer.name == "timeline":
             write(bars.timeline_lines(answer.rows.read_all(), console.width if is_tty else None))
+        elif answer.name == "threads" and "text" in answer.rows.schema.names:
+            lines = tree.tree_lines((x for batch in answer.rows for x in batch.to_pylist()), wrap)
+            while some := list(itertools.islice(lines, PAGE_ROWS)):
+                write(some)
         elif answer.is_chosen and len(answer.rows.schema) == 1:  # a bare list, as of ids
             for batch in answer.rows:
                 write(harmless(readable(x)) for x in batch[0].to_pylist())

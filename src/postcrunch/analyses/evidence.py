@@ -1,0 +1,63 @@
+"""The posts behind one pair of `coordination`, each beside the post that matched it."""
+
+import numpy as np
+
+from postcrunch.analyses.base import Result
+from postcrunch.analyses.coinciding import Rule, with_accounts
+from postcrunch.counting.matches import NONE, first_matches, stretches_of
+from postcrunch.engine import selection
+from postcrunch.engine.ordering import Ordered
+from postcrunch.engine.tables import Tables
+from postcrunch.model import sql
+from postcrunch.model.identity import Name
+from postcrunch.model.roles import roles_of
+from postcrunch.native.arrays import table_of, to_arrow
+from postcrunch.options import operators
+
+EVIDENCE_ROLES = roles_of(
+    id="source_id target_id post_id matched_id repost_of_id reply_to_id",
+    text="text matched_text",
+    link="urls",
+    harmless="platform",
+)
+
+
+def _nodes_called(db: Tables, name: str) -> str:
+    """A query for the `platform` and `account` of those that `--author` would choose."""
+    is_author = selection.test_of(db, operators.by_author((name,)))
+    chosen = f"""select distinct platform, account from {with_accounts(db, "posts")}
+        where {is_author} or account = {sql.literal(Name.of(name).text)}"""
+    return f"from {db.materialized(f'from {db.broadcast(chosen)}')}"
+
+
+def evidence(db: Tables, rule: Rule, pair: list[str], top: int) -> Result:
+    sources, targets = (_nodes_called(db, name) for name in pair)
+    sides = f"""
+        select *, (platform, account) not in (select (platform, account) from ({sources}))
+            as is_target
+        from ({sources} union {targets})"""
+    ids = "select position, id, created_at from posts"
+    theirs = f"""
+        from {with_accounts(db, rule.posts(db))} join ({sides}) using (platform, account)
+        join ({ids}) using (position)"""
+    posts = db.materialized(
+        f"select * replace (is_target::bigint as is_target) from {db.gather(theirs)}"
+    )
+    ties = f", {db.by_id('id')}, position"
+    acts, [positions, is_target] = rule.held(db, posts, ties, "position", "is_target")
+    found = first_matches(stretches_of(acts, acts.holders(is_target == 1)), acts.likeness)
+    matched = np.flatnonzero((found != NONE) & (is_target == 0))[: top or None]
+    columns = {"place": matched, "position": positions[matched], "match": positions[found[matched]]}
+    matches = db.register(table_of(**{name: to_arrow(x) for name, x in columns.items()}))
+    wanted = db.broadcast(f"select unnest([position, match]) as position from {matches}")
+    shown = f"{rule.way.shown}, " * bool(rule.way.shown)
+    texts = db.gather(
+        f"select position, {shown} text from posts semi join {wanted} using (position)"
+    )
+    rows = f"""(
+        select place, s.platform, s.account as source_id, t.account as target_id,
+            s.id::varchar as post_id, t.id::varchar as matched_id, s.created_at,
+            (t.time - s.time) / 1e6 as seconds, own.* exclude (position), other.text as matched_text
+        from {matches} m join {posts} s using (position) join {texts} own using (position)
+        join {posts} t on t.position = match join {texts} other on other.position = match)"""
+    return Result(Ordered("* exclude (place)", rows, "evidence", "place"))
