@@ -25,6 +25,7 @@ class FilterKeywords(TypedDict, total=False):
 class Keywords(FilterKeywords, total=False):
     keep_deleted: bool
     tag_rule: Literal["entities", "text", "spaced"]
+    score_text: bool
     column: Mapping[str, str] | None
     columns: str | None
     layout: str | PathLike[str] | None
@@ -123,6 +124,8 @@ class AnyKeywords(Keywords, total=False):
     tag: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
+    check: str | None
+    label: Mapping[str, str] | None
     all: bool
     topic: str | None
     hashtag: str | None
@@ -421,7 +424,7 @@ class Methods:
         Filters and groups choose the posts that asked. An answer counts whatever they say of it.
 
         >>> tweets.responses("example_air").select(["handle", "asked"]).to_pylist()
-        [{'handle': 'example_air', 'asked': 0}]
+        [{'handle': 'example_air', 'asked': 252}]
 
         Args:
             top: How many; 0 for all. Default: 0.
@@ -695,6 +698,30 @@ class Methods:
         Args:
             top: How many; 0 for all. Default: 0.
         """
+    def sentiment(
+        self,
+        *,
+        top: int = 0,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        check: str | None = None,
+        label: Mapping[str, str] | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """List each English post's tone, or compare the tones with your own labels.
+
+        A post in another language than English has none. The score runs from -1 to 1.
+
+        >>> tweets.sentiment(top=1, lang="en")["tone"].to_pylist()
+        ['positive']
+
+        Args:
+            top: How many; 0 for all. Default: 0.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            check: Compare with the labels in this column of yours.
+            label: What your labels mean, as in negative=1,2. Repeatable.
+        """
     def trends(
         self,
         handle: str | Sequence[str] = (),
@@ -725,6 +752,7 @@ class Methods:
         no_reposts: bool = False,
         keep_deleted: bool = False,
         tag_rule: Literal["entities", "text", "spaced"] = "entities",
+        score_text: bool = False,
         column: Mapping[str, str] | None = None,
         columns: str | None = None,
         layout: str | PathLike[str] | None = None,
