@@ -167,6 +167,7 @@ def test_handles_with_dots(tmp_path):
 def test_threads(tmp_path):
     assert column("threads-zeeschuimer.ndjson", "kind") == ["post", "reply", "quote", "repost"]
     assert edges_in(FILES / "threads-zeeschuimer.ndjson") == [
+        ("quotes", "90000000001", "90000000004", 1),
         ("replies", "90000000002", "90000000001", 1),
         ("reposts", "90000000003", "90000000004", 1),
     ]

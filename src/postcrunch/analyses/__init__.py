@@ -13,7 +13,7 @@ ANALYSES = {
     "count": "Count the posts and authors, in all or in groups side by side.",
     "posts": "List the posts, each once.",
     "accounts": "List the accounts, as last seen.",
-    "edges": "Count who follows, likes, mentions, replies to and reposts whom.",
+    "edges": "Count who follows, likes, mentions, quotes, replies to and reposts whom.",
     "authors": "Rank the authors.",
     "communities": "Rank the subreddits, channels, groups and pages.",
     "tags": "Rank the tags.",

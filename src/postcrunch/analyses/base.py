@@ -25,6 +25,15 @@ BY_MOOD = {"happiest": "sentiment desc", "saddest": "sentiment"}
 Top = Annotated[int, Option("How many; 0 for all.", "N")]
 
 
+class GraphRows(NamedTuple):
+    """With the columns that output/graph_files.py takes."""
+
+    nodes: Rows
+    edges: Rows
+    roles: Mapping[str, Role]  # beside those of the analysis
+    is_directed: bool = True
+
+
 class Result(NamedTuple):
     """All that an analysis gives back."""
 
@@ -33,7 +42,7 @@ class Result(NamedTuple):
     personal_notes: Sequence[str] = ()  # they may name people, so pseudonymising drops them
     total: int | None = None  # how many rows there are, if these are one page of them
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
-    labels: Callable[[], str] | None = None  # a query for a graph's platforms, ids and handles
+    graph: Callable[[], GraphRows] | None = None  # in the place of the rows, for a graph format
     is_blank: bool = False  # it has a row, but one of zeros
     chosen: int = 0  # if the user chose the columns, how many: any after them are for pseudonyms
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch import model
-from postcrunch.analyses.base import Ranking, Result, of_posts
+from postcrunch.analyses.base import GraphRows, Ranking, Result, of_posts
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.tag_index import TagIndex, tag_index
 from postcrunch.counting import Scoring, best_companions, code_of, costs_of
@@ -20,6 +20,7 @@ from postcrunch.model.identity import fold_tag
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow
 from postcrunch.options.declaration import Option
+from postcrunch.output import GRAPH_FORMATS
 
 BLOCK_COST = 4_000_000  # additions in one block of tags, the unit of work and of checkpoints
 
@@ -29,6 +30,16 @@ def blocks_of(index: TagIndex) -> list[range]:
     ends = np.cumsum(costs_of(index.holders, index.items)) // max(BLOCK_COST, 4 * len(index.names))
     cuts = [0, *(np.flatnonzero(np.diff(ends)) + 1).tolist(), len(index.names)]
     return list(itertools.starmap(range, itertools.pairwise(cuts)))
+
+
+def _graph(db: Tables, rows: pa.RecordBatchReader) -> GraphRows:
+    """A pair that is on both of its tags' lists is one edge."""
+    pairs = db.materialized(f"""
+        select distinct least(tag, related) as source_id, greatest(tag, related) as target_id, count
+        from {db.register(rows.read_all())}""")
+    tags = f"select source_id as id from {pairs} union select target_id from {pairs} order by id"
+    roles = roles_of(text="id source_id target_id")
+    return GraphRows(tags, f"from {pairs} order by all", roles, is_directed=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +52,7 @@ class Related(Counting, Ranking):
     [{'tag': 'coffee', 'related': 'café', 'count': 26}]
     """
 
-    positional, formats, roles = ("tag", "per", "top"), ("gexf",), roles_of(text="tag related")
+    positional, formats, roles = ("tag", "per", "top"), GRAPH_FORMATS, roles_of(text="tag related")
     top: Annotated[int, Option("How many for each tag; 0 for all.", "N")] = 10
     tag: Annotated[str | None, Option("Only for this tag.", "TAG", example="kelp")] = None
     per: Annotated[Literal["post", "link"], Option("What holds both tags.")] = "post"
@@ -105,4 +116,4 @@ class Related(Counting, Ranking):
 
         batches = (batch for block in blocks for batch in block.to_batches(1 << 16))
         rows = pa.RecordBatchReader.from_batches(schema, map(named, batches))
-        return Result(rows, personal_notes=index.notes)
+        return Result(rows, personal_notes=index.notes, graph=lambda: _graph(db, rows))

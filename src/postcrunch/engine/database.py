@@ -76,6 +76,19 @@ class Database:
         if "_opened" in vars(self):
             self._opened.close()
 
+    @property
+    def lendable(self) -> int:
+        return self.budget.database * 3 // 4
+
+    @contextlib.contextmanager
+    def lending(self, size: int) -> Iterator[None]:
+        """Within the block DuckDB does with so many bytes less, and spills its tables to fit."""
+        self.connection.execute(f"set memory_limit = '{self.budget.database - size}B'")
+        try:
+            yield
+        finally:
+            self.connection.execute(f"set memory_limit = '{self.budget.database}B'")
+
     def table(self, query: str) -> pa.Table:
         return self.connection.sql(query).to_arrow_table()
 

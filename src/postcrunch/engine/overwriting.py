@@ -74,7 +74,7 @@ def _columns_in(path: str) -> list[str] | None:
     if "\0" in text or "\ufffd" in text.partition("\n")[0]:
         return None
     if text.startswith("<"):  # a graph, which each program opens in its own way
-        return text.partition("<nodes")[0].split()
+        return re.split("<node|</graph", text, maxsplit=1)[0].split()
     if text.startswith(("[", "{")):
         is_map = text.startswith('{"type": "FeatureCollection"')
         start = text.find("{", text.find('"properties"') if is_map else 0)

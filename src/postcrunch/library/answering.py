@@ -11,8 +11,9 @@ import pyarrow as pa
 
 from postcrunch import output
 from postcrunch.analyses import ANALYSES, analysis_class, causes
-from postcrunch.analyses.base import Analysis, Result
+from postcrunch.analyses.base import Analysis
 from postcrunch.engine import own_columns, selection
+from postcrunch.engine.exchange import Rows
 from postcrunch.engine.execution import Execution, executing
 from postcrunch.engine.loading import Watch, load
 from postcrunch.engine.ordering import Ordered
@@ -23,13 +24,14 @@ from postcrunch.engine.sorting import Spell
 from postcrunch.errors import InputError
 from postcrunch.model import RAW
 from postcrunch.model.ledger import Ledger
-from postcrunch.model.roles import ROLES
+from postcrunch.model.roles import ROLES, Role
 from postcrunch.options.declaration import declared
 from postcrunch.options.shared import Options
 from postcrunch.output.files import check_writable, destination
 from postcrunch.output.reply import Head, Reply
 
 ROWS_PER_BATCH = 16_384
+Disguise = Callable[[output.Answer, Mapping[str, Role]], output.Answer]
 
 log = logging.getLogger("postcrunch")
 
@@ -119,17 +121,23 @@ class Answerer:
         self, analysis: Analysis, format: str = "json", spell: Spell | None = None
     ) -> Answered:
         """With `spell`, a whole listing may come as its lines and no rows."""
-        db, disguise = self.db, self._disguise(analysis)
+        db, disguise, roles = self.db, self._disguise(analysis), analysis.all_roles()
         lacks = causes.lacks(db, analysis)
         result = analysis.result(db)
-        labels = db.table(result.labels()) if result.labels and format == "gexf" else None
-        details = analysis.single, db.budget.workers, result.shapes, labels
-        if spell and isinstance(query := result.rows, Ordered) and not (query.top or self._key):
+        details: dict[str, Any] = {}
+        if result.graph and format in output.GRAPH_FORMATS:
+            graph = result.graph()
+            rows, has_rows = _peeked(db.held(graph.nodes))
+            details = {"edges": self._rows(graph.edges), "is_directed": graph.is_directed}
+            roles = {**roles, **graph.roles}
+        elif spell and isinstance(query := result.rows, Ordered) and not (query.top or self._key):
             rows = db.table(query.headings()).to_reader()
-            lines, has_rows = _peeked(self._rows(result, spell))
+            details["lines"], has_rows = _peeked(self._rows(query, spell))
         else:
-            lines, (rows, has_rows) = None, _peeked(self._rows(result))
-        answer = output.Answer(analysis.name, rows, *details, lines)
+            rows, has_rows = _peeked(self._rows(result.rows))
+        answer = output.Answer(
+            analysis.name, rows, analysis.single, db.budget.workers, result.shapes, **details
+        )
         notes = [*result.notes, *(() if self._key else result.personal_notes)]
         if not self.is_writer:
             lacks = []
@@ -137,18 +145,19 @@ class Answerer:
             lacks, notes = (lacks, []) if lacks else ([analysis.why_empty()], notes)
         elif not analysis.is_about_posts:
             lacks = []
-        answer = disguise(answer).with_first(result.chosen) if result.chosen else disguise(answer)
+        answer = disguise(answer, roles)
+        answer = answer.with_first(result.chosen) if result.chosen else answer
         return Answered(answer, lacks, notes, result.total)
 
-    def _rows(self, result: Result, spell: Spell | None = None) -> pa.RecordBatchReader:
-        rows = self.db.reader(result.rows, ROWS_PER_BATCH, spell)
+    def _rows(self, query: Rows, spell: Spell | None = None) -> pa.RecordBatchReader:
+        rows = self.db.reader(query, ROWS_PER_BATCH, spell)
         if not self.is_writer:
             rows.read_all()  # this process's part in making the answer
         return rows
 
-    def _disguise(self, analysis: Analysis) -> Callable[[output.Answer], output.Answer]:
+    def _disguise(self, analysis: Analysis) -> Disguise:
         if not self._key:
-            return lambda answer: answer
+            return lambda answer, _: answer
         from postcrunch.output.pseudonyms import Pseudonyms, census
 
         names: list[str] = []
@@ -158,7 +167,7 @@ class Answerer:
             names = self.db.memo(
                 ("census", posts, listing), lambda: census.names_in(self.db, posts, listing)
             )
-        return lambda answer: Pseudonyms(self._key, names).answer(answer, analysis.all_roles())
+        return lambda answer, roles: Pseudonyms(self._key, names).answer(answer, roles)
 
 
 @contextlib.contextmanager

@@ -62,7 +62,7 @@ class ReportKeywords(Keywords, total=False):
     fields: str | Sequence[str]
     sample: int | None
     seed: int
-    kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    kind: Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"] | None
     ngram: int
     against: str | None
     keep_stop_words: bool
@@ -104,7 +104,7 @@ class AnyKeywords(Keywords, total=False):
     sample: int | None
     seed: int
     raw: bool
-    kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    kind: Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"] | None
     ngram: int
     against: str | None
     keep_stop_words: bool
@@ -233,14 +233,14 @@ class Methods:
         """
     def edges(
         self,
-        kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None = None,
+        kind: Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"] | None = None,
         top: int = 0,
         *,
         group: Mapping[str, str] | None = None,
         group_by: str | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
-        """Count who follows, likes, mentions, replies to and reposts whom.
+        """Count who follows, likes, mentions, quotes, replies to and reposts whom.
 
         With a filter, only the edges from the authors of the posts that it chooses.
 

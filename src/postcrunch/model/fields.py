@@ -14,6 +14,12 @@ def _column(noun: str, name: str) -> Field:
     return Field(noun, f"{name} not null", (name,))
 
 
+def _any_column(noun: str, names: str) -> Field:
+    """The first is the one to suggest."""
+    columns = names.split()
+    return Field(noun, " or ".join(f"{x} not null" for x in columns), (columns[0],))
+
+
 TIME = _column("a time", "created_at")
 AUTHOR = Field("an author", "author_id not null or handle_as_id not null", ("author_handle",))
 TEXT = Field("a text", "text <> ''", ("text",))
@@ -28,18 +34,14 @@ TONE_SCORE = TONE._replace(test="tone_score not null")
 LIKES = _column("a count of likes", "likes")
 REPOSTS = _column("a count of reposts", "reposts")
 ON_REDDIT = "platform = 'reddit'"
-# There a reply may name only its parent, and a repost only a handle.
-NAMES_NO_TARGET = "platform in ('reddit', 'telegram', 'tiktok', 'youtube')"
-REPLIED_TO = Field(
-    "the id of an author that it replies to",
-    f"reply_to_author_id not null or ({NAMES_NO_TARGET} and reply_to_id not null)",
-    ("reply_to_author_id",),
+REPLIED_TO = _any_column(
+    "an author or post that it replies to",
+    "reply_to_author_id reply_to_author_handle reply_to_id",
 )
-REPOSTED = Field(
-    "the id of an author that it reposts",
-    f"repost_of_author_id not null or ({NAMES_NO_TARGET} and repost_of_author_handle not null)",
-    ("repost_of_author_id",),
+REPOSTED = _any_column(
+    "an author or post that it reposts", "repost_of_author_id repost_of_author_handle repost_of_id"
 )
+QUOTED = _any_column("an author or post that it quotes", "quote_of_author_id quote_of_id")
 PLACE = Field("a place", "place_name <> '' or place_country <> ''", ("place_name",))
 POINT = Field("a point", "lon not null and lat not null", ("lon", "lat"))
 POINT_OR_PLACE = Field("a point or a place", f"{POINT.test} or {PLACE.test}", POINT.columns)

@@ -20,12 +20,15 @@ WRITERS = {
     "parquet": "workbooks.write_parquet",
     "xlsx": "workbooks.write_xlsx",
     "geojson": "geojson.write_geojson",
-    "gexf": "gexf.write_gexf",
+    "gexf": "graph_files.write_gexf",
+    "graphml": "graph_files.write_graphml",
     "course": "course.write_course",
 }
 TABLE_FORMATS = "table", "csv", "json", "jsonl", "parquet", "xlsx"  # any answer has these
+GRAPH_FORMATS = "gexf", "graphml"  # for an answer with a `Result.graph`
 
 __all__ = [
+    "GRAPH_FORMATS",
     "Answer",
     "checked_format",
     "file_names",

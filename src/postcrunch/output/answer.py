@@ -14,9 +14,10 @@ class Answer(NamedTuple):
     single: bool = False  # one object, not a list of rows
     workers: int = 1
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of a grid's cells
-    labels: pa.Table | None = None  # platform, id and handle of a graph's nodes
     lines: pa.RecordBatchReader | None = None  # in the place of the rows, if they come spelled
     is_chosen: bool = False  # the user named its columns
+    edges: pa.RecordBatchReader | None = None  # of a graph, whose nodes are the rows
+    is_directed: bool = True
 
     def with_first(self, count: int) -> "Answer":
         """Only so many of its columns, which the user named."""

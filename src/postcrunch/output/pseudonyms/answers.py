@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from postcrunch import model
 from postcrunch.model.identity import fold
 from postcrunch.model.roles import Role
-from postcrunch.native.arrays import strings, to_numpy, whole
+from postcrunch.native.arrays import strings, to_numpy
 from postcrunch.output import Answer
 from postcrunch.output.pseudonyms import known
 from postcrunch.output.pseudonyms.clients import WELL_KNOWN
@@ -38,15 +38,13 @@ class Pseudonyms:
         }
 
     def answer(self, answer: Answer, roles: Mapping[str, Role]) -> Answer:
-        empty = [pa.nulls(0, x.type) for x in answer.rows.schema]
-        schema = self._batch(pa.record_batch(empty, schema=answer.rows.schema), roles).schema
-        batches = (self._batch(batch, roles) for batch in answer.rows)
-        if (labels := answer.labels) is not None:
-            for at in (1, 2):  # the id and the handle
-                names = _each_distinct(whole(labels[at]), self._names)
-                labels = labels.set_column(at, labels.field(at).name, names)
-        rows = pa.RecordBatchReader.from_batches(schema, batches)
-        return answer._replace(rows=rows, labels=labels)
+        edges = None if answer.edges is None else self._rows(answer.edges, roles)
+        return answer._replace(rows=self._rows(answer.rows, roles), edges=edges)
+
+    def _rows(self, rows: pa.RecordBatchReader, roles: Mapping[str, Role]) -> pa.RecordBatchReader:
+        empty = [pa.nulls(0, x.type) for x in rows.schema]
+        schema = self._batch(pa.record_batch(empty, schema=rows.schema), roles).schema
+        return pa.RecordBatchReader.from_batches(schema, (self._batch(x, roles) for x in rows))
 
     def _batch(self, batch: pa.RecordBatch, roles: Mapping[str, Role]) -> pa.RecordBatch:
         rows = np.arange(len(batch))

@@ -1,0 +1,84 @@
+"""Pairs of accounts as a graph: to measure and cluster it, or to write it to a file.
+
+`pairs` is a table of `platform`, the nodes `source_id` and `target_id`, and a `count` above 0.
+"""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch.analyses import nodes
+from postcrunch.analyses.base import GraphRows
+from postcrunch.engine.ordering import Ordered
+from postcrunch.engine.tables import Tables
+from postcrunch.errors import LimitError
+from postcrunch.graphs import Graph, clusters_of
+from postcrunch.model.roles import roles_of
+from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.output.readable import amount
+
+PAIR_BYTES, NODE_BYTES = 250, 400  # at the peak of clustering
+BY_PAIR = f"count desc, platform, {nodes.by_node('source_id', 'target_id')}"
+BY_ACCOUNT = f"platform, {nodes.by_node('id')}"
+_ROLES = roles_of(id="id source_id target_id", handle="handle", harmless="platform")
+
+
+def accounts_in(db: Tables, pairs: str) -> str:
+    """The `platform` and `id` of each node, on one rank."""
+    ends = (f"select platform, {end}_id as id from {pairs}" for end in ("source", "target"))
+    each = f"select distinct platform, id from ({' union all '.join(ends)})"
+    return each if db.comm.size == 1 else f"select distinct * from {db.repartition(each, 'id')}"
+
+
+@contextlib.contextmanager
+def numbered(db: Tables, pairs: str) -> Iterator[tuple[pa.Table, Graph]]:
+    """The `platform` and `id` of each node in order, and the graph, with memory to measure it.
+
+    No pair may be of an account with itself. Ranks but the first get an empty graph.
+    """
+    accounts = db.materialized(accounts_in(db, pairs))
+    size = _checked_size(db, pairs, accounts)
+    listed = db.table(f"from {db.gather(f'from {accounts}')} order by {BY_ACCOUNT}")
+    numbers = to_arrow(np.arange(len(listed), dtype=np.int32))
+    known = db.register(listed.append_column("number", numbers))
+    edges = db.table(f"""
+        select s.number as source, t.number as target, count::bigint
+        from {db.gather(f"select platform, source_id, target_id, count from {pairs}")} p
+        join {known} s on s.platform = p.platform and s.id = source_id
+        join {known} t on t.platform = p.platform and t.id = target_id""")
+    graph = Graph(len(listed), *map(to_numpy, edges.columns))
+    del edges
+    with db.lending(size):
+        yield listed, graph
+
+
+def clustered(db: Tables, pairs: str) -> str:
+    """A table of each node's `platform`, `id` and `cluster`, whose rows are on the first rank."""
+    with numbered(db, pairs) as (accounts, graph):
+        return db.register(accounts.append_column("cluster", to_arrow(clusters_of(graph).numbers)))
+
+
+def graph_rows(db: Tables, edges: Ordered, accounts: Ordered | None = None) -> GraphRows:
+    """For `Result.graph`. The source of `edges` is a table of pairs.
+
+    `accounts` has `platform`, `id` and `handle`. Any other column of either becomes an attribute.
+    """
+    if accounts is None:
+        ends = db.materialized(accounts_in(db, edges.source))
+        named = db.materialized(f"from {nodes.with_handles(db, ends, handle='id')}")
+        accounts = Ordered("platform, id, handle", named, "a", BY_ACCOUNT)
+    return GraphRows(accounts, edges, _ROLES)
+
+
+def _checked_size(db: Tables, pairs: str, accounts: str) -> int:
+    [edges], [size] = (db.total(f"select count(*) from {x}") for x in (pairs, accounts))
+    needed, room = edges * PAIR_BYTES + size * NODE_BYTES, db.once(lambda: db.lendable)
+    if needed > room:
+        raise LimitError(
+            f"a graph of {amount(size, 'account')} and {amount(edges, 'pair')} needs "
+            f"{needed / room:.1f} times the memory that this run has: raise --memory, or choose "
+            "fewer posts with a filter"
+        )
+    return needed
