@@ -29,14 +29,14 @@ def unordered(rows: Iterable[Any]) -> Answer:
     return Answer(count, checksum)
 
 
-def _csv_rows(path: Path, *names: str) -> Iterator[tuple[str, ...]]:
+def csv_rows(path: Path, *names: str) -> Iterator[tuple[str, ...]]:
     with path.open(newline="", encoding="utf-8") as file:
         for row in csv.DictReader(file):
             yield tuple(row[name] for name in names)
 
 
 def columns(*names: str, file: str = "stdout") -> Reader:
-    return lambda folder: unordered(_csv_rows(folder / file, *names))
+    return lambda folder: unordered(csv_rows(folder / file, *names))
 
 
 def lines_in_order(folder: Path) -> Answer:
@@ -75,7 +75,7 @@ def stored_posts(folder: Path) -> Answer:
     with (folder / "checksums").open("wb") as out:
         subprocess.run([*command, folder / "store"], stdout=out, env=environment(), check=True)
     return unordered(
-        row for row in _csv_rows(folder / "checksums", "position", "checksum") if row[1]
+        row for row in csv_rows(folder / "checksums", "position", "checksum") if row[1]
     )
 
 
@@ -87,7 +87,7 @@ def copied_rows(shape: str, files: str) -> Reader:
         command = [sys.executable, "-m", module, "checksum", shape, str(folder / files)]
         with (folder / "checksum").open("wb") as out:
             subprocess.run(command, stdout=out, env=environment(), check=True)
-        ((posts, checksum),) = _csv_rows(folder / "checksum", "posts", "checksum")
+        ((posts, checksum),) = csv_rows(folder / "checksum", "posts", "checksum")
         return Answer(int(posts), int(checksum or 0))
 
     return read
@@ -98,4 +98,4 @@ def comments_in(folder: Path, shape: str, path: Path) -> Answer:
     command = [sys.executable, "-m", "benchmarks.peers.with_duckdb", "cut", shape, str(path)]
     with (folder / "comments").open("wb") as out:
         subprocess.run(command, stdout=out, env=environment(), check=True)
-    return unordered(_csv_rows(folder / "comments", "id", "author", "score"))
+    return unordered(csv_rows(folder / "comments", "id", "author", "score"))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks import listings, packed, races, rings, searching
+from benchmarks import listings, networks, packed, races, rings, searching
 from benchmarks.inputs import Inputs
 from benchmarks.race import Race
 from benchmarks.races import FORMAT_GIGABYTES, odd_shape, scan
@@ -80,6 +80,8 @@ CASES = {
     "search-store": Case(searching.stored_query, under(0.5)),
     "words-duckdb": Case(partial(searching.words, against="duckdb_text"), faster(2)),
     "words-sklearn": Case(partial(searching.words, against="count_vectorizer"), faster(20)),
+    "network-networkx": Case(networks.beside_networkx, faster(20, within_gigabytes=4)),
+    "network-tenfold": Case(networks.tenfold, costs_at_most(12, within_gigabytes=4)),
     "coordination-toolkit": Case(rings.beside_toolkit, faster(20, within_gigabytes=4)),
     "coordination-growth": Case(rings.beside_a_tenth, costs_at_most(12, within_gigabytes=4)),
     "mpi-ranks": Case(races.ranks_and_threads, costs_at_most(1.15)),

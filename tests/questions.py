@@ -24,6 +24,7 @@ OWN_OPTIONS = {
 EVERY_ANALYSIS = [(name, OWN_OPTIONS.get(name, {})) for name in ANALYSES]
 # These have columns that the analyses' usual answers lack.
 OTHER_SHAPES = [
+    ("network", {"clusters": True}),
     ("threads", {"show": "1345000000003541762"}),
     ("responses", {"handle": ["user_3,user_4", "example_air"], "by": "month"}),
     *(
@@ -52,6 +53,8 @@ VARIATIONS = [
     ("count", {"query": "coffee OR tone_score:<-0.2", "group_by": "tone"}),
     ("timeline", {"sort": "saddest", "score_text": True, "query": "sentiment:<0.9"}),
     ("posts", {"fields": "id,tone,tone_score", "query": "-tone:neutral", "top": 20}),
+    ("network", {"top": 0, "kind": ["reposts", "replies"]}),
+    ("network", {"clusters": True, "group": {"hot": "coffee", "none": "zzz"}}),
     ("sql", {"text": "from edges order by all"}),
     ("sql", {"text": "select place, cause, md5(raw) from rejected order by all"}),
 ]
@@ -130,6 +133,8 @@ def write_everything(source, out, chunk_size):
     dataset.write("posts", out / "top.jsonl", sort="reposts", top=3)
     dataset.write("posts", out / "sample.jsonl", sample=4, seed=1)
     dataset.write("words", out / "key-words.jsonl", query="coffee", against="-coffee", ngram=2)
+    dataset.write("edges", out / "edges.graphml")
+    dataset.write("network", out / "network.gexf", clusters=True, top=3)
     dataset.flatten(out / "flat")
     dataset.ingest(out / "store")
     postcrunch.open(out / "store").report(out / "stored", "summary,posts,accounts", "jsonl")

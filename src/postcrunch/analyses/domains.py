@@ -57,6 +57,20 @@ def _resolved(batch: pa.RecordBatch) -> pa.Table:
     return table_of(origin=origins, domain=strings(map(domain_of, origins.to_pylist())))
 
 
+def linked_domains(db: Tables, posts: str, columns: str) -> str:
+    """These columns of each post, once for each `domain` that it links to."""
+    links = db.materialized(f"""
+        select * exclude (url), {_ORIGIN} as origin from (
+            select {columns}, if(len(links) > 1, position, null) as of_several,
+                unnest(links).url as url
+            from {posts})""")
+    domains = db.derive(f"select distinct origin from {links} where origin <> ''", _resolved)
+    each = f"* exclude (origin) from {links} join {domains} using (origin) where domain <> ''"
+    return f"""(
+        select {each} and of_several is null
+        union all select distinct {each} and of_several not null)"""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Domains(Counting, Ranking):
     """A domain is what can be registered, as bbc.co.uk for news.bbc.co.uk. It counts once a post.
@@ -80,16 +94,7 @@ class Domains(Counting, Ranking):
 
     def answer(self, db: Tables) -> Result:
         group = db.group_key
-        links = db.materialized(f"""
-            select * exclude (url), {_ORIGIN} as origin from (
-                select {group} {people.author_key(db)},
-                    if(len(links) > 1, position, null) as of_several, unnest(links).url as url
-                from posts)""")
-        domains = db.derive(f"select distinct origin from {links} where origin <> ''", _resolved)
-        each = f"* exclude (origin) from {links} join {domains} using (origin) where domain <> ''"
-        once = f"""(
-            select {each} and of_several is null
-            union all select distinct {each} and of_several not null)"""
+        once = linked_domains(db, "posts", group + people.author_key(db))
         by_author = db.aggregate(once, "domain, platform, author_id, unnamed", posts=POSTS)
         counts = db.aggregate(by_author, "domain", posts="sum(posts)::bigint", authors=people.KNOWN)
         best = db.materialized(db.first(counts, "posts desc, domain", self.top))

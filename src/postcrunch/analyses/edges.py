@@ -3,17 +3,13 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from postcrunch.analyses import account_graphs, interactions, nodes
-from postcrunch.analyses.base import GraphRows, Ranking, Result, Top
-from postcrunch.analyses.groups import Counting
-from postcrunch.analyses.interactions import KINDS, TARGETS, Kind
+from postcrunch.analyses import account_graphs, nodes
+from postcrunch.analyses.base import GraphRows, Result, Top
+from postcrunch.analyses.interactions import KINDS, Interactions, Kind, interactions
 from postcrunch.engine.ordering import Ordered
-from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
-from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
-from postcrunch.output import GRAPH_FORMATS
 
 COLUMNS = "platform, kind, source_id, target_id, count, source_handle, target_handle, first, last"
 IN_GRAPH = "platform, kind, source_id, target_id, count, first, last"
@@ -21,7 +17,7 @@ ORDER = f"count desc, platform, kind, {nodes.by_node('source_id', 'target_id')}"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Edges(Counting, Ranking):
+class Edges(Interactions):
     """With a filter, only the edges from the authors of the posts that it chooses.
 
     Example: postcrunch edges tweets.jsonl --kind mentions --out mentions.gexf
@@ -30,7 +26,6 @@ class Edges(Counting, Ranking):
     [9]
     """
 
-    positional, formats = ("kind", "top"), GRAPH_FORMATS
     roles = roles_of(
         id="source_id target_id", handle="source_handle target_handle", harmless="platform kind"
     )
@@ -41,26 +36,9 @@ class Edges(Counting, Ranking):
     def kinds(self) -> tuple[Kind, ...]:
         return (self.kind,) if self.kind else KINDS
 
-    @property
-    def is_about_posts(self) -> bool:
-        return self.kind in TARGETS
-
-    def relies_on(self) -> list[fields.Field]:
-        return [fields.AUTHOR, TARGETS[self.kind]] if self.kind in TARGETS else []
-
-    def why_empty(self) -> str:
-        if self.is_about_posts:
-            return super().why_empty()
-        if self.kind:
-            return f"the input has no {self.kind} that count: --kind chooses other edges"
-        return "the input has no follows or likes that count, and no post links two known accounts"
-
-    def needs(self) -> Needs:
-        return interactions.needs(self.kinds)
-
     def answer(self, db: Tables) -> Result:
         counts = db.aggregate(
-            interactions.interactions(db, self.kinds),
+            interactions(db, self.kinds),
             "platform, kind, source_id, target_id",
             count="count(*)",
             first="min(created_at)",

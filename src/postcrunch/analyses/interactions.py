@@ -1,20 +1,24 @@
 """Each time that one account follows, likes, mentions, quotes, replies to or reposts another."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 from postcrunch.analyses import nodes
 from postcrunch.analyses.base import of_posts
+from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.nodes import Reference
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.selection import chosen_edges
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
+from postcrunch.output import GRAPH_FORMATS
 
 Kind = Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 # The kinds that come from posts. The others are rows of the model's `edges`.
-TARGETS = {
+_TARGETS = {
     "mentions": fields.MENTION,
     "quotes": fields.QUOTED,
     "replies": fields.REPLIED_TO,
@@ -36,9 +40,32 @@ _STORED = {"edges": frozenset({"kind", "target_id", "post_id"})}
 _ROW = "platform, source_id, target_id, created_at"
 
 
-def needs(kinds: Sequence[Kind]) -> Needs:
-    each = (of_posts(*_COLUMNS[x]) if x in TARGETS else _STORED for x in kinds)
-    return combined(nodes.NEEDS, *each)
+@dataclass(frozen=True, kw_only=True)
+class Interactions(Counting):
+    """An analysis of some kinds of them."""
+
+    positional, formats = ("kind", "top"), GRAPH_FORMATS
+
+    @property
+    @abstractmethod
+    def kinds(self) -> tuple[Kind, ...]: ...
+
+    @property
+    def is_about_posts(self) -> bool:
+        return all(x in _TARGETS for x in self.kinds)
+
+    def relies_on(self) -> list[fields.Field]:
+        return [fields.AUTHOR, *(_TARGETS[x] for x in self.kinds)] if self.is_about_posts else []
+
+    def why_empty(self) -> str:
+        if self.kinds == KINDS:
+            return "the input has no follows or likes that count, and no post links two accounts"
+        kinds = " or ".join(self.kinds)
+        return f"the input has no {kinds} between known accounts: --kind chooses other edges"
+
+    def needs(self) -> Needs:
+        each = (of_posts(*_COLUMNS[x]) if x in _TARGETS else _STORED for x in self.kinds)
+        return combined(nodes.NEEDS, *each)
 
 
 def interactions(db: Tables, kinds: Sequence[Kind]) -> str:
@@ -51,7 +78,7 @@ def interactions(db: Tables, kinds: Sequence[Kind]) -> str:
 
 
 def _rows(db: Tables, kind: Kind) -> str:
-    if kind not in TARGETS:
+    if kind not in _TARGETS:
         return _stored(db, kind)
     # A repost repeats what its original mentions, quotes and answers, which the reposter did not.
     own = " and kind is distinct from 'repost'" * (kind != "reposts")

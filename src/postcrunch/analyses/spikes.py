@@ -15,7 +15,6 @@ from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 
-WORDS = 5
 _REFERENCES = "repost_of_id", "quote_of_id", "reply_to_id"
 
 
@@ -67,7 +66,8 @@ class Spikes(Counting, Ranking):
         [(undated, total)] = db.rows(
             f"select sum(posts) filter (tick is null), coalesce(sum(posts), 0) from {ticks}"
         )
-        words = _words(db, posts, f"(select set, posts as size from {spikes})", total)
+        sizes = f"(select set, posts as size from {spikes})"
+        words = wording.telling_words(db, posts, "coalesce(set, 0)", sizes, total)
         query = f"""
             select p.period, p.posts, expected, coalesce(words, []) as words, top_post_id,
                 f.period as first_period, l.period as last_period
@@ -88,20 +88,6 @@ def _table_of(db: Tables, bursts: list[Burst]) -> str:
         for name, kind in Burst.__annotations__.items()
     }
     return db.register(table_of(set=to_arrow(np.arange(len(bursts)) + 1), **columns))
-
-
-def _words(db: Tables, posts: str, sizes: str, total: int) -> str:
-    """For each set, against all posts outside it."""
-    counts = f"""(
-        select *, (sum(posts) over (partition by word) - posts)::bigint as against_posts
-        from {wording.word_counts(db, posts, "coalesce(set, 0)")})"""
-    both = f"""(
-        select *, {total} - size as against_size from {counts} join {sizes} using (set)
-        where posts > 1 and {wording.IS_NO_NAME})"""
-    best = f"qualify row_number() over (partition by set order by g2 desc, word) <= {WORDS}"
-    theirs = db.gather(f"from {wording.keyness(both)} {best}")
-    listed = "list(word order by g2 desc, word) as words"
-    return f"(select set, {listed} from (from {theirs} {best}) group by set)"
 
 
 def _top_posts(db: Tables, posts: str) -> str:

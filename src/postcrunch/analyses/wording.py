@@ -13,6 +13,7 @@ from postcrunch.text.stop_words import mark_stop_words
 from postcrunch.text.words import MINOR, NAMED, STOP, phrases_of, words_of
 
 COLUMNS = "text", "langs"
+TELLING_WORDS = 5
 IS_NO_NAME = "2 * unnamed > posts"  # else it is mostly part of mentions or addresses
 # A count is of one word in one set of posts. It notes the last post that added to each number.
 WORD, SET, POSTS, UNNAMED, LAST, LAST_UNNAMED, COUNT = range(7)
@@ -120,3 +121,25 @@ def keyness(counts: str) -> str:
             from {counts}
             where 2 * posts::hugeint * against_size > greatest(2 * against_posts, 1)::hugeint * size
         ))"""
+
+
+def telling_words(db: Tables, posts: str, sets: str, sizes: str, total: int) -> str:
+    """`most_telling` of the words in the posts' texts."""
+    return most_telling(db, word_counts(db, posts, sets), sizes, total, IS_NO_NAME)
+
+
+def most_telling(db: Tables, counts: str, sizes: str, total: int, test: str = "true") -> str:
+    """On the first rank, each `set` of `sizes` and the `words` that most set it apart.
+
+    It is compared with the rest of `total` posts. `counts` is as `word_counts` gives them.
+    """
+    counts = f"""(
+        select *, (sum(posts) over (partition by word) - posts)::bigint as against_posts
+        from {counts})"""
+    both = f"""(
+        select *, {total} - size as against_size from {counts} join {sizes} using (set)
+        where posts > 1 and {test})"""
+    best = f"qualify row_number() over (partition by set order by g2 desc, word) <= {TELLING_WORDS}"
+    theirs = db.gather(f"from {keyness(both)} {best}")
+    listed = "list(word order by g2 desc, word) as words"
+    return f"(select set, {listed} from (from {theirs} {best}) group by set)"

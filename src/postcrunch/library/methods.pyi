@@ -63,6 +63,7 @@ class ReportKeywords(Keywords, total=False):
     sample: int | None
     seed: int
     kind: Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"] | None
+    clusters: bool
     handle: str | Sequence[str]
     window_seconds: int
     min_count: int | None
@@ -109,7 +110,13 @@ class AnyKeywords(Keywords, total=False):
     sample: int | None
     seed: int
     raw: bool
-    kind: Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"] | None
+    kind: (
+        Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"]
+        | str
+        | Sequence[str]
+        | None
+    )
+    clusters: bool
     show: str | None
     handle: str | Sequence[str]
     window_seconds: int
@@ -257,10 +264,34 @@ class Methods:
         [9]
 
         Args:
-            top: How many; 0 for all. Default: 0.
             group: Answer for the posts of this query apart. Repeatable.
             group_by: Answer for each value of this column apart.
+            top: How many; 0 for all. Default: 0.
             kind: Only this kind. Default: all.
+        """
+    def network(
+        self,
+        kind: str | Sequence[str] = (),
+        top: int | None = None,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        clusters: bool = False,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank the accounts by PageRank, and find and describe their clusters.
+
+        An edge weighs its count, and those from an account to itself are left out.
+
+        >>> tweets.network(top=1).select(["handle", "in_degree"]).to_pylist()
+        [{'handle': 'example_air', 'in_degree': 260}]
+
+        Args:
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            top: How many; 0 for all. Default: 10, or all in a graph file.
+            kind: Only edges of this kind: follows, likes, mentions, quotes, replies, reposts. Repeatable.
+            clusters: List the clusters, with their leading accounts, tags, words and domains.
         """
     def authors(
         self,

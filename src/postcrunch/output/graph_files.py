@@ -52,6 +52,8 @@ def _attributes(schema: pa.Schema, *left_out: str) -> list[Attribute]:
             return Attribute(name, "long", value)
         if pa.types.is_floating(field.type):
             return Attribute(name, "double", value)
+        if pa.types.is_list(field.type):
+            value = f"array_to_string({sql.name(name)}, ', ')"
         # Gephi and igraph keep the name `id` for the node's own.
         return Attribute("account_id" if name == "id" else name, "string", _escaped(value))
 

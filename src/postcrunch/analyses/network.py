@@ -1,0 +1,136 @@
+"""Who is central among the accounts that turn to one another, and which camps they form."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from postcrunch.analyses import account_graphs, cluster_profiles, nodes
+from postcrunch.analyses.base import GraphRows, Result
+from postcrunch.analyses.cluster_profiles import TRAITS
+from postcrunch.analyses.interactions import KINDS, Interactions, Kind, interactions
+from postcrunch.engine.ordering import Ordered
+from postcrunch.engine.projection import Needs, combined
+from postcrunch.engine.tables import Tables
+from postcrunch.errors import InputError
+from postcrunch.graphs import clusters_of, pagerank
+from postcrunch.model.roles import roles_of
+from postcrunch.native.arrays import to_arrow
+from postcrunch.options.declaration import Names, Option
+from postcrunch.output.readable import amount
+
+TOP, LEADERS = 10, 5
+ENDS = "source_id", "target_id"
+ACCOUNT = "platform, id, handle, in_degree, out_degree, pagerank, cluster"
+CLUSTER = "cluster, platform, size, posts, leaders, tags, words, domains"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Network(Interactions):
+    """An edge weighs its count, and those from an account to itself are left out.
+
+    Example: postcrunch network tweets.jsonl --kind reposts --kind quotes --top 20
+
+    >>> tweets.network(top=1).select(["handle", "in_degree"]).to_pylist()
+    [{'handle': 'example_air', 'in_degree': 260}]
+    """
+
+    roles = roles_of(
+        id="id", handle="handle leaders", text="tags words", link="domains", harmless="platform"
+    )
+    top: Annotated[
+        int | None, Option(f"How many; 0 for all. Default: {TOP}, or all in a graph file.", "N")
+    ] = None
+    kind: Annotated[
+        Names,
+        Option(f"Only edges of this kind: {', '.join(KINDS)}.", "KIND", example="reposts"),
+    ] = ()
+    clusters: Annotated[
+        bool, Option("List the clusters, with their leading accounts, tags, words and domains.")
+    ] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if unknown := [x for x in self.kind if x not in KINDS]:
+            raise InputError(f"--kind is {', '.join(KINDS[:-1])} or {KINDS[-1]}, not {unknown[0]}")
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        return tuple(x for x in KINDS if x in (self.kind or KINDS))
+
+    def why_empty(self) -> str:
+        return super().why_empty() + ". An edge from an account to itself does not count"
+
+    def needs(self) -> Needs:
+        return combined(super().needs(), cluster_profiles.NEEDS if self.clusters else {})
+
+    def answer(self, db: Tables) -> Result:
+        between = f"(from {interactions(db, self.kinds)} where source_id <> target_id)"
+        counts = db.aggregate(between, "platform, source_id, target_id", count="count(*)")
+        pairs = db.materialized(f"from {counts}")
+        accounts, notes = _measured(db, pairs)
+        top = TOP if self.top is None else self.top
+        if self.clusters:
+            rows = Ordered(CLUSTER, _described(db, accounts, top), "c", "cluster")
+        else:
+            rows = Ordered(ACCOUNT, _named(db, _first(accounts, "place", top)), "a", "place")
+        return Result(rows, notes, graph=lambda: self._graph(db, accounts, pairs))
+
+    def _graph(self, db: Tables, accounts: str, pairs: str) -> GraphRows:
+        """The first accounts, or those of the first clusters, and the edges among them."""
+        shown = _first(accounts, "cluster" if self.clusters else "place", self.top or 0)
+        columns, source = ACCOUNT, _named(db, shown)
+        if self.clusters:
+            described = db.broadcast(f"from {_described(db, accounts, self.top or 0)}")
+            columns += "".join(f", {x} as cluster_{x}" for x in ("size", *TRAITS))
+            source = f"(from {source} join {described} using (platform, cluster))"
+        if self.top:
+            known = db.broadcast(f"select platform, id from {shown}")
+            ends = (f"(platform, {x}) in (select (platform, id) from {known})" for x in ENDS)
+            pairs = db.materialized(f"from {pairs} where {' and '.join(ends)}")
+        edges = Ordered("platform, source_id, target_id, count", pairs, "e", account_graphs.BY_PAIR)
+        graph = account_graphs.graph_rows(db, edges, Ordered(columns, source, "a", "place"))
+        of_clusters = {f"cluster_{x}": self.roles[x] for x in TRAITS}
+        return graph._replace(roles={**graph.roles, **of_clusters})
+
+
+def _measured(db: Tables, pairs: str) -> tuple[str, list[str]]:
+    """A table of the accounts, each with its `place` by PageRank from 1; and what to say of it."""
+    with account_graphs.numbered(db, pairs) as (accounts, graph):
+        ranks, clusters = pagerank(graph), clusters_of(graph)
+    columns = {
+        "in_degree": graph.in_degrees(),
+        "out_degree": graph.out_degrees(),
+        "pagerank": ranks,
+        "cluster": clusters.numbers,
+        "place": np.argsort(np.argsort(-ranks, kind="stable")) + 1,
+    }
+    for name, values in columns.items():
+        accounts = accounts.append_column(name, to_arrow(values))
+    note = (
+        f"the network has {amount(graph.size, 'account')}, {amount(len(graph.weights), 'edge')} "
+        f"and {amount(int(clusters.numbers.max(initial=0)), 'cluster')}, "
+        f"with a modularity of {abs(clusters.modularity):.3f}"
+    )
+    return db.register(accounts), [note] * bool(graph.size)
+
+
+def _first(accounts: str, column: str, top: int) -> str:
+    return f"(from {accounts} where {column} <= {top})" if top else accounts
+
+
+def _named(db: Tables, accounts: str) -> str:
+    return db.materialized(f"from {nodes.with_handles(db, accounts, handle='id')}")
+
+
+def _described(db: Tables, accounts: str, top: int) -> str:
+    """A table of the first clusters, on the first rank. A leader with no handle goes by its id."""
+    members = _first(accounts, "cluster", top)
+    leading = db.materialized(f"""
+        select platform, id, cluster, place, count(*) over (partition by cluster) as size
+        from {members} qualify row_number() over (partition by cluster order by place) <= {LEADERS}
+    """)
+    clusters = f"""(
+        select cluster, platform, size, list(coalesce(handle, id) order by place) as leaders
+        from {db.gather(f"from {_named(db, leading)}")} group by all)"""
+    return db.materialized(f"from {cluster_profiles.with_traits(db, clusters, members)}")
