@@ -26,6 +26,7 @@ EVERY_ANALYSIS = [(name, OWN_OPTIONS.get(name, {})) for name in ANALYSES]
 OTHER_SHAPES = [
     ("threads", {"show": "1345000000003541762"}),
     ("responses", {"handle": ["user_3,user_4", "example_air"], "by": "month"}),
+    ("coordination", {"clusters": True, **OWN_OPTIONS["coordination"]}),
     *(
         ("coordination", {"by": x, "pair": "example_air,user_3", "window_seconds": 9_000_000})
         for x in ("repost", "link", "reply")

@@ -1,18 +1,21 @@
 """Coordination, against a comparison of every two posts and against the toolkit that it follows."""
 
 import csv
+import sys
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import NamedTuple
 
+import networkx
 import numpy as np
 import pyarrow as pa
 import pytest
 from helpers import jsonl, tweet
+from ranks import launch
 
 import postcrunch
-from postcrunch.analyses import coinciding, coordination
+from postcrunch.analyses import coinciding, coordination, matched_pairs
 from postcrunch.counting.codes import Lists
 from postcrunch.counting.matches import Acts, close_in_time
 from postcrunch.counting.pairs import PairCounter
@@ -100,7 +103,7 @@ def test_pairs_are_those_of_comparing_every_two_posts(tmp_path, by, random, monk
     assert pairs(dataset.coordination(by, window_seconds=10)) == ranked(found, 2) != []
     monkeypatch.setattr(database.Database.derive, "__defaults__", (37,))  # posts in a batch
     monkeypatch.setattr(coinciding, "PATIENCE", 3)
-    monkeypatch.setattr(coordination, "PAIR_BYTES", 100_000)
+    monkeypatch.setattr(matched_pairs, "PAIR_BYTES", 100_000)
     assert pairs(dataset.coordination(by, window_seconds=10, min_count=1)) == ranked(found, 1)
     best = dataset.coordination(by, window_seconds=10, min_count=1, top=9)
     assert pairs(best) == ranked(found, 1)[:9]
@@ -173,6 +176,45 @@ def test_edges_and_weights_are_the_toolkit_s(tmp_path, by, network, random):
     assert {(x, y, 3) for ring in rings for x in ring for y in ring if x != y} <= expected
 
 
+def test_clusters_are_the_planted_rings_though_a_pair_links_them(tmp_path):
+    rings = [range(8, 13), range(20, 24), (12, 20)]
+    acts = [(x, y, z) for x, ring in enumerate(rings) for y in ring for z in range(3)]
+    posts = [
+        Post(id, y, x * 1000, original=x * 9 + z + 900) for id, (x, y, z) in enumerate(acts, 1)
+    ]
+    dataset = opened(tmp_path, posts)
+    rows = dataset.coordination(clusters=True).to_pylist()
+    assert [(x["cluster"], x["size"], x["pairs"], x["count"]) for x in rows] == [
+        (1, 5, 20, 60),
+        (2, 4, 12, 36),
+    ]
+    assert [x["ids"] for x in rows] == [list(map(str, x)) for x in rings[:2]]
+    assert rows[1]["handles"] == [f"user_{x}" for x in rings[1]]
+    dataset.write("coordination", tmp_path / "first.graphml", clusters=True, top=1)
+    first = networkx.read_graphml(tmp_path / "first.graphml")
+    assert (first.size(weight="weight"), {x for _, x in first.nodes(data="cluster")}) == (60, {1})
+    dataset.write("coordination", tmp_path / "all.gexf")
+    assert networkx.read_gexf(tmp_path / "all.gexf").size(weight="weight") == 60 + 36 + 6
+
+
+@pytest.mark.slow
+def test_ranks_and_a_store_give_the_same_rows(tmp_path, random):
+    opened(tmp_path, crowd(random, 600)).ingest(tmp_path / "store")
+    questions = [{"by": by, **more} for by in WAYS for more in ({}, {"pair": "1,2"})]
+    questions += [{"clusters": True}, {"top": 3, "group_by": "kind"}]
+    script = f"""import postcrunch, sys
+dataset = postcrunch.open(sys.argv[1], chunk_size=20_000)
+for number, options in enumerate({questions}):
+    dataset.write("coordination", f"{{sys.argv[2]}}/{{number}}.csv", **options)"""
+    done = launch(3, sys.executable, "-c", script, tmp_path / "posts.jsonl", tmp_path)
+    assert done.returncode == 0, done.stderr
+    for number, options in enumerate(questions):
+        postcrunch.open(tmp_path / "store").write("coordination", tmp_path / "a.csv", **options)
+        expected = (tmp_path / "a.csv").read_bytes()
+        assert expected.count(b"\n") > 1
+        assert (tmp_path / f"{number}.csv").read_bytes() == expected
+
+
 def test_the_window_takes_in_its_bound_and_no_microsecond_more(tmp_path):
     posts = [Post(1, 1, 0), Post(2, 2, 60), Post(3, 3, 120.000001)]
     assert pairs(opened(tmp_path, posts).coordination("text", min_count=1)) == [
@@ -230,22 +272,22 @@ def viral(*crowds):
 @pytest.mark.slow
 def test_a_hundred_thousand_reposts_in_a_minute_are_answered_or_refused(monkeypatch):
     everyone = np.arange(100_000)
-    monkeypatch.setattr(coordination, "MOST_STEPS", 0)  # only so many for each post are left
+    monkeypatch.setattr(matched_pairs, "MOST_STEPS", 0)  # only so many for each post are left
     assert len(viral((everyone, 60), (everyone[:3], 60)).coordination()) == 6
     assert len(viral((everyone, 60), (everyone + 99_900, 60)).coordination()) == 100 * 99
     assert pairs(viral((everyone % 2, 60)).coordination()) == [(1, 2, 50_000), (2, 1, 50_000)]
-    with pytest.raises(LimitError, match=r"steps that are allowed: raise --min-count"):
+    with pytest.raises(LimitError, match=r"comparisons.*raise --min-count"):
         viral((everyone, 60), (everyone, 60)).coordination()
 
 
 def test_too_many_pairs_or_too_little_memory_is_refused(monkeypatch):
     dataset = viral((np.arange(100), 60))
-    monkeypatch.setattr(coordination, "MOST_PAIRS", 9000)
+    monkeypatch.setattr(matched_pairs, "MOST_PAIRS", 9000)
     with pytest.raises(LimitError, match="over 9,000 pairs"):
         dataset.coordination(min_count=1)
     assert pairs(dataset.coordination(min_count=1, top=2)) == [(1, 2, 1), (1, 3, 1)]
     monkeypatch.setattr(coinciding, "BYTES_PER_POST", 10_000_000)
-    with pytest.raises(LimitError, match="--memory leaves"):
+    with pytest.raises(LimitError, match="raise --memory"):
         dataset.coordination(memory="512MB")
 
 

@@ -4,7 +4,8 @@ Most posts coincide with none. They are dropped first, a batch at a time, so tha
 need be in memory at once.
 """
 
-from collections.abc import Callable, Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -25,11 +26,18 @@ from postcrunch.counting.matches import (
     stretches_of,
 )
 from postcrunch.engine.tables import Tables
-from postcrunch.native.arrays import offsets_of, to_arrow, to_numpy
+from postcrunch.native import Int64s
+from postcrunch.native.arrays import to_arrow, to_numpy
 
 PATIENCE = 64  # a post is kept once it has been compared with so many
 SHIFT_US = 6 * 3_600_000_000  # one rank sifts each stretch of this length
-BYTES_PER_POST, BYTES_PER_KEY = 96, 24  # at the peak of the counting
+BYTES_PER_POST, BYTES_PER_KEY, BYTES_PER_NAME = 96, 24, 48  # a name is a distinct key
+
+
+class Loaded(NamedTuple):
+    acts: Acts
+    carried: list[Int64s]
+    size: int  # the bytes that it takes to count them
 
 
 class Rule(NamedTuple):
@@ -37,64 +45,61 @@ class Rule(NamedTuple):
     window_us: int
     similarity: int  # in millionths. With 0, one key in common is a match.
 
-    def posts(self, db: Tables) -> str:
-        """Those that can match, each with its `time`."""
-        return f"""(
+    def sifted(self, db: Tables, among: str = "true") -> str:
+        """Of the posts that pass the test, all that match another, and few more.
+
+        Each has its `time`, its author's node as `account`, and a share of the `size` of all.
+        """
+        posts = f"""
             select platform, position, epoch_us(created_at) as time, {", ".join(model.AUTHOR)},
                 {self.way.column}
-            from ({self.way.posts(db)}) where created_at not null and {people.HAS_AUTHOR})"""
-
-    def sifted(self, db: Tables) -> str:
-        """Of those, all that match another, and few more."""
-        shifts = db.repartition(f"from {self.posts(db)}", f"time // {SHIFT_US}")
-        return db.derive(f"from {shifts} order by platform, time", self._sift)
+            from ({self.way.posts(db)})
+            where created_at not null and {people.HAS_AUTHOR} and {among}"""
+        shifts = db.repartition(posts, f"time // {SHIFT_US}")
+        return with_accounts(db, db.derive(f"from {shifts} order by platform, time", self._sift))
 
     def _sift(self, batch: pa.RecordBatch) -> pa.Table:
-        acts, _ = self.acts([batch])
+        acts, _, size = self._load([batch])
         found = first_matches(stretches_of(acts, acts.holders()), acts.likeness, PATIENCE)
         # Near either end of the batch or of a shift, the match may be out of sight.
         times, reach = to_numpy(batch["time"]), self.window_us + 1
         may_match = (found != NONE) | (acts.starts == 0) | (acts.ends == len(batch))
         may_match |= (times - reach) // SHIFT_US != (times + reach) // SHIFT_US
-        return pa.Table.from_batches([batch.filter(to_arrow(may_match))])
+        kept = pa.Table.from_batches([batch.filter(to_arrow(may_match))])
+        return kept.append_column("size", to_arrow(np.full(len(kept), size // (len(batch) or 1))))
 
-    def acts(
-        self,
-        batches: Iterable[pa.RecordBatch],
-        *carried: str,
-        check_room: Callable[[int], None] = lambda _: None,
-    ) -> tuple[Acts, list[np.ndarray]]:
-        """For posts in order of platform and time. Their `carried` integers come beside."""
-        platforms, coder, size = Coder(), Coder(), 0
+    @contextlib.contextmanager
+    def loaded(self, db: Tables, rows: str, ties: str, *carried: str) -> Iterator[Loaded]:
+        """Some `sifted` rows, with memory to count them, and their `carried` integers beside."""
+        [size] = db.total(f"select sum(size) from {rows}")
+        db.check_lendable(size, "comparing the posts that coincide")
+        columns = ", ".join(["platform", "time", self.way.column, *carried])
+        with db.lending(size):
+            in_order = f"select {columns} from {rows} order by platform, time{ties}"
+            yield self._load(db.stream(in_order), *carried)
+
+    def _load(self, batches: Iterable[pa.RecordBatch], *carried: str) -> Loaded:
+        """They must be in order of platform and time."""
+        platforms, coder = Coder(), Coder()
         kinds = np.int32, np.int32, np.int32, *[np.int64] * (1 + len(carried))
         parts = [[np.empty(0, kind) for kind in kinds]]
         for batch in batches:
             offsets, keys = self.way.keys_of(batch[self.way.column])
             lists = Lists(offsets, coder.codes(keys))
             if np.diff(offsets).max(initial=0) > 1:
-                lists = lists.keeping(once_per_list(offsets_of(np.diff(offsets)), lists.values))
+                lists = lists.keeping(once_per_list(offsets.astype(np.int32), lists.values))
             numbers = (to_numpy(batch[x]) for x in ("time", *carried))
             counts = np.diff(lists.offsets).astype(np.int32)
             parts.append([counts, lists.values, platforms.codes(batch["platform"]), *numbers])
-            size += BYTES_PER_POST * len(batch) + BYTES_PER_KEY * len(lists.values)
-            check_room(size + coder.size)
         counts, codes, scopes, times, *beside = map(np.concatenate, zip(*parts, strict=True))
+        size = BYTES_PER_POST * len(times) + BYTES_PER_KEY * len(codes)
+        size += BYTES_PER_NAME * len(coder.names()) + 2 * coder.names().nbytes
         del parts, coder
         lists, likeness = Lists(running_total(counts), codes), ANY_WORDS
         if self.similarity:
             lists, likeness = alike_by(lists, self.similarity)
-        return Acts(lists, *close_in_time(scopes, times, self.window_us), likeness), beside
-
-    def held(
-        self, db: Tables, rows: str, ties: str, *carried: str
-    ) -> tuple[Acts, list[np.ndarray]]:
-        """`acts` for all these rows."""
-        columns = ", ".join(["platform", "time", self.way.column, *carried])
-        return self.acts(
-            db.stream(f"select {columns} from {rows} order by platform, time{ties}"),
-            *carried,
-            check_room=lambda size: db.check_room(size, "comparing the posts that coincide"),
-        )
+        acts = Acts(lists, *close_in_time(scopes, times, self.window_us), likeness)
+        return Loaded(acts, beside, size)
 
 
 def with_accounts(db: Tables, rows: str) -> str:

@@ -41,14 +41,15 @@ def conversations(db: Tables, also: str = "false") -> Conversations:
             order by first_sign, platform, {db.by_id("id")}, position) - 1)::integer as number
         from ({_with_missing(db, _members(db, also))})""")
     [count] = db.total(f"select count(*) from {nodes}")
-    db.check_room(count * BYTES_PER_POST, f"linking {count:,} posts into threads")
+    db.check_lendable(count * BYTES_PER_POST, f"linking {count:,} posts into threads")
     parents = np.full(count * (db.comm.rank == 0), NONE, np.int32)
     # Unrelated tables may share an id. A reply then goes to the first post that has it.
     named = f"select platform, id as parent_id, min(number) as parent from {nodes} group by all"
     links = f"select number, parent from {nodes} join ({named}) using (platform, parent_id)"
-    for batch in db.stream(links):
-        parents[to_numpy(batch["number"])] = to_numpy(batch["parent"])
-    return Conversations(nodes, forest_of(parents))
+    with db.lending(count * BYTES_PER_POST):
+        for batch in db.stream(links):
+            parents[to_numpy(batch["number"])] = to_numpy(batch["parent"])
+        return Conversations(nodes, forest_of(parents))
 
 
 def _members(db: Tables, also: str) -> str:

@@ -1,36 +1,29 @@
 """Pairs of accounts that do the same thing at nearly the same time, again and again."""
 
-import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-import numpy as np
-import pyarrow as pa
-
-from postcrunch.analyses import nodes
+from postcrunch.analyses import account_graphs, nodes
 from postcrunch.analyses.alike import WAYS
-from postcrunch.analyses.base import Ranking, Result, Top, limit, of_posts
-from postcrunch.analyses.coinciding import Rule, with_accounts
+from postcrunch.analyses.base import GraphRows, Ranking, Result, Top, of_posts
+from postcrunch.analyses.coinciding import Rule
 from postcrunch.analyses.evidence import EVIDENCE_ROLES, evidence
 from postcrunch.analyses.groups import Counting
+from postcrunch.analyses.matched_pairs import matched_pairs
 from postcrunch.counting.matches import WHOLE
-from postcrunch.counting.pairs import PairCounter
+from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
-from postcrunch.errors import InputError, LimitError
+from postcrunch.errors import InputError
 from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
-from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
 from postcrunch.options.declaration import Names, Option
+from postcrunch.output import GRAPH_FORMATS
 
 USUAL_SIMILARITY = 0.8
-MOST_PAIRS = 30_000_000
-MOST_STEPS, MORE_STEPS_PER_POST, STEPS_PER_LIKENESS = 5_000_000_000, 2000, 10
-PAIR_BYTES, ROWS_PER_BATCH = 12, 16_384
-FEWER = "raise --min-count, shorten --window-seconds, or choose fewer posts with --query or --since"
-PAIR_ROLES = roles_of(
-    id="source_id target_id", handle="source_handle target_handle", harmless="platform"
+USUAL_ROLES = roles_of(
+    id="source_id target_id ids", handle="source_handle target_handle handles", harmless="platform"
 )
 
 
@@ -44,7 +37,7 @@ class Coordination(Counting, Ranking):
     ['platform', 'source_id', 'target_id', 'count']
     """
 
-    positional, roles = ("by",), PAIR_ROLES | EVIDENCE_ROLES
+    positional, formats, roles = ("by",), GRAPH_FORMATS, USUAL_ROLES | EVIDENCE_ROLES
     top: Top = 0
     by: Annotated[
         Literal["repost", "text", "similar", "link", "reply"],
@@ -61,6 +54,7 @@ class Coordination(Counting, Ranking):
             "For similar: the least share of two posts' words that both have.", "X", in_report=False
         ),
     ] = USUAL_SIMILARITY
+    clusters: Annotated[bool, Option("List the clusters that the pairs form.")] = False
     pair: Annotated[
         Names,
         Option(
@@ -76,6 +70,12 @@ class Coordination(Counting, Ranking):
             raise InputError("--similarity is for --by similar")
         if self.pair and len(self._pair) != 2:
             raise InputError("--pair takes two ids or handles, as SOURCE,TARGET")
+        if self.pair and self.clusters:
+            raise InputError("give either --pair or --clusters")
+
+    @property
+    def own_formats(self) -> tuple[str, ...]:
+        return () if self.pair else super().own_formats
 
     @property
     def _pair(self) -> list[str]:
@@ -83,7 +83,7 @@ class Coordination(Counting, Ranking):
         return self.pair[0].split(",") if len(self.pair) == 1 else list(self.pair)
 
     def unused_roles(self) -> Collection[str]:
-        return () if self.pair else EVIDENCE_ROLES.keys() - PAIR_ROLES.keys()
+        return () if self.pair else EVIDENCE_ROLES.keys() - USUAL_ROLES.keys()
 
     def relies_on(self) -> list[fields.Field]:
         return [fields.AUTHOR, fields.TIME, WAYS[self.by].relies_on]
@@ -106,76 +106,37 @@ class Coordination(Counting, Ranking):
         rule = Rule(WAYS[self.by], self.window_seconds * 1_000_000, similarity)
         if self.pair:
             return evidence(db, rule, self._pair, self.top)
-        posts = db.gather(f"from {with_accounts(db, rule.sifted(db))}")
-        accounts = db.materialized(f"""
-            select *,
-                row_number() over (order by platform, {nodes.by_node("account")}) - 1 as number
-            from (select distinct platform, account from {posts})""")
-        numbered = f"(from {posts} join {accounts} using (platform, account))"
-        [(count,)] = db.rows(f"select count(*) from {accounts}")
-        acts, [authors] = rule.held(db, numbered, "", "number")
-        counter = PairCounter(acts, authors.astype(np.int32), count, self.min_count)
-        _check_steps(counter.steps * (STEPS_PER_LIKENESS if similarity else 1), len(authors))
-        pairs = _counted(db, counter, self.top)
-        if self.top:
-            pairs = db.materialized(f"from {pairs} {_ORDER} {limit(self.top)}")
-        return Result(_listed(db, pairs, accounts))
+        found = matched_pairs(db, rule, self.min_count, 0 if self.clusters else self.top)
+        if self.clusters:
+            return _clusters(db, db.materialized(found.query), self.top)
+        return Result(found.listed(db), graph=lambda: _graph(db, db.materialized(found.query)))
 
 
-_ORDER = "order by count desc, source, target"
+def _graph(db: Tables, pairs: str, accounts: Ordered | None = None) -> GraphRows:
+    edges = Ordered("platform, source_id, target_id, count", pairs, "e", account_graphs.BY_PAIR)
+    return account_graphs.graph_rows(db, edges, accounts)
 
 
-def _check_steps(steps: int, posts: int) -> None:
-    if steps > (most := MOST_STEPS + MORE_STEPS_PER_POST * posts):
-        raise LimitError(
-            f"so many posts coincide that counting would take {steps / most:.1f} times the most "
-            f"steps that are allowed: {FEWER}"
-        )
-
-
-def _counted(db: Tables, counter: PairCounter, top: int) -> str:
-    """The numbers of each pair's `source` and `target`, and its `count`: all, or over the `top`."""
-    shares, lock, found = counter.shares(db.budget.batch // PAIR_BYTES), threading.Lock(), 0
-
-    def count(batch: pa.RecordBatch) -> pa.Table:
-        nonlocal found
-        pairs = counter.pairs(shares[batch[0][0].as_py()] if len(batch) else range(0)).best(top)
-        with lock:
-            found += len(pairs.counts)
-        if found > MOST_PAIRS:
-            raise LimitError(
-                f"there are over {MOST_PAIRS:,} pairs: ask for the --top ones, {FEWER}"
-            )
-        source, target, times = map(to_arrow, pairs)
-        return table_of(source=source, target=target, count=times)
-
-    return db.derive(f"from range({len(shares)})", count, rows=1)
-
-
-def _listed(db: Tables, pairs: str, accounts: str) -> pa.RecordBatchReader:
-    """Only numbers are sorted, and the names are put in as the rows leave."""
-    ends = f"select source from {pairs} union select target from {pairs}"
-    paired = db.materialized(f"from {accounts} where number in ({ends})")
-    named = db.gather(f"from {nodes.with_handles(db, paired, handle='account')}")
-    names = db.table(f"from {named} order by number")
-    numbers = to_numpy(names["number"])
-    rows = np.zeros(numbers.max(initial=0) + 1, np.int32)
-    rows[numbers] = np.arange(len(numbers))
-    platforms, ids, handles = (whole(names[x]) for x in ("platform", "account", "handle"))
-
-    def spelled(sources: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> pa.Table:
-        source, target = to_arrow(rows[sources]), to_arrow(rows[targets])
-        return table_of(
-            platform=platforms.take(source),
-            source_id=ids.take(source),
-            target_id=ids.take(target),
-            count=to_arrow(counts.astype(np.int64)),
-            source_handle=handles.take(source),
-            target_handle=handles.take(target),
-        )
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        for batch in db.stream(f"from {pairs} {_ORDER}", ROWS_PER_BATCH):
-            yield from spelled(*map(to_numpy, batch.columns)).to_batches()
-
-    return pa.RecordBatchReader.from_batches(spelled(*np.empty((3, 0), int)).schema, batches())
+def _clusters(db: Tables, pairs: str, top: int) -> Result:
+    """Only the pairs within a cluster are counted for it."""
+    members = f"(from {account_graphs.clustered(db, pairs)} where cluster <= {top or 'cluster'})"
+    named = nodes.with_handles(db, members, handle="id")
+    accounts = db.materialized(f"from {db.gather(f'from {named}')}")
+    among = f"""(
+        select p.*, s.cluster, s.cluster = t.cluster as is_within from {pairs} p
+        join {members} s on s.platform = p.platform and s.id = source_id
+        join {members} t on t.platform = p.platform and t.id = target_id)"""
+    query = f"""
+        select cluster, platform, size, pairs, count, ids, handles
+        from (
+            select cluster, platform, count(*) as size,
+                list(id order by {nodes.by_node("id")}) as ids,
+                list(coalesce(handle, id) order by {nodes.by_node("id")}) as handles
+            from {accounts} group by all)
+        join (
+            select cluster, count(*) filter (is_within) as pairs,
+                coalesce(sum(count) filter (is_within), 0)::bigint as count
+            from {among} group by all) using (cluster)
+        order by cluster"""
+    in_graph = Ordered("platform, id, handle, cluster", accounts, "a", account_graphs.BY_ACCOUNT)
+    return Result(query, graph=lambda: _graph(db, among, in_graph))

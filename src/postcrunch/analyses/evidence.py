@@ -8,8 +8,6 @@ from postcrunch.counting.matches import NONE, first_matches, stretches_of
 from postcrunch.engine import selection
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
-from postcrunch.model import sql
-from postcrunch.model.identity import Name
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow
 from postcrunch.options import operators
@@ -22,30 +20,29 @@ EVIDENCE_ROLES = roles_of(
 )
 
 
-def _nodes_called(db: Tables, name: str) -> str:
-    """A query for the `platform` and `account` of those that `--author` would choose."""
+def _written_by(db: Tables, name: str) -> str:
+    """A table of the posts of each node that `--author` would choose a post of."""
     is_author = selection.test_of(db, operators.by_author((name,)))
-    chosen = f"""select distinct platform, account from {with_accounts(db, "posts")}
-        where {is_author} or account = {sql.literal(Name.of(name).text)}"""
-    return f"from {db.materialized(f'from {db.broadcast(chosen)}')}"
+    posts = with_accounts(db, "posts")
+    chosen = db.broadcast(f"select distinct platform, account from {posts} where {is_author}")
+    return db.materialized(
+        f"select position, id, created_at from {posts} semi join {chosen} using (platform, account)"
+    )
 
 
 def evidence(db: Tables, rule: Rule, pair: list[str], top: int) -> Result:
-    sources, targets = (_nodes_called(db, name) for name in pair)
-    sides = f"""
-        select *, (platform, account) not in (select (platform, account) from ({sources}))
-            as is_target
-        from ({sources} union {targets})"""
-    ids = "select position, id, created_at from posts"
-    theirs = f"""
-        from {with_accounts(db, rule.posts(db))} join ({sides}) using (platform, account)
-        join ({ids}) using (position)"""
+    sources, targets = (_written_by(db, name) for name in pair)
+    sides = db.materialized(f"""
+        select *, 0::bigint as is_target from {sources}
+        union all select *, 1 from {targets} anti join {sources} using (position)""")
+    sifted = rule.sifted(db, f"position in (select position from {sides})")
     posts = db.materialized(
-        f"select * replace (is_target::bigint as is_target) from {db.gather(theirs)}"
+        f"from {db.gather(f'from {sifted}')} join {db.gather(f'from {sides}')} using (position)"
     )
     ties = f", {db.by_id('id')}, position"
-    acts, [positions, is_target] = rule.held(db, posts, ties, "position", "is_target")
-    found = first_matches(stretches_of(acts, acts.holders(is_target == 1)), acts.likeness)
+    with rule.loaded(db, posts, ties, "position", "is_target") as (acts, carried, _):
+        positions, is_target = carried
+        found = first_matches(stretches_of(acts, acts.holders(is_target == 1)), acts.likeness)
     matched = np.flatnonzero((found != NONE) & (is_target == 0))[: top or None]
     columns = {"place": matched, "position": positions[matched], "match": positions[found[matched]]}
     matches = db.register(table_of(**{name: to_arrow(x) for name, x in columns.items()}))

@@ -72,14 +72,6 @@ class Database:
             with contextlib.suppress(duckdb.ConnectionException):  # the run has just ended
                 self._opened.interrupt()
 
-    def check_room(self, size: int, task: str) -> None:
-        """For arrays that a kernel needs whole, and that cannot spill."""
-        if size > self.budget.database:
-            raise LimitError(
-                f"{task} takes {size // 1_000_000 + 1:,} MB at once, and --memory leaves "
-                f"{self.budget.database // 1_000_000:,} MB: raise it, or choose fewer posts"
-            )
-
     def close(self) -> None:
         if "_opened" in vars(self):
             self._opened.close()
@@ -87,6 +79,14 @@ class Database:
     @property
     def lendable(self) -> int:
         return self.budget.database * 3 // 4
+
+    def check_lendable(self, size: int, task: str) -> None:
+        """For arrays that a kernel needs whole, and that cannot spill."""
+        if size > self.lendable:
+            raise LimitError(
+                f"{task} needs {size / self.lendable:.1f} times the memory that this run has: "
+                "raise --memory, or choose fewer posts with a filter"
+            )
 
     @contextlib.contextmanager
     def lending(self, size: int) -> Iterator[None]:

@@ -1,0 +1,105 @@
+"""The pairs of accounts whose posts match, counted within stated limits."""
+
+import threading
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch.analyses import nodes
+from postcrunch.analyses.coinciding import Rule
+from postcrunch.counting.pairs import PairCounter
+from postcrunch.engine.tables import Tables
+from postcrunch.errors import LimitError
+from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
+
+MOST_PAIRS = 30_000_000
+MOST_STEPS, MORE_STEPS_PER_POST, STEPS_PER_LIKENESS = 5_000_000_000, 2000, 10
+PAIR_BYTES, ROWS_PER_BATCH = 12, 16_384
+FEWER = "raise --min-count, shorten --window-seconds, or choose fewer posts with a filter"
+_ORDER = "order by count desc, source, target"
+
+
+class MatchedPairs(NamedTuple):
+    """Two tables, whose rows are on the first rank."""
+
+    accounts: str  # platform, account, and a `number` that keeps their order
+    pairs: str  # count, and the numbers of `source` and `target`
+
+    @property
+    def query(self) -> str:
+        """As account_graphs.py takes them."""
+        return f"""
+            select s.platform, s.account as source_id, t.account as target_id,
+                count::bigint as count
+            from {self.pairs} join {self.accounts} s on s.number = source
+            join {self.accounts} t on t.number = target"""
+
+    def listed(self, db: Tables) -> pa.RecordBatchReader:
+        """Only numbers are sorted, and the names are put in as the rows leave."""
+        ends = f"select source from {self.pairs} union select target from {self.pairs}"
+        paired = db.materialized(f"from {self.accounts} where number in ({ends})")
+        named = db.gather(f"from {nodes.with_handles(db, paired, handle='account')}")
+        names = db.table(f"from {named} order by number")
+        numbers = to_numpy(names["number"])
+        rows = np.zeros(numbers.max(initial=0) + 1, np.int32)
+        rows[numbers] = np.arange(len(numbers))
+        platforms, ids, handles = (whole(names[x]) for x in ("platform", "account", "handle"))
+
+        def spelled(sources: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> pa.Table:
+            source, target = to_arrow(rows[sources]), to_arrow(rows[targets])
+            return table_of(
+                platform=platforms.take(source),
+                source_id=ids.take(source),
+                target_id=ids.take(target),
+                count=to_arrow(counts.astype(np.int64)),
+                source_handle=handles.take(source),
+                target_handle=handles.take(target),
+            )
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for batch in db.stream(f"from {self.pairs} {_ORDER}", ROWS_PER_BATCH):
+                yield from spelled(*map(to_numpy, batch.columns)).to_batches()
+
+        return pa.RecordBatchReader.from_batches(spelled(*np.empty((3, 0), int)).schema, batches())
+
+
+def matched_pairs(db: Tables, rule: Rule, least_count: int, top: int) -> MatchedPairs:
+    posts = db.gather(f"from {rule.sifted(db)}")
+    accounts = db.materialized(f"""
+        select *, row_number() over (order by platform, {nodes.by_node("account")}) - 1 as number
+        from (select distinct platform, account from {posts})""")
+    [(count,)] = db.rows(f"select count(*) from {accounts}")
+    numbered = f"(from {posts} join {accounts} using (platform, account))"
+    with rule.loaded(db, numbered, "", "number") as (acts, [authors], _):
+        counter = PairCounter(acts, authors.astype(np.int32), count, least_count)
+        _check_steps(counter.steps * (STEPS_PER_LIKENESS if rule.similarity else 1), len(authors))
+        pairs = _counted(db, counter, top)
+    best = db.materialized(f"from {pairs} {_ORDER} limit {top}") if top else pairs
+    return MatchedPairs(accounts, best)
+
+
+def _check_steps(steps: int, posts: int) -> None:
+    if steps > (most := MOST_STEPS + MORE_STEPS_PER_POST * posts):
+        raise LimitError(
+            f"so many posts coincide that it would take {steps:,} comparisons, and the most is "
+            f"{most:,}: {FEWER}"
+        )
+
+
+def _counted(db: Tables, counter: PairCounter, top: int) -> str:
+    """With a `top`, each share of the sources keeps only so many."""
+    shares, lock, found = counter.shares(db.budget.batch // PAIR_BYTES), threading.Lock(), 0
+
+    def count(batch: pa.RecordBatch) -> pa.Table:
+        nonlocal found
+        pairs = counter.pairs(shares[batch[0][0].as_py()] if len(batch) else range(0)).best(top)
+        with lock:
+            found += len(pairs.counts)
+        if found > MOST_PAIRS:
+            raise LimitError(f"there are over {MOST_PAIRS:,} pairs: {FEWER}")
+        source, target, times = map(to_arrow, pairs)
+        return table_of(source=source, target=target, count=times)
+
+    return db.derive(f"from range({len(shares)})", count, rows=1)
