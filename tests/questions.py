@@ -27,6 +27,7 @@ OTHER_SHAPES = [
     ("network", {"clusters": True}),
     ("threads", {"show": "1345000000003541762"}),
     ("responses", {"handle": ["user_3,user_4", "example_air"], "by": "month"}),
+    ("coordination", {"clusters": True, **OWN_OPTIONS["coordination"]}),
     *(
         ("coordination", {"by": x, "pair": "example_air,user_3", "window_seconds": 9_000_000})
         for x in ("repost", "link", "reply")
