@@ -21,6 +21,7 @@ INFLATED = ("pretty", "lines", "rows", "pages", "bookmarks", "table", "reddit", 
 GROW = (sys.executable, "-m", "benchmarks.grow")
 ZSTD = ("zstd", "--long=31")
 FINE_CELLS = 10_000
+MOST_MADE_POSTS = 2_000_000
 
 
 def make(path: Path, *command: str | Path, folder: Path | None = None) -> None:
@@ -66,6 +67,15 @@ class Inputs:
         if shape == "captures" and self.capture:
             return [*GROW, shape, self.capture, str(size)]
         return [POSTCRUNCH, "generate", "--shape", shape, "--size", str(round(size * 1e9)), "--out"]
+
+    def made_by(self, module: str, share: float = 1) -> Path:
+        """A module of ours writes a million posts for each gigabyte, up to a limit."""
+        posts = round(min(self.gigabytes * 1e6, MOST_MADE_POSTS) * share)
+        if not (path := self.data / f"{module}-{posts}.json").exists():
+            partial = path.with_suffix(".partial")
+            make(partial, sys.executable, "-m", f"benchmarks.{module}", str(posts), partial)
+            partial.rename(path)
+        return path
 
     def packed(self, shape: str, most_gigabytes: float = math.inf) -> Path:
         """As Reddit's monthly dumps are."""

@@ -1,26 +1,14 @@
 """The races of `network`, on a million tweets for each gigabyte that is asked for."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.answers import Answer, csv_rows, unordered
-from benchmarks.inputs import Inputs, make
+from benchmarks.inputs import Inputs
 from benchmarks.race import Entrant, Race
 from benchmarks.races import ours, peer
-
-MOST_POSTS = 2_000_000
-
-
-def _dump(inputs: Inputs, fraction: float = 1) -> Path:
-    posts = round(min(inputs.gigabytes * 1e6, MOST_POSTS) * fraction)
-    if not (path := inputs.data / f"camps-{posts}.json").exists():
-        partial = path.with_suffix(".partial")
-        make(partial, sys.executable, "-m", "benchmarks.camps", str(posts), partial)
-        partial.rename(path)
-    return path
 
 
 def _camps(folder: Path) -> Answer:
@@ -45,10 +33,10 @@ def _ranking(source: Path) -> Entrant:
 
 
 def beside_networkx(inputs: Inputs) -> Race:
-    source = _dump(inputs)
+    source = inputs.made_by("camps")
     return Race(source, _ranking(source), [peer("networkx", _accounts, source)])
 
 
 def tenfold(inputs: Inputs) -> Race:
-    large, small = (replace(_ranking(_dump(inputs, x)), answer=_camps) for x in (1, 0.1))
-    return Race(_dump(inputs), large, [replace(small, name="a tenth of the posts")])
+    large, small = (replace(_ranking(inputs.made_by("camps", x)), answer=_camps) for x in (1, 0.1))
+    return Race(inputs.made_by("camps"), large, [replace(small, name="a tenth of the posts")])

@@ -15,11 +15,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.answers import columns
-from benchmarks.inputs import Inputs, make
+from benchmarks.inputs import Inputs
 from benchmarks.race import Race, vouched_by
 from benchmarks.races import ours, peer
 
-POSTS_A_GIGABYTE, MOST_POSTS = 1_000_000, 2_000_000
 POSTS_A_SECOND, POSTS_AN_ACCOUNT, REPOSTS, REPLIES = 20, 8, 0.6, 0.1
 POSTS_A_RING, RING_SIZE, RING_ACTS = 20_000, 10, 8
 FIRST_SECOND, TWITTER_EPOCH_MS, WORDS = 1_600_000_000, 1_288_834_974_657, 30_000
@@ -90,15 +89,6 @@ def lines(posts: int) -> Iterator[str]:
             yield tweet(post, f"RT @account_{authors[subject]}: {text(subject)}", original)
 
 
-def _stream(inputs: Inputs, share: float = 1) -> Path:
-    posts = round(min(inputs.gigabytes * POSTS_A_GIGABYTE, MOST_POSTS) * share)
-    if not (path := inputs.data / f"rings-{posts}.json").exists():
-        partial = path.with_suffix(".partial")
-        make(partial, sys.executable, "-m", __name__, str(posts), partial)
-        partial.rename(path)
-    return path
-
-
 def _on(source: Path) -> Race:
     answer = columns("source_id", "target_id", "count")
     counting = ours(answer, "coordination", source, "--by", "repost", "--format", "csv")
@@ -107,12 +97,12 @@ def _on(source: Path) -> Race:
 
 
 def beside_toolkit(inputs: Inputs) -> Race:
-    return _on(_stream(inputs))
+    return _on(inputs.made_by("rings"))
 
 
 def beside_a_tenth(inputs: Inputs) -> Race:
     """The two answers differ, so each run's is only compared with an earlier one of all posts."""
-    whole, tenth = (_on(_stream(inputs, x)) for x in (1, 0.1))
+    whole, tenth = (_on(inputs.made_by("rings", x)) for x in (1, 0.1))
     small = replace(tenth.ours, name="a tenth", answer=vouched_by(whole.ours, inputs.scratch))
     return replace(whole, peers=[small])
 

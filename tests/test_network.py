@@ -11,7 +11,8 @@ from reading import holds, pick
 
 import postcrunch
 from postcrunch.errors import InputError, LimitError
-from postcrunch.graphs import Graph, clusters_of
+from postcrunch.graphs import Graph, clusters
+from postcrunch.graphs.adjacency import undirected
 
 CAMPS = {"kelp": 40, "tram": 30, "moss": 20}
 
@@ -54,19 +55,40 @@ def test_ties_go_by_id_and_an_edge_to_oneself_is_left_out(tmp_path):
     holds(rows[0], handle="user_5", in_degree=4, out_degree=0, cluster=1)
 
 
-@pytest.mark.parametrize("loyalty", [0, 0.4, 0.8])
-def test_clusters_are_as_good_as_igraph_s(loyalty):
-    rng, size = np.random.default_rng(0), 600
-    sources = np.arange(4 * size) % size
+def planted(size, loyalty):
+    """Our graph and igraph's. Some nodes have one edge, and some pairs have several."""
+    rng = np.random.default_rng(0)
+    sources = np.append(np.arange(size), (size * rng.random(3 * size) ** 2 / 2).astype(int))
     targets = (size * rng.random(len(sources)) ** 3).astype(int)
     targets = np.where(rng.random(len(sources)) < loyalty, targets // 6 * 6 + sources % 6, targets)
-    ends = np.array([sources, targets], np.int32)[:, sources != targets]
-    weights = rng.geometric(0.5, ends.shape[1])
-    found, theirs = clusters_of(Graph(size, *ends, weights)), igraph.Graph(size, ends.T.tolist())
+    ends = np.array([sources, np.where(sources == targets, targets ^ 1, targets)], np.int32)
+    weights = rng.geometric(0.5, len(sources))
+    theirs = igraph.Graph(size, ends.T.tolist(), edge_attrs={"weight": weights.tolist()})
+    return Graph(size, *ends, weights), theirs
+
+
+@pytest.mark.parametrize("loyalty", [0, 0.4, 0.9])
+@pytest.mark.parametrize("is_large", [False, True])
+def test_clusters_are_as_good_as_igraph_s(loyalty, is_large, monkeypatch):
+    if is_large:
+        monkeypatch.setattr(clusters, "EFFORT", 1)
+    graph, theirs = planted(3000 if is_large else 600, loyalty)
     random_module.seed(0)
-    best = theirs.community_leiden("modularity", weights.tolist(), n_iterations=-1).membership
-    assert found.modularity == pytest.approx(theirs.modularity(found.numbers, weights.tolist()))
-    assert found.modularity >= 0.98 * theirs.modularity(best, weights.tolist())
+    best = theirs.community_leiden("modularity", "weight", n_iterations=2 if is_large else -1)
+    found = clusters.clusters_of(graph)
+    assert found.modularity == pytest.approx(theirs.modularity(found.numbers, "weight"))
+    assert found.modularity >= 0.98 * theirs.modularity(best.membership, "weight")
+
+
+def test_slack_is_what_each_node_s_best_move_would_add():
+    (graph, theirs), labels = planted(60, 0.5), np.arange(60) % 4
+
+    def moved(node, cluster):
+        return theirs.modularity(np.where(np.arange(60) == node, cluster, labels), "weight")
+
+    best = [max(moved(x, labels[y]) for y in theirs.neighborhood(x)) for x in range(60)]
+    gains = sum(best) - 60 * theirs.modularity(labels, "weight")
+    assert clusters._slack(undirected(graph), labels) == pytest.approx(gains) != 0
 
 
 def test_planted_camps_are_found_in_any_order(tmp_path, random):

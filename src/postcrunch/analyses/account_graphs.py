@@ -47,7 +47,8 @@ def numbered(db: Tables, pairs: str) -> Iterator[tuple[pa.Table, Graph]]:
         select s.number as source, t.number as target, count::bigint
         from {db.gather(f"select platform, source_id, target_id, count from {pairs}")} p
         join {known} s on s.platform = p.platform and s.id = source_id
-        join {known} t on t.platform = p.platform and t.id = target_id""")
+        join {known} t on t.platform = p.platform and t.id = target_id
+        order by target""")  # which spares the measures half their cache misses
     graph = Graph(len(listed), *map(to_numpy, edges.columns))
     del edges
     with db.lending(size):

@@ -1,5 +1,6 @@
 """Who is central among the accounts that turn to one another, and which camps they form."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -96,8 +97,12 @@ class Network(Interactions):
 
 def _measured(db: Tables, pairs: str) -> tuple[str, list[str]]:
     """A table of the accounts, each with its `place` by PageRank from 1; and what to say of it."""
-    with account_graphs.numbered(db, pairs) as (accounts, graph):
-        ranks, clusters = pagerank(graph), clusters_of(graph)
+    with (
+        account_graphs.numbered(db, pairs) as (accounts, graph),
+        ThreadPoolExecutor(db.budget.workers) as pool,
+    ):
+        clustering, ranking = pool.submit(clusters_of, graph), pool.submit(pagerank, graph)
+        clusters, ranks = clustering.result(), ranking.result()
     columns = {
         "in_degree": graph.in_degrees(),
         "out_degree": graph.out_degrees(),

@@ -4,13 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from postcrunch.graphs.adjacency import Adjacency, undirected
 from postcrunch.graphs.graph import Graph
-from postcrunch.native import Int32s, Int64s
+from postcrunch.native import Int32s, Int64s, kernel
+from postcrunch.native.primitives import get, put
 
 SEED = 1
 # A small graph gets more iterations, and then more trials, until about so many edges are visited.
 EFFORT = 500_000
-LEAST_ITERATIONS, MOST_ITERATIONS, MOST_TRIALS = 2, 10, 10
+USUAL_ITERATIONS, MOST_ITERATIONS, MOST_TRIALS = 3, 10, 10
+# On a large one the first iteration will do, if moving single nodes would then add no more than
+# this share to the modularity. A second was found to add at most 1.4% in that case.
+SETTLED = 0.004
 
 
 class Clusters(NamedTuple):
@@ -19,37 +24,74 @@ class Clusters(NamedTuple):
 
 
 def clusters_of(graph: Graph) -> Clusters:
-    from graspologic_native import leiden_csr  # type: ignore[attr-defined]
-
     if not graph.size:
         return Clusters(np.zeros(0, np.int64), 0)
-    starts, neighbours, weights = _undirected(graph)
-    rounds = 2 * EFFORT // len(neighbours)
+    places = _with_leaves_joined(graph)
+    ends = places[graph.sources], places[graph.targets]
+    matrix = undirected(Graph(int(places.max()) + 1, *ends, graph.weights))
+    rounds = 2 * EFFORT // len(matrix.neighbours)
+    is_large = rounds < USUAL_ITERATIONS
+    labels, modularity = _leiden(matrix, 1 if is_large else rounds)
+    if is_large and _slack(matrix, labels) > SETTLED * modularity:
+        labels, modularity = _leiden(matrix, USUAL_ITERATIONS)
+    return Clusters(_by_size(labels[places]), modularity)
+
+
+def _with_leaves_joined(graph: Graph) -> Int32s:
+    """New numbers, by which all that have one edge, and that with the same node, are one node.
+
+    They belong in that node's cluster anyway, and a graph of reposts has very many.
+    """
+    ends = np.concatenate([graph.sources, graph.targets])
+    others = np.empty(graph.size, np.int64)
+    others[ends] = np.roll(ends, len(ends) // 2)
+    keys = np.where(np.bincount(ends) == 1, graph.size + others, np.arange(graph.size))
+    return (np.cumsum(np.bincount(keys) > 0) - 1).astype(np.int32)[keys]
+
+
+def _leiden(matrix: Adjacency, rounds: int) -> tuple[Int64s, float]:
+    from graspologic_native import leiden_csr  # type: ignore[attr-defined]
+
+    size = len(matrix.starts) - 1
     modularity, found = leiden_csr(
-        starts,
-        neighbours,
-        weights,
-        graph.size,
-        iterations=min(max(rounds, LEAST_ITERATIONS), MOST_ITERATIONS),
+        matrix.starts,
+        matrix.neighbours,
+        matrix.weights.astype(np.float64),
+        size,
+        iterations=min(rounds, MOST_ITERATIONS),
         trials=min(max(rounds // MOST_ITERATIONS, 1), MOST_TRIALS),
         seed=SEED,
     )
-    labels = np.empty(graph.size, np.int64)
+    labels = np.empty(size, np.int64)
     labels[np.fromiter(found, np.int64)] = np.fromiter(found.values(), np.int64)
-    return Clusters(_by_size(labels), modularity)
+    return labels, modularity
 
 
-def _undirected(graph: Graph) -> tuple[Int64s, Int32s, np.ndarray]:
-    """The symmetric matrix in compressed rows, each in order."""
-    sources, targets = graph.sources.astype(np.int64), graph.targets.astype(np.int64)
-    cells = np.concatenate([sources << 32 | targets, targets << 32 | sources])
-    order = np.argsort(cells)
-    cells = cells[order]
-    firsts = np.flatnonzero(np.diff(cells, prepend=-1))
-    weights = np.add.reduceat(graph.weights.take(order, mode="wrap"), firsts)
-    cells = cells[firsts]
-    starts = np.searchsorted(cells, np.arange(graph.size + 1) << 32)
-    return starts, cells.astype(np.int32), weights.astype(np.float64)
+@kernel
+def _ties(starts: Int64s, clusters: Int64s, weights: Int64s, sums: Int64s, out: Int64s) -> int:
+    """For each cell of the matrix, its row's whole weight to that neighbour's cluster."""
+    for node in range(len(starts) - 1):
+        first, end = get(starts, node), get(starts, node + 1)
+        for cell in range(first, end):
+            put(sums, get(clusters, cell), 0)
+        for cell in range(first, end):
+            put(sums, get(clusters, cell), get(sums, get(clusters, cell)) + get(weights, cell))
+        for cell in range(first, end):
+            put(out, cell, get(sums, get(clusters, cell)))
+    return 0
+
+
+def _slack(matrix: Adjacency, labels: Int64s) -> float:
+    """The modularity that each node would add by moving alone to its best cluster, summed."""
+    starts, sizes = matrix.starts[:-1], np.diff(matrix.starts)
+    degrees, clusters = np.add.reduceat(matrix.weights, starts), labels[matrix.neighbours]
+    totals, whole, ties = np.bincount(labels, degrees), degrees.sum(), np.empty_like(clusters)
+    _ties(matrix.starts, clusters, matrix.weights, np.empty(len(totals), np.int64), ties)
+    own_ties = np.maximum.reduceat(ties * (clusters == labels.repeat(sizes)), starts)
+    staying = own_ties - degrees / whole * (totals[labels] - degrees)
+    # Its own cluster, counted here with the node still in it, scores below staying.
+    moving = np.maximum.reduceat(ties - (degrees / whole).repeat(sizes) * totals[clusters], starts)
+    return float(2 * np.maximum(moving - staying, 0).sum() / whole)
 
 
 def _by_size(labels: Int64s) -> Int64s:
