@@ -46,10 +46,9 @@ class Edges(Interactions):
         )
         shown = db.materialized(db.first(counts, ORDER, self.top) if self.top else f"from {counts}")
         named = nodes.with_handles(db, shown, source_handle="source_id", target_handle="target_id")
-        rows = Ordered(COLUMNS, db.materialized(f"from {named}"), "e", ORDER)
 
         def graph() -> GraphRows:
             pairs = f"(from {shown} where target_id not null)"
             return account_graphs.graph_rows(db, Ordered(IN_GRAPH, pairs, "e", ORDER))
 
-        return Result(rows, graph=graph)
+        return Result(f"select {COLUMNS} {db.first(named, ORDER, 0)}", graph=graph)

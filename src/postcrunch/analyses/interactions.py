@@ -74,7 +74,9 @@ def interactions(db: Tables, kinds: Sequence[Kind]) -> str:
     A like may have no target, and neither it nor a follow has a time.
     """
     each = (f"select '{kind}' as kind, {_ROW} from ({_rows(db, kind)})" for kind in kinds)
-    return f"({' union all '.join(each)})"
+    rows = " union all ".join(each)
+    # An aggregate straight over so many scans keeps more in memory than it can spill.
+    return db.materialized(rows) if db.budget.tight else f"({rows})"
 
 
 def _rows(db: Tables, kind: Kind) -> str:
