@@ -283,8 +283,9 @@ def test_a_hundred_thousand_reposts_in_a_minute_are_answered_or_refused(monkeypa
 def test_too_many_pairs_or_too_little_memory_is_refused(monkeypatch):
     dataset = viral((np.arange(100), 60))
     monkeypatch.setattr(matched_pairs, "MOST_PAIRS", 9000)
+    monkeypatch.setattr(matched_pairs, "PAIR_BYTES", 5000)
     with pytest.raises(LimitError, match="over 9,000 pairs"):
-        dataset.coordination(min_count=1)
+        viral((np.arange(300), 60)).coordination(min_count=1)
     assert pairs(dataset.coordination(min_count=1, top=2)) == [(1, 2, 1), (1, 3, 1)]
     monkeypatch.setattr(coinciding, "BYTES_PER_POST", 10_000_000)
     with pytest.raises(LimitError, match="raise --memory"):

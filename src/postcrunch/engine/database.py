@@ -92,10 +92,8 @@ class Database:
     def lending(self, size: int) -> Iterator[None]:
         """Within the block DuckDB does with so many bytes less, and spills its tables to fit."""
         self.connection.execute(f"set memory_limit = '{self.budget.database - size}B'")
-        try:
-            yield
-        finally:
-            self.connection.execute(f"set memory_limit = '{self.budget.database}B'")
+        yield  # an error ends the run, and may leave a result open, which bars any statement
+        self.connection.execute(f"set memory_limit = '{self.budget.database}B'")
 
     def table(self, query: str) -> pa.Table:
         return self.connection.sql(query).to_arrow_table()
