@@ -131,6 +131,13 @@ def test_any_similarity_is_exact_at_its_bound(tmp_path, similarity, random):
     assert pairs(found) == ranked(matches(posts, "similar", 60, similarity=Fraction(similarity)), 3)
 
 
+def test_short_posts_can_be_left_out(tmp_path, random):
+    dataset = opened(tmp_path, posts := crowd(random, 200))
+    long = [x for x in posts if len(set(x.text.split())) >= 6]
+    found = dataset.coordination("similar", min_words=6, min_count=1)
+    assert pairs(found) == ranked(matches(long, "similar", 60), 1) != []
+
+
 @pytest.mark.parametrize("least", [1, 2, 3, 5])
 def test_viral_posts_are_counted_exactly_though_they_are_only_looked_up(least):
     rng, count = np.random.default_rng(least), 1500

@@ -44,6 +44,7 @@ class Rule(NamedTuple):
     way: Way
     window_us: int
     similarity: int  # in millionths. With 0, one key in common is a match.
+    least_keys: int = 1  # a post with fewer matches nothing
 
     def sifted(self, db: Tables, among: str = "true") -> str:
         """Of the posts that pass the test, all that match another, and few more.
@@ -88,6 +89,8 @@ class Rule(NamedTuple):
             lists = Lists(offsets, coder.codes(keys))
             if np.diff(offsets).max(initial=0) > 1:
                 lists = lists.keeping(once_per_list(offsets.astype(np.int32), lists.values))
+            if self.least_keys > 1:
+                lists = lists.keeping((np.diff(lists.offsets) >= self.least_keys)[lists.owners()])
             numbers = (to_numpy(batch[x]) for x in ("time", *carried))
             counts = np.diff(lists.offsets).astype(np.int32)
             parts.append([counts, lists.values, platforms.codes(batch["platform"]), *numbers])

@@ -21,7 +21,6 @@ from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Names, Option
 from postcrunch.output import GRAPH_FORMATS
 
-USUAL_SIMILARITY = 0.8
 USUAL_ROLES = roles_of(
     id="source_id target_id ids", handle="source_handle target_handle handles", harmless="platform"
 )
@@ -53,7 +52,11 @@ class Coordination(Counting, Ranking):
         Option(
             "For similar: the least share of two posts' words that both have.", "X", in_report=False
         ),
-    ] = USUAL_SIMILARITY
+    ] = 0.8
+    min_words: Annotated[
+        int,
+        Option("For similar: the fewest distinct words of a post.", "N", least=1, in_report=False),
+    ] = 1
     clusters: Annotated[bool, Option("List the clusters that the pairs form.")] = False
     pair: Annotated[
         Names,
@@ -66,8 +69,8 @@ class Coordination(Counting, Ranking):
         super().__post_init__()
         if not isinstance(self.similarity, int | float) or not 0.1 <= self.similarity <= 1:
             raise InputError(f"--similarity is from 0.1 to 1, not {self.similarity}")
-        if self.similarity != USUAL_SIMILARITY and self.by != "similar":
-            raise InputError("--similarity is for --by similar")
+        if self.by != "similar" and self.chosen().keys() & {"similarity", "min_words"}:
+            raise InputError("--similarity and --min-words are for --by similar")
         if self.pair and len(self._pair) != 2:
             raise InputError("--pair takes two ids or handles, as SOURCE,TARGET")
         if self.pair and self.clusters:
@@ -103,7 +106,7 @@ class Coordination(Counting, Ranking):
 
     def answer(self, db: Tables) -> Result:
         similarity = round(self.similarity * WHOLE) if self.by == "similar" else 0
-        rule = Rule(WAYS[self.by], self.window_seconds * 1_000_000, similarity)
+        rule = Rule(WAYS[self.by], self.window_seconds * 1_000_000, similarity, self.min_words)
         if self.pair:
             return evidence(db, rule, self._pair, self.top)
         found = matched_pairs(db, rule, self.min_count, 0 if self.clusters else self.top)

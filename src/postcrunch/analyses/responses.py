@@ -71,7 +71,8 @@ class Responses(Counting, Ranking):
         return self._answer(db, "")
 
     def answer_groups(self, db: Tables, groups: Groups) -> Result:
-        return self._answer(db, f", range({len(groups.names)}) g({GROUP})")
+        """A named group has its rows even if none of its posts asked."""
+        return self._answer(db, f", range({len(self.group or ())}) g({GROUP})")
 
     def _answer(self, db: Tables, every_group: str) -> Result:
         teams = list(dict.fromkeys(map(_names_in, self.handle)))

@@ -67,7 +67,6 @@ class ReportKeywords(Keywords, total=False):
     handle: str | Sequence[str]
     window_seconds: int
     min_count: int | None
-    clusters: bool
     ngram: int
     against: str | None
     keep_stop_words: bool
@@ -123,7 +122,7 @@ class AnyKeywords(Keywords, total=False):
     window_seconds: int
     min_count: int
     similarity: float
-    clusters: bool
+    min_words: int
     pair: str | Sequence[str]
     ngram: int
     against: str | None
@@ -476,6 +475,7 @@ class Methods:
         window_seconds: int = 60,
         min_count: int = 2,
         similarity: float = 0.8,
+        min_words: int = 1,
         clusters: bool = False,
         pair: str | Sequence[str] = (),
         **options: Unpack[Keywords],
@@ -495,6 +495,7 @@ class Methods:
             window_seconds: Two posts are at most so far apart. Default: 60.
             min_count: The least count of a pair. Default: 2.
             similarity: For similar: the least share of two posts' words that both have. Default: 0.8.
+            min_words: For similar: the fewest distinct words of a post. Default: 1.
             clusters: List the clusters that the pairs form.
             pair: List the source's posts that the target matched. Repeatable.
         """

@@ -16,6 +16,11 @@ FEED_ROWS, LEAST_TEXT_WIDTH = 100, 16
 SHOWN = {
     "posts": ("id", "created_at", "kind", "author_handle", "text", "likes", "reposts"),
     "reposted": ("group", "reposts", "author_handle", "text", "id"),
+    "coordination": (
+        *("group", "cluster", "platform", "source_id", "target_id", "size", "pairs", "count"),
+        *("source_handle", "target_handle", "handles"),
+    ),
+    "matches": ("group", "created_at", "seconds", "text", "matched_text", "post_id", "matched_id"),
     "accounts": ("platform", "id", "handle", "name", "location", "followers", "following", "posts"),
 }
 
@@ -100,7 +105,8 @@ def _lists_posts(answer: Answer) -> bool:
 def _pages(answer: Answer) -> Iterator[dict[str, list[Any]]]:
     rows, names = answer.rows, answer.rows.schema.names
     if not answer.is_chosen:
-        shown = SHOWN.get("posts" if _lists_posts(answer) else answer.name, names)
+        kind = "matches" if answer.name == "coordination" and "text" in names else answer.name
+        shown = SHOWN.get("posts" if _lists_posts(answer) else kind, names)
         names = [name for name in shown if name in names]
     pages = (page.select(names) for page in in_pages(rows, PAGE_ROWS, PAGE_BYTES))
     if (first := next(pages, None)) is None:
