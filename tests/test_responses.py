@@ -88,6 +88,28 @@ def test_a_reddit_comment_is_addressed_to_its_parent_s_author(tmp_path):
     assert measures(dataset.responses("u/Wren", community="kelp")) == [(1, 1, 9, 9)]
 
 
+def test_a_bluesky_handle_finds_the_mentions_of_its_did(tmp_path):
+    def view(did, key, minute, **record):
+        record |= {"text": "@desk hi", "createdAt": f"2024-01-01T00:0{minute}:00Z"}
+        author = {"did": f"did:plc:{did}", "handle": f"{did}.example.org"}
+        uri = f"at://did:plc:{did}/app.bsky.feed.post/{key}"
+        return {
+            "uri": uri,
+            "cid": "c",
+            "author": author,
+            "record": record,
+            "indexedAt": record["createdAt"],
+        }
+
+    feature = {"$type": "app.bsky.richtext.facet#mention", "did": "did:plc:desk"}
+    asking = view(
+        "ann", "a", 0, facets=[{"index": {"byteStart": 0, "byteEnd": 5}, "features": [feature]}]
+    )
+    answer = view("desk", "b", 2, reply={"parent": {"uri": asking["uri"]}})
+    dataset = postcrunch.open(jsonl(tmp_path / "a.json", [asking, answer]))
+    assert measures(dataset.responses("Desk.example.org")) == [(1, 1, 120, 120)]
+
+
 @pytest.mark.parametrize("shape", ["lines", "pretty", "mastodon"])
 def test_each_platform_gives_the_answers_that_were_written(tmp_path, shape):
     posts, name = truth(500), "example_air"

@@ -94,6 +94,14 @@ def test_a_mastodon_conversation_is_known_by_a_post_and_not_by_its_own_id(tmp_pa
     assert found == [("https://m.example/1", 2, 1, 2, 1), ("https://m.example/4", 2, 1, 2, 2)]
 
 
+def test_a_table_s_posts_may_name_only_their_conversation(tmp_path):
+    rows = "a,T,,ann,hi", "b,T,,bob,ho", "c,T,b,ann,hm", "d,T,,cy,RT @ann: hi", "e,e,,cy,alone"
+    (path := tmp_path / "a.csv").write_text(
+        "\n".join(["id,conversation_id,reply_to_id,username,text", *rows])
+    )
+    assert brief(postcrunch.open(path)) == [("T", 3, 2, 2, 1)]
+
+
 def test_reddit_s_comments_hang_from_their_submission(tmp_path):
     things = [submission("s1"), comment("a"), comment("b", parent_id="t1_gone", author="otto")]
     dataset = postcrunch.open(jsonl(tmp_path / "a.json", things))

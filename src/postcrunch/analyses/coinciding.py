@@ -26,6 +26,7 @@ from postcrunch.counting.matches import (
     stretches_of,
 )
 from postcrunch.engine.tables import Tables
+from postcrunch.errors import LimitError
 from postcrunch.native import Int64s
 from postcrunch.native.arrays import to_arrow, to_numpy
 
@@ -73,6 +74,10 @@ class Rule(NamedTuple):
     def loaded(self, db: Tables, rows: str, ties: str, *carried: str) -> Iterator[Loaded]:
         """Some `sifted` rows, with memory to count them, and their `carried` integers beside."""
         [size] = db.total(f"select sum(size) from {rows}")
+        if size >= BYTES_PER_KEY << 31:  # they are numbered in 32 bits
+            raise LimitError(
+                "too many posts coincide: choose a shorter period, or a shorter window"
+            )
         db.check_lendable(size, "comparing the posts that coincide")
         columns = ", ".join(["platform", "time", self.way.column, *carried])
         with db.lending(size):

@@ -12,9 +12,11 @@ from postcrunch.engine.tables import Tables
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 
 COLUMNS = frozenset({"created_at", "kind", "reply_to_id", "conversation_id", *model.AUTHOR})
-# Some tables give a repost the parent of its original.
-IS_REPLY = f"(kind is not distinct from 'reply' or (reply_to_id not null and not ({IS_REPOST})))"
 OWN_CONVERSATION_IDS = "platform = 'mastodon'"  # which are not those of their first posts
+# Some tables give a repost the parent and the conversation of its original.
+_IS_WITHIN = f"(conversation_id <> id and not ({IS_REPOST}))"
+_IS_REPLY = f"""(kind = 'reply' or (reply_to_id not null and not ({IS_REPOST}))
+    or ({_IS_WITHIN} and not {OWN_CONVERSATION_IDS})) is true"""
 BYTES_PER_POST = 32
 
 
@@ -56,8 +58,8 @@ def _members(db: Tables, also: str) -> str:
     """Most posts neither reply nor have a reply, and are left where they are."""
     posts = f"""
         select {people.author_key(db)}, id, position, created_at, conversation_id,
-            {IS_REPLY} as is_reply, if(is_reply, reply_to_id, null) as parent_id,
-            (is_reply or conversation_id <> id or {also}) is true as is_member
+            {_IS_REPLY} as is_reply, if(is_reply, reply_to_id, null) as parent_id,
+            (is_reply or {_IS_WITHIN} or {also}) is true as is_member
         from posts"""
     sure = db.materialized(f"from ({posts}) where is_member")
     named = f"select platform, unnest([parent_id, conversation_id]) as id from {sure}"
@@ -76,10 +78,8 @@ def _with_missing(db: Tables, members: str) -> str:
     starts = f"""
         select platform, conversation_id, first(coalesce(parent_id, id)
             order by is_reply, created_at, {db.by_id("id")}, parent_id) as start_id
-        from (
-            from {members} where not is_reply
-            union all from {orphans} where {OWN_CONVERSATION_IDS})
-        where conversation_id <> id group by all"""
+        from (from {members} where not is_reply union all from {orphans})
+        where {OWN_CONVERSATION_IDS} and conversation_id not null group by all"""
     gaps = db.materialized(f"""
         select platform, position, parent_id, created_at,
             nullif(coalesce(start_id, conversation_id), id) as head_id

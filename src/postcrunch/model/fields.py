@@ -35,7 +35,11 @@ LIKES = _column("a count of likes", "likes")
 REPOSTS = _column("a count of reposts", "reposts")
 ORIGINAL = Field("an original that it reposts", "kind = 'repost'", ("repost_of_id",))
 PARENT = _column("the id of a post that it replies to", "reply_to_id")
-REPLY = Field("a parent that it replies to", f"{PARENT.test} or kind = 'reply'", PARENT.columns)
+REPLY = Field(
+    "a parent that it replies to",
+    f"{PARENT.test} or kind = 'reply' or conversation_id <> id",
+    PARENT.columns,
+)
 ON_REDDIT = "platform = 'reddit'"
 REPLIED_TO = _any_column(
     "an author or post that it replies to",
