@@ -13,7 +13,7 @@ from postcrunch.native.arrays import string, string_buffers, strings
 from postcrunch.output.answer import Answer
 from postcrunch.output.cells import text_cells
 from postcrunch.output.joining import joined
-from postcrunch.output.nested import as_json, holds_only_text
+from postcrunch.output.nested import as_json, is_plain, leaves_of, objects
 from postcrunch.sources.threads import in_order
 
 
@@ -44,26 +44,34 @@ def _written(answer: Answer, spell: Spell) -> Iterator[memoryview]:
         yield data[offsets[0] : offsets[-1]].data
 
 
-def _object(schema: pa.Schema) -> str:
+def _member(field: pa.Field) -> str:
     """JSON has no NaN, which only a query of the user's own can produce."""
-    members = (
-        f"{sql.name(x.name)} := "
-        + (
-            f"if(isfinite({spelled(x)}), {spelled(x)}, null)"
-            if pa.types.is_floating(x.type)
-            else spelled(x)
-        )
-        for x in schema
-    )
-    return f"to_json(struct_pack({', '.join(members)}))::varchar"
+    value = spelled(field)
+    return f"if(isfinite({value}), {value}, null)" if pa.types.is_floating(field.type) else value
+
+
+def _json_lines(batch: pa.RecordBatch, around: str) -> pa.Array:
+    """Lists of counts, as a report has them, are worth spelling without the query."""
+    schema, zone = batch.schema, zone_of(batch.schema)
+    nested = (x for x in schema.types if pa.types.is_nested(x) and is_plain(x))
+    if not any(model.COUNT in leaves_of(x) for x in nested):
+        members = ", ".join(f"{sql.name(x.name)} := {_member(x)}" for x in schema)
+        before, after = (x and sql.literal(x) for x in around.split("{}"))
+        pieces = before, f"to_json(struct_pack({members}))::varchar", after
+        return sql.select(" || ".join(filter(None, pieces)), batch, zone)[0]
+    others = [x for x in schema if not is_plain(x.type)]
+    query = ", ".join(f"to_json({_member(x)})::varchar" for x in others)
+    texts = iter(sql.select(query, batch.select([x.name for x in others]), zone) if others else ())
+    values = (next(texts) if x in others else as_json(batch[x.name]) for x in schema)
+    return objects(zip(schema.names, values, strict=True), len(batch), around)
 
 
 def _jsonl_lines(batch: pa.RecordBatch) -> pa.Array:
-    return sql.select(f"{_object(batch.schema)} || chr(10)", batch, zone_of(batch.schema))[0]
+    return _json_lines(batch, "{}\n")
 
 
 def _json_items(batch: pa.RecordBatch) -> pa.Array:
-    return sql.select(f"',' || chr(10) || {_object(batch.schema)}", batch, zone_of(batch.schema))[0]
+    return _json_lines(batch, ",\n{}")
 
 
 def write_jsonl(answer: Answer, file: BinaryIO) -> None:
@@ -84,7 +92,7 @@ def write_json(answer: Answer, file: BinaryIO) -> None:
 def _cells(batch: pa.RecordBatch, zone: str) -> Iterator[pa.Array | str]:
     """Text, whole numbers and empty columns are most of any answer, and need no query."""
     filled = [x for x in batch.schema if batch[x.name].null_count < len(batch)]
-    others = [x for x in filled if x.type != model.COUNT and not holds_only_text(x.type)]
+    others = [x for x in filled if not is_plain(x.type)]
     forms = (f"to_json({spelled(x)})" if pa.types.is_nested(x.type) else spelled(x) for x in others)
     query = ", ".join(f"({form})::varchar" for form in forms)
     texts = iter(sql.select(query, batch.select([x.name for x in others]), zone) if others else ())

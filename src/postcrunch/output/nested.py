@@ -1,10 +1,12 @@
-"""Lists and structs of text as JSON, several times as fast as DuckDB's `to_json` spells them."""
+"""Lists and structs of text and counts as JSON, several times as fast as DuckDB spells them."""
 
 import json
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
 
+from postcrunch import model
 from postcrunch.native import Bytes, Int32s, kernel
 from postcrunch.native.arrays import (
     list_offsets,
@@ -62,24 +64,37 @@ def _enclose(lists: Int32s, offsets: Int32s, data: Bytes, ends: Int32s, out: Byt
     return used
 
 
-def holds_only_text(kind: pa.DataType) -> bool:
+def leaves_of(kind: pa.DataType) -> set[pa.DataType]:
     if pa.types.is_struct(kind):
-        return all(holds_only_text(field.type) for field in kind)
-    return holds_only_text(kind.value_type) if pa.types.is_list(kind) else kind == pa.string()
+        return set().union(*(leaves_of(field.type) for field in kind))
+    return leaves_of(kind.value_type) if pa.types.is_list(kind) else {kind}
+
+
+def is_plain(kind: pa.DataType) -> bool:
+    """Whether `as_json` takes it."""
+    return leaves_of(kind) <= {model.TEXT, model.COUNT}
+
+
+def objects(members: Iterable[tuple[str, pa.Array]], rows: int, around: str = "{}") -> pa.Array:
+    """From members that are JSON or null. `around` has the place of each object as {}."""
+    pieces: list[pa.Array | str] = []
+    for name, values in members:
+        pieces += f"{',' * bool(pieces)}{json.dumps(name, ensure_ascii=False)}:", _or_null(values)
+    before, _, after = around.partition("{}")
+    return joined([before + "{", *pieces, "}" + after], rows)
 
 
 def as_json(values: pa.Array) -> pa.Array:
     """A null stays a null."""
+    if values.type == model.COUNT:
+        return values.cast(model.TEXT)
     valid, ends = to_numpy(values.is_valid()), np.zeros(len(values) + 1, np.int32)
     if pa.types.is_struct(values.type):
-        pieces: list[pa.Array | str] = []
-        for field, members in zip(values.type, values.flatten(), strict=True):
-            name = json.dumps(field.name, ensure_ascii=False)
-            pieces += f"{',' if pieces else '{'}{name}:", _or_null(members)
-        return to_strings(*string_buffers(joined([*pieces, "}"], len(values))), valid)
+        members = zip(values.type.names, map(as_json, values.flatten()), strict=True)
+        return to_strings(*string_buffers(objects(members, len(values))), valid)
     if pa.types.is_list(values.type):
         lists = list_offsets(values)
-        offsets, data = string_buffers(_or_null(values.values[lists[0] : lists[-1]]))
+        offsets, data = string_buffers(_or_null(as_json(values.values[lists[0] : lists[-1]])))
         out = pooled(len(data) + len(offsets) + 2 * len(values) + SPAN, np.uint8)
         used = _enclose(lists - lists[0], offsets, data, ends, out)
     else:
@@ -89,5 +104,5 @@ def as_json(values: pa.Array) -> pa.Array:
     return to_strings(ends, out[:used], valid)
 
 
-def _or_null(values: pa.Array) -> pa.Array:
-    return as_json(values).fill_null(string("null")) if values.null_count else as_json(values)
+def _or_null(spelled: pa.Array) -> pa.Array:
+    return spelled.fill_null(string("null")) if spelled.null_count else spelled
