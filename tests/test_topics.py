@@ -62,6 +62,7 @@ def test_as_typed(text, wanted):
         ("Bad flights, a bad FLIGHT and a long flight", "flight: bad, long"),
         ("The CAFÉ and the cafés were lovely", "café: lovely"),
         ("Thanks guys, a lot of things happened today", ""),
+        ("The app was completely useless on Monday ^JP", "app: useless"),
         ("We flew to Texas with Starbucks", "texas; starbucks"),
         ("We had a two hour delay", "delay"),
         ("The service was bad last night", "service: bad"),

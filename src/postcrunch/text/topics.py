@@ -10,7 +10,7 @@ from postcrunch.native.arrays import to_lists, to_strings
 from postcrunch.native.primitives import get, load_word, put, store_word
 from postcrunch.text import tagger
 from postcrunch.text.characters import DIGIT, character_table, read
-from postcrunch.text.clouds import NEGATED, PLAIN, attach_words
+from postcrunch.text.clouds import NEGATED, PLAIN, UNSURE, attach_words
 from postcrunch.text.features import mix
 from postcrunch.text.folding import make_singular, write_lower
 from postcrunch.text.lexicon import EMPTY_NOUN, EMPTY_WORD, find_slot, load_lexicon
@@ -30,10 +30,11 @@ from postcrunch.text.phrases import (
     find_phrases,
     set_field,
 )
-from postcrunch.text.tokens import PADDING, Tokens, in_slices
+from postcrunch.text.tokens import PADDING, Tokens, from_lists, in_slices
 
 TOPIC = pa.struct([("topic", pa.string()), ("words", pa.list_(pa.string()))])
 NOT = int.from_bytes(b"not ", "little")
+CARET = ord("^")
 
 
 class Found(NamedTuple):
@@ -52,10 +53,17 @@ def find_topics(texts: pa.Array, *, folded: bool) -> pa.Array:
 
     They are as typed, or with `folded` as reports count them. A null text has none.
     """
-    return pa.concat_arrays([_topics_of(tokens, folded) for tokens in in_slices(texts)])
+    return pa.concat_arrays([topics_of(x, tagger.tag(x), folded) for x in in_slices(texts)])
 
 
-def _topics_of(tokens: Tokens, folded: bool) -> pa.Array:
+def singulars_of(words: list[str]) -> list[str]:
+    """The topics that these would be in a report, were they common nouns."""
+    tokens = from_lists([[word] for word in words])
+    as_nouns = tagger.tag(tokens)._replace(tags=np.full(len(words), NOUN, np.uint8))
+    return topics_of(tokens, as_nouns, folded=True).flatten().field("topic").to_pylist()
+
+
+def topics_of(tokens: Tokens, tagged: tagger.Tagged, folded: bool) -> pa.Array:
     count, longest = len(tokens.starts), int(np.diff(tokens.offsets).max(initial=0))
     size = len(tokens.data) + 4 * count + PADDING  # no token is written twice, or grows by more
     lists, topics, word_lists, words = (
@@ -63,7 +71,7 @@ def _topics_of(tokens: Tokens, folded: bool) -> pa.Array:
     )
     found = Found(lists, topics, np.empty(size, np.uint8), word_lists, words, np.empty(size, "B"))
     scratch = np.empty((longest + 2) * FIELDS, np.int32), np.empty(4 * (longest + 2), np.int64)
-    arguments = *tokens, *tagger.tag(tokens), character_table(), *load_lexicon(), folded, *scratch
+    arguments = *tokens, *tagged, character_table(), *load_lexicon(), folded, *scratch
     total = _list_topics(*arguments, *found)
     clouds = to_strings(words[: word_lists[total] + 1], found.word_data)
     columns = [
@@ -165,8 +173,8 @@ def _write_words(writer: Writer, limit: int, found: Found, total: int) -> None:
         while word:
             sense = field(phrases, word, SENSE) if writer.folded else PLAIN
             negated = sense == NEGATED
-            # "not very good" is "not good", and says neither "very" nor "not very".
-            wanted = sense == PLAIN or (negated and field(phrases, word, TAG) == ADJ)
+            # An adverb grades its adjective: "completely" says nothing of the topic.
+            wanted = not writer.folded or (sense != UNSURE and field(phrases, word, TAG) == ADJ)
             if wanted and not _is_noise(writer, word, EMPTY_WORD):
                 start = get(found.word_offsets, count)
                 store_word(out, start, NOT)
@@ -181,13 +189,14 @@ def _write_words(writer: Writer, limit: int, found: Found, total: int) -> None:
 
 @inline
 def _is_noise(writer: Writer, phrase: int, empty: int) -> bool:
-    """For reports: an empty word, one letter, or a short word such as 2nd or 30s."""
+    """For reports: an empty word, one letter, a short word such as 2nd, or initials as in ^JP."""
     if not writer.folded:
         return False
     start, end = field(writer.phrases, phrase, START), field(writer.phrases, phrase, END)
     _, group, after = read(writer.data, start, writer.table)
     slight = after == end or (group == DIGIT and end - start <= 4)
-    return field(writer.phrases, phrase, TRAITS) & empty != 0 or slight
+    signs = start > 0 and get(writer.data, start - 1) == CARET
+    return field(writer.phrases, phrase, TRAITS) & empty != 0 or slight or signs
 
 
 @helper

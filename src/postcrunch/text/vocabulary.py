@@ -16,7 +16,10 @@ EMPTY_NOUNS = _words("""
     time times moment second seconds sec minute minutes min mins hour hours hr hrs day days week
     weeks month months year years yr yrs half while morning afternoon evening night am pm a.m. p.m.
     end idea reason fact case chance point sense need use luck course matter try lack lb lbs
-    dozens hundreds thousands millions billions
+    dozens hundreds thousands millions billions worries dm dms
+    monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri
+    january february april june july august september october november december
+    jan feb apr aug sep sept oct nov dec
 """)
 
 # Words beside the sentence that can pass for nouns. They join no other noun, and reports drop them.
@@ -34,6 +37,7 @@ EMPTY_WORDS = _words("""
     first second third able due sure whole entire else just also even still now then there here
     so very too really pretty quite as all ever already again always actually about rather well
     yet back out up ago this that kinda any non maybe aka multiple single actual
+    different diff exact supposed certain particular various numerous damn fucking freaking
 """)
 
 NEGATORS = _words("""
