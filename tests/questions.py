@@ -54,6 +54,7 @@ VARIATIONS = [
     ("count", {"query": "coffee OR tone_score:<-0.2", "group_by": "tone"}),
     ("timeline", {"sort": "saddest", "score_text": True, "query": "sentiment:<0.9"}),
     ("posts", {"fields": "id,tone,tone_score", "query": "-tone:neutral", "top": 20}),
+    ("trends", {"query": "coffee OR #travel", "month": "2021-02", "top": 3}),
     ("network", {"top": 0, "kind": ["reposts", "replies"]}),
     ("network", {"clusters": True, "group": {"hot": "coffee", "none": "zzz"}}),
     ("sql", {"text": "from edges order by all"}),
@@ -134,6 +135,8 @@ def write_everything(source, out, chunk_size):
     dataset.write("posts", out / "top.jsonl", sort="reposts", top=3)
     dataset.write("posts", out / "sample.jsonl", sample=4, seed=1)
     dataset.write("words", out / "key-words.jsonl", query="coffee", against="-coffee", ngram=2)
+    dataset.write("trends", out / "side-by-side.csv", group=groups, month="2021-02")
+    dataset.write("trends", out / "behind.csv", group_by="lang", tone="neutral")
     dataset.write("edges", out / "edges.graphml")
     dataset.write("network", out / "network.gexf", clusters=True, top=3)
     dataset.flatten(out / "flat")

@@ -35,6 +35,9 @@ def test_each_group_is_answered_as_its_query_would_be(sources, name, where):
         for row in dataset.ask(name, query=query, **own).to_pylist()
     ]
     found = dataset.ask(name, group=QUERIES, **own)
+    if name == "trends":  # a query narrows what the input covers, and a group has more to say
+        names = [x for x in expected[0] if not x.startswith(("coverage", "compar"))]
+        found, expected = found.select(names), [{x: row[x] for x in names} for row in expected]
     assert found.to_pylist() == expected
     assert found.column_names[0] == "group"
 

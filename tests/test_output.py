@@ -114,7 +114,10 @@ def test_a_brand_s_tables_have_no_idle_columns(tmp_path):
     posts, out = postcrunch.open(jsonl(tmp_path / "posts", rows)), tmp_path / "out.txt"
     posts.write("trends", out, handle="otto")
     lines = [line.split() for line in out.read_text().splitlines()]
-    assert ["topic", "posts", "words"] in lines and ["handle", "posts"] in lines
+    assert ["topic", "posts", "negative", "neutral", "positive"] in lines and [
+        "handle",
+        "posts",
+    ] in lines
     posts.write("trends", out, handle="otto", list_posts=True)
     header = out.read_text().splitlines()[0].split()
     assert header == ["id", "created_at", "kind", "author_handle", "text"]

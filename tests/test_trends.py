@@ -2,19 +2,17 @@
 
 import json
 import subprocess
-from collections import Counter, defaultdict
-from datetime import datetime
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import pytest
 from helpers import COMMAND, cli, cli_json, dump, jsonl, truth, tweet
+from trend_rules import report_on
 
 import postcrunch
-from postcrunch.native.arrays import strings
 from postcrunch.synthetic.shapes import v1_tweet
-from postcrunch.synthetic.world import account_id, handle
-from postcrunch.text import topics
+from postcrunch.synthetic.world import account_id
+from postcrunch.text import gist
+from postcrunch.text.tone import TONES, find_tones
 
 POSTS = truth(3000)
 TOP = 4
@@ -37,65 +35,9 @@ def sources(tmp_path_factory):
     }
 
 
-def clouds(post):
-    found = topics.find_topics(strings([post.text]), folded=True)[0].as_py()
-    return {x["topic"]: x["words"] for x in found} if post.lang == "en" else {}
-
-
-def top(posts, key, terms, cut=TOP, order=lambda name, group: (-len(group), name), words=None):
-    groups = defaultdict(list)
-    for post in posts:
-        for term in set(terms(post)):
-            groups[term].append(post)
-    return [
-        {key: name, "posts": len(group), "reposts": sum(bool(x.repost_of) for x in group)}
-        | ({"words": top(group, "word", lambda x, name=name: words(x, name))} if words else {})
-        for name, group in sorted(groups.items(), key=lambda item: order(*item))[:cut]
-    ]
-
-
 def expected(handles, zone, posts=POSTS):
-    months = [datetime(2021, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 2, 3)]
     mine = [post for post in posts if set(handles) & set(post.mentions)]
-    before, now = ([x for x in mine if months[i] <= x.created_at < months[i + 1]] for i in (0, 1))
-
-    def tags(post):
-        return [tag.casefold() for tag in post.tags]
-
-    def rising(key, terms):
-        had = Counter(term for post in before for term in set(terms(post)))
-        rows = top(now, key, terms, None, lambda name, group: (had[name] - len(group), name))
-        return [x | {"before": had[x[key]]} for x in rows if before and x["posts"] > had[x[key]]][
-            :TOP
-        ]
-
-    names = {str(account_id(handle(x.author))): handle(x.author) for x in now}
-    by = top(now, "person", lambda x: [str(account_id(handle(x.author)))])
-    along = top(now, "person", lambda x: set(x.mentions) - set(handles))
-    return {
-        "handle": ", ".join(handles),
-        "since": months[1].isoformat(),
-        "until": months[2].isoformat(),
-        "posts": len(now),
-        "reposts": sum(bool(x.repost_of) for x in now),
-        "posts_before": len(before),
-        "other_language": 0,
-        "topics": top(now, "topic", clouds, words=lambda x, name: clouds(x)[name]),
-        "hashtags": top(
-            now, "tag", tags, words=lambda x, _: [w for y in clouds(x).values() for w in y]
-        ),
-        "mentioned_by": [x | {"handle": names[x["person"]]} for x in by],
-        "mentioned_with": [x | {"handle": x["person"]} for x in along],
-        "rising_topics": rising("topic", clouds),
-        "rising_hashtags": rising("tag", tags),
-        "days": top(
-            now,
-            "day",
-            lambda x: [str(x.created_at.astimezone(ZoneInfo(zone)).date())],
-            None,
-            lambda x, _: x,
-        ),
-    }
+    return {"handle": ", ".join(handles)} | report_on(mine, posts, zone, TOP, handles)
 
 
 @pytest.mark.slow
@@ -142,6 +84,10 @@ def test_the_posts_behind_a_number_are_that_many(sources, source):
         ),
         (report["days"][3], {"day": report["days"][3]["day"]}),
     ]
+    for number, selection in numbers[:2] + numbers[3:4] + numbers[-1:]:
+        for tone in TONES:
+            listed = dataset.trends(*asked, **selection, tone=tone)["text"]
+            assert [x["tone"] for x in find_tones(listed).to_pylist()] == [tone] * number[tone]
     for number, selection in numbers:
         kinds = dataset.trends(*asked, **selection)["kind"].to_pylist()
         assert (len(kinds), kinds.count("repost")) == (number["posts"], number["reposts"]), (
@@ -171,8 +117,8 @@ def test_every_handle_s_report_is_the_same_from_any_source_and_on_ranks(sources,
 
 @pytest.mark.slow
 def test_a_nightly_ingest_tags_only_new_posts(tmp_path, monkeypatch):
-    tagged, find = [], topics.find_topics
-    monkeypatch.setattr(topics, "find_topics", lambda x, **how: tagged.extend(x) or find(x, **how))
+    tagged, find = [], gist.gists_of
+    monkeypatch.setattr(gist, "gists_of", lambda x: tagged.extend(x) or find(x))
     for count in (5, 7, 7):
         path = jsonl(
             tmp_path / "a", [tweet(id, text=f"@brand nice seat {id}") for id in range(count)]
@@ -210,17 +156,25 @@ def test_other_languages_give_hashtags_and_people_but_no_topics(tmp_path):
     ]
 
 
+def unquoted(entries):
+    """Each platform spells ids and mentions in its own way, and so has its own typical posts."""
+    return [[x[name] for name in ("topic", "posts", "reposts", "words")] for x in entries]
+
+
 @pytest.mark.slow
 def test_mastodon_and_bluesky_mentions(tmp_path):
     toots = postcrunch.open(dump(tmp_path / "toots", "mastodon", 3000)).trends(
         "example_air", "2021-02", top=TOP
     )
-    assert toots["topics"].to_pylist() == [expected(["example_air"], "UTC")["topics"]]
+    assert unquoted(toots["topics"][0].as_py()) == unquoted(
+        expected(["example_air"], "UTC")["topics"]
+    )
     # Jetstream names accounts by DID, and holds no repost's text.
     events = postcrunch.open(dump(tmp_path / "events", "jetstream", 3000))
     originals = [post for post in POSTS if not post.repost_of]
     skeets = events.trends("example_air.example", "2021-02", top=TOP)
-    assert skeets["topics"].to_pylist() == [expected(["example_air"], "UTC", originals)["topics"]]
+    wanted = expected(["example_air"], "UTC", originals)["topics"]
+    assert unquoted(skeets["topics"][0].as_py()) == unquoted(wanted)
 
 
 def test_a_post_with_no_time_counts_only_in_all_time(tmp_path):

@@ -87,6 +87,7 @@ def test_the_api_gives_the_commands_bytes(site, client, query, flags):
         "/tags?tag=KELP",
         "/trends?tz=Australia/Perth",
         "/trends?handle=example_rail&since=2021-02-01&until=2021-02-20&no_reposts=true",
+        "/trends?query=coffee&beside=example_air,example_cafe",
     ],
 )
 def test_each_kind_of_count_opens_as_many_posts(client, page):

@@ -35,7 +35,7 @@ ANALYSES = {
     "related": "List, for every tag or for one, the tags that go with it.",
     "topics": "List each English post's topics, and the words that describe them.",
     "sentiment": "List each English post's tone, or compare the tones with your own labels.",
-    "trends": "Report what people say to a handle, or list the posts behind a number.",
+    "trends": "Report what people say to a brand or on a subject, and in what tone.",
     "sql": "Run a DuckDB SELECT over posts, accounts, edges and rejected.",
 }
 

@@ -13,6 +13,7 @@ from postcrunch.model.fields import Field
 from postcrunch.model.roles import Role
 from postcrunch.options.conditions import Condition
 from postcrunch.options.declaration import Declaration, Option
+from postcrunch.options.shared import Options
 
 POSTS = "count(*)"
 SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
@@ -84,6 +85,9 @@ class Analysis(Declaration, ABC):
     def looks_past_query(self) -> bool:
         """It reads `selection.posts_of_any_query`."""
         return False
+
+    def check_with(self, options: Options) -> None:
+        """Refuse, before anything is read, what makes no sense with the shared options."""
 
     def relies_on(self) -> list[Field]:
         """What the answer means nothing without. Their columns must be among its `needs`."""

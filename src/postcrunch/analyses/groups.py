@@ -26,6 +26,7 @@ MOST_NAMED, MOST_IN_TURN = 100, 1000
 ALIASES = {"lang": "langs", "tag": "tags", "mention": "mentions", "author": "author_handle"}
 # Of each list of structs, the field whose values are the groups.
 _ITEMS = {"mentions": "handle", "links": "url", "media": "type"}
+_SIGNS = {"mentions": "@", "tags": "#"}
 
 
 class Groups(NamedTuple):
@@ -90,14 +91,31 @@ class Counting(Analysis):
             return roles
         return {**roles, "group": role}
 
-    def groups(self, db: Tables) -> Groups:
+    def groups(self, db: Tables, posts: str = "ungrouped") -> Groups:
+        """Their members are among `posts`. A column's values are always those of the period."""
         if self.group_by:
-            return _by_value(db, self.group_by, *_values_of(db, self._column))
+            return _by_value(db, self.group_by, posts, *_values_of(db, self._column))
         tests = [selection.test_of(db, x) for x in self.conditions()]
         numbers = ", ".join(f"if({test}, {number}, null)" for number, test in enumerate(tests))
-        each = f"select *, unnest([{numbers}]) as {GROUP} from ungrouped"
+        each = f"select *, unnest([{numbers}]) as {GROUP} from {posts}"
         members = f"from ({each} where ({') or ('.join(tests)})) where {GROUP} not null"
         return Groups(strings(self.group), members, [])
+
+    def limited(self, groups: Groups) -> Groups:
+        """For an answer that costs much for each group."""
+        if len(groups.names) > MOST_IN_TURN:
+            raise LimitError(
+                f"{self.name} takes up to {MOST_IN_TURN:,} groups, and {self.group_by} has "
+                f"{len(groups.names):,} values. `count` lists them, and --query chooses some"
+            )
+        return groups
+
+    def sought_by(self, groups: Groups) -> list[frozenset[str]]:
+        """What each group's query looks for, or the tag or mention that it is of."""
+        if not self.group_by:
+            return [x.sought for x in self.conditions()]
+        sign = _SIGNS.get(self._column)
+        return [frozenset([sign + x] if sign else []) for x in groups.names.to_pylist()]
 
     def result(self, db: Tables) -> Result:
         if not self.is_grouped:
@@ -122,11 +140,7 @@ class Counting(Analysis):
         return result._replace(rows=_reader(schema, map(named, rows)))
 
     def _in_turn(self, db: Tables, groups: Groups) -> Result:
-        if len(groups.names) > MOST_IN_TURN:
-            raise LimitError(
-                f"{self.name} takes up to {MOST_IN_TURN:,} groups, and {self.group_by} has "
-                f"{len(groups.names):,} values. `count` lists them, and --query chooses some"
-            )
+        self.limited(groups)
         # In order, so that a group's query skips the rows of the others.
         members = db.materialized(f"from ({groups.members}) order by {GROUP}")
         names, results, held = groups.names.to_pylist(), [], []
@@ -173,9 +187,12 @@ def _values_of(db: Tables, column: str) -> tuple[str, str]:
     return values, f"{values}::varchar <> ''" if kind == kept.TEXT else f"{values} not null"
 
 
-def _by_value(db: Tables, name: str, values: str, has_any: str) -> Groups:
-    each = f"(select *, {values} as group_value from ungrouped where {has_any})"
-    counts = db.broadcast(f"from {db.aggregate(each, 'group_value', posts=POSTS)}")
+def _by_value(db: Tables, name: str, posts: str, values: str, has_any: str) -> Groups:
+    counted, each = (
+        f"(select *, {values} as group_value from {x} where {has_any})"
+        for x in ("ungrouped", posts)
+    )
+    counts = db.broadcast(f"from {db.aggregate(counted, 'group_value', posts=POSTS)}")
     order = "by_number(group_value::varchar), " * model.is_id(name) + "group_value"
     ranked = db.materialized(f"""
         select group_value, row_number() over (order by posts desc, {order}) - 1 as {GROUP}

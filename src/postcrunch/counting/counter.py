@@ -11,18 +11,15 @@ from postcrunch.native import Int32s, Int64s, helper, inline, kernel
 from postcrunch.native.primitives import get, prefetch, put
 
 Doubles = NDArray[np.float64]
-COUNT, JACCARD, NPMI, RISE = range(4)
-SCORES = {"count": COUNT, "jaccard": JACCARD, "npmi": NPMI, "rise": RISE}
+COUNT, JACCARD, NPMI = range(3)
+SCORES = {"count": COUNT, "jaccard": JACCARD, "npmi": NPMI}
 ASIDE_BITS = 32  # a weighted count is in the high half, with a count on the side in the low half
 AHEAD = 6  # items fetched before they are counted
 _NONE = np.empty(0, np.int64)
 
 
 class Scoring(NamedTuple):
-    """`jaccard` and `npmi` take group i to be the items that hold code i, as `related` has it.
-
-    `rise` is the count less the count on the side.
-    """
+    """`jaccard` and `npmi` take group i to be the items that hold code i, as in `related`."""
 
     name: str = "count"
     least: int = 1  # a lower count is no result
@@ -146,7 +143,7 @@ def _count_groups(
             code = get(touched, at)
             total = get(counter, code)
             put(counter, code, 0)
-            count = (total >> shift) - (total & 0xFFFFFFFF if kind == RISE else 0)
+            count = total >> shift
             if count << 32 | 0x7FFFFFFF - code < bar or (skip_own and code == group):
                 continue
             score = float(count)

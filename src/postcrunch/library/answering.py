@@ -86,6 +86,8 @@ def running(plan: Plan) -> Iterator[Execution]:
         raise InputError("sql, ingest and flatten cannot pseudonymise: export posts instead")
     if plan.options.pseudonymise and is_raw(*analyses):
         raise InputError("--raw writes records as they were, so it cannot --pseudonymise")
+    for analysis in analyses:
+        analysis.check_with(plan.options)
     with executing(plan) as run:
         if plan.outputs:
             run.db.once(lambda: list(map(check_writable, plan.outputs)))

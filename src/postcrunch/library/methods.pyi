@@ -67,7 +67,6 @@ class ReportKeywords(Keywords, total=False):
     handle: str | Sequence[str]
     window_seconds: int
     min_count: int | None
-    clusters: bool
     ngram: int
     against: str | None
     keep_stop_words: bool
@@ -76,6 +75,7 @@ class ReportKeywords(Keywords, total=False):
     tag: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
+    ignore: str | Sequence[str]
 
 class AnyKeywords(Keywords, total=False):
     group: Mapping[str, str] | None
@@ -123,7 +123,6 @@ class AnyKeywords(Keywords, total=False):
     window_seconds: int
     min_count: int
     similarity: float
-    clusters: bool
     pair: str | Sequence[str]
     ngram: int
     against: str | None
@@ -136,12 +135,14 @@ class AnyKeywords(Keywords, total=False):
     check: str | None
     label: Mapping[str, str] | None
     all: bool
+    ignore: str | Sequence[str]
     topic: str | None
     hashtag: str | None
     word: str | None
     person: str | None
     role: Literal["by", "with"] | None
     day: str | None
+    tone: Literal["negative", "neutral", "positive"] | None
     list_posts: bool
     text: str
 
@@ -762,9 +763,12 @@ class Methods:
         handle: str | Sequence[str] = (),
         month: str | None = None,
         *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
         page: int | None = None,
         page_size: int = 50,
         all: bool = False,
+        ignore: str | Sequence[str] = (),
         top: int = 15,
         topic: str | None = None,
         hashtag: str | None = None,
@@ -772,6 +776,7 @@ class Methods:
         person: str | None = None,
         role: Literal["by", "with"] | None = None,
         day: str | None = None,
+        tone: Literal["negative", "neutral", "positive"] | None = None,
         list_posts: bool = False,
         since: str | date | None = None,
         until: str | date | None = None,
@@ -809,18 +814,22 @@ class Methods:
         key_file: str | PathLike[str] | None = None,
         include_private: bool = True,
     ) -> pa.Table:
-        """Report what people say to a handle, or list the posts behind a number.
+        """Report what people say to a brand or on a subject, and in what tone.
 
-        On a store that was ingested with topics, it answers at once.
+        Give --handle, or --query for any other subject. Groups stand side by side. On a store that
+        was ingested with topics, a handle's report comes at once.
 
         >>> tweets.trends("example_air", "2021-01")["posts"].to_pylist()
         [116]
 
         Args:
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
             page: Only this page of the posts, from 1.
             page_size: Posts on a page. Default: 50.
             handle: The handle or id whose trends to report. Repeatable.
             all: Every handle's report. The command writes trends.jsonl in --out.
+            ignore: Another name of the subject, which is then no topic. Repeatable.
             top: How many in each list; 0 for all. Default: 15.
             topic: List the posts with this topic.
             hashtag: List the posts with this hashtag.
@@ -828,6 +837,7 @@ class Methods:
             person: List the posts by, or else also mentioning, this person.
             role: Which of the two, for a person in both lists.
             day: List the posts of this day.
+            tone: List the posts of this tone.
             list_posts: List all the posts of the report.
         """
     def sql(self, text: str, **options: Unpack[Keywords]) -> pa.Table:

@@ -1,7 +1,7 @@
 """A test of posts, with all that a run must know to make it. Filters and queries come to these."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from postcrunch.model import fields, kept
@@ -24,10 +24,15 @@ class Condition:
     names_accounts: bool = False  # it asks the scope for accounts, by their handles
     account_test: str = ""  # for an account with no posts
     keeps_postless_accounts: bool = False  # such an account is not ruled out by it
+    sought: frozenset[str] = frozenset()  # the terms, #tags and @names that it looks for, folded
 
 
 def plain(test: str, *columns: str, relies_on: fields.Field | None = None) -> Condition:
     return Condition(lambda _: test, frozenset(columns), (relies_on,) if relies_on else ())
+
+
+def seeking(condition: Condition, sought: Iterable[str], sign: str = "") -> Condition:
+    return replace(condition, sought=frozenset(sign + x for x in sought if x))
 
 
 def _joined(word: str, parts: Sequence[Condition]) -> Condition:
@@ -36,6 +41,7 @@ def _joined(word: str, parts: Sequence[Condition]) -> Condition:
         frozenset().union(*(x.columns for x in parts)),
         sum((x.relies_on for x in parts), ()),
         any(x.names_accounts for x in parts),
+        sought=frozenset().union(*(x.sought for x in parts)),
     )
 
 

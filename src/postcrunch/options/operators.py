@@ -11,7 +11,7 @@ from postcrunch import model
 from postcrunch.errors import InputError
 from postcrunch.model import fields, kept, sql, terms, tones
 from postcrunch.model.identity import Name, community_names, fold, fold_tag
-from postcrunch.options.conditions import Condition, Scope, any_of, plain
+from postcrunch.options.conditions import Condition, Scope, any_of, plain, seeking
 from postcrunch.options.declaration import Names
 from postcrunch.options.periods import moment_of, zone_of
 
@@ -21,12 +21,12 @@ _NUMBER = r"[-+]?\d{1,18}(?:\.\d{1,18})?"
 
 def saying(given: Names) -> Condition:
     """`given` are terms."""
-    return plain(sql.name(column := terms.column_for(given)), column)
+    return seeking(plain(sql.name(column := terms.column_for(given)), column), given)
 
 
 def holding(texts: Names) -> Condition:
     test = " or ".join(f"contains(fold(text), {sql.literal(fold(text))})" for text in texts)
-    return plain(test, "text", relies_on=fields.TEXT)
+    return seeking(plain(test, "text", relies_on=fields.TEXT), map(fold, texts))
 
 
 def in_language(given: Names) -> Condition:
@@ -85,12 +85,13 @@ def _prefixes(given: Names, value: str, spell: Callable[[str], str]) -> list[str
 
 def mentioning(given: Names) -> Condition:
     tests = [_named(given, "one.id", "one.handle"), *_prefixes(given, "fold(one.handle)", fold)]
-    return plain(_any_item("mentions", " or ".join(tests)), "mentions", relies_on=fields.MENTION)
+    found = plain(_any_item("mentions", " or ".join(tests)), "mentions", relies_on=fields.MENTION)
+    return seeking(found, (fold(Name.of(x).text) for x in given), "@")
 
 
 def tagged(given: Names) -> Condition:
     test = f"list_has_any(tags, [{sql.literals(map(fold_tag, given))}])"
-    return plain(test, "tags", relies_on=fields.TAG)
+    return seeking(plain(test, "tags", relies_on=fields.TAG), map(fold_tag, given), "#")
 
 
 def tagged_like(given: Names) -> Condition:

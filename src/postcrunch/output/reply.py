@@ -7,13 +7,14 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from postcrunch import output
 from postcrunch.engine.batches import pages, size_of
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Ledger
-from postcrunch.native.arrays import whole
+from postcrunch.native.arrays import list_offsets, to_arrow, whole
 
 
 @dataclasses.dataclass
@@ -40,11 +41,17 @@ class Reply:
         return file.getvalue()
 
     def part(self, name: str) -> "Reply":
-        """One list of an answer that is a single object, as rows."""
-        lists = [x.name for x in self.table.schema if self.single and pa.types.is_list(x.type)]
+        """One list of a single object, or of each group's, as rows."""
+        names = self.table.column_names
+        has_parts = self.single or "share_of_voice" in names
+        lists = [x.name for x in self.table.schema if has_parts and pa.types.is_list(x.type)]
         if name not in lists:
             raise InputError(f"this answer has no part {name}. It has {', '.join(lists) or 'none'}")
         table = pa.Table.from_struct_array(whole(self.table[name]).flatten())
+        if "group" in names:
+            sizes = np.diff(list_offsets(whole(self.table[name])))
+            owners = to_arrow(np.arange(len(sizes)).repeat(sizes))
+            table = table.add_column(0, "group", self.table["group"].take(owners))
         return Reply(self.name, table, total=len(table), asked={**self.asked, "part": name})
 
 

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-from postcrunch.output import bars, feed, tree
+from postcrunch.output import bars, feed, tree, trends
 from postcrunch.output.answer import Answer, in_pages
 from postcrunch.output.readable import harmless, readable
 
@@ -14,7 +14,7 @@ PAGE_ROWS, PAGE_BYTES = 2000, 4 << 20
 FEED_ROWS, LEAST_TEXT_WIDTH = 100, 16
 # The other columns would leave no room for the text; every other format has them all.
 SHOWN = {
-    "posts": ("id", "created_at", "kind", "author_handle", "text", "likes", "reposts"),
+    "posts": ("group", "id", "created_at", "kind", "author_handle", "text", "likes", "reposts"),
     "reposted": ("group", "reposts", "author_handle", "text", "id"),
     "accounts": ("platform", "id", "handle", "name", "location", "followers", "following", "posts"),
 }
@@ -56,8 +56,13 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
         draw(table)
 
     try:
-        if answer.single:
-            _show_object(answer.rows.read_all().to_pylist()[0], show)
+        if answer.name == "trends" and not _lists_posts(answer):
+            reports = (x for batch in answer.rows for x in batch.to_pylist())
+            for line in trends.report_lines(reports, "group" in answer.rows.schema.names, wrap):
+                write([line])
+        elif answer.single:
+            [fields] = answer.rows.read_all().to_pylist()
+            show({"field": list(fields), "value": list(fields.values())}, False)
         elif answer.name == "timeline":
             write(bars.timeline_lines(answer.rows.read_all(), console.width if is_tty else None))
         elif answer.name == "threads" and "text" in answer.rows.schema.names:
@@ -67,7 +72,7 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
         elif answer.is_chosen and len(answer.rows.schema) == 1:  # a bare list, as of ids
             for batch in answer.rows:
                 write(harmless(readable(x)) for x in batch[0].to_pylist())
-        elif is_tty and _lists_posts(answer):
+        elif is_tty and _lists_posts(answer) and "group" not in answer.rows.schema.names:
             for page in in_pages(answer.rows, FEED_ROWS, PAGE_BYTES):
                 posts = page.select(feed.COLUMNS).to_pylist()
                 draw(Text("\n").join(x for post in posts for x in feed.post_lines(post, console)))
@@ -76,20 +81,6 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
                 show(page, number == 0)
     finally:
         stream.detach()
-
-
-def _show_object(fields: dict[str, Any], show: Any) -> None:
-    plain = {name: value for name, value in fields.items() if not isinstance(value, list)}
-    show({"field": list(plain), "value": list(plain.values())}, False)
-    for name, rows in fields.items():
-        if name not in plain and rows:
-            show({"": ["", name.replace("_", " ").upper()]}, False)
-            columns = {key: [row[key] for row in rows] for key in rows[0]}
-            if not any(columns.get("reposts", ())):
-                columns.pop("reposts", None)
-            if columns.get("person") == columns.get("handle"):
-                columns.pop("person", None)
-            show(columns, True)
 
 
 def _lists_posts(answer: Answer) -> bool:

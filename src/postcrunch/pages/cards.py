@@ -30,12 +30,23 @@ class Score(NamedTuple):
     value: float | None
 
 
+class Share(NamedTuple):
+    value: float | None  # of 1
+
+
 class Chip(NamedTuple):
     name: Name
     number: Count | None = None
 
 
-Cell = Name | Count | Score | list[Chip]
+class Cloud(NamedTuple):
+    head: Chip
+    words: list[Chip]
+    tones: list[Chip]
+    typical: str
+
+
+Cell = Name | Count | Score | Share | list[Chip]
 
 
 @dataclass
@@ -66,7 +77,7 @@ class Chart(Table):
 
 @dataclass
 class Clouds(Card):
-    items: Sequence[tuple[Chip, list[Chip]]] = ()
+    items: Sequence[Cloud] = ()
 
 
 @dataclass

@@ -25,8 +25,9 @@ WORDING = {
     "hashtag": "tagged #{}",
     "word": "described as “{}”",
     "person": "involving {}",
+    "tone": "of {} tone",
 }
-CHOICE = *WORDING, "role", "cell_size", "sort"
+CHOICE = *WORDING, "role", "list_posts", "cell_size", "sort"
 SORTS = {"time": "Oldest first", "likes": "Most liked", "reposts": "Most reposted"}
 
 
@@ -40,8 +41,8 @@ def posts(visit: Visit) -> Page:
     if visit.get("since") or visit.get("until"):  # as on the Trends page, dates replace a month
         choice.pop("month", None)
     number = visit.get("page") or "1"
-    if "handle" in choice:
-        reply = visit.ask("trends", **choice, list_posts=True, page=number)
+    if is_trend := "handle" in choice or "list_posts" in choice:
+        reply = visit.ask("trends", **choice | {"list_posts": True}, page=number)
     else:
         reply = visit.ask("posts", **choice, page=number)
     page, pages = reply.asked["page"], -(-reply.total // PAGE_SIZE)
@@ -66,7 +67,7 @@ def posts(visit: Visit) -> Page:
         "sorts": [
             (label, None if x == sort else visit.to("/posts", **choice | {"sort": x}))
             for x, label in SORTS.items()
-            if "handle" not in choice
+            if not is_trend
         ],
         "number": page,
         "pages": pages,

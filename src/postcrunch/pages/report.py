@@ -69,6 +69,7 @@ def _cards_of_groups(reply: Reply, links: Links) -> list[Card]:
         one = dataclasses.replace(
             reply, table=rows.drop_columns("group"), total=len(rows), notes=[]
         )
+        one.single = reply.name == "trends"
         cards += (
             dataclasses.replace(x, title=f"{x.title}: {name}") for x in _cards(one, links, None)
         )
@@ -79,7 +80,8 @@ def _cards_of_groups(reply: Reply, links: Links) -> list[Card]:
 
 def _cards(reply: Reply, links: Links, regions: Reply | None) -> list[Card]:
     if "group" in reply.table.schema.names and len(reply.table) and reply.name != "count":
-        return _cards_of_groups(reply, links)
+        beside = trends.side_by_side(reply, links, links.posts) if reply.name == "trends" else []
+        return [*beside, *_cards_of_groups(reply, links)]
     if reply.name == "travellers":
         return [places.travellers(reply, links, regions)]
     if reply.name == "communities":

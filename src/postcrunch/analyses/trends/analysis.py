@@ -1,4 +1,4 @@
-"""One brand's report, the posts behind one of its numbers, or every handle's report."""
+"""A subject's report, the posts behind a number in it, several side by side, or every handle's."""
 
 import functools
 import re
@@ -7,36 +7,46 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import numpy as np
 import pyarrow as pa
 
 from postcrunch.analyses import people
-from postcrunch.analyses.base import Analysis, Result
+from postcrunch.analyses.base import Result
+from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.paging import EVERY_COLUMN, Paging
-from postcrunch.analyses.trends import mentions
+from postcrunch.analyses.trends import mentions, subjects
 from postcrunch.analyses.trends.aliases import Aliases
 from postcrunch.analyses.trends.behind import Selection, positions_behind
+from postcrunch.analyses.trends.coverage import Coverage
 from postcrunch.analyses.trends.period import Period
 from postcrunch.analyses.trends.reports import Reports
-from postcrunch.analyses.trends.rows import Rows, Terms
 from postcrunch.analyses.trends.source import Source
+from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import fields
-from postcrunch.model.identity import fold_tag
-from postcrunch.model.roles import ROLES, roles_of
-from postcrunch.native.arrays import strings, table_of, to_arrow, to_numpy
+from postcrunch.model.identity import fold, fold_tag
+from postcrunch.model.roles import ROLES, Role, roles_of
+from postcrunch.native.arrays import string, table_of, to_arrow, to_numpy
+from postcrunch.options.conditions import all_of
 from postcrunch.options.declaration import Names, Option
+from postcrunch.options.shared import Options
 from postcrunch.text.characters import lower_case
 
 NEEDS = combined(people.HANDLES, {"posts": mentions.COLUMNS})
 Behind = functools.partial(Option, in_report=False)  # it asks for the posts behind a number
 
 
+def _roles_of_entries(**keys: str) -> dict[str, Role]:
+    """Of lists whose entries have this key, and a typical post."""
+    texts = (f"{name}.{key} {name}.typical_text" for name, key in keys.items())
+    return roles_of(id=" ".join(f"{name}.typical_id" for name in keys), text=" ".join(texts))
+
+
 @dataclass(frozen=True, kw_only=True)
-class Trends(Paging, Analysis):
-    """On a store that was ingested with topics, it answers at once.
+class Trends(Paging, Counting):
+    """Give --handle, or --query for any other subject. Groups stand side by side. On a store that
+    was ingested with topics, a handle's report comes at once.
 
     Example: postcrunch trends store/ --handle example_air --month 2021-02 --tz America/New_York
 
@@ -45,12 +55,16 @@ class Trends(Paging, Analysis):
     """
 
     positional, in_report, looks_back = ("handle", "month"), ("handle",), True
-    roles = ROLES["posts"] | roles_of(
-        id="mentioned_by.person mentioned_with.person",
-        handle="handle mentioned_by.handle mentioned_with.handle",
-        text="topics.topic topics.words.word hashtags.tag hashtags.words.word "
-        "rising_topics.topic rising_hashtags.tag",
-        harmless="since until days.day",
+    roles = (
+        ROLES["posts"]
+        | _roles_of_entries(topics="topic", rising_topics="topic", distinctive_topics="topic")
+        | _roles_of_entries(hashtags="tag", rising_hashtags="tag")
+        | roles_of(
+            id="typical_id days.typical_id mentioned_by.person mentioned_with.person",
+            handle="handle mentioned_by.handle mentioned_with.handle",
+            text="typical_text days.typical_text topics.words.word hashtags.words.word",
+            harmless="since until days.day comparison",
+        )
     )
     handle: Annotated[
         Names, Option("The handle or id whose trends to report.", "WHO", example="example_air")
@@ -59,6 +73,9 @@ class Trends(Paging, Analysis):
         bool,
         Behind("Every handle's report. The command writes trends.jsonl in --out.", in_api=False),
     ] = False
+    ignore: Annotated[
+        Names, Option("Another name of the subject, which is then no topic.", "WORD", example="ea")
+    ] = ()
     top: Annotated[int, Option("How many in each list; 0 for all.", "N")] = 15
     topic: Annotated[str | None, Behind("List the posts with this topic.", "TEXT")] = None
     hashtag: Annotated[str | None, Behind("List the posts with this hashtag.", "TAG")] = None
@@ -72,25 +89,35 @@ class Trends(Paging, Analysis):
     day: Annotated[
         str | None, Behind("List the posts of this day.", "DATE", example="2021-02-14")
     ] = None
+    tone: Annotated[
+        Literal["negative", "neutral", "positive"] | None, Behind("List the posts of this tone.")
+    ] = None
     list_posts: Annotated[bool, Behind("List all the posts of the report.")] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if bool(self.handle) == self.all or (self.all and self.drills):
-            raise InputError("give --handle H, or --all alone for every handle's report")
+        if self.all and (self.handle or self.ignore or self.drills or self.is_grouped):
+            raise InputError("give --all alone for every handle's report")
         if self.role and self.person is None:
             raise InputError("--role goes with --person")
         if self.day is not None and not re.fullmatch(r"\d{4}-\d\d-\d\d", self.day):
             raise InputError(f'"{self.day}" is no day like 2021-01-31')
 
+    def check_with(self, options: Options) -> None:
+        if not (self.handle or self.all or self.is_grouped or options.active()):
+            raise InputError(
+                "give --handle H or --query Q for one report, --group NAME=QUERY for several "
+                "side by side, or --all for every handle's"
+            )
+
     @property
     def drills(self) -> bool:
-        asked = self.topic, self.hashtag, self.word, self.person, self.day
+        asked = self.topic, self.hashtag, self.word, self.person, self.day, self.tone
         return self.list_posts or any(x is not None for x in asked)
 
     @property
     def single(self) -> bool:
-        return not self.all and not self.drills
+        return not (self.all or self.drills or self.is_grouped)
 
     @staticmethod
     def command_output(
@@ -102,39 +129,65 @@ class Trends(Paging, Analysis):
         return out and str(Path(out, f"trends.{format}")), format
 
     def relies_on(self) -> list[fields.Field]:
-        return [fields.MENTION]
+        return [fields.MENTION if self.handle or self.all else fields.TEXT]
 
     def why_empty(self) -> str:
         if self.drills:
             return "trends: no post of the report is behind that number"
+        if self.is_grouped:
+            return "trends: no post in the period is in any group"
         whom = "a handle" if self.all else "it. `mentions` lists the handles"
         return f"trends: no post in the period mentions {whom}"
 
     def needs(self) -> Needs:
         return combined(NEEDS, EVERY_COLUMN) if self.drills else NEEDS
 
+    def result(self, db: Tables) -> Result:
+        return self._side_by_side(db) if self.is_grouped and not self.drills else super().result(db)
+
     def answer(self, db: Tables) -> Result:
-        source, aliases = Source(db, Period.of(db.options)), Aliases(db)
+        period, aliases = Period.of(db.options), Aliases(db)
         if self.all:
-            return self._every_report(source, aliases)
-        reports = self._of_brand(db, source, aliases.keys_of(self.handle))
+            return self._every_report(Source(db, period), aliases, Coverage.of(db, period))
+        keys, sought = aliases.keys_of(self.handle), self._sought(db, aliases)
+        if self.handle and not db.is_narrowed:
+            subject = subjects.of_brand(db, Source(db, period), keys, sought)
+        else:
+            posts = "posts" if self.drills else "posts_of_any_time"
+            subject = subjects.of_posts(db, period, posts, "0", keys, [sought])
+        reports = Reports(subject, period, self.top)
         if self.drills:
             return self._behind(db, reports, aliases)
-        brand = ", ".join(name.strip().removeprefix("@") for name in self.handle)
-        table, notes = reports.table(strings([brand]), aliases, db.budget.workers), []
-        if foreign := table["other_language"][0].as_py():
-            notes.append(f"trends: {foreign:,} posts are in another language, and give no topics")
-        return Result(table.to_reader(), notes, is_blank=not table["posts"][0].as_py())
+        return _answered(self._table(db, reports, aliases))
 
-    def _of_brand(self, db: Tables, source: Source, keys: pa.Array) -> Reports:
-        rows = Rows.of(source.rows_of(keys), db.budget.workers)
-        once = np.ones(len(rows.position), bool)
-        if len(rows.handle.names) > 1:  # a post may mention two of the brand's accounts
-            once[:] = False
-            once[np.unique(rows.position, return_index=True)[1]] = True
-        owners, own = np.zeros(len(once), np.int32), np.zeros(len(keys), np.int32)
-        eligible = once & source.counts(rows.position)
-        return Reports(rows, owners, Terms.one_each(own, keys), eligible, source.period, self.top)
+    def _sought(
+        self, db: Tables, aliases: Aliases, more: subjects.Sought = frozenset()
+    ) -> subjects.Sought:
+        """Beside a handle, the filters only narrow the subject."""
+        ignored = frozenset(filter(None, (fold(x.strip()) for x in self.ignore)))
+        if self.handle:
+            return subjects.as_sought(aliases.keys_of(self.handle)) | ignored
+        return subjects.with_aliases(all_of(db.options.active()).sought | more | ignored, aliases)
+
+    def _table(self, db: Tables, reports: Reports, aliases: Aliases) -> pa.Table:
+        brand = ", ".join(name.strip().removeprefix("@") for name in self.handle) or None
+        handles, coverage = pa.repeat(string(brand), reports.count), Coverage.of(db, reports.period)
+        return reports.table(handles, aliases, coverage, db.budget.workers)
+
+    def _side_by_side(self, db: Tables) -> Result:
+        period, aliases = Period.of(db.options), Aliases(db)
+        groups = self.limited(self.groups(db, "posts_of_any_time"))
+        sought = [self._sought(db, aliases, x) for x in self.sought_by(groups)]
+        keys, posts = aliases.keys_of(self.handle), f"({groups.members})"
+        reports = Reports(
+            subjects.of_posts(db, period, posts, GROUP, keys, sought), period, self.top
+        )
+        table = self._table(db, reports, aliases).add_column(0, "group", groups.names)
+        namesakes = subjects.Namesakes(sought, groups.names.to_pylist())
+        for name, column in reports.side_by_side(namesakes.hold).items():
+            table = table.append_column(name, column)
+        answered = _answered(table)
+        return answered._replace(notes=[*groups.notes, *answered.notes])
 
     def _behind(self, db: Tables, reports: Reports, aliases: Aliases) -> Result:
         topic, word = (x and lower_case(x.strip()) for x in (self.topic, self.word))
@@ -143,21 +196,23 @@ class Trends(Paging, Analysis):
             as_author = aliases.authors_among(reports.rows.author.names, self.person)
             person = as_author, aliases.keys_of([self.person])
         hashtag = self.hashtag and fold_tag(self.hashtag)
-        selection = Selection(topic, hashtag, word, person, self.role, self.day)
+        selection = Selection(topic, hashtag, word, person, self.role, self.day, self.tone)
         found = db.once(lambda: positions_behind(reports, selection))
         chosen = db.register(table_of(position=to_arrow(found)))
         return self.listing(db, f"(from posts semi join {chosen} using (position))")
 
-    def _every_report(self, source: Source, aliases: Aliases) -> Result:
+    def _every_report(self, source: Source, aliases: Aliases, coverage: Coverage) -> Result:
         def report(tables: list[pa.Table]) -> pa.Table:
-            rows = Rows.of([mentions.no_rows(), *tables])
-            names, owners = rows.handle.names, rows.handle.lists.values
-            own = Terms.one_each(np.arange(len(names), dtype=np.int32), names)
-            reports = Reports(
-                rows, owners, own, source.counts(rows.position), source.period, self.top
-            )
-            table = reports.table(aliases.handles_of(names), aliases)
+            reports = Reports(subjects.each_handle(source, tables), source.period, self.top)
+            table = reports.table(aliases.handles_of(reports.rows.handle.names), aliases, coverage)
             return table.filter(to_arrow(to_numpy(table["posts"]) > 0))
 
         batches = (x for table in source.by_bucket(report) for x in table.to_batches(64))
         return Result(pa.RecordBatchReader.from_batches(report([]).schema, batches))
+
+
+def _answered(reports: pa.Table) -> Result:
+    foreign = int(to_numpy(reports["other_language"]).sum())
+    note = f"trends: {foreign:,} posts are in another language, and give no topics or tones"
+    is_blank = not to_numpy(reports["posts"]).any()
+    return Result(reports.to_reader(), [note] * bool(foreign), is_blank=is_blank)

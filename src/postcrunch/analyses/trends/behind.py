@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from postcrunch.analyses.trends.reports import Reports
 from postcrunch.analyses.trends.rows import Terms
 from postcrunch.counting import Lists
+from postcrunch.model.tones import TONES
 from postcrunch.native import Bools, Int64s
 from postcrunch.native.arrays import strings, to_numpy
 
@@ -20,6 +21,7 @@ class Selection(NamedTuple):
     person: tuple[pa.Array, pa.Array] | None  # the keys as an author, and when mentioned
     role: str | None
     day: str | None
+    tone: str | None
 
 
 def _matches(terms: Terms, wanted: pa.Array | str) -> Bools:
@@ -47,6 +49,8 @@ def positions_behind(reports: Reports, selection: Selection) -> Int64s:
         chosen &= _has(rows.tags, selection.hashtag)
     if selection.day is not None:
         chosen &= _has(Terms.one_each(*reports.period.days(rows.time)), selection.day)
+    if selection.tone is not None:
+        chosen &= rows.tone == TONES.index(selection.tone)
     if selection.person is not None:
         wrote = _has(rows.author, selection.person[0])
         role = selection.role or ("by" if (wrote & reports.now).any() else "with")

@@ -19,13 +19,14 @@ from postcrunch.counting import code_of
 from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import PostcrunchError
+from postcrunch.model import tones
 from postcrunch.native import Bools, Int64s
 from postcrunch.native.arrays import to_arrow, to_numpy, whole
 from postcrunch.sources.threads import in_order
 from postcrunch.store import Store, disk
 from postcrunch.store.table_file import Damaged, read_table, write_tables
 
-VERSION = 2  # raise it when the tagger's model or rules, or the rows, change
+VERSION = 3  # raise it when the tagger's model or rules, or the rows, change
 SEGMENT_BATCHES = 256  # of posts in one file, which bounds the memory that a bucket takes
 
 
@@ -56,7 +57,7 @@ class Layout(NamedTuple):
 
 
 def _folder(store: Store) -> Path:
-    return store.folder / "cache" / f"topics-{VERSION}"
+    return store.folder / "cache" / f"topics-{VERSION}-{tones.VERSION}"
 
 
 def stored_layout(store: Store | None) -> Layout:

@@ -1,4 +1,7 @@
-"""Mention rows: one for each handle that a post mentions, with all that a report counts of it."""
+"""Mention rows: one for each handle that a post mentions, with all that a report counts of it.
+
+A report on another subject has the same rows, with the subject's number in the place of a handle.
+"""
 
 import zlib
 from collections.abc import Iterator
@@ -8,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.analyses.people import MENTIONED
-from postcrunch.analyses.topics import BATCH_POSTS, ENGLISH_TEXT
-from postcrunch.analyses.trends.period import UNDATED
+from postcrunch.analyses.topics import BATCH_POSTS
+from postcrunch.analyses.trends.period import TIME
 from postcrunch.counting.coder import distinct
+from postcrunch.counting.firsts import fill_keys
 from postcrunch.engine.tables import Tables
 from postcrunch.model.languages import FOREIGN
-from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
+from postcrunch.native.arrays import string, table_of, to_arrow, to_numpy, whole
 from postcrunch.sources.threads import in_order
 
 BUCKETS = 256
@@ -21,24 +25,30 @@ COLUMNS = frozenset({"created_at", "kind", "mentions", "tags", "text", "langs"})
 # An author is an id or a folded handle, then this, then the platform.
 BEFORE_PLATFORM = "\x1f"
 _AUTHOR = f"coalesce(author_id::varchar, fold(handle_as_id)) || '{BEFORE_PLATFORM}' || platform"
-TIME = f"coalesce(epoch_us(created_at), {UNDATED})"
-_ROWS = f"""
-    select position, {TIME} as time, (kind = 'repost') is true as repost,
-        {FOREIGN} as is_foreign, coalesce({_AUTHOR}, '') as author,
-        {MENTIONED} as people, coalesce(tags, []) as tags, {ENGLISH_TEXT}
-    from posts_of_any_time where len(mentions) > 0"""
+_COLUMNS = f"""
+    position, {TIME} as time, (kind = 'repost') is true as repost, {FOREIGN} as is_foreign,
+    coalesce({_AUTHOR}, '') as author, coalesce({MENTIONED}, []) as people,
+    coalesce(tags, []) as tags, id::varchar as id, text"""
 
 
 def bucket_of(key: str) -> int:
     return zlib.crc32(key.encode()) % BUCKETS
 
 
+def _tagged(batch: pa.RecordBatch) -> pa.Table:
+    from postcrunch.text.gist import gists_of
+
+    columns, text = dict(zip(batch.schema.names, batch.columns, strict=True)), batch["text"]
+    is_foreign = batch["is_foreign"]
+    gists = gists_of(pc.if_else(is_foreign, string(None), text) if is_foreign.true_count else text)
+    fill_keys(pa.chunked_array([text]), digests := np.empty(len(text), np.int64))
+    columns["text"] = text.cast(pa.large_string())  # one handle may have over 2 GB
+    columns["digest"] = to_arrow(digests)
+    return table_of(**columns, **{name: whole(gists[name]) for name in gists.column_names})
+
+
 def _exploded(batch: pa.RecordBatch, keys: pa.Array | None) -> pa.Table:
     """Sorted by bucket."""
-    from postcrunch.text.topics import find_topics
-
-    columns = {name: batch[name] for name in batch.schema.names if name != "text"}
-    posts = table_of(**columns, topics=find_topics(batch["text"], folded=True))
     handles, owners = batch["people"].flatten(), pc.list_parent_indices(batch["people"])
     if keys is not None:
         wanted = pc.is_in(handles, keys)
@@ -46,14 +56,21 @@ def _exploded(batch: pa.RecordBatch, keys: pa.Array | None) -> pa.Table:
     codes, names = distinct(handles)
     buckets = np.array([bucket_of(x) for x in names.to_pylist()], np.uint8).take(codes)
     order = to_arrow(np.argsort(buckets, kind="stable"))
-    rows = posts.take(owners.take(order)).append_column("handle", handles.take(order))
+    rows = _tagged(batch).take(owners.take(order)).append_column("handle", handles.take(order))
     return rows.append_column("bucket", to_arrow(buckets).take(order))
 
 
 def mention_rows(db: Tables, where: str, keys: pa.Array | None = None) -> Iterator[pa.Table]:
     """The posts that pass `where` are tagged. With `keys`, only those rows are kept."""
-    batches = db.stream(f"{_ROWS} and {where}", 4 * BATCH_POSTS)
+    query = f"select {_COLUMNS} from posts_of_any_time where len(mentions) > 0 and {where}"
+    batches = db.stream(query, 4 * BATCH_POSTS)
     yield from in_order(lambda batch: _exploded(batch, keys), batches, db.budget.workers)
+
+
+def subject_rows(db: Tables, posts: str, number: str) -> Iterator[pa.Table]:
+    """A row for each of `posts`. `number` is SQL for its subject's."""
+    batches = db.stream(f"select {_COLUMNS}, {number}::varchar as handle from {posts}", BATCH_POSTS)
+    yield from in_order(_tagged, batches, db.budget.workers)
 
 
 def no_rows() -> pa.Table:
@@ -62,7 +79,9 @@ def no_rows() -> pa.Table:
     names = pa.list_(pa.string())
     kinds = {"position": pa.int64(), "time": pa.int64(), "repost": pa.bool_()}
     kinds |= {"is_foreign": pa.bool_(), "author": pa.string(), "people": names, "tags": names}
-    kinds |= {"topics": pa.list_(TOPIC), "handle": pa.string()}
+    kinds |= {"id": pa.string(), "text": pa.large_string(), "digest": pa.int64()}
+    kinds |= {"topics": pa.list_(TOPIC), "tone": pa.uint8(), "grade": pa.uint8()}
+    kinds |= {"handle": pa.string()}
     return table_of(**{name: pa.nulls(0, kind) for name, kind in kinds.items()})
 
 

@@ -18,6 +18,7 @@ from postcrunch.options.shared import Options
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 ALWAYS = 1 << 62
 UNDATED = -ALWAYS - 1  # the time of a post that has none: it is in no period but all time
+TIME = f"coalesce(epoch_us(created_at), {UNDATED})"
 
 
 def _micros(moment: datetime) -> int:
@@ -46,6 +47,12 @@ class Period(NamedTuple):
         else:  # on the wall clock, so that a week before is a week whatever the clocks did
             before = since - (until - since)
         return cls(_micros(before), start, end, options.tz)
+
+    def with_before(self) -> str:
+        """SQL for being in the period or the one before."""
+        ends = zip((">=", "<"), (self.before, self.end), strict=True)
+        tests = (f"created_at {x} make_timestamptz({y})" for x, y in ends if abs(y) < ALWAYS)
+        return " and ".join(tests) or "true"
 
     def spelled(self, micros: int) -> str | None:
         try:

@@ -1,102 +1,104 @@
-"""The reports of many handles at once. Every list in them comes from the related-tags counter."""
+"""The reports of many subjects at once. Every list in them comes from the related-tags counter."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from postcrunch.analyses.trends.aliases import Aliases
+from postcrunch.analyses.trends.contrast import Sets, contrast
+from postcrunch.analyses.trends.coverage import Coverage
+from postcrunch.analyses.trends.own import Keys, Own, without
 from postcrunch.analyses.trends.period import UNDATED, Period
-from postcrunch.analyses.trends.rows import Rows, Terms, together
-from postcrunch.counting import Best, Lists, Scoring, best_companions, inverted
+from postcrunch.analyses.trends.portraits import Portraits, uses_of
+from postcrunch.analyses.trends.rows import Rows, Terms, grouped, together
+from postcrunch.counting import Best, Lists, best_companions
 from postcrunch.counting.coder import once_per_list
 from postcrunch.counting.counter import ASIDE_BITS
+from postcrunch.model.tones import TONES
 from postcrunch.native import Bools, Int32s, Int64s
-from postcrunch.native.arrays import list_offsets, string, table_of, to_arrow, to_lists, to_numpy
+from postcrunch.native.arrays import string, table_of, to_arrow, to_lists
 
 ONE = 1 << ASIDE_BITS
+Column: TypeAlias = pa.Array | np.ndarray
 
 
-def _lists(offsets: Int64s, **fields: pa.Array | np.ndarray) -> pa.Array:
-    arrays = [to_arrow(x) if isinstance(x, np.ndarray) else x for x in fields.values()]
-    return to_lists(offsets.astype(np.int32), pa.StructArray.from_arrays(arrays, list(fields)))
-
-
-def _grouped(groups: Int32s, chosen: Bools, count: int) -> Lists:
-    """For each group, the chosen rows that are in it."""
-    return inverted(Lists(np.arange(len(groups) + 1), groups).keeping(chosen), count)
-
-
-def _is_own(terms: Terms, owners: Int32s, keys: Terms) -> Bools:
-    """For each value, whether it is a key of the report that its list belongs to."""
-    found = pc.index_in(terms.names, keys.names)
-    valid = to_numpy(found.is_valid())
-    if not valid.any():
-        return np.zeros(len(terms.lists.values), bool)
-    owner_of = np.where(valid, keys.lists.values.take(to_numpy(found) * valid), -1)
-    return owner_of.take(terms.lists.values) == owners.take(terms.lists.owners())
-
-
-def _without(terms: Terms, dropped: Bools) -> Terms:
-    return terms._replace(lists=terms.lists.keeping(~dropped)) if dropped.any() else terms
-
-
-class Reports:
-    """Each row belongs to the report that `owners` gives it, and each of `keys` names one.
+class Subjects(NamedTuple):
+    """Each row belongs to the report that `owners` gives it.
 
     `eligible` rows count, if they are in the period or, for what rose, in the one before.
     """
 
-    def __init__(
-        self, rows: Rows, owners: Int32s, keys: Terms, eligible: Bools, period: Period, top: int
-    ) -> None:
-        self.rows, self.owners, self.period, self.top = rows, owners, period, top
-        self.count = int(keys.lists.values.max(initial=-1)) + 1
+    rows: Rows
+    owners: Int32s
+    eligible: Bools
+    own: Own
+
+
+def _lists(offsets: Int64s, **fields: Column) -> pa.Array:
+    arrays = [to_arrow(x) if isinstance(x, np.ndarray) else x for x in fields.values()]
+    return to_lists(offsets.astype(np.int32), pa.StructArray.from_arrays(arrays, list(fields)))
+
+
+def _named(terms: Terms, codes: Lists, key: str) -> dict[str, pa.Array]:
+    return {key: terms.names.take(to_arrow(codes.values))}
+
+
+class Reports:
+    def __init__(self, subjects: Subjects, period: Period, top: int) -> None:
+        rows, owners, eligible, own = subjects
+        self.rows, self.owners, self.own, self.count = rows, owners, own, own.size
+        self.period, self.top = period, top
         self.now = eligible & (rows.time >= period.start) & (rows.time < period.end)
         self.earlier = eligible & (rows.time >= period.before) & (rows.time < period.start)
-        self.members = _grouped(owners, self.now, self.count)
+        self.members = grouped(owners, self.now, self.count)
         self.weights = ONE + rows.repost.astype(np.int64)
-        # A brand's own name is not one of its topics or words, nor mentioned along with it.
-        self.people = _without(rows.people, _is_own(rows.people, owners, keys))
-        topic_owners = owners.take(rows.topics.lists.owners())
-        self.words = _without(rows.words, _is_own(rows.words, topic_owners, keys))
-        own = _is_own(rows.topics, owners, keys)
-        self.topics, self.spots = _without(rows.topics, own), np.flatnonzero(~own)
+        self.people = without(rows.people, own.people.among(rows.people, owners))
+        self.tags = without(rows.tags, own.tags.among(rows.tags, owners))
+        self._topic_rows = rows.topics.lists.owners()
+        self.words = without(rows.words, own.words.among(rows.words, owners.take(self._topic_rows)))
+        is_own = own.words.among(rows.topics, owners)
+        self.topics = without(rows.topics, is_own)
+        self._spots = np.flatnonzero(~is_own).astype(np.int32)
+
+    @functools.cached_property
+    def _post_words(self) -> Terms:
+        """All the cloud words of each row, once each: a hashtag has no words of its own."""
+        offsets = self.words.lists.offsets.take(self.rows.topics.lists.offsets)
+        words = Lists(offsets, self.words.lists.values)
+        return self.words._replace(lists=words.keeping(once_per_list(offsets, words.values)))  # type: ignore[arg-type]
+
+    @functools.cached_property
+    def _portraits(self) -> Portraits:
+        return Portraits(self.rows, self.topics, self._post_words)
 
     def _best(self, terms: Terms, top: int) -> Best:
         return best_companions(
             self.members, terms.lists, len(terms.names), top, weights=self.weights
         )
 
-    def _entries(self, terms: Terms, best: Best) -> tuple[Int32s, Int32s, Bools]:
-        """For each value in `terms`: its row, its entry in `best`, and whether it counts there."""
-        rows, size = terms.lists.owners(), max(len(terms.names), 1)
-        wanted = best.codes.owners().astype(np.int64) * size + best.codes.values
-        held = self.owners.take(rows).astype(np.int64) * size + terms.lists.values
-        found = pc.index_in(to_arrow(held), to_arrow(wanted))
-        return rows, to_numpy(found), to_numpy(found.is_valid()) & self.now.take(rows)
-
-    def post_words(self) -> Lists:
-        """All the cloud words of each row, once each: a hashtag has no words of its own."""
-        offsets = self.words.lists.offsets.take(self.rows.topics.lists.offsets)
-        words = Lists(offsets, self.words.lists.values)
-        return words.keeping(once_per_list(offsets, words.values))  # type: ignore[arg-type]
-
     def _clouds(self, terms: Terms, key: str) -> pa.Array:
         best = self._best(terms, self.top)
-        rows, entries, counted = self._entries(terms, best)
-        uses = _grouped(entries, counted, len(best.counts))
+        rows, places = uses_of(self.members, terms, best.codes, best.counts)
         if terms is self.topics:
-            groups = uses._replace(values=self.spots.take(uses.values).astype(np.int32))
-            items, weights = self.words.lists, self.weights.take(self.rows.topics.lists.owners())
+            groups = places._replace(values=self._spots.take(places.values))
+            items, weights = self.words.lists, self.weights.take(self._topic_rows)
         else:
-            groups = uses._replace(values=rows.take(uses.values))
-            items, weights = self.post_words(), self.weights
+            groups, items, weights = rows, self._post_words.lists, self.weights
         words = best_companions(groups, items, len(self.words.names), self.top, weights=weights)
-        return self._listed(best, terms, key, words=self._listed(words, self.words, "word"))
+        cloud = _named(self.words, words.codes, "word") | {"posts": words.counts}
+        cloud_lists = _lists(words.codes.offsets, **cloud, reposts=words.asides)
+        return self._entries(terms, best.codes, key, rows, words=cloud_lists)
 
-    def _listed(self, best: Best, terms: Terms, key: str, **more: pa.Array) -> pa.Array:
-        names = {key: terms.names.take(to_arrow(best.codes.values))}
-        return _lists(best.codes.offsets, **names, posts=best.counts, reposts=best.asides, **more)
+    def _entries(
+        self, terms: Terms, codes: Lists, key: str, rows: Lists, **more: Column
+    ) -> pa.Array:
+        """`rows` are each entry's."""
+        portrait = self._portraits.of(rows)
+        counts = {"posts": np.diff(rows.offsets), "reposts": portrait.pop("reposts")}
+        return _lists(codes.offsets, **_named(terms, codes, key), **counts, **more, **portrait)
 
     def _persons(self, terms: Terms, aliases: Aliases) -> pa.Array:
         best = self._best(terms, self.top)
@@ -104,24 +106,24 @@ class Reports:
         fields = {"handle": aliases.handles_of(keys), "person": aliases.persons_of(keys)}
         return _lists(best.codes.offsets, **fields, posts=best.counts, reposts=best.asides)
 
-    def _rising(self, terms: Terms, key: str) -> pa.Array:
-        # With no posts before, nothing can be said to have risen.
-        has_past = np.bincount(self.owners[self.earlier], minlength=self.count) > 0
-        compared = (self.now | self.earlier) & has_past.take(self.owners)
-        groups, weights = _grouped(self.owners, compared, self.count), np.where(self.now, ONE, 1)
-        best = best_companions(
-            groups,
-            terms.lists,
-            len(terms.names),
-            self.top,
-            weights=weights,
-            scoring=Scoring("rise"),
-        )
-        rows, entries, counted = self._entries(terms, best)
-        reposts = np.bincount(
-            entries[counted & self.rows.repost.take(rows)], minlength=len(best.counts)
-        )
-        return self._listed(best._replace(asides=reposts), terms, key, before=to_arrow(best.asides))
+    def _standing_out(
+        self, key: str, sets: Sets, is_own: Callable[..., Bools], others: str
+    ) -> pa.Array:
+        """A subject's own words stay in the count, for they may be another's topics."""
+        is_topic, rows = key == "topic", self.rows
+        terms = rows.topics if is_topic else rows.tags
+        may_speak = ~(rows.is_foreign & is_topic)
+        is_own = functools.partial(is_own, names=terms.names)
+        found = contrast(rows, terms, sets, may_speak, is_own, self.top)
+        more = {others: found.others, "share": found.share, f"share_{others}": found.others_share}
+        uses = uses_of(self.members, terms, found.codes, found.posts)
+        return self._entries(terms, found.codes, key, uses.rows, **more, p_value=found.chance)
+
+    def _rising(self, key: str, own: Keys, is_compared: Bools) -> pa.Array:
+        chosen = (self.now | self.earlier) & is_compared.take(self.owners)
+        of_rows = self.owners + np.int32(self.count) * self.earlier
+        pools = np.tile(np.arange(self.count, dtype=np.int32), 2)
+        return self._standing_out(key, Sets(of_rows, chosen, pools, self.count), own.hold, "before")
 
     def _days(self) -> pa.Array:
         dated = self.now & (self.rows.time > UNDATED)
@@ -130,35 +132,57 @@ class Reports:
         best = self._best(days, 0)
         order = np.lexsort((best.codes.values, best.codes.owners()))
         in_order = best.codes._replace(values=best.codes.values[order])
-        return self._listed(
-            best._replace(codes=in_order, counts=best.counts[order], asides=best.asides[order]),
-            days,
-            "day",
-        )
+        uses = uses_of(self.members, days, in_order, best.counts[order])
+        return self._entries(days, in_order, "day", uses.rows)
 
-    def table(self, names: pa.Array, aliases: Aliases, workers: int = 1) -> pa.Table:
-        def total(chosen: Bools) -> pa.Array:
-            return to_arrow(np.bincount(self.owners[chosen], minlength=self.count))
+    def _total(self, chosen: Bools) -> Int64s:
+        return np.bincount(self.owners[chosen], minlength=self.count)
 
-        period, authors = self.period, self.rows.author
-        unsigned = (np.diff(list_offsets(authors.names)) == 0).take(authors.lists.values)
+    def table(
+        self, handles: pa.Array, aliases: Aliases, coverage: Coverage, workers: int = 1
+    ) -> pa.Table:
+        period, rows, before = self.period, self.rows, self._total(self.earlier)
+        is_compared, portraits = (before > 0) & coverage.is_fair, self._portraits
         lists = together(
             workers,
+            whole=lambda: portraits.of(self.members),
             topics=lambda: self._clouds(self.topics, "topic"),
-            hashtags=lambda: self._clouds(self.rows.tags, "tag"),
-            mentioned_by=lambda: self._persons(_without(authors, unsigned), aliases),
+            hashtags=lambda: self._clouds(self.tags, "tag"),
+            mentioned_by=lambda: self._persons(without(rows.author, ~rows.is_signed()), aliases),
             mentioned_with=lambda: self._persons(self.people, aliases),
-            rising_topics=lambda: self._rising(self.topics, "topic"),
-            rising_hashtags=lambda: self._rising(self.rows.tags, "tag"),
+            rising_topics=lambda: self._rising("topic", self.own.words, is_compared),
+            rising_hashtags=lambda: self._rising("tag", self.own.tags, is_compared),
             days=self._days,
         )
+        whole = lists.pop("whole")
+        tones_before = (self._total(self.earlier & (rows.tone == x)) for x in range(len(TONES)))
         return table_of(
-            handle=names,
+            handle=handles,
             since=pa.repeat(string(period.spelled(period.start)), self.count),
             until=pa.repeat(string(period.spelled(period.end)), self.count),
-            posts=total(self.now),
-            reposts=total(self.now & self.rows.repost),
-            posts_before=total(self.earlier),
-            other_language=total(self.now & self.rows.is_foreign),
+            posts=to_arrow(np.diff(self.members.offsets)),
+            reposts=whole.pop("reposts"),
+            posts_before=to_arrow(before),
+            other_language=to_arrow(self._total(self.now & rows.is_foreign)),
             **lists,
+            **whole,
+            **{f"{x}_before": to_arrow(y) for x, y in zip(TONES, tones_before, strict=True)},
+            **coverage.fields(before > 0),
         )
+
+    def side_by_side(self, is_named: Callable[..., Bools]) -> dict[str, pa.Array]:
+        """The fields that weigh each report against the others. See `Keys.hold` for `is_named`."""
+
+        def share(chosen: Bools) -> pa.Array:
+            posts = self._total(chosen)
+            return to_arrow(posts / max(posts.sum(), 1), np.full(self.count, posts.any()))
+
+        def is_own(owners: Int32s, codes: Int32s, names: pa.Array) -> Bools:
+            return self.own.words.hold(owners, codes, names) | is_named(owners, codes, names)
+
+        sets = Sets(self.owners, self.now, np.zeros(self.count, np.int32), self.count)
+        return {
+            "share_of_voice": share(self.now),
+            "share_of_voice_before": share(self.earlier),
+            "distinctive_topics": self._standing_out("topic", sets, is_own, "elsewhere"),
+        }

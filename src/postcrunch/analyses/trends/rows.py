@@ -7,17 +7,26 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.counting import Lists, coded
+from postcrunch.counting import Lists, coded, inverted
 from postcrunch.counting.codes import running_total
-from postcrunch.native import Bools, Int32s, Int64s
-from postcrunch.native.arrays import list_offsets, table_of, to_arrow, to_lists, to_numpy
+from postcrunch.native import Bools, Bytes, Int32s, Int64s
+from postcrunch.native.arrays import list_offsets, table_of, to_arrow, to_lists, to_numpy, whole
 from postcrunch.sources.threads import in_order
+
+_NUMBERS = "position", "time", "repost", "is_foreign", "tone", "grade", "digest"
 
 
 def together(workers: int, **jobs: Callable[[], Any]) -> dict[str, Any]:
     """Each job's result. One large handle has only its columns to share between threads."""
+    if workers == 1:
+        return {name: job() for name, job in jobs.items()}
     results = in_order(operator.call, jobs.values(), workers, ahead=len(jobs))
     return dict(zip(jobs, results, strict=True))
+
+
+def grouped(groups: Int32s, chosen: Bools, count: int) -> Lists:
+    """For each group, the chosen rows that are in it."""
+    return inverted(Lists(np.arange(len(groups) + 1), groups).keeping(chosen), count)
 
 
 class Terms(NamedTuple):
@@ -48,6 +57,11 @@ class Rows(NamedTuple):
     time: Int64s
     repost: Bools
     is_foreign: Bools
+    tone: Bytes  # this and the grade are those of text/gist.py
+    grade: Bytes
+    digest: Int64s  # of the text
+    id: pa.Array
+    text: pa.ChunkedArray  # a report quotes so few that they stay where they are
     handle: Terms
     author: Terms
     people: Terms
@@ -74,9 +88,25 @@ class Rows(NamedTuple):
             tags=lambda: Terms.of(chunks("tags")),
             words=lambda: Terms.of([words for _, words in topics]),
             handle=lambda: Terms.one_each(*coded(chunks("handle"))),
+            id=lambda: whole(pa.chunked_array(filter(len, chunks("id")), pa.string())),
         )
-        columns.update((name, numbers(name)) for name in cls._fields[:4])
-        return cls(**columns)
+        columns.update((name, numbers(name)) for name in _NUMBERS)
+        return cls(**columns, text=pa.chunked_array(chunks("text")))
+
+    def is_signed(self) -> Bools:
+        return (np.diff(list_offsets(self.author.names)) > 0).take(self.author.lists.values)
+
+    def texts_at(self, rows: Int64s) -> pa.Array:
+        """Null for -1. Arrow's own `take` would first copy all the chunks into one."""
+        starts = running_total(np.array(list(map(len, self.text.chunks))))
+        numbers = np.searchsorted(starts, rows, "right") - 1
+        order = np.argsort(numbers, kind="stable")
+        found = [pa.nulls(np.count_nonzero(rows < 0), self.text.type)]
+        for number in np.unique(numbers[rows >= 0]).tolist():
+            own = rows[numbers == number] - starts[number]
+            found.append(self.text.chunk(number).take(to_arrow(own)))
+        texts = pa.concat_arrays(found).take(to_arrow(np.argsort(order, kind="stable")))
+        return texts.cast(pa.string())
 
     def table(self) -> pa.Table:
         """Sorted by handle, so that one handle's rows are one slice."""
@@ -84,7 +114,9 @@ class Rows(NamedTuple):
             [self.topics.encoded(), self.words.nested()], ["topic", "words"]
         )
         table = table_of(
-            **{name: to_arrow(getattr(self, name)) for name in self._fields[:4]},
+            **{name: to_arrow(getattr(self, name)) for name in _NUMBERS},
+            id=self.id,
+            text=whole(self.text),
             author=self.author.encoded(),
             people=self.people.nested(),
             tags=self.tags.nested(),

@@ -16,6 +16,10 @@ from postcrunch.native import Bools, Int64s
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 
 
+def mentioning(keys: pa.Array) -> str:
+    return f"list_has_any({MENTIONED}, [{sql.literals(keys.to_pylist())}])"
+
+
 class Source:
     """Mention rows: from a store's layout as far as it goes, and beyond it by tagging posts."""
 
@@ -26,8 +30,7 @@ class Source:
         usable = store if options.tag_rule == "entities" and not has_deleted else None
         self._layout = db.once(lambda: layout.stored_layout(usable))
         self._complete = usable and self._layout.covered == usable.manifest.tasks << TASK_BITS
-        self._untagged = f"position >= {self._layout.covered} "
-        self._untagged += f"and {mentions.TIME} between {period.before} and {period.end}"
+        self._untagged = f"position >= {self._layout.covered} and {period.with_before()}"
         self._live: Int64s | None = None
         is_current = usable and self._layout.generation == usable.manifest.generation
         leaves_out = options.active() or not options.include_private
@@ -46,20 +49,24 @@ class Source:
     def rows_of(self, keys: pa.Array) -> list[pa.Table]:
         fresh = []
         if not self._complete:
-            mentioned = f"list_has_any({MENTIONED}, [{sql.literals(keys.to_pylist())}])"
-            fresh = list(mentions.mention_rows(self._db, f"{self._untagged} and {mentioned}", keys))
+            untagged = f"{self._untagged} and {mentioning(keys)}"
+            fresh = list(mentions.mention_rows(self._db, untagged, keys))
         laid_out = (x for key in keys.to_pylist() for x in self._layout.rows_of(key))
         return [mentions.no_rows(), *self._db.collect(fresh), *laid_out]
 
     def by_bucket(self, report: Callable[[list[pa.Table]], pa.Table]) -> Iterator[pa.Table]:
-        """`report` of all the rows of each bucket, in order."""
+        """`report` of all the rows of each bucket that has any, in order."""
+        nothing = report([])
+
+        def reduce(number: int, tables: list[pa.Table]) -> pa.Table:
+            tables = list(filter(len, tables + self._layout.bucket(number)))
+            return report(tables) if tables else nothing
+
         with self._db.timed("tag"):
             fresh = () if self._complete else mentions.mention_rows(self._db, self._untagged)
             loose = layout.spilled(self._db, fresh, "mentions")
         return self._db.reduce_by_number(
-            mentions.BUCKETS,
-            lambda number: _joined(loose.bucket(number)),
-            lambda number, tables: report(tables + self._layout.bucket(number)),
+            mentions.BUCKETS, lambda x: _joined(loose.bucket(x)), reduce
         )
 
 
