@@ -169,7 +169,7 @@ def test_edges_and_weights_are_the_toolkit_s(tmp_path, by, network, random):
         header = "message_id user_id username repost_id reply_id message timestamp urls"
         (writer := csv.writer(file)).writerow(header.split())
         for id, author, seconds, text, original, parent, links in posts:
-            time = int(START.timestamp()) + seconds
+            time = seconds + (int(START.timestamp()) if by == "repost" else 0)  # it takes either
             row = id, author, f"user_{author}", original, parent, text, time, " ".join(links)
             writer.writerow(row)
     toolkit.preprocess.preprocess_csv_files(db := str(tmp_path / "toolkit.db"), [path])

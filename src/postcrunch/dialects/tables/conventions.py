@@ -13,7 +13,7 @@ from postcrunch.dialects.tables.matching import Matching
 from postcrunch.dialects.tables.sample import share
 from postcrunch.model.identity import UNKNOWN_PLATFORM
 
-_ORDERS = {"": "", "day-first": "dmy", "month-first": "mdy"}
+_ORDERS = {"day-first": "dmy", "month-first": "mdy"}
 
 
 def binding_of(match: Matching) -> Binding:
@@ -59,7 +59,8 @@ def _nulls(match: Matching) -> tuple[str, ...]:
 
 
 def _calendar(match: Matching, prefix: str) -> Calendar:
-    calendar = Calendar(_ORDERS[match.layout.dates], zones=match.layout.zones)
+    said = match.layout.dates
+    calendar = Calendar(_ORDERS.get(said, ""), None, match.layout.zones, said == "seconds")
     if match.hints.date_format or calendar.order or not len(match.first("created_at")):
         return calendar.told(match.hints.date_format)
     if (order := dates.order_shown(match.first("created_at"))) is None:

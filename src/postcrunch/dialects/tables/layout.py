@@ -35,7 +35,7 @@ FIELDS = {
 _CHOICES = {
     "table": tuple(FIELDS),
     "text": ("entities", "typed", "html", "bytes"),
-    "dates": ("day-first", "month-first"),
+    "dates": ("day-first", "month-first", "seconds"),
 }
 _OFFSET = re.compile(r"([+-])([01]\d):?([0-5]\d)")
 
