@@ -131,6 +131,13 @@ def test_any_similarity_is_exact_at_its_bound(tmp_path, similarity, random):
     assert pairs(found) == ranked(matches(posts, "similar", 60, similarity=Fraction(similarity)), 3)
 
 
+def test_short_posts_can_be_left_out(tmp_path, random):
+    dataset = opened(tmp_path, posts := crowd(random, 200))
+    long = [x for x in posts if len(set(x.text.split())) >= 6]
+    found = dataset.coordination("similar", min_words=6, min_count=1)
+    assert pairs(found) == ranked(matches(long, "similar", 60), 1) != []
+
+
 @pytest.mark.parametrize("least", [1, 2, 3, 5])
 def test_viral_posts_are_counted_exactly_though_they_are_only_looked_up(least):
     rng, count = np.random.default_rng(least), 1500
@@ -162,7 +169,7 @@ def test_edges_and_weights_are_the_toolkit_s(tmp_path, by, network, random):
         header = "message_id user_id username repost_id reply_id message timestamp urls"
         (writer := csv.writer(file)).writerow(header.split())
         for id, author, seconds, text, original, parent, links in posts:
-            time = int(START.timestamp()) + seconds
+            time = seconds + (int(START.timestamp()) if by == "repost" else 0)  # it takes either
             row = id, author, f"user_{author}", original, parent, text, time, " ".join(links)
             writer.writerow(row)
     toolkit.preprocess.preprocess_csv_files(db := str(tmp_path / "toolkit.db"), [path])
@@ -283,8 +290,9 @@ def test_a_hundred_thousand_reposts_in_a_minute_are_answered_or_refused(monkeypa
 def test_too_many_pairs_or_too_little_memory_is_refused(monkeypatch):
     dataset = viral((np.arange(100), 60))
     monkeypatch.setattr(matched_pairs, "MOST_PAIRS", 9000)
+    monkeypatch.setattr(matched_pairs, "PAIR_BYTES", 5000)
     with pytest.raises(LimitError, match="over 9,000 pairs"):
-        dataset.coordination(min_count=1)
+        viral((np.arange(300), 60)).coordination(min_count=1)
     assert pairs(dataset.coordination(min_count=1, top=2)) == [(1, 2, 1), (1, 3, 1)]
     monkeypatch.setattr(coinciding, "BYTES_PER_POST", 10_000_000)
     with pytest.raises(LimitError, match="raise --memory"):

@@ -26,6 +26,7 @@ from postcrunch.counting.matches import (
     stretches_of,
 )
 from postcrunch.engine.tables import Tables
+from postcrunch.errors import LimitError
 from postcrunch.native import Int64s
 from postcrunch.native.arrays import to_arrow, to_numpy
 
@@ -44,6 +45,7 @@ class Rule(NamedTuple):
     way: Way
     window_us: int
     similarity: int  # in millionths. With 0, one key in common is a match.
+    least_keys: int = 1  # a post with fewer matches nothing
 
     def sifted(self, db: Tables, among: str = "true") -> str:
         """Of the posts that pass the test, all that match another, and few more.
@@ -72,6 +74,10 @@ class Rule(NamedTuple):
     def loaded(self, db: Tables, rows: str, ties: str, *carried: str) -> Iterator[Loaded]:
         """Some `sifted` rows, with memory to count them, and their `carried` integers beside."""
         [size] = db.total(f"select sum(size) from {rows}")
+        if size >= BYTES_PER_KEY << 31:  # they are numbered in 32 bits
+            raise LimitError(
+                "too many posts coincide: choose a shorter period, or a shorter window"
+            )
         db.check_lendable(size, "comparing the posts that coincide")
         columns = ", ".join(["platform", "time", self.way.column, *carried])
         with db.lending(size):
@@ -88,6 +94,8 @@ class Rule(NamedTuple):
             lists = Lists(offsets, coder.codes(keys))
             if np.diff(offsets).max(initial=0) > 1:
                 lists = lists.keeping(once_per_list(offsets.astype(np.int32), lists.values))
+            if self.least_keys > 1:
+                lists = lists.keeping((np.diff(lists.offsets) >= self.least_keys)[lists.owners()])
             numbers = (to_numpy(batch[x]) for x in ("time", *carried))
             counts = np.diff(lists.offsets).astype(np.int32)
             parts.append([counts, lists.values, platforms.codes(batch["platform"]), *numbers])

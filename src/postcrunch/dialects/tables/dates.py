@@ -43,6 +43,7 @@ class Calendar(NamedTuple):
     order: str = ""  # one of `date_kernel.ORDERS`
     format: str | None = None  # for strptime, if the order does not say all of it
     zones: tuple[tuple[str, tuple[int, ...]], ...] = ()  # beside the usual ones
+    in_seconds: bool = False  # a number is seconds since 1970, however small
 
     def told(self, date_format: str | None) -> "Calendar":
         if found := _PLAIN_FORMAT.fullmatch(date_format or ""):
@@ -114,14 +115,18 @@ def _read(texts: pa.Array, calendar: Calendar, offsets: pa.Array | None, quiet: 
 def _unusual(texts: pa.Array, calendar: Calendar, quiet: bool) -> Read:
     if texts.null_count == len(texts):
         return Read(pa.nulls(len(texts), model.TIME))
-    are_days = cells.has(texts, r"^[3-6]\d{4}([.,]\d+)?$")
-    days = np.where(are_days, to_numpy(cells.numbers(values.masked(texts, are_days)).values), 0)
-    micros = np.round((days - _SPREADSHEET_DAYS) * 86_400).astype(np.int64) * MICROSECONDS
-    texts = cells.without(texts, are_days)
+    shape = r"^-?\d{1,10}(\.\d+)?$" if calendar.in_seconds else r"^[3-6]\d{4}([.,]\d+)?$"
+    are_counts = cells.has(texts, shape)  # of seconds, or of a spreadsheet's days
+    counts = to_numpy(cells.numbers(values.masked(texts, are_counts)).values)
+    seconds = np.where(are_counts, counts, 0)
+    if not calendar.in_seconds:
+        seconds = np.round((seconds - _SPREADSHEET_DAYS) * 86_400)
+    micros = np.round(seconds * MICROSECONDS).astype(np.int64)
+    texts = cells.without(texts, are_counts)
     for pattern, replacement in _RESPELLINGS.items():
         texts = pc.replace_substring_regex(texts, pattern, replacement)
     found, bad = _read(texts, calendar, None, quiet)
-    return Read(pc.coalesce(found, to_arrow(micros, are_days).view(model.TIME)), bad)
+    return Read(pc.coalesce(found, to_arrow(micros, are_counts).view(model.TIME)), bad)
 
 
 def _zones(
