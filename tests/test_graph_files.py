@@ -89,3 +89,9 @@ def test_pseudonyms_reach_nodes_and_edges_alike(written, tmp_path, format):
 @pytest.mark.parametrize("name", ["edges", "network"])
 def test_no_edges_are_an_empty_graph(written, name):
     assert not written(name, kind="reposts")
+
+
+def test_a_report_s_page_shows_the_table_beside_the_graph(written, tmp_path, format):
+    written.dataset.report(tmp_path / "report", "edges,related", format)
+    assert len(READERS[format](tmp_path / "report" / f"edges.{format}")) == 5
+    assert "replies" in (tmp_path / "report" / "index.html").read_text()

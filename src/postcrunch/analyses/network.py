@@ -1,5 +1,6 @@
 """Who is central among the accounts that turn to one another, and which camps they form."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Annotated
@@ -15,7 +16,7 @@ from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.graphs import clusters_of, pagerank
-from postcrunch.model.roles import roles_of
+from postcrunch.model.roles import Role, roles_of
 from postcrunch.native.arrays import to_arrow
 from postcrunch.options.declaration import Names, Option
 from postcrunch.output.readable import amount
@@ -64,6 +65,10 @@ class Network(Interactions):
 
     def needs(self) -> Needs:
         return combined(super().needs(), cluster_profiles.NEEDS if self.clusters else {})
+
+    def all_roles(self) -> Mapping[str, Role]:
+        """To disguise words takes a pass over every text."""
+        return {x: y for x, y in super().all_roles().items() if self.clusters or x not in TRAITS}
 
     def answer(self, db: Tables) -> Result:
         between = f"(from {interactions(db, self.kinds)} where source_id <> target_id)"
@@ -115,7 +120,7 @@ def _measured(db: Tables, pairs: str) -> tuple[str, list[str]]:
     note = (
         f"the network has {amount(graph.size, 'account')}, {amount(len(graph.weights), 'edge')} "
         f"and {amount(int(clusters.numbers.max(initial=0)), 'cluster')}, "
-        f"with a modularity of {abs(clusters.modularity):.3f}"
+        f"with a modularity of {clusters.modularity:z.3f}"
     )
     return db.register(accounts), [note] * bool(graph.size)
 

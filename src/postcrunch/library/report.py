@@ -1,5 +1,6 @@
 """`report`: many analyses from one pass, each in a file of its own, and all in index.html."""
 
+import collections
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -52,9 +53,16 @@ def report(
             for analysis, form in zip(analyses, formats, strict=True):
                 answered = answerer.answer(analysis, form)
                 notes += [x for x in (*answered.causes, *answered.notes) if x not in notes]
+                if is_graph := form in output.GRAPH_FORMATS:
+                    if is_writer:
+                        output.write_files(answered.answer, form, draft)
+                    answered = answerer.answer(analysis)  # the page shows its table
                 if is_writer:
                     head = Head(answered.answer.rows, ROWS_IN_PAGE, BYTES_IN_PAGE)
-                    output.write_files(answered.answer._replace(rows=head.rows), form, draft)
+                    if is_graph:
+                        collections.deque(head.rows, maxlen=0)
+                    else:
+                        output.write_files(answered.answer._replace(rows=head.rows), form, draft)
                     replies.append(answered.reply(head, answerer.db.ledger))
             if replies and PAGE in folder.names:
                 _write_page(draft / PAGE, replies, sources, options)
