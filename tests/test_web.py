@@ -14,6 +14,7 @@ import pyarrow as pa
 import pytest
 from fastapi.testclient import TestClient
 from helpers import cli, dump, jsonl, tweet
+from questions import OWN_OPTIONS
 from sites import elements, serving, write_sources
 
 import postcrunch
@@ -293,6 +294,9 @@ def test_a_report_shows_any_analysis(site, tmp_path):
     assert f"first 200 of {len(json.loads((tmp_path / 'posts.json').read_text())):,} rows" in html
 
 
+NEEDED = {x: OWN_OPTIONS[x] for x in ("trends", "responses", "coordination")}
+
+
 def parameters_of(client, command):
     """Each parameter in the API's own schema, with values that the schema says it takes."""
     route = client.get("/api/openapi.json").json()["paths"][f"/api/{command}"]["get"]
@@ -309,7 +313,7 @@ def parameters_of(client, command):
 @pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_parameter_is_answered_as_the_library_answers(site, client, command):
-    needed = {"handle": "example_air", "month": "2021-02"} if command == "trends" else {}
+    needed = NEEDED.get(command, {})
     files = {x: path for x, path in site.files.items() if x in declared(analysis_class(command))}
     method, answered = getattr(postcrunch.open(*site.stores), command), 0
     for given in [{}, *({x: y} for x, values in parameters_of(client, command) for y in values)]:
@@ -331,7 +335,7 @@ def test_each_parameter_is_answered_as_the_library_answers(site, client, command
 @pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_an_awkward_value_is_answered_or_refused_in_words(site, client, command):
-    needed = {"handle": "example_air", "month": "2021-02"} if command == "trends" else {}
+    needed = NEEDED.get(command, {})
     for name, _ in parameters_of(client, command):
         for value in "", "x'\"); --", "\0", "-1", "1e999", "(", "9" * 30, "\U0001f4a5":
             response = client.get(f"/api/{command}", params=needed | {name: value})
