@@ -81,6 +81,12 @@ def test_each_handle_has_a_row_and_a_team_shares_one(desk):
             desk.responses(handle)
 
 
+def test_an_id_leaves_out_another_account_of_the_same_name(tmp_path):
+    namesake = {"id_str": "7", "screen_name": "user_1"}
+    posts = [post(1, 1, 0), post(2, 5, 9, parent=1), post(3, 7, 20, parent=2, user=namesake)]
+    assert measures(postcrunch.open(jsonl(tmp_path / "a", posts)).responses("1"))[0][:2] == (1, 0)
+
+
 def test_a_reddit_comment_is_addressed_to_its_parent_s_author(tmp_path):
     answer = comment("b", parent_id="t1_a", created_utc=NOON + 9, subreddit="Other")
     things = [submission("s1"), comment("a", author="otto"), answer]

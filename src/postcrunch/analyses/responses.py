@@ -122,11 +122,9 @@ def _with_aliases(db: Tables, names: Names) -> Names:
 
 def _asked(db: Tables, names: Names) -> str:
     """The posts addressed to these accounts, each with the wait for its first answer."""
-    names = _with_aliases(db, names)
     is_own = selection.test_of(db, operators.by_author(names))
-    is_named = selection.test_of(
-        db, any_of([operators.mentioning(names), operators.replying_to(names)])
-    )
+    naming = operators.mentioning(_with_aliases(db, names)), operators.replying_to(names)
+    is_named = selection.test_of(db, any_of(naming))
     written = f"""
         select platform, id, if({IS_REPOST}, null, reply_to_id) as reply_to_id, created_at
         from {db.unfiltered} where {is_own}"""
