@@ -6,6 +6,7 @@ python -m benchmarks.limits export FOUR_GB_OF_SHORT_POSTS
 python -m benchmarks.limits crowd MILLIONS_OF_POSTS
 python -m benchmarks.limits related BOOKMARKS TEN_TIMES_AS_MANY
 python -m benchmarks.limits trends MONTH FILE...
+python -m benchmarks.limits tones COMMAND_OF_0.1 MONTH FILE...
 """
 
 import filecmp
@@ -121,9 +122,24 @@ def trends(folder: Path, month: str, *files: str) -> None:
         )
 
 
+def tones(folder: Path, older: str, month: str, *files: str) -> None:
+    """Every handle's report, beside that of 0.1, which has no tones or typical posts."""
+    question, costs, counts = ("trends", *files, "--all", "--month", month, "--out=out"), [], []
+    for label, command in ("0.1", older), ("with tones", POSTCRUNCH):
+        costs.append(cost := measure([command, *question], folder, LIMITS))
+        print(f"| {label} | {cost.seconds:.1f} s, {cost.peak_bytes / 1e6:,.0f} MB | under 4 GB |")
+        with (folder / "out" / "trends.jsonl").open() as lines:
+            reports = map(json.loads, lines)
+            counts.append(
+                [(x["handle"], x["posts"], [y["posts"] for y in x["days"]]) for x in reports]
+            )
+    assert counts[0] == counts[1]
+    print(f"| their ratio | {costs[1].seconds / costs[0].seconds:.2f} | at most 1.3 |")
+
+
 if __name__ == "__main__":
     name, *given = sys.argv[1:]
     absolute = [str(Path(x).resolve()) if Path(x).exists() else x for x in given]
     with tempfile.TemporaryDirectory() as scratch:
-        cases = {x.__name__: x for x in (start, memory, export, crowd, related, trends)}
+        cases = {x.__name__: x for x in (start, memory, export, crowd, related, trends, tones)}
         cases[name](Path(scratch), *absolute)

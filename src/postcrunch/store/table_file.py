@@ -15,6 +15,7 @@ import pyarrow as pa
 from zlib_ng.zlib_ng import crc32
 
 ALIGNMENT, TRAILER = 64, 8
+BUFFER = 1 << 18  # without it, each column's every buffer and its padding cost a call of Python
 _sound: set[tuple[Path, tuple[int, int], int]] = set()  # tables whose checksum has been checked
 
 
@@ -31,7 +32,10 @@ def write_tables(path: Path, tables: Iterable[pa.Table]) -> None:
             index = []
             for table in tables:
                 sink = _Summing(file)
-                with pa.ipc.new_stream(sink, table.schema) as writer:
+                with (
+                    pa.output_stream(pa.PythonFile(sink, "w"), buffer_size=BUFFER) as buffered,
+                    pa.ipc.new_stream(buffered, table.schema) as writer,
+                ):
                     writer.write_table(table)
                 index.append([file.tell() - sink.size, sink.size, sink.checksum])
                 file.write(bytes(-file.tell() % ALIGNMENT))
@@ -52,6 +56,9 @@ class _Summing:
     def write(self, data: bytes) -> None:
         self.size += self._file.write(data)
         self.checksum = crc32(data, self.checksum)
+
+    def close(self) -> None:
+        """The file goes on with the next table."""
 
 
 def read_table(path: Path, number: int = 0) -> pa.Table:

@@ -13,6 +13,7 @@ from postcrunch.text.tone import judge
 from postcrunch.text.topics import topics_of
 
 FEWEST_WORDS, MOST_WORDS, WORDS_A_NAME = 6, 60, 3
+SCALE = 4  # of the slices: two models take turns here, and each must warm the cache again
 
 
 def gists_of(texts: pa.Array) -> pa.Table:
@@ -21,7 +22,7 @@ def gists_of(texts: pa.Array) -> pa.Table:
     The grade says how well it would serve as a quotation: 2 for reading as a sentence or a few,
     and 1 for a tone that is far from the others.
     """
-    return pa.concat_tables(map(_gists, in_slices(texts))).combine_chunks()
+    return pa.concat_tables(map(_gists, in_slices(texts, SCALE))).combine_chunks()
 
 
 def _gists(tokens: Tokens) -> pa.Table:

@@ -60,13 +60,13 @@ def tokenize(texts: pa.Array) -> Tokens:
     return _split(*_space_out(texts))
 
 
-def in_slices(texts: pa.Array) -> Iterator[Tokens]:
+def in_slices(texts: pa.Array, scale: int = 1) -> Iterator[Tokens]:
     """Those of some texts at a time, and at least once."""
     texts = whole(texts)
     if texts.type != pa.string():
         texts = texts.cast(pa.string())
     offsets = list_offsets(texts)
-    cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], SLICE_BYTES)[1:])
+    cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], scale * SLICE_BYTES)[1:])
     for first, last in itertools.pairwise([0, *dict.fromkeys(cuts.tolist()), len(texts)]):
         yield tokenize(texts[first:last])
 

@@ -15,6 +15,7 @@ from postcrunch.analyses.topics import BATCH_POSTS
 from postcrunch.analyses.trends.period import TIME
 from postcrunch.counting.coder import distinct
 from postcrunch.counting.firsts import fill_keys
+from postcrunch.engine.batches import pages
 from postcrunch.engine.tables import Tables
 from postcrunch.model.languages import FOREIGN
 from postcrunch.native.arrays import string, table_of, to_arrow, to_numpy, whole
@@ -47,8 +48,9 @@ def _tagged(batch: pa.RecordBatch) -> pa.Table:
     return table_of(**columns, **{name: whole(gists[name]) for name in gists.column_names})
 
 
-def _exploded(batch: pa.RecordBatch, keys: pa.Array | None) -> pa.Table:
+def _exploded(batches: list[pa.RecordBatch], keys: pa.Array | None) -> pa.Table:
     """Sorted by bucket."""
+    batch = pa.concat_batches(batches)
     handles, owners = batch["people"].flatten(), pc.list_parent_indices(batch["people"])
     if keys is not None:
         wanted = pc.is_in(handles, keys)
@@ -63,8 +65,9 @@ def _exploded(batch: pa.RecordBatch, keys: pa.Array | None) -> pa.Table:
 def mention_rows(db: Tables, where: str, keys: pa.Array | None = None) -> Iterator[pa.Table]:
     """The posts that pass `where` are tagged. With `keys`, only those rows are kept."""
     query = f"select {_COLUMNS} from posts_of_any_time where len(mentions) > 0 and {where}"
-    batches = db.stream(query, 4 * BATCH_POSTS)
-    yield from in_order(lambda batch: _exploded(batch, keys), batches, db.budget.workers)
+    # Each table is cut into all the buckets, and each piece costs as much as a hundred rows.
+    shares = pages(db.stream(query), db.budget.batch * (1 if db.budget.tight else 2))
+    yield from in_order(lambda share: _exploded(share, keys), shares, db.budget.workers)
 
 
 def subject_rows(db: Tables, posts: str, number: str) -> Iterator[pa.Table]:

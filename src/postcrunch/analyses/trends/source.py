@@ -71,5 +71,8 @@ class Source:
 
 
 def _joined(tables: list[pa.Table]) -> list[pa.Table]:
-    """Many small tables cost more to code than one large one."""
-    return [pa.concat_tables(tables).combine_chunks()] if tables else []
+    """Many small tables cost more to code than one large one. Texts are not coded."""
+    if not tables:
+        return []
+    rows = pa.concat_tables(tables)
+    return [rows.drop_columns("text").combine_chunks().append_column("text", rows["text"])]
