@@ -107,6 +107,7 @@ def test_chance_seldom_lifts_any_of_many_topics():
         (range(11, 32), {}, True, "span only 21 of the 31 days of that period"),
         (range(1, 32), {"since": "2021-02-01"}, False, "only --month"),
         (range(1, 32), {"top": 3}, False, "only --month"),
+        (range(1, 32), {"month": "2021-03"}, False, "no posts in the period"),
     ],
 )
 def test_a_report_says_what_it_does_not_compare(before, options, compared, said):

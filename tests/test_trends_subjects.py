@@ -54,6 +54,7 @@ SAID = (
         ({"query": "acme"}, {"acme", "#acme", "@acme"}),
         ({"query": "bags OR gate"}, {"bag", "gate"}),
         ({"query": '"customer service" OR gate'}, {"customer service", "gate"}),
+        ({"query": "#*"}, set()),
         ({"query": "delay*"}, {"delay", "#delays"}),
         ({"query": "bag* (fee OR lost)"}, {"bag", "bag fee"}),
         ({"query": "bag* -zzz -(gate lost)"}, {"bag"}),
@@ -99,6 +100,13 @@ def test_a_query_beside_a_handle_only_narrows_it():
 def test_no_subject_is_refused_before_reading(options):
     with pytest.raises(postcrunch.InputError, match="--all"):
         postcrunch.open("no such file").trends(**options)
+
+
+@pytest.mark.slow
+def test_a_subject_too_large_for_the_memory_is_refused():
+    dataset = of_texts(["a seat" + " " * 100_000] * 700)
+    with pytest.raises(postcrunch.PostcrunchError, match="raise --memory"):
+        dataset.trends(query="seat", memory="200MB")
 
 
 @pytest.mark.slow
@@ -195,6 +203,8 @@ def test_a_typical_post_names_nobody_under_pseudonyms(tmp_path):
         [report] = dataset.trends(**asked, pseudonymise=True).to_pylist()
         assert "with a seat" in report["days"][0]["typical_text"]
         assert not any(x in json.dumps(report) for x in ("user_7654", "friend_of", "123456789"))
+    saved = of_texts(['Ann Lee (@ann) on X: "a seat"']).trends(query="seat", pseudonymise=True)
+    assert "ann lee" not in json.dumps(saved.to_pylist()).lower()
 
 
 @pytest.mark.slow

@@ -38,9 +38,12 @@ Behind = functools.partial(Option, in_report=False)  # it asks for the posts beh
 
 
 def _roles_of_entries(**keys: str) -> dict[str, Role]:
-    """Of lists whose entries have this key, and a typical post."""
-    texts = (f"{name}.{key} {name}.typical_text" for name, key in keys.items())
-    return roles_of(id=" ".join(f"{name}.typical_id" for name in keys), text=" ".join(texts))
+    """Of lists whose entries have this key, and a typical post. A bookmark's text is a title."""
+    return roles_of(
+        id=" ".join(f"{name}.typical_id" for name in keys),
+        text=" ".join(f"{name}.{key}" for name, key in keys.items()),
+        title=" ".join(f"{name}.typical_text" for name in keys),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +65,8 @@ class Trends(Paging, Counting):
         | roles_of(
             id="typical_id days.typical_id mentioned_by.person mentioned_with.person",
             handle="handle mentioned_by.handle mentioned_with.handle",
-            text="typical_text days.typical_text topics.words.word hashtags.words.word",
+            title="typical_text days.typical_text",
+            text="topics.words.word hashtags.words.word",
             harmless="since until days.day comparison",
         )
     )
@@ -149,7 +153,7 @@ class Trends(Paging, Counting):
         period, aliases = Period.of(db.options), Aliases(db)
         if self.all:
             return self._every_report(Source(db, period), aliases, Coverage.of(db, period))
-        keys, sought = aliases.keys_of(self.handle), self._sought(db, aliases)
+        sought = self._sought(db, keys := aliases.keys_of(self.handle))
         if self.handle and not db.is_narrowed:
             subject = subjects.of_brand(db, Source(db, period), keys, sought)
         else:
@@ -160,14 +164,11 @@ class Trends(Paging, Counting):
             return self._behind(db, reports, aliases)
         return _answered(self._table(db, reports, aliases))
 
-    def _sought(
-        self, db: Tables, aliases: Aliases, more: subjects.Sought = frozenset()
-    ) -> subjects.Sought:
-        """Beside a handle, the filters only narrow the subject."""
-        ignored = frozenset(filter(None, (fold(x.strip()) for x in self.ignore)))
-        if self.handle:
-            return subjects.as_sought(aliases.keys_of(self.handle)) | ignored
-        return subjects.with_aliases(all_of(db.options.active()).sought | more | ignored, aliases)
+    def _sought(self, db: Tables, keys: pa.Array) -> subjects.Sought:
+        """Beside a handle, which has these keys, the filters only narrow the subject."""
+        named = (f"@{key}" for key in keys.to_pylist())
+        sought = frozenset(named) if self.handle else all_of(db.options.active()).sought
+        return sought.union(filter(None, (fold(x.strip()) for x in self.ignore)))
 
     def _table(self, db: Tables, reports: Reports, aliases: Aliases) -> pa.Table:
         brand = ", ".join(name.strip().removeprefix("@") for name in self.handle) or None
@@ -177,8 +178,9 @@ class Trends(Paging, Counting):
     def _side_by_side(self, db: Tables) -> Result:
         period, aliases = Period.of(db.options), Aliases(db)
         groups = self.limited(self.groups(db, "posts_of_any_time"))
-        sought = [self._sought(db, aliases, x) for x in self.sought_by(groups)]
-        keys, posts = aliases.keys_of(self.handle), f"({groups.members})"
+        common = self._sought(db, keys := aliases.keys_of(self.handle))
+        sought = [common if self.handle else common | x for x in self.sought_by(groups)]
+        posts = f"({groups.members})"
         reports = Reports(
             subjects.of_posts(db, period, posts, GROUP, keys, sought), period, self.top
         )
@@ -207,7 +209,7 @@ class Trends(Paging, Counting):
             table = reports.table(aliases.handles_of(reports.rows.handle.names), aliases, coverage)
             return table.filter(to_arrow(to_numpy(table["posts"]) > 0))
 
-        batches = (x for table in source.by_bucket(report) for x in table.to_batches(64))
+        batches = (x for table in source.by_bucket(report) for x in table.to_batches(256))
         return Result(pa.RecordBatchReader.from_batches(report([]).schema, batches))
 
 

@@ -90,11 +90,13 @@ def contrast(
     at = np.flatnonzero(share >= LEAST_GROWTH * others_share)
     chance[at] = fisher(posts[at], sizes[at], others[at], others_sizes[at])
     at = np.flatnonzero(chance <= FALSE_DISCOVERIES)
-    if len(at := at[~is_own(owners[at], codes[at])]):
+    at, families = at[~is_own(owners[at], codes[at])], np.diff(pooled.codes.offsets).take(pool_of)
+    # The second test is the dear one, and can only take discoveries away.
+    if len(at := at[discoveries(chance[at], owners[at], families)]):
         speaking = sets._replace(chosen=sets.chosen & may_speak & ~rows.repost)
         by_voices = _Voices(rows, speaking).chances(terms, owners[at], codes[at])
         chance[at] = np.maximum(chance[at], by_voices)
-    at = at[discoveries(chance[at], owners[at], np.diff(pooled.codes.offsets).take(pool_of))]
+    at = at[discoveries(chance[at], owners[at], families)]
 
     at = at[np.lexsort((codes[at], (others_share - share)[at], owners[at]))]
     at = at[np.arange(len(at)) - np.searchsorted(owners[at], owners[at]) < (top or len(at))]

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from postcrunch.analyses.trends.period import TIME, Period
 from postcrunch.engine.tables import Tables
-from postcrunch.native import Bools
+from postcrunch.native import Bools, Int64s
 from postcrunch.native.arrays import strings, to_arrow
 from postcrunch.output.readable import amount
 from postcrunch.output.trends import WHOLE
@@ -15,7 +15,7 @@ from postcrunch.output.trends import WHOLE
 UNITS = {"day": 86_400_000_000, "hour": 3_600_000_000, "minute": 60_000_000}
 FEWEST_UNITS = 3
 NO_PERIOD = "not compared: only --month, or --since with --until, has a period before"
-NO_POSTS = "not compared: the subject has no posts in the period before"
+NO_POSTS = "not compared: the subject has no posts in the period"
 
 
 class Span(NamedTuple):
@@ -61,31 +61,34 @@ class Coverage(NamedTuple):
         )
 
     @property
-    def is_fair(self) -> bool:
+    def _is_fair(self) -> bool:
         """A sliver of a period says what went on that evening, and not what is usual."""
         return bool(self.now and self.before and 2 * self.before.share >= self.now.share)
 
     def _verdict(self) -> str:
         assert self.now and self.before
-        if not self.is_fair:
+        if not self._is_fair:
             return f"not compared: {self.posts} span only {self.before} of the period before"
         spans = {"that period": self.before, "this one": self.now}
         gaps = " and ".join(f"{x} of {name}" for name, x in spans.items() if x.share < WHOLE)
         caveat = f". Counts may mislead, as {self.posts} span only {gaps}"
         return "compared with the period before, by share of posts" + caveat * bool(gaps)
 
-    def fields(self, has_past: Bools) -> dict[str, pa.Array]:
-        """For reports that have posts in the period before, or not."""
-        verdicts = [NO_POSTS, self._verdict()] if self.now else [NO_PERIOD] * 2
-        known = np.full(len(has_past), bool(self.now))
-        now, before = (
-            np.full(len(has_past), x.share if x else 0.0) for x in (self.now, self.before)
+    def compares(self, posts: Int64s, earlier: Int64s) -> Bools:
+        """For reports with so many posts in each period."""
+        return (posts > 0) & (earlier > 0) & self._is_fair
+
+    def fields(self, posts: Int64s, earlier: Int64s) -> dict[str, pa.Array]:
+        verdicts = (
+            [f"{NO_POSTS} before", NO_POSTS, self._verdict()] if self.now else [NO_PERIOD] * 3
         )
+        known = np.full(len(posts), bool(self.now))
+        now, before = (np.full(len(posts), x.share if x else 0.0) for x in (self.now, self.before))
         return {
             "coverage": to_arrow(now, known),
             "coverage_before": to_arrow(before, known),
-            "compared": to_arrow(has_past & self.is_fair),
-            "comparison": strings(verdicts).take(to_arrow(has_past.view(np.uint8))),
+            "compared": to_arrow(self.compares(posts, earlier)),
+            "comparison": strings(verdicts).take(to_arrow((earlier > 0) * (1 + (posts > 0)))),
         }
 
 

@@ -15,7 +15,8 @@ from postcrunch.native.arrays import string, string_buffers, strings, to_arrow
 from postcrunch.native.primitives import get, put
 from postcrunch.text.characters import lower_case
 
-BLANK, HYPHEN, UNDERSCORE, STAR, AT = b" -_*@"
+_SIGNS = " -_*@"  # a key of nothing else would match any word
+BLANK, HYPHEN, UNDERSCORE, STAR, AT = _SIGNS.encode()
 AS_SPELLED, AS_WORDS = range(2)
 FEWEST_BEGUN = 3  # letters of a name's later word, where a handle stops short in it
 MOST_OF, TENTHS = 7, 10  # a name that spells so much of a handle's start is that handle
@@ -32,7 +33,8 @@ class Keys(NamedTuple):
 
     @classmethod
     def of(cls, each: Sequence[Iterable[str]], rule: int) -> "Keys":
-        lists = [sorted(set(filter(None, keys))) for keys in each]
+        blank = _SIGNS if rule == AS_WORDS else PREFIX
+        lists = [sorted({x for x in keys if x.strip(blank)}) for keys in each]
         sizes = np.array(list(map(len, lists)), np.int64)
         return cls(running_total(sizes), strings(x for keys in lists for x in keys), rule)
 

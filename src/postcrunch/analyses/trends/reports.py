@@ -142,7 +142,8 @@ class Reports:
         self, handles: pa.Array, aliases: Aliases, coverage: Coverage, workers: int = 1
     ) -> pa.Table:
         period, rows, before = self.period, self.rows, self._total(self.earlier)
-        is_compared, portraits = (before > 0) & coverage.is_fair, self._portraits
+        posts, portraits = np.diff(self.members.offsets), self._portraits
+        is_compared = coverage.compares(posts, before)
         lists = together(
             workers,
             whole=lambda: portraits.of(self.members),
@@ -160,14 +161,14 @@ class Reports:
             handle=handles,
             since=pa.repeat(string(period.spelled(period.start)), self.count),
             until=pa.repeat(string(period.spelled(period.end)), self.count),
-            posts=to_arrow(np.diff(self.members.offsets)),
+            posts=to_arrow(posts),
             reposts=whole.pop("reposts"),
             posts_before=to_arrow(before),
             other_language=to_arrow(self._total(self.now & rows.is_foreign)),
             **lists,
             **whole,
             **{f"{x}_before": to_arrow(y) for x, y in zip(TONES, tones_before, strict=True)},
-            **coverage.fields(before > 0),
+            **coverage.fields(posts, before),
         )
 
     def side_by_side(self, is_named: Callable[..., Bools]) -> dict[str, pa.Array]:

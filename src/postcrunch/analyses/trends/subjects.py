@@ -1,20 +1,20 @@
 """What a report is on: a brand's handles, the posts that pass the filters, or each group."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.analyses.trends import mentions
-from postcrunch.analyses.trends.aliases import Aliases
 from postcrunch.analyses.trends.own import Own
 from postcrunch.analyses.trends.period import Period
 from postcrunch.analyses.trends.reports import Subjects
 from postcrunch.analyses.trends.rows import Rows
 from postcrunch.analyses.trends.source import Source, mentioning
 from postcrunch.engine.tables import Tables
+from postcrunch.errors import LimitError
 from postcrunch.model.identity import fold
 from postcrunch.native import Bools, Int32s
 from postcrunch.native.arrays import to_numpy
@@ -49,19 +49,25 @@ def of_posts(
     """
     tests = [period.with_before(), *([mentioning(keys)] if len(keys) else [])]
     with db.timed("tag"):
-        own = list(mentions.subject_rows(db, f"{posts} where {' and '.join(tests)}", number))
-    rows = Rows.of([mentions.no_rows(), *db.collect(own)], db.budget.workers)
+        held = _held(db, mentions.subject_rows(db, f"{posts} where {' and '.join(tests)}", number))
+    rows = Rows.of([mentions.no_rows(), *held], db.budget.workers)
     owners = to_numpy(pc.cast(rows.handle.names, pa.int32())).take(rows.handle.lists.values)
     return Subjects(rows, owners, np.ones(len(owners), bool), Own.of(sought))
 
 
-def as_sought(keys: pa.Array) -> Sought:
-    return frozenset(f"@{key}" for key in keys.to_pylist())
-
-
-def with_aliases(sought: Sought, aliases: Aliases) -> Sought:
-    """A query may name an account by its id, and its mentions by its handle."""
-    return sought | as_sought(aliases.keys_of([x[1:] for x in sought if x[0] == "@"]))
+def _held(db: Tables, tables: Iterable[pa.Table]) -> list[pa.Table]:
+    """All ranks' tables, on the first. Counting them takes as much memory again."""
+    own, size, room = [], 0, db.budget.database // 2
+    for table in tables:
+        own.append(table)
+        if (size := size + table.nbytes) > room:
+            break
+    if sum(db.comm.allgather(size)) > room:
+        raise LimitError(
+            "trends holds a subject's posts in memory, and these are too many: "
+            "narrow the query or the period, or raise --memory"
+        )
+    return db.collect(own)
 
 
 class Namesakes:
