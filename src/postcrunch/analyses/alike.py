@@ -9,11 +9,12 @@ import pyarrow as pa
 from postcrunch.analyses import originals
 from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.analyses.urls import canonical_urls
+from postcrunch.counting.coder import as_strings
 from postcrunch.counting.codes import running_total
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
 from postcrunch.native import Int64s
-from postcrunch.native.arrays import list_offsets, to_arrow
+from postcrunch.native.arrays import list_offsets, to_arrow, to_numpy
 from postcrunch.text.words import NAMED, words_of
 
 Keys = tuple[Int64s, pa.Array]  # where each post's keys start, and all of them
@@ -27,7 +28,8 @@ _PLAIN = f"""trim(regexp_replace(
 
 
 def _itself(values: pa.Array) -> Keys:
-    return np.arange(len(values) + 1), values
+    is_number = pa.types.is_integer(values.type)
+    return np.arange(len(values) + 1), as_strings(to_numpy(values)) if is_number else values
 
 
 def _links(links: pa.Array) -> Keys:
@@ -43,6 +45,8 @@ def _words(texts: pa.Array) -> Keys:
 
 def _reposts(db: Tables) -> str:
     """The zero sets a text apart from any id."""
+    if not originals.has_reposts(db, "posts", without_id=True):
+        return f"select *, repost_of_id as subject from posts where {IS_REPOST}"
     told = originals.identified(db, "posts", "(select *, false as is_hidden from posts)")
     return f"""
         select *, coalesce(original_id::varchar, chr(0) || clue) as subject from {told}
@@ -50,7 +54,7 @@ def _reposts(db: Tables) -> str:
 
 
 def _replies(_: Tables) -> str:
-    return f"select *, reply_to_id::varchar as subject from {_OWN} and reply_to_id not null"
+    return f"select *, reply_to_id as subject from {_OWN} and reply_to_id not null"
 
 
 def _texts(_: Tables) -> str:

@@ -71,7 +71,9 @@ class Rule(NamedTuple):
         return kept.append_column("size", to_arrow(np.full(len(kept), size // (len(batch) or 1))))
 
     @contextlib.contextmanager
-    def loaded(self, db: Tables, rows: str, ties: str, *carried: str) -> Iterator[Loaded]:
+    def loaded(
+        self, db: Tables, rows: str, *carried: str, joined: str = "", ties: str = ""
+    ) -> Iterator[Loaded]:
         """Some `sifted` rows, with memory to count them, and their `carried` integers beside."""
         [size] = db.total(f"select sum(size) from {rows}")
         if size >= BYTES_PER_KEY << 31:  # they are numbered in 32 bits
@@ -81,7 +83,7 @@ class Rule(NamedTuple):
         db.check_lendable(size, "comparing the posts that coincide")
         columns = ", ".join(["platform", "time", self.way.column, *carried])
         with db.lending(size):
-            in_order = f"select {columns} from {rows} order by platform, time{ties}"
+            in_order = f"select {columns} from {rows} {joined} order by platform, time{ties}"
             yield self._load(db.stream(in_order), *carried)
 
     def _load(self, batches: Iterable[pa.RecordBatch], *carried: str) -> Loaded:
@@ -111,7 +113,7 @@ class Rule(NamedTuple):
 
 
 def with_accounts(db: Tables, rows: str) -> str:
-    """With each one's `account`, which is a node. Only a bare handle needs looking up."""
+    """With each one's `account`, which as text is a node. Only a bare handle needs looking up."""
     if db.has_unnamed_authors:
         return nodes.with_nodes(db, rows, account=nodes.AUTHOR)
-    return f"(select *, author_id::varchar as account from {rows})"
+    return f"(select *, author_id as account from {rows})"

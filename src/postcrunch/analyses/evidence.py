@@ -40,7 +40,7 @@ def evidence(db: Tables, rule: Rule, pair: list[str], top: int) -> Result:
         f"from {db.gather(f'from {sifted}')} join {db.gather(f'from {sides}')} using (position)"
     )
     ties = f", {db.by_id('id')}, position"
-    with rule.loaded(db, posts, ties, "position", "is_target") as (acts, carried, _):
+    with rule.loaded(db, posts, "position", "is_target", ties=ties) as (acts, carried, _):
         positions, is_target = carried
         found = first_matches(stretches_of(acts, acts.holders(is_target == 1)), acts.likeness)
     matched = np.flatnonzero((found != NONE) & (is_target == 0))[: top or None]
@@ -52,7 +52,7 @@ def evidence(db: Tables, rule: Rule, pair: list[str], top: int) -> Result:
         f"select position, {shown} text from posts semi join {wanted} using (position)"
     )
     rows = f"""(
-        select place, s.platform, s.account as source_id, t.account as target_id,
+        select place, s.platform, s.account::varchar as source_id, t.account::varchar as target_id,
             s.id::varchar as post_id, t.id::varchar as matched_id, s.created_at,
             (t.time - s.time) / 1e6 as seconds, own.* exclude (position), other.text as matched_text
         from {matches} m join {posts} s using (position) join {texts} own using (position)

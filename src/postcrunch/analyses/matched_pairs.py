@@ -24,14 +24,14 @@ _ORDER = "order by count desc, source, target"
 class MatchedPairs(NamedTuple):
     """Two tables, whose rows are on the first rank."""
 
-    accounts: str  # platform, account, and a `number` that keeps their order
+    accounts: str  # platform, id, and a `number` that keeps their order
     pairs: str  # count, and the numbers of `source` and `target`
 
     @property
     def query(self) -> str:
         """As account_graphs.py takes them."""
         return f"""
-            select s.platform, s.account as source_id, t.account as target_id,
+            select s.platform, s.id as source_id, t.id as target_id,
                 count::bigint as count
             from {self.pairs} join {self.accounts} s on s.number = source
             join {self.accounts} t on t.number = target"""
@@ -40,12 +40,12 @@ class MatchedPairs(NamedTuple):
         """Only numbers are sorted, and the names are put in as the rows leave."""
         ends = f"select source from {self.pairs} union select target from {self.pairs}"
         paired = db.materialized(f"from {self.accounts} where number in ({ends})")
-        named = db.gather(f"from {nodes.with_handles(db, paired, handle='account')}")
+        named = db.gather(f"from {nodes.with_handles(db, paired, handle='id')}")
         names = db.table(f"from {named} order by number")
         numbers = to_numpy(names["number"])
         rows = np.zeros(numbers.max(initial=0) + 1, np.int32)
         rows[numbers] = np.arange(len(numbers))
-        platforms, ids, handles = (whole(names[x]) for x in ("platform", "account", "handle"))
+        platforms, ids, handles = (whole(names[x]) for x in ("platform", "id", "handle"))
 
         def spelled(sources: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> pa.Table:
             source, target = to_arrow(rows[sources]), to_arrow(rows[targets])
@@ -67,12 +67,14 @@ class MatchedPairs(NamedTuple):
 
 def matched_pairs(db: Tables, rule: Rule, least_count: int, top: int) -> MatchedPairs:
     posts = db.gather(f"from {rule.sifted(db)}")
+    order = nodes.by_node("account") if db.has_unnamed_authors else db.by_id("account")
     accounts = db.materialized(f"""
-        select *, row_number() over (order by platform, {nodes.by_node("account")}) - 1 as number
+        select *, account::varchar as id,
+            row_number() over (order by platform, {order}) - 1 as number
         from (select distinct platform, account from {posts})""")
     [(count,)] = db.rows(f"select count(*) from {accounts}")
-    numbered = f"(from {posts} join {accounts} using (platform, account))"
-    with rule.loaded(db, numbered, "", "number") as (acts, [authors], _):
+    joined = f"join {accounts} using (platform, account)"
+    with rule.loaded(db, posts, "number", joined=joined) as (acts, [authors], _):
         counter = PairCounter(acts, authors.astype(np.int32), count, least_count)
         _check_steps(counter.steps * (STEPS_PER_LIKENESS if rule.similarity else 1), len(authors))
         pairs = _counted(db, counter, top)

@@ -59,12 +59,19 @@ def with_handles(db: Tables, rows: str, **nodes: str) -> str:
     They lose their order and move between ranks. They are read twice, so should be materialized.
     """
     wanted = " union ".join(f"select platform, {x} as id from {rows}" for x in nodes.values())
-    namings = f"""
+    sighted = f"""
         select platform, id::varchar as id, handle, {RECENCY} as recency from sightings
-        where handle not null
-        union all select platform, coalesce(id, fold(handle)), handle, {_POST_RECENCY}
-        from {_named_by_posts()}"""
-    handles = _latest(db, namings, wanted, "id", "handle")
+        where handle not null"""
+    handles = _latest(db, sighted, wanted, "id", "handle")
+    unseen = db.materialized(
+        f"from {db.repartition(wanted, 'id')} anti join {handles} using (platform, id)"
+    )
+    if db.total(f"select count(id) from {unseen}")[0]:
+        namings = f"""
+            select platform, coalesce(n.id, fold(handle)) as id, handle, {_POST_RECENCY} as recency
+            from {_named_by_posts()} n"""
+        called = _latest(db, namings, f"from {unseen}", "id", "handle")
+        handles = f"(from {handles} union all from {called})"
     for name, node in nodes.items():
         rows = f"""(
             select r.*, h.handle as {name} from {db.repartition(f"from {rows}", node)} r

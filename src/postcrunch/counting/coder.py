@@ -176,15 +176,15 @@ def first_in_lists(lists: Int32s, texts: pa.Array) -> Bools:
     return out.view(bool)
 
 
-def _as_strings(numbers: np.ndarray) -> pa.Array:
+def as_strings(numbers: np.ndarray) -> pa.Array:
     ends = np.arange(len(numbers) + 1, dtype=np.int32) * numbers.itemsize
     return to_strings(ends, np.ascontiguousarray(numbers).view(np.uint8))
 
 
 def once_per_list(lists: Int32s, codes: Int32s) -> Bools:
-    return first_in_lists(lists, _as_strings(codes))
+    return first_in_lists(lists, as_strings(codes))
 
 
 def distinct_numbers(numbers: Int64s) -> tuple[Int32s, Int64s]:
-    codes, names = distinct(_as_strings(numbers))
+    codes, names = distinct(as_strings(numbers))
     return codes, string_buffers(names)[1].view(np.int64)
