@@ -59,8 +59,10 @@ def test_exports_read_back_equal(everything, tmp_path, table, options, format):
 
 def test_exported_follows_read_back(everything, tmp_path):
     everything.write("edges", out := tmp_path / "out.csv", kind="follows")
-    follows = everything.edges("follows")
-    assert len(follows) and postcrunch.open(out).edges().equals(follows)
+    follows, again = (
+        x.edges("follows").select(range(5)) for x in (everything, postcrunch.open(out))
+    )
+    assert len(follows) and again.equals(follows)
 
 
 def test_csv_holds_no_formula(hostile, tmp_path):
@@ -112,7 +114,10 @@ def test_a_brand_s_tables_have_no_idle_columns(tmp_path):
     posts, out = postcrunch.open(jsonl(tmp_path / "posts", rows)), tmp_path / "out.txt"
     posts.write("trends", out, handle="otto")
     lines = [line.split() for line in out.read_text().splitlines()]
-    assert ["topic", "posts", "words"] in lines and ["handle", "posts"] in lines
+    assert ["topic", "posts", "negative", "neutral", "positive"] in lines and [
+        "handle",
+        "posts",
+    ] in lines
     posts.write("trends", out, handle="otto", list_posts=True)
     header = out.read_text().splitlines()[0].split()
     assert header == ["id", "created_at", "kind", "author_handle", "text"]

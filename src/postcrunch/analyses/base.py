@@ -1,7 +1,7 @@
 """What an analysis is, and the pieces of SQL that several share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -13,6 +13,7 @@ from postcrunch.model.fields import Field
 from postcrunch.model.roles import Role
 from postcrunch.options.conditions import Condition
 from postcrunch.options.declaration import Declaration, Option
+from postcrunch.options.shared import Options
 
 POSTS = "count(*)"
 SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
@@ -25,6 +26,15 @@ BY_MOOD = {"happiest": "sentiment desc", "saddest": "sentiment"}
 Top = Annotated[int, Option("How many; 0 for all.", "N")]
 
 
+class GraphRows(NamedTuple):
+    """With the columns that output/graph_files.py takes."""
+
+    nodes: Rows
+    edges: Rows
+    roles: Mapping[str, Role]  # beside those of the analysis
+    is_directed: bool = True
+
+
 class Result(NamedTuple):
     """All that an analysis gives back."""
 
@@ -33,7 +43,7 @@ class Result(NamedTuple):
     personal_notes: Sequence[str] = ()  # they may name people, so pseudonymising drops them
     total: int | None = None  # how many rows there are, if these are one page of them
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
-    labels: Callable[[], str] | None = None  # a query for a graph's platforms, ids and handles
+    graph: Callable[[], GraphRows] | None = None  # in the place of the rows, for a graph format
     is_blank: bool = False  # it has a row, but one of zeros
     chosen: int = 0  # if the user chose the columns, how many: any after them are for pseudonyms
 
@@ -76,6 +86,9 @@ class Analysis(Declaration, ABC):
         """It reads `selection.posts_of_any_query`."""
         return False
 
+    def check_with(self, options: Options) -> None:
+        """Refuse, before anything is read, what makes no sense with the shared options."""
+
     def relies_on(self) -> list[Field]:
         """What the answer means nothing without. Their columns must be among its `needs`."""
         return []
@@ -106,8 +119,12 @@ class Analysis(Declaration, ABC):
         """With those of its groups. So too `all_roles` and `result`: see groups.py."""
         return self.needs()
 
+    def unused_roles(self) -> Collection[str]:
+        """Columns that only other options give. With no text to show, pseudonyms read none."""
+        return ()
+
     def all_roles(self) -> Mapping[str, Role]:
-        return self.roles
+        return {x: role for x, role in self.roles.items() if x not in self.unused_roles()}
 
     def result(self, db: Tables) -> Result:
         return self.answer(db)

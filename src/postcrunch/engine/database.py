@@ -18,7 +18,7 @@ from postcrunch.engine.ordering import keyed
 from postcrunch.engine.partitions import Partition, Spiller, relation
 from postcrunch.engine.resources import Budget
 from postcrunch.engine.sorting import SPELLED_ROWS, Sorter, Spell
-from postcrunch.errors import PostcrunchError
+from postcrunch.errors import LimitError, PostcrunchError
 from postcrunch.model import sql
 from postcrunch.sources.threads import in_order
 
@@ -75,6 +75,25 @@ class Database:
     def close(self) -> None:
         if "_opened" in vars(self):
             self._opened.close()
+
+    @property
+    def lendable(self) -> int:
+        return self.budget.database * 3 // 4
+
+    def check_lendable(self, size: int, task: str) -> None:
+        """For arrays that a kernel needs whole, and that cannot spill."""
+        if size > self.lendable:
+            raise LimitError(
+                f"{task} needs {size / self.lendable:.1f} times the memory that this run has: "
+                "raise --memory, or choose fewer posts with a filter"
+            )
+
+    @contextlib.contextmanager
+    def lending(self, size: int) -> Iterator[None]:
+        """Within the block DuckDB does with so many bytes less, and spills its tables to fit."""
+        self.connection.execute(f"set memory_limit = '{self.budget.database - size}B'")
+        yield  # an error ends the run, and may leave a result open, which bars any statement
+        self.connection.execute(f"set memory_limit = '{self.budget.database}B'")
 
     def table(self, query: str) -> pa.Table:
         return self.connection.sql(query).to_arrow_table()

@@ -62,7 +62,11 @@ class ReportKeywords(Keywords, total=False):
     fields: str | Sequence[str]
     sample: int | None
     seed: int
-    kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    kind: Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"] | None
+    clusters: bool
+    handle: str | Sequence[str]
+    window_seconds: int
+    min_count: int | None
     ngram: int
     against: str | None
     keep_stop_words: bool
@@ -71,8 +75,7 @@ class ReportKeywords(Keywords, total=False):
     tag: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
-    min_count: int
-    handle: str | Sequence[str]
+    ignore: str | Sequence[str]
 
 class AnyKeywords(Keywords, total=False):
     group: Mapping[str, str] | None
@@ -92,7 +95,11 @@ class AnyKeywords(Keywords, total=False):
     poster: str | None
     link: str | None
     period: str | None
-    by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
+    by: (
+        Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
+        | Literal["repost", "text", "similar", "link", "reply"]
+        | None
+    )
     region: str | Sequence[str]
     cell: str | None
     sort: (
@@ -104,7 +111,20 @@ class AnyKeywords(Keywords, total=False):
     sample: int | None
     seed: int
     raw: bool
-    kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None
+    kind: (
+        Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"]
+        | str
+        | Sequence[str]
+        | None
+    )
+    clusters: bool
+    show: str | None
+    handle: str | Sequence[str]
+    window_seconds: int
+    min_count: int
+    similarity: float
+    min_words: int
+    pair: str | Sequence[str]
     ngram: int
     against: str | None
     keep_stop_words: bool
@@ -113,17 +133,17 @@ class AnyKeywords(Keywords, total=False):
     tag: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
-    min_count: int
     check: str | None
     label: Mapping[str, str] | None
-    handle: str | Sequence[str]
     all: bool
+    ignore: str | Sequence[str]
     topic: str | None
     hashtag: str | None
     word: str | None
     person: str | None
     role: Literal["by", "with"] | None
     day: str | None
+    tone: Literal["negative", "neutral", "positive"] | None
     list_posts: bool
     text: str
 
@@ -233,14 +253,14 @@ class Methods:
         """
     def edges(
         self,
-        kind: Literal["follows", "likes", "mentions", "replies", "reposts"] | None = None,
+        kind: Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"] | None = None,
         top: int = 0,
         *,
         group: Mapping[str, str] | None = None,
         group_by: str | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
-        """Count who follows, likes, mentions, replies to and reposts whom.
+        """Count who follows, likes, mentions, quotes, replies to and reposts whom.
 
         With a filter, only the edges from the authors of the posts that it chooses.
 
@@ -248,10 +268,34 @@ class Methods:
         [9]
 
         Args:
-            top: How many; 0 for all. Default: 0.
             group: Answer for the posts of this query apart. Repeatable.
             group_by: Answer for each value of this column apart.
+            top: How many; 0 for all. Default: 0.
             kind: Only this kind. Default: all.
+        """
+    def network(
+        self,
+        kind: str | Sequence[str] = (),
+        top: int | None = None,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        clusters: bool = False,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank the accounts by PageRank, and find and describe their clusters.
+
+        An edge weighs its count, and those from an account to itself are left out.
+
+        >>> tweets.network(top=1).select(["handle", "in_degree"]).to_pylist()
+        [{'handle': 'example_air', 'in_degree': 260}]
+
+        Args:
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            top: How many; 0 for all. Default: 10, or all in a graph file.
+            kind: Only edges of this kind: follows, likes, mentions, quotes, replies, reposts. Repeatable.
+            clusters: List the clusters, with their leading accounts, tags, words and domains.
         """
     def authors(
         self,
@@ -374,6 +418,89 @@ class Methods:
             top: How many; 0 for all. Default: 10.
             group: Answer for the posts of this query apart. Repeatable.
             group_by: Answer for each value of this column apart.
+        """
+    def threads(
+        self,
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        show: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank the conversations, or show one as a tree.
+
+        A parent that was not collected, or does not count, is `missing`, but joins its replies.
+
+        >>> tweets.threads(top=1).column_names
+        ['platform', 'root_id', 'posts', 'authors', 'depth', 'first', 'last', 'missing']
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            show: List the whole thread that has this post, as a tree.
+        """
+    def responses(
+        self,
+        handle: str | Sequence[str] = (),
+        by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"]
+        | None = None,
+        *,
+        top: int = 0,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Count the posts addressed to an account that it answered, and how fast.
+
+        Another's post is addressed to it by a mention or a reply, and is answered by a direct reply.
+
+        Filters and groups choose the posts that asked. An answer counts whatever they say of it.
+
+        >>> tweets.responses("example_air").select(["handle", "asked"]).to_pylist()
+        [{'handle': 'example_air', 'asked': 252}]
+
+        Args:
+            top: How many; 0 for all. Default: 0.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            handle: A handle or id, or several as A,B that answer as one. Repeatable.
+            by: A row for each period in which posts asked.
+        """
+    def coordination(
+        self,
+        by: Literal["repost", "text", "similar", "link", "reply"] = "repost",
+        *,
+        top: int = 0,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        window_seconds: int = 60,
+        min_count: int = 2,
+        similarity: float = 0.8,
+        min_words: int = 1,
+        clusters: bool = False,
+        pair: str | Sequence[str] = (),
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Find the accounts that keep doing the same thing at the same time.
+
+        A count is how many of the source's posts the target matched. It is no proof of intent.
+
+        >>> tweets.coordination("link", window_seconds=86400, top=1).column_names[:4]
+        ['platform', 'source_id', 'target_id', 'count']
+
+        Args:
+            top: How many; 0 for all. Default: 0.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            by: What is the same: the original, text, most words, a link or the parent. Default: repost.
+            window_seconds: Two posts are at most so far apart. Default: 60.
+            min_count: The least count of a pair. Default: 2.
+            similarity: For similar: the least share of two posts' words that both have. Default: 0.8.
+            min_words: For similar: the fewest distinct words of a post. Default: 1.
+            clusters: List the clusters that the pairs form.
+            pair: List the source's posts that the target matched. Repeatable.
         """
     def domains(
         self,
@@ -639,9 +766,12 @@ class Methods:
         handle: str | Sequence[str] = (),
         month: str | None = None,
         *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
         page: int | None = None,
         page_size: int = 50,
         all: bool = False,
+        ignore: str | Sequence[str] = (),
         top: int = 15,
         topic: str | None = None,
         hashtag: str | None = None,
@@ -649,6 +779,7 @@ class Methods:
         person: str | None = None,
         role: Literal["by", "with"] | None = None,
         day: str | None = None,
+        tone: Literal["negative", "neutral", "positive"] | None = None,
         list_posts: bool = False,
         since: str | date | None = None,
         until: str | date | None = None,
@@ -686,18 +817,22 @@ class Methods:
         key_file: str | PathLike[str] | None = None,
         include_private: bool = True,
     ) -> pa.Table:
-        """Report what people say to a handle, or list the posts behind a number.
+        """Report what people say to a brand or on a subject, and in what tone.
 
-        On a store that was ingested with topics, it answers at once.
+        Give --handle, or --query for any other subject. Groups stand side by side. On a store that
+        was ingested with topics, a handle's report comes at once.
 
         >>> tweets.trends("example_air", "2021-01")["posts"].to_pylist()
         [116]
 
         Args:
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
             page: Only this page of the posts, from 1.
             page_size: Posts on a page. Default: 50.
             handle: The handle or id whose trends to report. Repeatable.
             all: Every handle's report. The command writes trends.jsonl in --out.
+            ignore: Another name of the subject, which is then no topic. Repeatable.
             top: How many in each list; 0 for all. Default: 15.
             topic: List the posts with this topic.
             hashtag: List the posts with this hashtag.
@@ -705,6 +840,7 @@ class Methods:
             person: List the posts by, or else also mentioning, this person.
             role: Which of the two, for a person in both lists.
             day: List the posts of this day.
+            tone: List the posts of this tone.
             list_posts: List all the posts of the report.
         """
     def sql(self, text: str, **options: Unpack[Keywords]) -> pa.Table:

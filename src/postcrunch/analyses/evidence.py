@@ -1,0 +1,60 @@
+"""The posts behind one pair of `coordination`, each beside the post that matched it."""
+
+import numpy as np
+
+from postcrunch.analyses.base import Result
+from postcrunch.analyses.coinciding import Rule, with_accounts
+from postcrunch.counting.matches import NONE, first_matches, stretches_of
+from postcrunch.engine import selection
+from postcrunch.engine.ordering import Ordered
+from postcrunch.engine.tables import Tables
+from postcrunch.model.roles import roles_of
+from postcrunch.native.arrays import table_of, to_arrow
+from postcrunch.options import operators
+
+EVIDENCE_ROLES = roles_of(
+    id="source_id target_id post_id matched_id repost_of_id reply_to_id",
+    text="text matched_text",
+    link="urls",
+    harmless="platform",
+)
+
+
+def _written_by(db: Tables, name: str) -> str:
+    """A table of the posts of each node that `--author` would choose a post of."""
+    is_author = selection.test_of(db, operators.by_author((name,)))
+    posts = with_accounts(db, "posts")
+    chosen = db.broadcast(f"select distinct platform, account from {posts} where {is_author}")
+    return db.materialized(
+        f"select position, id, created_at from {posts} semi join {chosen} using (platform, account)"
+    )
+
+
+def evidence(db: Tables, rule: Rule, pair: list[str], top: int) -> Result:
+    sources, targets = (_written_by(db, name) for name in pair)
+    sides = db.materialized(f"""
+        select *, 0::bigint as is_target from {sources}
+        union all select *, 1 from {targets} anti join {sources} using (position)""")
+    sifted = rule.sifted(db, f"position in (select position from {sides})")
+    posts = db.materialized(
+        f"from {db.gather(f'from {sifted}')} join {db.gather(f'from {sides}')} using (position)"
+    )
+    ties = f", {db.by_id('id')}, position"
+    with rule.loaded(db, posts, "position", "is_target", ties=ties) as (acts, carried, _):
+        positions, is_target = carried
+        found = first_matches(stretches_of(acts, acts.holders(is_target == 1)), acts.likeness)
+    matched = np.flatnonzero((found != NONE) & (is_target == 0))[: top or None]
+    columns = {"place": matched, "position": positions[matched], "match": positions[found[matched]]}
+    matches = db.register(table_of(**{name: to_arrow(x) for name, x in columns.items()}))
+    wanted = db.broadcast(f"select unnest([position, match]) as position from {matches}")
+    shown = f"{rule.way.shown}, " * bool(rule.way.shown)
+    texts = db.gather(
+        f"select position, {shown} text from posts semi join {wanted} using (position)"
+    )
+    rows = f"""(
+        select place, s.platform, s.account::varchar as source_id, t.account::varchar as target_id,
+            s.id::varchar as post_id, t.id::varchar as matched_id, s.created_at,
+            (t.time - s.time) / 1e6 as seconds, own.* exclude (position), other.text as matched_text
+        from {matches} m join {posts} s using (position) join {texts} own using (position)
+        join {posts} t on t.position = match join {texts} other on other.position = match)"""
+    return Result(Ordered("* exclude (place)", rows, "evidence", "place"))
