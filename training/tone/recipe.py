@@ -16,7 +16,7 @@ from training.tone import student, texts, words
 from training.tone.teacher import Teacher
 
 WORDS = 60_000  # of 153 bytes each
-EPOCHS = 8
+EPOCHS = 6
 EARLY_SIZE, LAST_SIZE = 96, 29  # of a word's description, after which come its three logits
 TONED_WORDS, FAMILIAR_WORDS = 3_000, 20_000
 CHUNK_TEXTS = 2_500

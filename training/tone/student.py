@@ -22,7 +22,8 @@ WORD_BITS, HIDDEN_BITS = 5, 11  # after the binary point
 LARGEST_WORD, LARGEST_HIDDEN = 127 / 2**WORD_BITS, 2.5  # so that no integer overflows
 SUM_SCALE = 0.25
 OWN_SIZE, INNER_SIZE = 32, 256
-BATCH_TEXTS, RATE, OWN_DROPOUT, WORD_DROPOUT = 256, 4e-3, 0.3, 0.02
+BATCH_TEXTS, RATE, OWN_DROPOUT, WORD_DROPOUT = 256, 4e-3, 0.7, 0.05
+LOGIT_WEIGHT = 0.1
 log = logging.getLogger("training")
 
 
@@ -99,6 +100,13 @@ def _batches(pieces: Pieces, rng: random.Random) -> list[list[int]]:
     return rng.sample(batches, len(batches))
 
 
+def _errors(logits: Tensor, targets: Tensor) -> Tensor:
+    """Matching the teacher's logits also teaches how far a plain case is from the border."""
+    is_taught = targets.min(1).values > 0
+    gaps = (logits - targets.clamp(min=1e-6).log()).var(1) * is_taught
+    return functional.cross_entropy(logits, targets, reduction="none") + LOGIT_WEIGHT * gaps
+
+
 def fit(examples: Examples, descriptions: Floats, epochs: int) -> Student:
     torch.manual_seed(0)
     student, rng, pieces = Student(descriptions), random.Random(0), examples.pieces
@@ -118,8 +126,7 @@ def fit(examples: Examples, descriptions: Floats, epochs: int) -> Student:
         size = pieces.offsets[batch[0] + 1] - pieces.offsets[batch[0]]
         values = pieces.values[pieces.offsets[batch, None] + np.arange(size)]
         logits = student(torch.from_numpy(values).long())
-        errors = functional.cross_entropy(logits, targets[batch], reduction="none")
-        loss = errors @ weights[batch] / BATCH_TEXTS
+        loss = _errors(logits, targets[batch]) @ weights[batch] / BATCH_TEXTS
         loss.backward()
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
