@@ -86,7 +86,11 @@ def test_a_filter_that_leaves_nothing_is_named(full, kind, name, options):
 @pytest.mark.parametrize(("name", "options"), EVERY_ANALYSIS)
 def test_no_answer_about_no_posts_comes_alone(tmp_path, name, options):
     path = jsonl(tmp_path / "a.json", [{"limit": {"track": 5}}])
-    expected = "the input " + {"accounts": "describes no", "edges": "has no"}.get(name, "holds no")
+    expected = "the input " + {
+        "accounts": "describes no",
+        "edges": "has no",
+        "network": "has no",
+    }.get(name, "holds no")
     assert notes(path, name, **options).startswith(expected)
 
 
