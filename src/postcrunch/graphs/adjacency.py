@@ -35,9 +35,9 @@ def undirected(graph: Graph) -> Adjacency:
     sizes = np.bincount(ends, minlength=graph.size)
     starts, rows = np.cumsum(sizes) - sizes, np.arange(graph.size, dtype=np.int32).repeat(sizes)
 
-    def gathered(*cells: np.ndarray) -> tuple[Int32s, Int64s]:
+    def gathered(rows: Int32s, columns: Int32s, weights: Int64s) -> tuple[Int32s, Int64s]:
         found = np.empty(len(ends), np.int32), np.empty(len(ends), np.int64)
-        _into_rows(*cells, starts.copy(), *found)
+        _into_rows(rows, columns, weights, starts.copy(), *found)
         return found
 
     columns, weights = gathered(ends, np.roll(ends, len(ends) // 2), np.tile(graph.weights, 2))
