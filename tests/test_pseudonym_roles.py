@@ -40,14 +40,15 @@ def post(**columns):
 def test_every_text_column_has_a_role_and_every_role_a_column(tmp_path):
     dataset = postcrunch.open(dump(tmp_path / "posts.jsonl", count=50))
     questions = [*EVERY_ANALYSIS, ("trends", {"handle": "example_air", "list_posts": True})]
-    questions += [*OTHER_SHAPES, ("trends", {"group_by": "kind"})]
+    questions += [*OTHER_SHAPES, ("trends", {"group_by": "kind"}), ("posts", {"fields": "tone"})]
+    questions += [("sentiment", {"check": "lang", "label": {"neutral": "en"}})]
     schemas = [(x, dataset.ask(x, **own).schema) for x, own in questions if x != "sql"]
     found = {(name, path) for name, schema in schemas for path in text_paths(schema)}
-    assert found - {("trends", "group")} == {
+    assert found - {("trends", "group")} | {("trends", "tone")} == {
         (kind.name, path) for kind in shareable() for path in kind.roles
     }
-    for table in ("posts", "accounts", "edges"):  # the others are in no answer
-        assert set(text_paths(model.SCHEMAS[table])) == set(ROLES[table])
+    for table, roles in ROLES.items():  # the others are in no answer
+        assert set(text_paths((model.SCHEMAS | {"posts": model.ASKABLE})[table])) == set(roles)
 
 
 def test_a_column_with_no_role_is_hashed_whole():

@@ -109,13 +109,25 @@ def test_a_cut_is_the_cheapest(token):
         ("negative", "This is terrible and I hate it"),
         ("neutral", "The train leaves at 5 pm on Tuesday"),
         ("negative", "#worstdayever"),
+        ("positive", "The food is good"),
+        *(("negative", f"The food {x} good") for x in ("is not", "isn't", "isn’t", "was never")),
+        ("negative", "I don't think the food is good"),
+        ("negative", "It was good, but now it is awful"),
+        ("positive", "I can't wait for tomorrow!"),
+        ("neutral", "Monday again"),
+        *(("positive", f"Monday again {x}") for x in ("😍", "❤️❤️", ":)", ":-D", "<3")),
+        *(("negative", f"Monday again {x}") for x in ("😡", "👎🏽", "😢💔", ":(", "-_-")),
+        ("positive", "Café con leche in San José is lovely"),
     ],
 )
 def test_plain_cases(wanted, text):
     assert tone(text) == wanted
 
 
-@pytest.mark.parametrize("text", [None, "", " \n "])
+FOREIGN = "No me gusta nada este servicio", "Das ist wirklich eine schlechte Idee", "Это плохо"
+
+
+@pytest.mark.parametrize("text", [None, "", " \n ", "今日はいい天気ですね", *FOREIGN])
 def test_a_text_that_is_not_english_has_no_tone(text):
     assert tone(text) is None
 

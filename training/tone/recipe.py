@@ -16,7 +16,7 @@ from training.tone import student, texts, words
 from training.tone.teacher import Teacher
 
 WORDS = 60_000  # of 153 bytes each
-EPOCHS = 6
+EPOCHS = 4
 EARLY_SIZE, LAST_SIZE = 96, 29  # of a word's description, after which come its three logits
 TONED_WORDS, FAMILIAR_WORDS = 3_000, 20_000
 CHUNK_TEXTS = 2_500
@@ -92,4 +92,4 @@ def _condensed(described: Floats) -> Floats:
 
     early, last = np.split(described[:, :-3], 2, axis=1)
     parts = axes(early, EARLY_SIZE), axes(last, LAST_SIZE), described[:, -3:]
-    return np.hstack(parts).astype(np.float32) / 2
+    return (np.hstack(parts) / 2).astype(np.float32)
