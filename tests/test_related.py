@@ -205,4 +205,4 @@ def test_only_what_is_surely_the_same_is_merged(url, merged):
 @pytest.mark.slow
 @given(st.from_regex(urls._SETTLED, fullmatch=True, alphabet=st.characters(codec="ascii")))
 def test_the_shortcut_agrees_with_the_parser(url):
-    assert urls._canonical_urls(strings([url])).to_pylist() == [urls.canonical(url)]
+    assert urls.canonical_urls(strings([url])).to_pylist() == [urls.canonical(url)]

@@ -30,7 +30,7 @@ USUAL_ROLES = roles_of(
 class Coordination(Counting, Ranking):
     """A count is how many of the source's posts the target matched. It is no proof of intent.
 
-    Example: postcrunch coordination tweets.jsonl --by link --window-seconds 86400
+    Example: postcrunch coordination ring.jsonl --by link --window-seconds 30
 
     >>> tweets.coordination("link", window_seconds=86400, top=1).column_names[:4]
     ['platform', 'source_id', 'target_id', 'count']
