@@ -9,6 +9,5 @@ from postcrunch.options.shared import Options
 
 def update_tones(folder: str, like: Options) -> None:
     """Asking for them is what makes a store keep them."""
-    options = Options(workers=like.workers, memory=like.memory, temp_dir=like.temp_dir)
-    with executing(Plan((folder,), options)) as run:
+    with executing(Plan((folder,), like.resources_only())) as run:
         load(run, {"posts": frozenset({SCORE})})

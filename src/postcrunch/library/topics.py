@@ -16,8 +16,7 @@ def update_topics(folder: str, like: Options, tag_new_posts: bool) -> None:
     with Store.reading(folder) as store:
         if not communicator().broadcast(tag_new_posts or layout.is_out_of_date(store)):
             return
-    options = Options(workers=like.workers, memory=like.memory, temp_dir=like.temp_dir)
-    with executing(Plan((folder,), options)) as run:
+    with executing(Plan((folder,), like.resources_only())) as run:
         run.db.once(lambda: run.cleanup.enter_context(Store.writing(folder)))
         db = load(run, NEEDS if tag_new_posts else {})
         assert db.store

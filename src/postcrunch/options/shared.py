@@ -140,6 +140,10 @@ class Options(PseudonymOptions, RunOptions, ReadOptions, CountOptions, Filters):
     def active(self) -> list[Condition]:
         return super().active() + [x for layer in self.narrowed_by for x in layer.active()]
 
+    def resources_only(self) -> "Options":
+        """For a follow-up run over a whole store, with the same threads, memory and disk."""
+        return Options(workers=self.workers, memory=self.memory, temp_dir=self.temp_dir)
+
     def active_but_query(self) -> list[Condition]:
         return replace(self, query=None, query_file=None).active()
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from postcrunch.model import sql
 from postcrunch.model.languages import FOREIGN
-from postcrunch.model.tones import COLUMNS, CUT, SCORE, STEPS, TONES, VERSION
+from postcrunch.model.tones import COLUMNS, CUT, SCORE, STEPS, TONES
 from postcrunch.native import Int64s
 from postcrunch.native.arrays import string, strings, table_of, to_arrow
 from postcrunch.text.tokens import Tokens, in_slices
@@ -18,7 +18,7 @@ from postcrunch.text.tone.model import UNIT_BITS, Model, load_model
 from postcrunch.text.tone.network import log_odds
 from postcrunch.text.tone.pieces import Vocabulary, hashes_of, pieces_of
 
-__all__ = ["TONES", "VERSION", "Judge", "Judged", "find_tones", "judge", "judge_posts"]
+__all__ = ["TONES", "Judge", "Judged", "find_tones", "judge", "judge_posts"]
 
 NO_TONE = -1
 _SURE = 30  # log odds past which nothing changes

@@ -21,6 +21,6 @@ class Model(NamedTuple):
         write_arrays(path, [self.hashes, self.languages, *self.network])
 
 
-def load_model(path: Path = PATH) -> Model:
-    hashes, languages, *network = read_arrays(path, 2 + len(Network._fields))
+def load_model() -> Model:
+    hashes, languages, *network = read_arrays(PATH, 2 + len(Network._fields))
     return Model(hashes, languages, Network(*network))
