@@ -1,6 +1,6 @@
 """Who is central among the accounts that turn to one another, and which camps they form."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Annotated
@@ -16,7 +16,7 @@ from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.graphs import clusters_of, pagerank
-from postcrunch.model.roles import Role, roles_of
+from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import to_arrow
 from postcrunch.options.declaration import Names, Option
 from postcrunch.output.readable import amount
@@ -66,9 +66,8 @@ class Network(Interactions):
     def needs(self) -> Needs:
         return combined(super().needs(), cluster_profiles.NEEDS if self.clusters else {})
 
-    def all_roles(self) -> Mapping[str, Role]:
-        """To disguise words takes a pass over every text."""
-        return {x: y for x, y in super().all_roles().items() if self.clusters or x not in TRAITS}
+    def unused_roles(self) -> Collection[str]:
+        return () if self.clusters else TRAITS
 
     def answer(self, db: Tables) -> Result:
         between = f"(from {interactions(db, self.kinds)} where source_id <> target_id)"
