@@ -5,6 +5,7 @@ import json
 import openpyxl
 import pyarrow as pa
 import pytest
+import shapely
 from helpers import dump, jsonl, tweet
 from hypothesis import given
 from hypothesis import strategies as st
@@ -88,6 +89,45 @@ def test_xlsx_keeps_ids_and_formulas_as_text(hostile, tmp_path):
     assert {cell.data_type for cell in columns["text"]} == {"s"}
     texts = [cell.value for cell in columns["text"]]
     assert texts[:5] == HOSTILE[:5] and "<r>x</r>" in texts
+
+
+@pytest.mark.parametrize("longest", ["x" * 32_767, "🙂" * 16_383 + "é"], ids=["plain", "emoji"])
+def test_a_cell_is_measured_as_excel_does(tmp_path, longest):
+    def write(text):
+        source = jsonl(tmp_path / "long.jsonl", [tweet(1, text=text)])
+        postcrunch.open(source).write("posts", tmp_path / "out.xlsx", fields="text")
+
+    write(longest)
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["A2"].value == longest
+    with pytest.raises(postcrunch.InputError, match="over 32,767 characters"):
+        write(longest + "x")
+
+
+def square(west, south, size):
+    """Clockwise, and not closed."""
+    return [[west, south], [west, south + size], [west + size, south + size], [west + size, south]]
+
+
+@pytest.mark.parametrize(
+    ("rings", "covered"),
+    [
+        ([square(10, 10, 4), square(12, 12, 1)[::-1]], None),
+        ([square(10, 10, 4)[::-1], square(12, 12, 1)], None),
+        ([square(144.9, -37.9, 1e-9)], None),
+        ([square(178, 0, 4)], shapely.box(178, 0, 180, 4) | shapely.box(-180, 0, -178, 4)),
+        ([square(180, 0, 4)], shapely.box(-180, 0, -176, 4)),
+    ],
+)
+def test_geojson_keeps_to_its_rfc_whatever_the_grid_did(tmp_path, rings, covered):
+    covered = covered or shapely.Polygon(rings[0], rings[1:])
+    inside = [*covered.representative_point().coords[0]]
+    source = jsonl(tmp_path / "a.jsonl", [tweet(1, coordinates={"coordinates": inside})])
+    grid = jsonl(tmp_path / "grid.json", [{"type": "Polygon", "coordinates": rings}])
+    postcrunch.open(source).write("grid", out := tmp_path / "out.geojson", grid=grid)
+    written = shapely.from_geojson(out.read_bytes()).geoms[0]  # which refuses an open ring
+    assert written.equals(covered)
+    for part in shapely.get_parts(written):
+        assert part.exterior.is_ccw and not any(hole.is_ccw for hole in part.interiors)
 
 
 def test_json_has_ids_as_strings_and_times_in_the_zone(hostile, tmp_path):

@@ -11,7 +11,8 @@ from postcrunch.output.answer import Answer, in_pages
 from postcrunch.output.lines import spelled, zone_of
 
 ROW_GROUP_ROWS = 1 << 16
-SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767  # Excel's limits
+# Excel's limits. It counts a cell's text in UTF-16 units, of which most emoji take two.
+SHEET_ROWS, SHEET_COLUMNS, CELL_UNITS = 1_048_575, 16_384, 32_767
 
 
 def write_parquet(answer: Answer, file: BinaryIO) -> None:
@@ -27,6 +28,8 @@ def write_xlsx(answer: Answer, file: BinaryIO) -> None:
     import xlsxwriter
 
     schema = answer.rows.schema
+    if len(schema) > SHEET_COLUMNS:
+        raise InputError(f"a sheet holds {SHEET_COLUMNS:,} columns: use csv or parquet")
     cells = (
         f"to_json({spelled(x)})::varchar" if pa.types.is_nested(x.type) else spelled(x)
         for x in schema
@@ -37,7 +40,7 @@ def write_xlsx(answer: Answer, file: BinaryIO) -> None:
         sheet, row = book.add_worksheet(answer.name), 0
         sheet.freeze_panes(1, 0)
         for column, name in enumerate(schema.names):
-            sheet.write_string(0, column, name)
+            _write_cell(sheet, 0, column, name)
         for batch in answer.rows:
             if row + len(batch) > SHEET_ROWS:
                 raise InputError(f"a sheet holds {SHEET_ROWS:,} rows: use --top, or csv or parquet")
@@ -54,9 +57,11 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
     elif isinstance(value, int | float) and abs(value) < 1e15:
         sheet.write_number(row, column, value)
     elif value is not None:
-        if len(text := str(value)) > CELL_CHARACTERS:
+        text = str(value)
+        if 2 * len(text) > CELL_UNITS and len(text.encode("utf-16-le")) > 2 * CELL_UNITS:
             raise InputError(
-                f"row {row:,} has a cell of over {CELL_CHARACTERS:,} characters: use csv"
+                f"row {row:,} has a cell of over {CELL_UNITS:,} characters, "
+                "where an emoji counts as two: use csv"
             )
         # XlsxWriter takes text of this shape for its own rich-text markup, and would not escape it.
         if text.startswith("<r>") and text.endswith("</r>"):
