@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-quick lint reference bench
+.PHONY: demo test test-quick test-openmpi lint reference bench
 
 demo: .venv/.installed
 	$(BIN)/postcrunch demo
@@ -12,6 +12,11 @@ test: .venv/.installed-dev
 
 test-quick: .venv/.installed-dev
 	$(BIN)/pytest -n auto -m "not slow"
+
+# Needs Debian's openmpi-bin. TESTS="tests/test_mpi.py" runs them all.
+TESTS ?= tests/test_mpi.py -k "(local_bytes and 3) or failing_rank or exception_in or killed_ingest"
+test-openmpi: .venv/.installed-dev
+	POSTCRUNCH_TEST_MPI=openmpi $(BIN)/pytest $(TESTS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check

@@ -90,4 +90,17 @@ if job --mpi none -- authors "$dump"; then
 fi
 grep -q "MPI world of 1" job.log
 
+echo "== a shell from srun --pty: alone, then srun and mpiexec inside it"
+cat >typed <<TYPED
+postcrunch authors "$dump" --top 0 --out typed.csv --profile typed.json
+srun --overlap --mpi pmi2 -n 2 postcrunch authors "$dump" --top 0 --out step.csv --profile step.json </dev/null
+mpiexec -launcher fork -n 3 postcrunch authors "$dump" --top 0 --out mpiexec.csv --profile mpiexec.json </dev/null
+exit
+TYPED
+timeout 180 script --quiet --command "srun -n 4 --mem 2G --pty bash --norc" /dev/null <typed
+for run in typed:1 step:2 mpiexec:3; do
+    cmp local.csv "${run%:*}.csv"
+    [[ $(grep -c '"rank":' "${run%:*}.json") == "${run#*:}" ]]
+done
+
 echo "== the answers are the same, and the wrong launch was refused"

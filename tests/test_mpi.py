@@ -10,7 +10,7 @@ import pytest
 import questions
 from helpers import COMMAND, cli, dump, jsonl, tweet
 from histories import History
-from ranks import command_on, launch
+from ranks import IS_OPEN_MPI, LAUNCHER, command_on, launch
 
 import postcrunch
 
@@ -103,10 +103,11 @@ def test_a_failing_rank_ends_the_job_with_its_message_and_leaves_nothing(tmp_pat
 
 def test_an_exception_in_one_ranks_script_ends_the_job(dumps):
     script = f"""
-import os, postcrunch
+import postcrunch
+from postcrunch.engine.communicator import communicator
 dataset = postcrunch.open({str(dumps)!r})
 dataset.summary()
-assert os.environ["PMI_RANK"] == "0", "rank 1 gives up"
+assert communicator().rank == 0, "rank 1 gives up"
 dataset.summary()"""
     done = launch(2, sys.executable, "-c", script)
     assert done.returncode == 1
@@ -118,6 +119,15 @@ def test_a_launcher_that_makes_one_rank_worlds_is_refused(dumps, variable):
     done = cli("summary", dumps, env={variable: "4"}, code=2)
     assert "started 4 processes, but each is in an MPI world of 1" in done.errors
     assert not done.stdout
+
+
+@pytest.mark.skipif(IS_OPEN_MPI, reason="a flag of MPICH's launcher")
+def test_a_launcher_that_gives_no_size_runs_the_job_once(tmp_path):
+    source, profile = dump(tmp_path / "a.json", count=50), tmp_path / "profile.json"
+    launcher = [*LAUNCHER, "-pmi-port", "-localhost", "127.0.0.1"]
+    done = launch(2, *COMMAND, "count", source, "--profile", profile, launcher=launcher)
+    assert done.stdout == cli("count", source).stdout.decode(), done.stderr
+    assert len(json.loads(profile.read_text())["ranks"]) == 2
 
 
 def test_a_launch_without_mpi4py_is_refused(dumps):

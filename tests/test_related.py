@@ -2,16 +2,15 @@
 
 import itertools
 import math
-import subprocess
 import sys
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import networkx
 import pytest
-from helpers import COMMAND, cli, jsonl
+from helpers import cli, jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ranks import launch
 
 import postcrunch
 from postcrunch.analyses import related, urls
@@ -105,13 +104,7 @@ def test_ranks_and_dask_count_the_same(tmp_path):
         saved(tmp_path / "a", MARKS),
         [brute_force(MARKS, x, top=4) for x in ("post", "link")],
     )
-    launcher = [Path(COMMAND[0]).with_name("mpiexec"), "-launcher", "fork", "-hosts", "127.0.0.1"]
-    done = subprocess.run(
-        [*launcher, "-n", "3", sys.executable, "-c", ON_RANKS, path],
-        capture_output=True,
-        text=True,
-        timeout=180,
-    )
+    done = launch(3, sys.executable, "-c", ON_RANKS, path)
     assert done.stdout.strip() == str(expected), done.stderr
     with Client(
         processes=False, n_workers=2, dashboard_address=None, protocol="tcp", host="127.0.0.1"

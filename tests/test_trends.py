@@ -1,11 +1,10 @@
 """Trends against plain Python over the generator's posts, each tagged on its own."""
 
 import json
-import subprocess
-from pathlib import Path
 
 import pytest
 from helpers import COMMAND, cli, cli_json, dump, jsonl, truth, tweet
+from ranks import launch
 from trend_rules import report_on
 
 import postcrunch
@@ -106,12 +105,7 @@ def test_every_handle_s_report_is_the_same_from_any_source_and_on_ranks(sources,
     }
     for name in ("example_rail", "user_4"):
         assert reports[name] == expected([name], "UTC")
-    launcher = [Path(COMMAND[0]).with_name("mpiexec"), "-launcher", "fork", "-hosts", "127.0.0.1"]
-    subprocess.run(
-        [*launcher, "-n", "3", *COMMAND, "trends", sources["half"], *job, tmp_path],
-        check=True,
-        timeout=180,
-    )
+    launch(3, *COMMAND, "trends", sources["half"], *job, tmp_path).check_returncode()
     assert (tmp_path / "trends.jsonl").read_bytes() == lines
 
 

@@ -9,13 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from postcrunch.engine import launchers
 from postcrunch.errors import InputError
 
 Item = TypeVar("Item")
 
-# How many processes each launcher says it has started. SLURM_NTASKS is not among them: a batch
-# script has it too, before any `srun`.
-_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 LONGEST_NAP_SECONDS = 0.002
 
 
@@ -81,10 +79,6 @@ class Ranks(Communicator):
         os._exit(code)
 
 
-def launched_size() -> int:
-    return next((int(x) for x in map(os.environ.get, _SIZES) if x and x.isdigit()), 1)
-
-
 def current_communicator() -> Communicator:
     """The communicator if one could be formed, for ending a failed job."""
     try:
@@ -95,9 +89,10 @@ def current_communicator() -> Communicator:
 
 @functools.cache
 def communicator() -> Communicator:
-    launched = launched_size()
-    if launched == 1 or os.environ.get("POSTCRUNCH_MPI") == "0":
+    launch = launchers.launch()
+    if launch == launchers.ALONE or os.environ.get("POSTCRUNCH_MPI") == "0":
         return Communicator()
+    launched = f"{launch.fewest}{'' if launch.is_exact else ' or more'}"
     try:
         import mpi4py
 
@@ -109,8 +104,9 @@ def communicator() -> Communicator:
             f"({str(error).splitlines()[0]}). "
             "Install postcrunch[mpi] and load the site's MPI module"
         ) from error
-    if MPI.COMM_WORLD.Get_size() != launched:
+    if MPI.COMM_WORLD.Get_size() < launch.fewest:
         library = " ".join(MPI.Get_library_version().splitlines()[0].strip("\0").split())
+        library = library.partition(",")[0]  # Open MPI goes on about its build
         raise InputError(
             f"the launcher started {launched} processes, but each is in an MPI world of "
             f"{MPI.COMM_WORLD.Get_size()} and would repeat the whole job. mpi4py uses {library}: "

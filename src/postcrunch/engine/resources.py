@@ -1,12 +1,10 @@
 """The cores and memory that this process may use, and how a run divides them."""
 
-import contextlib
 import math
 import os
-from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
+from postcrunch.engine import cgroups
 from postcrunch.options.shared import Options, size_in_bytes
 
 MAX_WINDOW_BYTES = 64 << 20
@@ -33,22 +31,13 @@ def cores() -> frozenset[int]:
     return frozenset(range(os.cpu_count() or 1))
 
 
-def _cgroup_values(name: str) -> Iterator[list[int]]:
-    """A cgroup v2 limit, from this process's group and from each one above it."""
-    with contextlib.suppress(OSError):
-        group = Path(Path("/proc/self/cgroup").read_text().rpartition("::")[2].strip())
-        for folder in (group, *group.parents):
-            with contextlib.suppress(OSError, ValueError):
-                yield [int(x) for x in Path(f"/sys/fs/cgroup/{folder}/{name}").read_text().split()]
-
-
 def _slurm(name: str) -> int:
     return int(value) if (value := os.environ.get(f"SLURM_{name}", "")).isdigit() else 0
 
 
 def _node_memory() -> int:
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    limits += [limit for limit, *_ in _cgroup_values("memory.max")]
+    limits += cgroups.memory_limits()
     limits += [_slurm("MEM_PER_NODE") << 20, _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE") << 20]
     return min(filter(None, limits))
 
@@ -57,7 +46,7 @@ def budget(options: Options, neighbours: list[frozenset[int]]) -> Budget:
     """`neighbours` holds the cores of every rank on this node, this one among them."""
     mine = cores()
     limits = [len(mine) // sum(1 for theirs in neighbours if theirs & mine) or 1]
-    limits += [math.ceil(x / period / len(neighbours)) for x, period in _cgroup_values("cpu.max")]
+    limits += [math.ceil(x / len(neighbours)) for x in cgroups.core_limits()]
     workers = options.workers or min(filter(None, [*limits, _slurm("CPUS_PER_TASK")]))
     if options.memory:
         memory = size_in_bytes(options.memory)
