@@ -2,14 +2,18 @@
 
 import contextlib
 import json
+import re
 import signal
 import subprocess
 from html.parser import HTMLParser
 
 from helpers import COMMAND, dump, jsonl, tweet
 
+from postcrunch.pages.routes import ROUTES
+from postcrunch.pages.visit import address
 from postcrunch.synthetic import world
 
+PAGES = {address(x.path, x.example): x for x in ROUTES}  # so that a new page is tested at once
 MARKUP = "<img src=x onerror=alert(1)>\"'</script><script>alert(2)</script>{{7*7}}"
 HOSTILE = {
     "created_at": "Sun Feb 14 10:00:00 +0000 2021",
@@ -50,6 +54,11 @@ def serving(*arguments):
             server.send_signal(signal.SIGTERM)
             errors = server.communicate(timeout=30)[1]
     assert server.returncode == 0 and "Traceback" not in errors, errors
+
+
+def total_on(html):
+    """Of a page of posts."""
+    return int(re.search(r'class="posts-total">([\d,]+)', html)[1].replace(",", ""))
 
 
 def elements(html, tag):

@@ -17,7 +17,7 @@ import pytest
 from fastapi.testclient import TestClient
 from helpers import jsonl, tweet
 from questions import OWN_OPTIONS
-from sites import serving
+from sites import PAGES, serving
 
 import postcrunch
 from postcrunch import cli
@@ -26,6 +26,7 @@ from postcrunch.output import TABLE_FORMATS
 from postcrunch.store import disk
 from postcrunch.web import server
 from postcrunch.web.app import create_app
+from postcrunch.web.questions import COMMANDS
 
 MARK = "zebrafish"
 DID, ISO = "did:plc:shy", "2021-02-02T10:00:00Z"
@@ -148,11 +149,16 @@ def write_replies(store, folder, **options):
     app, replies = create_app(site), []
     client = TestClient(app, "http://localhost")
     paths = {*app.openapi()["paths"], *(x.path for x in app.routes if hasattr(x, "path"))}
-    for path in sorted(x for x in paths if "{" not in x):
+    for path in sorted(x for x in paths - {x.path for x in PAGES.values()} if "{" not in x):
         own = OWN_OPTIONS.get(
             path.rpartition("/")[2], {"name": "Sydney"} if "explain" in path else {}
         )
         replies.append(client.get(path, params=own))
+    for route in PAGES.values():
+        for more in {}, {"group_by": "client"}:
+            replies.append(client.get(route.path, params={**route.example, **more}))
+    for command in COMMANDS:
+        replies.append(client.get(f"/download/{command}.csv", params=OWN_OPTIONS.get(command, {})))
     replies.append(client.get("/posts", params={"handle": "example_air"}))
     assert {reply.status_code for reply in replies} == {200}
     folder.mkdir(exist_ok=True)

@@ -15,7 +15,7 @@ import pytest
 from fastapi.testclient import TestClient
 from helpers import cli, dump, jsonl, tweet
 from questions import OWN_OPTIONS
-from sites import elements, serving, write_sources
+from sites import PAGES, elements, serving, total_on, write_sources
 
 import postcrunch
 from postcrunch.analyses import analysis_class
@@ -30,6 +30,7 @@ from postcrunch.web.questions import COMMANDS
 from postcrunch.web.site import Site
 
 TOKEN = "a-token-for-these-tests"
+ABOUT_POSTS = [path for path, route in PAGES.items() if route.is_about_posts]
 
 
 def client_of(site, token=None):
@@ -89,6 +90,12 @@ def test_the_api_gives_the_commands_bytes(site, client, query, flags):
         "/trends?tz=Australia/Perth",
         "/trends?handle=example_rail&since=2021-02-01&until=2021-02-20&no_reposts=true",
         "/trends?query=coffee&beside=example_air,example_cafe",
+        *ABOUT_POSTS,
+        *(
+            f"{x}{'&' if '?' in x else '?'}group=hot=coffee OR tea&group=talk=is:reply"
+            for x in ABOUT_POSTS
+        ),
+        "/?group_by=lang&query=-is:repost",
     ],
 )
 def test_each_kind_of_count_opens_as_many_posts(client, page):
@@ -98,11 +105,10 @@ def test_each_kind_of_count_opens_as_many_posts(client, page):
             query = parse_qs(urlsplit(link["href"]).query)
             kind = tuple(query), *query.get("role", ()), *query.get("month", ())
             kinds.setdefault(kind, []).append(link)
-    assert len(kinds) >= 3
+    assert kinds or page.startswith("/posts")
     for links in kinds.values():
         for link in links[:1] + links[1:][-1:]:
-            total = re.search(r'id="total">([\d,]+)', client.get(link["href"]).text)[1]
-            assert total.replace(",", "") == link["data-posts"], link["href"]
+            assert total_on(client.get(link["href"]).text) == int(link["data-posts"]), link["href"]
 
 
 def test_pages_of_posts_add_up_to_the_whole_list(site):
@@ -123,14 +129,14 @@ def test_an_author_with_no_id_has_posts_too(tmp_path):
     postcrunch.open(tmp_path / "a.csv").ingest(tmp_path / "store")
     client = client_of(Site([str(tmp_path / "store")]))
     ann = next(x for x in elements(client.get("/").text, "a") if x.get("data-posts") == "2")
-    assert 'id="total">2<' in client.get(ann["href"]).text
+    assert total_on(client.get(ann["href"]).text) == 2
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["/", "/places", "/tags", "/trends", "/posts?has_lang=de"])
+@pytest.mark.parametrize("page", ABOUT_POSTS)
 def test_every_table_downloads(client, page):
     html = client.get(page).text
-    downloads = [x["href"] for x in elements(html, "a") if "download" in x]
+    downloads = [x["href"] for x in elements(html, "a") if ".csv?" in x["href"] + "?"]
     assert len(downloads) >= max(len(elements(html, "table")), 1)
     for address in downloads:
         rows = list(csv.reader(io.StringIO(client.get(address).text)))
@@ -162,9 +168,9 @@ def test_a_bad_request_is_told_its_cause(client, address, status, cause):
     assert cause in response.text
 
 
-@pytest.mark.parametrize("page", ["/", "/places", "/tags", "/trends", "/posts", "/run"])
+@pytest.mark.parametrize("page", PAGES)
 def test_a_page_with_nothing_to_show_says_so(client, page):
-    response = client.get(page, params={"since": "2030-01-01"})
+    response = client.get(PAGES[page].path, params={"since": "2030-01-01", **PAGES[page].example})
     assert response.status_code == 200
     assert re.search(r"No run|--since left out all", response.text)
 
@@ -185,7 +191,7 @@ def test_beyond_loopback_there_is_always_a_token(site):
     with pytest.raises(InputError, match="at least 16"):
         server.token_for("0.0.0.0", "")
     client = client_of(site, TOKEN)
-    for address in ("/", "/api/tags", "/static/site.js", "/?token=wrong", "/?token=é"):
+    for address in ("/", "/api/tags", "/static/forms.js", "/?token=wrong", "/?token=é"):
         assert client.get(address).status_code == 401
     assert client.get("/api/tags", headers={"authorization": f"Bearer {TOKEN}"}).status_code == 200
     assert client.get(f"/?token={TOKEN}").url == "http://localhost/"
@@ -244,7 +250,8 @@ def test_too_many_rows_are_refused_by_the_api_and_stated_on_a_page(tmp_path):
     for address in ("/api/posts", "/api/authors"):
         assert "over 10,000 rows" in client.get(address).json()["error"]
     assert client.get("/api/posts?page=2").headers["x-total-count"] == "10001"
-    assert "first 200 of over 10,000 rows" in client.get("/").text
+    assert "10 of 10,001" in client.get("/").text
+    assert client.get("/download/authors.csv").text.count("\n") == 10_002
 
 
 def test_the_calendars_ends_are_dates_too(client):
@@ -291,7 +298,7 @@ def test_a_report_shows_any_analysis(site, tmp_path):
     html = (tmp_path / "index.html").read_text()
     titles = {"Accounts", "Edges", "Links", "Mentions", "Posts", "Related", "Topics", "Hashtags"}
     assert titles <= set(re.findall(r"<h2>(.*?)</h2>", html))
-    assert f"first 200 of {len(json.loads((tmp_path / 'posts.json').read_text())):,} rows" in html
+    assert f"200 of {len(json.loads((tmp_path / 'posts.json').read_text())):,}<" in html
 
 
 NEEDED = {x: OWN_OPTIONS[x] for x in ("trends", "responses", "coordination")}

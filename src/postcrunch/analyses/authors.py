@@ -71,4 +71,5 @@ class Authors(Counting, Ranking):
             select rank, platform, author_id::varchar as author_id, handle, posts, {MOOD}
             from {people.with_handles(db, ranked, count)} a
             order by rank, {people.by_author(db, "a")}"""
-        return Result(query)
+        [size] = db.total(f"select count(*) from {counts}") if db.sizes_rankings else [None]
+        return Result(query, ranked=size)

@@ -42,6 +42,7 @@ class Result(NamedTuple):
     notes: Sequence[str] = ()
     personal_notes: Sequence[str] = ()  # they may name people, so pseudonymising drops them
     total: int | None = None  # how many rows there are, if these are one page of them
+    ranked: int | None = None  # how many there were before `--top`: see `sized`
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
     graph: Callable[[], GraphRows] | None = None  # in the place of the rows, for a graph format
     is_blank: bool = False  # it has a row, but one of zeros
@@ -75,6 +76,11 @@ class Analysis(Declaration, ABC):
     def single(self) -> bool:
         """The answer is one object, not a list of rows."""
         return False
+
+    @property
+    def cut_at(self) -> int:
+        """An answer of just so many rows may have had more."""
+        return 0
 
     @property
     def is_about_posts(self) -> bool:
@@ -153,6 +159,10 @@ class Ranking(Analysis):
     positional: ClassVar[tuple[str, ...]] = ("top",)
     top: Top = 10
 
+    @property
+    def cut_at(self) -> int:
+        return self.top
+
 
 def of_posts(*columns: str) -> Needs:
     return {"posts": frozenset(columns)}
@@ -176,8 +186,16 @@ def moods(db: Tables) -> dict[str, str]:
     return {"sentiment": weighed(db, SENTIMENT), "felt": weighed(db, FELT)}
 
 
+def sized(db: Tables, source: str) -> tuple[str, int | None]:
+    """The rows that a ranking is cut from and, if a page will say it, their number."""
+    if not db.sizes_rankings or db.is_narrowed:
+        return source, None
+    held = db.materialized(f"from {source}")
+    return held, db.total(f"select count(*) from {held}")[0]
+
+
 def counted(db: Tables, column: str, key: str, top: int) -> Result:
     """The values of a list column, by how many posts have each."""
     each = f"(select *, unnest({column}) as {key} from posts)"
-    counts = db.aggregate(each, key, posts=weighed(db, POSTS))
-    return Result(db.first(counts, f"posts desc, {key}", top))
+    counts, size = sized(db, db.aggregate(each, key, posts=weighed(db, POSTS)))
+    return Result(db.first(counts, f"posts desc, {key}", top), ranked=size)

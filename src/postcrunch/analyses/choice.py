@@ -37,6 +37,14 @@ class Choice(Cells, Regions):
     region: Annotated[Names, Row("A row of places.", "CODE")] = ()
     cell: Annotated[str | None, Row("A row of the grid.", "NAME")] = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # A mistake is refused before the sources are read.
+        if self.poster is not None:
+            _written_by(self.poster)
+        if self.period is not None:
+            Periods(self.by).tests(self.period, "UTC")
+
     def chosen_by(self) -> list[fields.Field]:
         given = {
             fields.TAG: self.has_tag,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from postcrunch import model
 from postcrunch.analyses import people
-from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts
+from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts, sized
 from postcrunch.analyses.groups import Counting
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -38,13 +38,14 @@ class Communities(Counting, Ranking):
         counts = db.aggregate(
             spellings, "platform, folded", spelling="min(community)", total="sum(posts)"
         )
+        counts, size = sized(db, counts)
         order = "total desc, spelling, platform"
         leaders = db.materialized(f"from {db.broadcast(db.first(counts, order, self.top))}")
         query = f"""
             select platform, spelling as community, total::bigint as posts, authors
             from {leaders} join {_authors(db, spellings, leaders)} using (platform, folded)
             order by {order}"""
-        return Result(query)
+        return Result(query, ranked=size)
 
 
 def _authors(db: Tables, spellings: str, leaders: str) -> str:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.analyses import people
-from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts
+from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts, sized
 from postcrunch.analyses.groups import Counting
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -97,7 +97,8 @@ class Domains(Counting, Ranking):
         once = linked_domains(db, "posts", group + people.author_key(db))
         by_author = db.aggregate(once, "domain, platform, author_id, unnamed", posts=POSTS)
         counts = db.aggregate(by_author, "domain", posts="sum(posts)::bigint", authors=people.KNOWN)
+        counts, size = sized(db, counts)
         best = db.materialized(db.first(counts, "posts desc, domain", self.top))
         [shortened] = db.total(f"select count(*) from {best} where domain = 't.co'")
         notes = [SHORTENED] * bool(shortened)
-        return Result(f"from {best} order by {group} posts desc, domain", notes)
+        return Result(f"from {best} order by {group} posts desc, domain", notes, ranked=size)

@@ -74,6 +74,11 @@ class Grid(Cells, Counting, Ranking):
         super().__post_init__()
         _ = self.cells  # a wrong file is refused before the sources are read
 
+    @property
+    def cut_at(self) -> int:
+        """`top` cuts the lists of a cell, and not the cells."""
+        return 0
+
     def relies_on(self) -> list[fields.Field]:
         return [self.position]
 

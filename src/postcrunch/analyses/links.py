@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from postcrunch.analyses.base import Ranking, Result, limit, of_posts
+from postcrunch.analyses.base import Ranking, Result, limit, of_posts, sized
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.urls import link_rows
 from postcrunch.engine.projection import Needs
@@ -45,12 +45,16 @@ class Links(Counting, Ranking):
 
     positional, roles = ("tag", "top"), roles_of(link="url", title="title", text="tags.tag")
     tag: Annotated[str | None, Option("Only for this tag.", "TAG", example="kelp")] = None
+    has_tag: Annotated[
+        str | None,
+        Option("Count only the posts with this tag.", "TAG", example="kelp", in_report=False),
+    ] = None
 
     def relies_on(self) -> list[fields.Field]:
-        return [fields.LINK] + [fields.TAG] * (self.tag is not None)
+        return [fields.LINK] + [fields.TAG] * bool(self.tag is not None or self.has_tag)
 
     def why_empty(self) -> str:
-        if self.tag is None:
+        if self.tag is None and self.has_tag is None:
             return super().why_empty()
         return "no link has that tag: `tags` lists them"
 
@@ -58,11 +62,17 @@ class Links(Counting, Ranking):
         return of_posts("links", "tags")
 
     def answer(self, db: Tables) -> Result:
-        rows = link_rows(db)
+        posts = "posts" if self.has_tag is None else f"(from posts where {_has(self.has_tag)})"
+        rows, size = link_rows(db, posts), None
         if self.tag is not None or self.top:
-            tagged = f"having bool_or(list_contains(tags, {sql.literal(fold_tag(self.tag or ''))}))"
-            leaders = db.materialized(f"""
-                select url, count(*) as posts from {rows} group by url
-                {tagged * (self.tag is not None)} order by {ORDER} {limit(self.top)}""")
+            tagged = "" if self.tag is None else f"having bool_or({_has(self.tag)})"
+            counts = f"(select url, count(*) as posts from {rows} group by url {tagged})"
+            counts, size = sized(db, counts)
+            leaders = db.materialized(f"from {counts} order by {ORDER} {limit(self.top)}")
             rows = f"(from {rows} semi join {leaders} using (url))"
-        return Result(db.first(db.in_passes(rows, "url", _described, 2000), ORDER, self.top))
+        best = db.first(db.in_passes(rows, "url", _described, 2000), ORDER, self.top)
+        return Result(best, ranked=size)
+
+
+def _has(tag: str) -> str:
+    return f"list_contains(tags, {sql.literal(fold_tag(tag))})"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from postcrunch.analyses import wording
-from postcrunch.analyses.base import Ranking, Result, of_posts
+from postcrunch.analyses.base import Ranking, Result, of_posts, sized
 from postcrunch.analyses.groups import Counting
 from postcrunch.engine import selection
 from postcrunch.engine.exchange import GROUP
@@ -67,8 +67,8 @@ class Words(Counting, Ranking):
         counts = f"""(
             from {self._counts(db, "posts", GROUP * db.by_group)} where {wording.IS_NO_NAME})"""
         if self.against is None:
-            rows = f"(select {group}word, posts from {counts})"
-            return Result(db.first(rows, "posts desc, word", self.top))
+            rows, size = sized(db, f"(select {group}word, posts from {counts})")
+            return Result(db.first(rows, "posts desc, word", self.top), ranked=size)
         [against] = self._against()
         others = selection.posts_of_any_query(db, against)
         [against_size] = db.total(f"select count(*) from {others}")

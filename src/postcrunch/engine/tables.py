@@ -63,6 +63,7 @@ class Tables(ParallelDatabase):
         self.has_unnamed_authors = True  # else each author has an id
         self.kept: kept.Types = {}  # the user's own columns that a listing shows
         self.own_types: kept.Types = {}  # of those, and of any that a query or a group reads
+        self.sizes_rankings = False  # a page says how many rows there were before `--top`
         self.is_narrowed = False  # `posts` holds a group, not all that the filters choose
         # Set if columns were put off. It reads them for the posts at these positions, defines the
         # views again, and returns a test that those posts pass.

@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 
@@ -48,6 +48,8 @@ class Answered(NamedTuple):
     causes: list[str]  # why it is empty, or what it lacks
     notes: list[str]
     total: int | None
+    ranked: int | None
+    cut_at: int
 
     def remarks(self, ledger: Ledger) -> Remarks:
         return Remarks(ledger, [*self.causes, *self.notes])
@@ -58,7 +60,8 @@ class Answered(NamedTuple):
         total = head.count if self.total is None else self.total
         cells = shapes(table["cell"].to_pylist()) if shapes else {}
         name, single = self.answer.name, self.answer.single
-        return Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
+        reply = Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
+        return dataclasses.replace(reply, ranked=self.ranked, cut_at=self.cut_at)
 
 
 def question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
@@ -149,7 +152,7 @@ class Answerer:
             lacks = []
         answer = disguise(answer, roles)
         answer = answer.with_first(result.chosen) if result.chosen else answer
-        return Answered(answer, lacks, notes, result.total)
+        return Answered(answer, lacks, notes, result.total, result.ranked, analysis.cut_at)
 
     def _rows(self, query: Rows, spell: Spell | None = None) -> pa.RecordBatchReader:
         rows = self.db.reader(query, ROWS_PER_BATCH, spell)
@@ -222,6 +225,32 @@ def write(
         return answered.remarks(answerer.db.ledger)
 
 
+def served_question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
+    analysis, options = question(name, given)
+    asked = combined(analysis.all_needs(), selection.needs_of(options.active()))
+    if not options.include_private and (own := own_columns.among(asked)):
+        raise InputError(f'"{own[0]}" is no operator or column. A shared site has no kept columns')
+    return analysis, options
+
+
+def export(
+    sources: tuple[Source, ...],
+    name: str,
+    given: Mapping[str, Any],
+    format: str,
+    file: BinaryIO,
+    part: str | None = None,
+) -> None:
+    """A served question's answer, or one list of it, written as its rows come."""
+    analysis, options = served_question(name, given)
+    with answering(sources, options, analysis) as answerer:
+        answer = answerer.answer(analysis, format, None if part else output.speller(format)).answer
+        if part:
+            rows = Reply(name, answer.rows.read_all(), answer.single).part(part).table
+            answer = output.Answer(name, rows.to_reader(), False)
+        output.write(answer, format, file)
+
+
 def reply(
     sources: tuple[Source, ...], name: str, given: Mapping[str, Any], most_rows: int
 ) -> Reply:
@@ -229,11 +258,9 @@ def reply(
     top = declared(analysis_class(name)).get("top")
     if top and top.default == 0 and not given.get("top") and not given.get("page"):
         given = {**given, "top": most_rows + 1}  # so that no more than that are sorted
-    analysis, options = question(name, given)
-    asked = combined(analysis.all_needs(), selection.needs_of(options.active()))
-    if not options.include_private and (own := own_columns.among(asked)):
-        raise InputError(f'"{own[0]}" is no operator or column. A shared site has no kept columns')
+    analysis, options = served_question(name, given)
     with answering(sources, options, analysis) as answerer:
+        answerer.db.sizes_rankings = True
         answered = answerer.answer(analysis)
         head = Head(answered.answer.rows, most_rows)
         cut = any(head.count > most_rows for _ in head.rows)

@@ -90,7 +90,7 @@ class AnyKeywords(Keywords, total=False):
     id_property: str
     border: Literal["left-up", "left-down"]
     locate: Literal["point", "place"]
-    has_tag: str | Sequence[str]
+    has_tag: str | Sequence[str] | None
     has_lang: str | None
     poster: str | None
     link: str | None
@@ -683,6 +683,7 @@ class Methods:
         *,
         group: Mapping[str, str] | None = None,
         group_by: str | None = None,
+        has_tag: str | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """Rank the links, each with its title and the tags that people gave it.
@@ -697,6 +698,7 @@ class Methods:
             group: Answer for the posts of this query apart. Repeatable.
             group_by: Answer for each value of this column apart.
             tag: Only for this tag.
+            has_tag: Count only the posts with this tag.
         """
     def related(
         self,

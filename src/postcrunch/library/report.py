@@ -47,7 +47,7 @@ def report(
         run.db.once(folder.check)
         checksums = Checksums(run) if PAGE in folder.names else None
         answerer = Answerer(run, analyses, checksums.watch if checksums else list)
-        is_writer = answerer.is_writer
+        is_writer, answerer.db.sizes_rankings = answerer.is_writer, PAGE in folder.names
         notes, replies = _unused(own, analyses) + _private_posts(answerer.db), []
         with run.profile.phase("analyse"), folder.writing(is_writer) as draft:
             for analysis, form in zip(analyses, formats, strict=True):
@@ -64,6 +64,7 @@ def report(
                     else:
                         output.write_files(answered.answer._replace(rows=head.rows), form, draft)
                     replies.append(answered.reply(head, answerer.db.ledger))
+                    replies[-1].asked = analysis.chosen()
             if replies and PAGE in folder.names:
                 _write_page(draft / PAGE, replies, sources, options)
             inputs = checksums.inputs() if checksums else []

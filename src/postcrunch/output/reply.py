@@ -29,6 +29,8 @@ class Reply:
     cut: bool = False  # there were too many rows even to count
     asked: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     causes: Sequence[str] = ()  # why it is empty, or what it lacks
+    ranked: int | None = None  # rows before `--top`, if the analysis counts them
+    cut_at: int = 0  # else, with just so many rows, there may have been more
 
     @functools.cached_property
     def rows(self) -> list[dict[str, Any]]:

@@ -1,15 +1,14 @@
-"""What pages are made of. Each card is drawn by the macro of its name in cards.html."""
+"""What pages are made of. A card is drawn by the file of its class's name in templates/cards/."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 from postcrunch.output.reply import Reply
-from postcrunch.pages.visit import Links
+from postcrunch.pages.visit import Download, Links
 
 Row = dict[str, Any]
-ROWS_SHOWN = 200
 
 
 class Name(NamedTuple):
@@ -39,24 +38,48 @@ class Chip(NamedTuple):
     number: Count | None = None
 
 
-class Cloud(NamedTuple):
-    head: Chip
-    words: list[Chip]
-    tones: list[Chip]
-    typical: str
+class Chips(NamedTuple):
+    """A list inside a row. Its table shows the first few, says "3 of 5", and opens the rest."""
+
+    items: Sequence[Any]
+    chip: Callable[[Any], Chip]
+    shown: int = 3
+    href: str | None = None  # the table's to set
 
 
-Cell = Name | Count | Score | Share | list[Chip]
+Cell = Name | Count | Score | Share | Chips
+
+
+class Extent(NamedTuple):
+    """Which rows of a list a card has."""
+
+    rows: range
+    total: int | None  # None if all that is known is that there are more
+    whole: str | None = None  # where they all are
+    turns: Sequence[Name] = ()  # the other pages, once it is opened
 
 
 @dataclass
 class Card:
     title: str
-    width: str = "half"  # or third, or whole
+    width: str = "half"  # or third, wide or whole
     notes: Sequence[str] = ()
-    download: str | None = None
+    download: Sequence[Download] = ()
     empty: str = ""  # stands in for the rows
     switch: Sequence[Name] = ()  # other ways to see it; the present one has no link
+    extent: Extent | None = None
+    is_framed: ClassVar[bool] = True  # in a box, under its title
+    assets: ClassVar[tuple[str, ...]] = ()  # its own files in static/
+
+    def beside(self, groups: Mapping[str, "Card | None"], links: Links) -> "Card":
+        """One card for the cards of this title that each group has."""
+        return Panels(self.title, "whole", groups=groups, panel=self.width)
+
+
+@dataclass
+class Panels(Card):
+    groups: Mapping[str, Card | None] | None = None
+    panel: str = "half"  # the width that each would have alone
 
 
 @dataclass
@@ -67,17 +90,17 @@ class Table(Card):
 
 
 @dataclass
-class Chart(Table):
-    """Posts over time. The table holds the same links for the keyboard."""
+class Tiles(Card):
+    """A few headline figures."""
 
-    @property
-    def points(self) -> list[Any]:
-        return [[*name[:1], *count] for name, count, *_ in self.rows]
+    items: Sequence[tuple[str, Name | Count]] = ()
+    is_framed = False
 
-
-@dataclass
-class Clouds(Card):
-    items: Sequence[Cloud] = ()
+    def beside(self, groups: Mapping[str, Card | None], links: Links) -> Card:
+        labels = [label for label, _ in self.items]
+        figures = {x: dict(y.items) if isinstance(y, Tiles) else {} for x, y in groups.items()}
+        rows = [[Name(x), *(y.get(z, Name("–")) for z in labels)] for x, y in figures.items()]
+        return Table(self.title, "whole by-group", columns=["Group", *labels], rows=rows, bars=None)
 
 
 @dataclass
@@ -86,43 +109,29 @@ class Facts(Card):
 
 
 @dataclass
-class Page:
-    template: str
-    title: str
-    lead: str = ""
-    tiles: Sequence[tuple[str, Name | Count]] = ()
-    cards: Sequence[Card] = ()
-    cause: str = ""  # why its tiles are blank, or it has no cards
-    kept: Row = field(default_factory=dict)  # parameters that outlast a change of filters
-    more: Row = field(default_factory=dict)  # for its own template
+class Notice(Card):
+    """Says that there is nothing to show, and in `empty` why."""
+
+    width: str = "whole"
+    example: str = ""  # commands to type
+    is_framed = False
 
 
-def table(
-    title: str,
-    reply: Reply,
-    links: Links,
-    columns: Sequence[str],
-    cells: Callable[[Row], Sequence[Cell]],
-    **more: Any,
-) -> Table:
-    rows = [cells(row) for row in reply.rows[:ROWS_SHOWN]]
-    notes = [sentence(note) for note in reply.notes]
-    if reply.total > len(rows):
-        total = f"over {len(reply.table):,}" if reply.cut else f"{reply.total:,}"
-        notes.append(f"These are the first {len(rows):,} of {total} rows.")
-    download = links.download(reply) if rows else None
-    more.setdefault("empty", cause_of(reply) or "Nothing.")
-    card = Table(title, notes=notes, download=download, columns=columns, rows=rows, **more)
-    add_mean_sentiment(card, reply)
-    return card
+class Field(NamedTuple):
+    name: str
+    label: str
+    value: str = ""
+    placeholder: str = ""
+    choices: Mapping[str, str] | None = None  # values and their labels
 
 
-def add_mean_sentiment(card: Table, reply: Reply) -> None:
-    """As a last column, if any of its rows has one."""
-    means = [row.get("mean_sentiment") for row in reply.rows[: len(card.rows)]]
-    if any(mean is not None for mean in means):
-        card.columns = [*card.columns, "Mean sentiment"]
-        card.rows = [(*row, Score(x)) for row, x in zip(card.rows, means, strict=True)]
+@dataclass
+class Picker(Card):
+    """A form for the page's own parameters, which keeps all the others."""
+
+    fields: Sequence[Field] = ()
+    suggestions: Sequence[Name] = ()  # the present one has no link
+    is_framed = False
 
 
 def sentence(note: str) -> str:
@@ -133,21 +142,3 @@ def sentence(note: str) -> str:
 
 def cause_of(reply: Reply) -> str:
     return " ".join(map(sentence, reply.causes))
-
-
-def tag_name(tag: str, links: Links) -> Name:
-    return Name(f"#{tag}", links.to("/tags", tag=tag))
-
-
-def outside_link(url: str, title: str | None = None) -> Name:
-    """Any other scheme could run a script or a program, so it stays text."""
-    href = url if re.match(r"https?://", url, re.IGNORECASE) else None
-    return Name(title or url, href, url if title else None, outside=True)
-
-
-def author_name(handle: str | None, id: str | None) -> Name:
-    return Name(f"@{handle}" if handle else id or "Unknown author")
-
-
-def poster(row: Row) -> str:
-    return f"{row['platform']}:{row['author_id'] or '@' + (row['handle'] or '')}"

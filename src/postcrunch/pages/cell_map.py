@@ -31,6 +31,7 @@ class Map(Card):
     parallels: Sequence[tuple[float, str]] = ()
     most: int = 0
     size = WIDTH, HEIGHT
+    assets = ("map.css",)
 
 
 def _rings(geometry: dict[str, Any]) -> list[Ring]:

@@ -1,55 +1,69 @@
 """Places: a map of cells, the cities, the travellers, and how a name resolves."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 from postcrunch.output.reply import Reply
-from postcrunch.pages.cards import (
-    ROWS_SHOWN,
-    Card,
-    Cell,
-    Chip,
-    Count,
-    Name,
-    Page,
-    Row,
-    Table,
-    author_name,
-    poster,
-    table,
-    tag_name,
-)
+from postcrunch.pages.cards import Card, Cell, Chip, Chips, Count, Name, Row, Table
 from postcrunch.pages.cell_map import Map, draw
+from postcrunch.pages.lists import table
+from postcrunch.pages.names import author_name, poster, tag_name
+from postcrunch.pages.page import Page, Parameter, Route, Section
 from postcrunch.pages.visit import Links, Visit
 
 SQUARES = "10", "2", "0.5", "0.1"  # in degrees, when the server has no grid
 
 
-def places(visit: Visit, has_grid: bool, resolve: Callable[[str], Row]) -> Page:
-    size = visit.get("cell_size") or (None if has_grid else SQUARES[1])
-    cards = grid(visit.ask("grid", cell_size=size), visit, cell_size=size)
-    if size and len(cards) > 1:
-        cards[0].switch = [
-            Name(f"{x}°", None if x == size else visit.to("/places", cell_size=x)) for x in SQUARES
-        ]
-    rural = visit.get("all_regions")
-    regions = visit.ask("places", top=ROWS_SHOWN, all_regions=rural)
-    cards += [listed := cities(regions, visit), travellers(visit.ask("travellers"), visit, regions)]
-    if rural or any("--all-regions" in note for note in regions.notes):
-        listed.switch = [
-            Name("Cities", visit.to("/places") if rural else None),
-            Name("All regions", None if rural else visit.to("/places", all_regions="true")),
-        ]
-    name = visit.get("name")
-    return Page(
-        "places",
-        "Places",
-        "Where posts were made, by their coordinates and by the place that they name.",
-        cards=cards,
-        kept={"cell_size": visit.get("cell_size"), "all_regions": rural},
-        more={"name": name, "resolution": name and resolve(name)},
-    )
+@dataclasses.dataclass
+class Resolver(Card):
+    name: str = ""
+    resolution: Row | None = None
+    assets = ("map.css",)
+
+
+def build(page: Visit) -> Page:
+    size = page.get("cell_size") or (None if "grid" in page.site.files else SQUARES[1])
+    rural, name = page.get("all_regions"), page.get("name") or ""
+
+    def regions(visit: Visit) -> Reply:
+        return visit.ask("places", top=0, all_regions=rural)
+
+    def cells(visit: Visit) -> list[Card]:
+        cards = grid(visit.ask("grid", cell_size=size, top=0), visit, cell_size=size)
+        if size and len(cards) > 1:
+            cards[0].switch = [
+                Name(f"{x}°", None if x == size else page.here(cell_size=x)) for x in SQUARES
+            ]
+        return cards
+
+    def listed(visit: Visit) -> Card:
+        card = cities(regions(visit), visit)
+        if rural or any("--all-regions" in note for note in regions(visit).notes):
+            card.switch = [
+                Name("Cities", page.varied(all_regions=None) if rural else None),
+                Name("All regions", None if rural else page.varied(all_regions="true")),
+            ]
+        return card
+
+    def moved(visit: Visit) -> Card:
+        return travellers(visit.ask("travellers", top=visit.top()), visit, regions(visit))
+
+    def resolver(visit: Visit) -> Card:
+        found = visit.site.resolve(name) if name else None
+        return Resolver("How does a place name resolve?", "whole", name=name, resolution=found)
+
+    sections = [
+        Section("Map", cells),
+        Section("Cities", listed, "half"),
+        Section("Travellers", moved, "half"),
+        Section("Names", resolver, compared=False),
+    ]
+    lead = "Where posts were made, by their coordinates and by the place that they name."
+    return Page("Places", lead, sections)
+
+
+PARAMETERS = {"cell_size": Parameter("grid"), "all_regions": Parameter("places")}
+ROUTE = Route("/places", build, "Places", PARAMETERS | {"name": Parameter()})
 
 
 def grid(reply: Reply, links: Links, **how: Any) -> list[Card]:
@@ -57,10 +71,10 @@ def grid(reply: Reply, links: Links, **how: Any) -> list[Card]:
         def count(posts: int, **more: str) -> Count:
             return Count(posts, links.posts(cell=row["cell"], **how, **more))
 
-        tags = [
-            Chip(tag_name(x["tag"], links), count(x["posts"], has_tag=x["tag"]))
-            for x in row["tags"][:3]
-        ]
+        tags = Chips(
+            row["tags"],
+            lambda x: Chip(tag_name(x["tag"], links), count(x["posts"], has_tag=x["tag"])),
+        )
         return Name(row["cell"]), count(row["posts"]), tags
 
     listed = table("Cells", reply, links, ("Cell", "Posts", "Top tags"), cells, bars=None)
@@ -79,7 +93,6 @@ def cities(reply: Reply, links: Links) -> Table:
 
     ranked = dataclasses.replace(reply, table=reply.table.sort_by([("posts", "descending")]))
     ranked.notes = [note.removesuffix(", which --all-regions shows") for note in reply.notes]
-    ranked.notes += [f"only the top {ROWS_SHOWN} are listed"] * (reply.total == ROWS_SHOWN)
     return table("Cities", ranked, links, ("Place", "Posts"), cells)
 
 
@@ -94,10 +107,13 @@ def travellers(reply: Reply, links: Links, regions: Reply | None = None) -> Tabl
 
         stays = row["by_region"]
         name = author_name(row["handle"], row["author_id"])
-        chips = [
-            Chip(Name(names.get(x["region"], x["region"])), count(x["posts"], x["region"]))
-            for x in stays[:2]
-        ]
+        chips = Chips(
+            stays,
+            lambda x: Chip(
+                Name(names.get(x["region"], x["region"])), count(x["posts"], x["region"])
+            ),
+            2,
+        )
         return (
             name._replace(detail=f"{len(stays):,} {'city' if len(stays) == 1 else 'cities'}"),
             count(row["posts"], *(x["region"] for x in stays)),

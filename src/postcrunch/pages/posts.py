@@ -1,78 +1,142 @@
-"""The posts behind a count, a page at a time."""
+"""The posts that match, or those behind a count, a page at a time."""
 
 import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
 
-from postcrunch.pages.cards import Page, author_name, cause_of, outside_link, tag_name
-from postcrunch.pages.overview import LENGTHS
-from postcrunch.pages.visit import Visit
+from postcrunch.output.reply import Reply
+from postcrunch.pages.cards import Card, Extent, Name, Row, cause_of
+from postcrunch.pages.lists import turns
+from postcrunch.pages.names import author_name, language_name, outside_link, tag_name
+from postcrunch.pages.page import Page, Parameter, Route, Section
+from postcrunch.pages.parameters import moment_name
+from postcrunch.pages.timeline import LENGTHS
+from postcrunch.pages.visit import Links, Visit
 
-PAGE_SIZE = 50
-MOST_IN_DOWNLOAD = 10_000
-# Each parameter that chooses posts, and how the page words it.
-WORDING = {
-    "has_tag": "tagged #{}",
-    "has_lang": "in language {}",
-    "poster": "by {}",
-    "link": "linking to {}",
-    "period": "from {}",
-    "by": "for one {}",
-    "region": "in {}",
-    "cell": "in cell {}",
-    "handle": "mentioning @{}",
-    "month": "in {}",
-    "day": "on {}",
-    "topic": "about “{}”",
-    "hashtag": "tagged #{}",
-    "word": "described as “{}”",
-    "person": "involving {}",
-    "tone": "of {} tone",
-}
-CHOICE = *WORDING, "role", "list_posts", "cell_size", "sort"
+PAGE_SIZE, PAGE_SIZE_BESIDE = 50, 10  # the latter for each of several groups
 SORTS = {"time": "Oldest first", "likes": "Most liked", "reposts": "Most reposted"}
+TRENDS = "handle", "list_posts"  # with either, the posts are those of a trends report
 
 
-def _worded(name: str, value: str) -> str:
-    is_several = name == "by" and value in LENGTHS
-    return f"for {LENGTHS[value]}" if is_several else WORDING[name].format(value)
+@dataclass
+class Posts(Card):
+    posts: Sequence[Row] = ()
+    total: int = 0
+    assets = ("posts.css",)
 
 
-def posts(visit: Visit) -> Page:
-    choice = {name: visit.params[name] for name in CHOICE if name in visit.params}
-    if visit.get("since") or visit.get("until"):  # as on the Trends page, dates replace a month
-        choice.pop("month", None)
-    number = visit.get("page") or "1"
-    if is_trend := "handle" in choice or "list_posts" in choice:
-        reply = visit.ask("trends", **choice | {"list_posts": True}, page=number)
-    else:
-        reply = visit.ask("posts", **choice, page=number)
-    page, pages = reply.asked["page"], -(-reply.total // PAGE_SIZE)
-    everything = {**reply.asked, "page": 1, "page_size": MOST_IN_DOWNLOAD}
-
-    def turn(to: int) -> str | None:
-        return visit.to("/posts", **choice, page=to) if 1 <= to <= pages and to != page else None
-
-    sort = visit.get("sort") or "time"
-    more = {
-        "total": reply.total,
-        "wording": [_worded(x, y) for x in choice if x in WORDING for y in choice[x]],
-        "posts": [
-            row
-            | {
-                "author": author_name(row["author_handle"], row["author_id"]),
-                "tags": [tag_name(tag, visit) for tag in row["tags"] or ()],
-                "links": [outside_link(**link) for link in row["links"] or () if link["url"]],
-            }
-            for row in reply.rows
-        ],
-        "sorts": [
-            (label, None if x == sort else visit.to("/posts", **choice | {"sort": x}))
-            for x, label in SORTS.items()
-            if not is_trend
-        ],
-        "number": page,
-        "pages": pages,
-        "turns": [turn(1), turn(min(page - 1, pages)), turn(page + 1), turn(pages)],
-        "download": visit.download(dataclasses.replace(reply, asked=everything)),
-        "cut": MOST_IN_DOWNLOAD if reply.total > MOST_IN_DOWNLOAD else None,
+def shown(row: Row, links: Links) -> Row:
+    """A row of `posts`, as the card draws it."""
+    return row | {
+        "author": author_name(row["author_handle"], row["author_id"]),
+        "tags": [tag_name(tag, links) for tag in row["tags"] or ()],
+        "links": [outside_link(**link) for link in row["links"] or () if link["url"]],
     }
-    return Page("posts", "Posts", cause=cause_of(reply), kept=choice, more=more)
+
+
+def _question(visit: Visit) -> tuple[str, dict[str, Any]]:
+    choice: dict[str, Any] = {"page": "1", **visit.given(*ROUTE.parameters)}
+    if visit.given("since", "until"):  # as on the Trends page, dates replace a month
+        choice.pop("month", None)
+    return ("trends", choice | {"list_posts": True}) if visit.given(*TRENDS) else ("posts", choice)
+
+
+def _reply(visit: Visit, **more: Any) -> Reply:
+    command, choice = _question(visit)
+    return visit.ask(command, **choice | more)
+
+
+def build(page: Visit) -> Page:
+    command, choice = _question(page)
+    page.check(command, **choice)
+
+    def make(visit: Visit) -> Card:
+        if visit.get("within") == page.get("within"):
+            return _listing(visit, _reply(visit), PAGE_SIZE)
+        card = _listing(visit, _reply(visit, page=1, page_size=PAGE_SIZE_BESIDE), PAGE_SIZE_BESIDE)
+        whole = visit.here() if card.total > len(card.posts) else None
+        extent = Extent(range(len(card.posts)), card.total, whole)
+        return dataclasses.replace(card, extent=extent, switch=())
+
+    return Page("Posts", "Read the posts themselves, and take them away.", [Section("Posts", make)])
+
+
+def _listing(visit: Visit, reply: Reply, size: int) -> Posts:
+    number, pages = reply.asked["page"], -(-reply.total // size)
+    first, sort = (number - 1) * size, visit.get("sort") or "time"
+    card = Posts("Posts", "whole", posts=[shown(x, visit) for x in reply.rows], total=reply.total)
+    card.empty = "There is no such page." if reply.total else f"No posts match. {cause_of(reply)}"
+    if reply.total:
+        card.download = visit.download(reply)
+        others = turns(number, pages, lambda page: visit.here(page=page))
+        card.extent = Extent(range(first, first + len(reply.rows)), reply.total, turns=others)
+    if reply.total and reply.name == "posts":
+        card.switch = [Name(y, None if x == sort else visit.here(sort=x)) for x, y in SORTS.items()]
+    return card
+
+
+def _poster(value: str, visit: Visit) -> str:
+    handle = next((x["author_handle"] for x in _reply(visit).rows), None)
+    who = value.partition(":")[2]
+    return f"By @{handle}" if handle else f"By {who}" if who[0] == "@" else f"By account {who}"
+
+
+def _period(value: str, visit: Visit) -> str:
+    by, start = visit.get("by") or "day", moment_name(value)
+    if by in ("month", "year"):
+        return "In " + start.split(maxsplit=1 if by == "month" else 2)[-1]
+    return f"On {start}" if by == "day" else f"In the {LENGTHS.get(by, by)} from {start}"
+
+
+def _region(code: str, visit: Visit) -> str:
+    regions = visit.ask("places", top=0, all_regions=True).rows
+    return "In " + next((x["name"] for x in regions if x["region"] == code), code)
+
+
+def _month(value: str, visit: Visit) -> str:
+    return "" if visit.given("since", "until") else f"In {date.fromisoformat(value + '-01'):%B %Y}"
+
+
+def _person(value: str, visit: Visit) -> str:
+    """A person is an id wherever one is known, and the posts give its handle."""
+    known = (
+        handle
+        for row in _reply(visit).rows
+        for id, handle in [(row["author_id"], row["author_handle"])]
+        + [(x["id"], x["handle"]) for x in row["mentions"] or ()]
+        if id and handle and id == value.rpartition(":")[2]
+    )
+    verb = {"by": "By", "with": "Also mentioning"}.get(visit.get("role") or "", "Involving")
+    return f"{verb} @{next(known, value.rpartition(':')[2].lstrip('@'))}"
+
+
+ROUTE = Route(
+    "/posts",
+    build,
+    "Posts",
+    {
+        "has_tag": Parameter(wording="Tagged #{}", repeats=True),
+        "has_lang": Parameter(wording=lambda x, _: f"In {language_name(x)}"),
+        "poster": Parameter(wording=_poster),
+        "link": Parameter(wording="Linking to {}"),
+        "period": Parameter(wording=_period),
+        "by": Parameter(needs=("period",)),
+        "region": Parameter(wording=_region, repeats=True),
+        "cell": Parameter(wording="In the map’s cell {}"),
+        "cell_size": Parameter(needs=("cell",)),
+        "month": Parameter(wording=_month),
+        "handle": Parameter(wording="Mentioning @{}", repeats=True),
+        "list_posts": Parameter(),
+        "day": Parameter(wording=lambda x, _: f"On {moment_name(x)}", needs=TRENDS),
+        "topic": Parameter(wording="About “{}”", needs=TRENDS),
+        "hashtag": Parameter(wording="Tagged #{}", needs=TRENDS),
+        "word": Parameter(wording="Described as “{}”", needs=TRENDS),
+        "person": Parameter(wording=_person, needs=TRENDS),
+        "role": Parameter(needs=("person",)),
+        "tone": Parameter(wording="Of {} tone", needs=TRENDS),
+        "sort": Parameter(),
+        "page": Parameter(),
+    },
+)

@@ -13,23 +13,22 @@ import pyarrow.compute as pc
 from postcrunch.native.arrays import string
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
-from postcrunch.pages import overview, places, tags, trends
-from postcrunch.pages.cards import Card, Cell, Chart, Count, Name, Page, cause_of, table
-from postcrunch.pages.render import ASSETS, render
+from postcrunch.pages import overview, places, timeline, trends
+from postcrunch.pages.cards import Card, Cell, Count, Name
+from postcrunch.pages.lists import table
+from postcrunch.pages.page import Page
+from postcrunch.pages.rankings import RANKINGS
+from postcrunch.pages.render import ASSETS, STYLES, assets_of, standalone
 from postcrunch.pages.visit import Links
 
 CARDS: dict[str, Callable[[Reply, Links], Card]] = {
-    "timeline": overview.timeline,
-    "authors": overview.authors,
-    "tags": overview.tags,
-    "languages": overview.languages,
-    "reposted": overview.reposted,
-    "domains": overview.domains,
+    "summary": overview.tiles,
+    "timeline": timeline.timeline,
     "places": places.cities,
-    "links": tags.shared_links,
 }
 GROUPS_SHOWN = 6
 ORDER = (
+    "summary",
     "count",
     "timeline",
     "authors",
@@ -43,22 +42,25 @@ ORDER = (
 
 
 def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Options) -> str:
-    links, cards = Links(), []
+    links, cards = Links(options), []
     names = ", ".join(PurePath(source).name for source in sources[:3]) + "…" * (len(sources) > 3)
-    page = Page("base", "Report", "" if options.pseudonymise else names)
     regions = next((x for x in replies if x.name == "places"), None)
     for reply in sorted(replies, key=lambda x: (*ORDER, x.name).index(x.name)):
-        if reply.name == "summary":
-            page.tiles, page.cause = overview.tiles(reply, links), cause_of(reply)
-        else:
-            cards += _cards(reply, links, regions)
-    page.cards = [*cards, overview.ledger(replies[0], links), overview.rules(options)]
-    charted = any(isinstance(card, Chart) and card.rows for card in cards)
-    scripts = [ASSETS[name].read_text("utf-8") for name in ("plotly.js", "site.js") if charted]
+        cards += _cards(reply, links, regions)
+    cards += [overview.ledger(replies[0], links), overview.rules(options)]
+    return standalone(Page("Report", "" if options.pseudonymise else names), cards, _inline(cards))
+
+
+def _inline(cards: Sequence[Card]) -> dict[str, Any]:
+    """The styles and scripts that these cards need, and the policy that lets only those run."""
+    needed = dict.fromkeys([*STYLES, *(name for card in cards for name in assets_of(card))])
+    styles, scripts = (
+        [ASSETS[name].read_text("utf-8") for name in needed if name.endswith(ending)]
+        for ending in (".css", ".js")
+    )
     digests = (base64.b64encode(hashlib.sha256(x.encode()).digest()).decode() for x in scripts)
     allowed = " ".join(f"'sha256-{digest}'" for digest in digests) or "'none'"
-    style = ASSETS["site.css"].read_text("utf-8")
-    return render(page, None, inline={"style": style, "scripts": scripts, "allowed": allowed})
+    return {"style": "".join(styles), "scripts": scripts, "allowed": allowed}
 
 
 def _cards_of_groups(reply: Reply, links: Links) -> list[Card]:
@@ -84,8 +86,8 @@ def _cards(reply: Reply, links: Links, regions: Reply | None) -> list[Card]:
         return [*beside, *_cards_of_groups(reply, links)]
     if reply.name == "travellers":
         return [places.travellers(reply, links, regions)]
-    if reply.name == "communities":
-        return [*overview.communities(reply, links)]
+    if reply.name in RANKINGS:
+        return [*RANKINGS[reply.name].cards(reply, links)]
     if reply.name == "grid":
         return places.grid(reply, links)
     if reply.name == "trends" and reply.single:

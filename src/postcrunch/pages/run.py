@@ -8,9 +8,15 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
-from postcrunch.pages.cards import Card, Cell, Count, Name, Page, Row, table
-from postcrunch.pages.visit import Links
+from postcrunch.pages.cards import Card, Cell, Count, Name, Notice, Row, Tiles
+from postcrunch.pages.lists import table
+from postcrunch.pages.page import Page, Route, Section
+from postcrunch.pages.visit import Links, Visit
+
+RECORDING = """postcrunch ingest dumps/ --store store/ --profile run.json
+postcrunch serve store/ --run run.json"""
 
 
 class Stretch(NamedTuple):
@@ -23,6 +29,7 @@ class Stretch(NamedTuple):
 class Lanes(Card):
     lanes: Sequence[tuple[str, list[Stretch]]] = ()
     end: str = ""
+    assets = ("run.css",)
 
 
 @dataclass
@@ -52,12 +59,30 @@ def _size(count: float) -> str:
     return f"{count / 1000**power:.3g} {('bytes', 'kB', 'MB', 'GB', 'TB')[power]}"
 
 
-def run(profile: Row | None, trace: Row | None) -> Page:
-    page = Page("run", "Run", "How the input was split, and what each worker did.")
+def build(_: Visit) -> Page:
+    def make(visit: Visit) -> list[Card]:
+        return cards_of_run(visit.site.profile, visit.site.trace, _Paged(visit))
+
+    lead = "How the input was split, and what each worker did."
+    return Page("Run", lead, [Section("Run", make, compared=False)])
+
+
+ROUTE = Route("/run", build, "Run", is_about_posts=False)
+
+
+class _Paged(Links):
+    """Its tables are no command's answers, and so carry their own downloads."""
+
+    def __init__(self, visit: Visit) -> None:
+        self.whole, self.opened = visit.whole, visit.opened  # type: ignore[method-assign]
+
+
+def cards_of_run(profile: Row | None, trace: Row | None, links: Links | None = None) -> list[Card]:
     if not profile or not (tasks := tasks_of(profile)):
-        return page
-    links = Links()  # these tables are small, and carry their own downloads
-    page.tiles = [
+        cause = "This server was given a store, so it read no raw files. Record a run, and show it:"
+        return [Notice("No run to show", empty=cause, example=RECORDING)]
+    links = links or Links(Options())
+    tiles: list[tuple[str, Name | Count]] = [
         ("Input", Name(_size(sum(x["stop"] - x["start"] for x in tasks)))),
         ("Time", Name(f"{profile['seconds']:.2f} s")),
         ("Workers", Count(max(x["worker"] for x in tasks))),
@@ -80,13 +105,13 @@ def run(profile: Row | None, trace: Row | None) -> Page:
     chunks = table("Chunks", _reply(tasks), links, columns, chunk, width="wide", bars=None)
     chunks.notes = [*chunks.notes, "Each cut is moved to where the next record starts."]
     no_trace = "A record is shown only on loopback, and only of JSON that this server read itself."
-    page.cards = [
+    return [
+        Tiles("Totals", items=tiles),
         _lanes(tasks),
         chunks,
         table("Phases", _reply(phases), links, ("Phase", "ms"), phase, width="third"),
         Trace("What a question reads", "whole", empty=no_trace, record=trace),
     ]
-    return page
 
 
 def _reply(rows: list[Row]) -> Reply:

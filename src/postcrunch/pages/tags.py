@@ -1,56 +1,73 @@
 """Tags: one tag's related tags and links."""
 
+import dataclasses
+
 from postcrunch.model.identity import fold_tag
-from postcrunch.output.reply import Reply
-from postcrunch.pages.cards import (
-    Cell,
-    Chip,
-    Count,
-    Page,
-    Row,
-    Table,
-    cause_of,
-    outside_link,
-    table,
-    tag_name,
-)
-from postcrunch.pages.visit import Links, Visit
+from postcrunch.pages.cards import Card, Count, Field, Name, Notice, Picker, Row, Tiles, cause_of
+from postcrunch.pages.lists import table
+from postcrunch.pages.names import tag_name
+from postcrunch.pages.page import Page, Parameter, Route, Section
+from postcrunch.pages.rankings import LINKS, Cells, link_cells
+from postcrunch.pages.visit import Visit
+
+SUGGESTED, RELATED = 8, 15
 
 
-def tags(visit: Visit) -> Page:
-    ranked = visit.ask("tags")
-    suggested = [row["tag"] for row in ranked.rows]
-    tag = fold_tag(visit.get("tag") or next(iter(suggested), ""))
-    page = Page("tags", "Tags", "What goes with a tag, and what people link to under it.")
-    page.cause = cause_of(ranked)
-    page.more = {"tag": tag, "suggested": suggested}
-    if tag and (total := visit.ask("posts", has_tag=tag, page=1).total):
-        page.more["posts"] = Count(total, visit.posts(has_tag=tag))
-        page.cards = [
-            _related(visit.ask("related", tag=tag, top=15), visit),
-            shared_links(visit.ask("links", tag=tag), visit),
-        ]
-    return page
+def build(page: Visit) -> Page:
+    given = fold_tag(page.get("tag") or "")
+
+    def tag() -> str:
+        """The same for every group."""
+        return given or next((x["tag"] for x in page.ask("tags").rows), "")
+
+    def is_used() -> bool:
+        return bool(tag() and page.ask("posts", has_tag=tag(), page=1).total)
+
+    def pick(visit: Visit) -> list[Card]:
+        ranked = visit.ask("tags")
+        names = (x["tag"] for x in ranked.rows[:SUGGESTED])
+        others = [Name(f"#{x}", None if x == tag() else visit.here(tag=x)) for x in names]
+        picker = Picker("Tag", fields=[Field("tag", "Tag", tag())], suggestions=others)
+        title = "No post has this tag" if tag() else "No post has a tag"
+        notice = Notice(title, empty=cause_of(ranked) or "Try another tag, or fewer filters.")
+        return [picker] if is_used() else [picker, notice]
+
+    def size(visit: Visit) -> list[Card]:
+        if not is_used():
+            return []
+        posts = Count(visit.ask("posts", has_tag=tag(), page=1).total, visit.posts(has_tag=tag()))
+        return [Tiles("Posts", items=[(f"Posts tagged #{tag()}", posts)])]
+
+    sections = [
+        Section("Tag", pick, compared=False),
+        Section("Posts", size),
+        Section(
+            "Related tags", lambda x: _related(_on(x, tag()), tag()) if is_used() else [], "third"
+        ),
+        Section("Links", lambda x: _links(_on(x, tag()), tag()) if is_used() else [], "wide"),
+    ]
+    lead = "What goes with a tag, and what people link to under it."
+    return Page(f"#{given}" if given else "Tags", lead, sections)
 
 
-def _related(reply: Reply, links: Links) -> Table:
-    def cells(row: Row) -> tuple[Cell, ...]:
-        both = links.posts(has_tag=[row["tag"], row["related"]])
-        return tag_name(row["related"], links), Count(row["count"], both)
-
-    return table("Related tags", reply, links, ("Tag", "Posts with both"), cells, width="third")
+def _on(visit: Visit, tag: str) -> Visit:
+    """Its lists open for this tag, although another may lead within a group."""
+    return visit.changed(tag=tag)
 
 
-def shared_links(reply: Reply, links: Links) -> Table:
-    def cells(row: Row) -> tuple[Cell, ...]:
-        def count(posts: int, **more: str) -> Count:
-            return Count(posts, links.posts(link=row["url"], **more))
+def _related(visit: Visit, tag: str) -> list[Card]:
+    def cells(row: Row) -> Cells:
+        both = visit.posts(has_tag=[row["tag"], row["related"]])
+        return tag_name(row["related"], visit), Count(row["count"], both)
 
-        chips = [
-            Chip(tag_name(x["tag"], links), count(x["posts"], has_tag=x["tag"]))
-            for x in row["tags"][:3]
-        ]
-        return outside_link(row["url"], row["title"]), count(row["posts"]), chips
+    reply, columns = visit.ask("related", tag=tag, top=0), ("Tag", "Posts with both")
+    return [table("Related tags", reply, visit, columns, cells, RELATED, width="third")]
 
-    columns = "Link", "Posts", "Top tags"
-    return table("Links", reply, links, columns, cells, width="wide", bars=None)
+
+def _links(visit: Visit, tag: str) -> list[Card]:
+    columns = "Link", "Posts", "Other tags"
+    ranking = dataclasses.replace(LINKS, columns=columns, cells=lambda x, y: link_cells(x, y, tag))
+    return [*ranking.ask(visit, has_tag=tag)]
+
+
+ROUTE = Route("/tags", build, "Tags", {"tag": Parameter("related")})

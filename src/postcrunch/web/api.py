@@ -32,15 +32,19 @@ def api(site: Site) -> APIRouter:
         _add(router, site, command)
 
     @router.get("/explain/place", summary="How a place name resolves.")
-    def explain_place(name: Annotated[str, Query(max_length=4000)]) -> list[dict[str, Any]]:
+    def explain_place(
+        name: Annotated[str, Query(max_length=4000, description="A place, as a post names it.")],
+    ) -> list[dict[str, Any]]:
         return [site.resolve(name)]
 
     return router
 
 
 def _add(router: APIRouter, site: Site, command: str) -> None:
-    more: dict[str, Any] = {"format": (Literal["json", "jsonl", "csv"], "json")}
-    more |= {"part": (str | None, None)} if command == "trends" else {}
+    form = pydantic.Field("json", description="How the answer is written.")
+    one_list = pydantic.Field(None, description="Only this list of the report, such as topics.")
+    more: dict[str, Any] = {"format": (Literal["json", "jsonl", "csv"], form)}
+    more |= {"part": (str | None, one_list)} if command == "trends" else {}
     model = pydantic.create_model(f"{command.title()}Request", __base__=MODELS[command], **more)
 
     def endpoint(request: Request, query: Annotated[model, Query()]) -> Response:  # type: ignore[valid-type]

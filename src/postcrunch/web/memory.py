@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
+from typing import TypeVar
 
 from postcrunch.errors import PostcrunchError
 from postcrunch.output.reply import Reply
@@ -12,6 +13,7 @@ AT_ONCE = 2  # each query uses every core: a second only keeps a quick one from 
 PATIENCE_SECONDS = 120
 ROOM_BYTES = 32 << 20  # of Arrow; the same rows as Python objects take several times as much
 SMALLEST_BYTES, SHAPE_BYTES = 16 << 10, 256
+Made = TypeVar("Made")
 
 
 class Busy(PostcrunchError):
@@ -35,14 +37,14 @@ class Memory:
             promise = self._making.setdefault(key, mine)
         if promise is mine:
             try:
-                mine.set_result(self._keep(key, self._in_turn(make)))
+                mine.set_result(self._keep(key, self.in_turn(make)))
             except BaseException as error:
                 mine.set_exception(error)
             with self._lock:
                 del self._making[key]
         return promise.result()
 
-    def _in_turn(self, make: Callable[[], Reply]) -> Reply:
+    def in_turn(self, make: Callable[[], Made]) -> Made:
         if not self._slots.acquire(timeout=PATIENCE_SECONDS):
             raise Busy("the server is busy with other questions: try again in a minute")
         try:

@@ -1,15 +1,17 @@
 """The parameters that each command takes over HTTP, derived from its options in the library."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pydantic
 
 from postcrunch.analyses import analysis_class, shareable
-from postcrunch.options.declaration import Declared, declared
+from postcrunch.errors import InputError
+from postcrunch.library.answering import served_question
+from postcrunch.options.declaration import Declared, among, declared
 from postcrunch.options.filters import Filters
+from postcrunch.pages.visit import MOST_ROWS as MOST_ROWS
 
-MOST_ROWS = 10_000
 COMMANDS = [kind.name for kind in shareable()]
 # Files, and how to read them, are the server's to choose.
 SERVED_FILES = {
@@ -62,3 +64,32 @@ def checked(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
     question = MODELS[command](**{name: shaped(name, value) for name, value in given.items()})
     return question.model_dump(exclude_defaults=True)
+
+
+def fault_of(errors: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's errors in words."""
+
+    def fault(error: Mapping[str, Any]) -> str:
+        name = next((x for x in reversed(error["loc"]) if isinstance(x, str)), "query")
+        unknown = error["type"] == "extra_forbidden"
+        return f"{name}: {'there is no such parameter' if unknown else error['msg']}"
+
+    return "; ".join(map(fault, errors))
+
+
+def verify(
+    command: str, given: Mapping[str, Any], options: Mapping[str, Any], files: Mapping[str, str]
+) -> None:
+    """Refuse what can be refused without reading any post."""
+    try:
+        asked = checked(command, given)
+    except pydantic.ValidationError as error:
+        raise InputError(fault_of(error.errors())) from error
+    analysis, shared = served_question(command, {**options, **with_files(command, asked, files)})
+    analysis.check_with(shared)
+
+
+def with_files(command: str, asked: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
+    """A size of cell takes the place of the server's grid."""
+    own = among(analysis_class(command), files)
+    return {**asked, **{x: y for x, y in own.items() if x != "grid" or "cell_size" not in asked}}

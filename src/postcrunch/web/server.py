@@ -24,12 +24,13 @@ from postcrunch.library.dataset import Dataset
 from postcrunch.options.declaration import among
 from postcrunch.options.shared import Progress, ReadOptions
 from postcrunch.pages.cards import Row
-from postcrunch.pages.run import run
-from postcrunch.pages.visit import Visit
+from postcrunch.pages.routes import ROUTES
+from postcrunch.pages.run import cards_of_run
 from postcrunch.sources.entries import entries_of, expand
 from postcrunch.store import Store, is_store
-from postcrunch.web.app import create_app, pages_of
+from postcrunch.web.app import create_app
 from postcrunch.web.guard import is_loopback
+from postcrunch.web.pages import prepare
 from postcrunch.web.questions import SERVED_FILES
 from postcrunch.web.site import Site
 
@@ -65,7 +66,7 @@ def site_for(
 
 def _profile(path: str) -> Row:
     try:
-        run(profile := json.loads(Path(path).read_bytes()), None)
+        cards_of_run(profile := json.loads(Path(path).read_bytes()), None)
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is no file that --profile wrote ({error})") from error
     return profile
@@ -145,9 +146,9 @@ def _trace(source: str) -> Row | None:
 
 
 def warm(site: Site) -> None:
-    for build in pages_of(site).values():
+    for route in ROUTES:
         with contextlib.suppress(Exception):  # a visitor to that page will be told
-            build(Visit({}, site.answer, site.settings))
+            prepare(site, route)
 
 
 def keep_warm(site: Site) -> NoReturn:

@@ -3,19 +3,17 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from postcrunch.analyses import analysis_class
 from postcrunch.engine import resources
 from postcrunch.errors import PostcrunchError
 from postcrunch.library import answering, explain
-from postcrunch.options.declaration import among
 from postcrunch.options.shared import MIN_MEMORY, Options, size_in_bytes
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import Row
 from postcrunch.store.folder import MANIFEST
 from postcrunch.web.memory import AT_ONCE, Memory
-from postcrunch.web.questions import MOST_ROWS, checked
+from postcrunch.web.questions import MOST_ROWS, checked, with_files
 
 
 class NotReady(PostcrunchError):
@@ -61,13 +59,19 @@ class Site:
         return self._memory.get(key, lambda: self._ask(command, asked))
 
     def _ask(self, command: str, asked: dict[str, Any]) -> Reply:
-        files = among(analysis_class(command), self.files)
-        if "cell_size" in asked:
-            files.pop("grid", None)
-        given = {**self.options, **self._share, **asked, **files}
+        given = {**self.options, **self._share, **with_files(command, asked, self.files)}
         reply = answering.reply(tuple(self.stores), command, given, MOST_ROWS)
         reply.asked = asked
         return reply
+
+    def export(
+        self, command: str, asked: Mapping[str, Any], format: str, file: BinaryIO, part: str | None
+    ) -> None:
+        """In its turn among the questions, but with no limit of rows or time."""
+        given = {**self.options, **self._share, **with_files(command, asked, self.files)}
+        given.pop("time_limit_seconds", None)
+        stores = tuple(self.stores)
+        self._memory.in_turn(lambda: answering.export(stores, command, given, format, file, part))
 
     def resolve(self, name: str) -> Row:
         return explain.place([name], self.files.get("gazetteer"))[0]

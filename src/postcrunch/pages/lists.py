@@ -1,0 +1,101 @@
+"""A reply's rows as a table that says how many there are, and opens whole."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from postcrunch.output.reply import Reply
+from postcrunch.pages.cards import (
+    Cell,
+    Chips,
+    Count,
+    Extent,
+    Name,
+    Row,
+    Score,
+    Table,
+    cause_of,
+    sentence,
+)
+from postcrunch.pages.visit import MOST_ROWS, PAGE_ROWS, Links, Opened
+
+ROWS_SHOWN = 200
+
+
+def turns(page: int, pages: int, link: Callable[[int], str | None]) -> list[Name]:
+    targets = {"First": 1, "Previous": min(page - 1, pages), "Next": page + 1, "Last": pages}
+    found = [
+        Name(x, link(y) if 1 <= y <= pages and y != page else None) for x, y in targets.items()
+    ]
+    return found if any(x.href for x in found) else []
+
+
+def extent_of(
+    title: str, links: Links, held: int, total: int | None, shown: int = ROWS_SHOWN
+) -> Extent:
+    """Which of the `held` rows a card shows: the first, or one page if it is opened."""
+    if not (opened := links.opened(title)):
+        rows = range(min(held, shown))
+        return Extent(rows, total, links.whole(title) if len(rows) != total else None)
+    if opened.row is not None:
+        return Extent(range(held)[opened.row :][:1], total)
+    return _page(title, links, opened, held, total, min(total or held + 1, MOST_ROWS))
+
+
+def _page(
+    title: str, links: Links, opened: Opened, held: int, total: int | None, reach: int
+) -> Extent:
+    pages = -(-reach // PAGE_ROWS)
+    others = turns(opened.page, pages, lambda page: links.whole(title, opened.row, page))
+    rows = range(held)[opened.rows.start : opened.rows.stop]
+    return Extent(rows, total, turns=others if total else others[:3])
+
+
+def total_of(reply: Reply) -> int | None:
+    """None if the analysis does not count its rows, and may have more than were asked for."""
+    if reply.ranked is not None:
+        return reply.ranked
+    return None if reply.cut or 0 < reply.cut_at == reply.total else reply.total
+
+
+def table(
+    title: str,
+    reply: Reply,
+    links: Links,
+    columns: Sequence[str],
+    cells: Callable[[Row], Sequence[Cell]],
+    shown: int = ROWS_SHOWN,
+    **looks: Any,
+) -> Table:
+    extent = extent_of(title, links, len(reply.table), total_of(reply), shown)
+    records = reply.table.slice(extent.rows.start, len(extent.rows)).to_pylist()
+    rows = [
+        [x._replace(href=links.whole(title, at)) if isinstance(x, Chips) else x for x in cells(row)]
+        for at, row in zip(extent.rows, records, strict=True)
+    ]
+    notes = [sentence(note) for note in reply.notes]
+    if extent.turns and (extent.total or 0) > MOST_ROWS:
+        notes.append(f"The pages hold the first {MOST_ROWS:,} rows, and the downloads hold all.")
+    empty = looks.pop("empty", cause_of(reply) or "Nothing.")
+    card = Table(title, notes=notes, empty=empty, columns=columns, rows=rows, **looks)
+    card.extent, card.download = extent, links.download(reply) if rows else ()
+    if any(row.get("mean_sentiment") is not None for row in records):
+        card.columns = [*columns, "Mean sentiment"]
+        card.rows = [(*x, Score(y["mean_sentiment"])) for x, y in zip(rows, records, strict=True)]
+    opened = links.opened(title)
+    if opened and not rows and len(reply.table):
+        card.empty = "The list ends before this page."
+    elif opened and rows and opened.row is not None:
+        _open_chips(card, links, opened)
+    return card
+
+
+def _open_chips(card: Table, links: Links, opened: Opened) -> None:
+    """The list in the card's one row takes the card's place."""
+    for column, cell in zip(card.columns, card.rows[0], strict=True):
+        if isinstance(cell, Chips) and isinstance(owner := card.rows[0][0], Name):
+            count = len(cell.items)
+            card.extent = _page(card.title, links, opened, count, count, count)
+            chips = (cell.chip(cell.items[at]) for at in card.extent.rows)
+            card.columns, card.bars = (f"{column}: {owner.text}", "Posts"), 1
+            card.rows = [(x.name, x.number or Count(0)) for x in chips]
+            return

@@ -1,0 +1,75 @@
+"""How tags, links, people, languages and zones are named on a page, and where each leads."""
+
+import functools
+import re
+import zoneinfo
+
+from postcrunch.pages.cards import Name, Row
+from postcrunch.pages.visit import Links
+
+PLATFORMS = {"twitter": "X (Twitter)", "tiktok": "TikTok", "youtube": "YouTube"}
+# X's own codes, and those that ISO 639 has withdrawn.
+_OTHER_LANGUAGES = {"und": "Undetermined", "zxx": "No language", "qme": "Media only"}
+_OTHER_LANGUAGES |= {"qam": "Mentions only", "qht": "Hashtags only", "qct": "Cashtags only"}
+_OTHER_LANGUAGES |= {"qst": "Very short text", "in": "Indonesian", "iw": "Hebrew"}
+
+
+def tag_name(tag: str, links: Links) -> Name:
+    return Name(f"#{tag}", links.to("/tags", tag=tag))
+
+
+def outside_link(url: str, title: str | None = None) -> Name:
+    """Any other scheme could run a script or a program, so it stays text."""
+    href = url if re.match(r"https?://", url, re.IGNORECASE) else None
+    return Name(title or url, href, url if title else None, outside=True)
+
+
+def author_name(handle: str | None, id: str | None) -> Name:
+    return Name(f"@{handle}" if handle else id or "Unknown author")
+
+
+def poster(row: Row) -> str:
+    return f"{row['platform']}:{row['author_id'] or '@' + (row['handle'] or '')}"
+
+
+def platform_name(platform: str) -> str:
+    return PLATFORMS.get(platform.lower(), platform.capitalize())
+
+
+@functools.cache
+def languages() -> dict[str, str]:
+    """Those with a code of two letters, in the order of their names."""
+    import pycountry
+
+    names = {x.alpha_2: x.name for x in pycountry.languages if hasattr(x, "alpha_2")}
+    plain = {code: x.partition(" (")[0].removeprefix("Modern ") for code, x in names.items()}
+    return dict(sorted(plain.items(), key=lambda pair: pair[1]))
+
+
+def language_name(code: str) -> str:
+    import pycountry
+
+    base, _, variant = code.partition("-")
+    name = _OTHER_LANGUAGES.get(base.lower()) or languages().get(base.lower())
+    if not (name := name or getattr(pycountry.languages.get(alpha_3=base), "name", None)):
+        return code
+    return f"{name} ({country_name(variant)})" if variant else name
+
+
+def country_name(code: str) -> str:
+    import pycountry
+
+    known = pycountry.countries.get(alpha_2=code)
+    return getattr(known, "common_name", known.name) if known else code
+
+
+def zone_name(zone: str) -> str:
+    """The city comes first, so that typing it finds it in a list."""
+    area, _, city = zone.replace("_", " ").rpartition("/")
+    return f"{city} ({area.replace('/', ', ')})" if area else city
+
+
+@functools.cache
+def zones() -> dict[str, str]:
+    known = (x for x in zoneinfo.available_timezones() if "/" in x and not x.startswith("Etc/"))
+    return {x: zone_name(x) for x in sorted(known, key=zone_name)}

@@ -1,0 +1,12 @@
+"""Every page, in the order of the navigation. The server and the tests find them here."""
+
+from postcrunch.pages import overview, places, posts, run, tags, trends
+
+ROUTES = [
+    overview.ROUTE,
+    posts.ROUTE,
+    tags.ROUTE,
+    trends.ROUTE,
+    places.ROUTE,
+    run.ROUTE,
+]

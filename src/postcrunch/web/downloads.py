@@ -1,0 +1,99 @@
+"""`/download/COMMAND.csv` and `.xlsx`: every row of an answer, for a spreadsheet.
+
+The answer is written to a temporary file, which is sent as it grows. So a slow reader holds neither
+memory nor a turn among the questions.
+"""
+
+import codecs
+import contextvars
+import io
+import tempfile
+import threading
+from collections.abc import AsyncIterator, Callable
+from typing import Any, BinaryIO, cast
+
+import anyio.to_thread
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.exceptions import HTTPException
+
+from postcrunch.web.questions import MODELS, checked
+from postcrunch.web.site import Site
+
+MEDIA = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+PIECE_BYTES = 1 << 20
+
+
+class Spool(io.RawIOBase):
+    """A file that one thread writes while another reads. Closing it stops the writer."""
+
+    def __init__(self, folder: Any) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._changed, self._written, self._taken = threading.Condition(), 0, 0
+        self._is_whole = False
+        self._error: BaseException | None = None
+
+    def fill(self, write: Callable[[BinaryIO], None]) -> None:
+        try:
+            write(cast(BinaryIO, self))
+        except BaseException as error:
+            self._error = error
+        with self._changed:
+            self._is_whole = True
+            self._changed.notify()
+
+    def write(self, data: Any) -> int:
+        with self._changed:
+            self._file.seek(self._written)
+            self._written += (size := self._file.write(data))
+            self._changed.notify()
+        return size
+
+    def take(self) -> bytes:
+        """The next bytes, or none at the end. It raises what the writer raised."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._is_whole or self._written > self._taken)
+            if self._error:
+                raise self._error
+            self._file.seek(self._taken)
+            self._taken += len(piece := self._file.read(PIECE_BYTES))
+        return piece
+
+    def close(self) -> None:
+        with self._changed:
+            self._file.close()
+
+
+def downloads(site: Site) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+
+    @router.get("/download/{command}.{format}")
+    def download(command: str, format: str, request: Request) -> Response:
+        if command not in MODELS or format not in MEDIA:
+            raise HTTPException(404)
+        site.check_ready()
+        given: dict[str, Any] = {x: request.query_params.getlist(x) for x in request.query_params}
+        part = given.pop("part", [None])[-1]
+        asked = checked(
+            command, {"top": 0} | given if "top" in MODELS[command].model_fields else given
+        )
+        spool = Spool(site.settings.temp_dir)
+        work = spool.fill, lambda file: site.export(command, asked, format, file, part)
+        threading.Thread(target=contextvars.copy_context().run, args=work, daemon=True).start()
+        first = spool.take()  # so that a refusal still has its status
+        first = codecs.BOM_UTF8 * (format == "csv") + first  # by which Excel knows UTF-8
+        name = "-".join(filter(None, [command, part]))
+        headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
+        return StreamingResponse(_pieces(first, spool), headers=headers, media_type=MEDIA[format])
+
+    return router
+
+
+async def _pieces(piece: bytes, spool: Spool) -> AsyncIterator[bytes]:
+    with spool:
+        while piece:
+            yield piece
+            piece = await anyio.to_thread.run_sync(spool.take, abandon_on_cancel=True)
