@@ -60,16 +60,18 @@ def _run(
 ) -> int:
     for text in range(len(offsets) - 1):
         first, count = get(offsets, text), get(offsets, text + 1) - get(offsets, text)
-        stretches, negative, positive = max((count + WINDOW - 1) // WINDOW, 1), 0, 0
+        stretches = max((count + WINDOW - 1) // WINDOW, 1)
         for stretch in range(stretches):
             span = first + count * stretch // stretches, first + count * (stretch + 1) // stretches
             _pool(pieces, span, words, styles, pooled)
             for unit in range(HIDDEN):
+                # With no store in this loop, LLVM would widen `pooled` and multiply in 32 bits.
                 level = _level(pooled, hidden, unit, get(biases, unit))
-                negative += level * get(outputs, 2 * unit)
-                positive += level * get(outputs, 2 * unit + 1)
-        put(odds, 2 * text, negative // stretches)
-        put(odds, 2 * text + 1, positive // stretches)
+                for side in range(2):
+                    at = 2 * text + side
+                    put(odds, at, get(odds, at) + level * get(outputs, 2 * unit + side))
+        for at in range(2 * text, 2 * text + 2):
+            put(odds, at, get(odds, at) // stretches)
     return 0
 
 

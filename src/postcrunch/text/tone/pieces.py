@@ -24,6 +24,7 @@ LONGEST_CUT = 32  # characters of one token that are read, if it must be cut
 LONGEST_PART = 14
 PART_COST, UNKNOWN_COST = 6, 32  # in bits, to which a known word adds those of its rank
 LAST_LATIN = 0x24F
+SIEVE_BITS = 1 << 21
 CODE, COST, NEXT, ROW, FIELDS = range(5)  # of each character of a token that is being cut
 
 Signs = NDArray[np.int8]
@@ -31,13 +32,14 @@ Signs = NDArray[np.int8]
 
 class Vocabulary(NamedTuple):
     slots: Int64s  # pairs of a word's hash and its row. Commoner words have lower rows
+    sieve: Bytes  # a bit for each word. Most pieces that are tried are none, and stop here
     languages: Signs  # of each row: 1 if it tells of English, -1 if of another language
 
     @classmethod
     def of(cls, hashes: Int64s, languages: Signs) -> "Vocabulary":
-        slots = np.zeros(2 * 3 * len(hashes), np.int64)
-        _fill_slots(hashes, slots)
-        return cls(slots, languages)
+        slots, sieve = np.zeros(2 * 3 * len(hashes), np.int64), np.zeros(SIEVE_BITS // 8, np.uint8)
+        _fill_slots(hashes, slots, sieve)
+        return cls(slots, sieve, languages)
 
 
 class Pieces(NamedTuple):
@@ -68,11 +70,13 @@ def pieces_of(tokens: Tokens, hashes: Int64s, vocabulary: Vocabulary) -> Pieces:
 
 
 @kernel
-def _fill_slots(hashes: Int64s, slots: Int64s) -> int:
+def _fill_slots(hashes: Int64s, slots: Int64s, sieve: Bytes) -> int:
     for row in range(UNKNOWN + 1, len(hashes)):
         at = find_slot(slots, len(slots) // 2, get(hashes, row))
         put(slots, at, get(hashes, row))
         put(slots, at + 1, row)
+        bit = get(hashes, row) & SIEVE_BITS - 1
+        put(sieve, bit >> 3, get(sieve, bit >> 3) | 1 << (bit & 7))
     return 0
 
 
@@ -107,6 +111,7 @@ def _list_pieces(
     hashes: Int64s,
     table: Int32s,
     slots: Int64s,
+    sieve: Bytes,
     languages: Signs,
     letters: Int32s,
     bounds: Int32s,
@@ -129,7 +134,7 @@ def _list_pieces(
                 put(pieces, count, row << STYLE_BITS | style)
                 count += 1
             else:
-                count = _cut(data, start, end, table, slots, letters, pieces, count)
+                count = _cut(data, start, end, table, slots, sieve, letters, pieces, count)
             if kind == WORD:
                 english += get(languages, row) > 0
                 foreign += get(languages, row) < 0
@@ -156,6 +161,7 @@ def _cut(
     end: int,
     table: Int32s,
     slots: Int64s,
+    sieve: Bytes,
     letters: Int32s,
     pieces: Int32s,
     count: int,
@@ -168,7 +174,7 @@ def _cut(
         size += 1
     put(letters, size * FIELDS + COST, 0)
     for first in range(size - 1, -1, -1):
-        _choose_piece(first, size, slots, letters)
+        _choose_piece(first, size, slots, sieve, letters)
     at = 0
     while at < size:
         put(pieces, count, get(letters, at * FIELDS + ROW) << STYLE_BITS | PART)
@@ -177,16 +183,15 @@ def _cut(
 
 
 @inline
-def _choose_piece(first: int, size: int, slots: Int64s, letters: Int32s) -> None:
+def _choose_piece(first: int, size: int, slots: Int64s, sieve: Bytes, letters: Int32s) -> None:
     """Note the best piece to start at `first`, given the cost of spelling each shorter rest."""
     word, after, chosen = first_hash(WORD), first + 1, UNKNOWN
     least = UNKNOWN_COST + get(letters, after * FIELDS + COST)
     for last in range(first, min(size, first + LONGEST_PART)):
         word = mix(word, get(letters, last * FIELDS + CODE))
-        rest = PART_COST + get(letters, (last + 1) * FIELDS + COST)
-        if rest < least:
+        if get(sieve, (word & SIEVE_BITS - 1) >> 3) >> (word & 7) & 1:
             row = _row(slots, word)
-            cost = rest + 64 - leading_zeros(row)
+            cost = PART_COST + 64 - leading_zeros(row) + get(letters, (last + 1) * FIELDS + COST)
             if row != UNKNOWN and cost < least:
                 least, after, chosen = cost, last + 1, row
     put(letters, first * FIELDS + COST, least)
