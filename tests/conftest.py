@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from postcrunch.native import loading
 from postcrunch.native.precompile import declared_kinds
 
+pytest_plugins = ["browsers"]
+
 settings.register_profile(
     "seeded",
     derandomize="POSTCRUNCH_FUZZ" not in os.environ,

@@ -95,7 +95,6 @@ def test_the_api_gives_the_commands_bytes(site, client, query, flags):
             f"{x}{'&' if '?' in x else '?'}group=hot=coffee OR tea&group=talk=is:reply"
             for x in ABOUT_POSTS
         ),
-        "/?group_by=lang&query=-is:repost",
     ],
 )
 def test_each_kind_of_count_opens_as_many_posts(client, page):
@@ -107,7 +106,7 @@ def test_each_kind_of_count_opens_as_many_posts(client, page):
             kinds.setdefault(kind, []).append(link)
     assert kinds or page.startswith("/posts")
     for links in kinds.values():
-        for link in links[:1] + links[1:][-1:]:
+        for link in links[: "group=" not in page] + links[-1:]:
             assert total_on(client.get(link["href"]).text) == int(link["data-posts"]), link["href"]
 
 

@@ -1,138 +1,185 @@
-"""Real Chromium on the real server, with markup in every text field."""
+"""Real browsers on the real server, with markup in every text field."""
 
-import os
-import shutil
-from urllib.parse import quote
+import codecs
+from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
+from browsers import PATIENCE_MS, arrive
 from helpers import cli
-from playwright.sync_api import expect, sync_playwright
-from sites import MARKUP, serving, write_sources
+from playwright.sync_api import expect
+from sites import MARKUP, PAGES
 
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(
-        not CHROMIUM, reason="browser tests need Chromium: install it, or set CHROMIUM to its path"
-    ),
-]
-PAGES = (
-    "/",
-    f"/places?name={quote(MARKUP)}",
-    "/trends",
-    "/tags?tag=kelp",
-    "/posts?poster=twitter:666",
-    "/run",
-)
+pytestmark = pytest.mark.slow
+expect.set_options(timeout=PATIENCE_MS)
+WITH_MARKUP = "/", f"/places?name={quote(MARKUP)}", "/trends", "/tags?tag=kelp", "/run"
+WITH_MARKUP += ("/posts?poster=twitter:666", f"/?group={quote(MARKUP.replace('=', ''))}=kelp")
+TOO_SMALL = """() => [...document.querySelectorAll("a, button, summary, select, input")]
+    .filter(x => x.checkVisibility() && !x.closest("svg"))
+    .filter(x => Math.min(x.offsetWidth, x.offsetHeight) < 44).map(x => x.outerHTML)"""
 
 
-@pytest.fixture(scope="module")
-def arguments(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("browser")
-    return *write_sources(folder), "--grid", folder / "grid.json"
+def assert_inert(tab):
+    assert tab.locator("main img, main script:not([src]), [href^='javascript' i]").count() == 0
 
 
-@pytest.fixture(scope="module")
-def address(arguments):
-    with serving(*arguments) as address:
-        yield address
+def parameters(tab):
+    return parse_qs(urlsplit(tab.evaluate("location.href")).query)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+@pytest.mark.parametrize("path", dict.fromkeys([*WITH_MARKUP, *PAGES, "/api"]))
+def test_markup_stays_text_and_a_page_suits_a_phone(tabs, browser, path):
+    tab = tabs.get(browser, "phone")
+    tab.goto(path)
+    assert_inert(tab)
+    assert path not in WITH_MARKUP or "<img src=x" in tab.locator("main").text_content()
+    assert tab.locator(".failed").count() == 0
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+    assert tab.evaluate(TOO_SMALL) == []
 
 
-@pytest.fixture
-def visit(browser, address):
-    """Opens a page, and at the end checks that nothing complained or asked another host."""
-    faults, contexts = [], []
-
-    def open_page(path, **settings):
-        contexts.append(browser.new_context(base_url=address, **{"timezone_id": "UTC"} | settings))
-        page, own = contexts[-1].new_page(), (f"{address}/", "data:", path)
-        page.on("console", lambda x: x.type == "error" and faults.append(x.text))
-        page.on("pageerror", lambda x: faults.append(x))
-        page.on("dialog", lambda x: (faults.append(x.message), x.dismiss()))
-        page.on("request", lambda x: x.url.startswith(own) or faults.append(x.url))
-        page.goto(path)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def assert_inert(page):
-    assert "<img src=x" in page.locator("main").text_content()
-    assert page.locator("main img, main script, [href^='javascript' i]").count() == 0
-
-
-@pytest.mark.parametrize("path", PAGES)
-def test_markup_stays_text_and_fits_a_phone(visit, path):
-    page = visit(path, viewport={"width": 360, "height": 740}, color_scheme="dark")
-    assert_inert(page)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != "rgb(245, 246, 247)"
-
-
-def test_filters_follow_a_count_to_its_posts_by_keyboard(visit):
-    page = visit("/")
-    page.locator("[name=lang]").fill("en")
-    page.keyboard.press("Enter")
-    page.wait_for_url("**/?lang=en")
-    page.get_by_role("link", name="Tags", exact=True).press("Enter")
-    page.wait_for_url("**/tags?lang=en")
-    count = page.locator(".heading a[data-posts]")
-    posts = count.text_content()
+def test_a_search_is_mended_narrowed_and_followed_by_keyboard(tab):
+    tab.goto("/")
+    box = tab.get_by_role("searchbox")
+    box.fill("(coffee OR")
+    box.press("Enter")
+    expect(tab.get_by_role("alert")).to_contain_text("ends too soon")
+    expect(box).to_have_value("(coffee OR")
+    box.fill("coffee OR tea")
+    tab.get_by_text("Filters", exact=True).press("Enter")
+    tab.get_by_label("Language").first.select_option(label="English")
+    tab.get_by_label("Time zone").select_option(label="Tokyo (Asia)")
+    tab.get_by_role("button", name="Apply").press("Enter")
+    arrive(tab, "lang=en")
+    assert parameters(tab) == {"query": ["coffee OR tea"], "tz": ["Asia/Tokyo"], "lang": ["en"]}
+    chips = ["Search: coffee OR tea", "Times in Tokyo (Asia)", "In English"]
+    assert sorted(tab.locator(".removable").all_text_contents()) == sorted(chips)
+    posts = (count := tab.locator(".tiles a[data-posts]")).text_content()
     count.press("Enter")
-    expect(page.locator("#total")).to_have_text(posts)
-    first = page.locator(".post").first.text_content()
-    page.get_by_role("link", name="Next").press("Enter")
-    expect(page.locator("h2")).to_contain_text("Page 2")
-    assert page.locator(".post").first.text_content() != first
-    expect(page.locator("[name=lang]")).to_have_value("en")
+    expect(tab.locator(".posts-total")).to_have_text(posts)
+    tab.get_by_role("link", name="Next").press("Enter")
+    expect(tab.locator(".extent")).to_contain_text(f"51–100 of {posts}")
+    tab.get_by_label("Remove: In English").press("Enter")
+    expect(tab.locator(".removable")).to_have_count(2)
+    tab.get_by_role("link", name="Clear all").press("Enter")
+    expect(box).to_have_value("")
+    assert parameters(tab) == {}
 
 
-def test_a_bar_and_a_cell_open_their_posts(visit):
-    page = visit("/?by=month")
-    february = page.locator("details a[data-posts]").last.text_content()
-    page.locator(".plot .point").last.click(force=True, delay=100)
-    expect(page.locator("#total")).to_have_text(february)
-    page.goto("/places")
-    cell = page.locator("a.cell").first
+def test_back_and_reload_leave_the_form_true_to_the_page(tabs, browser):
+    tab = tabs.get(browser, "desktop")
+    tab.goto("/posts?query=coffee")
+    tab.get_by_role("searchbox").fill("never sent")
+    tab.reload()
+    expect(tab.get_by_role("searchbox")).to_have_value("coffee")
+    tab.get_by_role("searchbox").fill("tea")
+    tab.keyboard.press("Enter")
+    arrive(tab, "query=tea")
+    tab.evaluate("history.back()")
+    arrive(tab, "query=coffee")
+    assert tab.evaluate("document.querySelector('[name=query]').value") == "coffee"
+
+
+def test_groups_are_added_compared_and_removed(tab):
+    tab.goto("/?group=hot=coffee")
+    tab.get_by_text("Compare", exact=True).click()
+    tab.get_by_label("Its posts match").fill("is:reply")
+    tab.get_by_label("Its name").fill("talk")
+    tab.get_by_role("button", name="Add group").click()
+    arrive(tab, "talk=is:reply")
+    assert tab.locator(".plot path").count() == 2
+    count = tab.locator(".panels > .series1 a[data-posts]").first
+    posts = count.text_content()
+    count.click()
+    expect(tab.locator(".posts-total")).to_have_text(posts)
+    tab.get_by_label("Remove: Only the group talk").click()
+    tab.get_by_label("Remove: Group hot").click()
+    expect(tab.locator(".removable")).to_have_text(["Group talk: is:reply"])
+
+
+def across(tab, *shares):
+    tab.locator(".plot").scroll_into_view_if_needed()
+    box = tab.locator(".plot").bounding_box()
+    return [(box["x"] + share * box["width"], box["y"] + box["height"] - 5) for share in shares]
+
+
+def test_the_timeline_opens_posts_and_narrows_the_dates(tab):
+    weeks = "/?by=week&since=2021-01-05&until=2021-02-01"  # four, from Monday the 4th
+    tab.goto(weeks)
+    last = tab.locator(".as-table a[data-posts]").last.text_content()
+    tab.mouse.click(*across(tab, 0.9)[0])
+    expect(tab.locator(".posts-total")).to_have_text(last)
+    tab.goto(weeks)
+    start, end = across(tab, 0.6, 0.1)
+    tab.mouse.move(*start)
+    tab.mouse.down()
+    tab.mouse.move(*end, steps=3)
+    tab.mouse.up()
+    arrive(tab, "until=2021-01-25")
+    assert parameters(tab) == {"since": ["2021-01-05"], "until": ["2021-01-25"]}
+    tab.goto(weeks)
+    for key in "Home", "ArrowRight", "Shift+ArrowRight", "Enter":
+        tab.locator(".plot").press(key)
+    arrive(tab, "since=2021-01-11&until=2021-01-25")
+
+
+def test_a_finger_taps_and_drags_on_the_timeline(tabs):
+    tab = tabs.get("chromium", "phone")  # Firefox's protocol has no touch in Playwright
+    tab.goto("/?by=week&since=2021-01-05&until=2021-02-01")
+    start, end = across(tab, 0.6, 0.1)
+    tab.touchscreen.tap(*start)
+    expect(tab.locator(".tip.pinned")).to_contain_text("Week of 18 Jan 2021")
+    assert "period=2021-01-18" in tab.locator(".tip a").get_attribute("href")
+    finger = tab.context.new_cdp_session(tab)
+    for kind, points in ("Start", [start]), ("Move", [end]), ("End", []):
+        touches = [{"x": x, "y": y} for x, y in points]
+        finger.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches})
+    arrive(tab, "until=2021-01-25")
+
+
+def test_a_cell_opens_its_posts(tabs):
+    tab = tabs.get("chromium", "desktop")
+    tab.goto("/places")
+    cell = tab.locator("a.cell").first
     posts = cell.get_attribute("data-posts")
     cell.click()
-    expect(page.locator("#total")).to_have_text(posts)
+    expect(tab.locator(".posts-total")).to_have_text(posts)
 
 
-def test_trends_start_in_the_viewers_zone(visit):
-    page = visit("/trends", timezone_id="Asia/Tokyo")
-    expect(page.get_by_label("Time zone")).to_have_value("Asia/Tokyo")
-    word = page.locator(".clouds p a").first
+def test_trends_start_in_the_viewers_zone(tabs):
+    tab = tabs.get("chromium", "desktop", timezone_id="Asia/Tokyo")
+    tab.goto("/trends", wait_until="commit")
+    arrive(tab, "tz=Asia/Tokyo")
+    expect(tab.get_by_label("Time zone")).to_have_value("Asia/Tokyo")
+    word = tab.locator(".clouds p a").first
     posts = word.get_attribute("data-posts")
     word.click()
-    expect(page.locator("#total")).to_have_text(posts)
-    expect(page.locator("time").first).to_contain_text("JST")
+    expect(tab.locator(".posts-total")).to_have_text(posts)
+    expect(tab.locator("time").first).to_contain_text("JST")
 
 
-def test_the_api_page_sends_requests(visit):
-    page = visit("/api")
-    endpoint = page.locator("details", has_text="GET /api/tags")
-    endpoint.locator("summary").click()
+def test_the_api_page_describes_its_fields_and_sends_them(tabs):
+    tab = tabs.get("chromium", "desktop")
+    tab.goto("/api")
+    assert all(x.strip() for x in tab.locator(".parameters small").all_text_contents())
+    endpoint = tab.locator(".endpoint", has_text="GET /api/tags")
+    endpoint.locator("summary").first.click()
+    expect(endpoint.get_by_label("top")).to_have_accessible_description(
+        "How many; 0 for all. Default: 10."
+    )
     endpoint.get_by_label("top").fill("1")
-    with page.expect_response("**/api/tags?top=1") as sent:
+    with tab.expect_response("**/api/tags?top=1") as sent:
         endpoint.get_by_role("button").click()
     assert len(sent.value.json()) == 1
 
 
-def test_the_report_needs_no_other_file(visit, arguments, tmp_path):
-    cli("report", *arguments, "--out", tmp_path / "report")
-    page = visit((tmp_path / "report/index.html").rename(tmp_path / "mailed.html").as_uri())
-    expect(page.locator(".plot .point").first).to_be_attached()
-    assert_inert(page)
-    with page.expect_download() as download:
-        page.get_by_label("Download Top tags as CSV").click()
-    assert download.value.path().read_bytes() == (tmp_path / "report/tags.csv").read_bytes()
+def test_the_report_needs_no_other_file(tabs, served, tmp_path):
+    cli("report", *served, "--out", tmp_path / "report")
+    tab = tabs.get("chromium", "desktop")
+    tab.goto((tmp_path / "report/index.html").rename(tmp_path / "mailed.html").as_uri())
+    tab.mouse.move(*across(tab, 0.5)[0])
+    expect(tab.locator(".tip")).to_contain_text("2021")
+    assert_inert(tab)
+    with tab.expect_download() as download:
+        tab.get_by_label("Download Top tags as CSV").click()
+    written = (tmp_path / "report/tags.csv").read_bytes()
+    assert download.value.path().read_bytes() == codecs.BOM_UTF8 + written

@@ -147,6 +147,10 @@ class Visit(Links):
     def to(self, path: str, **params: Any) -> str:
         return address(path, self.given(*CARRIED) | params)
 
+    def posts(self, **choice: Any) -> str:
+        """A count that is of no one group opens its posts as one list."""
+        return self.to("/posts", **dict.fromkeys(() if self.get("within") else GROUPING) | choice)
+
     def here(self, **changes: Any) -> str:
         """This page with some parameters changed, or left out by None."""
         return address(self.path, {**self.params, **dict.fromkeys(PAGING), **changes})
