@@ -10,6 +10,7 @@ from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
 from postcrunch.model.roles import ROLES
 from postcrunch.model.sql import RECENCY
+from postcrunch.output import Look
 
 DETAILS = model.SCHEMAS["accounts"].names[2:]
 _HAS_PROFILE = " or ".join(f"{x} not null" for x in DETAILS if x not in model.PROTECTION)
@@ -47,6 +48,11 @@ class Accounts(Ranking):
 
     def why_empty(self) -> str:
         return "the input describes no account that counts: `authors` lists who wrote its posts"
+
+    @property
+    def look(self) -> Look:
+        shown = "platform id handle name location followers following posts"
+        return Look(columns=shown.split())
 
     def needs(self) -> Needs:
         return {"accounts": frozenset(DETAILS)}

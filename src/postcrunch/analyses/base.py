@@ -14,6 +14,7 @@ from postcrunch.model.roles import Role
 from postcrunch.options.conditions import Condition
 from postcrunch.options.declaration import Declaration, Option
 from postcrunch.options.shared import Options
+from postcrunch.output import Look
 
 POSTS = "count(*)"
 SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
@@ -75,6 +76,10 @@ class Analysis(Declaration, ABC):
     def single(self) -> bool:
         """The answer is one object, not a list of rows."""
         return False
+
+    @property
+    def look(self) -> Look:
+        return Look()
 
     @property
     def is_about_posts(self) -> bool:

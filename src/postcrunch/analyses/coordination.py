@@ -19,7 +19,7 @@ from postcrunch.errors import InputError
 from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Names, Option
-from postcrunch.output import GRAPH_FORMATS
+from postcrunch.output import GRAPH_FORMATS, Look
 
 USUAL_ROLES = roles_of(
     id="source_id target_id ids", handle="source_handle target_handle handles", harmless="platform"
@@ -75,6 +75,16 @@ class Coordination(Counting, Ranking):
             raise InputError("--pair takes two ids or handles, as SOURCE,TARGET")
         if self.pair and self.clusters:
             raise InputError("give either --pair or --clusters")
+
+    @property
+    def look(self) -> Look:
+        if self.pair:
+            shown = "created_at seconds text matched_text post_id matched_id"
+        elif self.clusters:
+            shown = "cluster platform size pairs count handles"
+        else:
+            return Look()
+        return Look(columns=["group", *shown.split()])
 
     @property
     def own_formats(self) -> tuple[str, ...]:

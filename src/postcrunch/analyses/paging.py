@@ -13,6 +13,7 @@ from postcrunch.engine.tables import Tables
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.kept import KEPT
 from postcrunch.options.declaration import Declaration, Option
+from postcrunch.output import Look
 
 MEASURES = {"time": "created_at", "likes": "likes", "reposts": "reposts"}
 EVERY_COLUMN = of_posts(*model.SCHEMAS["posts"].names[1:], FINGERPRINT, KEPT)
@@ -25,6 +26,11 @@ class Paging(Declaration):
         int | None, Option("Only this page of the posts, from 1.", "N", least=1, in_report=False)
     ] = None
     page_size: Annotated[int, Option("Posts on a page.", "N", least=1, in_report=False)] = 50
+
+    @property
+    def look(self) -> Look:
+        shown = "group id created_at kind author_handle text likes reposts"
+        return Look("posts", shown.split())
 
     def listing(
         self, db: Tables, source: str, sort: str = "time", top: int = 0, only: Sequence[str] = ()

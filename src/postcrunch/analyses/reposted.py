@@ -10,6 +10,7 @@ from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.model.roles import roles_of
+from postcrunch.output import Look
 
 KEY = "platform, original_id, clue"
 IS_KNOWN = "(original_id not null or clue not null)"
@@ -36,6 +37,10 @@ class Reposted(Counting, Ranking):
 
     def why_empty(self) -> str:
         return "no post that counts is a repost of a known post"
+
+    @property
+    def look(self) -> Look:
+        return Look(columns=("group", "reposts", "author_handle", "text", "id"))
 
     def needs(self) -> Needs:
         return combined(of_posts(*originals.COLUMNS), {"accounts": people.HANDLES["accounts"]})

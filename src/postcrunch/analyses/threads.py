@@ -19,6 +19,7 @@ from postcrunch.model import fields, sql
 from postcrunch.model.identity import Name
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
+from postcrunch.output import Look
 
 RANKED_ROLES = roles_of(id="root_id", harmless="platform")
 TREE_COLUMNS = """platform, root_id, id::varchar as id, parent_id, depth, direct_replies,
@@ -47,6 +48,10 @@ class Threads(Counting, Ranking):
         super().__post_init__()
         if self.show is not None and self.is_grouped:
             raise InputError("--show lists one thread, so it takes no groups")
+
+    @property
+    def look(self) -> Look:
+        return Look("table" if self.show is None else "tree")
 
     def unused_roles(self) -> Collection[str]:
         return self.roles.keys() - RANKED_ROLES.keys() if self.show is None else ()

@@ -21,6 +21,7 @@ from postcrunch.errors import LimitError
 from postcrunch.model import fields, sql
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
+from postcrunch.output import Look
 
 ORDERS = {"time": "start", "posts": "posts desc", **BY_MOOD}
 MOST_FILLED_ROWS = 10 * MOST_PERIODS
@@ -56,6 +57,10 @@ class Timeline(Counting):
 
     def relies_on(self) -> list[fields.Field]:
         return [fields.TIME] + [fields.SENTIMENT] * (self.sort in BY_MOOD)
+
+    @property
+    def look(self) -> Look:
+        return Look("bars")
 
     def needs(self) -> Needs:
         return of_posts("created_at", "sentiment")

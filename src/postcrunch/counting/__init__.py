@@ -1,6 +1,6 @@
 """Exact counts of what goes with what, on integer codes, without ever storing the pairs."""
 
-from postcrunch.counting.codes import Lists, code_of, coded, costs_of, inverted
+from postcrunch.counting.codes import Lists, code_of, coded, costs_of, grouped, inverted
 from postcrunch.counting.counter import Best, Scoring, best_companions
 
 __all__ = [
@@ -11,5 +11,6 @@ __all__ = [
     "code_of",
     "coded",
     "costs_of",
+    "grouped",
     "inverted",
 ]

@@ -111,6 +111,12 @@ def inverted(lists: Lists, codes: int, out: Int32s | None = None) -> Lists:
     return Lists(offsets, out)
 
 
+def grouped(groups: Int32s, count: int, chosen: Bools | None = None) -> Lists:
+    """For each group, the rows that are in it, or the `chosen` ones."""
+    each = Lists(np.arange(len(groups) + 1), groups)
+    return inverted(each if chosen is None else each.keeping(chosen), count)
+
+
 @kernel
 def _add_sizes(offsets: Int64s, members: Int32s, item_offsets: Int64s, out: Int64s) -> int:
     for group in range(len(out)):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postcrunch.counting.codes import Lists, inverted, running_total
+from postcrunch.counting.codes import Lists, grouped, running_total
 from postcrunch.counting.matches import NONE, WHOLE, Acts, are_alike, stretches_of
 from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
 from postcrunch.native.arrays import pooled
@@ -166,10 +166,6 @@ def _count(
     return used
 
 
-def _members(groups: Int32s, count: int) -> Lists:
-    return inverted(Lists(np.arange(len(groups) + 1), groups), count)
-
-
 class PairCounter:
     """Accounts are numbered up to `count`. Threads may share one, for different sources."""
 
@@ -180,7 +176,7 @@ class PairCounter:
         posts = np.flatnonzero((counts >= least_count)[accounts])
         posts = posts[np.argsort(accounts[posts].astype(np.int64) << 32 | sizes[posts])]
         offsets = running_total(counts * (counts >= least_count))
-        places = _members(holders_accounts, count)
+        places = grouped(holders_accounts, count)
         by_source = least_count, offsets, posts.astype(np.int32)
         self._given = *by_source, *stretches, holders_accounts, *places, *acts.likeness
         self._count, self._own = count, threading.local()

@@ -58,7 +58,9 @@ class Answered(NamedTuple):
         total = head.count if self.total is None else self.total
         cells = shapes(table["cell"].to_pylist()) if shapes else {}
         name, single = self.answer.name, self.answer.single
-        return Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
+        reply = Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
+        reply.has_parts = self.answer.look.form == "reports"
+        return reply
 
 
 def question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
@@ -126,11 +128,11 @@ class Answerer:
         db, disguise, roles = self.db, self._disguise(analysis), analysis.all_roles()
         lacks = causes.lacks(db, analysis)
         result = analysis.result(db)
-        details: dict[str, Any] = {}
+        details: dict[str, Any] = {"look": analysis.look}
         if result.graph and format in output.GRAPH_FORMATS:
             graph = result.graph()
             rows, has_rows = _peeked(db.held(graph.nodes))
-            details = {"edges": self._rows(graph.edges), "is_directed": graph.is_directed}
+            details |= {"edges": self._rows(graph.edges), "is_directed": graph.is_directed}
             roles = {**roles, **graph.roles}
         elif spell and isinstance(query := result.rows, Ordered) and not (query.top or self._key):
             rows = db.table(query.headings()).to_reader()

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from postcrunch.engine.sorting import Spell
 from postcrunch.errors import InputError
-from postcrunch.output.answer import Answer
+from postcrunch.output.answer import Answer, Look
 
 # Each format's module and function. They are imported as needed, for a quick start.
 WRITERS = {
@@ -30,6 +30,7 @@ GRAPH_FORMATS = "gexf", "graphml"  # for an answer with a `Result.graph`
 __all__ = [
     "GRAPH_FORMATS",
     "Answer",
+    "Look",
     "checked_format",
     "file_names",
     "fits",

@@ -1,11 +1,18 @@
 """What a writer is given."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
 from postcrunch.engine.batches import pages
+
+
+class Look(NamedTuple):
+    """What an answer's rows are, and so how a person is shown them."""
+
+    form: Literal["table", "posts", "tree", "bars", "reports"] = "table"
+    columns: Sequence[str] = ()  # if a terminal has room for only these. Other formats have all.
 
 
 class Answer(NamedTuple):
@@ -18,13 +25,14 @@ class Answer(NamedTuple):
     is_chosen: bool = False  # the user named its columns
     edges: pa.RecordBatchReader | None = None  # of a graph, whose nodes are the rows
     is_directed: bool = True
+    look: Look = Look()
 
     def with_first(self, count: int) -> "Answer":
         """Only so many of its columns, which the user named."""
         schema = pa.schema(list(self.rows.schema)[:count])
         batches = (batch.select(range(count)) for batch in self.rows)
         rows = pa.RecordBatchReader.from_batches(schema, batches)
-        return self._replace(rows=rows, is_chosen=True)
+        return self._replace(rows=rows, is_chosen=True, look=Look())
 
 
 def in_pages(

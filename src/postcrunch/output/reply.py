@@ -29,6 +29,7 @@ class Reply:
     cut: bool = False  # there were too many rows even to count
     asked: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     causes: Sequence[str] = ()  # why it is empty, or what it lacks
+    has_parts: bool = False  # each row is a report, whose lists are tables
 
     @functools.cached_property
     def rows(self) -> list[dict[str, Any]]:
@@ -41,10 +42,9 @@ class Reply:
         return file.getvalue()
 
     def part(self, name: str) -> "Reply":
-        """One list of a single object, or of each group's, as rows."""
+        """One list of a report, or of each group's, as rows."""
         names = self.table.column_names
-        has_parts = self.single or "share_of_voice" in names
-        lists = [x.name for x in self.table.schema if has_parts and pa.types.is_list(x.type)]
+        lists = [x.name for x in self.table.schema if self.has_parts and pa.types.is_list(x.type)]
         if name not in lists:
             raise InputError(f"this answer has no part {name}. It has {', '.join(lists) or 'none'}")
         table = pa.Table.from_struct_array(whole(self.table[name]).flatten())

@@ -12,17 +12,6 @@ from postcrunch.output.readable import harmless, readable
 # Rich lays out a whole table at once, so a long one is printed in pages.
 PAGE_ROWS, PAGE_BYTES = 2000, 4 << 20
 FEED_ROWS, LEAST_TEXT_WIDTH = 100, 16
-# The other columns would leave no room for the text; every other format has them all.
-SHOWN = {
-    "posts": ("group", "id", "created_at", "kind", "author_handle", "text", "likes", "reposts"),
-    "reposted": ("group", "reposts", "author_handle", "text", "id"),
-    "coordination": (
-        *("group", "cluster", "platform", "source_id", "target_id", "size", "pairs", "count"),
-        *("source_handle", "target_handle", "handles"),
-    ),
-    "matches": ("group", "created_at", "seconds", "text", "matched_text", "post_id", "matched_id"),
-    "accounts": ("platform", "id", "handle", "name", "location", "followers", "following", "posts"),
-}
 
 
 def write_table(answer: Answer, file: BinaryIO) -> None:
@@ -60,24 +49,25 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
             table.add_row(*(Text(harmless(readable(value))) for value in row))
         draw(table)
 
+    form, is_grouped = answer.look.form, "group" in answer.rows.schema.names
     try:
-        if answer.name == "trends" and not _lists_posts(answer):
+        if form == "reports":
             reports = (x for batch in answer.rows for x in batch.to_pylist())
-            for line in trends.report_lines(reports, "group" in answer.rows.schema.names, wrap):
+            for line in trends.report_lines(reports, is_grouped, wrap):
                 write([line])
         elif answer.single:
             [fields] = answer.rows.read_all().to_pylist()
             show({"field": list(fields), "value": list(fields.values())}, False)
-        elif answer.name == "timeline":
+        elif form == "bars":
             write(bars.timeline_lines(answer.rows.read_all(), console.width if is_tty else None))
-        elif answer.name == "threads" and "text" in answer.rows.schema.names:
+        elif form == "tree":
             lines = tree.tree_lines((x for batch in answer.rows for x in batch.to_pylist()), wrap)
             while some := list(itertools.islice(lines, PAGE_ROWS)):
                 write(some)
         elif answer.is_chosen and len(answer.rows.schema) == 1:  # a bare list, as of ids
             for batch in answer.rows:
                 write(harmless(readable(x)) for x in batch[0].to_pylist())
-        elif is_tty and _lists_posts(answer) and "group" not in answer.rows.schema.names:
+        elif is_tty and form == "posts" and not is_grouped:
             for page in in_pages(answer.rows, FEED_ROWS, PAGE_BYTES):
                 posts = page.select(feed.COLUMNS).to_pylist()
                 draw(Text("\n").join(x for post in posts for x in feed.post_lines(post, console)))
@@ -88,17 +78,9 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
         stream.detach()
 
 
-def _lists_posts(answer: Answer) -> bool:
-    has_text = answer.name in ("posts", "trends") and "text" in answer.rows.schema.names
-    return has_text and not answer.is_chosen
-
-
 def _pages(answer: Answer) -> Iterator[dict[str, list[Any]]]:
     rows, names = answer.rows, answer.rows.schema.names
-    if not answer.is_chosen:
-        kind = "matches" if answer.name == "coordination" and "text" in names else answer.name
-        shown = SHOWN.get("posts" if _lists_posts(answer) else kind, names)
-        names = [name for name in shown if name in names]
+    names = [name for name in answer.look.columns or names if name in names]
     pages = (page.select(names) for page in in_pages(rows, PAGE_ROWS, PAGE_BYTES))
     if (first := next(pages, None)) is None:
         yield {name: [] for name in names}

@@ -31,6 +31,7 @@ from postcrunch.native.arrays import string, table_of, to_arrow, to_numpy
 from postcrunch.options.conditions import all_of
 from postcrunch.options.declaration import Names, Option
 from postcrunch.options.shared import Options
+from postcrunch.output import Look
 from postcrunch.text.characters import lower_case
 
 NEEDS = combined(people.HANDLES, {"posts": mentions.COLUMNS})
@@ -122,6 +123,10 @@ class Trends(Paging, Counting):
     @property
     def single(self) -> bool:
         return not (self.all or self.drills or self.is_grouped)
+
+    @property
+    def look(self) -> Look:
+        return super().look if self.drills else Look("reports")
 
     @staticmethod
     def command_output(

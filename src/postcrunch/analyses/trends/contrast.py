@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from postcrunch.analyses.trends.rows import Rows, Terms, grouped
+from postcrunch.analyses.trends.rows import Rows, Terms
 from postcrunch.analyses.trends.significance import FALSE_DISCOVERIES, discoveries, fisher
-from postcrunch.counting import Lists, Scoring, best_companions
+from postcrunch.counting import Lists, Scoring, best_companions, grouped
 from postcrunch.counting.coder import distinct_numbers
 from postcrunch.counting.codes import running_total
 from postcrunch.counting.counter import Doubles
@@ -72,8 +72,8 @@ def contrast(
         lists = Lists(np.zeros(sets.reported + 1, np.int64), np.empty(0, np.int32))
         return Contrast(lists, nothing, nothing, shares, shares, shares)
     pool_of, pools, size = sets.pools, int(sets.pools.max(initial=-1)) + 1, len(terms.names)
-    pool_rows = grouped(pool_of.take(sets.of_rows), sets.chosen, pools)
-    set_rows = grouped(sets.of_rows, sets.chosen & (sets.of_rows < sets.reported), sets.reported)
+    pool_rows = grouped(pool_of.take(sets.of_rows), pools, sets.chosen)
+    set_rows = grouped(sets.of_rows, sets.reported, sets.chosen & (sets.of_rows < sets.reported))
     pooled = best_companions(pool_rows, terms.lists, size, 0, scoring=Scoring(least=FEWEST_POSTS))
     each = best_companions(set_rows, terms.lists, size, 0, scoring=Scoring(least=2))
 

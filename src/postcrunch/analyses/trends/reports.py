@@ -13,8 +13,8 @@ from postcrunch.analyses.trends.coverage import Coverage
 from postcrunch.analyses.trends.own import Keys, Own, without
 from postcrunch.analyses.trends.period import UNDATED, Period
 from postcrunch.analyses.trends.portraits import Portraits, uses_of
-from postcrunch.analyses.trends.rows import Rows, Terms, grouped, together
-from postcrunch.counting import Best, Lists, best_companions
+from postcrunch.analyses.trends.rows import Rows, Terms, together
+from postcrunch.counting import Best, Lists, best_companions, grouped
 from postcrunch.counting.coder import once_per_list
 from postcrunch.counting.counter import ASIDE_BITS
 from postcrunch.model.tones import TONES
@@ -53,7 +53,7 @@ class Reports:
         self.period, self.top = period, top
         self.now = eligible & (rows.time >= period.start) & (rows.time < period.end)
         self.earlier = eligible & (rows.time >= period.before) & (rows.time < period.start)
-        self.members = grouped(owners, self.now, self.count)
+        self.members = grouped(owners, self.count, self.now)
         self.weights = ONE + rows.repost.astype(np.int64)
         self.people = without(rows.people, own.people.among(rows.people, owners))
         self.tags = without(rows.tags, own.tags.among(rows.tags, owners))

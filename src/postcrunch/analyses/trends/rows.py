@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.counting import Lists, coded, inverted
+from postcrunch.counting import Lists, coded
 from postcrunch.counting.codes import running_total
 from postcrunch.native import Bools, Bytes, Int32s, Int64s
 from postcrunch.native.arrays import list_offsets, table_of, to_arrow, to_lists, to_numpy, whole
@@ -22,11 +22,6 @@ def together(workers: int, **jobs: Callable[[], Any]) -> dict[str, Any]:
         return {name: job() for name, job in jobs.items()}
     results = in_order(operator.call, jobs.values(), workers, ahead=len(jobs))
     return dict(zip(jobs, results, strict=True))
-
-
-def grouped(groups: Int32s, chosen: Bools, count: int) -> Lists:
-    """For each group, the chosen rows that are in it."""
-    return inverted(Lists(np.arange(len(groups) + 1), groups).keeping(chosen), count)
 
 
 class Terms(NamedTuple):
