@@ -14,6 +14,7 @@ from postcrunch.model.roles import Role
 from postcrunch.options.conditions import Condition
 from postcrunch.options.declaration import Declaration, Option
 from postcrunch.options.shared import Options
+from postcrunch.output import Look
 
 POSTS = "count(*)"
 SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
@@ -81,6 +82,10 @@ class Analysis(Declaration, ABC):
     def cut_at(self) -> int:
         """An answer of just so many rows may have had more."""
         return 0
+
+    @property
+    def look(self) -> Look:
+        return Look()
 
     @property
     def is_about_posts(self) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import logging
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
@@ -61,7 +62,9 @@ class Answered(NamedTuple):
         cells = shapes(table["cell"].to_pylist()) if shapes else {}
         name, single = self.answer.name, self.answer.single
         reply = Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
-        return dataclasses.replace(reply, ranked=self.ranked, cut_at=self.cut_at)
+        reply.ranked, reply.cut_at = self.ranked, self.cut_at
+        reply.has_parts = self.answer.look.form == "reports"
+        return reply
 
 
 def question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
@@ -129,11 +132,11 @@ class Answerer:
         db, disguise, roles = self.db, self._disguise(analysis), analysis.all_roles()
         lacks = causes.lacks(db, analysis)
         result = analysis.result(db)
-        details: dict[str, Any] = {}
+        details: dict[str, Any] = {"look": analysis.look}
         if result.graph and format in output.GRAPH_FORMATS:
             graph = result.graph()
             rows, has_rows = _peeked(db.held(graph.nodes))
-            details = {"edges": self._rows(graph.edges), "is_directed": graph.is_directed}
+            details |= {"edges": self._rows(graph.edges), "is_directed": graph.is_directed}
             roles = {**roles, **graph.roles}
         elif spell and isinstance(query := result.rows, Ordered) and not (query.top or self._key):
             rows = db.table(query.headings()).to_reader()
@@ -244,9 +247,12 @@ def export(
     """A served question's answer, or one list of it, written as its rows come."""
     analysis, options = served_question(name, given)
     with answering(sources, options, analysis) as answerer:
-        answer = answerer.answer(analysis, format, None if part else output.speller(format)).answer
+        answered = answerer.answer(analysis, format, None if part else output.speller(format))
+        answer = answered.answer
         if part:
-            rows = Reply(name, answer.rows.read_all(), answer.single).part(part).table
+            head = Head(answer.rows, sys.maxsize)
+            head.rows.read_all()
+            rows = answered.reply(head, answerer.db.ledger).part(part).table
             answer = output.Answer(name, rows.to_reader(), False)
         output.write(answer, format, file)
 

@@ -31,6 +31,7 @@ class Reply:
     causes: Sequence[str] = ()  # why it is empty, or what it lacks
     ranked: int | None = None  # rows before `--top`, if the analysis counts them
     cut_at: int = 0  # else, with just so many rows, there may have been more
+    has_parts: bool = False  # each row is a report, whose lists are tables
 
     @functools.cached_property
     def rows(self) -> list[dict[str, Any]]:
@@ -43,10 +44,9 @@ class Reply:
         return file.getvalue()
 
     def part(self, name: str) -> "Reply":
-        """One list of a single object, or of each group's, as rows."""
+        """One list of a report, or of each group's, as rows."""
         names = self.table.column_names
-        has_parts = self.single or "share_of_voice" in names
-        lists = [x.name for x in self.table.schema if has_parts and pa.types.is_list(x.type)]
+        lists = [x.name for x in self.table.schema if self.has_parts and pa.types.is_list(x.type)]
         if name not in lists:
             raise InputError(f"this answer has no part {name}. It has {', '.join(lists) or 'none'}")
         table = pa.Table.from_struct_array(whole(self.table[name]).flatten())
