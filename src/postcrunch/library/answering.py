@@ -4,8 +4,9 @@ import contextlib
 import dataclasses
 import itertools
 import logging
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 
@@ -48,6 +49,8 @@ class Answered(NamedTuple):
     causes: list[str]  # why it is empty, or what it lacks
     notes: list[str]
     total: int | None
+    ranked: int | None
+    cut_at: int
 
     def remarks(self, ledger: Ledger) -> Remarks:
         return Remarks(ledger, [*self.causes, *self.notes])
@@ -58,7 +61,10 @@ class Answered(NamedTuple):
         total = head.count if self.total is None else self.total
         cells = shapes(table["cell"].to_pylist()) if shapes else {}
         name, single = self.answer.name, self.answer.single
-        return Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
+        reply = Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
+        reply.ranked, reply.cut_at = self.ranked, self.cut_at
+        reply.has_parts = self.answer.look.form == "reports"
+        return reply
 
 
 def question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
@@ -126,11 +132,11 @@ class Answerer:
         db, disguise, roles = self.db, self._disguise(analysis), analysis.all_roles()
         lacks = causes.lacks(db, analysis)
         result = analysis.result(db)
-        details: dict[str, Any] = {}
+        details: dict[str, Any] = {"look": analysis.look}
         if result.graph and format in output.GRAPH_FORMATS:
             graph = result.graph()
             rows, has_rows = _peeked(db.held(graph.nodes))
-            details = {"edges": self._rows(graph.edges), "is_directed": graph.is_directed}
+            details |= {"edges": self._rows(graph.edges), "is_directed": graph.is_directed}
             roles = {**roles, **graph.roles}
         elif spell and isinstance(query := result.rows, Ordered) and not (query.top or self._key):
             rows = db.table(query.headings()).to_reader()
@@ -149,7 +155,7 @@ class Answerer:
             lacks = []
         answer = disguise(answer, roles)
         answer = answer.with_first(result.chosen) if result.chosen else answer
-        return Answered(answer, lacks, notes, result.total)
+        return Answered(answer, lacks, notes, result.total, result.ranked, analysis.cut_at)
 
     def _rows(self, query: Rows, spell: Spell | None = None) -> pa.RecordBatchReader:
         rows = self.db.reader(query, ROWS_PER_BATCH, spell)
@@ -222,6 +228,35 @@ def write(
         return answered.remarks(answerer.db.ledger)
 
 
+def served_question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
+    analysis, options = question(name, given)
+    asked = combined(analysis.all_needs(), selection.needs_of(options.active()))
+    if not options.include_private and (own := own_columns.among(asked)):
+        raise InputError(f'"{own[0]}" is no operator or column. A shared site has no kept columns')
+    return analysis, options
+
+
+def export(
+    sources: tuple[Source, ...],
+    name: str,
+    given: Mapping[str, Any],
+    format: str,
+    file: BinaryIO,
+    part: str | None = None,
+) -> None:
+    """A served question's answer, or one list of it, written as its rows come."""
+    analysis, options = served_question(name, given)
+    with answering(sources, options, analysis) as answerer:
+        answered = answerer.answer(analysis, format, None if part else output.speller(format))
+        answer = answered.answer
+        if part:
+            head = Head(answer.rows, sys.maxsize)
+            head.rows.read_all()
+            rows = answered.reply(head, answerer.db.ledger).part(part).table
+            answer = output.Answer(name, rows.to_reader(), False)
+        output.write(answer, format, file)
+
+
 def reply(
     sources: tuple[Source, ...], name: str, given: Mapping[str, Any], most_rows: int
 ) -> Reply:
@@ -229,11 +264,9 @@ def reply(
     top = declared(analysis_class(name)).get("top")
     if top and top.default == 0 and not given.get("top") and not given.get("page"):
         given = {**given, "top": most_rows + 1}  # so that no more than that are sorted
-    analysis, options = question(name, given)
-    asked = combined(analysis.all_needs(), selection.needs_of(options.active()))
-    if not options.include_private and (own := own_columns.among(asked)):
-        raise InputError(f'"{own[0]}" is no operator or column. A shared site has no kept columns')
+    analysis, options = served_question(name, given)
     with answering(sources, options, analysis) as answerer:
+        answerer.db.sizes_rankings = True
         answered = answerer.answer(analysis)
         head = Head(answered.answer.rows, most_rows)
         cut = any(head.count > most_rows for _ in head.rows)
