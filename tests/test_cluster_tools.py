@@ -12,6 +12,7 @@ from helpers import cli, cli_json, dump
 from ranks import LAUNCHER
 
 import postcrunch
+from postcrunch import system
 from postcrunch.cluster import scaling
 from postcrunch.cluster.slurm import Job
 from postcrunch.engine import cgroups, resources
@@ -118,7 +119,7 @@ def test_a_profile_accounts_for_every_byte_and_post(tmp_path):
     ],
 )
 def test_ranks_share_a_nodes_cores_and_memory(monkeypatch, neighbours, slurm, workers):
-    monkeypatch.setattr(resources, "cores", lambda: frozenset(range(8)))
+    monkeypatch.setattr(system, "cores", lambda: frozenset(range(8)))
     monkeypatch.setattr(cgroups, "MEMBERSHIP", Path(os.devnull))
     monkeypatch.setattr(os, "environ", slurm | {"SLURM_MEM_PER_NODE": "2048"})
     budget = resources.budget(Options(), [frozenset(cores) for cores in neighbours])

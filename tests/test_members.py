@@ -6,7 +6,7 @@ import random
 import pytest
 from test_containers import zstd
 
-from postcrunch.sources import members
+from postcrunch.sources import inflating, members
 from postcrunch.sources.codecs import GZIP, ZSTD
 from postcrunch.sources.threads import Share
 
@@ -18,6 +18,7 @@ CODECS = {
     "zstd": (ZSTD, lambda text: zstd.compress(text, options=CHECKED)),
 }
 SHARES = Share(1), Share(3), Share(2, window=1)
+CODECS["gzip as on Windows"] = GZIP._replace(at_once=inflating._by_zlib), CODECS["gzip"][1]
 each_codec = pytest.mark.parametrize(("codec", "pack"), CODECS.values(), ids=CODECS)
 
 

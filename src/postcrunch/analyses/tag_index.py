@@ -1,6 +1,6 @@
 """Items as lists of tag codes, and for each tag the items that hold it."""
 
-import os
+import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -89,7 +89,7 @@ def _room(size: int, kind: Any, folder: Path | None) -> np.ndarray:
     """Zeros in memory, or in a file whose pages the system may put out."""
     if not folder or not size:
         return np.zeros(size, kind)
-    with (folder / f"index-{os.urandom(4).hex()}").open("w+b") as file:
+    with tempfile.TemporaryFile(dir=folder) as file:  # it goes when it is no longer mapped
         # Writing to a hole on a full disk would kill the process, so the space is taken first.
         zeros = bytes(1 << 20)
         file.writelines(zeros for _ in range((size * np.dtype(kind).itemsize >> 20) + 1))

@@ -11,8 +11,9 @@ from typing import NoReturn
 
 import click
 
+from postcrunch import system
 from postcrunch.analyses import ANALYSES
-from postcrunch.cli.streams import fill_closed_streams
+from postcrunch.cli.streams import prepare_streams
 from postcrunch.errors import PostcrunchError
 
 # Each analysis is a command too. These have a file each, which is imported only when it is used.
@@ -74,12 +75,14 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads is all we would use
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     sys.setswitchinterval(0.0005)  # a worker that leaves a kernel must not wait long for the lock
-    fill_closed_streams()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # so temporary files are removed
+    prepare_streams()
+    for number in system.ENDING_SIGNALS:  # so temporary files are removed
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _interrupt)
     try:
-        code = postcrunch.main(prog_name="postcrunch", standalone_mode=False) or 0
+        # On Windows, Click would put file names in place of a query's `*`. Sources do their own.
+        code = postcrunch.main(None, "postcrunch", standalone_mode=False, windows_expand_args=False)
+        code = code or 0
         sys.stdout.flush()
     except BaseException as error:
         _fail(error)
@@ -106,7 +109,7 @@ def _fail(error: BaseException) -> NoReturn:
         code = error.exit_code
     elif interrupted:
         code = 130
-    elif isinstance(error, BrokenPipeError | SystemExit):  # Click turns the one into the other
+    elif system.is_broken_pipe(error) or isinstance(error, SystemExit):  # as Click passes it on
         code = 0  # the reader of the pipe has all it wants
     elif "--debug" in sys.argv:
         import traceback

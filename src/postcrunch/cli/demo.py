@@ -1,11 +1,10 @@
-import os
-import shlex
 import shutil
-import sys
+import sysconfig
 from pathlib import Path
 
 import click
 
+from postcrunch import system
 from postcrunch.cli import flags
 
 
@@ -41,16 +40,17 @@ def demo(out: str, posts: int) -> None:
         ["travellers", dump, "--gazetteer", gazetteer, "--top", "3"],
         ["report", dump, *maps, "--out", report],
     ):
-        click.secho(f"\n$ postcrunch {shlex.join(command)}", bold=True)
+        click.secho(f"\n$ postcrunch {system.shell_line(command)}", bold=True)
         postcrunch.main(command, standalone_mode=False)
     click.secho("\nOpen the report in a browser:", bold=True)
     click.echo(f"  {Path(report, 'index.html').absolute().as_uri()}")
     click.secho("Or explore the dump, with every count a click from its posts:", bold=True)
-    click.echo(f"  {shlex.join([_program(), 'serve', dump, *maps])}")
+    click.echo(f"  {system.shell_line([_program(), 'serve', dump, *maps])}")
 
 
 def _program() -> str:
     """After `make demo`, the command is in a virtual environment that is not on the path."""
     if shutil.which("postcrunch"):
         return "postcrunch"
-    return os.path.relpath(Path(sys.executable).with_name("postcrunch"))
+    program = Path(sysconfig.get_path("scripts"), "postcrunch")
+    return str(program.relative_to(Path.cwd()) if program.is_relative_to(Path.cwd()) else program)

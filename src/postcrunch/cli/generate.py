@@ -1,8 +1,8 @@
 import json
-import os
 
 import click
 
+from postcrunch import system
 from postcrunch.cli import flags
 
 SHAPES = (
@@ -44,7 +44,7 @@ def generate(
     from postcrunch.synthetic import world
 
     files = [path for path in (out, *extras.values()) if path and path != "-"]
-    if len({*map(os.path.realpath, files)}) < len(files):
+    if len({*map(system.place_of, files)}) < len(files):
         raise click.UsageError("--out, --gazetteer and --grid name the same file")
     for path in files:
         check_writable(path)

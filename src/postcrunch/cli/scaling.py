@@ -53,7 +53,9 @@ def scaling(
         if slurm or submit:
             for path in scaling.write_jobs(command, folder, batch.Job(**flags.given(job))):
                 click.echo(
-                    batch.submit(path.read_text()) if submit else shlex.join(["sbatch", str(path)])
+                    batch.submit(path.read_text("utf-8"))
+                    if submit
+                    else shlex.join(["sbatch", str(path)])
                 )
             click.echo(f"When they have run: postcrunch scaling --out {shlex.quote(out)}", err=True)
             return

@@ -58,7 +58,7 @@ def write_jobs(command: Sequence[str], folder: Path, job: Job) -> list[Path]:
     for nodes, tasks in USUAL_JOBS:
         sized = dataclasses.replace(job, nodes=nodes, tasks_per_node=tasks)
         paths.append(folder / f"{nodes}x{tasks}.slurm")
-        paths[-1].write_text(sized.script(_profiled(command, folder, nodes, tasks)))
+        paths[-1].write_bytes(sized.script(_profiled(command, folder, nodes, tasks)).encode())
     return paths
 
 

@@ -195,8 +195,11 @@ def _batches(pieces: list[Piece]) -> Iterator[list[Piece]]:
 
 def _short_names(paths: list[str]) -> dict[str, str]:
     """Those folders say whose machine it was, and nothing about the data."""
-    parts = [path.rpartition(os.sep) for path in paths]
-    folders = {x: Path(os.path.abspath(x)) for x in {"".join(y[:2]) for y in parts}}  # noqa: PTH100
-    shared = os.path.commonpath(folders.values()) if folders else ""
-    inner = {x: "".join(f"{z}/" for z in y.relative_to(shared).parts) for x, y in folders.items()}
-    return {x + mark + name: inner[x + mark] + name for x, mark, name in parts}
+    parts = list(map(os.path.split, paths))
+    folders = {x: Path(os.path.abspath(x)) for x in {y for y, _ in parts}}  # noqa: PTH100
+    # Folders on two drives of Windows share nothing, and each name then starts with its drive.
+    shared = len(os.path.commonprefix([x.parts for x in folders.values()]))  # noqa: RUF071
+    inner = {
+        x: "".join(z.rstrip(os.sep) + "/" for z in y.parts[shared:]) for x, y in folders.items()
+    }
+    return {path: inner[x] + name for path, (x, name) in zip(paths, parts, strict=True)}

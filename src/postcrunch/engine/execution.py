@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from postcrunch import system
 from postcrunch.engine import executors, resources
 from postcrunch.engine.communicator import communicator
 from postcrunch.engine.executors import Outcome
@@ -33,7 +34,7 @@ from postcrunch.sources.threads import in_order
 class Execution:
     def __init__(self, plan: Plan, folder: Path) -> None:
         self.plan, self.options, self.folder, self.comm = plan, plan.options, folder, communicator()
-        places = self.comm.allgather((socket.gethostname(), resources.cores()))
+        places = self.comm.allgather((socket.gethostname(), system.cores()))
         self.comm.temporary = self.comm.allgather(folder)
         neighbours = [cores for host, cores in places if host == socket.gethostname()]
         self.budget = resources.budget(self.options, neighbours)

@@ -3,13 +3,12 @@
 import dataclasses
 import functools
 import itertools
-import os
 from collections.abc import Callable, Collection
 from pathlib import Path
 
 import pyarrow as pa
 
-from postcrunch import model
+from postcrunch import model, system
 from postcrunch.dialects import bluesky
 from postcrunch.engine import forgotten, own_columns, selection, stored, tallies, visibility
 from postcrunch.engine.collector import TASK_BITS
@@ -48,8 +47,8 @@ def list_sources(run: Execution, target: str | None = None) -> list[Entry | str]
     for number, source in enumerate(run.plan.sources, 1):
         paths += expand(source) if isinstance(source, str) else [_spooled(run, source, number)]
     if target and is_store(target):
-        inside = os.path.realpath(target)
-        paths = [path for path in paths if not Path(os.path.realpath(path)).is_relative_to(inside)]
+        inside = system.place_of(target)
+        paths = [path for path in paths if not system.place_of(path).is_relative_to(inside)]
     if run.options.scheduler:  # its workers have working folders of their own
         paths = [path if path == STDIN else str(Path(path).absolute()) for path in paths]
     found: list[Entry | str] = []

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from postcrunch import system
 from postcrunch.dialects import Hints
 from postcrunch.engine.plan import Source
 from postcrunch.engine.projection import Projection
@@ -40,10 +41,10 @@ def check_outputs(
     listed = functools.cache(lambda: _by_id(entries, inputs))  # most outputs are new files
     seen = set()
     for out in outputs:
-        path = Path(os.path.realpath(out))
-        if path in seen and not path.is_char_device():
+        path, place = Path(os.path.realpath(out)), system.place_of(out)
+        if place in seen and not path.is_char_device():
             raise InputError(f"{out} is named for two outputs")
-        seen.add(path)
+        seen.add(place)
         if _is_part_of_a_store(path, target_store):
             raise InputError(f"{out} is part of a store, and would be overwritten")
         if _is_read(path, listed, hints or Hints(), out in answers):
@@ -130,8 +131,10 @@ def _is_blank_or_profile(path: Path) -> bool:
 
 
 def _is_part_of_a_store(path: Path, target_store: str | None) -> bool:
-    target = target_store and Path(os.path.realpath(target_store))
-    return path == target or any(
-        step.name in OWN_NAMES and (step.parent == target or is_store(str(step.parent)))
-        for step in (path, *path.parents)
+    target = target_store and system.place_of(target_store)
+    place = system.place_of(path)
+    steps = zip((path, *path.parents), (place, *place.parents), strict=True)
+    return place == target or any(
+        same.name in OWN_NAMES and (same.parent == target or is_store(str(step.parent)))
+        for step, same in steps
     )

@@ -2,15 +2,14 @@
 
 import contextlib
 import json
-import resource
 import socket
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from postcrunch import system
 from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.tasks import Span
@@ -31,13 +30,12 @@ class Profile:
         self.tasks += map(describe, outcomes)
 
     def report(self, comm: Communicator, began: float, bytes_sent: int) -> dict[str, Any]:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         mine = {
             "rank": comm.rank,
             "host": socket.gethostname(),
             "phases": dict(self.phases),
             "bytes_sent": bytes_sent,
-            "peak_memory_bytes": peak * (1 if sys.platform == "darwin" else 1024),
+            "peak_memory_bytes": system.peak_memory(),
             "tasks": [task | {"began": max(task["began"] - began, 0)} for task in self.tasks],
         }
         return {"seconds": time.time() - began, "ranks": comm.allgather(mine)}
@@ -46,7 +44,7 @@ class Profile:
         report = self.report(comm, began, bytes_sent)
         if comm.rank == 0:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
-            Path(path).write_text(json.dumps(report, indent=1) + "\n")
+            Path(path).write_bytes(json.dumps(report, indent=1).encode() + b"\n")
 
 
 def describe(outcome: Outcome) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import math
 import os
 from typing import NamedTuple
 
+from postcrunch import system
 from postcrunch.engine import cgroups
 from postcrunch.options.shared import Options, size_in_bytes
 
@@ -25,18 +26,12 @@ class Budget(NamedTuple):
         return self.window // 4
 
 
-def cores() -> frozenset[int]:
-    if hasattr(os, "sched_getaffinity"):
-        return frozenset(os.sched_getaffinity(0))
-    return frozenset(range(os.cpu_count() or 1))
-
-
 def _slurm(name: str) -> int:
     return int(value) if (value := os.environ.get(f"SLURM_{name}", "")).isdigit() else 0
 
 
 def _node_memory() -> int:
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    limits = [system.physical_memory()]
     limits += cgroups.memory_limits()
     limits += [_slurm("MEM_PER_NODE") << 20, _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE") << 20]
     return min(filter(None, limits))
@@ -44,7 +39,7 @@ def _node_memory() -> int:
 
 def budget(options: Options, neighbours: list[frozenset[int]]) -> Budget:
     """`neighbours` holds the cores of every rank on this node, this one among them."""
-    mine = cores()
+    mine = system.cores()
     limits = [len(mine) // sum(1 for theirs in neighbours if theirs & mine) or 1]
     limits += [math.ceil(x / len(neighbours)) for x in cgroups.core_limits()]
     workers = options.workers or min(filter(None, [*limits, _slurm("CPUS_PER_TASK")]))

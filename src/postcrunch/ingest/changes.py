@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from postcrunch import model
+from postcrunch import model, system
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.projection import Projection
 from postcrunch.model.ledger import Ledger
@@ -56,7 +56,8 @@ def fingerprint(path: str, size: int) -> str:
     digest, step = hashlib.sha256(), max(size // SAMPLES, SAMPLE_BYTES)
     with Path(path).open("rb", 0) as file:
         for at in (*range(0, size, step), max(size - SAMPLE_BYTES, 0)):
-            digest.update(os.pread(file.fileno(), min(SAMPLE_BYTES, size - at), at))
+            file.seek(at)
+            digest.update(file.read(min(SAMPLE_BYTES, size - at)))
     return digest.hexdigest()[:24]
 
 
@@ -69,11 +70,12 @@ def change_in(
     entry = entry._replace(path=os.path.abspath(entry.path))  # noqa: PTH100 (links keep their names)
     status, known = Path(entry.path).stat(), manifest.sources.get(entry.path)
     known = known if known and known.settings == settings else None
+    changed_ns = system.changed_ns(entry.path, status)
     looks_same = known and (known.size, known.modified_ns) == (size, status.st_mtime_ns)
-    if known and looks_same and known.changed_ns == status.st_ctime_ns and not refresh:
+    if known and looks_same and known.changed_ns == changed_ns and not refresh:
         return None
     sampled = fingerprint(entry.path, size)
-    times = status.st_mtime_ns, status.st_ctime_ns
+    times = status.st_mtime_ns, changed_ns
     now = SourceState(size, *times, sampled, settings, schema=model.VERSION)
     if not known or size < known.size or fingerprint(entry.path, known.size) != known.fingerprint:
         return Change(entry, now)

@@ -98,7 +98,7 @@ def _tasks(
         unread = [x.entry._replace(size=(x.entry.size or 0) - x.resume) for x in changes]
         disk.replace(note, str(run.chunk_size(unread, LARGEST_TASK_BYTES)).encode())
     resume = {change.entry.path: change.resume for change in changes}
-    return split_into_tasks([x.entry for x in changes], projection, int(note.read_text()), resume)
+    return split_into_tasks([x.entry for x in changes], projection, int(note.read_bytes()), resume)
 
 
 def _numbered(store: Store, tasks: list[Task]) -> list[Task]:

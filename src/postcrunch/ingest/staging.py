@@ -142,7 +142,7 @@ class Stage:
         ledger = vars(outcome.ledger) | {"rejections": [x[:3] for x in outcome.ledger.rejections]}
         receipt = [outcome.first, outcome.end, ledger, outcome.kept]
         with self._writing():  # not synced: if it is lost, its task is only done again
-            self._receipt(outcome.task).write_text(json.dumps(receipt, default=vars))
+            self._receipt(outcome.task).write_bytes(json.dumps(receipt, default=vars).encode())
         return outcome
 
     def finished(self, task: Task) -> Outcome | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from postcrunch import model
+from postcrunch import model, system
 from postcrunch.engine import resources
 from postcrunch.ingest.revision import retyped
 from postcrunch.ingest.tallying import retally
@@ -65,7 +65,7 @@ def compact(folder: str) -> dict[str, int]:
         parts = [_joined(store, run, old.kept) for run in _runs(old.parts)]
         if {part.path for part in parts} != {part.path for part in old.parts}:
             store.commit(dataclasses.replace(old, parts=parts))
-        retally(store, resources.budget(Options(), [resources.cores()]), store.staging)
+        retally(store, resources.budget(Options(), [system.cores()]), store.staging)
         in_use = store.tidy(PATIENCE_SECONDS)
     return {"parts_before": len(old.parts), "parts_after": len(parts), "old_parts_in_use": in_use}
 

@@ -28,7 +28,9 @@ def kernel(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
         if key not in loaded:
             with _LOCK:
                 if key not in loaded:
-                    loaded[key] = _load(function, key)
+                    # C's `long` is `int` on Windows, and elsewhere `long long`: one code for both.
+                    kinds = tuple(x and np.dtype(np.dtype(x).str).char for x in key)
+                    loaded[key] = _load(function, kinds)
         return loaded[key](*arguments)
 
     return call  # type: ignore[return-value]

@@ -3,13 +3,13 @@
 import gc
 import importlib
 import itertools
-import os
 import typing
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
+from postcrunch import system
 from postcrunch.native.cache import compiled
 from postcrunch.native.loading import KERNELS
 from postcrunch.native.target import Kinds
@@ -42,7 +42,7 @@ def own_kernels() -> list[Callable[..., int]]:
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)
-    os.nice(19)
+    system.lower_priority()
     for function in own_kernels():
         for kinds in declared_kinds(function):
             compiled(function, kinds)

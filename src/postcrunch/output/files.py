@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from postcrunch import system
 from postcrunch.errors import InputError
 
 
@@ -58,7 +59,8 @@ def destination(out: str | Path | None) -> Iterator[BinaryIO]:
                 draft.chmod(path.stat().st_mode)
             yield file
         if not in_place:
-            draft.replace(path)
+            with _refusing(out):  # on Windows, while a spreadsheet has it open
+                system.patiently(lambda: draft.replace(path))
     finally:
         if not in_place:
             draft.unlink(missing_ok=True)

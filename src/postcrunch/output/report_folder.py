@@ -1,6 +1,7 @@
 """A folder that holds one report, beside whatever else its owner keeps there."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
@@ -8,6 +9,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from postcrunch import system
 from postcrunch.errors import InputError
 from postcrunch.output.files import destination
 
@@ -69,9 +71,9 @@ class ReportFolder:
             with contextlib.suppress(FileNotFoundError):
                 if name in new:
                     shutil.copymode(self._path / name, draft / name)
-                (self._path / name).unlink()
+                system.patiently((self._path / name).unlink)
         for name in new:
-            (draft / name).replace(self._path / name)
+            system.patiently(functools.partial((draft / name).replace, self._path / name))
         self._record(new)
 
     def _record(self, record: Record) -> None:

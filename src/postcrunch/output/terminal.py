@@ -20,9 +20,11 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    stream = io.TextIOWrapper(file, "utf-8", write_through=True)
+    stream = io.TextIOWrapper(file, "utf-8", newline="\n", write_through=True)
     is_tty = file.isatty()
-    console = Console(file=stream, width=None if is_tty else 100_000, highlight=False)
+    console = Console(
+        file=stream, width=None if is_tty else 100_000, highlight=False, legacy_windows=False
+    )
 
     def write(lines: Iterable[str]) -> None:
         stream.write("".join(line.rstrip() + "\n" for line in lines))

@@ -1,12 +1,12 @@
 """Bytes to tapes, a window at a time, with the way back from a position to its source."""
 
 import bisect
+import io
 import itertools
 import json
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, BinaryIO, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -123,7 +123,7 @@ class Viewable(Protocol):
 class FileView:
     """A file's first `size` bytes. What is made of a view counts only once `check` has passed."""
 
-    def __init__(self, file: BinaryIO, size: int, stamp: Stamp | None) -> None:
+    def __init__(self, file: io.BufferedReader, size: int, stamp: Stamp | None) -> None:
         self._file, self._size, self._stamp = file, size, stamp
         self._lost = False
 
@@ -132,7 +132,8 @@ class FileView:
         if CAN_MAP and start < end:  # far cheaper than reading
             return mapped(self._file.fileno(), start, end, self._lose), end == self._size
         data = pooled(max(end - start, 0), np.uint8)
-        if os.preadv(self._file.fileno(), [data.data], start) < len(data):
+        self._file.seek(start)
+        if self._file.readinto(data.data) < len(data):
             self._lose()
         return data, end == self._size
 

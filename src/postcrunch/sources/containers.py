@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
+from postcrunch import system
 from postcrunch.errors import InputError
 from postcrunch.sources import frames
 from postcrunch.sources.codecs import BZIP2, Codec, codec_of
@@ -138,7 +139,7 @@ class Opener:
     def _blocks(self, entry: Entry) -> Views:
         """A file's bytes as they were when it was listed, whatever has been written since."""
         left, piped = entry.size, entry.path == STDIN
-        descriptor = os.dup(0) if piped else os.open(entry.path, os.O_RDONLY)  # cheaper than a file
+        descriptor = os.dup(0) if piped else os.open(entry.path, system.READING)  # no file object
         try:
             if entry.offset:
                 os.lseek(descriptor, entry.offset, os.SEEK_SET)
@@ -311,7 +312,7 @@ def _next_block(descriptor: int, most: int) -> Block:
     if most < BLOCK_BYTES:
         return os.read(descriptor, most)
     buffer = new_buffer(most)  # the system would clear fresh pages for each large `bytes`
-    return trimmed(buffer, os.readv(descriptor, [buffer]))
+    return trimmed(buffer, io.FileIO(descriptor, closefd=False).readinto(buffer))
 
 
 def _beside(member: str, name: str) -> str:

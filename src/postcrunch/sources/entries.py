@@ -51,8 +51,8 @@ def expand(source: str) -> list[str]:
     path = os.path.expanduser(source)  # noqa: PTH111 (Path would also tidy the name)
     if source == STDIN or os.path.exists(path):  # noqa: PTH110 (Path("") is the working folder)
         return [path]
-    if matches := sorted(glob.glob(path, recursive=True)):  # noqa: PTH207 (absolute patterns)
-        return matches
+    if matches := glob.glob(path, recursive=True):  # noqa: PTH207 (absolute patterns)
+        return sorted(matches, key=lambda x: x.replace(os.sep, "/"))  # the order breaks ties
     raise InputError(f"{source}: no such file or folder")
 
 
@@ -66,7 +66,7 @@ def entries_of(path: str, passed_over: Callable[[str], bool]) -> Iterator[Entry]
         if stat.S_ISDIR(status.st_mode):
             yield from _files_under(path, passed_over, {os.path.realpath(path)})
         elif stat.S_ISREG(status.st_mode):
-            yield Entry(path, status.st_size, named=True, stamp=Stamp.of(status))
+            yield Entry(path, status.st_size, named=True, stamp=Stamp.of(path, status))
         else:
             yield Entry(path, None, named=True)
     except OSError as error:

@@ -5,6 +5,7 @@ Its Python functions read one member, do not say where it ends, and clear new me
 
 import ctypes
 import functools
+import io
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,12 @@ NO_ROOM = 3
 
 @functools.cache
 def _library() -> Any:
+    """None on Windows, where the wheel keeps libdeflate's functions to itself."""
     from deflate import _deflate
 
     library = ctypes.CDLL(_deflate.__file__)
+    if not hasattr(library, "libdeflate_gzip_decompress_ex"):
+        return None
     library.libdeflate_alloc_decompressor.restype = ctypes.c_void_p
     return library
 
@@ -47,9 +51,25 @@ def _address(data: Block) -> int:
     return np.frombuffer(data, np.uint8).ctypes.data
 
 
+def _by_zlib(data: Block, most: int) -> list[Block] | None:
+    from zlib_ng import gzip_ng
+
+    try:
+        with gzip_ng.GzipNGFile(fileobj=io.BytesIO(data)) as file:
+            blocks: list[Block] = []
+            while most >= 0 and (block := file.read(BLOCK_BYTES)):
+                blocks.append(block)
+                most -= len(block)
+    except Exception:  # a cut, a bad header and bad data each have a class of their own
+        return None
+    return blocks if most >= 0 else None
+
+
 def gzip_members(data: Block, most: int, step: int = BLOCK_BYTES) -> list[Block] | None:
     """In blocks of about `step` bytes. None unless all are sound, and fit in `most` bytes."""
-    library, call = _library(), np.zeros(MADE + 1, np.int64)
+    if not (library := _library()):
+        return _by_zlib(data, most)
+    call = np.zeros(MADE + 1, np.int64)
     call[FUNCTION] = ctypes.cast(library.libdeflate_gzip_decompress_ex, ctypes.c_void_p).value or 0
     call[[INPUT, INPUT_LEFT]] = _address(data), len(data)
     call[[TAKEN_AT, MADE_AT]] = call[TAKEN:].ctypes.data, call[MADE:].ctypes.data

@@ -11,18 +11,18 @@ import ctypes
 import mmap
 import platform
 import signal
-import sys
 import threading
 import weakref
 from collections.abc import Callable
 
 import numpy as np
 
+from postcrunch import system
 from postcrunch.native import Bytes
 
 # The structures and flags below are those of 64-bit Linux. Elsewhere, files are read.
-CAN_MAP = sys.platform == "linux" and platform.machine() in ("x86_64", "aarch64", "ppc64le")
-SA_SIGINFO, MAP_FIXED = 0x4, 0x10
+CAN_MAP = system.IS_LINUX and platform.machine() in ("x86_64", "aarch64", "ppc64le")
+SIGBUS, SA_SIGINFO, PROT_READ, MAP_PRIVATE, MAP_FIXED, MAP_ANONYMOUS = 7, 0x4, 0x1, 0x2, 0x10, 0x20
 
 
 class _Action(ctypes.Structure):
@@ -48,9 +48,10 @@ class _Mapping(mmap.mmap):
     on_loss: Callable[[], None]
 
 
-_libc = ctypes.CDLL(None)
-_libc.mmap.argtypes = ctypes.c_size_t, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long
-_libc.mmap.restype = ctypes.c_size_t
+if CAN_MAP:
+    _libc = ctypes.CDLL(None)
+    _libc.mmap.argtypes = ctypes.c_size_t, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long
+    _libc.mmap.restype = ctypes.c_size_t
 _mappings: weakref.WeakValueDictionary[int, _Mapping] = weakref.WeakValueDictionary()
 _displaced = [_Action()]  # the handler that was there before
 _lock = threading.Lock()
@@ -61,9 +62,9 @@ def _blanked(address: int) -> bool:
     for reference in _mappings.valuerefs():
         if (found := reference()) is not None and 0 <= address - found.address < len(found):
             found.on_loss()
-            flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | MAP_FIXED
+            flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED
             return bool(
-                _libc.mmap(found.address, len(found), mmap.PROT_READ, flags, -1, 0) == found.address
+                _libc.mmap(found.address, len(found), PROT_READ, flags, -1, 0) == found.address
             )
     return False
 
@@ -85,7 +86,7 @@ def _install_handler() -> None:
     ours = _Action(ctypes.cast(_on_bus_error, ctypes.c_void_p), flags=SA_SIGINFO)
     earlier = _Action()
     with _lock:
-        _libc.sigaction(signal.SIGBUS, ctypes.byref(ours), ctypes.byref(earlier))
+        _libc.sigaction(SIGBUS, ctypes.byref(ours), ctypes.byref(earlier))
         if earlier.handler != ours.handler:
             _displaced[0] = earlier
 

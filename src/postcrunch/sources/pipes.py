@@ -10,6 +10,7 @@ from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
 
+from postcrunch import system
 from postcrunch.errors import InputError
 from postcrunch.sources.entries import STDIN, Entry
 from postcrunch.sources.streams import BLOCK_BYTES, Blocks
@@ -34,7 +35,7 @@ def _arrivals(entry: Entry) -> Blocks:
 
     def receive() -> None:
         try:
-            descriptor = os.dup(0) if entry.path == STDIN else os.open(entry.path, os.O_RDONLY)
+            descriptor = os.dup(0) if entry.path == STDIN else os.open(entry.path, system.READING)
             with os.fdopen(descriptor, "rb", 0) as pipe:
                 while block := pipe.read(BLOCK_BYTES):
                     ready.put(block)

@@ -1,19 +1,19 @@
 """A program: a workbook on standard input to its sheets as CSV, in messages on standard output.
 
 calamine allocates the whole rectangle around a sheet's cells, and aborts its process if it cannot.
-So it runs apart, under a memory limit. To start quickly, this file imports nothing of the package.
+So it runs apart, under a memory limit. To start quickly, this file imports little of the package.
 """
 
-import contextlib
 import csv
 import io
 import itertools
 import marshal
-import resource
 import sys
 from collections.abc import Iterator
 from datetime import date, time
 from typing import Any
+
+from postcrunch import system
 
 MAX_MEMORY_BYTES, MAX_CELLS = 2 << 30, 20_000_000
 SHEET, ROWS, DAMAGED, ENCRYPTED, TOO_LARGE, NO_MEMORY = range(6)  # the kinds of message
@@ -78,9 +78,7 @@ def _messages() -> Iterator[Message]:
 
 
 def main() -> None:
-    for kind, most in (resource.RLIMIT_CORE, 0), (resource.RLIMIT_AS, MAX_MEMORY_BYTES):
-        with contextlib.suppress(ValueError, OSError):  # it is lower already
-            resource.setrlimit(kind, (most, most))
+    system.limit_memory(MAX_MEMORY_BYTES)
     for message in _messages():
         marshal.dump(message, sys.stdout.buffer)
 

@@ -1,6 +1,7 @@
 """Telling a file that has only grown since it was listed from one that has changed."""
 
 import contextlib
+import io
 import os
 import socket
 import time
@@ -8,6 +9,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from postcrunch import system
 from postcrunch.errors import InputError
 from postcrunch.sources.system_calls import is_worth_batching, statuses
 
@@ -31,8 +33,9 @@ class Stamp(NamedTuple):
         return "Stamp()"
 
     @classmethod
-    def of(cls, status: os.stat_result) -> "Stamp":
-        return cls(HOST, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    def of(cls, path: str, status: os.stat_result) -> "Stamp":
+        times = status.st_mtime_ns, system.changed_ns(path, status)
+        return cls(HOST, status.st_ino, status.st_size, *times)
 
     def sampled(self, path: str) -> "Stamp":
         try:
@@ -48,7 +51,7 @@ class Stamp(NamedTuple):
         if now.st_size < self.size:
             return "shrank"
         written = now.st_mtime_ns != self.modified_ns or now.st_size > self.size
-        if not written and now.st_ctime_ns == self.changed_ns:
+        if not written and system.changed_ns(path, now) == self.changed_ns:
             return None
         if self.sample is None:
             return "was written to" if written else None
@@ -74,18 +77,16 @@ def stamps_of(paths: Sequence[str]) -> Iterator[tuple[int, Stamp]]:
             yield mode, Stamp(HOST, inode, size, modified_ns, changed_ns)
         else:
             status = os.stat(path)  # noqa: PTH116
-            yield status.st_mode, Stamp.of(status)
+            yield status.st_mode, Stamp.of(path, status)
 
 
 def _checksum(path: str, size: int) -> int:
     """Of the first `size` bytes: all of a few, and of more an even spread with both ends."""
     step, checksum = max(size // SAMPLES, SAMPLE_BYTES), 0
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
+    with io.FileIO(path) as file:
         for at in (*range(0, size - SAMPLE_BYTES, step), max(size - SAMPLE_BYTES, 0)):
-            checksum = zlib.crc32(os.pread(descriptor, min(SAMPLE_BYTES, size), at), checksum)
-    finally:
-        os.close(descriptor)
+            file.seek(at)
+            checksum = zlib.crc32(file.read(min(SAMPLE_BYTES, size)), checksum)
     return checksum
 
 

@@ -7,19 +7,19 @@ tries it again in the ordinary way, for the cause.
 
 import ctypes
 import os
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from postcrunch import system
 from postcrunch.native import Bytes, Int64s, kernel
 from postcrunch.native.primitives import call_c, get, put
 
 FEWEST_FILES = 64  # that are worth loading a kernel for
 # Unlike stat's, statx's structure is the same on every processor. Other systems go file by file.
-_libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+_libc = ctypes.CDLL(None) if system.IS_LINUX else None
 _CAN_BATCH = hasattr(_libc, "statx")
 AT_FDCWD, STATX_BASIC_STATS, STATX_BYTES = -100, 0x7FF, 256
 MODE_AT, INODE_AT, SIZE_AT, CHANGED_AT, MODIFIED_AT = 3, 4, 5, 12, 14  # in words
@@ -88,6 +88,6 @@ def read_into(
     """So many bytes from an offset of each file, to its start in `out`. Returns how many came."""
     assert (starts + sizes <= len(out)).all()
     (_text, addresses), counts = _c_strings(paths), sizes.copy()
-    calls = _call("open", 0, os.O_RDONLY | os.O_CLOEXEC) + _call("pread") + _call("close")
+    calls = _call("open", 0, system.READING) + _call("pread") + _call("close")
     _read_all(np.array(calls), addresses, offsets, starts + out.ctypes.data, counts)
     return counts

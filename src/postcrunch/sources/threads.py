@@ -1,6 +1,7 @@
 """Work on other threads, with its results in order and a bound on how many wait."""
 
 import collections
+import contextlib
 import itertools
 import queue
 import threading
@@ -8,8 +9,17 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
+from postcrunch import system
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+def _result(future: Future[Result]) -> Result:
+    while not future.done():
+        with contextlib.suppress(TimeoutError):
+            future.exception(system.LONGEST_WAIT_SECONDS)
+    return future.result()
 
 
 def in_order(
@@ -27,10 +37,10 @@ def in_order(
         for item in items:
             running.append(pool.submit(function, item))
             if len(running) > (ahead or workers):
-                yield running.popleft().result()
+                yield _result(running.popleft())
         meanwhile()
         while running:
-            yield running.popleft().result()
+            yield _result(running.popleft())
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -3,12 +3,12 @@
 import contextlib
 import itertools
 import marshal
-import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from postcrunch import system
 from postcrunch.errors import PostcrunchError
 from postcrunch.sources import sheet_writer
 from postcrunch.sources.sheet_writer import (
@@ -68,7 +68,7 @@ def _messages(data: bytes) -> Iterator[Message]:
         assert writer.stdin
         assert writer.stdout
         try:
-            with contextlib.suppress(BrokenPipeError), writer.stdin:
+            with contextlib.suppress(OSError), writer.stdin:  # it has ended, and its code says why
                 writer.stdin.write(data)
             with contextlib.suppress(EOFError):
                 while True:
@@ -76,7 +76,7 @@ def _messages(data: bytes) -> Iterator[Message]:
             code = writer.wait()
         finally:
             writer.kill()
-    if code == -signal.SIGABRT:  # how Rust ends when it is refused memory
+    if code == system.ABORTED:  # how Rust ends when it is refused memory
         yield NO_MEMORY, b""
     elif code:
         raise PostcrunchError(f"python-calamine, which reads workbooks, ended with status {code}")

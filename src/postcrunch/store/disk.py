@@ -1,16 +1,14 @@
 """Every change that a store makes to the disk, so that their order is easy to follow and test."""
 
-import os
 from pathlib import Path
 
+from postcrunch import system
 
-def sync(path: Path) -> None:
-    """A file's bytes or a folder's names are on the disk when this returns."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+sync = system.sync
+
+
+def move(path: Path, target: Path) -> None:
+    system.patiently(lambda: path.replace(target))
 
 
 def replace(path: Path, data: bytes) -> None:
@@ -18,5 +16,5 @@ def replace(path: Path, data: bytes) -> None:
     draft = path.with_name(path.name + ".tmp")
     draft.write_bytes(data)
     sync(draft)
-    draft.replace(path)
+    move(draft, path)
     sync(path.parent)

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import fcntl
 import os
 import shutil
 import time
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from postcrunch import system
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.store import disk
 from postcrunch.store.manifest import FORMAT, TABLES, Manifest, Part
@@ -53,7 +53,7 @@ class Store:
     def _load(cls, path: str) -> "Store":
         folder = Path(path).absolute()
         try:
-            data = (folder / MANIFEST).read_bytes()
+            data = system.patiently((folder / MANIFEST).read_bytes)
             return cls(folder, Manifest.decode(data, path), data)
         except FileNotFoundError:
             if {x.name for x in folder.iterdir()} <= _BEFORE_FIRST_COMMIT:
@@ -70,7 +70,7 @@ class Store:
             raise InputError(f"{path} is not a store")
         with contextlib.ExitStack() as stack:
             with contextlib.suppress(OSError):
-                fcntl.flock(stack.enter_context(Path(path, READER_LOCK).open("rb")), fcntl.LOCK_SH)
+                system.lock_shared(stack.enter_context(Path(path, READER_LOCK).open("rb")))
             yield cls._load(path)
 
     @classmethod
@@ -88,13 +88,13 @@ class Store:
             cls._load(path)  # one that we cannot read is not touched
         with (folder / WRITER_LOCK).open("ab") as lock:
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                message = f"another process is writing to the store {path}: try again when it ends"
-                raise PostcrunchError(message) from None
+                is_ours = system.try_lock(lock)
             except OSError as error:
                 message = f"{path} is on a file system that has no locks ({error.strerror})"
                 raise PostcrunchError(message) from error
+            if not is_ours:
+                message = f"another process is writing to the store {path}: try again when it ends"
+                raise PostcrunchError(message)
             (folder / READER_LOCK).touch()
             store = cls._load(path)
             if not (folder / MANIFEST).exists():
@@ -103,7 +103,7 @@ class Store:
             store.staging.mkdir(exist_ok=True)
             for file in store._strays():
                 if file.name.startswith(store.prefix):  # moved by a commit that never ended
-                    file.replace(store.staging / file.name)
+                    disk.move(file, store.staging / file.name)
             yield store
 
     @property
@@ -153,7 +153,7 @@ class Store:
         for table in {part.table for part in added}:
             (self.folder / table).mkdir(exist_ok=True)
         for part in added:
-            self.staged(part).replace(self.folder / part.path)
+            disk.move(self.staged(part), self.folder / part.path)
         for folder in {self.folder, *(self.folder / part.table for part in added)}:
             disk.sync(folder)
         manifest.generation, manifest.committed = self.manifest.generation + 1, int(time.time())
@@ -171,7 +171,7 @@ class Store:
     def tidy(self, patience_seconds: float = 0, *, despite_readers: bool = False) -> int:
         """Remove what the manifest does not list. Returns how many files readers still hold."""
         with contextlib.suppress(FileNotFoundError):
-            shutil.rmtree(self.staging)
+            system.patiently(lambda: shutil.rmtree(self.staging))
         listed = {Path(part.path).stem for part in self.manifest.of("posts")}
         for index in (self.folder / INDEXES).glob("*"):
             if index.name.partition(".")[0] not in listed:
@@ -181,7 +181,7 @@ class Store:
         if strays and not self._readers_leave(patience_seconds) and not despite_readers:
             return len(strays)
         for file in strays:
-            file.unlink()
+            system.patiently(file.unlink)
         for folder in {file.parent for file in strays}:
             disk.sync(folder)
         return 0
@@ -190,7 +190,7 @@ class Store:
         """It goes whole or not at all: staging is emptied by this writer, or by the next."""
         doomed = self.staging / f"cache-{os.urandom(8).hex()}"
         with contextlib.suppress(FileNotFoundError):
-            (cache := self.folder / "cache" / part).replace(doomed)
+            disk.move(cache := self.folder / "cache" / part, doomed)
             disk.sync(cache.parent)
             shutil.rmtree(doomed)
 
@@ -203,10 +203,8 @@ class Store:
         """Any reader that comes after this has the new manifest, so the lock is not kept."""
         deadline = time.monotonic() + seconds
         with (self.folder / READER_LOCK).open("ab") as lock:
-            while True:
-                with contextlib.suppress(BlockingIOError):
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    return True
+            while not system.try_lock(lock):
                 if time.monotonic() >= deadline:
                     return False
                 time.sleep(0.01)
+        return True

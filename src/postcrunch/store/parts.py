@@ -1,7 +1,6 @@
 """Writing one Parquet part, and checking the columns of one that a query is about to trust."""
 
 import functools
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from zlib_ng.zlib_ng import crc32
 
-from postcrunch import model
+from postcrunch import model, system
 from postcrunch.model import kept
 from postcrunch.native.arrays import monotonic_range, string
 from postcrunch.store.manifest import FOOTER, Part
@@ -105,11 +104,12 @@ def fault_in(path: Path, part: Part, columns: Iterable[str] | None = None) -> st
         status = path.stat()
         if status.st_size != part.size:
             return f"{part.path} has {status.st_size:,} bytes where it had {part.size:,}"
+        changed_ns = system.changed_ns(path, status)
         for name in part.checks if columns is None else [FOOTER, *columns]:
             offset, length, expected = part.checks.get(name, (0, 0, 0))
             # A long-lived reader remembers, until the file changes. A full check never does.
             checksum = _checksum.__wrapped__ if columns is None else _checksum
-            if length and checksum(path, status.st_ctime_ns, offset, length) != expected:
+            if length and checksum(path, changed_ns, offset, length) != expected:
                 return (
                     f"{part.path} has changed in {f'its column {name}' if name else 'its footer'}"
                 )
@@ -123,6 +123,7 @@ def fault_in(path: Path, part: Part, columns: Iterable[str] | None = None) -> st
 def _checksum(path: Path, changed_ns: int, offset: int, length: int) -> int:
     value, block = 0, 1 << 20
     with path.open("rb", 0) as file:
-        for at in range(offset, offset + length, block):
-            value = crc32(os.pread(file.fileno(), min(block, offset + length - at), at), value)
+        file.seek(offset)
+        for at in range(0, length, block):
+            value = crc32(file.read(min(block, length - at)), value)
     return value

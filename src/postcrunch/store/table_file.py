@@ -14,6 +14,8 @@ from typing import BinaryIO
 import pyarrow as pa
 from zlib_ng.zlib_ng import crc32
 
+from postcrunch import system
+
 ALIGNMENT, TRAILER = 64, 8
 BUFFER = 1 << 18  # without it, each column's every buffer and its padding cost a call of Python
 _sound: set[tuple[Path, tuple[int, int], int]] = set()  # tables whose checksum has been checked
@@ -64,9 +66,10 @@ class _Summing:
 def read_table(path: Path, number: int = 0) -> pa.Table:
     try:
         status = path.stat()
-        version = status.st_ino, status.st_ctime_ns
+        version = status.st_ino, system.changed_ns(path, status)
         offset, size, checksum = _index(path, version)[number]
-        with pa.memory_map(str(path)) as file:
+        # Where a mapped file cannot be removed, a table in use would keep `forget` from its file.
+        with (pa.memory_map if system.CAN_REMOVE_OPEN_FILES else pa.OSFile)(str(path)) as file:
             file.seek(offset)
             data = file.read_buffer(size)
         if (path, version, number) not in _sound and crc32(data) != checksum:

@@ -134,7 +134,8 @@ def stocked(
         try:
             yield
         finally:  # questions that still run can then add nothing while it is being removed
-            folder.rename(folder.with_name("closed"))
+            with contextlib.suppress(PermissionError):  # on Windows, if they have a file open
+                folder.rename(folder.with_name("closed"))
 
 
 def _trace(source: str) -> Row | None:

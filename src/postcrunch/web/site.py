@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from postcrunch import system
 from postcrunch.engine import resources
 from postcrunch.errors import PostcrunchError
 from postcrunch.library import answering, explain
@@ -37,9 +38,7 @@ class Site:
 
     def __post_init__(self) -> None:
         self.settings, self._memory = Options(**self.options), Memory()
-        whole = (
-            self.settings.memory or resources.budget(self.settings, [resources.cores()]).database
-        )
+        whole = self.settings.memory or resources.budget(self.settings, [system.cores()]).database
         self._share = {"memory": max(size_in_bytes(whole) // AT_ONCE, MIN_MEMORY)}
 
     def commit(self) -> tuple[Any, ...]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from postcrunch import system
 from postcrunch.analyses.trends.mentions import BUCKETS, bucket_of, by_bucket, mention_rows, no_rows
 from postcrunch.analyses.trends.rows import Rows
 from postcrunch.counting import code_of
@@ -144,7 +145,7 @@ def _commit(store: Store, layout: Layout) -> None:
     text = json.dumps(layout._replace(files=[x.name for x in layout.files])).encode()  # type: ignore[arg-type]
     disk.replace(folder / "index", b"%d %s" % (zlib.crc32(text), text))
     for stray in set(folder.iterdir()) - {*layout.files, folder / "index"}:
-        stray.unlink()
+        system.patiently(stray.unlink)
     for older in set(folder.parent.glob("topics-*")) - {folder}:
         shutil.rmtree(older)
 

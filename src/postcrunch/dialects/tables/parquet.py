@@ -5,7 +5,7 @@ import itertools
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -115,7 +115,8 @@ class _ParquetSheet(Sheet):
         ticks = found.min_raw // second, found.max_raw // second + 1
         if ticks[0] < 0 or ticks[1] > _LAST_SECOND:
             return None
-        return datetime.fromtimestamp(ticks[0], UTC), datetime.fromtimestamp(ticks[1], UTC)
+        epoch = datetime.fromtimestamp(0, UTC)  # on Windows, that fails past the year 3000
+        return epoch + timedelta(seconds=ticks[0]), epoch + timedelta(seconds=ticks[1])
 
     def is_full(self, column: str) -> bool:
         if not (found := self._group.statistics(column)) or found.null_count:
