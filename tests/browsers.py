@@ -46,8 +46,6 @@ FIREFOX = {
         ),
     },
 }
-# Stock Firefox cannot emulate media features, so none is asked for.
-AS_IT_IS = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
 
 
 def pytest_collection_modifyitems(items):
@@ -84,7 +82,7 @@ class Tabs:
 
     def get(self, name, size, **settings):
         if (key := (name, size, *settings.items())) not in self._tabs:
-            usual = {"viewport": SIZES[size], "timezone_id": "UTC", **AS_IT_IS}
+            usual = {"viewport": SIZES[size], "timezone_id": "UTC"}
             usual["has_touch"] = (name, size) == ("chromium", "phone")
             context = self._browser(name).new_context(base_url=self._address, **usual | settings)
             context.set_default_timeout(PATIENCE_MS)

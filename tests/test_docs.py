@@ -9,11 +9,14 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 from helpers import burst, cli, cli_json, dump, jsonl, ring, tweet
 
 import postcrunch
 from postcrunch.analyses import ANALYSES
 from postcrunch.synthetic import world
+from postcrunch.web.app import create_app
+from postcrunch.web.site import Site
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -82,7 +85,7 @@ def test_each_command_on_a_page_finds_something(page, user_s_files):
 
 @pytest.mark.slow
 def test_the_new_filter_and_analysis_of_the_architecture_page_work(tmp_path):
-    field, analysis = fenced(ROOT / "docs/architecture.md", "python")
+    field, analysis, _ = fenced(ROOT / "docs/architecture.md", "python")
     package = Path(shutil.copytree(Path(postcrunch.__file__).parent, tmp_path / "postcrunch"))
 
     def insert(name, before, text):
@@ -97,6 +100,16 @@ def test_the_new_filter_and_analysis_of_the_architecture_page_work(tmp_path):
     flags = "--client", "Gull", "--client", "Tern"
     rows = cli_json("clients", source, *flags, env={"PYTHONPATH": str(tmp_path)})
     assert rows == [{"client": "Tern", "posts": 2}, {"client": "Gull", "posts": 1}]
+
+
+@pytest.mark.slow
+def test_the_new_page_of_the_architecture_page_works(tmp_path, monkeypatch):
+    exec(fenced(ROOT / "docs/architecture.md", "python")[-1], module := {})
+    monkeypatch.setattr("postcrunch.web.pages.ROUTES", [module["ROUTE"]])
+    postcrunch.open(dump(tmp_path / "posts.jsonl", count=200)).ingest(tmp_path / "store")
+    client = TestClient(create_app(Site([str(tmp_path / "store")])), "http://localhost")
+    page = client.get("/sites").text
+    assert "Show all: Most shared" in page and "data-timeline" in page
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ from postcrunch.output.reply import Reply
 from postcrunch.output.rules import WITHHELD, counting_rules, filters_of
 from postcrunch.pages import timeline
 from postcrunch.pages.cards import Count, Facts, Name, Table, Tiles, cause_of
+from postcrunch.pages.names import language_name
 from postcrunch.pages.page import Page, Route, Section
 from postcrunch.pages.rankings import AUTHORS, COMMUNITIES, LANGUAGES, TAGS
 from postcrunch.pages.visit import Links, Visit
@@ -72,7 +73,9 @@ def rules(options: Options) -> Facts:
         return "Withheld" if value == WITHHELD else str(value)
 
     filters = [
-        (name.replace("_", " ").capitalize(), spelled(value))
+        ("Language", ", ".join(map(language_name, ",".join(value).split(","))))
+        if name == "lang"
+        else (name.replace("_", " ").capitalize(), spelled(value))
         for layer in filters_of(options)
         for name, value in layer.items()
         if name != "no_reposts"  # a rule says so

@@ -13,6 +13,8 @@ from postcrunch.pages.names import language_name, platform_name, zone_name
 from postcrunch.pages.page import Page, Parameter, Route, Wording
 from postcrunch.pages.visit import FILTERS, PAGING, Visit, slug
 
+MOST_SUSPECTS = 40  # parameters that are tried in turn, to find the one at fault
+
 
 def moment_name(value: str) -> str:
     moment = datetime.fromisoformat(re.sub(r"^\d{4}-\d\d$", r"\g<0>-01", value))
@@ -59,9 +61,9 @@ SHARED = {
 class Refused(InputError):
     """An address that is not shown, since showing it would ignore a part of it."""
 
-    def __init__(self, cause: str, name: str | None, instead: str) -> None:
+    def __init__(self, cause: str, name: str | None, rest: Visit) -> None:
         super().__init__(cause)
-        self.name, self.instead = name, instead  # the parameter at fault; the page without it
+        self.name, self.rest = name, rest  # the parameter at fault, and the visit without the fault
 
 
 def opened(route: Route, visit: Visit) -> Page:
@@ -69,22 +71,21 @@ def opened(route: Route, visit: Visit) -> Page:
     try:
         return _checked(route, visit)
     except InputError as error:
-        name, instead = _culprit(route, visit, str(error)), visit.path
-        if name:
-            instead = visit.here(**{name: None})
-        raise Refused(str(error), name, instead) from error
+        raise Refused(str(error), *_culprit(route, visit, str(error))) from error
 
 
-def _culprit(route: Route, visit: Visit, cause: str) -> str | None:
-    """The last parameter without which the address is sound, or else has another fault."""
+def _culprit(route: Route, visit: Visit, cause: str) -> tuple[str | None, Visit]:
+    """The last value or parameter without which the address is sound, or has another fault."""
     others = []
-    for name in reversed(list(visit.params)):
-        try:
-            _checked(route, visit.changed(**{name: None}))
-            return name
-        except InputError as error:
-            others += [name] * (str(error) != cause)
-    return next(iter(others), None)
+    for name, values in list(visit.params.items())[::-1][:MOST_SUSPECTS]:
+        repeats = (SHARED | dict(route.parameters)).get(name, Parameter()).repeats
+        for kept in [values[:-1]] * (repeats and len(values) > 1) + [[]]:
+            try:
+                _checked(route, rest := visit.changed(**{name: kept}))
+                return name, rest
+            except InputError as error:
+                others += [(name, rest)] * (str(error) != cause)
+    return next(iter(others), (None, visit.changed(**dict.fromkeys(visit.params))))
 
 
 def _checked(route: Route, visit: Visit) -> Page:

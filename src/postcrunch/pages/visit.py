@@ -12,6 +12,7 @@ from postcrunch.options.declaration import declared
 from postcrunch.options.filters import Filters
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
+from postcrunch.output.workbooks import SHEET_ROWS
 
 # The month is left to the pages that choose one themselves.
 FILTERS = {name: x for name, x in declared(Filters).items() if name != "month" and not x.is_path}
@@ -107,7 +108,7 @@ class Visit(Links):
     def given(self, *names: str) -> dict[str, list[str]]:
         return {name: self.params[name] for name in names if name in self.params}
 
-    def changed(self, **params: str | list[str] | None) -> "Visit":
+    def changed(self, /, **params: str | list[str] | None) -> "Visit":
         given = {name: [x] if isinstance(x, str) else x for name, x in params.items()}
         merged = {name: x for name, x in {**self.params, **given}.items() if x}
         return dataclasses.replace(self, params=merged)
@@ -151,11 +152,11 @@ class Visit(Links):
         """A count that is of no one group opens its posts as one list."""
         return self.to("/posts", **dict.fromkeys(() if self.get("within") else GROUPING) | choice)
 
-    def here(self, **changes: Any) -> str:
+    def here(self, /, **changes: Any) -> str:
         """This page with some parameters changed, or left out by None."""
         return address(self.path, {**self.params, **dict.fromkeys(PAGING), **changes})
 
-    def varied(self, **changes: Any) -> str:
+    def varied(self, /, **changes: Any) -> str:
         """The same, and any list stays open."""
         return self.here(list=self.get("list"), **changes)
 
@@ -174,7 +175,6 @@ class Visit(Links):
 
     def download(self, reply: Reply) -> list[Download]:
         whole = {x: y for x, y in reply.asked.items() if x not in ("top", "page", "page_size")}
-        return [
-            Download(label, x, address(f"/download/{reply.name}.{x}", whole))
-            for label, x in (("Excel", "xlsx"), ("CSV", "csv"))
-        ]
+        fits_a_sheet = max(reply.total, reply.ranked or 0) <= SHEET_ROWS
+        formats = [("Excel", "xlsx")] * fits_a_sheet + [("CSV", "csv")]
+        return [Download(x, y, address(f"/download/{reply.name}.{y}", whole)) for x, y in formats]

@@ -52,10 +52,11 @@ class Spool(io.RawIOBase):
             self._changed.notify()
         return size
 
-    def take(self) -> bytes:
+    def take(self, when_whole: bool = False) -> bytes:
         """The next bytes, or none at the end. It raises what the writer raised."""
         with self._changed:
-            self._changed.wait_for(lambda: self._is_whole or self._written > self._taken)
+            while not self._is_whole and (when_whole or self._written == self._taken):
+                self._changed.wait()
             if self._error:
                 raise self._error
             self._file.seek(self._taken)
@@ -83,7 +84,8 @@ def downloads(site: Site) -> APIRouter:
         spool = Spool(site.settings.temp_dir)
         work = spool.fill, lambda file: site.export(command, asked, format, file, part)
         threading.Thread(target=contextvars.copy_context().run, args=work, daemon=True).start()
-        first = spool.take()  # so that a refusal still has its status
+        # Before the headers, so that a refusal has its status. A workbook may meet one at any row.
+        first = spool.take(when_whole=format == "xlsx")
         first = codecs.BOM_UTF8 * (format == "csv") + first  # by which Excel knows UTF-8
         name = "-".join(filter(None, [command, part]))
         headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}

@@ -12,7 +12,7 @@ from postcrunch.pages.cards import sentence
 from postcrunch.pages.page import Page, Route
 from postcrunch.pages.parameters import Refused, opened
 from postcrunch.pages.routes import ROUTES
-from postcrunch.pages.visit import CARRIED, Visit
+from postcrunch.pages.visit import Visit
 from postcrunch.web.questions import verify
 from postcrunch.web.site import Site
 
@@ -47,16 +47,24 @@ def _response(route: Route, visit: Visit) -> Response:
     try:
         page = opened(route, visit)
     except Refused as refusal:
-        cause, _, pointer = str(refusal).removeprefix("--query: ").partition("\n")
-        details = {"name": refusal.name, "instead": refusal.instead, "pointer": pointer}
-        details["cause"] = cause if cause.endswith("?") else sentence(cause)
-        known = visit.changed(**dict.fromkeys(visit.params.keys() - {*CARRIED, *route.parameters}))
-        page = Page(route.label or "That did not work")
-        return HTMLResponse("".join(_stream(page, known, route, refusal=details)), 422)
+        return _refused(route, visit, refusal)
     # A proxy that held the response back would hold back the first cards.
     return StreamingResponse(
         _stream(page, visit, route), media_type="text/html", headers={"X-Accel-Buffering": "no"}
     )
+
+
+def _refused(route: Route, visit: Visit, refusal: Refused) -> Response:
+    """The forms keep what was typed, so that it can be mended, and no other fault."""
+    cause, _, pointer = str(refusal).removeprefix("--query: ").partition("\n")
+    details = {"name": refusal.name, "instead": refusal.rest.here(), "pointer": pointer}
+    details["cause"] = (
+        cause if cause.endswith("?") else sentence(cause.replace("--group ", "group "))
+    )
+    details["group"] = visit.get("group") if refusal.name == "group" else None
+    typed = refusal.rest.changed(**visit.given("query", "since", "until"))
+    page = Page(route.label or "That did not work")
+    return HTMLResponse("".join(_stream(page, typed, route, refusal=details)), 422)
 
 
 def _with_new_group(visit: Visit) -> str:
