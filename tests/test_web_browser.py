@@ -93,7 +93,7 @@ def test_groups_are_added_compared_and_removed(tab):
     expect(tab.locator(".posts-total")).to_have_text(posts)
     tab.get_by_label("Remove: Only the group talk").click()
     tab.get_by_label("Remove: Group hot").click()
-    expect(tab.locator(".removable")).to_have_text(["Group talk: is:reply"])
+    expect(tab.locator(".removable.series0")).to_have_text(["Group talk: is:reply"])
 
 
 def across(tab, *shares):
