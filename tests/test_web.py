@@ -267,7 +267,7 @@ def test_the_time_limit_interrupts_a_query(site):
 def test_one_question_is_answered_once():
     memory, made, asked = Memory(), [], threading.Barrier(8)
 
-    def make():
+    def make(_):
         made.append(Reply("tags", pa.table({"tag": ["a"]})))
         return made[-1]
 

@@ -9,6 +9,10 @@ class PostcrunchError(Exception):
     exit_code = 1
 
 
+class Abandoned(PostcrunchError):
+    """Nobody waits for the answer any more."""
+
+
 class LimitError(PostcrunchError):
     """A question that takes longer, or has more rows, than is allowed."""
 

@@ -33,6 +33,7 @@ def _suffixes() -> "PublicSuffixList":
     return PublicSuffixList(accept_encoded_idn=True)
 
 
+@functools.lru_cache(1 << 17)  # a server meets the same ones in each question
 def domain_of(link: str) -> str:
     """The registrable domain, or the host if it has none. Empty for what is no link to a site."""
     from ada_url import URL

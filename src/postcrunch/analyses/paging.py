@@ -54,8 +54,11 @@ class Paging(Declaration):
         total = min(total, top or total)
         rows = range((self.page - 1) * self.page_size, min(self.page * self.page_size, total))
         source = ranked(db, source, sort, rows.stop)
-        positions = ", ".join(map(str, _at(db, source, sort, rows)))
-        on_page = f"(from {source} where position in ({positions or 'null'}))"
+        test = f"position in ({', '.join(map(str, _at(db, source, sort, rows))) or 'null'})"
+        on_page = db.picked(db.unfiltered, lambda: test)
+        if sort != "time":
+            flags = f"(select position, is_copy from {source} where {test})"
+            on_page = f"(from {on_page} join {flags} using (position))"
         note = f"page {self.page:,} of {-(-total // self.page_size):,}: {total:,} posts"
         listed = Ordered(columns, on_page, "p", _order(db, sort), self.page_size)
         return Result(listed, [note], total=total)

@@ -90,8 +90,9 @@ def _described(db: Tables, leaders: str, reposts: str) -> str:
     """Each one's author and text: its own, or else the fullest that a repost gives."""
     columns = "is_repost, writer_id, writer, body"
     its_id = f"if({IS_REPOST}, repost_of_id, id)"
+    near = db.picked(db.unfiltered, lambda: f"{its_id} in (select original_id from {leaders})")
     about = f"""(
-        select p.* from {db.unfiltered} p
+        select p.* from {near} p
         semi join (select platform as site, original_id from {leaders})
         on platform = site and {its_id} = original_id)"""
     versions = db.broadcast(f"""

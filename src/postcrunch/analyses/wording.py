@@ -1,19 +1,25 @@
 """Counting the posts that have each word, and weighing one count against another."""
 
+import itertools
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
 from postcrunch.counting.coder import distinct
+from postcrunch.counting.codes import Lists, running_total
 from postcrunch.engine.batches import pages
+from postcrunch.engine.resident import NUMBER
 from postcrunch.engine.tables import Tables
 from postcrunch.native import Bytes, Int32s, Int64s, kernel
-from postcrunch.native.arrays import pooled, table_of, to_arrow, to_numpy
+from postcrunch.native.arrays import list_offsets, pooled, table_of, to_arrow, to_lists, to_numpy
 from postcrunch.native.primitives import get, put
 from postcrunch.text.stop_words import mark_stop_words
 from postcrunch.text.words import MINOR, NAMED, STOP, phrases_of, words_of
 
 COLUMNS = "text", "langs"
 TELLING_WORDS = 5
+NUMBERS_AT_ONCE = 1 << 19
 IS_NO_NAME = "2 * unnamed > posts"  # else it is mostly part of mentions or addresses
 # A count is of one word in one set of posts. It notes the last post that added to each number.
 WORD, SET, POSTS, UNNAMED, LAST, LAST_UNNAMED, COUNT = range(7)
@@ -30,11 +36,11 @@ def _count(
     places: Int64s,
     counts: Int32s,
 ) -> int:
-    """`order` keeps each set's posts together. Returns how much of `counts` it has filled."""
+    """`order` lists the posts, each set's together. Returns how much of `counts` it has filled."""
     used = own = 0
     for step in range(len(order)):
         row = get(order, step)
-        if step and get(sets, row) != get(sets, get(order, step - 1)):
+        if step and get(sets, step) != get(sets, step - 1):
             own = used
         for word in range(get(rows, row), get(rows, row + 1)):
             if get(flags, word) & left_out:
@@ -44,7 +50,7 @@ def _count(
                 at, used = used, used + COUNT
                 put(places, get(codes, word), at)
                 put(counts, at + WORD, get(codes, word))
-                put(counts, at + SET, get(sets, row))
+                put(counts, at + SET, get(sets, step))
                 for field in range(POSTS, COUNT):
                     put(counts, at + field, 0)
             put(counts, at + POSTS, get(counts, at + POSTS) + (get(counts, at + LAST) <= step))
@@ -55,23 +61,80 @@ def _count(
     return used
 
 
-def _counted(batch: pa.RecordBatch, size: int, keep_stop_words: bool) -> pa.Table:
-    words, left_out = words_of(batch["text"]), 0 if keep_stop_words else STOP | MINOR
-    codes, names = distinct(words.spellings)
-    if not keep_stop_words:
-        mark_stop_words(words, codes, names, batch["langs"])
-    if size > 1:
-        words = phrases_of(words, size, left_out)
+class Coded(NamedTuple):
+    """Text i has the words from `rows[i]` to `rows[i + 1]`. Each is `names[code]`."""
+
+    rows: Int32s
+    codes: Int32s
+    flags: Bytes
+    names: pa.Array
+    left_out: int = STOP | MINOR  # the flags of words that do not count
+
+    @classmethod
+    def of(cls, batch: pa.RecordBatch, size: int = 1, keep_stop_words: bool = False) -> "Coded":
+        words, left_out = words_of(batch["text"]), 0 if keep_stop_words else STOP | MINOR
         codes, names = distinct(words.spellings)
-    sets, most = np.zeros(len(batch), np.int64), len(names)
-    if "set" in batch.schema.names:
-        sets = to_numpy(batch["set"])
-        most = min(len(codes), most * len(np.unique(sets)))
-    places, counts = np.full(len(names), -1, np.int64), pooled(most * COUNT, np.int32)
-    given = np.argsort(sets, kind="stable"), sets, words.rows, codes, words.flags, left_out
-    found = counts[: _count(*given, places, counts)].reshape(-1, COUNT).T
-    word, number, posts, unnamed = map(to_arrow, found[:LAST])
-    return table_of(set=number, word=names.take(word), posts=posts, unnamed=unnamed)
+        if not keep_stop_words:
+            mark_stop_words(words, codes, names, batch["langs"])
+        if size > 1:
+            words = phrases_of(words, size, left_out)
+            codes, names = distinct(words.spellings)
+        return cls(words.rows, codes, words.flags, names, left_out)
+
+    def packed(self) -> pa.Array:
+        """Without the words that do not count, as a list for each text."""
+        counts = self.flags & self.left_out == 0
+        rows, codes = Lists(self.rows.astype(np.int64), self.codes).keeping(counts)
+        words = pa.DictionaryArray.from_arrays(to_arrow(codes), self.names, safe=False)
+        both = pa.StructArray.from_arrays([words, to_arrow(self.flags[counts])], ["word", "flags"])
+        return to_lists(rows.astype(np.int32), both)
+
+    @classmethod
+    def unpacked(cls, lists: pa.Array) -> "Coded":
+        words, flags = lists.values.flatten()
+        return cls(list_offsets(lists), to_numpy(words.indices), to_numpy(flags), words.dictionary)
+
+    def counted(self, texts: Int64s, sets: Int64s) -> pa.Table:
+        """Of these texts, each in its set. One may be in several."""
+        order, names = np.argsort(sets, kind="stable"), self.names
+        texts, sets = texts[order], sets[order]
+        said = int((self.rows[texts + 1] - self.rows[texts]).sum())
+        most = min(said, len(names) * (1 + int(np.count_nonzero(np.diff(sets)))))
+        places, counts = np.full(len(names), -1, np.int64), pooled(most * COUNT, np.int32)
+        given = texts, sets, self.rows, self.codes, self.flags, self.left_out
+        found = counts[: _count(*given, places, counts)].reshape(-1, COUNT).T
+        word, number, posts, unnamed = map(to_arrow, found[:LAST])
+        return table_of(set=number, word=names.take(word), posts=posts, unnamed=unnamed)
+
+
+def _counted(batch: pa.RecordBatch, size: int, keep_stop_words: bool) -> pa.Table:
+    has_sets = "set" in batch.schema.names
+    sets = to_numpy(batch["set"]) if has_sets else np.zeros(len(batch), np.int64)
+    return Coded.of(batch, size, keep_stop_words).counted(np.arange(len(batch)), sets)
+
+
+def _resident_counts(db: Tables, posts: str, sets: str) -> str | None:
+    """A server splits each text once, and keeps its words."""
+    words = db.resident and db.resident.computed(
+        "coded words", COLUMNS, lambda batch: Coded.of(batch).packed(), db.ledger.posts
+    )
+    if not words:
+        return None
+    chunks = list(map(Coded.unpacked, words.chunks))
+    starts = running_total(np.array([len(x.rows) - 1 for x in chunks]))
+
+    def compute(batch: pa.RecordBatch) -> pa.Table:
+        order = np.argsort(numbers := to_numpy(batch[0]).astype(np.int64), kind="stable")
+        numbers, sets = numbers[order], to_numpy(batch[1])[order]
+        cuts = np.searchsorted(numbers, starts).tolist()
+        spans = [(at, slice(*x)) for at, x in enumerate(itertools.pairwise(cuts)) if x[0] < x[1]]
+        return pa.concat_tables(
+            chunks[at].counted(numbers[x] - starts[at], sets[x])
+            for at, x in spans or [(0, slice(0))]
+        )
+
+    query = f"select {NUMBER}, ({sets or 0})::bigint as set from {posts}"
+    return db.derive(query, compute, NUMBERS_AT_ONCE)
 
 
 def word_counts(
@@ -86,7 +149,9 @@ def word_counts(
         small = [x for [x] in pages([batch], db.budget.batch)] or [batch]
         return pa.concat_tables(_counted(x, size, keep_stop_words) for x in small)
 
-    if posts == "posts" and not sets:
+    if size == 1 and not keep_stop_words and (counts := _resident_counts(db, posts, sets)):
+        partial = counts
+    elif posts == "posts" and not sets:
         partial = db.derive_from_posts(COLUMNS, compute)
     else:
         partial = db.derive(

@@ -4,10 +4,10 @@ import contextlib
 import functools
 import itertools
 import re
-from collections import deque
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
@@ -18,15 +18,19 @@ from postcrunch.engine.ordering import keyed
 from postcrunch.engine.partitions import Partition, Spiller, relation
 from postcrunch.engine.resources import Budget
 from postcrunch.engine.sorting import SPELLED_ROWS, Sorter, Spell
-from postcrunch.errors import LimitError, PostcrunchError
+from postcrunch.engine.views import Views
+from postcrunch.errors import InputError, LimitError, PostcrunchError
 from postcrunch.model import sql
 from postcrunch.sources.threads import in_order
 
+SPILL = "spill"  # DuckDB's own folder within the temporary one
 BATCH_ROWS = 1 << 17
 FETCH_ROWS = 1 << 13  # of text, which is then cut or joined by its bytes
 # With ample memory, a short answer is not worth measuring all texts for. It comes in small batches.
 SHORT_ANSWER_ROWS, CAUTIOUS_FETCH_ROWS = 1 << 14, 256
 COPIES_IN_AGGREGATE = 10  # of a text: as read, grouped, combined and handed out, each rounded up
+Item = TypeVar("Item")
+Made = TypeVar("Made")
 _FRUGAL = """
     set allocator_flush_threshold = '16MB';
     set allocator_bulk_deallocation_flush_threshold = '32MB'"""
@@ -36,30 +40,48 @@ def _has_fixed_width(result: Any) -> bool:
     return not re.search(r"VARCHAR|BLOB|JSON|\[", " ".join(map(str, result.types)))
 
 
+def temporary_folder(within: str | None) -> tempfile.TemporaryDirectory[str]:
+    try:
+        return tempfile.TemporaryDirectory(None, "postcrunch-", within, True)
+    except OSError as error:
+        raise InputError(f"no temporary folder can be made: {error}. Set --temp-dir") from error
+
+
+def open_database(budget: Budget, folder: Path) -> Any:
+    limit, spill = f"{budget.database}B", str(folder / SPILL)
+    database = sql.connect(threads=budget.workers, memory_limit=limit, temp_directory=spill)
+    if budget.tight:  # DuckDB's limit does not count what its allocator keeps
+        database.execute(_FRUGAL)
+    return database
+
+
 class Database:
     def __init__(self, budget: Budget, folder: Path, zone: str) -> None:
         self.budget, self.folder, self.zone = budget, folder, zone
         self.keep = Spiller(folder, budget)
-        self._pending: deque[Callable[[Any], Any]] = deque()
+        self.lent: Any = None  # a database that is open already, and outlasts the run
+        self._views = Views()
         self._names = (f"t{number}" for number in itertools.count())
-        self._lengths, self._interrupted = Lengths(self.rows), False
+        self._lengths, self._interrupted = Lengths(self.rows, self._lasting_rows), False
 
     @property
     def connection(self) -> Any:
-        """Opened, and told of tables and views, only once a query needs it. Many answers do not."""
-        while self._pending:
-            self._pending.popleft()(self._opened)
+        """With every table and view."""
+        return self._for(" ".join(self._views.names))
+
+    def open(self) -> None:
+        """Ahead of the first query, by a thread that would otherwise wait."""
+        _ = self._opened
+
+    def _for(self, query: str) -> Any:
+        """The connection. It is opened only once a query needs it, and many answers do not."""
+        self.check_running()
+        self._views.create_for(query, self._opened)
         return self._opened
 
     @functools.cached_property
     def _opened(self) -> Any:
-        connection = sql.connect(
-            threads=self.budget.workers,
-            memory_limit=f"{self.budget.database}B",
-            temp_directory=str(self.folder / "spill"),
-        )
-        if self.budget.tight:  # DuckDB's limit does not count what its allocator keeps
-            connection.execute(_FRUGAL)
+        connection = self.lent.cursor() if self.lent else open_database(self.budget, self.folder)
         sql.set_zone(connection, self.zone)
         return connection
 
@@ -71,6 +93,20 @@ class Database:
 
             with contextlib.suppress(duckdb.ConnectionException):  # the run has just ended
                 self._opened.interrupt()
+
+    def check_running(self) -> None:
+        """For work that is no query, and so cannot be stopped by DuckDB."""
+        if self._interrupted:
+            raise PostcrunchError("the run was stopped")
+
+    def stoppable(self, work: Callable[[Item], Made]) -> Callable[[Item], Made]:
+        """The same for each item, until the run is interrupted."""
+
+        def checked(item: Item) -> Made:
+            self.check_running()
+            return work(item)
+
+        return checked
 
     def close(self) -> None:
         if "_opened" in vars(self):
@@ -91,36 +127,41 @@ class Database:
     @contextlib.contextmanager
     def lending(self, size: int) -> Iterator[None]:
         """Within the block DuckDB does with so many bytes less, and spills its tables to fit."""
-        self.connection.execute(f"set memory_limit = '{self.budget.database - size}B'")
+        self._opened.execute(f"set memory_limit = '{self.budget.database - size}B'")
         yield  # an error ends the run, and may leave a result open, which bars any statement
-        self.connection.execute(f"set memory_limit = '{self.budget.database}B'")
+        self._opened.execute(f"set memory_limit = '{self.budget.database}B'")
 
     def table(self, query: str) -> pa.Table:
-        return self.connection.sql(query).to_arrow_table()
+        return self._for(query).sql(query).to_arrow_table()
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(query).fetchall()
+        return self._for(query).execute(query).fetchall()
+
+    def _lasting_rows(self, query: str) -> list[tuple[Any, ...]]:
+        """Of a query that depends on nothing but which rows were read."""
+        return self.rows(query)
 
     def stream(self, query: str, rows: int = BATCH_ROWS) -> pa.RecordBatchReader:
         """Batches of at most `rows` rows, and of the budget's bytes but for their last row."""
-        if _has_fixed_width(result := self.connection.sql(query)):
+        if _has_fixed_width(result := self._for(query).sql(query)):
             return result.to_arrow_reader(rows)
-        if LONG_COLUMNS.keys() & result.columns and (unsorted := keyed(self.connection, query)):
+        if LONG_COLUMNS.keys() & result.columns and (unsorted := keyed(self._opened, query)):
             return self._bounded(self._sorted(unsorted), rows)
-        return self._bounded(self._fetch(query), rows)
+        return self._bounded(self._fetch(query, result=result), rows)
 
     def _bounded(self, found: pa.RecordBatchReader, rows: int) -> pa.RecordBatchReader:
         def batches() -> Iterator[pa.RecordBatch]:
             for page in pages(found, self.budget.batch, rows):
-                if self._interrupted:  # a merge is no query, so DuckDB cannot stop it
-                    raise PostcrunchError("the run was stopped")
+                self.check_running()
                 yield pa.concat_batches(page) if len(page) > 1 else page[0]
 
         return pa.RecordBatchReader.from_batches(found.schema, batches())
 
-    def _fetch(self, query: str, most_rows: int = FETCH_ROWS) -> pa.RecordBatchReader:
+    def _fetch(
+        self, query: str, most_rows: int = FETCH_ROWS, result: Any = None
+    ) -> pa.RecordBatchReader:
         """So few rows at a time that even the longest fit in a window."""
-        result = self.connection.sql(query)
+        result = self._for(query).sql(query) if result is None else result
         limit = re.search(r"\blimit\s+(\d+)[\s;]*$", query, re.IGNORECASE)
         if limit and self._is_short(int(limit[1])):
             return result.to_arrow_reader(CAUTIOUS_FETCH_ROWS)
@@ -138,17 +179,15 @@ class Database:
         return Sorter(self.folder, self.budget).sort(rows, top, spell)
 
     def register(self, table: pa.Table) -> str:
-        name = next(self._names)
-        self._pending.append(lambda connection: connection.register(name, table))
+        self._views.define(name := next(self._names), table)
         return name
 
     def view(self, name: str, query: str) -> None:
-        statement = f"create or replace temp view {name} as {query}"
-        self._pending.append(lambda connection: connection.execute(statement))
+        self._views.define(name, query)
 
     def materialized(self, query: str) -> str:
         """Computed once, for a result that is used more than once."""
-        self.connection.execute(f"create temp table {(name := next(self._names))} as {query}")
+        self._for(query).execute(f"create temp table {(name := next(self._names))} as {query}")
         return name
 
     def in_passes(
@@ -185,11 +224,9 @@ class Database:
         empty = pa.RecordBatch.from_arrays([pa.nulls(0, x.type) for x in schema], schema=schema)
 
         def work(share: Iterable[pa.RecordBatch]) -> list[Partition]:
-            return [self.keep(Batch("", "", compute(batch))) for batch in share]
+            return [self.keep(Batch("", "", x)) for x in map(self.stoppable(compute), share)]
 
-        done = in_order(
-            work, shares, self.budget.workers, ahead=ahead, meanwhile=lambda: self.connection
-        )
+        done = in_order(work, shares, self.budget.workers, ahead=ahead, meanwhile=self.open)
         partitions = [partition for theirs in done for partition in theirs]
         return self._held(partitions, {x.name: sql.type_of(x.type) for x in compute(empty).schema})
 

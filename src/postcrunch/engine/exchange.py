@@ -56,7 +56,7 @@ class ParallelDatabase(Database):
         partial = f"select {keys}, {taken} from {source} group by all"
         if self.comm.size == 1:
             return f"({partial})"
-        names = self.connection.sql(partial).columns[: -len(measures)]
+        names = self._for(partial).sql(partial).columns[: -len(measures)]
         combined = (
             f"{_COMBINED_BY[x.partition('(')[0]].format(name)}{x.rpartition(')')[2]} as {name}"
             for name, x in measures.items()
@@ -167,7 +167,7 @@ class ParallelDatabase(Database):
     def map(self, compute: Callable[[Item], pa.Table], items: Sequence[Item]) -> Iterator[pa.Table]:
         """Each item's table, in order, on the first rank. Ranks and threads share the items."""
         comm, workers = self.comm, self.budget.workers
-        mine = items[comm.rank :: comm.size]
+        mine, compute = items[comm.rank :: comm.size], self.stoppable(compute)
         kept = list(
             in_order(
                 lambda x: self.keep(Batch("", "", compute(x))).rows, mine, workers, ahead=len(mine)

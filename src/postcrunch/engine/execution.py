@@ -4,21 +4,22 @@ import contextlib
 import functools
 import math
 import socket
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from postcrunch.engine import executors, resources
 from postcrunch.engine.communicator import communicator
+from postcrunch.engine.database import temporary_folder
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.extraction import Batch
 from postcrunch.engine.partitions import Partition
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.profile import Profile
-from postcrunch.engine.progress import Progress, time_limit
+from postcrunch.engine.progress import Progress, watched
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tables import Tables
 from postcrunch.engine.tasks import Files, Task, chunk_size_for, share
@@ -36,7 +37,9 @@ class Execution:
         places = self.comm.allgather((socket.gethostname(), resources.cores()))
         self.comm.temporary = self.comm.allgather(folder)
         neighbours = [cores for host, cores in places if host == socket.gethostname()]
-        self.budget = resources.budget(self.options, neighbours)
+        self.residence = plan.serving.residence if plan.serving else None
+        lent = self.residence and self.residence.budget
+        self.budget = lent or resources.budget(self.options, neighbours)
         self.profile, self.progress = Profile(), Progress(self.options.progress)
         self.db = Tables(self.comm, self.budget, folder, self.options, self.profile)
         self.cleanup = contextlib.ExitStack()
@@ -117,7 +120,7 @@ class Execution:
             if scheduler := self.options.scheduler:
                 outcomes = executors.on_dask(scheduler, mine, projection, window, keep_sent)
             else:
-                workers, opened = self.budget.workers, lambda: mine and self.db.connection
+                workers, opened = self.budget.workers, self.db.open if mine else lambda: None
                 outcomes = list(in_order(perform, mine, workers, ahead=len(mine), meanwhile=opened))
         pa.default_memory_pool().release_unused()  # the tapes, before the queries take their share
         outcomes = sorted([*outcomes, *done], key=lambda x: x.task.number)
@@ -150,16 +153,24 @@ class Execution:
 
 
 @contextlib.contextmanager
+def _workplace(plan: Plan) -> Iterator[tuple[Path, Any]]:
+    if plan.serving:
+        with plan.serving.residence.workplace(plan.options.temp_dir) as lent:
+            yield lent
+    else:
+        with temporary_folder(plan.options.temp_dir) as folder:
+            yield Path(folder), None
+
+
+@contextlib.contextmanager
 def executing(plan: Plan) -> Iterator[Execution]:
     """An execution whose temporary files, threads and locks end with the block."""
     began, options = time.time(), plan.options
-    try:
-        folder = tempfile.TemporaryDirectory(None, "postcrunch-", options.temp_dir, True)
-    except OSError as error:
-        raise InputError(f"no temporary folder can be made: {error}. Set --temp-dir") from error
-    with folder:
-        run = Execution(plan, Path(folder.name))
-        limit = time_limit(options.time_limit_seconds, run.interrupt)
+    with _workplace(plan) as (folder, database):
+        run = Execution(plan, folder)
+        run.db.lent = database
+        is_wanted = plan.serving.is_wanted if plan.serving else None
+        limit = watched(options.time_limit_seconds, is_wanted, run.interrupt)
         with run.cleanup, sql.explained(), limit:
             try:
                 yield run

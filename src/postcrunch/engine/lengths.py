@@ -12,13 +12,17 @@ LONG_COLUMNS = {
     "raw": ("all_rejected", "octet_length(raw)"),
 }
 SHORT_BYTES = 512
+Query = Callable[[str], Sequence[Any]]
 
 
 class Lengths:
-    """A histogram of the long columns that queries have named so far. `rows` runs a query."""
+    """A histogram of the long columns that queries have named so far.
 
-    def __init__(self, rows: Callable[[str], Sequence[Any]]) -> None:
-        self._rows = rows
+    `rows` runs a query, and `lasting_rows` may remember what it gave in an earlier run.
+    """
+
+    def __init__(self, rows: Query, lasting_rows: Query) -> None:
+        self._rows, self._lasting_rows = rows, lasting_rows
         self._unmeasured = dict(LONG_COLUMNS)
         self._bins: list[tuple[int, int]] = []  # a length, and how many texts are about that long
 
@@ -27,7 +31,7 @@ class Lengths:
         for column in self._unmeasured.keys() & set(re.findall(r"\w+", names.lower())):
             view, length = self._unmeasured.pop(column)
             if self._has(view, column):
-                self._bins += self._rows(f"""
+                self._bins += self._lasting_rows(f"""
                     select max(size), count(*) from (select {length} as size from {view})
                     where size > {SHORT_BYTES} group by floor(2 * log2(size))""")
 

@@ -21,6 +21,7 @@ from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Needs, Projection, combined
 from postcrunch.engine.raw_records import refuse_raw
 from postcrunch.engine.repeats import without_repeats
+from postcrunch.engine.resident import resident
 from postcrunch.engine.sifting import read_sifted
 from postcrunch.engine.tables import Tables
 from postcrunch.engine.tasks import Span, Task, split_into_tasks
@@ -114,7 +115,14 @@ def load(run: Execution, needs: Needs, watch: Watch = list) -> Tables:
             if tally:
                 partitions, covered = tallies.tallied(db, source.store, tally)
                 parts = [x for x in parts if x.path not in covered]
-            partitions += stored.partitions(db, source, parts, projection, typed=bool(db.store))
+            if db.store:
+                db.parts_read = tuple(x.path for x in parts)
+            if run.residence and db.store and not tally:
+                db.resident = resident(db, run.residence, db.store, parts, projection)
+            if db.resident:
+                partitions += db.resident.partitions
+            else:
+                partitions += stored.partitions(db, source, parts, projection, bool(db.store))
         forgets = any(digests.values())
         # Each copy of a forgotten post counts as filtered, and other ranks hold other copies.
         may_thin = not (db.store or forgets) and db.comm.size == 1

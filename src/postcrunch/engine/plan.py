@@ -1,11 +1,13 @@
 """What a run is to do, as a plain value. Making one reads nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import pyarrow as pa
 
 from postcrunch.engine.projection import Needs, combined
+from postcrunch.engine.residence import Residence
 from postcrunch.options.shared import Options
 
 Source: TypeAlias = str | pa.Table
@@ -39,6 +41,13 @@ class Question(Protocol):
     def inputs(self) -> list[str]: ...
 
 
+class Serving(NamedTuple):
+    """What a server adds to a question."""
+
+    residence: Residence
+    is_wanted: Callable[[], bool]  # the run is stopped once it is not
+
+
 @dataclass(frozen=True)
 class Plan:
     sources: tuple[Source, ...]
@@ -46,6 +55,7 @@ class Plan:
     analyses: tuple[Question, ...] = ()
     writes: tuple[str, ...] = ()  # files that the answers will replace
     has_record: bool = False  # it is known by other means that those are earlier answers
+    serving: Serving | None = None
 
     @property
     def needs(self) -> Needs:

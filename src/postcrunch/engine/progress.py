@@ -1,10 +1,14 @@
-"""How far a run's reading has come, and the two ways to end it early."""
+"""How far a run's reading has come, and the ways to end it early."""
 
 import contextlib
+import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 
-from postcrunch.errors import LimitError, PostcrunchError
+from postcrunch.errors import Abandoned, LimitError, PostcrunchError
+
+WATCH_SECONDS = 0.01
 
 
 class Progress:
@@ -27,24 +31,32 @@ class Progress:
 
 
 @contextlib.contextmanager
-def time_limit(seconds: float | None, interrupt: Callable[[], None]) -> Iterator[None]:
-    if seconds is None:
+def watched(
+    seconds: float | None, is_wanted: Callable[[], bool] | None, interrupt: Callable[[], None]
+) -> Iterator[None]:
+    """The block is interrupted after so many seconds, or once its result is not wanted."""
+    if seconds is None and is_wanted is None:
         yield
         return
-    ended, late = threading.Event(), threading.Event()
+    ended, deadline = threading.Event(), time.monotonic() + (seconds or math.inf)
+    reasons: list[PostcrunchError] = []
 
     def watch() -> None:
-        while not ended.wait(0.01 if late.is_set() else seconds):  # a new query forgets the last
-            late.set()
-            interrupt()
+        while not ended.wait(WATCH_SECONDS):
+            if not reasons and time.monotonic() > deadline:
+                message = f"stopped at the time limit of {seconds:g} s: ask about fewer posts"
+                reasons.append(LimitError(message))
+            if not reasons and is_wanted and not is_wanted():
+                reasons.append(Abandoned())
+            if reasons:
+                interrupt()  # again and again, for a new query forgets the last
 
     (watcher := threading.Thread(target=watch, daemon=True)).start()
     try:
         yield
     except Exception as error:
-        if late.is_set():
-            message = f"stopped at the time limit of {seconds:g} s: ask about fewer posts"
-            raise LimitError(message) from error
+        if reasons:
+            raise reasons[0] from error
         raise
     finally:
         ended.set()

@@ -42,18 +42,22 @@ def _node_memory() -> int:
     return min(filter(None, limits))
 
 
-def budget(options: Options, neighbours: list[frozenset[int]]) -> Budget:
-    """`neighbours` holds the cores of every rank on this node, this one among them."""
+def memory_for(options: Options, ranks: int) -> int:
+    """The bytes of one of so many ranks on this node."""
+    return size_in_bytes(options.memory) if options.memory else _node_memory() * 3 // 4 // ranks
+
+
+def budget(options: Options, neighbours: list[frozenset[int]], share: int = 0) -> Budget:
+    """`neighbours` holds the cores of every rank on this node, this one among them.
+
+    A run that does not have the process to itself has a `share` of its bytes.
+    """
     mine = cores()
     limits = [len(mine) // sum(1 for theirs in neighbours if theirs & mine) or 1]
     limits += [math.ceil(x / len(neighbours)) for x in cgroups.core_limits()]
     workers = options.workers or min(filter(None, [*limits, _slurm("CPUS_PER_TASK")]))
-    if options.memory:
-        memory = size_in_bytes(options.memory)
-        held = memory // 8
-    else:
-        memory = _node_memory() * 3 // 4 // len(neighbours)
-        held = min(memory // 8, DEFAULT_HELD_BYTES)
+    memory = share or memory_for(options, len(neighbours))
+    held = memory // 8 if options.memory else min(memory // 8, DEFAULT_HELD_BYTES)
     window = max(min(memory // 16 // workers, MAX_WINDOW_BYTES), 1 << 20)
     tight = bool(options.memory) or window < MAX_WINDOW_BYTES
     return Budget(workers, window, held, memory // 8, memory * 5 // 8, tight)

@@ -1,6 +1,7 @@
 """Which of the rows that were read count: duplicates, visibility and the filters, put together."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -16,6 +17,8 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.options.conditions import Condition, Scope
 from postcrunch.options.periods import Period
 from postcrunch.options.shared import Options
+
+FEW_ACCOUNTS = 8  # a post is compared with each in less time than it takes to look it up
 
 
 def needs_of(conditions: Iterable[Condition]) -> Needs:
@@ -104,21 +107,22 @@ def choose(db: Tables, posts: str, needs: Needs) -> bool:
         if table in needs:
             db.view(view, query)
     db.unfiltered = f"(from {posts} where {' and '.join(tests) or 'true'})"
-    tests += (f"({test_of(db, x)})" for x in db.options.active())
-    period = db.options.period().tests()
-    db.view("posts_of_any_time", f"from {posts} where {' and '.join(tests) or 'true'}")
-    db.view("ungrouped", f"from posts_of_any_time where {' and '.join(period) or 'true'}")
-    db.view("posts_in_period", "from ungrouped")
-    db.view("posts", "from posts_in_period")  # which the user's own SQL gets in another form
-    return bool(tests or period)
+    active, period = db.options.active(), db.options.period().tests()
+
+    def test() -> str:
+        return " and ".join([*tests, *(f"({test_of(db, x)})" for x in active)])
+
+    chosen = db.picked(posts, test, repr(db.choice)) if tests or active else posts
+    db.view("posts_of_any_time", f"from {chosen}")
+    db.define_posts(f"from {chosen} where {' and '.join(period) or 'true'}")
+    return bool(tests or active or period)
 
 
 def posts_of_any_query(db: Tables, condition: Condition) -> str:
     """The posts that pass this in the place of `--query`, and the other filters too."""
     tests = [test_of(db, x) for x in (condition, *db.options.active_but_query())]
-    return (
-        f"(from {db.unfiltered} where ({') and ('.join([*tests, *db.options.period().tests()])}))"
-    )
+    tests += db.options.period().tests()
+    return db.picked(db.unfiltered, lambda: f"({') and ('.join(tests)})")
 
 
 def chosen_sightings(db: Tables) -> str:
@@ -146,22 +150,29 @@ def _of_chosen_accounts(db: Tables, source: str, column: str) -> str:
         for condition in (x for x in filters if x.account_test):
             bare = f"(select platform, {column} as id, null::varchar as handle from {source})"
             by_id = f"select (platform, id) from {bare} where {condition.account_test}"
+            named = [f"(platform, {column}) in ({by_id})"]
             if condition.names_accounts:
-                by_id += f" union all {_named_accounts(db, condition.account_test)}"
-            tests.append(f"(platform, {column}) in ({by_id})")
+                named.append(_is_named(db, condition.account_test, column))
+            tests.append(f"({' or '.join(named)})")
         test += f" or ({' and '.join(tests)})"
     return f"(from {source} where {test})"
 
 
 def test_of(db: Tables, condition: Condition) -> str:
-    return condition.test(Scope(db.options.tz, db.own_types, lambda x: _named_accounts(db, x)))
+    return condition.test(Scope(db.options.tz, db.own_types, functools.partial(_is_named, db)))
 
 
-def _named_accounts(db: Tables, test: str) -> str:
+def _is_named(db: Tables, test: str, column: str) -> str:
+    """A test that this column has the id of an account that passes `test`."""
     named = f"select distinct platform, id from sightings where {test}"
-    return "select (platform, id) from " + db.memo(
-        named, lambda: db.materialized(f"from {db.broadcast(named)}")
+    table = db.memo(named, lambda: db.materialized(f"from {db.broadcast(named)}"))
+    found = db.rows(f"select platform, id::varchar from {table} limit {FEW_ACCOUNTS + 1}")
+    if len(found) > FEW_ACCOUNTS:
+        return f"(platform, {column}) in (select (platform, id) from {table})"
+    each = (
+        f"platform = {sql.literal(x)} and {column} = {sql.literal(id)}" for x, id in found if id
     )
+    return f"({' or '.join(each) or 'false'})"
 
 
 def _private_posts(db: Tables, hidden: str, hidden_accounts: int) -> str:

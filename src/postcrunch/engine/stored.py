@@ -1,5 +1,6 @@
 """A store as a source: its parts are partitions already, so nothing is read until a query asks."""
 
+import functools
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -77,11 +78,16 @@ def columns_for(part: Part, wanted: Collection[str]) -> set[str]:
 
 def needs_fingerprint(path: Path, part: Part) -> bool:
     """Whether an id alone may fail to identify some post of a part."""
-    import pyarrow.parquet as pq
-
     if part.table != "posts" or part.platform == UNKNOWN_PLATFORM:
         return part.table == "posts"
-    ids = pq.read_metadata(path).row_group(0).column(list(part.checks).index("id")).statistics
+    return _may_have_made_ids(path, list(part.checks).index("id"), part.checks["id"][2])
+
+
+@functools.lru_cache(1 << 16)
+def _may_have_made_ids(path: Path, column: int, checksum: int) -> bool:
+    import pyarrow.parquet as pq
+
+    ids = pq.read_metadata(path).row_group(0).column(column).statistics
     return not ids.has_min_max or ids.min[: len(MADE_ID)] <= MADE_ID <= ids.max
 
 
@@ -118,6 +124,16 @@ def with_computed(
     return with_tones(partition, part, batch_bytes, store) if tones.among(wanted) else partition
 
 
+def as_needed(
+    store: Store, part: Part, wanted: Collection[str], first_task: int = 0, typed: bool = False
+) -> tuple[Partition, set[str]]:
+    """And the columns of its file that the wanted ones are read from, which are not checked yet."""
+    columns = columns_for(part, wanted)
+    if doubtful := FINGERPRINT in wanted and needs_fingerprint(store.checked(part, ()), part):
+        columns |= FINGERPRINT_COLUMNS
+    return partition_at(str(store.folder / part.path), part, first_task, doubtful, typed), columns
+
+
 def partitions(
     database: ParallelDatabase,
     source: Source,
@@ -131,22 +147,19 @@ def partitions(
 
     def open_part(part: Part) -> Partition:
         wanted = {*needs[part.table], model.ORDER}
-        columns = columns_for(part, wanted)
-        if doubtful := FINGERPRINT in wanted and needs_fingerprint(store.checked(part, ()), part):
-            columns |= FINGERPRINT_COLUMNS
-        retagged = "tags" in columns and projection.tag_rule in TAG_RULES
-        columns |= {"text"} if retagged else set()
-        path = store.checked(part, columns)
-        partition = partition_at(str(path), part, source.first_task, doubtful, typed)
+        partition, stored = as_needed(store, part, wanted, source.first_task, typed)
+        retagged = "tags" in stored and projection.tag_rule in TAG_RULES
+        path = store.checked(part, columns := stored | {"text"} if retagged else stored)
         partition = with_computed(partition, part, wanted, database.budget.batch, store)
         if not retagged:
             return partition
         rows = read_part(path, sorted(columns - {"tags"}))
         tags = fold_tags(TAG_RULES[projection.tag_rule](whole(rows["text"])))
-        if not doubtful and "text" not in wanted:
+        if "text" not in stored:
             rows = rows.drop_columns("text")
         held = database.keep(Batch(part.table, part.platform, rows.append_column("tags", tags)))
         shown = tuple(x for x in partition.columns if x[0] in wanted)
         return held._replace(columns=shown, beside=partition.beside)
 
-    return list(in_order(open_part, mine, database.budget.workers, ahead=len(mine)))
+    workers = database.budget.workers
+    return list(in_order(database.stoppable(open_part), mine, workers, ahead=len(mine)))

@@ -47,7 +47,17 @@ def searched(
     """The same partition with these `says:` columns. With no store, its text has been checked."""
     if part.table != "posts" or not part.rows:
         return partition
-    path, lookups = Path(partition.rows), list(filter(None, map(_lookup_for, names)))
+    positions, found = matches(Path(partition.rows), part, names, batch_bytes, store)
+    rows = np.flatnonzero(np.logical_or.reduce(found))
+    columns = {name: to_arrow(x[rows]) for name, x in zip(names, found, strict=True)}
+    return partition.joined(table_of(position=to_arrow(to_numpy(positions[0])[rows]), **columns))
+
+
+def matches(
+    path: Path, part: Part, names: tuple[str, ...], batch_bytes: int, store: Store | None
+) -> tuple[pa.Table, Bools]:
+    """The positions of a part's posts, and for each of these columns whether each post has it."""
+    lookups = list(filter(None, map(_lookup_for, names)))
 
     def texts() -> Iterator[pa.Array]:
         checked = store.checked(part, ["text"]) if store else path
@@ -55,13 +65,8 @@ def searched(
 
     may_help = len(lookups) == len(names) and part.rows >= LEAST_ROWS
     if store and may_help and (index := _index_of(store, part, texts)):
-        positions, found = index.positions, _looked_up(index, names, lookups, texts)
-    else:
-        positions = read_part(path, [model.ORDER])
-        found = np.hstack(list(map(search_for(names), texts())))
-    rows = np.flatnonzero(np.logical_or.reduce(found))
-    columns = {name: to_arrow(x[rows]) for name, x in zip(names, found, strict=True)}
-    return partition.joined(table_of(position=to_arrow(to_numpy(positions[0])[rows]), **columns))
+        return index.positions, _looked_up(index, names, lookups, texts)
+    return read_part(path, [model.ORDER]), np.hstack(list(map(search_for(names), texts())))
 
 
 def _looked_up(

@@ -23,13 +23,18 @@ def with_tones(
     """The same partition with the columns of tone. With no store, its file has been checked."""
     if part.table != "posts" or not part.rows:
         return partition
+    return partition.joined(tones_of(Path(partition.rows), part, batch_bytes, store))
+
+
+def tones_of(path: Path, part: Part, batch_bytes: int, store: Store | None) -> pa.Table:
+    """With their positions, in the order of the part's rows."""
 
     def scored() -> list[pa.Table]:
-        path = store.checked(part, _JUDGED) if store else Path(partition.rows)
-        return [pa.concat_tables(_scores(path, batch_bytes))]
+        checked = store.checked(part, _JUDGED) if store else path
+        return [pa.concat_tables(_scores(checked, batch_bytes))]
 
     scores = store and kept_for(store, part, f"tones-{tones.VERSION}", scored, read_table)
-    return partition.joined(scored()[0] if scores is None else scores)
+    return scored()[0] if scores is None else scores
 
 
 def _scores(path: Path, batch_bytes: int) -> Iterator[pa.Table]:

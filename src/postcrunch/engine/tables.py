@@ -12,7 +12,8 @@
 
 import contextlib
 import itertools
-from collections.abc import Callable, Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ from postcrunch.engine.partitions import (
 )
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.projection import Projection
+from postcrunch.engine.resident import CHOSEN, NUMBER, Resident
 from postcrunch.engine.resources import Budget
 from postcrunch.model import kept, sql, terms, tones
 from postcrunch.model.identity import FINGERPRINT
@@ -54,6 +56,8 @@ class Tables(ParallelDatabase):
         super().__init__(comm, budget, folder, options.tz)
         self.options, self._profile, self.ledger = options, profile, Ledger()
         self.store: Store | None = None  # if it is the only source
+        self.parts_read: tuple[str, ...] = ()  # the paths of those that a period has not ruled out
+        self.resident: Resident | None = None  # if a server has their columns in memory
         self.text_ids = self.hides_posts = False  # the latter for not being public
         self.is_sifted = False  # `copies` lacks some that the filters rule out
         self.is_tallied = False  # a row of `posts` may stand for many: see tallies.py
@@ -71,7 +75,10 @@ class Tables(ParallelDatabase):
         self.plain_posts: list[Partition] | None = None  # if `posts` is just their rows
         self.unfiltered = ""  # the posts that may be shown, to select from
         self.every_post = ""  # the same, with those that are deleted or private
+        self._ungrouped = ""
         self._as_read: dict[str, str] = {}
+        self._post_types: dict[str, str] = {}
+        self._post_changes: list[str] = []  # the queries that lead from the partitions to `copies`
         self._memo: dict[Any, Any] = {}
 
     def define(self, partitions: list[Partition], projection: Projection) -> None:
@@ -94,6 +101,7 @@ class Tables(ParallelDatabase):
             chosen = [partition for partition in partitions if partition.name == name]
             self._as_read[name] = relation(chosen, self._types_of(name, columns), self.register)
             self.view(AS_READ[name], self._as_read[name])
+        self._post_types, self._post_changes = self._types_of("posts", projection.of_posts), []
         self.plain_posts = [x for x in partitions if x.name == "posts"]
         self.is_tallied = model.WEIGHT in projection.of_posts
         if "actors" in self.holds:
@@ -117,6 +125,7 @@ class Tables(ParallelDatabase):
         types |= dict.fromkeys(terms.among(columns), "boolean")
         types |= {model.RAW: "blob"} if model.RAW in columns else {}
         types |= {model.WEIGHT: "bigint"} if model.WEIGHT in columns else {}
+        types |= {NUMBER: "uinteger"} if self.resident and table == "posts" else {}
         own = self.store.manifest.kept if self.store else {}
         marked = (x for x in columns if x.startswith(kept.KEPT))
         return types | {x: own.get(x.removeprefix(kept.KEPT), "varchar") for x in marked}
@@ -138,12 +147,29 @@ class Tables(ParallelDatabase):
 
     def _redefine(self, table: str, query: str) -> None:
         self.plain_posts = None
+        self._post_changes += [query] * (table == "posts")
         self._as_read[table] = query.format(f"({self._as_read[table]})")
         self.view(AS_READ[table], self._as_read[table])
 
     def leave_out(self, table: str, positions: str) -> None:
         """As if the rows at these positions had never been read."""
         self._redefine(table, f"from {{}} anti join {positions} using (position)")
+
+    def picked(self, posts: str, test: Callable[[], str], key: Hashable = None) -> str:
+        """Those of `posts` that pass a test. It is `unfiltered`, or else made from `copies` alone.
+
+        Resident posts are tested once, so no later query reads the columns of those that fail.
+        A server remembers the choice under its `key`.
+        """
+        if not (resident := self.resident):
+            return f"(from {posts} where {test()})"
+
+        chosen = resident.chosen(lambda: f"select {NUMBER} from {posts} where {test()}", key)
+        rows = relation(chosen, self._post_types | {CHOSEN: "boolean"}, self.register)
+        rows = f"select * exclude ({CHOSEN}) from ({rows}) where {CHOSEN}"
+        for change in self._post_changes:
+            rows = change.format(f"({rows})")
+        return re.sub(r"\bcopies\b", lambda _: f"({rows})", posts)
 
     def derive_from_posts(
         self, columns: Collection[str], compute: Callable[[pa.RecordBatch], pa.Table]
@@ -184,31 +210,52 @@ class Tables(ParallelDatabase):
             self._memo[key] = build()
         return self._memo[key]
 
+    def define_posts(self, posts: str) -> None:
+        """The query of those that pass the filters."""
+        self._ungrouped = posts
+        self.view("ungrouped", posts)
+        self._show(posts)
+
+    def _show(self, posts: str) -> None:
+        """Each has the whole query, since a view of a view is bound twice."""
+        self.view("posts_in_period", posts)
+        self.view("posts", posts)  # which the user's own SQL gets in another form
+
     @contextlib.contextmanager
     def narrowed(self, posts: str, by_group: bool = False) -> Iterator[None]:
         """Within the block `posts` is this query, and nothing that was built before is reused."""
         memo, self._memo, self.is_narrowed, self.by_group = self._memo, {}, True, by_group
-        self.view("posts_in_period", posts)
+        self._show(posts)
         try:
             yield
         finally:
             self._memo, self.is_narrowed, self.by_group = memo, False, False
-            self.view("posts_in_period", "from ungrouped")
+            self._show(self._ungrouped)
 
     @property
     def column_rules(self) -> tuple[Any, ...]:
         """What the values in `copies` depend on, beside the input."""
         return self.options.tag_rule, self.options.score_text, tones.VERSION
 
-    def cache(self) -> Cache:
-        """The store's cache, for this run's choice of posts."""
+    @property
+    def choice(self) -> tuple[Any, ...]:
+        """All that decides which posts count, beside the input."""
         options = self.options
-        scope = Scope(options.tz, self.own_types, lambda test: test)
+        scope = Scope(options.tz, self.own_types, lambda test, id: f"{id}: {test}")
         filters = [x.test(scope) for x in options.active()], *map(str, options.period())
         rules = options.keep_deleted, options.include_private, self.column_rules
-        return self.memo(
-            "cache", lambda: Cache(None if self.is_narrowed else self.store, (filters, rules))
-        )
+        return filters, rules
+
+    def cache(self) -> Cache:
+        """The store's cache, for this run's choice of posts."""
+        store = None if self.is_narrowed else self.store
+        return self.memo("cache", lambda: Cache(store, self.choice))
+
+    def _lasting_rows(self, query: str) -> list[tuple[Any, ...]]:
+        cache = Cache(self.store if self.comm.size == 1 else None, self.parts_read)
+        if not (found := cache.get(query)):
+            cache.put(query, found := [self.table(query)])
+        return list(zip(*found[0].to_pydict().values(), strict=True))
 
     def cached(
         self, key: Any, count: int, build: Callable[[], list[pa.Table]], filtered: bool = True
@@ -219,6 +266,7 @@ class Tables(ParallelDatabase):
         if not self.anywhere(found is None) and found:
             return found
         found = build()
+        self.check_running()
         if self.comm.rank == 0:
             cache.put(key, found)
         return found

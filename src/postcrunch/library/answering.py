@@ -19,7 +19,7 @@ from postcrunch.engine.execution import Execution, executing
 from postcrunch.engine.loading import Watch, load
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.overwriting import check_replacement
-from postcrunch.engine.plan import Plan, Source
+from postcrunch.engine.plan import Plan, Serving, Source
 from postcrunch.engine.projection import combined
 from postcrunch.engine.sorting import Spell
 from postcrunch.errors import InputError
@@ -180,11 +180,15 @@ class Answerer:
 
 @contextlib.contextmanager
 def answering(
-    sources: tuple[Source, ...], options: Options, *analyses: Analysis, out: str | None = None
+    sources: tuple[Source, ...],
+    options: Options,
+    *analyses: Analysis,
+    out: str | None = None,
+    serving: Serving | None = None,
 ) -> Iterator[Answerer]:
     """Only the answer can tell whether `out` is an earlier one: see `check_replacement`."""
     writes = () if out is None else (out,)
-    with running(Plan(sources, options, analyses, writes, has_record=True)) as run:
+    with running(Plan(sources, options, analyses, writes, has_record=True, serving=serving)) as run:
         answerer = Answerer(run, analyses)
         with run.profile.phase("analyse"):
             yield answerer
@@ -242,11 +246,12 @@ def export(
     given: Mapping[str, Any],
     format: str,
     file: BinaryIO,
-    part: str | None = None,
+    part: str | None,
+    serving: Serving,
 ) -> None:
     """A served question's answer, or one list of it, written as its rows come."""
     analysis, options = served_question(name, given)
-    with answering(sources, options, analysis) as answerer:
+    with answering(sources, options, analysis, serving=serving) as answerer:
         answered = answerer.answer(analysis, format, None if part else output.speller(format))
         answer = answered.answer
         if part:
@@ -258,14 +263,18 @@ def export(
 
 
 def reply(
-    sources: tuple[Source, ...], name: str, given: Mapping[str, Any], most_rows: int
+    sources: tuple[Source, ...],
+    name: str,
+    given: Mapping[str, Any],
+    most_rows: int,
+    serving: Serving | None = None,
 ) -> Reply:
     """An answer with its ledger and notes. One that is too long is marked as `cut`."""
     top = declared(analysis_class(name)).get("top")
     if top and top.default == 0 and not given.get("top") and not given.get("page"):
         given = {**given, "top": most_rows + 1}  # so that no more than that are sorted
     analysis, options = served_question(name, given)
-    with answering(sources, options, analysis) as answerer:
+    with answering(sources, options, analysis, serving=serving) as answerer:
         answerer.db.sizes_rankings = True
         answered = answerer.answer(analysis)
         head = Head(answered.answer.rows, most_rows)

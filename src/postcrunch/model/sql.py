@@ -98,6 +98,13 @@ def literals(texts: Iterable[str]) -> str:
     return ", ".join(map(literal, texts))
 
 
+def has_any(column: str, texts: Iterable[str]) -> str:
+    """A test of a list. `list_has_any` takes as long as looking for four texts one by one."""
+    if 0 < len(texts := list(texts)) < 4:
+        return f"({' or '.join(f'list_contains({column}, {literal(x)})' for x in texts)})"
+    return f"list_has_any({column}, [{literals(texts)}])"
+
+
 def instant(moment: datetime) -> str:
     return f"make_timestamptz({round(moment.timestamp() * 1e6)})"
 

@@ -12,8 +12,8 @@ class Scope(NamedTuple):
 
     zone: str = "UTC"
     own_types: kept.Types = {}  # noqa: RUF012 (never changed)
-    # From a test of accounts to a query for the platform and id of those that pass it.
-    accounts: Callable[[str], str] | None = None
+    # From a test of accounts and a column, to a test that it has the id of one that passes.
+    accounts: Callable[[str, str], str] | None = None
 
 
 @dataclass(frozen=True)

@@ -50,8 +50,8 @@ def _naming(given: Names, id: str, handle: str) -> Condition:
     """These columns name one of the accounts, or the id is of one that was seen by such a name."""
 
     def test(scope: Scope) -> str:
-        seen = scope.accounts and scope.accounts(_named(given, "id", "handle"))
-        return _named(given, id, handle) + f" or (platform, {id}) in ({seen})" * bool(seen)
+        seen = scope.accounts and scope.accounts(_named(given, "id", "handle"), id)
+        return _named(given, id, handle) + f" or {seen}" * bool(seen)
 
     return Condition(test, frozenset({id, handle}), names_accounts=True)
 
@@ -90,7 +90,7 @@ def mentioning(given: Names) -> Condition:
 
 
 def tagged(given: Names) -> Condition:
-    test = f"list_has_any(tags, [{sql.literals(map(fold_tag, given))}])"
+    test = sql.has_any("tags", map(fold_tag, given))
     return seeking(plain(test, "tags", relies_on=fields.TAG), map(fold_tag, given), "#")
 
 

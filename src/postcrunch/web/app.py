@@ -16,6 +16,7 @@ from postcrunch.pages.cards import sentence
 from postcrunch.pages.page import Page
 from postcrunch.pages.render import ASSETS
 from postcrunch.web.api import api
+from postcrunch.web.askers import Departures
 from postcrunch.web.downloads import downloads
 from postcrunch.web.guard import Guard
 from postcrunch.web.memory import Busy
@@ -44,6 +45,7 @@ def create_app(site: Site, token: str | None = None) -> FastAPI:
         telemetry={"auto_configure": False},  # nothing calls the network
         lifespan=_lifespan,
     )
+    app.add_middleware(Departures)
     app.add_middleware(Guard, token=token)
     app.include_router(api(site))
     app.include_router(downloads(site))

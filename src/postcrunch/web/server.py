@@ -1,6 +1,7 @@
 """`serve`: listen, read raw files into a temporary store, and keep the default pages warm."""
 
 import contextlib
+import functools
 import itertools
 import json
 import re
@@ -9,7 +10,7 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -146,9 +147,16 @@ def _trace(source: str) -> Row | None:
 
 
 def warm(site: Site) -> None:
-    for route in ROUTES:
-        with contextlib.suppress(Exception):  # a visitor to that page will be told
-            prepare(site, route)
+    """Beside its answers, this leaves columns and words in memory, and writes the word index."""
+    steps: list[Callable[[], object]] = [
+        functools.partial(prepare, site, route) for route in ROUTES
+    ]
+    steps.insert(1, lambda: site.answer("count", {"query": "a"}))
+    steps.append(lambda: site.answer("words", {}))
+    with site.in_background():
+        for step in steps:
+            with contextlib.suppress(Exception):  # a visitor who asks the same will be told
+                step()
 
 
 def keep_warm(site: Site) -> NoReturn:

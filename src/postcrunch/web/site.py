@@ -1,14 +1,16 @@
 """What is served: some stores, the rules for counting them, and the run that made them."""
 
+import contextlib
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from postcrunch.engine import resources
+from postcrunch.engine.plan import Serving
+from postcrunch.engine.residence import Residence
 from postcrunch.errors import PostcrunchError
 from postcrunch.library import answering, explain
-from postcrunch.options.shared import MIN_MEMORY, Options, size_in_bytes
+from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import Row
 from postcrunch.store.folder import MANIFEST
@@ -37,10 +39,7 @@ class Site:
 
     def __post_init__(self) -> None:
         self.settings, self._memory = Options(**self.options), Memory()
-        whole = (
-            self.settings.memory or resources.budget(self.settings, [resources.cores()]).database
-        )
-        self._share = {"memory": max(size_in_bytes(whole) // AT_ONCE, MIN_MEMORY)}
+        self._residence = Residence(self.settings, AT_ONCE)
 
     def commit(self) -> tuple[Any, ...]:
         """Changes whenever the data does, since each commit replaces the manifest."""
@@ -55,23 +54,31 @@ class Site:
     def answer(self, command: str, given: Mapping[str, Any]) -> Reply:
         asked = checked(command, given)
         self.check_ready()
-        key = self.commit(), command, repr(asked)
-        return self._memory.get(key, lambda: self._ask(command, asked))
+        given = {**self.options, **with_files(command, asked, self.files)}
 
-    def _ask(self, command: str, asked: dict[str, Any]) -> Reply:
-        given = {**self.options, **self._share, **with_files(command, asked, self.files)}
-        reply = answering.reply(tuple(self.stores), command, given, MOST_ROWS)
-        reply.asked = asked
-        return reply
+        def make(is_wanted: Callable[[], bool]) -> Reply:
+            serving = Serving(self._residence, is_wanted)
+            reply = answering.reply(tuple(self.stores), command, given, MOST_ROWS, serving)
+            reply.asked = asked
+            return reply
+
+        return self._memory.get((self.commit(), command, repr(asked)), make)
 
     def export(
         self, command: str, asked: Mapping[str, Any], format: str, file: BinaryIO, part: str | None
     ) -> None:
         """In its turn among the questions, but with no limit of rows or time."""
-        given = {**self.options, **self._share, **with_files(command, asked, self.files)}
+        given = {**self.options, **with_files(command, asked, self.files)}
         given.pop("time_limit_seconds", None)
-        stores = tuple(self.stores)
-        self._memory.in_turn(lambda: answering.export(stores, command, given, format, file, part))
+
+        def write(is_wanted: Callable[[], bool]) -> None:
+            serving = Serving(self._residence, is_wanted)
+            answering.export(tuple(self.stores), command, given, format, file, part, serving)
+
+        self._memory.in_turn(write)
+
+    def in_background(self) -> contextlib.AbstractContextManager[None]:
+        return self._memory.in_background()
 
     def resolve(self, name: str) -> Row:
         return explain.place([name], self.files.get("gazetteer"))[0]

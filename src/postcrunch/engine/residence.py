@@ -1,0 +1,152 @@
+"""What a server keeps between its questions: decoded columns, choices of rows, open databases.
+
+Nothing here is ever stale, since each key names the part or the commit that its value came from.
+"""
+
+import contextlib
+import functools
+import operator
+import shutil
+import tempfile
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import pyarrow as pa
+
+from postcrunch.engine import resources
+from postcrunch.engine.database import SPILL, open_database, temporary_folder
+from postcrunch.options.shared import MIN_MEMORY, Options
+from postcrunch.store import Part, Store
+
+RECENT = 64  # choices and searches, which each take a bit for each post
+Item = TypeVar("Item")
+
+
+class NoRoom(Exception):
+    """The columns of a question do not fit beside those that are held."""
+
+
+class _Once(Generic[Item]):
+    """Made by the first who needs it, while the others wait. If that fails, by the next."""
+
+    def __init__(self) -> None:
+        self._lock, self._made = threading.Lock(), list[Item]()
+
+    def get(self, make: Callable[[], Item]) -> Item:
+        with self._lock:
+            if not self._made:
+                self._made.append(make())
+            return self._made[0]
+
+
+def identity_of(part: Part) -> Hashable:
+    """The checksums tell it from a part of the same name in a store that was here before."""
+    return part.path, *map(operator.itemgetter(2), part.checks.values())
+
+
+class Residence:
+    """It divides `--memory` between itself and so many questions at once."""
+
+    def __init__(self, options: Options, questions: int) -> None:
+        memory = resources.memory_for(options, 1)
+        share = max(memory * 5 // 8 // questions, MIN_MEMORY)
+        self.budget = resources.budget(options, [resources.cores()], share)
+        self._room = memory - questions * share
+        self._lock, self._commit = threading.Lock(), b""
+        self._parts: dict[Hashable, _Columns] = {}
+        self._recent: OrderedDict[Hashable, _Once[Any]] = OrderedDict()
+        self._idle: list[tuple[tempfile.TemporaryDirectory[str], Any]] = []
+
+    def follow(self, store: Store) -> None:
+        """Let go of all that this commit does not have, which `forget` may have erased."""
+        with self._lock:
+            if store.manifest_as_read != self._commit:
+                self._commit, listed = (
+                    store.manifest_as_read,
+                    map(identity_of, store.manifest.parts),
+                )
+                self._parts = {x: self._parts.get(x) or _Columns() for x in listed}
+                self._recent.clear()
+
+    def columns(
+        self, part: Part, names: Sequence[str], read: Callable[[list[str]], pa.Table]
+    ) -> list[pa.ChunkedArray]:
+        """Those that are not held yet are read. The first to come keep their places."""
+        held = (
+            self._parts.get(identity_of(part)) or _Columns()
+        )  # a newer commit may have dropped it
+        with held.lock:
+            if missing := [x for x in names if x not in held.arrays]:
+                self.check_room(self.lacking(part, missing))
+                held.add(read(missing))
+            return [held.arrays[x] for x in names]
+
+    def lacking(self, part: Part, names: Iterable[str], like: Iterable[str] = ()) -> int:
+        """About how many more bytes these columns need. A computed one is `like` stored ones."""
+        held = self._parts.get(identity_of(part)) or _Columns()
+        missing = [x for x in names if x not in held.arrays]
+        stored = (part.checks.get(x, (0, 0))[1] for x in (missing and (like or missing)))
+        return sum(2 * size + 4 * part.rows for size in stored)
+
+    def check_room(self, size: int) -> None:
+        if self.size() + size > self._room:
+            raise NoRoom
+
+    def size(self) -> int:
+        return sum(x.size for x in self._parts.values())
+
+    def recent(self, store: Store, key: Hashable, make: Callable[[], Item]) -> Item:
+        """Something small that holds for this commit."""
+        key = store.manifest_as_read, key
+        with self._lock:
+            once = self._recent.setdefault(key, _Once())
+            self._recent.move_to_end(key)
+            if len(self._recent) > RECENT:
+                self._recent.popitem(last=False)
+        return once.get(make)
+
+    @contextlib.contextmanager
+    def workplace(self, temp_dir: str | None) -> Iterator[tuple[Path, Any]]:
+        """A temporary folder and an open database, for one question at a time.
+
+        One that has failed may have left its settings changed, or workers that still write.
+        """
+        with self._lock:
+            idle = self._idle.pop() if self._idle else None
+        folder = idle[0] if idle else temporary_folder(temp_dir)
+        database = idle[1] if idle else open_database(self.budget, Path(folder.name))
+        try:
+            yield Path(folder.name), database
+            for path in Path(folder.name).iterdir():
+                if path.name != SPILL:
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+        except BaseException:
+            database.close()
+            folder.cleanup()
+            raise
+        self._idle.append((folder, database))
+
+
+class _Columns:
+    """Of one part."""
+
+    def __init__(self) -> None:
+        self.lock, self.size = threading.Lock(), 0
+        self.arrays: dict[str, pa.ChunkedArray] = {}
+
+    def add(self, table: pa.Table) -> None:
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if column.null_count == len(column):  # as a third of the model's are on any platform
+                nulls = _nulls(column.type, 1 << len(column).bit_length())
+                self.arrays[name] = pa.chunked_array([nulls[: len(column)]])
+            else:
+                self.arrays[name] = column
+                self.size += column.get_total_buffer_size()
+
+
+@functools.lru_cache(64)
+def _nulls(kind: pa.DataType, count: int) -> pa.Array:
+    return pa.nulls(count, kind)

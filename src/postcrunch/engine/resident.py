@@ -1,0 +1,179 @@
+"""One question's rows from the columns that a server holds, and choices among its posts."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from postcrunch import model
+from postcrunch.dialects.normalise import TAG_RULES
+from postcrunch.engine import stored
+from postcrunch.engine.database import Database
+from postcrunch.engine.part_files import batches_of
+from postcrunch.engine.partitions import SHARE_ROWS, Partition
+from postcrunch.engine.projection import Projection
+from postcrunch.engine.residence import NoRoom, Residence
+from postcrunch.engine.stored_tones import tones_of
+from postcrunch.model import sql, terms, tones
+from postcrunch.native.arrays import table_of, to_arrow, to_numpy
+from postcrunch.sources.threads import in_order
+from postcrunch.store import Part, Store
+from postcrunch.store.parts import read_part
+
+NUMBER = "resident_number"  # a post's place among those of the question, from 0
+CHOSEN = "is_chosen"
+SPARSE = 16  # one row in so many is cheaper to copy out than to find again in each query
+
+
+class Resident:
+    """Each of its partitions is all the parts that have the same table, platform and columns."""
+
+    def __init__(self, db: Database, residence: Residence, store: Store) -> None:
+        self._db, self._residence, self._store = db, residence, store
+        self.partitions: list[Partition] = []
+        self._post_parts: list[Part] = []  # in the order of NUMBER
+
+    def load(self, parts: Sequence[Part], projection: Projection) -> None:
+        needs, groups, residence = dict(projection.needs), defaultdict(list), self._residence
+        for part in (x for x in parts if x.table in needs and x.rows):
+            wanted = {*needs[part.table], model.ORDER}
+            partition, columns = stored.as_needed(self._store, part, wanted, typed=True)
+            shown = tuple(x for x in partition.columns if x[0] in wanted)
+            groups[part.table, part.platform, shown, tuple(sorted(columns))].append(part)
+        residence.follow(self._store)
+        residence.check_room(sum(residence.lacking(x, y[3]) for y in groups for x in groups[y]))
+        for (table, platform, shown, names), alike in groups.items():
+            held = self._held(alike, names, self._read)
+            added = self._beside(alike, needs[table]) if table == "posts" else {}
+            shown += tuple((x, sql.name(x)) for x in added)
+            rows = table_of(**held, **added)
+            self.partitions.append(Partition(table, platform, rows, len(rows), shown, True))
+
+    def _beside(self, parts: list[Part], wanted: Collection[str]) -> dict[str, Any]:
+        """The columns of these posts that are not stored. It gives them the next numbers."""
+        start = self._posts()
+        self._post_parts += parts
+        found = {NUMBER: _numbers(self._store.manifest.rows("posts"))[start : self._posts()]}
+        for name in terms.among(wanted):
+            key, search = (
+                (name, *(x.path for x in parts)),
+                functools.partial(self._has, parts, name),
+            )
+            found[name] = self._residence.recent(self._store, key, search)
+        return found | (
+            self._held(parts, tones.COLUMNS, self._tones) if tones.among(wanted) else {}
+        )
+
+    def _posts(self) -> int:
+        return sum(part.rows for part in self._post_parts)
+
+    def _path(self, part: Part) -> Path:
+        return self._store.folder / part.path
+
+    def _read(self, part: Part, names: list[str]) -> pa.Table:
+        return read_part(self._store.checked(part, names), names)
+
+    def _tones(self, part: Part, names: list[str]) -> pa.Table:
+        return tones_of(self._path(part), part, self._db.budget.batch, self._store).select(names)
+
+    def _has(self, parts: list[Part], term: str) -> pa.Array:
+        from postcrunch.engine.stored_search import matches
+
+        def search(part: Part) -> Any:
+            return matches(self._path(part), part, (term,), self._db.budget.batch, self._store)[1][
+                0
+            ]
+
+        return to_arrow(np.concatenate(self._on_workers(search, parts)))
+
+    def _held(
+        self, parts: list[Part], names: Sequence[str], read: Callable[[Part, list[str]], pa.Table]
+    ) -> dict[str, pa.ChunkedArray]:
+        def of_part(part: Part) -> list[pa.ChunkedArray]:
+            return self._residence.columns(part, names, functools.partial(read, part))
+
+        is_quick = not any(self._residence.lacking(part, names) for part in parts)
+        each = map(of_part, parts) if is_quick else self._on_workers(of_part, parts)
+        return {
+            name: pa.chunked_array([chunk for x in pieces for chunk in x.chunks])
+            for name, pieces in zip(names, zip(*each, strict=True), strict=True)
+        }
+
+    def _on_workers(self, work: Callable[[Part], Any], parts: list[Part]) -> list[Any]:
+        workers = self._db.budget.workers
+        return list(in_order(self._db.stoppable(work), parts, workers, ahead=len(parts)))
+
+    def computed(
+        self,
+        name: str,
+        columns: Sequence[str],
+        compute: Callable[[pa.RecordBatch], pa.Array],
+        counting: int,
+    ) -> pa.ChunkedArray | None:
+        """A value for each NUMBER, made from some stored columns and held under this name.
+
+        None if there is no room, or if it is not made yet and too few posts are `counting`.
+        """
+
+        def read(part: Part, _: list[str]) -> pa.Table:
+            path, size = self._store.checked(part, columns), self._db.budget.batch
+            batches = batches_of(path, list(columns), size, SHARE_ROWS)
+            return table_of(**{name: pa.chunked_array(map(compute, batches))})
+
+        parts, residence = self._post_parts, self._residence
+        lacking = sum(residence.lacking(part, [name], like=columns) for part in parts)
+        if not parts or (lacking and counting * SPARSE < self._posts()):
+            return None
+        try:
+            residence.check_room(lacking)
+            return self._held(parts, [name], read)[name]
+        except NoRoom:
+            return None
+
+    def chosen(self, numbers: Callable[[], str], key: Hashable = None) -> list[Partition]:
+        """No fewer posts than a query gives the numbers of, with whether each is CHOSEN.
+
+        The query is not even made if the choice is remembered under its `key`.
+        """
+
+        def choose() -> pa.Array:
+            flags = np.zeros(self._posts(), bool)
+            for batch in self._db.stream(numbers()):
+                flags[to_numpy(batch[0])] = True
+            self._db.check_running()
+            return to_arrow(flags)
+
+        paths, keep = (x.path for x in self._post_parts), self._residence.recent
+        flags = choose() if key is None else keep(self._store, (key, *paths), choose)
+        start, found = 0, []
+        for partition in (x for x in self.partitions if x.name == "posts"):
+            assert isinstance(partition.rows, pa.Table)
+            own = flags[start : (start := start + partition.count)]
+            rows = partition.rows.append_column(CHOSEN, own)
+            rows = rows.filter(own) if own.true_count * SPARSE < len(rows) else rows
+            columns = *partition.columns, (CHOSEN, CHOSEN)
+            found.append(partition._replace(rows=rows, count=len(rows), columns=columns))
+        return [x for x in found if x.count]
+
+
+def resident(
+    db: Database, residence: Residence, store: Store, parts: Sequence[Part], projection: Projection
+) -> Resident | None:
+    """None if the parts must be read from their files."""
+    if projection.tag_rule in TAG_RULES and "tags" in projection.of_posts:
+        return None
+    found = Resident(db, residence, store)
+    try:
+        found.load(parts, projection)
+    except NoRoom:
+        return None
+    return found
+
+
+@functools.lru_cache(1)
+def _numbers(count: int) -> pa.Array:
+    return to_arrow(np.arange(count, dtype=np.uint32))

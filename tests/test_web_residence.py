@@ -1,0 +1,101 @@
+"""What a server keeps between questions changes no answer."""
+
+import shutil
+
+import pytest
+from helpers import cli, jsonl, tweet
+from histories import History
+from questions import EVERY_ANALYSIS, VARIATIONS, collection
+
+import postcrunch
+from postcrunch.library import answering
+from postcrunch.web.questions import COMMANDS, MOST_ROWS
+from postcrunch.web.site import Site
+
+# Few posts pass the first, so that they are copied out, and most pass the second.
+FILTERS = [
+    {"query": "awesome seat OR from:old_name"},
+    {"query": "-#hpc", "since": "2021-01-20", "tz": "Asia/Tokyo"},
+]
+PAGES = [("posts", {"page": 2, "page_size": 3, "sort": x}) for x in ("time", "likes")]
+# The first has the words of all posts kept, and the others count some of those.
+WORDS = [
+    ("words", {"query": "-#hpc", "top": 0}),
+    ("words", {"query": "seat", "against": "coffee", "group": {"a": "is:reply", "b": "great"}}),
+]
+
+
+def assert_as_from_files(site, command, given):
+    shutil.rmtree(f"{site.stores[0]}/cache/answers", ignore_errors=True)
+    groups = [f"{name}={query}" for name, query in given.get("group", {}).items()]
+    served = site.answer(command, given | ({"group": groups} if groups else {}))
+    shutil.rmtree(f"{site.stores[0]}/cache/answers", ignore_errors=True)
+    plain = answering.reply(tuple(site.stores), command, {**site.options, **given}, MOST_ROWS)
+    for told in "ledger", "notes", "causes", "total", "ranked":
+        assert getattr(served, told) == getattr(plain, told), (command, given)
+    assert served.encoded("json") == plain.encoded("json"), (command, given)
+    return served
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("residence")
+    postcrunch.open(collection(folder / "files"), chunk_size=60_000).ingest(folder / "store")
+    return Site([str(folder / "store")])
+
+
+@pytest.mark.slow
+def test_every_question_has_the_answer_that_the_files_give(site):
+    questions = [x for x in (*EVERY_ANALYSIS, *VARIATIONS, *PAGES, *WORDS) if x[0] in COMMANDS]
+    for number, (command, own) in enumerate(questions):
+        if own.keys() & {"tag_rule", "keep_deleted", "score_text"}:
+            continue
+        is_filtered = own.keys() & {"query", "since", "month"}
+        assert_as_from_files(site, command, own if is_filtered else own | FILTERS[number % 2])
+    assert site._residence.size()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("include_private", [False, True])
+def test_answers_follow_each_commit(tmp_path, include_private):
+    """With edits, deletions and accounts that come and go."""
+    store = tmp_path / "store"
+    site = Site([str(store)], {"include_private": include_private, "score_text": True})
+    for number, records in enumerate(History(3).shuffled_into(3)):
+        postcrunch.open(jsonl(tmp_path / f"{number}.json", records)).ingest(store)
+        for command, own in ("posts", {"page": 1}), ("timeline", {}):
+            assert assert_as_from_files(site, command, own | {"query": "-is:quote"}).total
+
+
+@pytest.mark.slow
+def test_what_becomes_private_or_is_forgotten_is_not_served_from_memory(tmp_path):
+    store = tmp_path / "store"
+    posts = [tweet(id, id, f"kelp by {id}" if id < 4 else "sand") for id in range(1, 100)]
+    postcrunch.open(jsonl(tmp_path / "a.json", posts)).ingest(store)
+    shared, own = (Site([str(store)], {"include_private": x}) for x in (False, True))
+
+    def texts(site, **asked):
+        return [x["text"][-1] for x in site.answer("posts", {"query": "kelp", **asked}).rows]
+
+    assert texts(own) == texts(shared) == ["1", "2", "3"]
+    locked = tweet(200, 2, created_at="Tue Oct 26 10:00:00 +0000 2021")
+    locked["user"]["protected"] = True
+    postcrunch.open(jsonl(tmp_path / "b.json", [locked])).ingest(store)
+    assert texts(own) == ["1", "2", "3"]
+    assert texts(shared) == texts(shared, page=1) == ["1", "3"]
+    # Even with one memory for both, a choice is of one rule of visibility.
+    shared._residence = own._residence
+    assert texts(shared, top=5) == ["1", "3"]
+    cli("store", "forget", store, "--post", 3)
+    assert texts(own) == ["1", "2"] and texts(shared) == ["1"]
+    held = (x.arrays.get("text") for x in own._residence._parts.values())
+    assert "kelp by 3" not in [text for x in held if x for text in x.to_pylist()]
+
+
+@pytest.mark.slow
+def test_columns_that_do_not_fit_are_read_from_the_files(site):
+    small = Site(site.stores, {"memory": 400_040_000})  # each of two questions has 200 MB
+    assert_as_from_files(small, "posts", FILTERS[0])
+    assert not small._residence.size()
+    assert_as_from_files(small, "languages", {"no_reposts": True})
+    assert 0 < small._residence.size() <= 40_000
