@@ -5,6 +5,7 @@ import csv
 import html
 import io
 import re
+import threading
 from collections import Counter
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -68,11 +69,12 @@ def rows_of(page):
     return re.findall(r'<tr[^>]*><td[^>]*>.*?<bdi>(.*?)</bdi>.*?data-posts="(\d+)"', page)
 
 
-def test_each_card_is_sent_before_the_next_is_made_and_one_may_fail():
-    made = []
+def test_a_card_does_not_wait_for_later_ones_and_one_may_fail():
+    made, second_is_sent = [], threading.Event()
 
     def section(title):
         def make(_):
+            assert title != "Third" or second_is_sent.wait(30)
             made.append(title)
             if title == "Second":
                 raise LimitError("it took <too> long")
@@ -83,9 +85,11 @@ def test_each_card_is_sent_before_the_next_is_made_and_one_may_fail():
     page = Page("Test", "", list(map(section, ("First", "Second", "Third"))))
     pieces = render.stream(page, visit_of(Site([]), "/"), Route("/", lambda _: page), navigation={})
     assert 'type="search"' in next(pieces) and not made
-    cards = [(piece, len(made)) for piece in pieces if "<h2>" in piece]
-    assert [count for _, count in cards] == [1, 2, 3]
-    assert "Second</h2>" in cards[1][0] and "it took &lt;too&gt; long" in cards[1][0]
+    cards = (piece for piece in pieces if "<h2>" in piece)
+    assert "First</h2>" in next(cards) and made == ["First"]
+    assert "Second</h2>" in (second := next(cards)) and "it took &lt;too&gt; long" in second
+    second_is_sent.set()
+    assert "Third</h2>" in next(cards) and made == ["First", "Second", "Third"]
 
 
 @pytest.mark.parametrize("route", PAGES.values(), ids=PAGES)

@@ -22,7 +22,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Section:
-    """Cards that are made only when the page has been sent up to here."""
+    """Cards that are made once the page has begun, perhaps beside those of other sections."""
 
     title: str  # unique on its page
     make: Callable[[Visit], Card | Iterable[Card]]

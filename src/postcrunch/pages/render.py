@@ -1,8 +1,11 @@
 """A page as HTML, piece by piece. Every value is escaped, and only a report has inline script."""
 
+import contextvars
 import dataclasses
 import functools
+import itertools
 import logging
+import operator
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -14,8 +17,9 @@ from markupsafe import Markup
 from postcrunch.errors import PostcrunchError
 from postcrunch.pages import comparing, names, parameters
 from postcrunch.pages.cards import Card, Notice, Panels, Table, sentence
-from postcrunch.pages.page import Page, Route
+from postcrunch.pages.page import Page, Route, Section
 from postcrunch.pages.visit import PAGING, Visit, slug
+from postcrunch.sources.threads import in_order
 
 HERE = Path(__file__).parent
 ASSETS = {x.name: x for x in (HERE / "static").iterdir()}
@@ -27,6 +31,7 @@ POLICY = (
     "form-action 'self'; base-uri 'none'"
 )
 FLUSH = Markup("<!-- send -->")  # in a template: what follows may take a while
+SECTIONS_AT_ONCE = 2  # so that one's Python runs beside the other's query
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(HERE / "templates"),
@@ -73,24 +78,34 @@ def drawn(card: Card, visit: Visit | None) -> Markup:
 
 
 def cards_of(page: Page, visit: Visit) -> Iterator[tuple[Card, Markup]]:
-    """Each as soon as it is made. A section that fails says so in its place."""
+    """In order, each as soon as it is made. The first section has the machine to itself."""
+    chosen = (visit.get("list") or "").partition(".")[0]
+    each = [_cards(x, visit) for x in page.sections if chosen in ("", slug(x.title))]
+    yield from itertools.chain(*each[:1])
+    # Each takes along who is asking.
+    later = [functools.partial(contextvars.copy_context().run, list, x) for x in each[1:]]
+    for cards in in_order(operator.call, later, SECTIONS_AT_ONCE, ahead=len(later)):
+        yield from cards
+
+
+def _cards(section: Section, visit: Visit) -> Iterator[tuple[Card, Markup]]:
+    """A section that fails says so in its place."""
     chosen, _, title = (visit.get("list") or "").partition(".")
-    for section in (x for x in page.sections if chosen in ("", slug(x.title))):
-        own, found = dataclasses.replace(visit, section=slug(section.title)), False
-        try:
-            for card in comparing.cards_of(section, own):
-                if title in ("", slug(card.title)):
-                    found = True
-                    yield card, drawn(card, own)
-            last: Card | None = None if found or not chosen else Notice("There is no such list")
-        except Exception as error:
-            cause = f"This could not be shown: {error}"
-            if not isinstance(error, PostcrunchError):
-                logging.getLogger("postcrunch").exception("%s failed", section.title)
-                cause = "This could not be shown, for a fault that the server’s terminal describes"
-            last = Table(section.title, f"{section.width} failed", empty=sentence(cause))
-        if last:
-            yield last, drawn(last, own)
+    own, found = dataclasses.replace(visit, section=slug(section.title)), False
+    try:
+        for card in comparing.cards_of(section, own):
+            if title in ("", slug(card.title)):
+                found = True
+                yield card, drawn(card, own)
+        last: Card | None = None if found or not chosen else Notice("There is no such list")
+    except Exception as error:
+        cause = f"This could not be shown: {error}"
+        if not isinstance(error, PostcrunchError):
+            logging.getLogger("postcrunch").exception("%s failed", section.title)
+            cause = "This could not be shown, for a fault that the server’s terminal describes"
+        last = Table(section.title, f"{section.width} failed", empty=sentence(cause))
+    if last:
+        yield last, drawn(last, own)
 
 
 def _with_assets(page: Page, visit: Visit) -> Iterator[tuple[list[str], Markup]]:
@@ -101,7 +116,7 @@ def _with_assets(page: Page, visit: Visit) -> Iterator[tuple[list[str], Markup]]
 
 
 def stream(page: Page, visit: Visit, route: Route | None, **more: Any) -> Iterator[str]:
-    """Nothing is asked until the piece before has been taken."""
+    """Nothing is asked until the page's shell has been taken."""
     pieces = _TEMPLATES.get_template(f"{page.template}.html").generate(
         page=page,
         visit=visit,
