@@ -54,7 +54,7 @@ class Paging(Declaration):
         total = min(total, top or total)
         rows = range((self.page - 1) * self.page_size, min(self.page * self.page_size, total))
         source = ranked(db, source, sort, rows.stop)
-        test = f"position in ({', '.join(map(str, _at(db, source, sort, rows))) or 'null'})"
+        test = _is_among(_at(db, source, sort, rows))
         on_page = db.picked(db.unfiltered, lambda: test)
         if sort != "time":
             flags = f"(select position, is_copy from {source} where {test})"
@@ -62,6 +62,14 @@ class Paging(Declaration):
         note = f"page {self.page:,} of {-(-total // self.page_size):,}: {total:,} posts"
         listed = Ordered(columns, on_page, "p", _order(db, sort), self.page_size)
         return Result(listed, [note], total=total)
+
+
+def _is_among(positions: list[int]) -> str:
+    """The range rules out most posts sooner than the list would."""
+    if not positions:
+        return "false"
+    listed = ", ".join(map(str, positions))
+    return f"position between {min(positions)} and {max(positions)} and position in ({listed})"
 
 
 def leading_order(sort: str) -> str:

@@ -90,7 +90,8 @@ def _described(db: Tables, leaders: str, reposts: str) -> str:
     """Each one's author and text: its own, or else the fullest that a repost gives."""
     columns = "is_repost, writer_id, writer, body"
     its_id = f"if({IS_REPOST}, repost_of_id, id)"
-    near = db.picked(db.unfiltered, lambda: f"{its_id} in (select original_id from {leaders})")
+    ids = f"(select original_id from {leaders})"
+    near = db.picked(db.unfiltered, lambda: f"id in {ids} or repost_of_id in {ids}")
     about = f"""(
         select p.* from {near} p
         semi join (select platform as site, original_id from {leaders})

@@ -21,7 +21,8 @@ from postcrunch.engine.database import SPILL, open_database, temporary_folder
 from postcrunch.options.shared import MIN_MEMORY, Options
 from postcrunch.store import Part, Store
 
-RECENT = 64  # choices and searches, which each take a bit for each post
+RECENT = 128  # choices and searches, which each take up to a bit for each post
+BYTES_BESIDE = RECENT // 8 + 4  # for each post: those bits, and its number
 Item = TypeVar("Item")
 
 
@@ -56,6 +57,7 @@ class Residence:
         self.budget = resources.budget(options, [resources.cores()], share)
         self._room = memory - questions * share
         self._lock, self._commit = threading.Lock(), b""
+        self._beside = 0
         self._parts: dict[Hashable, _Columns] = {}
         self._recent: OrderedDict[Hashable, _Once[Any]] = OrderedDict()
         self._idle: list[tuple[tempfile.TemporaryDirectory[str], Any]] = []
@@ -70,6 +72,7 @@ class Residence:
                 )
                 self._parts = {x: self._parts.get(x) or _Columns() for x in listed}
                 self._recent.clear()
+                self._beside = BYTES_BESIDE * store.manifest.rows("posts")
 
     def columns(
         self, part: Part, names: Sequence[str], read: Callable[[list[str]], pa.Table]
@@ -92,7 +95,7 @@ class Residence:
         return sum(2 * size + 4 * part.rows for size in stored)
 
     def check_room(self, size: int) -> None:
-        if self.size() + size > self._room:
+        if self.size() + self._beside + size > self._room:
             raise NoRoom
 
     def size(self) -> int:

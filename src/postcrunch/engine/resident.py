@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +27,7 @@ from postcrunch.store.parts import read_part
 NUMBER = "resident_number"  # a post's place among those of the question, from 0
 CHOSEN = "is_chosen"
 SPARSE = 16  # one row in so many is cheaper to copy out than to find again in each query
+Item = TypeVar("Item")
 
 
 class Resident:
@@ -63,10 +64,14 @@ class Resident:
                 (name, *(x.path for x in parts)),
                 functools.partial(self._has, parts, name),
             )
-            found[name] = self._residence.recent(self._store, key, search)
+            found[name] = self.remembered(key, search)
         return found | (
             self._held(parts, tones.COLUMNS, self._tones) if tones.among(wanted) else {}
         )
+
+    def remembered(self, key: Hashable, make: Callable[[], Item]) -> Item:
+        """For the next few questions about this commit."""
+        return self._residence.recent(self._store, key, make)
 
     def _posts(self) -> int:
         return sum(part.rows for part in self._post_parts)
@@ -147,8 +152,8 @@ class Resident:
             self._db.check_running()
             return to_arrow(flags)
 
-        paths, keep = (x.path for x in self._post_parts), self._residence.recent
-        flags = choose() if key is None else keep(self._store, (key, *paths), choose)
+        paths = (x.path for x in self._post_parts)
+        flags = choose() if key is None else self.remembered((key, *paths), choose)
         start, found = 0, []
         for partition in (x for x in self.partitions if x.name == "posts"):
             assert isinstance(partition.rows, pa.Table)

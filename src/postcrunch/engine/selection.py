@@ -198,4 +198,6 @@ def _count_posts(db: Tables) -> int:
         counts = db.broadcast("select count(*) as posts from posts")
         return [db.table(f"select sum(posts)::bigint from {counts}")]
 
+    if db.resident:  # a file for each query that is typed would pile up in the store
+        return db.resident.remembered(("posts", repr(db.choice)), count)[0][0][0].as_py()
     return db.cached("posts", 1, count)[0][0][0].as_py()
