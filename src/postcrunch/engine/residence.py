@@ -66,10 +66,8 @@ class Residence:
         """Let go of all that this commit does not have, which `forget` may have erased."""
         with self._lock:
             if store.manifest_as_read != self._commit:
-                self._commit, listed = (
-                    store.manifest_as_read,
-                    map(identity_of, store.manifest.parts),
-                )
+                self._commit = store.manifest_as_read
+                listed = map(identity_of, store.manifest.parts)
                 self._parts = {x: self._parts.get(x) or _Columns() for x in listed}
                 self._recent.clear()
                 self._beside = BYTES_BESIDE * store.manifest.rows("posts")
@@ -78,9 +76,7 @@ class Residence:
         self, part: Part, names: Sequence[str], read: Callable[[list[str]], pa.Table]
     ) -> list[pa.ChunkedArray]:
         """Those that are not held yet are read. The first to come keep their places."""
-        held = (
-            self._parts.get(identity_of(part)) or _Columns()
-        )  # a newer commit may have dropped it
+        held = self._of(part)
         with held.lock:
             if missing := [x for x in names if x not in held.arrays]:
                 self.check_room(self.lacking(part, missing))
@@ -89,10 +85,15 @@ class Residence:
 
     def lacking(self, part: Part, names: Iterable[str], like: Iterable[str] = ()) -> int:
         """About how many more bytes these columns need. A computed one is `like` stored ones."""
-        held = self._parts.get(identity_of(part)) or _Columns()
-        missing = [x for x in names if x not in held.arrays]
-        stored = (part.checks.get(x, (0, 0))[1] for x in (missing and (like or missing)))
+        held = self._of(part).arrays
+        if not (missing := [x for x in names if x not in held]):
+            return 0
+        stored = (part.checks.get(x, (0, 0))[1] for x in like or missing)
         return sum(2 * size + 4 * part.rows for size in stored)
+
+    def _of(self, part: Part) -> "_Columns":
+        """Nothing is kept of a part that a newer commit has dropped."""
+        return self._parts.get(identity_of(part)) or _Columns()
 
     def check_room(self, size: int) -> None:
         if self.size() + self._beside + size > self._room:
