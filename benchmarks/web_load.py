@@ -29,6 +29,7 @@ from urllib.parse import parse_qs, urlencode
 
 from postcrunch.pages.routes import ROUTES
 from postcrunch.store.cache import ANSWERS
+from postcrunch.web.server import WARMING
 
 COMMAND = [sys.executable, "-m", "postcrunch"]
 CARD, FAILED = rb'<section class="card |<div class="bare">', r'class="card [^"]*failed'
@@ -128,8 +129,9 @@ def opened_pages(port: int) -> dict[str, Parameters]:
 
 def time_pages(port: int, only: list[str]) -> None:
     began, pages = time.perf_counter(), opened_pages(port)
-    checked(port, "/api/count", {"query": "a"})  # as the server does when it is left alone
-    print(f"The pages with no filter were ready after {time.perf_counter() - began:.1f} s.")
+    for command, parameters in WARMING:  # as the server does when it is left alone
+        checked(port, f"/api/{command}", parameters)
+    print(f"The server was warm after {time.perf_counter() - began:.1f} s.")
     queries = fresh_queries(port)
     print("Milliseconds to the first card / to the last.\n")
     print(f"| Page | kept | {' | '.join(queries)} |\n|---|{'--:|' * (len(queries) + 1)}")

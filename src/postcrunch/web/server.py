@@ -37,6 +37,8 @@ from postcrunch.web.site import Site
 
 FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "score_text", "strict"
 POLL_SECONDS = 0.5
+# The pages leave their columns in memory. These write the word index, and keep each post's words.
+WARMING = ("count", {"query": "a"}), ("words", {})
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 
 
@@ -147,12 +149,8 @@ def _trace(source: str) -> Row | None:
 
 
 def warm(site: Site) -> None:
-    """Beside its answers, this leaves columns and words in memory, and writes the word index."""
-    steps: list[Callable[[], object]] = [
-        functools.partial(prepare, site, route) for route in ROUTES
-    ]
-    steps.insert(1, lambda: site.answer("count", {"query": "a"}))
-    steps.append(lambda: site.answer("words", {}))
+    steps: list[Callable[[], object]] = [functools.partial(prepare, site, x) for x in ROUTES]
+    steps += (functools.partial(site.answer, *question) for question in WARMING)
     with site.in_background():
         for step in steps:
             with contextlib.suppress(Exception):  # a visitor who asks the same will be told
