@@ -18,6 +18,25 @@ def tag_name(tag: str, links: Links) -> Name:
     return Name(f"#{tag}", links.to("/tags", tag=tag))
 
 
+def domain_name(domain: str, links: Links) -> Name:
+    return Name(domain, links.to("/links", domain=domain))
+
+
+def community_name(community: str, platform: str, links: Links) -> Name:
+    return Name(community, links.to("/community", name=community, on=platform))
+
+
+def account_name(handle: str | None, id: str | None, platform: str | None, links: Links) -> Name:
+    """Any of the three may be unknown. `id` may be a node, which is a handle where no id is."""
+    who = id or (handle and f"@{handle}")
+    href = who and links.to("/account", who=f"{platform}:{who}" if platform else who)
+    return author_name(handle, id)._replace(href=href or None)
+
+
+def post_link(id: str | None, platform: str | None, links: Links) -> str | None:
+    return links.to("/post", id=f"{platform}:{id}" if platform else id) if id else None
+
+
 def outside_link(url: str, title: str | None = None) -> Name:
     """Any other scheme could run a script or a program, so it stays text."""
     href = url if re.match(r"https?://", url, re.IGNORECASE) else None

@@ -2,7 +2,9 @@
 
 from postcrunch.pages.cards import Cell, Chip, Chips, Count, Name, Row
 from postcrunch.pages.names import (
-    author_name,
+    account_name,
+    community_name,
+    domain_name,
     language_name,
     outside_link,
     platform_name,
@@ -16,7 +18,7 @@ Cells = tuple[Cell, ...]
 
 
 def _author(row: Row, links: Links) -> Cells:
-    name = author_name(row["handle"], row["author_id"])
+    name = account_name(row["handle"], row["author_id"], row["platform"], links)
     return name, Count(row["posts"], links.posts(poster=poster(row)))
 
 
@@ -32,17 +34,18 @@ def _language(row: Row, links: Links) -> Cells:
 
 def _community(row: Row, links: Links) -> Cells:
     posts = links.posts(community=row["community"], platform=row["platform"])
-    name = Name(row["community"], detail=platform_name(row["platform"]))
+    name = community_name(row["community"], row["platform"], links)
+    name = name._replace(detail=platform_name(row["platform"]))
     return name, Count(row["posts"], posts), Count(row["authors"])
 
 
-def _reposted(row: Row, _: Links) -> Cells:
-    author = author_name(row["author_handle"], row["author_id"])
+def _reposted(row: Row, links: Links) -> Cells:
+    author = account_name(row["author_handle"], row["author_id"], row["platform"], links)
     return author._replace(detail=row["text"] or row["id"]), Count(row["reposts"])
 
 
-def _domain(row: Row, _: Links) -> Cells:
-    return Name(row["domain"]), Count(row["posts"]), Count(row["authors"])
+def _domain(row: Row, links: Links) -> Cells:
+    return domain_name(row["domain"], links), Count(row["posts"]), Count(row["authors"])
 
 
 def link_cells(row: Row, links: Links, *tags: str) -> Cells:
