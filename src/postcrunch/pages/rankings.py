@@ -1,4 +1,4 @@
-"""The plain rankings. A report draws the reply of each one's command with it."""
+"""The plain rankings, on the pages and in a report."""
 
 from postcrunch.pages.cards import Cell, Chip, Chips, Count, Name, Row
 from postcrunch.pages.names import (
@@ -72,4 +72,3 @@ COMMUNITIES = Ranking(
 REPOSTED = Ranking("Most reposted", "reposted", ("Post", "Reposts"), _reposted, "whole")
 DOMAINS = Ranking("Top domains", "domains", ("Domain", "Posts", "Authors"), _domain)
 LINKS = Ranking("Links", "links", ("Link", "Posts", "Top tags"), link_cells, "wide", bars=None)
-RANKINGS = {x.command: x for x in (AUTHORS, TAGS, LANGUAGES, COMMUNITIES, REPOSTED, DOMAINS, LINKS)}

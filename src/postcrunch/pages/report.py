@@ -4,7 +4,7 @@ import base64
 import dataclasses
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -13,32 +13,16 @@ import pyarrow.compute as pc
 from postcrunch.native.arrays import string
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
-from postcrunch.pages import overview, places, timeline, trends
+from postcrunch.pages import overview, places, trends
 from postcrunch.pages.cards import Card, Cell, Count, Name
 from postcrunch.pages.lists import table
 from postcrunch.pages.page import Page
-from postcrunch.pages.rankings import RANKINGS
 from postcrunch.pages.render import ASSETS, STYLES, assets_of, standalone
+from postcrunch.pages.report_cards import CARDS
 from postcrunch.pages.visit import Links
 
-CARDS: dict[str, Callable[[Reply, Links], Card]] = {
-    "summary": overview.tiles,
-    "timeline": timeline.timeline,
-    "places": places.cities,
-}
 GROUPS_SHOWN = 6
-ORDER = (
-    "summary",
-    "count",
-    "timeline",
-    "authors",
-    "tags",
-    "languages",
-    "communities",
-    "grid",
-    "places",
-    "travellers",
-)
+ORDER = "summary", "count", *CARDS
 
 
 def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Options) -> str:
@@ -86,14 +70,9 @@ def _cards(reply: Reply, links: Links, regions: Reply | None) -> list[Card]:
         return [*beside, *_cards_of_groups(reply, links)]
     if reply.name == "travellers":
         return [places.travellers(reply, links, regions)]
-    if reply.name in RANKINGS:
-        return [*RANKINGS[reply.name].cards(reply, links)]
-    if reply.name == "grid":
-        return places.grid(reply, links)
-    if reply.name == "trends" and reply.single:
-        return trends.report_cards(reply, links, links.posts, links.posts)
-    if reply.name in CARDS:
-        return [CARDS[reply.name](reply, links)]
+    if reply.name in CARDS and (reply.single or reply.name != "trends"):
+        made = CARDS[reply.name](reply, links)
+        return [made] if isinstance(made, Card) else list(made)
     shown = [
         x.name for x in reply.table.schema if reply.table[x.name].null_count < len(reply.table)
     ]

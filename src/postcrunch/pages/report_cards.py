@@ -1,0 +1,29 @@
+"""The cards that a report makes of each analysis's reply. Any other reply is a plain table.
+
+With groups, each group's rows are drawn apart, and the cards of one title are then set `beside`
+each other, as on the server's pages.
+"""
+
+from collections.abc import Callable, Sequence
+
+from postcrunch.output.reply import Reply
+from postcrunch.pages import overview, places, rankings, timeline, trends
+from postcrunch.pages.cards import Card
+from postcrunch.pages.visit import Links
+
+# In the report's order.
+CARDS: dict[str, Callable[[Reply, Links], Card | Sequence[Card]]] = {
+    "summary": overview.tiles,
+    "timeline": timeline.timeline,
+    "trends": lambda reply, links: trends.report_cards(reply, links, links.posts, links.posts),
+    "authors": rankings.AUTHORS.cards,
+    "tags": rankings.TAGS.cards,
+    "languages": rankings.LANGUAGES.cards,
+    "communities": rankings.COMMUNITIES.cards,
+    "reposted": rankings.REPOSTED.cards,
+    "domains": rankings.DOMAINS.cards,
+    "links": rankings.LINKS.cards,
+    "grid": places.grid,
+    "places": places.cities,
+    "travellers": places.travellers,
+}
