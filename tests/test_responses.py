@@ -130,3 +130,31 @@ def test_each_platform_gives_the_answers_that_were_written(tmp_path, shape):
     [found] = measures(dataset.responses(name if shape == "mastodon" else account_id(name)))
     assert found[:2] == (len(asked), len(asked & answered))
     assert asked & answered
+
+
+@pytest.fixture
+def half_known(tmp_path):
+    """Only a mention ties the id 7 to Desk, whose own posts are in a table with no ids."""
+    named = {"entities": {"user_mentions": [{"id_str": "7", "screen_name": "Desk"}]}}
+    tweets = [post(1, 2, 0, **named), post(2, 2, 0, parent=99, in_reply_to_user_id_str="7")]
+    (table := tmp_path / "b.csv").write_text(
+        "tweet_id,username,created_at,text,in_reply_to_status_id\n"
+        "3,ann,2021-01-01T00:00:00Z,help @DESK,\n"
+        "4,desk,2021-01-01T00:01:00Z,ask @desk,1\n"
+        "5,desk,2021-01-01T00:01:00Z,yes,99\n"
+    )
+    return postcrunch.open(jsonl(tmp_path / "a", tweets), table)
+
+
+@pytest.mark.parametrize("name", ["7", "@desk"])
+def test_an_account_is_found_by_id_and_by_handle_alike(half_known, name):
+    assert measures(half_known.responses(name)) == [(3, 1, 60, 60)]
+    assert half_known.coordination("reply", pair=(name, "2"))["post_id"].to_pylist() == ["5"]
+
+
+def test_a_mention_of_a_handle_s_next_owner_is_not_of_its_first(tmp_path):
+    named = {"entities": {"user_mentions": [{"id_str": "8", "screen_name": "user_1"}]}}
+    heir = post(2, 8, 10) | {"user": {"id_str": "8", "screen_name": "user_1"}}
+    posts = [post(1, 1, 0), heir, post(3, 2, 20, **named), post(4, 2, 30, "hi @user_1")]
+    found = postcrunch.open(jsonl(tmp_path / "a", posts)).responses(["1", "8"])
+    assert found["asked"].to_pylist() == [0, 2]

@@ -13,13 +13,13 @@ from postcrunch.analyses import nodes
 from postcrunch.analyses.base import GraphRows
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
-from postcrunch.errors import LimitError
 from postcrunch.graphs import Graph, clusters_of
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import to_arrow, to_numpy
 from postcrunch.output.readable import amount
 
 PAIR_BYTES, NODE_BYTES = 250, 400  # at the peak of clustering
+PAIR = "platform, source_id, target_id, count"
 BY_PAIR = f"count desc, platform, {nodes.by_node('source_id', 'target_id')}"
 BY_ACCOUNT = f"platform, {nodes.by_node('id')}"
 _ROLES = roles_of(id="id source_id target_id", handle="handle", harmless="platform")
@@ -39,7 +39,16 @@ def numbered(db: Tables, pairs: str) -> Iterator[tuple[pa.Table, Graph]]:
     No pair may be of an account with itself. Ranks but the first get an empty graph.
     """
     accounts = db.materialized(accounts_in(db, pairs))
-    size = _checked_size(db, pairs, accounts)
+    [edges], [size] = (db.total(f"select count(*) from {x}") for x in (pairs, accounts))
+    task = f"a graph of {amount(size, 'account')} and {amount(edges, 'pair')}"
+    needed = edges * PAIR_BYTES + size * NODE_BYTES
+    db.check_lendable(needed, task)  # before the edges are fetched
+    found = _read(db, pairs, accounts)
+    with db.lending(needed, task):
+        yield found
+
+
+def _read(db: Tables, pairs: str, accounts: str) -> tuple[pa.Table, Graph]:
     listed = db.table(f"from {db.gather(f'from {accounts}')} order by {BY_ACCOUNT}")
     numbers = to_arrow(np.arange(len(listed), dtype=np.int32))
     known = db.register(listed.append_column("number", numbers))
@@ -49,10 +58,7 @@ def numbered(db: Tables, pairs: str) -> Iterator[tuple[pa.Table, Graph]]:
         join {known} s on s.platform = p.platform and s.id = source_id
         join {known} t on t.platform = p.platform and t.id = target_id
         order by target""")  # which spares the measures half their cache misses
-    graph = Graph(len(listed), *map(to_numpy, edges.columns))
-    del edges
-    with db.lending(size):
-        yield listed, graph
+    return listed, Graph(len(listed), *map(to_numpy, edges.columns))
 
 
 def clustered(db: Tables, pairs: str) -> str:
@@ -61,25 +67,19 @@ def clustered(db: Tables, pairs: str) -> str:
         return db.register(accounts.append_column("cluster", to_arrow(clusters_of(graph).numbers)))
 
 
-def graph_rows(db: Tables, edges: Ordered, accounts: Ordered | None = None) -> GraphRows:
-    """For `Result.graph`. The source of `edges` is a table of pairs.
+def graph_rows(
+    db: Tables,
+    pairs: str,
+    accounts: Ordered | None = None,
+    columns: str = PAIR,
+    order: str = BY_PAIR,
+) -> GraphRows:
+    """For `Result.graph`. The edges are these `columns` of the pairs.
 
     `accounts` has `platform`, `id` and `handle`. Any other column of either becomes an attribute.
     """
     if accounts is None:
-        ends = db.materialized(accounts_in(db, edges.source))
+        ends = db.materialized(accounts_in(db, pairs))
         named = db.materialized(f"from {nodes.with_handles(db, ends, handle='id')}")
         accounts = Ordered("platform, id, handle", named, "a", BY_ACCOUNT)
-    return GraphRows(accounts, edges, _ROLES)
-
-
-def _checked_size(db: Tables, pairs: str, accounts: str) -> int:
-    [edges], [size] = (db.total(f"select count(*) from {x}") for x in (pairs, accounts))
-    needed, room = edges * PAIR_BYTES + size * NODE_BYTES, db.once(lambda: db.lendable)
-    if needed > room:
-        raise LimitError(
-            f"a graph of {amount(size, 'account')} and {amount(edges, 'pair')} needs "
-            f"{needed / room:.1f} times the memory that this run has: raise --memory, or choose "
-            "fewer posts with a filter"
-        )
-    return needed
+    return GraphRows(accounts, Ordered(columns, pairs, "e", order), _ROLES)

@@ -58,7 +58,7 @@ class Rule(NamedTuple):
             from ({self.way.posts(db)})
             where created_at not null and {people.HAS_AUTHOR} and {among}"""
         shifts = db.repartition(posts, f"time // {SHIFT_US}")
-        return with_accounts(db, db.derive(f"from {shifts} order by platform, time", self._sift))
+        return _with_accounts(db, db.derive(f"from {shifts} order by platform, time", self._sift))
 
     def _sift(self, batch: pa.RecordBatch) -> pa.Table:
         acts, _, size = self._load([batch])
@@ -80,9 +80,8 @@ class Rule(NamedTuple):
             raise LimitError(
                 "too many posts coincide: choose a shorter period, or a shorter window"
             )
-        db.check_lendable(size, "comparing the posts that coincide")
         columns = ", ".join(["platform", "time", self.way.column, *carried])
-        with db.lending(size):
+        with db.lending(size, "comparing the posts that coincide"):
             in_order = f"select {columns} from {rows} {joined} order by platform, time{ties}"
             yield self._load(db.stream(in_order), *carried)
 
@@ -112,7 +111,7 @@ class Rule(NamedTuple):
         return Loaded(acts, beside, size)
 
 
-def with_accounts(db: Tables, rows: str) -> str:
+def _with_accounts(db: Tables, rows: str) -> str:
     """With each one's `account`, which as text is a node. Only a bare handle needs looking up."""
     if db.has_unnamed_authors:
         return nodes.with_nodes(db, rows, account=nodes.AUTHOR)

@@ -38,17 +38,18 @@ class Conversations(NamedTuple):
 
 def conversations(db: Tables, also: str = "false") -> Conversations:
     """Of the replies, what they answer, and the posts that pass the test `also`."""
+    members = _members(db, also)
     nodes = db.materialized(f"""
         select *, (row_number() over (
             order by first_sign, platform, {db.by_id("id")}, position) - 1)::integer as number
-        from ({_with_missing(db, _members(db, also))})""")
+        from ({_with_missing(db, members)})""")
+    db.drop(members)
     [count] = db.total(f"select count(*) from {nodes}")
-    db.check_lendable(count * BYTES_PER_POST, f"linking {count:,} posts into threads")
-    parents = np.full(count * (db.comm.rank == 0), NONE, np.int32)
     # Unrelated tables may share an id. A reply then goes to the first post that has it.
     named = f"select platform, id as parent_id, min(number) as parent from {nodes} group by all"
     links = f"select number, parent from {nodes} join ({named}) using (platform, parent_id)"
-    with db.lending(count * BYTES_PER_POST):
+    with db.lending(count * BYTES_PER_POST, f"linking {count:,} posts into threads"):
+        parents = np.full(count * (db.comm.rank == 0), NONE, np.int32)
         for batch in db.stream(links):
             parents[to_numpy(batch["number"])] = to_numpy(batch["parent"])
         return Conversations(nodes, forest_of(parents))
@@ -67,7 +68,9 @@ def _members(db: Tables, also: str) -> str:
         from {db.repartition(f"from ({posts}) where not is_member", "id")}
         semi join {db.repartition(f"from ({named}) where id not null", "id")}
         using (platform, id)"""
-    return db.materialized(f"from {db.gather(f'from {sure} union all {answered}')}")
+    members = db.materialized(f"from {db.gather(f'from {sure} union all {answered}')}")
+    db.drop(sure)
+    return members
 
 
 def _with_missing(db: Tables, members: str) -> str:

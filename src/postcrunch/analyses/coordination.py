@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from postcrunch.analyses import account_graphs, nodes
+from postcrunch.analyses.account_graphs import graph_rows
 from postcrunch.analyses.alike import WAYS
-from postcrunch.analyses.base import GraphRows, Ranking, Result, Top, of_posts
+from postcrunch.analyses.base import Ranking, Result, Top, of_posts
 from postcrunch.analyses.coinciding import Rule
 from postcrunch.analyses.evidence import EVIDENCE_ROLES, evidence
 from postcrunch.analyses.groups import Counting
@@ -122,12 +123,7 @@ class Coordination(Counting, Ranking):
         found = matched_pairs(db, rule, self.min_count, 0 if self.clusters else self.top)
         if self.clusters:
             return _clusters(db, db.materialized(found.query), self.top)
-        return Result(found.listed(db), graph=lambda: _graph(db, db.materialized(found.query)))
-
-
-def _graph(db: Tables, pairs: str, accounts: Ordered | None = None) -> GraphRows:
-    edges = Ordered("platform, source_id, target_id, count", pairs, "e", account_graphs.BY_PAIR)
-    return account_graphs.graph_rows(db, edges, accounts)
+        return Result(found.listed(db), graph=lambda: graph_rows(db, db.materialized(found.query)))
 
 
 def _clusters(db: Tables, pairs: str, top: int) -> Result:
@@ -152,4 +148,4 @@ def _clusters(db: Tables, pairs: str, top: int) -> Result:
             from {among} group by all) using (cluster)
         order by cluster"""
     in_graph = Ordered("platform, id, handle, cluster", accounts, "a", account_graphs.BY_ACCOUNT)
-    return Result(query, graph=lambda: _graph(db, among, in_graph))
+    return Result(query, graph=lambda: graph_rows(db, among, in_graph))

@@ -6,7 +6,6 @@ from typing import Annotated
 from postcrunch.analyses import account_graphs, nodes
 from postcrunch.analyses.base import GraphRows, Result, Top
 from postcrunch.analyses.interactions import KINDS, Interactions, Kind, interactions
-from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
@@ -37,18 +36,20 @@ class Edges(Interactions):
         return (self.kind,) if self.kind else KINDS
 
     def answer(self, db: Tables) -> Result:
-        counts = db.aggregate(
-            interactions(db, self.kinds),
-            "platform, kind, source_id, target_id",
-            count="count(*)",
-            first="min(created_at)",
-            last="max(created_at)",
-        )
-        shown = db.materialized(db.first(counts, ORDER, self.top) if self.top else f"from {counts}")
+        with interactions(db, self.kinds) as each:
+            counts = db.aggregate(
+                each,
+                "platform, kind, source_id, target_id",
+                count="count(*)",
+                first="min(created_at)",
+                last="max(created_at)",
+            )
+            best = db.first(counts, ORDER, self.top) if self.top else f"from {counts}"
+            shown = db.materialized(best)
         named = nodes.with_handles(db, shown, source_handle="source_id", target_handle="target_id")
 
         def graph() -> GraphRows:
             pairs = f"(from {shown} where target_id not null)"
-            return account_graphs.graph_rows(db, Ordered(IN_GRAPH, pairs, "e", ORDER))
+            return account_graphs.graph_rows(db, pairs, columns=IN_GRAPH, order=ORDER)
 
         return Result(f"select {COLUMNS} {db.first(named, ORDER, 0)}", graph=graph)

@@ -2,15 +2,14 @@
 
 import numpy as np
 
+from postcrunch.analyses import nodes
 from postcrunch.analyses.base import Result
-from postcrunch.analyses.coinciding import Rule, with_accounts
+from postcrunch.analyses.coinciding import Rule
 from postcrunch.counting.matches import NONE, first_matches, stretches_of
-from postcrunch.engine import selection
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow
-from postcrunch.options import operators
 
 EVIDENCE_ROLES = roles_of(
     id="source_id target_id post_id matched_id repost_of_id reply_to_id",
@@ -21,13 +20,8 @@ EVIDENCE_ROLES = roles_of(
 
 
 def _written_by(db: Tables, name: str) -> str:
-    """A table of the posts of each node that `--author` would choose a post of."""
-    is_author = selection.test_of(db, operators.by_author((name,)))
-    posts = with_accounts(db, "posts")
-    chosen = db.broadcast(f"select distinct platform, account from {posts} where {is_author}")
-    return db.materialized(
-        f"select position, id, created_at from {posts} semi join {chosen} using (platform, account)"
-    )
+    is_author = nodes.called(db, (name,)).test(nodes.AUTHOR)
+    return db.materialized(f"select position, id, created_at from posts where {is_author}")
 
 
 def evidence(db: Tables, rule: Rule, pair: list[str], top: int) -> Result:

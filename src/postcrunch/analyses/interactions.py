@@ -1,7 +1,8 @@
 """Each time that one account follows, likes, mentions, quotes, replies to or reposts another."""
 
+import contextlib
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -68,15 +69,19 @@ class Interactions(Counting):
         return combined(nodes.NEEDS, *each)
 
 
-def interactions(db: Tables, kinds: Sequence[Kind]) -> str:
+@contextlib.contextmanager
+def interactions(db: Tables, kinds: Sequence[Kind]) -> Iterator[str]:
     """Their `platform`, `kind` and `created_at`, and the nodes `source_id` and `target_id`.
 
     A like may have no target, and neither it nor a follow has a time.
     """
     each = (f"select '{kind}' as kind, {_ROW} from ({_rows(db, kind)})" for kind in kinds)
     rows = " union all ".join(each)
-    # An aggregate straight over so many scans keeps more in memory than it can spill.
-    return db.materialized(rows) if db.budget.tight else f"({rows})"
+    if db.budget.tight:  # an aggregate straight over so many scans holds more than it can spill
+        yield (table := db.materialized(rows))
+        db.drop(table)
+    else:
+        yield f"({rows})"
 
 
 def _rows(db: Tables, kind: Kind) -> str:

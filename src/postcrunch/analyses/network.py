@@ -70,9 +70,10 @@ class Network(Interactions):
         return () if self.clusters else TRAITS
 
     def answer(self, db: Tables) -> Result:
-        between = f"(from {interactions(db, self.kinds)} where source_id <> target_id)"
-        counts = db.aggregate(between, "platform, source_id, target_id", count="count(*)")
-        pairs = db.materialized(f"from {counts}")
+        with interactions(db, self.kinds) as each:
+            between = f"(from {each} where source_id <> target_id)"
+            counts = db.aggregate(between, "platform, source_id, target_id", count="count(*)")
+            pairs = db.materialized(f"from {counts}")
         accounts, notes = _measured(db, pairs)
         top = TOP if self.top is None else self.top
         if self.clusters:
@@ -93,8 +94,7 @@ class Network(Interactions):
             known = db.broadcast(f"select platform, id from {shown}")
             ends = (f"(platform, {x}) in (select (platform, id) from {known})" for x in ENDS)
             pairs = db.materialized(f"from {pairs} where {' and '.join(ends)}")
-        edges = Ordered("platform, source_id, target_id, count", pairs, "e", account_graphs.BY_PAIR)
-        graph = account_graphs.graph_rows(db, edges, Ordered(columns, source, "a", "place"))
+        graph = account_graphs.graph_rows(db, pairs, Ordered(columns, source, "a", "place"))
         of_clusters = {f"cluster_{x}": self.roles[x] for x in TRAITS}
         return graph._replace(roles={**graph.roles, **of_clusters})
 

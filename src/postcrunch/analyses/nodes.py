@@ -5,6 +5,7 @@ A handle belongs to the account that was last seen with it. What an account says
 before what the posts that count call it.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from postcrunch import model
@@ -12,7 +13,11 @@ from postcrunch.analyses import people
 from postcrunch.analyses.base import of_posts
 from postcrunch.engine.projection import combined
 from postcrunch.engine.tables import Tables
+from postcrunch.model import sql
+from postcrunch.model.identity import Name, fold
 from postcrunch.model.sql import RECENCY
+from postcrunch.options.declaration import Names
+from postcrunch.options.operators import is_named
 
 
 class Reference(NamedTuple):
@@ -34,6 +39,50 @@ NAMING_BYTES = 200
 # Below any sighting's. The hash settles ties, which the order of the input must not.
 _POST_RECENCY = f"""(coalesce(epoch_us(created_at), -{1 << 61}) - {1 << 62})::hugeint
     * {1 << 64}::hugeint + hash(id, handle)"""
+
+
+class Called(NamedTuple):
+    """The accounts that a user names, with the other ways in which the input refers to them."""
+
+    names: Names
+    ids: Collection[tuple[str, str]]  # each after its platform
+    handles: Collection[tuple[str, str]]  # folded. Given alone, they stand for one of the `ids`.
+
+    def test(self, reference: Reference) -> str:
+        id, handle = reference
+        by_id, by_handle = (
+            _among(f"{id}::varchar", self.ids),
+            _among(f"fold({handle})", self.handles),
+        )
+        return f"({is_named(self.names, id, handle)} or {by_id} or ({id} is null and {by_handle}))"
+
+
+def called(db: Tables, names: Names, posts: str = "posts") -> Called:
+    """The same on every rank. A handle names each account that was ever seen with it."""
+
+    def latest(test: str) -> list[tuple[str, str, str | None]]:
+        """Each platform, id and handle that pass the test together, the last seen last."""
+        found = f"""
+            select platform, id, folded, max(recency) as recency from ({_ties(posts)})
+            where {test} group by all"""
+        return db.rows(f"select platform, id, folded from {db.broadcast(found)} order by recency")
+
+    ties = latest(is_named(names, "id", "folded"))
+    ids, spelled = {(x, id) for x, id, _ in ties}, {fold(Name.of(x).text) for x in names}
+    if any(id not in spelled for _, id in ids):
+        ties = latest(_among("id", ids))
+    others = {(x, handle) for x, _, handle in ties if handle and handle not in spelled}
+    owners = {(x, y): id for x, id, y in latest(_among("folded", others))} if others else {}
+    return Called(names, ids, [(x, y) for (x, y), id in owners.items() if y and (x, id) in ids])
+
+
+def _among(column: str, wanted: Collection[tuple[str, str]]) -> str:
+    each = (
+        f"(platform = {sql.literal(platform)} and {column} in "
+        f"({sql.literals(sorted(y for x, y in wanted if x == platform))}))"
+        for platform in sorted({x for x, _ in wanted})
+    )
+    return f"({' or '.join(each) or 'false'})"
 
 
 def with_nodes(db: Tables, rows: str, **references: Reference) -> str:
@@ -58,20 +107,19 @@ def with_handles(db: Tables, rows: str, **nodes: str) -> str:
 
     They lose their order and move between ranks. They are read twice, so should be materialized.
     """
-    wanted = " union ".join(f"select platform, {x} as id from {rows}" for x in nodes.values())
+    each = " union all ".join(f"select platform, {x} as id from {rows}" for x in nodes.values())
+    wanted = db.materialized(f"select distinct * from {db.repartition(each, 'id')}")
     sighted = f"""
         select platform, id::varchar as id, handle, {RECENCY} as recency from sightings
         where handle not null"""
     handles = _latest(db, sighted, wanted, "id", "handle")
-    unseen = db.materialized(
-        f"from {db.repartition(wanted, 'id')} anti join {handles} using (platform, id)"
-    )
+    unseen = db.materialized(f"from {wanted} anti join {handles} using (platform, id)")
     if db.total(f"select count(id) from {unseen}")[0]:
         namings = f"""
             select platform, coalesce(n.id, fold(handle)) as id, handle, {_POST_RECENCY} as recency
             from {_named_by_posts()} n"""
-        called = _latest(db, namings, f"from {unseen}", "id", "handle")
-        handles = f"(from {handles} union all from {called})"
+        spelled = _latest(db, namings, unseen, "id", "handle")
+        handles = f"(from {handles} union all from {spelled})"
     for name, node in nodes.items():
         rows = f"""(
             select r.*, h.handle as {name} from {db.repartition(f"from {rows}", node)} r
@@ -84,15 +132,24 @@ def by_node(*columns: str) -> str:
     return ", ".join(f"by_number({x}), {x}" for x in columns)
 
 
-def _named_by_posts() -> str:
+def _named_by_posts(posts: str = "posts") -> str:
     """Each `handle` that a post gives, with the `id` beside it, if any."""
     each = [
-        f"select platform, {id}::varchar as id, {handle} as handle, created_at from posts"
+        f"select platform, {id}::varchar as id, {handle} as handle, created_at from {posts}"
         for id, handle in (AUTHOR, REPLIED_TO, REPOSTED)
     ]
-    mentions = "(select platform, created_at, unnest(mentions) as one from posts)"
+    mentions = f"(select platform, created_at, unnest(mentions) as one from {posts})"
     each.append(f"select platform, one.id, one.handle, created_at from {mentions}")
     return f"(from ({' union all '.join(each)}) where handle not null)"
+
+
+def _ties(posts: str) -> str:
+    """Each time that an `id` was seen with a `folded` handle."""
+    return f"""
+        select platform, id::varchar as id, fold(handle) as folded, {RECENCY} as recency
+        from sightings
+        union all select platform, id, fold(handle), {_POST_RECENCY} from {_named_by_posts(posts)}
+        where id not null"""
 
 
 def _owners(db: Tables) -> str:
@@ -102,20 +159,16 @@ def _owners(db: Tables) -> str:
         where id is null""")
     if not db.total(f"select count(*) from {alone}")[0]:
         return ""
-    namings = f"""
-        select platform, id::varchar as id, fold(handle) as folded, {RECENCY} as recency
-        from sightings
-        union all select platform, id, fold(handle), {_POST_RECENCY} from {_named_by_posts()}
-        where id not null"""
-    found = _latest(db, namings, f"from {alone}", "folded", "id")
+    found = _latest(db, _ties("posts"), db.repartition(f"from {alone}", "folded"), "folded", "id")
     return db.materialized(f"from {db.broadcast(f'from {found}')}")
 
 
 def _latest(db: Tables, namings: str, wanted: str, key: str, value: str) -> str:
-    """A table of each wanted key's latest value, partitioned by the key."""
+    """A table of each wanted key's latest value, partitioned by the key as `wanted` must be."""
     found = db.materialized(f"""
-        from {db.repartition(namings, key)}
-        semi join {db.repartition(wanted, key)} using (platform, {key})""")
+        select platform, {key}, {value}, max(recency) as recency
+        from {db.repartition(namings, key)} semi join {wanted} using (platform, {key})
+        group by all""")
 
     def latest(rows: str) -> str:
         return f"""

@@ -3,24 +3,20 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from postcrunch.analyses import people
+from postcrunch.analyses import nodes
 from postcrunch.analyses.base import Ranking, Result, Top, of_posts
 from postcrunch.analyses.groups import Counting, Groups
 from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.analyses.periods import Lengths, Periods
-from postcrunch.engine import selection
 from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import fields, sql
 from postcrunch.model.roles import roles_of
-from postcrunch.options import operators
-from postcrunch.options.conditions import any_of
 from postcrunch.options.declaration import Names, Option
 
 MOST_HANDLES = 100
-COLUMNS = "created_at kind mentions reply_to_id reply_to_author_id reply_to_author_handle"
 _TIMED = "filter (wait_us >= 0) / 1e6"
 _MEASURES = f"""
     count(is_answered) as asked, count(*) filter (is_answered) as answered,
@@ -65,7 +61,7 @@ class Responses(Counting, Ranking):
         return "no post that counts mentions it or replies to it: `mentions` lists the handles"
 
     def needs(self) -> Needs:
-        return combined(people.HANDLES, of_posts(*COLUMNS.split()))
+        return combined(nodes.NEEDS, of_posts("kind", "reply_to_id"))
 
     def answer(self, db: Tables) -> Result:
         return self._answer(db, "")
@@ -111,20 +107,15 @@ def _names_in(given: str) -> Names:
     return tuple(filter(None, (name.strip().removeprefix("@") for name in given.split(","))))
 
 
-def _with_aliases(db: Tables, names: Names) -> Names:
-    """A mention may give only an id, as on Bluesky, or only a handle, as in a table."""
-    seen = f"""
-        select distinct platform || ':' || unnest([id::varchar, handle]) as alias
-        from sightings where {operators.by_author(names).account_test}"""
-    found = db.rows(f"select distinct alias from {db.broadcast(seen)} where alias not null")
-    return *names, *sorted(alias for (alias,) in found)
-
-
 def _asked(db: Tables, names: Names) -> str:
     """The posts addressed to these accounts, each with the wait for its first answer."""
-    is_own = selection.test_of(db, operators.by_author(names))
-    naming = operators.mentioning(_with_aliases(db, names)), operators.replying_to(names)
-    is_named = selection.test_of(db, any_of(naming))
+    team = nodes.called(db, names, db.unfiltered)
+    is_own, is_mentioned = (
+        team.test(nodes.AUTHOR),
+        team.test(nodes.Reference("one.id", "one.handle")),
+    )
+    is_named = f"""{team.test(nodes.REPLIED_TO)}
+        or len(list_filter(mentions, lambda one: {is_mentioned})) > 0"""
     written = f"""
         select platform, id, if({IS_REPOST}, null, reply_to_id) as reply_to_id, created_at
         from {db.unfiltered} where {is_own}"""

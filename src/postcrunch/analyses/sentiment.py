@@ -70,13 +70,17 @@ class Sentiment(Counting, Ranking):
 
     def _checked(self, db: Tables, column: str) -> Result:
         label = f"nullif(trim({kept.inside(column)}::varchar), '')"
-        some = (
-            f"select distinct {label} as x from ungrouped where x not null limit {MOST_LABELS + 1}"
-        )
-        labels = [x for (x,) in db.rows(f"select distinct x from {db.broadcast(some)}")]
-        if len(labels) > MOST_LABELS:
-            raise LimitError(f'--check: "{column}" has over {MOST_LABELS:,} different labels')
+        labels = db.memo(("labels", column), lambda: _labels(db, label, column), of_all_groups=True)
         counts = db.aggregate("posts", f"{label} as label, tone", posts=POSTS)
         return agreement.compared(
             db.rows(f"from {db.broadcast(f'from {counts}')}"), labels, self.label
         )
+
+
+def _labels(db: Tables, label: str, column: str) -> list[str]:
+    """Those of all groups, so that a label means the same in each."""
+    some = f"select distinct {label} as x from ungrouped where x not null limit {MOST_LABELS + 1}"
+    labels = [x for (x,) in db.rows(f"select distinct x from {db.broadcast(some)}")]
+    if len(labels) > MOST_LABELS:
+        raise LimitError(f'--check: "{column}" has over {MOST_LABELS:,} different labels')
+    return labels

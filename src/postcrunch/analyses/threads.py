@@ -121,6 +121,7 @@ def _tree(db: Tables, name: Name) -> Result:
         select platform, root_id, id, if(depth > 0, parent_id::varchar, null) as parent_id,
             depth::bigint as depth, direct_replies, is_missing, place, position
         from {placed} join ({roots}) using (root)""")
+    db.drop(found.nodes)
     rows = f"""(
         select t.*, created_at, author_id, author_handle, text
         from posts join {db.broadcast(f"from {thread}")} t using (position)

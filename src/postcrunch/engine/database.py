@@ -18,7 +18,7 @@ from postcrunch.engine.ordering import keyed
 from postcrunch.engine.partitions import Partition, Spiller, relation
 from postcrunch.engine.resources import Budget
 from postcrunch.engine.sorting import SPELLED_ROWS, Sorter, Spell
-from postcrunch.errors import LimitError, PostcrunchError
+from postcrunch.errors import PostcrunchError
 from postcrunch.model import sql
 from postcrunch.sources.threads import in_order
 
@@ -76,25 +76,6 @@ class Database:
         if "_opened" in vars(self):
             self._opened.close()
 
-    @property
-    def lendable(self) -> int:
-        return self.budget.database * 3 // 4
-
-    def check_lendable(self, size: int, task: str) -> None:
-        """For arrays that a kernel needs whole, and that cannot spill."""
-        if size > self.lendable:
-            raise LimitError(
-                f"{task} needs {size / self.lendable:.1f} times the memory that this run has: "
-                "raise --memory, or choose fewer posts with a filter"
-            )
-
-    @contextlib.contextmanager
-    def lending(self, size: int) -> Iterator[None]:
-        """Within the block DuckDB does with so many bytes less, and spills its tables to fit."""
-        self.connection.execute(f"set memory_limit = '{self.budget.database - size}B'")
-        yield  # an error ends the run, and may leave a result open, which bars any statement
-        self.connection.execute(f"set memory_limit = '{self.budget.database}B'")
-
     def table(self, query: str) -> pa.Table:
         return self.connection.sql(query).to_arrow_table()
 
@@ -150,6 +131,10 @@ class Database:
         """Computed once, for a result that is used more than once."""
         self.connection.execute(f"create temp table {(name := next(self._names))} as {query}")
         return name
+
+    def drop(self, *tables: str) -> None:
+        """Materialized ones. Else DuckDB would keep them in memory, and then write them out."""
+        self.connection.execute("".join(f"drop table {x};" for x in tables))
 
     def in_passes(
         self, source: str, key: str, query: Callable[[str], str], bytes_per_row: int

@@ -4,6 +4,7 @@ Every rank takes each step, in the same order. Most take a query and return some
 from, which for a lone process is the query itself.
 """
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias, TypeVar
@@ -17,6 +18,7 @@ from postcrunch.engine.extraction import Batch
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.resources import Budget
 from postcrunch.engine.sorting import Spell
+from postcrunch.errors import LimitError
 from postcrunch.native.arrays import to_arrow, to_numpy
 from postcrunch.sources.threads import in_order
 from postcrunch.store.parts import read_part
@@ -39,6 +41,23 @@ class ParallelDatabase(Database):
     def group_key(self) -> str:
         """What goes before a list of keys or columns: GROUP and a comma, or nothing."""
         return f"{GROUP}, " * self.by_group
+
+    def check_lendable(self, size: int, task: str) -> None:
+        """For arrays that the first rank needs whole, and that cannot spill."""
+        if size > (room := self.once(lambda: self.budget.database * 3 // 4)):
+            raise LimitError(
+                f"{task} needs {size / room:.1f} times the memory that this run has: "
+                "raise --memory, or choose fewer posts with a filter"
+            )
+
+    @contextlib.contextmanager
+    def lending(self, size: int, task: str) -> Iterator[None]:
+        """Within the block DuckDB does with so many bytes less there, and spills to fit."""
+        self.check_lendable(size, task)
+        left = self.budget.database - size * (self.comm.rank == 0)
+        self.connection.execute(f"set memory_limit = '{left}B'")
+        yield  # an error ends the run, and may leave a result open, which bars any statement
+        self.connection.execute(f"set memory_limit = '{self.budget.database}B'")
 
     def total(self, query: str) -> list[int]:
         """The sums over all ranks of a query's one row of counts."""

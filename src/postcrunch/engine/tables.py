@@ -72,6 +72,7 @@ class Tables(ParallelDatabase):
         self.every_post = ""  # the same, with those that are deleted or private
         self._as_read: dict[str, str] = {}
         self._memo: dict[Any, Any] = {}
+        self._ungrouped_memo = self._memo
 
     def define(self, partitions: list[Partition], projection: Projection) -> None:
         """The views of the rows as they were read."""
@@ -177,11 +178,12 @@ class Tables(ParallelDatabase):
         """What to order an id column by, so that numeric ids compare as numbers."""
         return f"by_number({column}), {column}" if self.text_ids else column
 
-    def memo(self, key: Any, build: Callable[[], Any]) -> Any:
-        """Built once in a run, however many analyses ask."""
-        if key not in self._memo:
-            self._memo[key] = build()
-        return self._memo[key]
+    def memo(self, key: Any, build: Callable[[], Any], of_all_groups: bool = False) -> Any:
+        """Built once in a run, however many analyses ask; but anew for each group, unless said."""
+        memo = self._ungrouped_memo if of_all_groups else self._memo
+        if key not in memo:
+            memo[key] = build()
+        return memo[key]
 
     @contextlib.contextmanager
     def narrowed(self, posts: str, by_group: bool = False) -> Iterator[None]:

@@ -36,7 +36,8 @@ def in_language(given: Names) -> Condition:
     return plain(test, "langs", relies_on=fields.LANGUAGE)
 
 
-def _named(given: Names, id: str, handle: str) -> str:
+def is_named(given: Names, id: str, handle: str) -> str:
+    """SQL: one of these two columns spells one of the names."""
     names, tests = list(map(Name.of, given)), []
     for platform in dict.fromkeys(name.platform for name in names):
         ids = [name.text for name in names if name.platform == platform]
@@ -50,8 +51,8 @@ def _naming(given: Names, id: str, handle: str) -> Condition:
     """These columns name one of the accounts, or the id is of one that was seen by such a name."""
 
     def test(scope: Scope) -> str:
-        seen = scope.accounts and scope.accounts(_named(given, "id", "handle"))
-        return _named(given, id, handle) + f" or (platform, {id}) in ({seen})" * bool(seen)
+        seen = scope.accounts and scope.accounts(is_named(given, "id", "handle"))
+        return is_named(given, id, handle) + f" or (platform, {id}) in ({seen})" * bool(seen)
 
     return Condition(test, frozenset({id, handle}), names_accounts=True)
 
@@ -60,7 +61,7 @@ def by_author(given: Names) -> Condition:
     return replace(
         _naming(given, *model.AUTHOR),
         relies_on=(fields.AUTHOR,),
-        account_test=_named(given, "id", "handle"),
+        account_test=is_named(given, "id", "handle"),
         keeps_postless_accounts=True,
     )
 
@@ -84,7 +85,7 @@ def _prefixes(given: Names, value: str, spell: Callable[[str], str]) -> list[str
 
 
 def mentioning(given: Names) -> Condition:
-    tests = [_named(given, "one.id", "one.handle"), *_prefixes(given, "fold(one.handle)", fold)]
+    tests = [is_named(given, "one.id", "one.handle"), *_prefixes(given, "fold(one.handle)", fold)]
     found = plain(_any_item("mentions", " or ".join(tests)), "mentions", relies_on=fields.MENTION)
     return seeking(found, (fold(Name.of(x).text) for x in given), "@")
 
