@@ -26,7 +26,7 @@ class Clusters(NamedTuple):
 def clusters_of(graph: Graph) -> Clusters:
     if not graph.size:
         return Clusters(np.zeros(0, np.int64), 0)
-    places = _with_leaves_joined(graph)
+    places = _hubs_last(graph, _with_leaves_joined(graph))
     ends = places[graph.sources], places[graph.targets]
     matrix = undirected(Graph(int(places.max()) + 1, *ends, graph.weights))
     rounds = 2 * EFFORT // len(matrix.neighbours)
@@ -47,6 +47,18 @@ def _with_leaves_joined(graph: Graph) -> Int32s:
     others[ends] = np.roll(ends, len(ends) // 2)
     keys = np.where(np.bincount(ends) == 1, graph.size + others, np.arange(graph.size))
     return (np.cumsum(np.bincount(keys) > 0) - 1).astype(np.int32)[keys]
+
+
+def _hubs_last(graph: Graph, places: Int32s) -> Int32s:
+    """The same numbers, exchanged so that they rise with the count of edges.
+
+    The library takes clusters in order of a leading node, and for each copies a table as large as
+    the largest so far. So the large ones had better come last.
+    """
+    edges = np.bincount(places[np.concatenate([graph.sources, graph.targets])])
+    ranks = np.empty(len(edges), np.int32)
+    ranks[np.argsort(edges, kind="stable")] = np.arange(len(edges))
+    return ranks[places]
 
 
 def _leiden(matrix: Adjacency, rounds: int) -> tuple[Int64s, float]:
