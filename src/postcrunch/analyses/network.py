@@ -69,23 +69,31 @@ class Network(Interactions):
     def unused_roles(self) -> Collection[str]:
         return () if self.clusters else TRAITS
 
+    @property
+    def _lists_all(self) -> bool:
+        return self.top == 0 and not self.clusters
+
+    def _with_handles(self, db: Tables, accounts: str) -> str:
+        return accounts if self._lists_all else _named(db, accounts)
+
     def answer(self, db: Tables) -> Result:
         with interactions(db, self.kinds) as each:
             between = f"(from {each} where source_id <> target_id)"
             counts = db.aggregate(between, "platform, source_id, target_id", count="count(*)")
             pairs = db.materialized(f"from {counts}")
-        accounts, notes = _measured(db, pairs)
+        accounts, notes = _measured(db, pairs, self._lists_all)
         top = TOP if self.top is None else self.top
         if self.clusters:
             rows = Ordered(CLUSTER, _described(db, accounts, top), "c", "cluster")
         else:
-            rows = Ordered(ACCOUNT, _named(db, _first(accounts, "place", top)), "a", "place")
+            named = self._with_handles(db, _first(accounts, "place", top))
+            rows = Ordered(ACCOUNT, named, "a", "place")
         return Result(rows, notes, graph=lambda: self._graph(db, accounts, pairs))
 
     def _graph(self, db: Tables, accounts: str, pairs: str) -> GraphRows:
         """The first accounts, or those of the first clusters, and the edges among them."""
         shown = _first(accounts, "cluster" if self.clusters else "place", self.top or 0)
-        columns, source = ACCOUNT, _named(db, shown)
+        columns, source = ACCOUNT, self._with_handles(db, shown)
         if self.clusters:
             described = db.broadcast(f"from {_described(db, accounts, self.top or 0)}")
             columns += "".join(f", {x} as cluster_{x}" for x in ("size", *TRAITS))
@@ -99,13 +107,17 @@ class Network(Interactions):
         return graph._replace(roles={**graph.roles, **of_clusters})
 
 
-def _measured(db: Tables, pairs: str) -> tuple[str, list[str]]:
+def _measured(db: Tables, pairs: str, with_handles: bool) -> tuple[str, list[str]]:
     """A table of the accounts, each with its `place` by PageRank from 1; and what to say of it."""
     with (
         account_graphs.numbered(db, pairs) as (accounts, graph),
         ThreadPoolExecutor(db.budget.workers) as pool,
     ):
         clustering, ranking = pool.submit(clusters_of, graph), pool.submit(pagerank, graph)
+        if with_handles:  # meanwhile, since clustering takes long and uses one core
+            numbered = accounts.append_column("number", to_arrow(np.arange(graph.size)))
+            named = db.gather(f"from {nodes.with_handles(db, db.register(numbered), handle='id')}")
+            accounts = db.table(f"select platform, id, handle from {named} order by number")
         clusters, ranks = clustering.result(), ranking.result()
     columns = {
         "in_degree": graph.in_degrees(),

@@ -120,6 +120,7 @@ def with_handles(db: Tables, rows: str, **nodes: str) -> str:
             from {_named_by_posts()} n"""
         spelled = _latest(db, namings, unseen, "id", "handle")
         handles = f"(from {handles} union all from {spelled})"
+    db.drop(wanted, unseen)
     for name, node in nodes.items():
         rows = f"""(
             select r.*, h.handle as {name} from {db.repartition(f"from {rows}", node)} r
@@ -174,4 +175,6 @@ def _latest(db: Tables, namings: str, wanted: str, key: str, value: str) -> str:
         return f"""
             select platform, {key}, arg_max({value}, recency) as {value} from {rows} group by all"""
 
-    return db.materialized(f"from {db.in_passes(found, key, latest, NAMING_BYTES)}")
+    values = db.materialized(f"from {db.in_passes(found, key, latest, NAMING_BYTES)}")
+    db.drop(found)
+    return values

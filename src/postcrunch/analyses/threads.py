@@ -122,8 +122,11 @@ def _tree(db: Tables, name: Name) -> Result:
             depth::bigint as depth, direct_replies, is_missing, place, position
         from {placed} join ({roots}) using (root)""")
     db.drop(found.nodes)
-    rows = f"""(
+    rows = db.materialized(f"""
         select t.*, created_at, author_id, author_handle, text
         from posts join {db.broadcast(f"from {thread}")} t using (position)
-        union all by name from {thread} where is_missing)"""
-    return Result(Ordered(TREE_COLUMNS, rows, "thread", "place"))
+        union all by name from {thread} where is_missing""")
+    db.drop(thread)
+    # Else DuckDB would fill its whole share with these rows while they are sorted beside it.
+    with db.lending(db.budget.database // 2, "sorting the thread"):
+        return Result(db.held(Ordered(TREE_COLUMNS, rows, "thread", "place")))
