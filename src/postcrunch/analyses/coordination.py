@@ -72,7 +72,7 @@ class Coordination(Counting, Ranking):
             raise InputError(f"--similarity is from 0.1 to 1, not {self.similarity}")
         if self.by != "similar" and self.chosen().keys() & {"similarity", "min_words"}:
             raise InputError("--similarity and --min-words are for --by similar")
-        if self.pair and len(self._pair) != 2:
+        if self.pair and (len(self._pair) != 2 or not all(map(str.strip, self._pair))):
             raise InputError("--pair takes two ids or handles, as SOURCE,TARGET")
         if self.pair and self.clusters:
             raise InputError("give either --pair or --clusters")

@@ -55,9 +55,9 @@ class ParallelDatabase(Database):
         """Within the block DuckDB does with so many bytes less there, and spills to fit."""
         self.check_lendable(size, task)
         left = self.budget.database - size * (self.comm.rank == 0)
-        self.connection.execute(f"set memory_limit = '{left}B'")
+        self._opened.execute(f"set memory_limit = '{left}B'")
         yield  # an error ends the run, and may leave a result open, which bars any statement
-        self.connection.execute(f"set memory_limit = '{self.budget.database}B'")
+        self._opened.execute(f"set memory_limit = '{self.budget.database}B'")
 
     def total(self, query: str) -> list[int]:
         """The sums over all ranks of a query's one row of counts."""
@@ -75,7 +75,7 @@ class ParallelDatabase(Database):
         partial = f"select {keys}, {taken} from {source} group by all"
         if self.comm.size == 1:
             return f"({partial})"
-        names = self.connection.sql(partial).columns[: -len(measures)]
+        names = self._for(partial).sql(partial).columns[: -len(measures)]
         combined = (
             f"{_COMBINED_BY[x.partition('(')[0]].format(name)}{x.rpartition(')')[2]} as {name}"
             for name, x in measures.items()
@@ -186,7 +186,7 @@ class ParallelDatabase(Database):
     def map(self, compute: Callable[[Item], pa.Table], items: Sequence[Item]) -> Iterator[pa.Table]:
         """Each item's table, in order, on the first rank. Ranks and threads share the items."""
         comm, workers = self.comm, self.budget.workers
-        mine = items[comm.rank :: comm.size]
+        mine, compute = items[comm.rank :: comm.size], self.stoppable(compute)
         kept = list(
             in_order(
                 lambda x: self.keep(Batch("", "", compute(x))).rows, mine, workers, ahead=len(mine)
