@@ -301,7 +301,13 @@ def test_too_many_pairs_or_too_little_memory_is_refused(monkeypatch):
 
 @pytest.mark.parametrize(
     "options",
-    [{"similarity": 0.5}, {"by": "similar", "similarity": 80}, {"pair": "1"}, {"min_count": 0}],
+    [
+        {"similarity": 0.5},
+        {"by": "similar", "similarity": 80},
+        {"min_count": 0},
+        {"pair": "1"},
+        {"pair": "1,"},
+    ],
 )
 def test_bad_options_are_refused_before_anything_is_read(options):
     with pytest.raises(InputError, match="--"):
