@@ -45,6 +45,9 @@ class Result(NamedTuple):
     total: int | None = None  # how many rows there are, if these are one page of them
     ranked: int | None = None  # how many there were before `--top`: see `sized`
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
+    asides: Mapping[
+        str, Any
+    ] = {}  # for a page, by key: a region's name, or a cell's number of tags
     graph: Callable[[], GraphRows] | None = None  # in the place of the rows, for a graph format
     is_blank: bool = False  # it has a row, but one of zeros
     chosen: int = 0  # if the user chose the columns, how many: any after them are for pseudonyms

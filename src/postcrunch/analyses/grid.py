@@ -90,11 +90,8 @@ class Grid(Cells, Counting, Ranking):
 
     def _shapes(self, codes: dict[str, int], cells: Sequence[str]) -> dict[str, Any]:
         """Of these cells of the answer, and of all a file's other cells too."""
-        wanted = (
-            range(len(self.cells))
-            if isinstance(self.cells, Sized)
-            else map(codes.__getitem__, cells)
-        )
+        held = (codes[x] for x in cells if x in codes)  # the others are another group's
+        wanted = range(len(self.cells)) if isinstance(self.cells, Sized) else held
         return {self.cells.name(code): self.cells.geometry(code) for code in wanted}
 
     def _counted(self, batch: pa.RecordBatch) -> pa.Table:
@@ -131,23 +128,31 @@ class Grid(Cells, Counting, Ranking):
         codes = {self.cells.name(code): code for code in sorted(posts) if code >= 0}
         names = table_of(cell=strings(codes), code=to_arrow(np.array([*codes.values()], np.int64)))
 
-        def listed(key: str, top: int) -> str:
+        def counted(key: str) -> str:
             each = f"(from {counts} where code >= 0 and {key} not null)"
+            return db.aggregate(each, f"code, {key}", together="code", posts=SUM)
+
+        def listed(key: str, source: str, top: int) -> str:
             order = f"order by posts desc, {key}"
             cut = f"qualify row_number() over (partition by code {order}) <= {top}" if top else ""
             return db.gather(f"""
                 select code, list({{{key}: {key}, posts: posts::bigint}} {order}) as items
-                from (from {db.aggregate(each, f"code, {key}", together="code", posts=SUM)} {cut})
-                group by all""")
+                from (from {source} {cut}) group by all""")
 
+        tags, sizes = counted("tag"), {}
+        if db.sizes_rankings and not db.is_narrowed:  # a page says "3 of 214"
+            tags = db.materialized(f"from {tags}")
+            each = db.gather(f"select code, count(*) as tags from {tags} group by code")
+            known = dict(db.rows(f"from {each}"))
+            sizes = {name: known.get(code, 0) for name, code in codes.items()}
         query = f"""
             select cell, posts::bigint as posts, coalesce(t.items, []) as tags,
                 coalesce(l.items, []) as languages, {MOOD}
             from {cells} join {db.register(names)} using (code)
-                left join {listed("tag", self.top)} t using (code)
-                left join {listed("lang", 0)} l using (code)
+                left join {listed("tag", tags, self.top)} t using (code)
+                left join {listed("lang", counted("lang"), 0)} l using (code)
             order by posts desc, by_number(cell), cell"""
-        return Result(query, [note], shapes=functools.partial(self._shapes, codes))
+        return Result(query, [note], shapes=functools.partial(self._shapes, codes), asides=sizes)
 
     def _the_rest(self, counts: dict[int, int]) -> str:
         outside, unplaced, swapped = (counts.get(code, 0) for code in (OUTSIDE, NO_POINT, SWAPPED))

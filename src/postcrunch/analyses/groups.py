@@ -1,7 +1,7 @@
 """Groups side by side: `--group` and `--group-by`, for any analysis that counts posts."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -161,7 +161,14 @@ class Counting(Analysis):
         ]
         if self.group_by:  # a value may name someone
             notes, personal = [], notes + personal
-        return Result(_reader(held[0].schema, batches()), notes, personal)
+        drawn = [x.shapes for x in results if x.shapes]
+
+        def shapes(cells: Sequence[str]) -> dict[str, Any]:
+            return {name: shape for of_one in drawn for name, shape in of_one(cells).items()}
+
+        asides = {key: value for x in results for key, value in x.asides.items()}
+        rows = _reader(held[0].schema, batches())
+        return Result(rows, notes, personal, shapes=shapes if drawn else None, asides=asides)
 
 
 def _reader(schema: pa.Schema, batches: Any) -> pa.RecordBatchReader:

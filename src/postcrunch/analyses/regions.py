@@ -13,16 +13,20 @@ from postcrunch.native.arrays import strings
 from postcrunch.options.declaration import Declaration, Option
 
 if TYPE_CHECKING:
-    from postcrunch.geo.gazetteer import Gazetteer
+    from postcrunch.geo.gazetteer import Candidate, Gazetteer
+
+AS_WRITTEN = "with no gazetteer, a name is read as city, then state or country"
 
 
 class Verdict(NamedTuple):
     status: str  # found, rural, ambiguous, unknown or none
     region: str | None = None
     name: str | None = None
+    steps: Sequence[str] = ()
+    candidates: Sequence["Candidate"] = ()
 
 
-def load_gazetteer(path: str | os.PathLike[str]) -> "Gazetteer":
+def _load_gazetteer(path: str | os.PathLike[str]) -> "Gazetteer":
     file = Path(path)
     return _loaded(file, file.stat().st_mtime_ns if file.is_file() else os.urandom(8))
 
@@ -48,7 +52,7 @@ class Regions(Declaration):
 
     @functools.cached_property
     def _gazetteer(self) -> "Gazetteer | None":
-        return load_gazetteer(self.gazetteer) if self.gazetteer else None
+        return _load_gazetteer(self.gazetteer) if self.gazetteer else None
 
     @property
     def place(self) -> list[str]:
@@ -57,34 +61,42 @@ class Regions(Declaration):
 
     def within(self, db: Tables, regions: Sequence[str]) -> str:
         """A test of `posts`."""
-        same = " and ".join(f"posts.{x} is not distinct from f.{x}" for x in self.place)
+        same = self.is_same_place("posts", "f")
         chosen = f"region in ({sql.literals(regions)})"
         return f"exists (from {self.resolved(db)} f where {chosen} and {same})"
 
-    def _resolve(self, name: str | None, country: str | None, kind: str | None = None) -> Verdict:
+    def verdict(self, name: str | None, country: str | None, kind: str | None = None) -> Verdict:
+        """For the columns of `place`. The counts and every explanation come from here."""
         if not name and not country:
-            return Verdict("none")
+            return Verdict("none", steps=["The name is empty."])
         if not (gazetteer := self._gazetteer):
             from postcrunch.geo.world import world_place
 
-            found = world_place(name, kind, country, self.level)
-            return Verdict("found", *found) if found else Verdict("unknown")
+            if found := world_place(name, kind, country, self.level):
+                return Verdict(
+                    "found", *found, [f"{AS_WRITTEN}: it names the {self.level} {found[1]}"]
+                )
+            return Verdict("unknown", steps=[f"{AS_WRITTEN}: it names no one {self.level}"])
         resolution = gazetteer.resolve(name or "", country)
+        why = resolution.steps, resolution.candidates
         if not (region := resolution.region):
-            return Verdict(resolution.status)
-        return Verdict(
-            "rural" if gazetteer.is_rural(region) else "found", region, gazetteer.name_of(region)
-        )
+            return Verdict(resolution.status, None, None, *why)
+        status = "rural" if gazetteer.is_rural(region) else "found"
+        return Verdict(status, region, gazetteer.name_of(region), *why)
+
+    def is_same_place(self, first: str, second: str) -> str:
+        """A test of two tables' rows."""
+        return " and ".join(f"{first}.{x} is not distinct from {second}.{x}" for x in self.place)
 
     def resolved(self, db: Tables) -> str:
-        """The places, each with its posts and the fields of its verdict."""
+        """The places, each with its posts and the status, region and name of its verdict."""
 
         def build() -> str:
             names = ", ".join(self.place)
             places = db.table(f"select {names}, count(*) as posts from posts group by all")
             rows = zip(*(places[x].to_pylist() for x in self.place), strict=True)
-            verdicts = [self._resolve(*row) for row in rows]
-            for index, name in enumerate(Verdict._fields):
+            verdicts = [self.verdict(*row)[:3] for row in rows]
+            for index, name in enumerate(Verdict._fields[:3]):
                 places = places.append_column(name, strings(row[index] for row in verdicts))
             return db.register(places)
 

@@ -67,10 +67,17 @@ class Travellers(Regions, Counting, Ranking):
             select platform, author_id, unnamed,
                 list({{region: region, posts: posts}} order by posts desc, region) as by_region
             from (from {stays} s semi join {leaders} a on {author}) group by all""")
-        return Result(f"""
+        size, names = None, {}
+        if db.sizes_rankings:
+            authors = f"(select distinct platform, author_id, unnamed from {stays})"
+            size = None if db.is_narrowed else db.total(f"select count(*) from {authors}")[0]
+            named = db.aggregate(found, "region", name="min(name)")
+            names = dict(db.rows(f"select region, name from {db.gather(f'from {named}')}"))
+        query = f"""
             select row_number() over (order by {order}) as rank, platform,
                 author_id::varchar as author_id, handle, regions, posts, by_region
             from (
                 select a.*, by_region
                 from {people.with_handles(db, leaders, self.top)} a join {lists} s on {author}) a
-            order by rank""")
+            order by rank"""
+        return Result(query, ranked=size, asides=names)

@@ -51,6 +51,7 @@ class Answered(NamedTuple):
     total: int | None
     ranked: int | None
     cut_at: int
+    asides: Mapping[str, Any]
 
     def remarks(self, ledger: Ledger) -> Remarks:
         return Remarks(ledger, [*self.causes, *self.notes])
@@ -62,7 +63,7 @@ class Answered(NamedTuple):
         cells = shapes(table["cell"].to_pylist()) if shapes else {}
         name, single = self.answer.name, self.answer.single
         reply = Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
-        reply.ranked, reply.cut_at = self.ranked, self.cut_at
+        reply.ranked, reply.cut_at, reply.asides = self.ranked, self.cut_at, self.asides
         reply.has_parts = self.answer.look.form == "reports"
         return reply
 
@@ -155,7 +156,9 @@ class Answerer:
             lacks = []
         answer = disguise(answer, roles)
         answer = answer.with_first(result.chosen) if result.chosen else answer
-        return Answered(answer, lacks, notes, result.total, result.ranked, analysis.cut_at)
+        return Answered(
+            answer, lacks, notes, result.total, result.ranked, analysis.cut_at, result.asides
+        )
 
     def _rows(self, query: Rows, spell: Spell | None = None) -> pa.RecordBatchReader:
         rows = self.db.reader(query, ROWS_PER_BATCH, spell)

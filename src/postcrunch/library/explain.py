@@ -1,5 +1,6 @@
 """`explain`: how a place is matched, how a file is split, and which bytes a question reads."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from postcrunch.analyses import analysis_class
-from postcrunch.analyses.regions import load_gazetteer
+from postcrunch.analyses.regions import Regions
 from postcrunch.dialects import Hints
 from postcrunch.dialects.zeeschuimer import without_request
 from postcrunch.engine import executors
@@ -28,32 +29,18 @@ Row = dict[str, Any]
 
 
 def place(names: Iterable[str], gazetteer: str | None) -> list[Row]:
-    if gazetteer is None:
-        return list(map(_in_the_world, names))
-    resolve = load_gazetteer(gazetteer).resolve
+    """As for a post with no country code or type. `places --explain` goes by the posts' own."""
+    regions = Regions(gazetteer=gazetteer)
     return [
         {
             "place": name,
             "region": found.region,
-            "status": found.status,
+            "status": {"rural": "found", "none": "unknown"}.get(found.status, found.status),
             "steps": list(found.steps),
-            "candidates": [
-                {"name": x.name, "region": x.region, "kept": x.kept, "reason": x.reason}
-                for x in found.candidates
-            ],
+            "candidates": [dataclasses.asdict(x) for x in found.candidates],
         }
-        for name, found in ((name, resolve(name)) for name in names)
+        for name, found in ((name, regions.verdict(name, None)) for name in names)
     ]
-
-
-def _in_the_world(name: str) -> Row:
-    from postcrunch.geo.world import world_place
-
-    found = world_place(name, None, None, "city")
-    step = f"it names the city {found[1]}" if found else "it names no city with a state or country"
-    steps = [f"with no gazetteer, a name is read as city, then state or country: {step}"]
-    row = {"place": name, "region": found and found[0], "status": "found" if found else "unknown"}
-    return row | {"steps": steps, "candidates": []}
 
 
 def _first_entry(source: str) -> Entry:

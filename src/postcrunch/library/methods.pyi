@@ -72,6 +72,7 @@ class ReportKeywords(Keywords, total=False):
     keep_stop_words: bool
     fill: bool
     all_regions: bool
+    centres: bool
     tag: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
@@ -130,6 +131,8 @@ class AnyKeywords(Keywords, total=False):
     keep_stop_words: bool
     fill: bool
     all_regions: bool
+    centres: bool
+    explain: str | None
     tag: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
@@ -605,6 +608,8 @@ class Methods:
         group_by: str | None = None,
         level: Literal["city", "country"] = "city",
         top: int | None = None,
+        centres: bool = False,
+        explain: str | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """Count the posts in each region, city or country.
@@ -621,6 +626,8 @@ class Methods:
             level: With no gazetteer. Default: city.
             top: How many; 0 for all. Default: all with a gazetteer, else 10.
             all_regions: Show rural regions too.
+            centres: Add lon and lat: where most of a row's posts are.
+            explain: List the posts' places of this name, and how each was resolved.
         """
     def travellers(
         self,

@@ -31,6 +31,7 @@ class Reply:
     causes: Sequence[str] = ()  # why it is empty, or what it lacks
     ranked: int | None = None  # rows before `--top`, if the analysis counts them
     cut_at: int = 0  # else, with just so many rows, there may have been more
+    asides: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # as in `Result`
     has_parts: bool = False  # each row is a report, whose lists are tables
 
     @functools.cached_property
