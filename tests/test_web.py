@@ -325,7 +325,8 @@ def test_each_parameter_is_answered_as_the_library_answers(site, client, command
     for given in [{}, *({x: y} for x, values in parameters_of(client, command) for y in values)]:
         response = client.get(f"/api/{command}", params=needed | given | {"format": "jsonl"})
         try:
-            table = method(**({} if "cell_size" in given else files) | needed | given)
+            has_files = "cell_size" not in given and given.get("level") != "country"
+            table = method(**(files if has_files else {}) | needed | given)
         except InputError as refusal:
             assert (response.status_code, response.json()) == (422, {"error": str(refusal)})
             continue

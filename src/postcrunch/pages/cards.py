@@ -45,6 +45,7 @@ class Chips(NamedTuple):
     chip: Callable[[Any], Chip]
     shown: int = 3
     href: str | None = None  # the table's to set
+    total: int | None = None  # if the items are only the first of them
 
 
 Cell = Name | Count | Score | Share | Chips

@@ -91,7 +91,7 @@ def _period(value: str, visit: Visit) -> str:
 
 
 def _region(code: str, visit: Visit) -> str:
-    regions = visit.ask("places", top=0, all_regions=True).rows
+    regions = visit.ask("places", top=0, all_regions=True, level=visit.get("level")).rows
     return "In " + next((x["name"] for x in regions if x["region"] == code), code)
 
 
@@ -124,6 +124,7 @@ ROUTE = Route(
         "period": Parameter(wording=_period),
         "by": Parameter(needs=("period",)),
         "region": Parameter(wording=_region, repeats=True),
+        "level": Parameter(needs=("region",)),
         "cell": Parameter(wording="In the map’s cell {}"),
         "cell_size": Parameter(needs=("cell",)),
         "month": Parameter(wording=_month),

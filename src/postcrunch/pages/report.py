@@ -13,9 +13,10 @@ import pyarrow.compute as pc
 from postcrunch.native.arrays import string
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
-from postcrunch.pages import overview, places, trends
+from postcrunch.pages import overview, trends
 from postcrunch.pages.cards import Card, Cell, Count, Name
 from postcrunch.pages.lists import table
+from postcrunch.pages.map.card import Map
 from postcrunch.pages.page import Page
 from postcrunch.pages.render import ASSETS, STYLES, assets_of, standalone
 from postcrunch.pages.report_cards import CARDS
@@ -28,9 +29,8 @@ ORDER = "summary", "count", *CARDS
 def report_page(replies: Sequence[Reply], sources: Sequence[str], options: Options) -> str:
     links, cards = Links(options), []
     names = ", ".join(PurePath(source).name for source in sources[:3]) + "…" * (len(sources) > 3)
-    regions = next((x for x in replies if x.name == "places"), None)
     for reply in sorted(replies, key=lambda x: (*ORDER, x.name).index(x.name)):
-        cards += _cards(reply, links, regions)
+        cards += _cards(reply, links)
     cards += [overview.ledger(replies[0], links), overview.rules(options)]
     return standalone(Page("Report", "" if options.pseudonymise else names), cards, _inline(cards))
 
@@ -50,26 +50,28 @@ def _inline(cards: Sequence[Card]) -> dict[str, Any]:
 def _cards_of_groups(reply: Reply, links: Links) -> list[Card]:
     """The first groups' own cards. Its file has them all."""
     names, cards = reply.table["group"].unique().to_pylist(), list[Card]()
+    maps: dict[str, Card] = {}  # which become one
     for name in names[:GROUPS_SHOWN]:
         rows = reply.table.filter(pc.equal(reply.table["group"], string(name)))
         one = dataclasses.replace(
             reply, table=rows.drop_columns("group"), total=len(rows), notes=[]
         )
         one.single = reply.name == "trends"
-        cards += (
-            dataclasses.replace(x, title=f"{x.title}: {name}") for x in _cards(one, links, None)
-        )
+        for card in _cards(one, links):
+            if isinstance(card, Map):
+                maps[name] = card
+            else:
+                cards.append(dataclasses.replace(card, title=f"{card.title}: {name}"))
+    cards[:0] = [x.beside(maps, links) for x in maps.values()][:1]
     if cards and (len(names) > GROUPS_SHOWN or len(reply.table) < reply.total):
         cards[-1].notes = [*cards[-1].notes, f"The report's file of {reply.name} has more groups."]
     return cards
 
 
-def _cards(reply: Reply, links: Links, regions: Reply | None) -> list[Card]:
+def _cards(reply: Reply, links: Links) -> list[Card]:
     if "group" in reply.table.schema.names and len(reply.table) and reply.name != "count":
         beside = trends.side_by_side(reply, links, links.posts) if reply.name == "trends" else []
         return [*beside, *_cards_of_groups(reply, links)]
-    if reply.name == "travellers":
-        return [places.travellers(reply, links, regions)]
     if reply.name in CARDS and (reply.single or reply.name != "trends"):
         made = CARDS[reply.name](reply, links)
         return [made] if isinstance(made, Card) else list(made)

@@ -23,7 +23,7 @@ CARDS: dict[str, Callable[[Reply, Links], Card | Sequence[Card]]] = {
     "reposted": rankings.REPOSTED.cards,
     "domains": rankings.DOMAINS.cards,
     "links": rankings.LINKS.cards,
-    "grid": places.grid,
-    "places": places.cities,
+    "grid": places.report_cards,
+    "places": places.report_cards,
     "travellers": places.travellers,
 }

@@ -88,8 +88,6 @@ class Served(Protocol):
 
     def answer(self, command: str, given: Mapping[str, Any]) -> Reply: ...
 
-    def resolve(self, name: str) -> dict[str, Any]: ...
-
 
 @dataclasses.dataclass
 class Visit(Links):

@@ -13,7 +13,8 @@ from postcrunch.pages.render import POLICY
 
 COOKIE = "postcrunch-token"
 HEADERS = {
-    "Content-Security-Policy": POLICY.format("'self'") + "; frame-ancestors 'none'",
+    "Content-Security-Policy": POLICY.format("'self'")
+    + "; connect-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",

@@ -90,6 +90,7 @@ def verify(
 
 
 def with_files(command: str, asked: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
-    """A size of cell takes the place of the server's grid."""
+    """A size of cell takes the place of the server's grid, and countries that of its gazetteer."""
+    replaced = {"grid": "cell_size" in asked, "gazetteer": asked.get("level") == "country"}
     own = among(analysis_class(command), files)
-    return {**asked, **{x: y for x, y in own.items() if x != "grid" or "cell_size" not in asked}}
+    return {**asked, **{x: y for x, y in own.items() if not replaced.get(x)}}
