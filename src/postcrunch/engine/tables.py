@@ -80,6 +80,7 @@ class Tables(ParallelDatabase):
         self._post_types: dict[str, str] = {}
         self._post_changes: list[str] = []  # the queries that lead from the partitions to `copies`
         self._memo: dict[Any, Any] = {}
+        self._ungrouped_memo = self._memo
 
     def define(self, partitions: list[Partition], projection: Projection) -> None:
         """The views of the rows as they were read."""
@@ -204,11 +205,12 @@ class Tables(ParallelDatabase):
         """What to order an id column by, so that numeric ids compare as numbers."""
         return f"by_number({column}), {column}" if self.text_ids else column
 
-    def memo(self, key: Any, build: Callable[[], Any]) -> Any:
-        """Built once in a run, however many analyses ask."""
-        if key not in self._memo:
-            self._memo[key] = build()
-        return self._memo[key]
+    def memo(self, key: Any, build: Callable[[], Any], of_all_groups: bool = False) -> Any:
+        """Built once in a run, however many analyses ask; but anew for each group, unless said."""
+        memo = self._ungrouped_memo if of_all_groups else self._memo
+        if key not in memo:
+            memo[key] = build()
+        return memo[key]
 
     def define_posts(self, posts: str) -> None:
         """The query of those that pass the filters."""
