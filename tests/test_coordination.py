@@ -312,3 +312,16 @@ def test_too_many_pairs_or_too_little_memory_is_refused(monkeypatch):
 def test_bad_options_are_refused_before_anything_is_read(options):
     with pytest.raises(InputError, match="--"):
         coordination.Coordination(**options)
+
+
+@pytest.mark.parametrize("options", [{}, {"chunk_size": "1KB"}, {"match": "tide"}])
+def test_json_is_read_again_for_the_text_of_reposts_with_no_id(tmp_path, options):
+    rows = (
+        {"id": f"{who}{x}", "username": who, "created_at": when, "text": f"RT @cy: tide {x}"}
+        for x in range(20)
+        for who, when in (("ann", "2021-01-01T00:00:00Z"), ("bob", "2021-01-01T00:00:30Z"))
+    )
+    found = postcrunch.open(jsonl(tmp_path / "a.json", rows), **options).coordination()
+    assert found.select(["source_id", "count"]).to_pylist() == [
+        {"source_id": x, "count": 20} for x in ("ann", "bob")
+    ]

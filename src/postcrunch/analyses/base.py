@@ -140,6 +140,10 @@ class Analysis(Declaration, ABC):
     def result(self, db: Tables) -> Result:
         return self.answer(db)
 
+    def seldom_needs(self) -> frozenset[str]:
+        """Columns among its `needs` that may be null until it calls `db.read_whole(None)`."""
+        return frozenset()
+
     def shortlist(self) -> tuple[int, frozenset[str]]:
         """If it lists only so many posts, their number and the columns that choose them.
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from postcrunch.analyses import account_graphs, nodes
+from postcrunch.analyses import account_graphs, nodes, originals
 from postcrunch.analyses.account_graphs import graph_rows
 from postcrunch.analyses.alike import WAYS
 from postcrunch.analyses.base import Ranking, Result, Top, of_posts
@@ -115,7 +115,14 @@ class Coordination(Counting, Ranking):
         own = of_posts("kind", *WAYS[self.by].columns, *["text"] * bool(self.pair))
         return combined(nodes.NEEDS, own)
 
+    def seldom_needs(self) -> frozenset[str]:
+        """Only a repost that lacks its original's id is known by its text."""
+        is_plain = self.by == "repost" and not (self.pair or self.is_grouped)
+        return frozenset(["text"] * is_plain)
+
     def answer(self, db: Tables) -> Result:
+        if db.read_whole and originals.has_reposts(db, "posts", without_id=True):
+            db.read_whole(None)
         similarity = round(self.similarity * WHOLE) if self.by == "similar" else 0
         rule = Rule(WAYS[self.by], self.window_seconds * 1_000_000, similarity, self.min_words)
         if self.pair:

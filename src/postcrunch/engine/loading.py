@@ -155,7 +155,11 @@ def load(run: Execution, needs: Needs, watch: Watch = list) -> Tables:
         db.kept = {name: types.get(name, TEXT) for name in listed}
         db.ledger = selection.select(db, copies, left, needs, period)
 
-    def read_whole(positions: Collection[int]) -> str:
+    def read_whole(positions: Collection[int] | None) -> str:
+        if positions is None:
+            reading.whole({task.number for task in tasks})
+            choose()
+            return "true"
         reading.whole(numbers := {x >> TASK_BITS for x in positions})
         choose()  # the positions within those tasks may have moved
         return f"position >> {TASK_BITS} in ({', '.join(map(str, numbers)) or 'null'})"

@@ -69,9 +69,9 @@ class Tables(ParallelDatabase):
         self.own_types: kept.Types = {}  # of those, and of any that a query or a group reads
         self.sizes_rankings = False  # a page says how many rows there were before `--top`
         self.is_narrowed = False  # `posts` holds a group, not all that the filters choose
-        # Set if columns were put off. It reads them for the posts at these positions, defines the
-        # views again, and returns a test that those posts pass.
-        self.read_whole: Callable[[Collection[int]], str] | None = None
+        # Set if columns were put off. It reads them for the posts at these positions or for all,
+        # defines the views again, and returns a test that those posts pass.
+        self.read_whole: Callable[[Collection[int] | None], str] | None = None
         self.plain_posts: list[Partition] | None = None  # if `posts` is just their rows
         self.unfiltered = ""  # the posts that may be shown, to select from
         self.every_post = ""  # the same, with those that are deleted or private
