@@ -4,9 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from postcrunch.analyses import account_graphs, nodes
+from postcrunch.analyses import account_graphs, nodes, originals
+from postcrunch.analyses.account_graphs import graph_rows
 from postcrunch.analyses.alike import WAYS
-from postcrunch.analyses.base import GraphRows, Ranking, Result, Top, of_posts
+from postcrunch.analyses.base import Ranking, Result, Top, of_posts
 from postcrunch.analyses.coinciding import Rule
 from postcrunch.analyses.evidence import EVIDENCE_ROLES, evidence
 from postcrunch.analyses.groups import Counting
@@ -71,7 +72,7 @@ class Coordination(Counting, Ranking):
             raise InputError(f"--similarity is from 0.1 to 1, not {self.similarity}")
         if self.by != "similar" and self.chosen().keys() & {"similarity", "min_words"}:
             raise InputError("--similarity and --min-words are for --by similar")
-        if self.pair and len(self._pair) != 2:
+        if self.pair and (len(self._pair) != 2 or not all(map(str.strip, self._pair))):
             raise InputError("--pair takes two ids or handles, as SOURCE,TARGET")
         if self.pair and self.clusters:
             raise InputError("give either --pair or --clusters")
@@ -114,7 +115,14 @@ class Coordination(Counting, Ranking):
         own = of_posts("kind", *WAYS[self.by].columns, *["text"] * bool(self.pair))
         return combined(nodes.NEEDS, own)
 
+    def seldom_needs(self) -> frozenset[str]:
+        """Only a repost that lacks its original's id is known by its text."""
+        is_plain = self.by == "repost" and not (self.pair or self.is_grouped)
+        return frozenset(["text"] * is_plain)
+
     def answer(self, db: Tables) -> Result:
+        if db.read_whole and originals.has_reposts(db, "posts", without_id=True):
+            db.read_whole(None)
         similarity = round(self.similarity * WHOLE) if self.by == "similar" else 0
         rule = Rule(WAYS[self.by], self.window_seconds * 1_000_000, similarity, self.min_words)
         if self.pair:
@@ -122,12 +130,7 @@ class Coordination(Counting, Ranking):
         found = matched_pairs(db, rule, self.min_count, 0 if self.clusters else self.top)
         if self.clusters:
             return _clusters(db, db.materialized(found.query), self.top)
-        return Result(found.listed(db), graph=lambda: _graph(db, db.materialized(found.query)))
-
-
-def _graph(db: Tables, pairs: str, accounts: Ordered | None = None) -> GraphRows:
-    edges = Ordered("platform, source_id, target_id, count", pairs, "e", account_graphs.BY_PAIR)
-    return account_graphs.graph_rows(db, edges, accounts)
+        return Result(found.listed(db), graph=lambda: graph_rows(db, db.materialized(found.query)))
 
 
 def _clusters(db: Tables, pairs: str, top: int) -> Result:
@@ -152,4 +155,4 @@ def _clusters(db: Tables, pairs: str, top: int) -> Result:
             from {among} group by all) using (cluster)
         order by cluster"""
     in_graph = Ordered("platform, id, handle, cluster", accounts, "a", account_graphs.BY_ACCOUNT)
-    return Result(query, graph=lambda: _graph(db, among, in_graph))
+    return Result(query, graph=lambda: graph_rows(db, among, in_graph))

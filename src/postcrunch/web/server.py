@@ -1,6 +1,7 @@
 """`serve`: listen, read raw files into a temporary store, and keep the default pages warm."""
 
 import contextlib
+import functools
 import itertools
 import json
 import re
@@ -9,7 +10,7 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -36,6 +37,8 @@ from postcrunch.web.site import Site
 
 FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "score_text", "strict"
 POLL_SECONDS = 0.5
+# The pages leave their columns in memory. These write the word index, and keep each post's words.
+WARMING: list[tuple[str, dict[str, str]]] = [("count", {"query": "a"}), ("words", {})]
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 
 
@@ -147,9 +150,12 @@ def _trace(source: str) -> Row | None:
 
 
 def warm(site: Site) -> None:
-    for route in ROUTES:
-        with contextlib.suppress(Exception):  # a visitor to that page will be told
-            prepare(site, route)
+    steps: list[Callable[[], object]] = [functools.partial(prepare, site, x) for x in ROUTES]
+    steps += (functools.partial(site.answer, *question) for question in WARMING)
+    with site.in_background():
+        for step in steps:
+            with contextlib.suppress(Exception):  # a visitor who asks the same will be told
+                step()
 
 
 def keep_warm(site: Site) -> NoReturn:
