@@ -127,7 +127,8 @@ class Residence:
             yield Path(folder.name), database
             for path in Path(folder.name).iterdir():
                 if path.name != SPILL:
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+                    with contextlib.suppress(PermissionError):  # on Windows, if it is still mapped
+                        shutil.rmtree(path) if path.is_dir() else path.unlink()
         except BaseException:
             database.close()
             folder.cleanup()
