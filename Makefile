@@ -14,7 +14,7 @@ test-quick: .venv/.installed-dev
 	$(BIN)/pytest -n auto -m "not slow"
 
 # Needs Debian's openmpi-bin. TESTS="tests/test_mpi.py" runs them all.
-TESTS ?= tests/test_mpi.py -k "(local_bytes and 3) or failing_rank or exception_in or killed_ingest"
+TESTS ?= tests/test_mpi.py -k "(latest_state and 11) or failing_rank or exception_in or killed_ingest"
 test-openmpi: .venv/.installed-dev
 	POSTCRUNCH_TEST_MPI=openmpi $(BIN)/pytest $(TESTS)
 

@@ -31,7 +31,7 @@ sys.modules.update(dict.fromkeys("fcntl resource termios pty tty pwd grp".split(
 for module, names in {
     os: "pread preadv pwrite readv writev fork nice sysconf sched_getaffinity getsid getpgrp "
     "fdatasync posix_fadvise mkfifo statvfs O_CLOEXEC O_NONBLOCK O_DIRECTORY",
-    signal: "SIGHUP SIGBUS SIGKILL SIGPIPE SIGALRM alarm setitimer",
+    signal: "SIGHUP SIGBUS SIGPIPE SIGALRM alarm setitimer",
     mmap: "MAP_PRIVATE MAP_SHARED MAP_ANONYMOUS PROT_READ",
 }.items():
     for name in names.split():
