@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from postcrunch import model
-from postcrunch.analyses.base import Ranking, Result, Top
+from postcrunch.analyses.base import Ranking, Result, Top, sized
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.selection import chosen_sightings
 from postcrunch.engine.tables import Tables
@@ -58,5 +58,6 @@ class Accounts(Ranking):
         return {"accounts": frozenset(DETAILS)}
 
     def answer(self, db: Tables) -> Result:
-        accounts = db.first(merged_accounts(db), f"a.platform, {db.by_id('a.id')}", self.top, "a")
-        return Result(f"select {sql.as_modelled('accounts', 'a')} {accounts}")
+        every, size = sized(db, merged_accounts(db)) if self.top else (merged_accounts(db), None)
+        accounts = db.first(every, f"a.platform, {db.by_id('a.id')}", self.top, "a")
+        return Result(f"select {sql.as_modelled('accounts', 'a')} {accounts}", ranked=size)

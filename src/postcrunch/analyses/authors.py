@@ -13,6 +13,7 @@ from postcrunch.analyses.base import (
     limit,
     moods,
     of_posts,
+    size_of,
     weighed,
 )
 from postcrunch.analyses.groups import Counting
@@ -71,5 +72,4 @@ class Authors(Counting, Ranking):
             select rank, platform, author_id::varchar as author_id, handle, posts, {MOOD}
             from {people.with_handles(db, ranked, count)} a
             order by rank, {people.by_author(db, "a")}"""
-        [size] = db.total(f"select count(*) from {counts}") if db.sizes_rankings else [None]
-        return Result(query, ranked=size)
+        return Result(query, ranked=size_of(db, counts))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from postcrunch import model
-from postcrunch.engine.exchange import Rows
+from postcrunch.engine.exchange import GROUP, Rows
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model.fields import Field
@@ -24,6 +24,7 @@ MOOD = "sentiment::double as sentiment, sentiment::double / nullif(felt, 0) as m
 _WEIGHT = f"coalesce({model.WEIGHT}, 1)::integer"
 BY_MOOD = {"happiest": "sentiment desc", "saddest": "sentiment"}
 
+Size = int | list[int] | None  # of a ranking. With groups, of each that has any rows, in order.
 Top = Annotated[int, Option("How many; 0 for all.", "N")]
 
 
@@ -43,7 +44,7 @@ class Result(NamedTuple):
     notes: Sequence[str] = ()
     personal_notes: Sequence[str] = ()  # they may name people, so pseudonymising drops them
     total: int | None = None  # how many rows there are, if these are one page of them
-    ranked: int | None = None  # how many there were before `--top`: see `sized`
+    ranked: Size = None  # how many there were before `--top`: see `sized`
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
     graph: Callable[[], GraphRows] | None = None  # in the place of the rows, for a graph format
     is_blank: bool = False  # it has a row, but one of zeros
@@ -191,12 +192,21 @@ def moods(db: Tables) -> dict[str, str]:
     return {"sentiment": weighed(db, SENTIMENT), "felt": weighed(db, FELT)}
 
 
-def sized(db: Tables, source: str) -> tuple[str, int | None]:
-    """The rows that a ranking is cut from and, if a page will say it, their number."""
-    if not db.sizes_rankings or db.is_narrowed:
-        return source, None
-    held = db.materialized(f"from {source}")
-    return held, db.total(f"select count(*) from {held}")[0]
+def size_of(db: Tables, source: str) -> Size:
+    """The number of rows that a ranking is cut from, if a page will say it."""
+    if not db.sizes_rankings:
+        return None
+    if not db.by_group:
+        return db.total(f"select count(*) from {source}")[0]
+    each = db.broadcast(f"select {GROUP}, count(*) as size from {source} group by all")
+    sizes = f"select sum(size)::bigint from {each} group by {GROUP} order by {GROUP}"
+    return db.table(sizes)[0].to_pylist()
+
+
+def sized(db: Tables, source: str) -> tuple[str, Size]:
+    """The same, with the rows, for a query that should not be run twice."""
+    held = db.materialized(f"from {source}") if db.sizes_rankings else source
+    return held, size_of(db, held)
 
 
 def counted(db: Tables, column: str, key: str, top: int) -> Result:

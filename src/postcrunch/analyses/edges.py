@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from postcrunch.analyses import account_graphs, nodes
-from postcrunch.analyses.base import GraphRows, Result, Top
+from postcrunch.analyses.base import GraphRows, Result, Top, sized
 from postcrunch.analyses.interactions import KINDS, Interactions, Kind, interactions
 from postcrunch.engine.tables import Tables
 from postcrunch.model.roles import roles_of
@@ -44,6 +44,7 @@ class Edges(Interactions):
                 first="min(created_at)",
                 last="max(created_at)",
             )
+            counts, size = sized(db, counts) if self.top else (counts, None)
             best = db.first(counts, ORDER, self.top) if self.top else f"from {counts}"
             shown = db.materialized(best)
         named = nodes.with_handles(db, shown, source_handle="source_id", target_handle="target_id")
@@ -52,4 +53,4 @@ class Edges(Interactions):
             pairs = f"(from {shown} where target_id not null)"
             return account_graphs.graph_rows(db, pairs, columns=IN_GRAPH, order=ORDER)
 
-        return Result(f"select {COLUMNS} {db.first(named, ORDER, 0)}", graph=graph)
+        return Result(f"select {COLUMNS} {db.first(named, ORDER, 0)}", ranked=size, graph=graph)

@@ -161,7 +161,9 @@ class Counting(Analysis):
         ]
         if self.group_by:  # a value may name someone
             notes, personal = [], notes + personal
-        return Result(_reader(held[0].schema, batches()), notes, personal)
+        sizes = [x.ranked for x in results if isinstance(x.ranked, int)]
+        ranked = list(filter(None, sizes)) if sizes else None
+        return Result(_reader(held[0].schema, batches()), notes, personal, ranked=ranked)
 
 
 def _reader(schema: pa.Schema, batches: Any) -> pa.RecordBatchReader:

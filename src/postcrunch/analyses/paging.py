@@ -6,7 +6,7 @@ from typing import Annotated
 
 from postcrunch import model
 from postcrunch.analyses import originals
-from postcrunch.analyses.base import Result, of_posts
+from postcrunch.analyses.base import Result, of_posts, size_of
 from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
@@ -38,7 +38,7 @@ class Paging(Declaration):
         """With `only` these columns, if any are named."""
         if self.page:
             return self._page(db, source, sort, top, db.posts_columns("p", only))
-        is_whole = "true"
+        is_whole, size = "true", size_of(db, source) if top else None
         if db.read_whole and sort != "time" and originals.has_reposts(db, source, without_id=True):
             # Their copies are known by their text.
             tasks = f"select distinct position >> {TASK_BITS} << {TASK_BITS} from {source}"
@@ -46,7 +46,8 @@ class Paging(Declaration):
         elif db.read_whole:
             is_whole = db.read_whole(_at(db, ranked(db, source, sort, top), sort, range(top)))
         rows = f"(from {ranked(db, source, sort, top)} where {is_whole})"
-        return Result(Ordered(db.posts_columns("p", only), rows, "p", _order(db, sort), top))
+        listed = Ordered(db.posts_columns("p", only), rows, "p", _order(db, sort), top)
+        return Result(listed, ranked=size)
 
     def _page(self, db: Tables, source: str, sort: str, top: int, columns: str) -> Result:
         assert self.page

@@ -59,6 +59,11 @@ class Related(Counting, Ranking):
     score: Annotated[Literal["count", "jaccard", "npmi"], Option("What to rank by.")] = "count"
     min_count: Annotated[int, Option("Leave out rarer pairs.", "N")] = 1
 
+    @property
+    def cut_at(self) -> int:
+        """`top` cuts the list of each tag, and not the tags."""
+        return 0
+
     def relies_on(self) -> list[fields.Field]:
         return [fields.TAG] + [fields.LINK] * (self.per == "link")
 
@@ -71,11 +76,11 @@ class Related(Counting, Ranking):
     def needs(self) -> Needs:
         return of_posts("tags", *["links"][: self.per == "link"])
 
-    def _count(self, index: TagIndex, tags: range) -> pa.Table:
+    def _count(self, index: TagIndex, tags: range, top: int) -> pa.Table:
         scoring = Scoring(self.score, self.min_count, skip_own=True)
         codes = len(index.names)
         best = best_companions(
-            index.holders, index.items, codes, self.top, chosen=tags, scoring=scoring
+            index.holders, index.items, codes, top, chosen=tags, scoring=scoring
         )
         table = table_of(
             tag=to_arrow(best.codes.owners() + tags.start),
@@ -92,7 +97,7 @@ class Related(Counting, Ranking):
         def count(tags: range) -> pa.Table:
             key = "related", self.per, self.score, self.min_count, self.top, tags
             if not (found := cache.get(key)):
-                cache.put(key, found := [self._count(index, tags)])
+                cache.put(key, found := [self._count(index, tags, self.top)])
             return found[0]
 
         with db.timed("count"):
@@ -101,12 +106,14 @@ class Related(Counting, Ranking):
     def answer(self, db: Tables) -> Result:
         with db.timed("index"):
             index = tag_index(db, self.per)
+        size = None
         if self.tag is None:
             blocks = self._every_block(db, index)
         elif (code := code_of(index.names, fold_tag(self.tag))) is None:
             blocks = iter(())
         else:
-            blocks = iter([self._count(index, range(code, code + 1))])
+            every = self._count(index, range(code, code + 1), 0)
+            blocks, size = iter([every[: self.top or None]]), len(every)
         types = {"tag": model.TEXT, "related": model.TEXT, "count": model.COUNT}
         schema = pa.schema(types | ({} if self.score == "count" else {"score": model.NUMBER}))
 
@@ -116,4 +123,4 @@ class Related(Counting, Ranking):
 
         batches = (batch for block in blocks for batch in block.to_batches(1 << 16))
         rows = pa.RecordBatchReader.from_batches(schema, map(named, batches))
-        return Result(rows, personal_notes=index.notes, graph=lambda: _graph(db, rows))
+        return Result(rows, personal_notes=index.notes, ranked=size, graph=lambda: _graph(db, rows))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from postcrunch import model
 from postcrunch.analyses import originals, people
-from postcrunch.analyses.base import Ranking, Result, of_posts
+from postcrunch.analyses.base import Ranking, Result, of_posts, size_of
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.engine.projection import Needs, combined
@@ -55,7 +55,8 @@ class Reposted(Counting, Ranking):
             f"from {db.aggregate(reposts, f'{KEY}, is_hidden', times='sum(alike)::bigint')}"
         )
         order = f"times desc, {db.by_id('original_id')}, platform, clue"
-        best = db.first(f"(from {counts} where {IS_KNOWN} and not is_hidden)", order, self.top)
+        listed = f"(from {counts} where {IS_KNOWN} and not is_hidden)"
+        best = db.first(listed, order, self.top)
         leaders = db.materialized(f"from {db.broadcast(best)}")
         group = db.group_key
         query = f"""
@@ -67,7 +68,7 @@ class Reposted(Counting, Ranking):
                     and l.original_id is not distinct from d.original_id
                     and l.clue is not distinct from d.clue)
             order by {group} {order}"""
-        return Result(query, _notes(db, counts))
+        return Result(query, _notes(db, counts), ranked=size_of(db, listed))
 
 
 def _alike(db: Tables) -> str:

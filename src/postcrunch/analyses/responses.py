@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from postcrunch.analyses import nodes
-from postcrunch.analyses.base import Ranking, Result, Top, of_posts
+from postcrunch.analyses.base import Ranking, Result, Top, of_posts, size_of
 from postcrunch.analyses.groups import Counting, Groups
 from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.analyses.periods import Lengths, Periods
@@ -89,7 +89,8 @@ class Responses(Counting, Ranking):
             from {source} group by {db.group_key} {keys} team)"""
         [count] = db.total(f"select count(*) from {asked}")
         query = f"select * exclude (team, start) {db.first(rows, 'team, start', self.top)}"
-        return Result(query, self._notes(db, asked), is_blank=not count)
+        size = size_of(db, rows) if self.top else None
+        return Result(query, self._notes(db, asked), ranked=size, is_blank=not count)
 
     def _notes(self, db: Tables, asked: str) -> list[str]:
         notes = {

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from postcrunch.analyses import people
-from postcrunch.analyses.base import Ranking, Result, limit, of_posts
+from postcrunch.analyses.base import Ranking, Result, limit, of_posts, sized
 from postcrunch.analyses.conversations import COLUMNS, Conversations, conversations
 from postcrunch.analyses.groups import Counting
 from postcrunch.counting.forest import NONE, reading_order
@@ -82,11 +82,12 @@ class Threads(Counting, Ranking):
                 max(depth)::bigint as depth, min(first) as first, max(last) as last,
                 sum(missing)::bigint as missing
             from ({by_author}) group by all"""
+        threads, size = sized(db, f"(from ({threads}) where depth > 0)")
         query = f"""
             select platform, id::varchar as root_id, t.* exclude (number)
-            from ({threads}) t join {found.nodes} using (number) where depth > 0
+            from {threads} t join {found.nodes} using (number)
             order by posts desc, platform, {db.by_id("id")}, number {limit(self.top)}"""
-        return Result(query, _notes(db, found))
+        return Result(query, _notes(db, found), ranked=size)
 
 
 def _notes(db: Tables, found: Conversations) -> list[str]:

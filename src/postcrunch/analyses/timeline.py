@@ -10,6 +10,7 @@ from postcrunch.analyses.base import (
     Result,
     moods,
     of_posts,
+    sized,
     weighed,
 )
 from postcrunch.analyses.groups import Counting, Groups
@@ -90,8 +91,11 @@ class Timeline(Counting):
         rows = db.aggregate(f"({named})", "period", start="min(tick)", **sums)
         order = ORDERS[self.sort]
         top = (0 if self.sort == "time" else 10) if self.top is None else self.top
-        first = db.first(f"(from {rows} where {order.split()[0]} not null)", f"{order}, start", top)
-        return Result(f"select {group} period, posts::bigint as posts, {MOOD} {first}", notes)
+        rows = f"(from {rows} where {order.split()[0]} not null)"
+        rows, size = sized(db, rows) if top else (rows, None)
+        first = db.first(rows, f"{order}, start", top)
+        query = f"select {group} period, posts::bigint as posts, {MOOD} {first}"
+        return Result(query, notes, ranked=size)
 
 
 def _empty_rows(db: Tables, periods: Periods, groups: int | None) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from postcrunch.analyses.base import Ranking, Result, Top, of_posts
+from postcrunch.analyses.base import Ranking, Result, Top, of_posts, size_of
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -52,4 +52,5 @@ class Topics(Ranking):
             BATCH_POSTS,
         )
         order = f"created_at, {db.by_id('t.id')}, platform, {FINGERPRINT}"
-        return Result(Ordered("id::varchar as id, topics", tagged, "t", order, self.top), notes)
+        listed = Ordered("id::varchar as id, topics", tagged, "t", order, self.top)
+        return Result(listed, notes, ranked=size_of(db, tagged))

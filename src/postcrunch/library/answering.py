@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from postcrunch import output
 from postcrunch.analyses import ANALYSES, analysis_class, causes
-from postcrunch.analyses.base import Analysis
+from postcrunch.analyses.base import Analysis, Size
 from postcrunch.engine import own_columns, selection
 from postcrunch.engine.exchange import Rows
 from postcrunch.engine.execution import Execution, executing
@@ -49,8 +49,13 @@ class Answered(NamedTuple):
     causes: list[str]  # why it is empty, or what it lacks
     notes: list[str]
     total: int | None
-    ranked: int | None
+    ranked: Size
     cut_at: int
+
+    @property
+    def row_count(self) -> int | None:
+        """Before `--top`, in all groups together."""
+        return sum(self.ranked) if isinstance(self.ranked, list) else self.ranked
 
     def remarks(self, ledger: Ledger) -> Remarks:
         return Remarks(ledger, [*self.causes, *self.notes])
@@ -62,7 +67,8 @@ class Answered(NamedTuple):
         cells = shapes(table["cell"].to_pylist()) if shapes else {}
         name, single = self.answer.name, self.answer.single
         reply = Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
-        reply.ranked, reply.cut_at = self.ranked, self.cut_at
+        reply.ranked, reply.cut_at = self.row_count, self.cut_at
+        reply.group_sizes = self.ranked if isinstance(self.ranked, list) else ()
         reply.has_parts = self.answer.look.form == "reports"
         return reply
 

@@ -1,6 +1,7 @@
 """`report`: many analyses from one pass, each in a file of its own, and all in index.html."""
 
 import collections
+import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from postcrunch.engine.checksums import Checksums
 from postcrunch.engine.plan import Plan, Source
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.library.answering import Answerer, Remarks, running, split
+from postcrunch.library.answering import Answered, Answerer, Remarks, running, split
 from postcrunch.library.provenance import methods_of
 from postcrunch.library.signatures import report_options
 from postcrunch.options.declaration import among, declared
@@ -35,11 +36,8 @@ def report(
     own, options = split(given)
     analyses = _analyses(only, format, own)
     formats = [format if output.fits(format, x.own_formats) else "csv" for x in analyses]
-    names = [
-        x
-        for one, form in zip(analyses, formats, strict=True)
-        for x in output.file_names(one.name, form)
-    ]
+    files = {x.name: output.file_names(x.name, y) for x, y in zip(analyses, formats, strict=True)}
+    names = [name for some in files.values() for name in some]
     folder = ReportFolder(out, names + [PAGE, *methods.FILES] * (format != "course"))
     with running(
         Plan(sources, options, tuple(analyses), folder.replaced(), has_record=True)
@@ -64,14 +62,31 @@ def report(
                     else:
                         output.write_files(answered.answer._replace(rows=head.rows), form, draft)
                     replies.append(answered.reply(head, answerer.db.ledger))
-                    replies[-1].asked = analysis.chosen()
-            if replies and PAGE in folder.names:
-                _write_page(draft / PAGE, replies, sources, options)
+                if uncut := _uncut(answerer, analysis, answered, replies):
+                    replies[-1].uncut = uncut
             inputs = checksums.inputs() if checksums else []
             if checksums and is_writer:
                 found = methods_of(options, analyses, inputs, answerer.db.ledger)
                 methods.write_methods(found, draft)
+                _write_page(draft / PAGE, replies, found, options, files)
     return [out / name for name in folder.names if is_writer], Remarks(answerer.db.ledger, notes)
+
+
+def _uncut(
+    answerer: Answerer, analysis: Analysis, answered: Answered, replies: list[Reply]
+) -> Reply | None:
+    """All of a ranking, for the page's download, if that is short. A listing stays as asked."""
+    top, count = declared(type(analysis)).get("top"), answered.row_count or 0
+    if not top or top.default == 0 or not 0 < count <= ROWS_IN_PAGE:
+        return None
+    if answerer.db.once(lambda: replies[-1].total) >= count:
+        return None
+    again = answerer.answer(dataclasses.replace(analysis, **{top.name: 0}))
+    if not answerer.is_writer:
+        return None
+    head = Head(again.answer.rows, ROWS_IN_PAGE, BYTES_IN_PAGE)
+    collections.deque(head.rows, maxlen=0)
+    return again.reply(head, answerer.db.ledger)
 
 
 def _analyses(only: Sequence[str], format: str, given: Mapping[str, Any]) -> list[Analysis]:
@@ -110,9 +125,14 @@ def _private_posts(db: Tables) -> list[str]:
 
 
 def _write_page(
-    path: Path, replies: list[Reply], sources: Sequence[Source], options: Options
+    path: Path,
+    replies: list[Reply],
+    found: methods.Methods,
+    options: Options,
+    files: Mapping[str, Sequence[str]],
 ) -> None:
     from postcrunch.pages.report import report_page
 
-    names = [source if isinstance(source, str) else "a table" for source in sources]
-    path.write_bytes(report_page(replies, names, options).encode(errors="replace"))
+    for reply in replies:  # as the methods state them, so that no card can show what they withhold
+        reply.asked = found["analyses"][reply.name]
+    path.write_bytes(report_page(replies, found, options, files).encode(errors="replace"))

@@ -32,28 +32,28 @@ def paragraph(methods: Methods) -> str:
     # An option that several analyses share is said once.
     asked = {x: y for options in analyses.values() for x, y in options.items() if x != "group"}
     groups: dict[str, str] = next((x["group"] for x in analyses.values() if "group" in x), {})
-    chosen = _listed([flag for layer in methods["filters"] for flag in _flags(layer)])
-    others = _listed(list(_flags(methods["options"] | asked)))
+    chosen = listed([flag for layer in methods["filters"] for flag in _flags(layer)])
+    others = listed(list(_flags(methods["options"] | asked)))
     sentences = [
         f"We analysed {_inputs(methods['inputs'])} with postcrunch {methods['version']}",
         f"Of {amount(ledger['read'], 'record')} read, {ledger['posts']:,} counted as posts, "
         f"{ledger['duplicates']:,} as duplicates, {ledger['filtered']:,} as filtered out, "
         f"{ledger['other']:,} as other records and {ledger['rejected']:,} as damaged",
         chosen and f"Posts were chosen with {chosen}",
-        groups and "The groups were " + _listed([f"{x} ({y})" for x, y in groups.items()]),
+        groups and "The groups were " + listed([f"{x} ({y})" for x, y in groups.items()]),
         *methods["rules"].values(),
-        f"The report has {_listed(list(analyses))}" + f", with {others}" * bool(others),
+        f"The report has {listed(list(analyses))}" + f", with {others}" * bool(others),
     ]
     return harmless(" ".join(f"{x}." for x in sentences if x))
 
 
-def _listed(items: list[str]) -> str:
+def listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def _inputs(inputs: list[dict[str, Any]]) -> str:
     if len(inputs) <= INPUTS_NAMED:
-        return _listed(list(map(_described, inputs)))
+        return listed(list(map(_described, inputs)))
     size = sum(x.get("bytes", 0) for x in inputs)
     noun = "file" if all(x["kind"] == "file" for x in inputs) else "input"
     return f"{amount(len(inputs), noun)} ({size:,} bytes, with checksums in {FILES[0]})"

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postcrunch import output
 from postcrunch.engine.batches import pages, size_of
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Ledger
-from postcrunch.native.arrays import list_offsets, to_arrow, whole
+from postcrunch.native.arrays import list_offsets, string, to_arrow, whole
 
 
 @dataclasses.dataclass
@@ -32,6 +33,8 @@ class Reply:
     ranked: int | None = None  # rows before `--top`, if the analysis counts them
     cut_at: int = 0  # else, with just so many rows, there may have been more
     has_parts: bool = False  # each row is a report, whose lists are tables
+    group_sizes: Sequence[int] = ()  # `ranked` for each group that has rows
+    uncut: "Reply | None" = None  # in a report, the same with no `--top`
 
     @functools.cached_property
     def rows(self) -> list[dict[str, Any]]:
@@ -42,6 +45,25 @@ class Reply:
         file = io.BytesIO()
         output.write(output.Answer(self.name, self.table.to_reader(), self.single), format, file)
         return file.getvalue()
+
+    def of_group(self, name: str, notes: Sequence[str] = ()) -> "Reply":
+        """As if only this group's posts had been asked about."""
+        groups = self.table["group"]
+        held = groups.unique().to_pylist()
+        rows = self.table.filter(pc.equal(groups, string(name))).drop_columns("group")
+        sizes = dict(zip(held, self.group_sizes, strict=False))
+        is_last = name not in held[:-1]
+        return dataclasses.replace(
+            self,
+            table=rows,
+            single=self.has_parts,
+            notes=list(notes),
+            total=len(rows),
+            cut=is_last and len(self.table) < self.total,
+            ranked=sizes.get(name),
+            group_sizes=(),
+            uncut=self.uncut and self.uncut.of_group(name),
+        )
 
     def part(self, name: str) -> "Reply":
         """One list of a report, or of each group's, as rows."""

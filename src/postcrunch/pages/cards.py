@@ -109,6 +109,12 @@ class Facts(Card):
 
 
 @dataclass
+class Prose(Card):
+    paragraphs: Sequence[str] = ()
+    further: Name | None = None  # a link to end with
+
+
+@dataclass
 class Notice(Card):
     """Says that there is nothing to show, and in `empty` why."""
 

@@ -4,7 +4,7 @@ So every count of a group opens that group's posts, whichever card it is on.
 """
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from postcrunch.pages.cards import Card, Name, Notice, Row, Table, cause_of
 from postcrunch.pages.lists import table
 from postcrunch.pages.names import country_name, language_name, platform_name
 from postcrunch.pages.page import Page, Section
-from postcrunch.pages.visit import Visit
+from postcrunch.pages.visit import Links, Visit
 
 MOST_GROUPS = 6  # as many as there are colours that can be told apart
 _QUOTES = frozenset('"“”„')
@@ -108,13 +108,16 @@ def cards_of(section: Section, visit: Visit) -> Iterator[Card]:
     if not (section.compared and is_comparing(visit)):
         yield from _made(section, visit)
         return
-    each = {
-        name: {card.title: card for card in _made(section, visit.changed(within=within))}
-        for name, within in groups_of(visit).items()
-    }
+    groups = groups_of(visit).items()
+    yield from side_by_side({x: _made(section, visit.changed(within=y)) for x, y in groups}, visit)
+
+
+def side_by_side(groups: Mapping[str, Iterable[Card]], links: Links) -> Iterator[Card]:
+    """One card for each title among the groups' own cards."""
+    each = {name: {card.title: card for card in cards} for name, cards in groups.items()}
     for title in dict.fromkeys(title for cards in each.values() for title in cards):
         alike = {name: cards.get(title) for name, cards in each.items()}
-        yield next(filter(None, alike.values())).beside(alike, visit)
+        yield next(filter(None, alike.values())).beside(alike, links)
 
 
 def _made(section: Section, visit: Visit) -> Iterator[Card]:

@@ -73,8 +73,8 @@ def assets_of(card: Card) -> list[str]:
     return [*card.assets, *(name for x in inner if x for name in x.assets)]
 
 
-def drawn(card: Card, visit: Visit | None) -> Markup:
-    return Markup(_TEMPLATES.get_template("card.html").render(it=card, visit=visit))
+def drawn(card: Card, visit: Visit | None, anchor: str = "") -> Markup:
+    return Markup(_TEMPLATES.get_template("card.html").render(it=card, visit=visit, anchor=anchor))
 
 
 def cards_of(page: Page, visit: Visit) -> Iterator[tuple[Card, Markup]]:
@@ -138,8 +138,8 @@ def stream(page: Page, visit: Visit, route: Route | None, **more: Any) -> Iterat
 
 
 def standalone(page: Page, cards: list[Card], inline: dict[str, Any]) -> str:
-    """With no server behind it. `inline` holds its style and scripts."""
-    html = [((), drawn(card, None)) for card in cards]
+    """With no server behind it. `inline` holds its style and scripts. Card N is at `#card-N`."""
+    html = [((), drawn(card, None, f"card-{at}")) for at, card in enumerate(cards)]
     template = _TEMPLATES.get_template(f"{page.template}.html")
     text = template.render(
         page=page, visit=None, route=None, cards=html, inline=inline, **page.more

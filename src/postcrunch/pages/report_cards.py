@@ -7,13 +7,14 @@ each other, as on the server's pages.
 from collections.abc import Callable, Sequence
 
 from postcrunch.output.reply import Reply
-from postcrunch.pages import overview, places, rankings, timeline, trends
+from postcrunch.pages import overview, places, rankings, report_tables, timeline, trends
 from postcrunch.pages.cards import Card
 from postcrunch.pages.visit import Links
 
 # In the report's order.
 CARDS: dict[str, Callable[[Reply, Links], Card | Sequence[Card]]] = {
     "summary": overview.tiles,
+    "count": report_tables.counts,
     "timeline": timeline.timeline,
     "trends": lambda reply, links: trends.report_cards(reply, links, links.posts, links.posts),
     "authors": rankings.AUTHORS.cards,
