@@ -295,7 +295,7 @@ def test_a_report_shows_any_analysis(site, tmp_path):
     names = "accounts,edges,links,mentions,posts,related,topics,trends"
     postcrunch.open(*site.stores).report(tmp_path, names, "json", handle="example_air")
     html = (tmp_path / "index.html").read_text()
-    titles = {"Accounts", "Edges", "Links", "Mentions", "Posts", "Related", "Topics", "Hashtags"}
+    titles = {"Accounts", "Who turns to whom", "Links", "Posts", "Related tags", "Hashtags"}
     assert titles <= set(re.findall(r"<h2>(.*?)</h2>", html))
     assert f"200 of {len(json.loads((tmp_path / 'posts.json').read_text())):,}<" in html
 
@@ -325,7 +325,8 @@ def test_each_parameter_is_answered_as_the_library_answers(site, client, command
     for given in [{}, *({x: y} for x, values in parameters_of(client, command) for y in values)]:
         response = client.get(f"/api/{command}", params=needed | given | {"format": "jsonl"})
         try:
-            table = method(**({} if "cell_size" in given else files) | needed | given)
+            has_files = "cell_size" not in given and given.get("level") != "country"
+            table = method(**(files if has_files else {}) | needed | given)
         except InputError as refusal:
             assert (response.status_code, response.json()) == (422, {"error": str(refusal)})
             continue

@@ -32,6 +32,7 @@ class Reply:
     causes: Sequence[str] = ()  # why it is empty, or what it lacks
     ranked: int | None = None  # rows before `--top`, if the analysis counts them
     cut_at: int = 0  # else, with just so many rows, there may have been more
+    asides: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # as in `Result`
     has_parts: bool = False  # each row is a report, whose lists are tables
     group_sizes: Sequence[int] = ()  # `ranked` for each group that has rows
     uncut: "Reply | None" = None  # in a report, the same with no `--top`
