@@ -17,7 +17,10 @@ def source(tmp_path_factory):
     """Post N has the tag tN, and every third says "tea"."""
 
     def post(number):
-        entities = {"hashtags": [{"text": f"t{number}"}], "user_mentions": [{"screen_name": "Shop"}]}
+        entities = {
+            "hashtags": [{"text": f"t{number}"}],
+            "user_mentions": [{"screen_name": "Shop"}],
+        }
         found = tweet(number, number, "cake" if number % 3 else "tea", entities=entities)
         return found | {"created_at": "Sun Feb 14 10:00:00 +0000 2021"}
 

@@ -79,9 +79,7 @@ class Related(Counting, Ranking):
     def _count(self, index: TagIndex, tags: range, top: int) -> pa.Table:
         scoring = Scoring(self.score, self.min_count, skip_own=True)
         codes = len(index.names)
-        best = best_companions(
-            index.holders, index.items, codes, top, chosen=tags, scoring=scoring
-        )
+        best = best_companions(index.holders, index.items, codes, top, chosen=tags, scoring=scoring)
         table = table_of(
             tag=to_arrow(best.codes.owners() + tags.start),
             related=to_arrow(best.codes.values),

@@ -45,7 +45,9 @@ def handles(methods: Methods, replies: Sequence[Reply]) -> str:
     """With pseudonyms, as the answers spell them."""
     names = _values(given := _asked(methods, "handle"))
     if given == WITHHELD:
-        about = (x.table for x in replies if "handle" in x.asked and "handle" in x.table.schema.names)
+        about = (
+            x.table for x in replies if "handle" in x.asked and "handle" in x.table.schema.names
+        )
         names = next(about, {"handle": None})["handle"]
         names = list(filter(None, names.unique().to_pylist())) if names else []
     each = (x.strip().removeprefix("@") for name in names for x in name.split(","))
