@@ -18,12 +18,14 @@ pytestmark = pytest.mark.slow
 
 CHUNK_BYTES = 40_000
 OF_A_STORE = re.compile(r"store/|stored/(methods|\.postcrunch)")  # its parts depend on the ranks
+STORES_CHECKSUM = re.compile(rb"[\d,]+ bytes, commit \d+, whose manifest has XXH128 \w+")
 
 
 def files_in(folder):
     found = (path for path in folder.rglob("*") if path.is_file())
     names = (path.relative_to(folder) for path in found)
-    return {str(x): (folder / x).read_bytes() for x in names if not OF_A_STORE.match(str(x))}
+    kept = (str(x) for x in names if not OF_A_STORE.match(str(x)))
+    return {x: STORES_CHECKSUM.sub(b"", (folder / x).read_bytes()) for x in kept}
 
 
 @pytest.fixture(scope="module")

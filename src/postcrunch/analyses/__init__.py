@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 ANALYSES = {
     "summary": "Count the posts and authors, and account for every record.",
     "count": "Count the posts and authors, in all or in groups side by side.",
+    "fields": "Count the posts of each platform that have a time, a text, a place and so on.",
     "posts": "List the posts, each once.",
     "accounts": "List the accounts, as last seen.",
     "edges": "Count who follows, likes, mentions, quotes, replies to and reposts whom.",

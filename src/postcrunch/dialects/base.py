@@ -156,6 +156,10 @@ class Section(Protocol):
     @property
     def stop(self) -> int: ...
 
+    @property
+    def format(self) -> str:
+        """The name of its `FileFormat`."""
+
     def read(self, name: str, file: Viewable) -> Iterator[Piece | Rejection]: ...
 
 

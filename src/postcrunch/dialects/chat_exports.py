@@ -47,6 +47,10 @@ class Share(NamedTuple):
     stop: int
     found: tuple[Stretch | Rejection, ...]
 
+    @property
+    def format(self) -> str:
+        return FORMAT.name
+
     def read(self, name: str, file: Viewable) -> Iterator[Piece | Rejection]:
         for x in self.found:
             yield x if isinstance(x, Rejection) else _piece(name, x, file.view(x.start, x.end)[0])

@@ -10,14 +10,15 @@ from postcrunch.engine.extraction import Extraction, Extractor, Order, extractor
 from postcrunch.engine.identify import Json
 from postcrunch.engine.projection import Projection
 from postcrunch.model import ORDER
-from postcrunch.model.ledger import Ledger, Rejection
-from postcrunch.native.arrays import pooled
+from postcrunch.model.ledger import Finding, Ledger, Rejection
+from postcrunch.native.arrays import pooled, to_numpy
 from postcrunch.sources.chunks import STREAM_WINDOW_BYTES, Chunk, Piece, bundles
 
 # A row's position is its task's number, then its place within the task in steps of eight bytes,
 # which no two records share.
 TASK_BITS, STEP_BITS = 37, 3
 BUNDLE_PIECES = 20_000
+FOUND_TABLES = "posts", "accounts", "edges"
 TRIMMED = "of the lines had text around a record, and only the record was read"
 
 
@@ -29,6 +30,7 @@ class Collector:
         self.bundle = min(window, STREAM_WINDOW_BYTES)
         self.notes, self.mapping_seconds = Extraction(), 0.0
         self._position = task << TASK_BITS
+        self._is_for_store = "rejected" in dict(projection.needs)
 
     def order(self, size: int) -> Order:
         """For the next so many bytes."""
@@ -43,8 +45,38 @@ class Collector:
     def note_guess(self, name: str, binding: Binding | None) -> None:
         if binding and (guess := binding.guess()):
             self.notes.ledger.guesses[guess] = name
+            self.note(name, "guess", guess)
+        if binding and binding.layout:
+            self.note(name, "layout", binding.layout)
+
+    def note(self, name: str, kind: str, value: str, rows: int = 0) -> None:
+        if self._is_for_store:
+            self.notes.ledger.findings.append(Finding(name, kind, value, rows))
+
+    def note_rows(self, name: str, extraction: Extraction) -> None:
+        for table, platform, rows in extraction.batches:
+            if table in FOUND_TABLES:
+                self.note(name, table, platform, len(rows))
+
+    def _note_documents(self, chunk: Chunk, base: int, extraction: Extraction) -> None:
+        """Of a chunk of JSON whose positions start at `base`."""
+        starts, names = base + (np.array(chunk.starts) >> STEP_BITS), [x.name for x in chunk.pieces]
+        for name in names:
+            self.note(name, "format", "JSON")
+        for table, platform, rows in (x for x in extraction.batches if x.name in FOUND_TABLES):
+            counts = np.array([len(rows)])
+            if len(names) > 1:
+                counts = np.bincount(np.searchsorted(starts, to_numpy(rows[ORDER]), "right") - 1)
+            for at in np.flatnonzero(counts).tolist():
+                self.note(names[at], table, platform, int(counts[at]))
 
     def extract(self, reader: Extractor, chunk: Chunk) -> Extraction:
+        base, extraction = self._position, self._extract(reader, chunk)
+        if self._is_for_store:
+            self._note_documents(chunk, base, extraction)
+        return extraction
+
+    def _extract(self, reader: Extractor, chunk: Chunk) -> Extraction:
         began = time.perf_counter()
         extraction = reader.extract(chunk, self.order(len(chunk.tape.data)))
         if trimmed := chunk.tape.trimmed():
@@ -64,15 +96,17 @@ class Collector:
             self.notes.ledger.last_rows[name] = sorted(set(last.values()))
 
     def converted(self, items: Iterable[Piece | Rejection]) -> Iterator[Extraction]:
+        """Of one document."""
         reader, size = extractor(self.projection), 0
         pieces: list[Piece] = []
         rejections: list[Rejection] = []
 
         def finish() -> Iterator[Extraction]:
             for chunk in bundles(pieces.copy(), reader.dispatcher.keys, self.window):
-                yield self.extract(reader, chunk)
+                self.note_rows(chunk.pieces[0].name, extraction := self._extract(reader, chunk))
+                yield extraction
             if count := len(rejections):
-                kept = [rejected_batch(rejections)] * ("rejected" in dict(self.projection.needs))
+                kept = [rejected_batch(rejections)] * self._is_for_store
                 shown = rejections[: Ledger.SHOWN]
                 yield Extraction(kept, Ledger(read=count, rejected=count, rejections=shown))
             pieces.clear()

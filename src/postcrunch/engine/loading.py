@@ -117,7 +117,7 @@ def load(run: Execution, needs: Needs, watch: Watch = list) -> Tables:
                 parts = [x for x in parts if x.path not in covered]
             if db.store:
                 db.parts_read = tuple(x.path for x in parts)
-            if run.residence and db.store and not tally:
+            if run.residence and db.store and not tally and "rejected" not in needs:
                 db.resident = resident(db, run.residence, db.store, parts, projection)
             if db.resident:
                 partitions += db.resident.partitions

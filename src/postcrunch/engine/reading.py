@@ -92,6 +92,7 @@ class Reading:
     def _section(self, span: Span, section: Section) -> Iterator[Extraction]:
         name, rows = span.stands_for or span.path, self._rows
         rows.notes.ledger.recognised += 1
+        rows.note(name, "format", section.format)
         with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
             view = FileView(file, span.size, span.stamp)
             for extraction in rows.with_last_rows(name, rows.converted(section.read(name, view))):
@@ -186,7 +187,8 @@ class Reading:
         for layout, group in itertools.groupby(zip(found, documents, strict=True), itemgetter(0)):
             alike = [document for _, document in group]
             if isinstance(layout, Json):
-                reader = self._rows.reader(alike[-1].name, layout)
+                for document in alike:
+                    reader = self._rows.reader(document.name, layout)
                 for chunk in bundles(_pieces(alike), reader.dispatcher.keys, self._window):
                     yield self._rows.extract(reader, chunk)
             else:
@@ -222,6 +224,7 @@ class Reading:
             if not opens_like_json(stream.head):
                 refuse_raw(self._projection.of_posts, f"{name} is no JSON")
             self._rows.notes.ledger.recognised += 1
+            self._rows.note(name, "format", found.name)
             yield from self._rows.with_last_rows(
                 name, self._rows.converted(found.read(document, hints))
             )

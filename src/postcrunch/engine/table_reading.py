@@ -61,16 +61,19 @@ def _extractions(rows: Collector, table: TableFile, part: Part) -> Iterator[Extr
     part.likely = _likely_columns(rows.projection, table.header)
     refuse_raw(rows.projection.of_posts, f"{part.name} is no JSON")
     rows.note_guess(part.name, table.header.binding)
+    rows.note(part.name, "format", table.format)
+    for column in table.header.binding.ignored(table.header.names):
+        rows.note(part.name, "ignored", column)
     rows.notes.ledger.recognised += 1
     rows.notes.ledger.columns_found.update(name for _, name in part.hints.column)
     for kind, items in itertools.groupby(table.sheets(part), type):
         if kind is Rejection:
             yield from rows.converted(x for x in items if isinstance(x, Rejection))
         for sheet in (x for x in items if isinstance(x, Sheet)):
-            yield from _of_sheet(rows, sheet, table.header)
+            yield from _of_sheet(rows, part.name, sheet, table.header)
 
 
-def _of_sheet(rows: Collector, sheet: Sheet, header: Header) -> Iterator[Extraction]:
+def _of_sheet(rows: Collector, name: str, sheet: Sheet, header: Header) -> Iterator[Extraction]:
     began, order = time.perf_counter(), rows.order(sheet.size * ROW_STEP)
     try:
         extraction = extract_sheet(sheet, header, rows.projection, order)
@@ -78,4 +81,5 @@ def _of_sheet(rows: Collector, sheet: Sheet, header: Header) -> Iterator[Extract
         yield from rows.converted(damage.rejections)
     else:
         rows.mapping_seconds += time.perf_counter() - began
+        rows.note_rows(name, extraction)
         yield extraction

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from postcrunch import model
 from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.projection import Projection
+from postcrunch.ingest.findings import findings_of
 from postcrunch.model.ledger import Ledger
 from postcrunch.options.declaration import among
 from postcrunch.options.filters import Filters
@@ -121,7 +122,8 @@ def _resume(path: str, known: SourceState, projection: Projection) -> int:
 
 def states_after(changes: list[Change], ledger: Ledger) -> dict[str, SourceState]:
     states = {change.entry.path: change.now for change in changes if change.now}
-    tails = defaultdict(list)
+    resumed = {x.entry.path: x.grew_from.findings for x in changes if x.grew_from and x.resume}
+    tails, findings = defaultdict(list), findings_of(ledger, states, resumed)
     for path, start in ledger.tails:
         tails[path].append(start)
     return {
@@ -130,6 +132,7 @@ def states_after(changes: list[Change], ledger: Ledger) -> dict[str, SourceState
             resume=min(tails[path], default=state.size),
             cut=len(tails[path]),
             last_rows=ledger.last_rows.get(path, []),
+            findings=findings[path],
         )
         for path, state in states.items()
     }

@@ -181,6 +181,14 @@ class Methods:
             group_by: Answer for each value of this column apart.
             top: How many groups of --group-by; 0 for all. Default: 10.
         """
+    def fields(self, **options: Unpack[Keywords]) -> pa.Table:
+        """Count the posts of each platform that have a time, a text, a place and so on.
+
+        A share is of the platform's posts. `parent` is a reply's, and `original` a repost's.
+
+        >>> tweets.fields().to_pylist()[0]
+        {'platform': 'twitter', 'field': 'time', 'posts': 1000, 'share': 1.0}
+        """
     def posts(
         self,
         sort: Literal["time", "likes", "reposts"] = "time",

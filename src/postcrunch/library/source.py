@@ -63,13 +63,12 @@ def explained(source: str, **options: Any) -> dict[str, Any]:
 def _about(
     document: Document, format: str, binding: Binding | None, names: list[str]
 ) -> dict[str, Any]:
-    used = binding.columns() if binding else set()
     return {
         "source": document.name,
         "format": format,
         "layout": binding.layout or None if binding else None,
         "guessed": bool(binding and binding.guess()),
-        "ignored": [name for name in names if name not in used and name.strip("-")],
+        "ignored": binding.ignored(names) if binding else [],
     }
 
 

@@ -1,9 +1,22 @@
 """The ledger, which accounts for every record."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
+
+# What a cause may quote of a record or a path: all in brackets, or after its first clause.
+DETAILS = re.compile(r"(?s) \(.*\)|[:.] .*")
+
+
+class Finding(NamedTuple):
+    """What a document was taken for, or how many rows of a table it gave for a platform."""
+
+    source: str
+    kind: str  # format, layout, guess, ignored, or a table
+    value: str
+    rows: int = 0
 
 
 class Rejection(NamedTuple):
@@ -35,6 +48,7 @@ class Ledger:
     last_rows: dict[str, list[int]] = field(default_factory=dict)  # of files that are not JSON
     columns_found: Counter[str] = field(default_factory=Counter)  # of those that the user named
     guesses: dict[str, str] = field(default_factory=dict)  # of columns, each with a file
+    findings: list[Finding] = field(default_factory=list)  # only for a store to keep
     recognised: int = 0  # records and files in a known format
 
     COUNTS = ("read", "posts", "duplicates", "filtered", "other", "rejected")

@@ -1,6 +1,6 @@
 """Every page, in the order of the navigation. The server and the tests find them here."""
 
-from postcrunch.pages import overview, places, posts, run, tags, trends
+from postcrunch.pages import data, overview, places, posts, run, tags, trends
 
 ROUTES = [
     overview.ROUTE,
@@ -8,5 +8,6 @@ ROUTES = [
     tags.ROUTE,
     trends.ROUTE,
     places.ROUTE,
+    data.ROUTE,
     run.ROUTE,
 ]

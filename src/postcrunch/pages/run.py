@@ -54,7 +54,7 @@ def tasks_of(profile: Row) -> list[Row]:
     ]
 
 
-def _size(count: float) -> str:
+def size_name(count: float) -> str:
     power = min((len(str(int(count))) - 1) // 3, 4)
     return f"{count / 1000**power:.3g} {('bytes', 'kB', 'MB', 'GB', 'TB')[power]}"
 
@@ -67,7 +67,7 @@ def build(_: Visit) -> Page:
     return Page("Run", lead, [Section("Run", make, compared=False)])
 
 
-ROUTE = Route("/run", build, "Run", is_about_posts=False)
+ROUTE = Route("/run", build, is_about_posts=False)
 
 
 class _Paged(Links):
@@ -83,10 +83,10 @@ def cards_of_run(profile: Row | None, trace: Row | None, links: Links | None = N
         return [Notice("No run to show", empty=cause, example=RECORDING)]
     links = links or Links(Options())
     tiles: list[tuple[str, Name | Count]] = [
-        ("Input", Name(_size(sum(x["stop"] - x["start"] for x in tasks)))),
+        ("Input", Name(size_name(sum(x["stop"] - x["start"] for x in tasks)))),
         ("Time", Name(f"{profile['seconds']:.2f} s")),
         ("Workers", Count(max(x["worker"] for x in tasks))),
-        ("Peak memory", Name(_size(max(x["peak_memory_bytes"] for x in profile["ranks"])))),
+        ("Peak memory", Name(size_name(max(x["peak_memory_bytes"] for x in profile["ranks"])))),
     ]
     phases = [
         {"phase": name, "milliseconds": round(1000 * seconds)}

@@ -85,8 +85,11 @@ class Served(Protocol):
     files: Mapping[str, str]
     profile: dict[str, Any] | None
     trace: dict[str, Any] | None
+    is_shared: bool
 
     def answer(self, command: str, given: Mapping[str, Any]) -> Reply: ...
+
+    def listing(self, name: str, top: int) -> Reply: ...
 
 
 @dataclasses.dataclass

@@ -44,6 +44,8 @@ class SourceState:
     cut: int = 0  # how many records from there on were rejected as half-written
     last_rows: list[int] = field(default_factory=list)  # positions, if it is not JSON
     schema: int = 1  # the version of the model that it was read into
+    # Each kind and value of `Finding`, with its rows. An older release did not record them.
+    findings: dict[str, dict[str, int]] | None = None
 
 
 @dataclass

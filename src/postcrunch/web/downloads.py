@@ -17,6 +17,8 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.exceptions import HTTPException
 
+from postcrunch.errors import InputError
+from postcrunch.library.inventory import LISTINGS
 from postcrunch.web.questions import MODELS, checked
 from postcrunch.web.site import Site
 
@@ -73,16 +75,14 @@ def downloads(site: Site) -> APIRouter:
 
     @router.get("/download/{command}.{format}")
     def download(command: str, format: str, request: Request) -> Response:
-        if command not in MODELS or format not in MEDIA:
+        if command not in (*MODELS, *LISTINGS) or format not in MEDIA:
             raise HTTPException(404)
         site.check_ready()
         given: dict[str, Any] = {x: request.query_params.getlist(x) for x in request.query_params}
         part = given.pop("part", [None])[-1]
-        asked = checked(
-            command, {"top": 0} | given if "top" in MODELS[command].model_fields else given
-        )
+        write = _writer(site, command, given, format, part)
         spool = Spool(site.settings.temp_dir)
-        work = spool.fill, lambda file: site.export(command, asked, format, file, part)
+        work = spool.fill, write
         threading.Thread(target=contextvars.copy_context().run, args=work, daemon=True).start()
         # Before the headers, so that a refusal has its status. A workbook may meet one at any row.
         first = spool.take(when_whole=format == "xlsx")
@@ -92,6 +92,17 @@ def downloads(site: Site) -> APIRouter:
         return StreamingResponse(_pieces(first, spool), headers=headers, media_type=MEDIA[format])
 
     return router
+
+
+def _writer(
+    site: Site, command: str, given: dict[str, Any], format: str, part: str | None
+) -> Callable[[BinaryIO], None]:
+    if command in LISTINGS:
+        if given or part or format not in ("csv", "xlsx"):
+            raise InputError(f"the list of {command} is a table, and takes no parameters")
+        return lambda file: site.export_listing(command, format, file)
+    asked = checked(command, {"top": 0} | given if "top" in MODELS[command].model_fields else given)
+    return lambda file: site.export(command, asked, format, file, part)
 
 
 async def _pieces(piece: bytes, spool: Spool) -> AsyncIterator[bytes]:

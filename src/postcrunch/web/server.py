@@ -64,7 +64,8 @@ def site_for(
     settings = {name: options[name] for name in FOR_QUESTIONS if name in options}
     settings["include_private"] = include_private or not is_shared
     settings["time_limit_seconds"] = time_limit_seconds
-    return Site([], settings, files, _profile(run) if run else None, pending=("Starting", None))
+    profile = _profile(run) if run else None
+    return Site([], settings, files, profile, pending=("Starting", None), is_shared=is_shared)
 
 
 def _profile(path: str) -> Row:

@@ -10,6 +10,7 @@ from postcrunch.engine.plan import Serving
 from postcrunch.engine.residence import Residence
 from postcrunch.errors import PostcrunchError
 from postcrunch.library import answering, explain
+from postcrunch.library.inventory import Inventory
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import Row
@@ -36,6 +37,7 @@ class Site:
     profile: Row | None = None
     trace: Row | None = None
     pending: tuple[str, float | None] | None = None  # the step, and how much of it is done
+    is_shared: bool = False  # it names no folder, and shows nothing of a rejected record
 
     def __post_init__(self) -> None:
         self.settings, self._memory = Options(**self.options), Memory()
@@ -76,6 +78,22 @@ class Site:
             answering.export(tuple(self.stores), command, given, format, file, part, serving)
 
         self._memory.in_turn(write)
+
+    def listing(self, name: str, top: int) -> Reply:
+        """The first rows of one of the inventory's `LISTINGS`."""
+
+        def make(is_wanted: Callable[[], bool]) -> Reply:
+            return self._inventory(self.options, is_wanted).first(name, top)
+
+        return self._memory.get((self.commit(), name, top), make)
+
+    def export_listing(self, name: str, format: str, file: BinaryIO) -> None:
+        options = {x: y for x, y in self.options.items() if x != "time_limit_seconds"}
+        self._memory.in_turn(lambda x: self._inventory(options, x).export(name, format, file))
+
+    def _inventory(self, options: Mapping[str, Any], is_wanted: Callable[[], bool]) -> Inventory:
+        serving = Serving(self._residence, is_wanted)
+        return Inventory(tuple(self.stores), options, serving, self.is_shared)
 
     def in_background(self) -> contextlib.AbstractContextManager[None]:
         return self._memory.in_background()

@@ -1,6 +1,7 @@
 """What the layouts come to for one file. It is a plain value, the same for every worker."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -65,6 +66,11 @@ class Binding:
         """The names of those that are read."""
         cells = [cell for found in self.seen().values() for cell in found]
         return {place[0] for cell in cells for place in (*cell.places, cell.when) if place}
+
+    def ignored(self, names: Iterable[str]) -> list[str]:
+        """Those of a table's columns that are not read."""
+        used = self.columns()
+        return [name for name in names if name not in used and name.strip("-")]
 
     def guess(self) -> str:
         """The main fields that were taken from columns of other names, unless a layout said so."""
