@@ -17,6 +17,7 @@ from postcrunch.synthetic import write_dump
 OWN_OPTIONS = {
     "grid": {"cell_size": 0.5},
     "coordination": {"window_seconds": 86_400, "min_count": 1},
+    "contacts": {"handle": "example_air"},
     "responses": {"handle": "example_air"},
     "sql": {"text": "from posts full join accounts a on a.id = author_id order by all"},
     "trends": {"handle": "example_air", "month": "2021-02"},
@@ -25,6 +26,10 @@ EVERY_ANALYSIS = [(name, OWN_OPTIONS.get(name, {})) for name in ANALYSES]
 # These have columns that the analyses' usual answers lack.
 OTHER_SHAPES = [
     ("network", {"clusters": True}),
+    ("contacts", {"handle": "example_air", "direction": "in", "top": 0}),
+    ("posts", {"contacts_of": "ann", "direction": "in", "way": "reposts"}),
+    ("posts", {"id": ["x2", "twitter:2"], "fields": "id,tone"}),
+    ("links", {"domain": "example.org", "at_domain": "example.org"}),
     ("threads", {"show": "1345000000003541762"}),
     ("responses", {"handle": ["user_3,user_4", "example_air"], "by": "month"}),
     ("coordination", {"clusters": True, **OWN_OPTIONS["coordination"]}),

@@ -300,7 +300,7 @@ def test_a_report_shows_any_analysis(site, tmp_path):
     assert f"200 of {len(json.loads((tmp_path / 'posts.json').read_text())):,}<" in html
 
 
-NEEDED = {x: OWN_OPTIONS[x] for x in ("trends", "responses", "coordination")}
+NEEDED = {x: OWN_OPTIONS[x] for x in ("trends", "responses", "contacts", "coordination")}
 
 
 def parameters_of(client, command):

@@ -14,6 +14,7 @@ ANALYSES = {
     "posts": "List the posts, each once.",
     "accounts": "List the accounts, as last seen.",
     "edges": "Count who follows, likes, mentions, quotes, replies to and reposts whom.",
+    "contacts": "Rank whom an account mentions, answers, reposts and quotes, or who does so to it.",
     "network": "Rank the accounts by PageRank, and find and describe their clusters.",
     "authors": "Rank the authors.",
     "communities": "Rank the subreddits, channels, groups and pages.",

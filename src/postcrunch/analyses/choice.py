@@ -1,19 +1,22 @@
 """The posts behind a count of another analysis, chosen by the very rule that counted them."""
 
 import functools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
 from postcrunch import model
+from postcrunch.analyses import contacts, originals
 from postcrunch.analyses.cells import Cells
 from postcrunch.analyses.periods import Length, Periods
 from postcrunch.analyses.regions import Regions
+from postcrunch.analyses.responses import asking
 from postcrunch.analyses.urls import positions_with_link
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import fields, sql
-from postcrunch.model.identity import fold, fold_tag
+from postcrunch.model.identity import Name, fold, fold_tag
 from postcrunch.options.declaration import Names, Option
 
 Row = functools.partial(Option, in_report=False)
@@ -36,6 +39,17 @@ class Choice(Cells, Regions):
     by: Length = "day"
     region: Annotated[Names, Row("A row of places.", "CODE")] = ()
     cell: Annotated[str | None, Row("A row of the grid.", "NAME")] = None
+    id: Annotated[Names, Row("The post with this id, or PLATFORM:ID.", "ID")] = ()
+    repost_of: Annotated[str | None, Row("A row of reposted.", "PLATFORM:ID")] = None
+    quote_of: Annotated[str | None, Row("The posts that quote this one.", "PLATFORM:ID")] = None
+    contacts_of: Annotated[
+        str | None, Row("All rows of this account's contacts.", "WHO", example="example_air")
+    ] = None
+    direction: Annotated[contacts.Direction, Row("Of those contacts.")] = "out"
+    contact: Annotated[str | None, Row("One row of them.", "PLATFORM:ID")] = None
+    way: Annotated[contacts.Way | None, Row("One column of them.")] = None
+    asked: Annotated[str | None, Row("A row of responses.", "WHO", example="example_air")] = None
+    answered: Annotated[bool, Row("Only those of them that it answered.")] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -44,16 +58,26 @@ class Choice(Cells, Regions):
             _written_by(self.poster)
         if self.period is not None:
             Periods(self.by).tests(self.period, "UTC")
+        if not self.contacts_of and (self.contact or self.way or self.direction != "out"):
+            raise InputError("--contact, --way and --direction go with --contacts-of")
+        if self.answered and not self.asked:
+            raise InputError("--answered goes with --asked")
+
+    @property
+    def refers_to_others(self) -> bool:
+        """Whether a post is chosen depends on others, which the filters may rule out."""
+        return bool(self.repost_of or self.contacts_of or self.asked)
 
     def chosen_by(self) -> list[fields.Field]:
         given = {
             fields.TAG: self.has_tag,
             fields.LANGUAGE: self.has_lang,
-            fields.AUTHOR: self.poster,
+            fields.AUTHOR: self.poster or self.contacts_of or self.asked,
             fields.LINK: self.link,
             fields.TIME: self.period,
             fields.PLACE: self.region,
             self.position: self.cell,
+            fields.ID: self.id or self.repost_of or self.quote_of,
         }
         return [field for field, value in given.items() if value]
 
@@ -76,6 +100,45 @@ class Choice(Cells, Regions):
             yield self.within(db, self.region)
         if self.cell is not None:
             yield f"position in ({self.positions_in(db, self.cell)})"
+        if self.id:
+            yield _names_a_post(db, "id", self.id)
+        if self.quote_of:
+            is_quote = _names_a_post(db, "quote_of_id", (self.quote_of,))
+            yield f"{is_quote} and not ({originals.IS_REPOST})"
+        for positions in self._referring(db):
+            yield f"position in (from {db.materialized(f'from {db.broadcast(positions)}')})"
+
+    def _referring(self, db: Tables) -> Iterator[str]:
+        if self.repost_of:
+            is_of = _names_a_post(db, "original_id", (self.repost_of,))
+            may_be = (
+                f"repost_of_id is null or {_names_a_post(db, 'repost_of_id', (self.repost_of,))}"
+            )
+            reposts = f"(from posts where {originals.IS_REPOST} and ({may_be}))"
+            found = originals.identified(db, reposts, originals.known_posts(db))
+            yield f"select position from {found} where {is_of} and not is_hidden"
+        if self.contacts_of:
+            links, _ = contacts.links_of(db, (self.contacts_of,), self.direction)
+            tests = [f"kind = '{self.way}'"] if self.way else ["true"]
+            tests += (
+                [f"platform || ':' || id = {sql.literal(self.contact)}"] if self.contact else []
+            )
+            yield f"select position from {links} where {' and '.join(tests)}"
+        if self.asked:
+            rows = asking(db, (self.asked,))
+            yield f"select position from {rows} where is_answered or {not self.answered}"
+
+
+def _names_a_post(db: Tables, column: str, given: Names) -> str:
+    """Ids that are integers are compared as such: spelling each one out would take far longer."""
+    names, tests = list(map(Name.of, given)), []
+    for platform in dict.fromkeys(x.platform for x in names):
+        texts = [x.text for x in names if x.platform == platform]
+        numbers = (x for x in texts if re.fullmatch("0|-?[1-9][0-9]{0,18}", x))
+        ids = sql.literals(texts) if db.text_ids else ", ".join(numbers)
+        on_it = f" and platform = {sql.literal(platform)}" if platform else ""
+        tests.append(f"{column} in ({ids or 'null'}){on_it}")
+    return f"({' or '.join(tests)})"
 
 
 def _written_by(poster: str) -> str:

@@ -2,7 +2,7 @@
 
 from postcrunch.analyses import nodes, wording
 from postcrunch.analyses.base import POSTS, of_posts
-from postcrunch.analyses.domains import linked_domains
+from postcrunch.engine.linked_domains import linked_domains
 from postcrunch.engine.tables import Tables
 
 NEEDS = of_posts("tags", "links", *wording.COLUMNS)

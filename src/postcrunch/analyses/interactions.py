@@ -70,12 +70,13 @@ class Interactions(Counting):
 
 
 @contextlib.contextmanager
-def interactions(db: Tables, kinds: Sequence[Kind]) -> Iterator[str]:
+def interactions(db: Tables, kinds: Sequence[Kind], more: str = "") -> Iterator[str]:
     """Their `platform`, `kind` and `created_at`, and the nodes `source_id` and `target_id`.
 
-    A like may have no target, and neither it nor a follow has a time.
+    A like may have no target, and neither it nor a follow has a time. Kinds that come from
+    posts may have one `more` column, `position`.
     """
-    each = (f"select '{kind}' as kind, {_ROW} from ({_rows(db, kind)})" for kind in kinds)
+    each = (f"select '{kind}' as kind, {_ROW}, {more} from ({_rows(db, kind)})" for kind in kinds)
     rows = " union all ".join(each)
     if db.budget.tight:  # an aggregate straight over so many scans holds more than it can spill
         yield (table := db.materialized(rows))
@@ -125,9 +126,9 @@ def _references(db: Tables, posts: str, parent: str, target: Reference) -> str:
     ends = nodes.with_nodes(db, named, source_id=nodes.AUTHOR, target_id=target)
     unnamed = f"(from {posts} where {parent} not null and not {target.is_given})"
     if not db.anywhere(bool(db.rows(f"select 1 from {unnamed} limit 1"))):
-        return f"select {_ROW} from {ends}"
+        return f"select {_ROW}, position from {ends}"
     children = db.repartition(
-        f"""select platform, {parent} as id, source_id, created_at
+        f"""select platform, {parent} as id, source_id, created_at, position
             from {nodes.with_nodes(db, unnamed, source_id=nodes.AUTHOR)}""",
         "id",
     )
@@ -141,5 +142,5 @@ def _references(db: Tables, posts: str, parent: str, target: Reference) -> str:
         parents = f"""(
             from (select distinct * from {parents})
             qualify count(*) over (partition by platform, id) = 1)"""
-    return f"""select {_ROW} from {ends}
-        union all select {_ROW} from {children} join {parents} using (platform, id)"""
+    return f"""select {_ROW}, position from {ends}
+        union all select {_ROW}, position from {children} join {parents} using (platform, id)"""

@@ -6,6 +6,7 @@ from typing import Annotated
 from postcrunch.analyses.base import Ranking, Result, limit, of_posts, sized
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.urls import link_rows
+from postcrunch.engine.linked_domains import links_at
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields, sql
@@ -49,13 +50,17 @@ class Links(Counting, Ranking):
         str | None,
         Option("Count only the posts with this tag.", "TAG", example="kelp", in_report=False),
     ] = None
+    at_domain: Annotated[
+        str | None,
+        Option("Only the links to this site.", "DOMAIN", example="example.org", in_report=False),
+    ] = None
 
     def relies_on(self) -> list[fields.Field]:
         return [fields.LINK] + [fields.TAG] * bool(self.tag is not None or self.has_tag)
 
     def why_empty(self) -> str:
         if self.tag is None and self.has_tag is None:
-            return super().why_empty()
+            return "no link leads to that site" if self.at_domain else super().why_empty()
         return "no link has that tag: `tags` lists them"
 
     def needs(self) -> Needs:
@@ -64,6 +69,7 @@ class Links(Counting, Ranking):
     def answer(self, db: Tables) -> Result:
         posts = "posts" if self.has_tag is None else f"(from posts where {_has(self.has_tag)})"
         rows, size = link_rows(db, posts), None
+        rows = rows if self.at_domain is None else links_at(db, rows, (self.at_domain,))
         if self.tag is not None or self.top:
             tagged = "" if self.tag is None else f"having bool_or({_has(self.tag)})"
             counts = f"(select url, count(*) as posts from {rows} group by url {tagged})"

@@ -10,7 +10,8 @@ IS_REPOST = "kind is not distinct from 'repost'"
 # `RT @name:` pushed a long text past X's limit. Well over this many characters are left of it.
 OPENING = 60
 OWN_COUNTS = "'reddit', 'facebook'"  # a crosspost or share has votes of its own
-_TYPED = r"regexp_extract(text, '^RT @(\w[\w.@-]*):', 1)"
+PREFIX = r"^RT @(\w[\w.@-]*):"
+_TYPED = f"regexp_extract(text, '{PREFIX}', 1)"
 _UNCUT = r"regexp_replace(body, '\s*(…|\.\.\.)$', '')"
 
 
@@ -36,6 +37,14 @@ def told(posts: str) -> str:
 def has_reposts(db: Tables, posts: str, without_id: bool = False) -> bool:
     test = IS_REPOST + " and repost_of_id is null" * without_id
     return db.anywhere(bool(db.rows(f"select 1 from {posts} where {test} limit 1")))
+
+
+def known_posts(db: Tables) -> str:
+    """All that a repost may be of, and whether each `is_hidden`."""
+    return f"""(
+        select *, false as is_hidden from {db.unfiltered}
+        union all select *, true from {db.every_post}
+            anti join {db.unfiltered} using (position) where not ({IS_REPOST}))"""
 
 
 def identified(db: Tables, posts: str, known: str) -> str:

@@ -4,8 +4,10 @@ import functools
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+import pyarrow as pa
+
 from postcrunch import model
-from postcrunch.analyses import originals
+from postcrunch.analyses import contacts, originals
 from postcrunch.analyses.base import Ranking, Result, Top, of_posts
 from postcrunch.analyses.choice import Choice
 from postcrunch.analyses.paging import EVERY_COLUMN, MEASURES, Paging, leading_order, ranked
@@ -15,9 +17,10 @@ from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import fields as known
-from postcrunch.model import kept
+from postcrunch.model import kept, sql, tones
 from postcrunch.model.identity import FINGERPRINT, fold
 from postcrunch.model.roles import ROLES
+from postcrunch.native.arrays import table_of
 from postcrunch.options.declaration import Names, Option
 from postcrunch.options.shared import MAX_KEPT
 
@@ -86,14 +89,29 @@ class Posts(Choice, Paging, Ranking):
     def why_empty(self) -> str:
         return "no post is in the row that was asked for"
 
+    @property
+    def looks_past_filters(self) -> bool:  # type: ignore[override]
+        return self.refers_to_others
+
+    looks_back = looks_past_filters  # type: ignore[assignment]
+
+    @property
+    def _late_tones(self) -> tuple[str, ...]:
+        """A few posts' tones are found once they are chosen, and not for the whole input."""
+        return tones.among(self._columns) if self.id and not self.page else ()
+
     def needs(self) -> Needs:
+        of_accounts = contacts.NEEDS if self.contacts_of or self.asked else {}
+        return combined(self._needs_of_posts(), of_accounts)
+
+    def _needs_of_posts(self) -> Needs:
         whole = combined(EVERY_COLUMN, of_posts(*model.AUTHOR))
         if not (self.raw or self.fields):
             return whole
         asked = {model.RAW, *COUNTS} if self.raw else {*self._columns, MEASURES[self.sort]}
         asked |= originals.COLUMNS if self.sort != "time" else set()
         asked |= whole["posts"] - {kept.KEPT} if self.chosen_by() else set()
-        return of_posts(*asked - {"platform"}, FINGERPRINT)
+        return of_posts(*asked - {"platform", *self._late_tones}, FINGERPRINT)
 
     def shortlist(self) -> tuple[int, frozenset[str]]:
         is_plain = not (self.raw or self.page or self.chosen_by())
@@ -106,6 +124,8 @@ class Posts(Choice, Paging, Ranking):
 
     def answer(self, db: Tables) -> Result:
         posts, notes = self.chosen_posts(db), []
+        if self._late_tones:
+            posts = _with_tones(db, posts)
         if self.sample:
             posts, count = _sampled(db, posts, self.sample, self.seed)
             notes = [f"the sample is all {count:,} posts"] * (0 < count < self.sample)
@@ -120,6 +140,21 @@ class Posts(Choice, Paging, Ranking):
         only = list(dict.fromkeys([*self._columns, *beside]))
         result = self.listing(db, posts, self.sort, self._most, only)
         return result._replace(notes=[*notes, *result.notes], chosen=len(self._columns))
+
+
+def _with_tones(db: Tables, posts: str) -> str:
+    from postcrunch.text.tone import judge_posts
+
+    def judged(batch: pa.RecordBatch) -> pa.Table:
+        found = judge_posts(batch["text"], batch["langs"])
+        return table_of(position=batch["position"], **{x: found.column(x) for x in tones.COLUMNS})
+
+    positions = db.materialized(f"select position from {posts}")
+    chosen = db.picked(db.unfiltered, lambda: f"position in (from {positions})")
+    others = f"columns(lambda name: name not in ({sql.literals(tones.COLUMNS)}))"
+    few = db.materialized(f"select {others} from {chosen}")
+    scores = db.derive(f"select position, text, langs from {few}", judged)
+    return f"(from {few} join {scores} using (position))"
 
 
 def _sampled(db: Tables, posts: str, count: int, seed: int) -> tuple[str, int]:

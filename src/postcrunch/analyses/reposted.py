@@ -46,11 +46,7 @@ class Reposted(Counting, Ranking):
         return combined(of_posts(*originals.COLUMNS), {"accounts": people.HANDLES["accounts"]})
 
     def answer(self, db: Tables) -> Result:
-        known = f"""(
-            select *, false as is_hidden from {db.unfiltered}
-            union all select *, true from {db.every_post}
-                anti join {db.unfiltered} using (position) where not ({IS_REPOST}))"""
-        reposts = originals.identified(db, _alike(db), known)
+        reposts = originals.identified(db, _alike(db), originals.known_posts(db))
         counts = db.materialized(
             f"from {db.aggregate(reposts, f'{KEY}, is_hidden', times='sum(alike)::bigint')}"
         )

@@ -72,7 +72,7 @@ class Responses(Counting, Ranking):
 
     def _answer(self, db: Tables, every_group: str) -> Result:
         teams = list(dict.fromkeys(map(_names_in, self.handle)))
-        each = (f"select {x} as team, * from {_asked(db, y)}" for x, y in enumerate(teams))
+        each = (f"select {x} as team, * from {asking(db, y)}" for x, y in enumerate(teams))
         asked = db.materialized(f"from {db.gather(' union all '.join(each))}")
         handle = f"[{sql.literals(map(', '.join, teams))}][team + 1] as handle"
         if self.by:
@@ -107,7 +107,7 @@ def _names_in(given: str) -> Names:
     return tuple(filter(None, (name.strip().removeprefix("@") for name in given.split(","))))
 
 
-def _asked(db: Tables, names: Names) -> str:
+def asking(db: Tables, names: Names) -> str:
     """The posts addressed to these accounts, each with the wait for its first answer."""
     team = nodes.called(db, names, db.unfiltered)
     is_own, is_mentioned = (
@@ -125,7 +125,7 @@ def _asked(db: Tables, names: Names) -> str:
         from {own} where reply_to_id not null group by all"""
     parents = f"select distinct platform, id as reply_to_id, true as is_to_own from {own}"
     return f"""(
-        select {db.group_key} created_at, has_answer is true as is_answered,
+        select {db.group_key} position, created_at, has_answer is true as is_answered,
             epoch_us(answered_at) - epoch_us(created_at) as wait_us
         from (
             from posts left join ({parents}) using (platform, reply_to_id)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from postcrunch import model
 from postcrunch.engine import own_columns, references, visibility
 from postcrunch.engine.duplicates import Copies, inheritable
+from postcrunch.engine.linked_domains import is_linking
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql, tones
@@ -159,7 +160,8 @@ def _of_chosen_accounts(db: Tables, source: str, column: str) -> str:
 
 
 def test_of(db: Tables, condition: Condition) -> str:
-    return condition.test(Scope(db.options.tz, db.own_types, functools.partial(_is_named, db)))
+    accounts, linking = functools.partial(_is_named, db), functools.partial(is_linking, db)
+    return condition.test(Scope(db.options.tz, db.own_types, accounts, linking))
 
 
 def _is_named(db: Tables, test: str, column: str) -> str:

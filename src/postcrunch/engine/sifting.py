@@ -56,7 +56,7 @@ def _sieve_for(plan: Plan, is_piped: bool) -> Sieve | None:
     looks_past_query = any(x.looks_past_query for x in plan.analyses)
     active = options.active_but_query() if looks_past_query else options.active()
     # A count or a label may pass from one copy to another, so no one copy can be judged by them.
-    active = [x for x in active if not inheritable(x.columns)]
+    active = [x for x in active if not inheritable(x.columns) and not x.names_domains]
     # A tone takes longer to find than a post to read, so it is found for the posts that stay.
     toned = {*tones.COLUMNS, *["sentiment"] * options.score_text}
     active = [x for x in active if toned.isdisjoint(x.columns)]

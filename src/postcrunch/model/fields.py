@@ -20,6 +20,7 @@ def _any_column(noun: str, names: str) -> Field:
     return Field(noun, " or ".join(f"{x} not null" for x in columns), (columns[0],))
 
 
+ID = _column("an id", "id")
 TIME = _column("a time", "created_at")
 AUTHOR = Field("an author", "author_id not null or handle_as_id not null", ("author_handle",))
 TEXT = Field("a text", "text <> ''", ("text",))

@@ -14,6 +14,7 @@ class Scope(NamedTuple):
     own_types: kept.Types = {}  # noqa: RUF012 (never changed)
     # From a test of accounts and a column, to a test that it has the id of one that passes.
     accounts: Callable[[str, str], str] | None = None
+    linking: Callable[[tuple[str, ...]], str] = repr  # from domains, to a test of linking to one
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Condition:
     columns: frozenset[str] = field(default_factory=frozenset)  # of posts, that it reads
     relies_on: tuple[fields.Field, ...] = ()  # it means nothing if no post has these
     names_accounts: bool = False  # it asks the scope for accounts, by their handles
+    names_domains: bool = False  # it asks the scope for the posts that link to some
     account_test: str = ""  # for an account with no posts
     keeps_postless_accounts: bool = False  # such an account is not ruled out by it
     sought: frozenset[str] = frozenset()  # the terms, #tags and @names that it looks for, folded
@@ -41,6 +43,7 @@ def _joined(word: str, parts: Sequence[Condition]) -> Condition:
         frozenset().union(*(x.columns for x in parts)),
         sum((x.relies_on for x in parts), ()),
         any(x.names_accounts for x in parts),
+        any(x.names_domains for x in parts),
         sought=frozenset().union(*(x.sought for x in parts)),
     )
 
@@ -60,4 +63,5 @@ def negated(condition: Condition) -> Condition:
         condition.columns,
         condition.relies_on,
         condition.names_accounts,
+        condition.names_domains,
     )

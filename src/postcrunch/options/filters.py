@@ -96,6 +96,15 @@ class Filters(Declaration):
     with_tag: Annotated[
         Names, Filter("Posts with this tag.", "TAG", condition=operators.tagged)
     ] = ()
+    domain: Annotated[
+        Names,
+        Filter(
+            "Posts that link to this site, as `domains` names it.",
+            "DOMAIN",
+            example="example.org",
+            condition=operators.in_domain,
+        ),
+    ] = ()
     match: Annotated[
         Names,
         Filter("Posts whose text holds this, in any case.", "TEXT", condition=operators.holding),

@@ -107,6 +107,12 @@ def linking_to(given: Names) -> Condition:
     return plain(_any_item("links", test), "links", relies_on=fields.LINK)
 
 
+def in_domain(given: Names) -> Condition:
+    return Condition(
+        lambda scope: scope.linking(given), frozenset({"links"}), (fields.LINK,), names_domains=True
+    )
+
+
 def communities_of(given: Names) -> frozenset[str]:
     return frozenset().union(*map(community_names, given))
 
@@ -241,7 +247,9 @@ OPERATORS: dict[str, Operator] = {
     "to": replying_to,
     **dict.fromkeys(("reposts_of", "retweets_of"), reposting),
     "lang": in_language,
+    "tag": tagged,
     "url": linking_to,
+    "domain": in_domain,
     "community": in_community,
     "platform": on_platform,
     "is": functools.partial(_one_of, KINDS),

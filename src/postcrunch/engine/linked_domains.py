@@ -1,0 +1,88 @@
+"""Which site a link leads to."""
+
+import functools
+import ipaddress
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from postcrunch.engine.tables import Tables
+from postcrunch.model import sql
+from postcrunch.native.arrays import strings, table_of
+from postcrunch.options.declaration import Names
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
+
+# A link up to its path. Few of these differ, so each is parsed once.
+_ORIGIN = r"regexp_extract(url, '^(?:[^/?#]*://)?[^/?#]*')"
+_WEB = "http:", "https:", "ftp:"
+
+
+@functools.cache
+def _suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(accept_encoded_idn=True)
+
+
+@functools.lru_cache(1 << 17)  # a server meets the same ones in each question
+def domain_of(link: str) -> str:
+    """The registrable domain, or the host if it has none. Empty for what is no link to a site."""
+    from ada_url import URL
+
+    try:
+        url = URL(link if "://" in link else f"http://{link}")
+    except ValueError:
+        return ""
+    host = url.hostname.rstrip(".")
+    is_other_kind = "://" not in link and ("@" in link or "." not in host)  # such as mailto:
+    if url.protocol not in _WEB or is_other_kind:
+        return ""
+    try:
+        ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        return _suffixes().privatesuffix(host) or host
+    return host
+
+
+def _resolved(batch: pa.RecordBatch) -> pa.Table:
+    origins = batch["origin"]
+    return table_of(origin=origins, domain=strings(map(domain_of, origins.to_pylist())))
+
+
+def linked_domains(db: Tables, posts: str, columns: str) -> str:
+    """These columns of each post, once for each `domain` that it links to."""
+    links = db.materialized(f"""
+        select * exclude (url), {_ORIGIN} as origin from (
+            select {columns}, if(len(links) > 1, position, null) as of_several,
+                unnest(links).url as url
+            from {posts})""")
+    domains = db.derive(f"select distinct origin from {links} where origin <> ''", _resolved)
+    each = f"* exclude (origin) from {links} join {domains} using (origin) where domain <> ''"
+    return f"""(
+        select {each} and of_several is null
+        union all select distinct {each} and of_several not null)"""
+
+
+def links_at(db: Tables, links: str, given: Names) -> str:
+    """Those of some rows with a `url` that lead to one of these domains. It reads them twice."""
+    known = db.derive(
+        f"select distinct {_ORIGIN} as origin from {links} where url <> ''", _resolved
+    )
+    wanted = sql.literals(domain_of(x.strip()) or x for x in given)
+    return (
+        f"(from {links} where {_ORIGIN} in (select origin from {known} where domain in ({wanted})))"
+    )
+
+
+def is_linking(db: Tables, given: Names) -> str:
+    """A test that a post links to one of these domains."""
+
+    def positions() -> str:
+        links = db.materialized("select position, unnest(links).url as url from copies")
+        found = db.materialized(f"select position from {links_at(db, links, given)}")
+        db.drop(links)
+        return found
+
+    return f"position in (from {db.memo(('linking', given), positions, of_all_groups=True)})"
