@@ -45,6 +45,9 @@ class Result(NamedTuple):
     total: int | None = None  # how many rows there are, if these are one page of them
     ranked: int | None = None  # how many there were before `--top`: see `sized`
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
+    asides: Mapping[
+        str, Any
+    ] = {}  # for a page, by key: a region's name, or a cell's number of tags
     graph: Callable[[], GraphRows] | None = None  # in the place of the rows, for a graph format
     is_blank: bool = False  # it has a row, but one of zeros
     chosen: int = 0  # if the user chose the columns, how many: any after them are for pseudonyms
@@ -139,6 +142,10 @@ class Analysis(Declaration, ABC):
 
     def result(self, db: Tables) -> Result:
         return self.answer(db)
+
+    def seldom_needs(self) -> frozenset[str]:
+        """Columns among its `needs` that may be null until it calls `db.read_whole(None)`."""
+        return frozenset()
 
     def shortlist(self) -> tuple[int, frozenset[str]]:
         """If it lists only so many posts, their number and the columns that choose them.
