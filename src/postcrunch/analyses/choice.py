@@ -11,7 +11,7 @@ from postcrunch.analyses import contacts, originals
 from postcrunch.analyses.cells import Cells
 from postcrunch.analyses.periods import Length, Periods
 from postcrunch.analyses.regions import Regions
-from postcrunch.analyses.responses import asking
+from postcrunch.analyses.responses import asking, names_in
 from postcrunch.analyses.urls import positions_with_link
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
@@ -60,8 +60,8 @@ class Choice(Cells, Regions):
             Periods(self.by).tests(self.period, "UTC")
         if not self.contacts_of and (self.contact or self.way or self.direction != "out"):
             raise InputError("--contact, --way and --direction go with --contacts-of")
-        if self.answered and not self.asked:
-            raise InputError("--answered goes with --asked")
+        if (self.answered or self.asked) and not names_in(self.asked or ""):
+            raise InputError("give --asked WHO for the account that answers")
 
     @property
     def refers_to_others(self) -> bool:
@@ -125,7 +125,7 @@ class Choice(Cells, Regions):
             )
             yield f"select position from {links} where {' and '.join(tests)}"
         if self.asked:
-            rows = asking(db, (self.asked,))
+            rows = asking(db, names_in(self.asked))
             yield f"select position from {rows} where is_answered or {not self.answered}"
 
 

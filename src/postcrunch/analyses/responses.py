@@ -49,7 +49,7 @@ class Responses(Counting, Ranking):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not 0 < len(self.handle) <= MOST_HANDLES or not all(map(_names_in, self.handle)):
+        if not 0 < len(self.handle) <= MOST_HANDLES or not all(map(names_in, self.handle)):
             raise InputError(
                 f"give --handle H for the account that answers, {MOST_HANDLES} at most"
             )
@@ -71,7 +71,7 @@ class Responses(Counting, Ranking):
         return self._answer(db, f", range({len(self.group or ())}) g({GROUP})")
 
     def _answer(self, db: Tables, every_group: str) -> Result:
-        teams = list(dict.fromkeys(map(_names_in, self.handle)))
+        teams = list(dict.fromkeys(map(names_in, self.handle)))
         each = (f"select {x} as team, * from {asking(db, y)}" for x, y in enumerate(teams))
         asked = db.materialized(f"from {db.gather(' union all '.join(each))}")
         handle = f"[{sql.literals(map(', '.join, teams))}][team + 1] as handle"
@@ -103,7 +103,7 @@ class Responses(Counting, Ranking):
         return [f"posts{scope} {which}: {count:,}" for which, count in found if count]
 
 
-def _names_in(given: str) -> Names:
+def names_in(given: str) -> Names:
     return tuple(filter(None, (name.strip().removeprefix("@") for name in given.split(","))))
 
 

@@ -67,13 +67,10 @@ def linked_domains(db: Tables, posts: str, columns: str) -> str:
 
 def links_at(db: Tables, links: str, given: Names) -> str:
     """Those of some rows with a `url` that lead to one of these domains. It reads them twice."""
-    known = db.derive(
-        f"select distinct {_ORIGIN} as origin from {links} where url <> ''", _resolved
-    )
+    origins = f"select distinct {_ORIGIN} as origin from {links} where url <> ''"
     wanted = sql.literals(domain_of(x.strip()) or x for x in given)
-    return (
-        f"(from {links} where {_ORIGIN} in (select origin from {known} where domain in ({wanted})))"
-    )
+    fitting = f"select origin from {db.derive(origins, _resolved)} where domain in ({wanted})"
+    return f"(from {links} where {_ORIGIN} in ({fitting}))"
 
 
 def is_linking(db: Tables, given: Names) -> str:

@@ -13,10 +13,9 @@ from postcrunch.pages.cards import Card, Name, Notice, Row, Table, cause_of
 from postcrunch.pages.lists import table
 from postcrunch.pages.names import country_name, language_name, platform_name
 from postcrunch.pages.page import Page, Section
-from postcrunch.pages.visit import Visit
+from postcrunch.pages.visit import QUOTES, Visit
 
 MOST_GROUPS = 6  # as many as there are colours that can be told apart
-_QUOTES = frozenset('"“”„')
 
 
 class Column(NamedTuple):
@@ -60,7 +59,7 @@ def is_comparing(visit: Visit) -> bool:
 
 def _group(column: str, value: str) -> str | None:
     """As NAME=QUERY, if a query can spell the value."""
-    if _QUOTES & set(value) or value[0] in "<>=" or value.endswith("*") or not value.strip():
+    if QUOTES & set(value) or value[0] in "<>=" or value.endswith("*") or not value.strip():
         return None
     return f'{COLUMNS[column].name(value).replace("=", " ")}={column}:"{value}"'
 

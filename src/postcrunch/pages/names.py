@@ -3,6 +3,7 @@
 import functools
 import re
 import zoneinfo
+from datetime import datetime
 
 from postcrunch.pages.cards import Name, Row
 from postcrunch.pages.visit import Links
@@ -19,7 +20,7 @@ def tag_name(tag: str, links: Links) -> Name:
 
 
 def domain_name(domain: str, links: Links) -> Name:
-    return Name(domain, links.to("/links", domain=domain))
+    return Name(domain, links.to("/domain", name=domain))
 
 
 def community_name(community: str, platform: str, links: Links) -> Name:
@@ -80,6 +81,10 @@ def country_name(code: str) -> str:
 
     known = pycountry.countries.get(alpha_2=code)
     return getattr(known, "common_name", known.name) if known else code
+
+
+def time_name(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y, %H:%M %Z}"
 
 
 def zone_name(zone: str) -> str:

@@ -66,6 +66,7 @@ class Page:
     sections: Sequence[Section] = ()
     template: str = "base"  # another extends it, and is given `more`
     more: Row = field(default_factory=dict)
+    subject: Mapping[str, str] = field(default_factory=dict)  # its sections' visit is `about` it
 
 
 @dataclass(frozen=True)

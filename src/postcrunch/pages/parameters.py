@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime, time
 
 from postcrunch.errors import InputError, PostcrunchError
-from postcrunch.pages import comparing
+from postcrunch.pages import comparing, profiles
 from postcrunch.pages.cards import Name
 from postcrunch.pages.names import language_name, platform_name, zone_name
 from postcrunch.pages.page import Page, Parameter, Route, Wording
@@ -26,10 +26,8 @@ def _each(value: str) -> list[str]:
     return [x.strip() for x in value.split(",")]
 
 
-def _author(who: str, _: Visit) -> str:
-    platform, _sign, name = who.rpartition(":") if who.count(":") == 1 else ("", "", who)
-    where = f" on {platform_name(platform)}" if platform else ""
-    return f"By account {name}{where}" if name.isdigit() else f"By @{name.lstrip('@')}{where}"
+def _author(who: str, visit: Visit) -> str:
+    return f"By {profiles.label(who, visit)}"
 
 
 _WORDING: dict[str, Wording] = {
@@ -42,6 +40,7 @@ _WORDING: dict[str, Wording] = {
     "community": "In {}",
     "platform": lambda x, _: "On " + " or ".join(map(platform_name, _each(x))),
     "with_tag": lambda x, _: f"Tagged #{x.lstrip('#')}",
+    "domain": "Linking to {}",
     "match": "Containing “{}”",
     "no_reposts": lambda _, visit: "Without reposts" * visit.is_on("no_reposts"),
 }

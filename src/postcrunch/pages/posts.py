@@ -1,39 +1,26 @@
 """The posts that match, or those behind a count, a page at a time."""
 
 import dataclasses
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 from postcrunch.output.reply import Reply
-from postcrunch.pages.cards import Card, Extent, Name, Row, cause_of
+from postcrunch.pages import profiles
+from postcrunch.pages.cards import Card, Extent, Name, cause_of
 from postcrunch.pages.lists import turns
-from postcrunch.pages.names import author_name, language_name, outside_link, tag_name
+from postcrunch.pages.names import language_name
 from postcrunch.pages.page import Page, Parameter, Route, Section
 from postcrunch.pages.parameters import moment_name
+from postcrunch.pages.post_cards import Posts, shown
 from postcrunch.pages.timeline import LENGTHS
-from postcrunch.pages.visit import Links, Visit
+from postcrunch.pages.visit import Visit
 
 PAGE_SIZE, PAGE_SIZE_BESIDE = 50, 10  # the latter for each of several groups
 SORTS = {"time": "Oldest first", "likes": "Most liked", "reposts": "Most reposted"}
+PARAMETERS = {"sort": Parameter("posts")}  # of a page that has `first_posts`
+DOING = {"mentions": "Mentioning", "replies": "Answering", "reposts": "Reposting"}
+DOING["quotes"] = "Quoting"
 TRENDS = "handle", "list_posts"  # with either, the posts are those of a trends report
-
-
-@dataclass
-class Posts(Card):
-    posts: Sequence[Row] = ()
-    total: int = 0
-    assets = ("posts.css",)
-
-
-def shown(row: Row, links: Links) -> Row:
-    """A row of `posts`, as the card draws it."""
-    return row | {
-        "author": author_name(row["author_handle"], row["author_id"]),
-        "tags": [tag_name(tag, links) for tag in row["tags"] or ()],
-        "links": [outside_link(**link) for link in row["links"] or () if link["url"]],
-    }
 
 
 def _question(visit: Visit) -> tuple[str, dict[str, Any]]:
@@ -65,15 +52,15 @@ def build(page: Visit) -> Page:
 
 def _listing(visit: Visit, reply: Reply, size: int) -> Posts:
     number, pages = reply.asked["page"], -(-reply.total // size)
-    first, sort = (number - 1) * size, visit.get("sort") or "time"
-    card = Posts("Posts", "whole", posts=[shown(x, visit) for x in reply.rows], total=reply.total)
+    first = (number - 1) * size
+    card = Posts("Posts", "whole", posts=shown(reply.rows, visit), total=reply.total)
     card.empty = "There is no such page." if reply.total else f"No posts match. {cause_of(reply)}"
     if reply.total:
         card.download = visit.download(reply)
         others = turns(number, pages, lambda page: visit.here(page=page))
         card.extent = Extent(range(first, first + len(reply.rows)), reply.total, turns=others)
     if reply.total and reply.name == "posts":
-        card.switch = [Name(y, None if x == sort else visit.here(sort=x)) for x, y in SORTS.items()]
+        card.switch = _sorts(visit)
     return card
 
 
@@ -101,15 +88,46 @@ def _month(value: str, visit: Visit) -> str:
 
 def _person(value: str, visit: Visit) -> str:
     """A person is an id wherever one is known, and the posts give its handle."""
-    known = (
-        handle
-        for row in _reply(visit).rows
-        for id, handle in [(row["author_id"], row["author_handle"])]
-        + [(x["id"], x["handle"]) for x in row["mentions"] or ()]
-        if id and handle and id == value.rpartition(":")[2]
-    )
+    handles = profiles.handles_in(_reply(visit).rows).items()
+    known = (handle for (_, id), handle in handles if id == value.rpartition(":")[2])
     verb = {"by": "By", "with": "Also mentioning"}.get(visit.get("role") or "", "Involving")
     return f"{verb} @{next(known, value.rpartition(':')[2].lstrip('@'))}"
+
+
+def _contacts(who: str, visit: Visit) -> str:
+    verb = DOING.get(visit.get("way") or "", "Addressing")
+    own, other = profiles.label(who, visit), visit.get("contact")
+    if visit.get("direction") == "in":
+        return f"{verb} {own}"
+    return f"By {own}" if other else f"By {own}, {verb.lower()} others"
+
+
+def _contact(who: str, visit: Visit) -> str:
+    verb = (
+        "By" if visit.get("direction") == "in" else DOING.get(visit.get("way") or "", "Addressing")
+    )
+    return f"{verb} {profiles.label(who, visit, _reply(visit).rows)}"
+
+
+def _asked(who: str, visit: Visit) -> str:
+    return f"{'Answered by' if visit.is_on('answered') else 'Addressed to'} {profiles.label(who, visit)}"
+
+
+def first_posts(title: str, visit: Visit, without: str = "", **choice: Any) -> list[Card]:
+    """On another page, with a link to them all. It takes the `PARAMETERS`."""
+    sort = visit.get("sort")
+    reply = visit.ask("posts", page=1, page_size=PAGE_SIZE_BESIDE, sort=sort, **choice)
+    if not reply.total:
+        return []
+    card = Posts(title, "whole", posts=shown(reply.rows, visit, without), total=reply.total)
+    card.extent = Extent(range(len(card.posts)), reply.total, visit.posts(sort=sort, **choice))
+    card.download, card.switch = visit.download(reply), _sorts(visit) * (reply.total > 1)
+    return [card]
+
+
+def _sorts(visit: Visit) -> list[Name]:
+    sort = visit.get("sort") or "time"
+    return [Name(y, None if x == sort else visit.here(sort=x)) for x, y in SORTS.items()]
 
 
 ROUTE = Route(
@@ -127,6 +145,14 @@ ROUTE = Route(
         "level": Parameter(needs=("region",)),
         "cell": Parameter(wording="In the map’s cell {}"),
         "cell_size": Parameter(needs=("cell",)),
+        "repost_of": Parameter(wording="Reposts of one post"),
+        "quote_of": Parameter(wording="Quotes of one post"),
+        "contacts_of": Parameter(wording=_contacts),
+        "contact": Parameter(wording=_contact, needs=("contacts_of",)),
+        "direction": Parameter(needs=("contacts_of",)),
+        "way": Parameter(needs=("contacts_of",)),
+        "asked": Parameter(wording=_asked),
+        "answered": Parameter(needs=("asked",)),
         "month": Parameter(wording=_month),
         "handle": Parameter(wording="Mentioning @{}", repeats=True),
         "list_posts": Parameter(),

@@ -41,11 +41,13 @@ def _community(row: Row, links: Links) -> Cells:
 
 def _reposted(row: Row, links: Links) -> Cells:
     author = account_name(row["author_handle"], row["author_id"], row["platform"], links)
-    return author._replace(detail=row["text"] or row["id"]), Count(row["reposts"])
+    reposts = row["id"] and links.posts(repost_of=f"{row['platform']}:{row['id']}")
+    return author._replace(detail=row["text"] or row["id"]), Count(row["reposts"], reposts)
 
 
 def _domain(row: Row, links: Links) -> Cells:
-    return domain_name(row["domain"], links), Count(row["posts"]), Count(row["authors"])
+    posts = Count(row["posts"], links.about(domain=row["domain"]).posts())
+    return domain_name(row["domain"], links), posts, Count(row["authors"])
 
 
 def link_cells(row: Row, links: Links, *tags: str) -> Cells:

@@ -79,7 +79,7 @@ def drawn(card: Card, visit: Visit | None) -> Markup:
 
 def cards_of(page: Page, visit: Visit) -> Iterator[tuple[Card, Markup]]:
     """In order, each as soon as it is made. The first section has the machine to itself."""
-    chosen = (visit.get("list") or "").partition(".")[0]
+    chosen, visit = (visit.get("list") or "").partition(".")[0], visit.about(**page.subject)
     each = [_cards(x, visit) for x in page.sections if chosen in ("", slug(x.title))]
     yield from itertools.chain(*each[:1])
     # Each takes along who is asking.

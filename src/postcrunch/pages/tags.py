@@ -1,73 +1,49 @@
-"""Tags: one tag's related tags and links."""
+"""Tags: the most used, or all about one of them."""
 
 import dataclasses
 
 from postcrunch.model.identity import fold_tag
-from postcrunch.pages.cards import Card, Count, Field, Name, Notice, Picker, Row, Tiles, cause_of
+from postcrunch.pages import subjects
+from postcrunch.pages.cards import Card, Count, Field, Picker, Row
 from postcrunch.pages.lists import table
 from postcrunch.pages.names import tag_name
 from postcrunch.pages.page import Page, Parameter, Route, Section
-from postcrunch.pages.rankings import LINKS, Cells, link_cells
+from postcrunch.pages.rankings import AUTHORS, DOMAINS, LINKS, TAGS, Cells, link_cells
 from postcrunch.pages.visit import Visit
 
-SUGGESTED, RELATED = 8, 15
+LISTED, RELATED = 30, 10
 
 
-def build(page: Visit) -> Page:
-    given = fold_tag(page.get("tag") or "")
-
-    def tag() -> str:
-        """The same for every group."""
-        return given or next((x["tag"] for x in page.ask("tags").rows), "")
-
-    def is_used() -> bool:
-        return bool(tag() and page.ask("posts", has_tag=tag(), page=1).total)
-
-    def pick(visit: Visit) -> list[Card]:
-        ranked = visit.ask("tags")
-        names = (x["tag"] for x in ranked.rows[:SUGGESTED])
-        others = [Name(f"#{x}", None if x == tag() else visit.here(tag=x)) for x in names]
-        picker = Picker("Tag", fields=[Field("tag", "Tag", tag())], suggestions=others)
-        title = "No post has this tag" if tag() else "No post has a tag"
-        notice = Notice(title, empty=cause_of(ranked) or "Try another tag, or fewer filters.")
-        return [picker] if is_used() else [picker, notice]
-
-    def size(visit: Visit) -> list[Card]:
-        if not is_used():
-            return []
-        posts = Count(visit.ask("posts", has_tag=tag(), page=1).total, visit.posts(has_tag=tag()))
-        return [Tiles("Posts", items=[(f"Posts tagged #{tag()}", posts)])]
-
+def build(visit: Visit) -> Page:
+    if not (tag := fold_tag(visit.get("tag") or "")):
+        picker = Picker("Tag", fields=[Field("tag", "Open a tag", placeholder="Any tag")])
+        ranked = dataclasses.replace(TAGS, top=LISTED, width="third index").section()
+        sections = [Section("Tag", lambda _: picker, compared=False), ranked]
+        return Page("Tags", "The most used tags. Each has a page of its own.", sections)
+    columns = "Link", "Posts", "Other tags"
+    links = dataclasses.replace(LINKS, columns=columns, cells=lambda x, y: link_cells(x, y, tag))
     sections = [
-        Section("Tag", pick, compared=False),
-        Section("Posts", size),
-        Section(
-            "Related tags", lambda x: _related(_on(x, tag()), tag()) if is_used() else [], "third"
-        ),
-        Section("Links", lambda x: _links(_on(x, tag()), tag()) if is_used() else [], "wide"),
+        *subjects.opening("No post has this tag"),
+        subjects.ranking(AUTHORS, "third"),
+        Section("Related tags", lambda x: _related(x, tag), "third"),
+        subjects.ranking(DOMAINS, "third"),
+        subjects.ranking(links, "whole"),
+        subjects.POSTS,
     ]
-    lead = "What goes with a tag, and what people link to under it."
-    return Page(f"#{given}" if given else "Tags", lead, sections)
-
-
-def _on(visit: Visit, tag: str) -> Visit:
-    """Its lists open for this tag, although another may lead within a group."""
-    return visit.changed(tag=tag)
+    lead = "Who uses this tag, what goes with it, and what people link to under it."
+    return Page(f"#{tag}", lead, sections, subject={"with_tag": tag})
 
 
 def _related(visit: Visit, tag: str) -> list[Card]:
     def cells(row: Row) -> Cells:
-        both = visit.posts(has_tag=[row["tag"], row["related"]])
+        both = visit.posts(has_tag=row["related"])
         return tag_name(row["related"], visit), Count(row["count"], both)
 
-    reply, columns = visit.ask("related", tag=tag, top=0), ("Tag", "Posts with both")
-    return [table("Related tags", reply, visit, columns, cells, RELATED, width="third")]
+    # The tags of all posts are indexed once, for every tag's page.
+    reply = visit.without_subject().ask("related", tag=tag, top=0)
+    columns = "Tag", "Posts with both"
+    card = table("Related tags", reply, visit, columns, cells, RELATED, width="third")
+    return [card] if reply.total else []
 
 
-def _links(visit: Visit, tag: str) -> list[Card]:
-    columns = "Link", "Posts", "Other tags"
-    ranking = dataclasses.replace(LINKS, columns=columns, cells=lambda x, y: link_cells(x, y, tag))
-    return [*ranking.ask(visit, has_tag=tag)]
-
-
-ROUTE = Route("/tags", build, "Tags", {"tag": Parameter("related")})
+ROUTE = Route("/tags", build, "Tags", subjects.PARAMETERS | {"tag": Parameter("related")})

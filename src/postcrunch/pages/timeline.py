@@ -82,7 +82,7 @@ class Chart(Table):
         ]
         if self.reply and isinstance(links, Visit):
             named = list(comparing.groups_of(links).values())
-            asked = {**self.reply.asked, "query": links.get("query"), "group": named}
+            asked = {**self.reply.asked, "query": links.filters.get("query"), "group": named}
             merged.download = links.download(dataclasses.replace(self.reply, asked=asked))
         return merged
 

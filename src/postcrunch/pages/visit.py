@@ -5,9 +5,10 @@ import codecs
 import dataclasses
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 from urllib.parse import urlencode
 
+from postcrunch.errors import InputError
 from postcrunch.options.declaration import declared
 from postcrunch.options.filters import Filters
 from postcrunch.options.shared import Options
@@ -19,6 +20,8 @@ FILTERS = {name: x for name, x in declared(Filters).items() if name != "month" a
 GROUPING = "group", "group_by", "within"
 CARRIED = *FILTERS, *GROUPING  # every link carries these on
 PAGING = "list", "row", "page"  # they hold only until something else changes
+QUOTES = frozenset('"“”„')  # a query cannot spell a value that has one
+_OPERATORS = {"author": "from", "with_tag": "tag"}  # the others are called as their filters are
 PAGE_ROWS, MOST_ROWS = 100, 10_000  # of a list that is opened whole
 
 
@@ -64,6 +67,10 @@ class Links:
     def posts(self, **choice: Any) -> str | None:
         return self.to("/posts", **choice)
 
+    def about(self, **subject: str) -> Self:
+        """Its questions and its `posts` are narrowed by these filters too. Other links are not."""
+        return self
+
     def whole(self, title: str, row: int | None = None, page: int | None = None) -> str | None:
         """Where the card of this title, or the chips of one of its rows, fill the page."""
         return None
@@ -96,6 +103,7 @@ class Visit(Links):
     site: Served
     verify: Callable[[str, Mapping[str, Any]], None]  # refuses what `site.answer` would at once
     section: str = ""  # the one whose cards are being made
+    subject: tuple[tuple[str, str], ...] = ()  # see `about`
 
     def get(self, name: str) -> str | None:
         return self.params[name][-1] if name in self.params else None
@@ -111,13 +119,35 @@ class Visit(Links):
         merged = {name: x for name, x in {**self.params, **given}.items() if x}
         return dataclasses.replace(self, params=merged)
 
+    def about(self, **subject: str) -> Self:
+        return dataclasses.replace(self, subject=(*self.subject, *subject.items()))
+
+    def without_subject(self) -> "Visit":
+        return dataclasses.replace(self, subject=())
+
+    def without_filters(self) -> "Visit":
+        """For what is shown whatever they say, such as a profile or a post's parent."""
+        return dataclasses.replace(self, params=self.given("tz"), subject=())
+
+    @property
+    def _narrowing(self) -> dict[str, list[str]]:
+        """A repeated filter means any of its values, so a second one joins the query."""
+        given = self.given(*FILTERS)
+        for name, value in self.subject:
+            if given.setdefault(name, [value]) != [value]:
+                if QUOTES & set(value):
+                    raise InputError(f"remove the filter that is of the same kind as {value}")
+                term = f'{_OPERATORS.get(name, name)}:"{value}"'
+                given["query"] = [f"({given['query'][-1]}) {term}" if "query" in given else term]
+        return given
+
     @property
     def filters(self) -> dict[str, Any]:
         """As the library takes them: the group that the page is `within` is part of the query."""
-        given = self.given(*FILTERS).items()
+        given = self._narrowing.items()
         filters = {name: x if FILTERS[name].repeats else x[-1] for name, x in given}
         if within := self.get("within"):
-            query, group = self.get("query"), within.partition("=")[2]
+            query, group = filters.get("query"), within.partition("=")[2]
             filters["query"] = f"({query}) ({group})" if query else group
         return filters
 
@@ -148,7 +178,8 @@ class Visit(Links):
 
     def posts(self, **choice: Any) -> str:
         """A count that is of no one group opens its posts as one list."""
-        return self.to("/posts", **dict.fromkeys(() if self.get("within") else GROUPING) | choice)
+        ungrouped = dict.fromkeys(() if self.get("within") else GROUPING)
+        return self.to("/posts", **self._narrowing | ungrouped | choice)
 
     def here(self, /, **changes: Any) -> str:
         """This page with some parameters changed, or left out by None."""
