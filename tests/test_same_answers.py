@@ -83,7 +83,7 @@ def test_a_report_holds_what_each_command_writes(tmp_path, filters, random):
         (dumps / name).write_bytes(data)
     dataset = postcrunch.open(dumps, **filters)
     own = {"grid": OWN_OPTIONS["grid"], "trends": {"handle": "example_air"}}
-    own["responses"] = own["trends"]
+    own["responses"] = own["contacts"] = own["trends"]
     dataset.report(folder / "all", names, "json", **own["grid"], **own["trends"])
     for name in names:
         dataset.write(name, folder / "one.json", **own.get(name, {}))

@@ -10,7 +10,7 @@ from helpers import cli, jsonl, tweet
 
 import postcrunch
 from postcrunch.analyses import paging
-from postcrunch.engine.linked_domains import domain_of
+from postcrunch.text.domains import domain_of
 
 LONG = "A long thought, which went on until the prefix of a retweet pushed its end out of sight"
 

@@ -48,6 +48,7 @@ def marked(id, user=ANA):
     place = {"full_name": f"{MARK}, Victoria", "country_code": "AU", "place_type": "city"}
     point = {"coordinates": [144.9, -37.8]}
     text, more = f"@example_air my {MARK} is cold", {"place": place, "coordinates": point}
+    more["community_id_str"] = "77"
     return tweet(id, text=text, user=user, entities=entities, created_at=day(2), source=MARK) | more
 
 
@@ -126,8 +127,10 @@ def leaks(folder):
 
 
 def in_files(folder, records, random):
-    """In any order, with a public post, in up to three files."""
+    """In any order, in up to three files, with a public post that answers and quotes 100."""
     public = marked(1, {"id_str": "2", "screen_name": "bo"})
+    public |= {"in_reply_to_status_id_str": "100", "in_reply_to_user_id_str": "70"}
+    public |= {"quoted_status_id_str": "100", "is_quote_status": True}
     records = [*records, json.loads(json.dumps(public).replace(MARK, "plankton"))]
     random.shuffle(records)
     groups = filter(None, (records[x::3] for x in range(3)))
@@ -140,6 +143,16 @@ def write_reports(source, folder, random, **options):
     for format in {*tables, *(x for kind in shareable() for x in kind.formats)}:
         names = [kind.name for kind in shareable() if format in (*tables, *kind.formats)]
         postcrunch.open(*source).report(folder / format, names, format, **ASKED, **options)
+
+
+def things_in(store):
+    """The page of each post and account, by its id, whether or not it may be shown."""
+    dataset = postcrunch.open(store, keep_deleted=True)
+    posts = {f"{x['platform']}:{x['id']}" for x in dataset.posts().to_pylist()}
+    accounts = {f"{x['platform']}:{x['id']}" for x in dataset.accounts().to_pylist()}
+    yield from (("/post", {"id": x}) for x in sorted(posts | {"twitter:100"}))
+    yield from (("/account", {"who": x}) for x in sorted(accounts - {"twitter:8"} | {"@ana"}))
+    yield from (("/tags", {"tag": "kelp"}), ("/posts", {"repost_of": "twitter:100"}))
 
 
 def write_replies(store, folder, **options):
@@ -160,7 +173,10 @@ def write_replies(store, folder, **options):
     for command in COMMANDS:
         replies.append(client.get(f"/download/{command}.csv", params=OWN_OPTIONS.get(command, {})))
     replies.append(client.get("/posts", params={"handle": "example_air"}))
+    replies += (client.get(path, params=x) for path, x in things_in(store))
     assert {reply.status_code for reply in replies} == {200}
+    assert "could not be shown" not in "".join(x.text for x in replies)
+    assert 'class="post"' not in client.get("/tags", params={"tag": MARK}).text
     folder.mkdir(exist_ok=True)
     (folder / "replies").write_bytes(b"".join(decoded(reply.content) for reply in replies))
 

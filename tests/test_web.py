@@ -87,6 +87,8 @@ def test_the_api_gives_the_commands_bytes(site, client, query, flags):
         "/places?until=2021-02-15",
         "/places?cell_size=10&all_regions=true",
         "/tags?tag=KELP",
+        "/tags?tag=kelp&with_tag=beach&with_tag=coffee&group_by=kind",
+        "/account?who=twitter:@example_air&since=2021-02-01",
         "/trends?tz=Australia/Perth",
         "/trends?handle=example_rail&since=2021-02-01&until=2021-02-20&no_reposts=true",
         "/trends?query=coffee&beside=example_air,example_cafe",
@@ -171,7 +173,7 @@ def test_a_bad_request_is_told_its_cause(client, address, status, cause):
 def test_a_page_with_nothing_to_show_says_so(client, page):
     response = client.get(PAGES[page].path, params={"since": "2030-01-01", **PAGES[page].example})
     assert response.status_code == 200
-    assert re.search(r"No run|--since left out all", response.text)
+    assert re.search(r"No run|--since left out all|None passes|always whole", response.text)
 
 
 def test_nothing_writes(client):

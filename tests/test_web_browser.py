@@ -13,6 +13,7 @@ pytestmark = pytest.mark.slow
 expect.set_options(timeout=PATIENCE_MS)
 WITH_MARKUP = "/", f"/places?name={quote(MARKUP)}", "/trends", "/tags?tag=kelp", "/run"
 WITH_MARKUP += ("/posts?poster=twitter:666", "/?group=<img src>=%23kelp")
+WITH_MARKUP += ("/account?who=twitter:666", "/post?id=twitter:1")
 TOO_SMALL = """() => [...document.querySelectorAll("a, button, summary, select, input")]
     .filter(x => x.checkVisibility() && !x.closest("svg"))
     .filter(x => Math.min(x.offsetWidth, x.offsetHeight) < 44).map(x => x.outerHTML)"""

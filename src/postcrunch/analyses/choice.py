@@ -110,19 +110,18 @@ class Choice(Cells, Regions):
 
     def _referring(self, db: Tables) -> Iterator[str]:
         if self.repost_of:
-            is_of = _names_a_post(db, "original_id", (self.repost_of,))
-            may_be = (
-                f"repost_of_id is null or {_names_a_post(db, 'repost_of_id', (self.repost_of,))}"
+            is_of, names_it = (
+                _names_a_post(db, x, (self.repost_of,)) for x in ("original_id", "repost_of_id")
             )
-            reposts = f"(from posts where {originals.IS_REPOST} and ({may_be}))"
+            may_be = f"{originals.IS_REPOST} and (repost_of_id is null or {names_it})"
+            reposts = f"(from posts where {may_be})"
             found = originals.identified(db, reposts, originals.known_posts(db))
             yield f"select position from {found} where {is_of} and not is_hidden"
         if self.contacts_of:
             links, _ = contacts.links_of(db, (self.contacts_of,), self.direction)
             tests = [f"kind = '{self.way}'"] if self.way else ["true"]
-            tests += (
-                [f"platform || ':' || id = {sql.literal(self.contact)}"] if self.contact else []
-            )
+            if self.contact:
+                tests.append(f"platform || ':' || id = {sql.literal(self.contact)}")
             yield f"select position from {links} where {' and '.join(tests)}"
         if self.asked:
             rows = asking(db, names_in(self.asked))

@@ -2,7 +2,7 @@
 
 from postcrunch import model
 from postcrunch.engine.tables import Tables
-from postcrunch.model.identity import FINGERPRINT
+from postcrunch.model.identity import FINGERPRINT, REPOST_PREFIX
 
 BY_ID = frozenset({"kind", "repost_of_id"})
 COLUMNS = BY_ID | {*model.REPOSTED, "author_id", "author_handle", "text"}
@@ -10,8 +10,7 @@ IS_REPOST = "kind is not distinct from 'repost'"
 # `RT @name:` pushed a long text past X's limit. Well over this many characters are left of it.
 OPENING = 60
 OWN_COUNTS = "'reddit', 'facebook'"  # a crosspost or share has votes of its own
-PREFIX = r"^RT @(\w[\w.@-]*):"
-_TYPED = f"regexp_extract(text, '{PREFIX}', 1)"
+_TYPED = f"regexp_extract(text, '{REPOST_PREFIX}', 1)"
 _UNCUT = r"regexp_replace(body, '\s*(…|\.\.\.)$', '')"
 
 

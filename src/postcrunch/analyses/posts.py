@@ -93,7 +93,7 @@ class Posts(Choice, Paging, Ranking):
     def looks_past_filters(self) -> bool:  # type: ignore[override]
         return self.refers_to_others
 
-    looks_back = looks_past_filters  # type: ignore[assignment]
+    looks_back = looks_past_filters
 
     @property
     def _late_tones(self) -> tuple[str, ...]:

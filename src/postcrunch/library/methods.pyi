@@ -19,6 +19,7 @@ class FilterKeywords(TypedDict, total=False):
     community: str | Sequence[str]
     platform: str | Sequence[str]
     with_tag: str | Sequence[str]
+    domain: str | Sequence[str]
     match: str | Sequence[str]
     no_reposts: bool
 
@@ -63,8 +64,8 @@ class ReportKeywords(Keywords, total=False):
     sample: int | None
     seed: int
     kind: Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"] | None
-    clusters: bool
     handle: str | Sequence[str]
+    clusters: bool
     window_seconds: int
     min_count: int | None
     ngram: int
@@ -103,6 +104,15 @@ class AnyKeywords(Keywords, total=False):
     )
     region: str | Sequence[str]
     cell: str | None
+    id: str | Sequence[str]
+    repost_of: str | None
+    quote_of: str | None
+    contacts_of: str | None
+    direction: Literal["out", "in"]
+    contact: str | None
+    way: Literal["mentions", "replies", "reposts", "quotes"] | None
+    asked: str | None
+    answered: bool
     sort: (
         Literal["time", "likes", "reposts"]
         | Literal["posts", "happiest", "saddest"]
@@ -118,9 +128,9 @@ class AnyKeywords(Keywords, total=False):
         | Sequence[str]
         | None
     )
+    handle: str | Sequence[str]
     clusters: bool
     show: str | None
-    handle: str | Sequence[str]
     window_seconds: int
     min_count: int
     similarity: float
@@ -134,6 +144,7 @@ class AnyKeywords(Keywords, total=False):
     centres: bool
     explain: str | None
     tag: str | None
+    at_domain: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
     check: str | None
@@ -203,6 +214,15 @@ class Methods:
         by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"] = "day",
         region: str | Sequence[str] = (),
         cell: str | None = None,
+        id: str | Sequence[str] = (),
+        repost_of: str | None = None,
+        quote_of: str | None = None,
+        contacts_of: str | None = None,
+        direction: Literal["out", "in"] = "out",
+        contact: str | None = None,
+        way: Literal["mentions", "replies", "reposts", "quotes"] | None = None,
+        asked: str | None = None,
+        answered: bool = False,
         fields: str | Sequence[str] = (),
         sample: int | None = None,
         seed: int = 0,
@@ -237,6 +257,15 @@ class Methods:
             by: The length of a period. Default: day.
             region: A row of places. Repeatable.
             cell: A row of the grid.
+            id: The post with this id, or PLATFORM:ID. Repeatable.
+            repost_of: A row of reposted.
+            quote_of: The posts that quote this one.
+            contacts_of: All rows of this account's contacts.
+            direction: Of those contacts. Default: out.
+            contact: One row of them.
+            way: One column of them.
+            asked: A row of responses.
+            answered: Only those of them that it answered.
             sort: The order. Default: time.
             fields: Only these columns, yours too, in this order. Repeatable.
             sample: So many posts, chosen by a hash of their ids.
@@ -275,6 +304,32 @@ class Methods:
             group_by: Answer for each value of this column apart.
             top: How many; 0 for all. Default: 0.
             kind: Only this kind. Default: all.
+        """
+    def contacts(
+        self,
+        handle: str | Sequence[str] = (),
+        direction: Literal["out", "in"] = "out",
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank whom an account mentions, answers, reposts and quotes, or who does so to it.
+
+        The columns count posts. One that both answers and mentions an account is once in `posts`.
+
+        Filters and groups choose these posts, and not the ones that they answer, repost or quote.
+
+        >>> tweets.contacts("example_air", "in", top=1).column_names
+        ['platform', 'id', 'handle', 'posts', 'mentions', 'replies', 'reposts', 'quotes']
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            handle: The account, by a handle or id. Repeatable.
+            direction: Whom it turns to, or who turns to it. Default: out.
         """
     def network(
         self,
@@ -691,6 +746,7 @@ class Methods:
         group: Mapping[str, str] | None = None,
         group_by: str | None = None,
         has_tag: str | None = None,
+        at_domain: str | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """Rank the links, each with its title and the tags that people gave it.
@@ -706,6 +762,7 @@ class Methods:
             group_by: Answer for each value of this column apart.
             tag: Only for this tag.
             has_tag: Count only the posts with this tag.
+            at_domain: Only the links to this site.
         """
     def related(
         self,
@@ -800,6 +857,7 @@ class Methods:
         community: str | Sequence[str] = (),
         platform: str | Sequence[str] = (),
         with_tag: str | Sequence[str] = (),
+        domain: str | Sequence[str] = (),
         match: str | Sequence[str] = (),
         no_reposts: bool = False,
         keep_deleted: bool = False,

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from postcrunch.analyses.contacts import WAYS
 from postcrunch.errors import InputError
 from postcrunch.model import identity
 from postcrunch.pages import posts, profiles, subjects
@@ -97,7 +96,7 @@ def _contacts(title: str, who: str, direction: str) -> Section:
     def make(about: Visit) -> list[Card]:
         visit = about.without_subject()
         reply = visit.ask("contacts", handle=who, direction=direction, top=visit.top())
-        ways = [x for x in WAYS if any(row[x] for row in reply.rows)]
+        ways = [x for x in posts.DOING if any(row[x] for row in reply.rows)]
 
         def cells(row: Row) -> list[Cell]:
             choice = {"contacts_of": who, "direction": direction}

@@ -2,11 +2,11 @@
 
 import dataclasses
 
-from postcrunch.engine.linked_domains import domain_of
 from postcrunch.pages import subjects
 from postcrunch.pages.page import Page, Parameter, Route
 from postcrunch.pages.rankings import AUTHORS, COMMUNITIES, DOMAINS, LINKS, TAGS
 from postcrunch.pages.visit import Visit
+from postcrunch.text.domains import domain_of
 
 LISTED = 15
 

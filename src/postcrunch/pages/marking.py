@@ -9,8 +9,9 @@ from postcrunch.model.terms import PREFIX, searchable
 from postcrunch.options.query import conditions_of
 from postcrunch.pages.visit import Visit
 from postcrunch.text.search import needs_clearing
+from postcrunch.text.searchable import UNSPACED_RANGES
 
-_LINK = re.compile(r"https?://(?:[!-~]|\w)*")
+_LINK = re.compile(rf"https?://(?:[!-~]|[^\W{UNSPACED_RANGES}])*")
 
 
 class Piece(NamedTuple):

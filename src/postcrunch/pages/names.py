@@ -31,7 +31,7 @@ def account_name(handle: str | None, id: str | None, platform: str | None, links
     """Any of the three may be unknown. `id` may be a node, which is a handle where no id is."""
     who = id or (handle and f"@{handle}")
     href = who and links.to("/account", who=f"{platform}:{who}" if platform else who)
-    return author_name(handle, id)._replace(href=href or None)
+    return Name(f"@{handle}" if handle else id or "Unknown author", href or None)
 
 
 def post_link(id: str | None, platform: str | None, links: Links) -> str | None:
@@ -42,10 +42,6 @@ def outside_link(url: str, title: str | None = None) -> Name:
     """Any other scheme could run a script or a program, so it stays text."""
     href = url if re.match(r"https?://", url, re.IGNORECASE) else None
     return Name(title or url, href, url if title else None, outside=True)
-
-
-def author_name(handle: str | None, id: str | None) -> Name:
-    return Name(f"@{handle}" if handle else id or "Unknown author")
 
 
 def poster(row: Row) -> str:

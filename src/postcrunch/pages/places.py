@@ -23,7 +23,7 @@ from postcrunch.pages.lists import ROWS_SHOWN, table, total_of
 from postcrunch.pages.map import atlas, marks
 from postcrunch.pages.map.card import Map, size_of
 from postcrunch.pages.map.view import View
-from postcrunch.pages.names import author_name, poster, tag_name
+from postcrunch.pages.names import account_name, poster, tag_name
 from postcrunch.pages.page import Page, Parameter, Route, Section
 from postcrunch.pages.visit import Links, Visit
 
@@ -207,7 +207,7 @@ def travellers(reply: Reply, links: Links) -> Table:
             return Chip(Name(reply.asides[x["region"]]), count(x["posts"], x["region"]))
 
         stays = row["by_region"]
-        name = author_name(row["handle"], row["author_id"])
+        name = account_name(row["handle"], row["author_id"], row["platform"], links)
         return (
             name._replace(detail=f"{len(stays):,} {one if len(stays) == 1 else several}"),
             count(row["posts"], *(x["region"] for x in stays)),

@@ -8,15 +8,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from postcrunch import model
-from postcrunch.analyses.originals import PREFIX
-from postcrunch.engine.linked_domains import domain_of
-from postcrunch.model.identity import fold
+from postcrunch.model.identity import REPOST_PREFIX, fold
 from postcrunch.output.readable import amount
 from postcrunch.pages import names, profiles
 from postcrunch.pages.cards import Card, Name, Row
 from postcrunch.pages.marking import Marker, Piece
 from postcrunch.pages.profiles import Key
 from postcrunch.pages.visit import Visit
+from postcrunch.text.domains import domain_of
 
 REFERENCES = "reply_to_id", "quote_of_id", "repost_of_id"
 EXCERPT = 280  # characters of a parent or a quote
@@ -114,7 +113,7 @@ class _Drawer:
         post = self._own(original or row)
         if not original:
             text, handle = row["text"] or "", row["repost_of_author_handle"]
-            typed = re.match(PREFIX, text)
+            typed = re.match(REPOST_PREFIX, text)
             if typed and fold(handle := handle or typed[1]) == fold(typed[1]):
                 post.text = list(self._mark(text[typed.end() :].lstrip()))
             post.author = self._account(row["platform"], row["repost_of_author_id"], handle)

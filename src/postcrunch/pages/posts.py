@@ -110,7 +110,8 @@ def _contact(who: str, visit: Visit) -> str:
 
 
 def _asked(who: str, visit: Visit) -> str:
-    return f"{'Answered by' if visit.is_on('answered') else 'Addressed to'} {profiles.label(who, visit)}"
+    verb = "Answered by" if visit.is_on("answered") else "Addressed to"
+    return f"{verb} {profiles.label(who, visit)}"
 
 
 def first_posts(title: str, visit: Visit, without: str = "", **choice: Any) -> list[Card]:

@@ -29,7 +29,7 @@ GAP, PICTURE, LETTER, UNSPACED = range(4)
 LINK = 1  # the barrier. No other byte below a space is left.
 PADDING = 16  # zeros after the last text
 CODES = 0x20000  # beyond them are only ideographs, and then tags and private use
-_UNSPACED = (
+UNSPACED_RANGES = (
     "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u1950-\u19df\u1a20-\u1aaf\u3005-\u3007\u3040-\u30ff"
     "\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\ua000-\ua48f\uf900-\ufaff\uff66-\uff9f"
 )
@@ -61,7 +61,7 @@ def characters(count: int = CODES) -> Characters:
     if count == CODES:
         classes[_NOT_LETTERS] = GAP
         classes[0x1F000:0x1FB00] = PICTURE  # with the emoji that are newer than Python
-        for first, last in re.findall("(.)-(.)", _UNSPACED):
+        for first, last in re.findall("(.)-(.)", UNSPACED_RANGES):
             some = classes[ord(first) : ord(last) + 1]
             some[some == LETTER] = UNSPACED
         blocks = ("".join(each[at : at + 128]) for at in range(0, count, 128))
