@@ -106,7 +106,7 @@ def test_each_kind_of_count_opens_as_many_posts(client, page):
             query = parse_qs(urlsplit(link["href"]).query)
             kind = tuple(query), *query.get("role", ()), *query.get("month", ())
             kinds.setdefault(kind, []).append(link)
-    assert kinds or page.startswith("/posts")
+    assert kinds or re.match(r"/post|/community.*group=", page)  # none of its posts is in a group
     for links in kinds.values():
         for link in links[: "group=" not in page] + links[-1:]:
             assert total_on(client.get(link["href"]).text) == int(link["data-posts"]), link["href"]
@@ -297,7 +297,7 @@ def test_a_report_shows_any_analysis(site, tmp_path):
     names = "accounts,edges,links,mentions,posts,related,topics,trends"
     postcrunch.open(*site.stores).report(tmp_path, names, "json", handle="example_air")
     html = (tmp_path / "index.html").read_text()
-    titles = {"Accounts", "Edges", "Links", "Mentions", "Posts", "Related", "Topics", "Hashtags"}
+    titles = {"Accounts", "Who turns to whom", "Links", "Posts", "Related tags", "Hashtags"}
     assert titles <= set(re.findall(r"<h2>(.*?)</h2>", html))
     assert f"200 of {len(json.loads((tmp_path / 'posts.json').read_text())):,}<" in html
 

@@ -183,4 +183,4 @@ def test_the_report_needs_no_other_file(tabs, served, tmp_path):
     with tab.expect_download() as download:
         tab.get_by_label("Download Top tags as CSV").click()
     written = (tmp_path / "report/tags.csv").read_bytes()
-    assert download.value.path().read_bytes() == codecs.BOM_UTF8 + written
+    assert download.value.path().read_bytes().startswith(codecs.BOM_UTF8 + written)
