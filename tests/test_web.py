@@ -87,6 +87,8 @@ def test_the_api_gives_the_commands_bytes(site, client, query, flags):
         "/places?until=2021-02-15",
         "/places?cell_size=10&all_regions=true",
         "/tags?tag=KELP",
+        "/tags?tag=kelp&with_tag=beach&with_tag=coffee&group_by=kind",
+        "/account?who=twitter:@example_air&since=2021-02-01",
         "/trends?tz=Australia/Perth",
         "/trends?handle=example_rail&since=2021-02-01&until=2021-02-20&no_reposts=true",
         "/trends?query=coffee&beside=example_air,example_cafe",
@@ -104,7 +106,7 @@ def test_each_kind_of_count_opens_as_many_posts(client, page):
             query = parse_qs(urlsplit(link["href"]).query)
             kind = tuple(query), *query.get("role", ()), *query.get("month", ())
             kinds.setdefault(kind, []).append(link)
-    assert kinds or page.startswith("/posts")
+    assert kinds or re.match(r"/post|/community.*group=", page)  # none of its posts is in a group
     for links in kinds.values():
         for link in links[: "group=" not in page] + links[-1:]:
             assert total_on(client.get(link["href"]).text) == int(link["data-posts"]), link["href"]
@@ -171,7 +173,7 @@ def test_a_bad_request_is_told_its_cause(client, address, status, cause):
 def test_a_page_with_nothing_to_show_says_so(client, page):
     response = client.get(PAGES[page].path, params={"since": "2030-01-01", **PAGES[page].example})
     assert response.status_code == 200
-    assert re.search(r"No run|--since left out all", response.text)
+    assert re.search(r"No run|--since left out all|None passes|always whole", response.text)
 
 
 def test_nothing_writes(client):
@@ -300,7 +302,7 @@ def test_a_report_shows_any_analysis(site, tmp_path):
     assert f"200 of {len(json.loads((tmp_path / 'posts.json').read_text())):,}<" in html
 
 
-NEEDED = {x: OWN_OPTIONS[x] for x in ("trends", "responses", "coordination")}
+NEEDED = {x: OWN_OPTIONS[x] for x in ("trends", "responses", "contacts", "coordination")}
 
 
 def parameters_of(client, command):

@@ -49,7 +49,7 @@ class Responses(Counting, Ranking):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not 0 < len(self.handle) <= MOST_HANDLES or not all(map(_names_in, self.handle)):
+        if not 0 < len(self.handle) <= MOST_HANDLES or not all(map(names_in, self.handle)):
             raise InputError(
                 f"give --handle H for the account that answers, {MOST_HANDLES} at most"
             )
@@ -71,8 +71,8 @@ class Responses(Counting, Ranking):
         return self._answer(db, f", range({len(self.group or ())}) g({GROUP})")
 
     def _answer(self, db: Tables, every_group: str) -> Result:
-        teams = list(dict.fromkeys(map(_names_in, self.handle)))
-        each = (f"select {x} as team, * from {_asked(db, y)}" for x, y in enumerate(teams))
+        teams = list(dict.fromkeys(map(names_in, self.handle)))
+        each = (f"select {x} as team, * from {asking(db, y)}" for x, y in enumerate(teams))
         asked = db.materialized(f"from {db.gather(' union all '.join(each))}")
         handle = f"[{sql.literals(map(', '.join, teams))}][team + 1] as handle"
         if self.by:
@@ -104,11 +104,11 @@ class Responses(Counting, Ranking):
         return [f"posts{scope} {which}: {count:,}" for which, count in found if count]
 
 
-def _names_in(given: str) -> Names:
+def names_in(given: str) -> Names:
     return tuple(filter(None, (name.strip().removeprefix("@") for name in given.split(","))))
 
 
-def _asked(db: Tables, names: Names) -> str:
+def asking(db: Tables, names: Names) -> str:
     """The posts addressed to these accounts, each with the wait for its first answer."""
     team = nodes.called(db, names, db.unfiltered)
     is_own, is_mentioned = (
@@ -126,7 +126,7 @@ def _asked(db: Tables, names: Names) -> str:
         from {own} where reply_to_id not null group by all"""
     parents = f"select distinct platform, id as reply_to_id, true as is_to_own from {own}"
     return f"""(
-        select {db.group_key} created_at, has_answer is true as is_answered,
+        select {db.group_key} position, created_at, has_answer is true as is_answered,
             epoch_us(answered_at) - epoch_us(created_at) as wait_us
         from (
             from posts left join ({parents}) using (platform, reply_to_id)
