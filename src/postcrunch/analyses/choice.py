@@ -13,6 +13,7 @@ from postcrunch.analyses.periods import Length, Periods
 from postcrunch.analyses.regions import Regions
 from postcrunch.analyses.responses import asking, names_in
 from postcrunch.analyses.urls import positions_with_link
+from postcrunch.analyses.wording import positions_with_word
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import fields, sql
@@ -28,6 +29,7 @@ class Choice(Cells, Regions):
 
     has_tag: Annotated[Names, Row("A row of tags. The posts have all that are given.", "TAG")] = ()
     has_lang: Annotated[str | None, Row("A row of languages, spelled exactly.", "CODE")] = None
+    has_word: Annotated[str | None, Row("A row of words.", "TEXT", example="coffee")] = None
     poster: Annotated[
         str | None,
         Row("A row of authors. With no id: @HANDLE.", "PLATFORM:ID", example="twitter:12"),
@@ -72,6 +74,7 @@ class Choice(Cells, Regions):
         given = {
             fields.TAG: self.has_tag,
             fields.LANGUAGE: self.has_lang,
+            fields.TEXT: self.has_word,
             fields.AUTHOR: self.poster or self.contacts_of or self.asked,
             fields.LINK: self.link,
             fields.TIME: self.period,
@@ -90,6 +93,8 @@ class Choice(Cells, Regions):
             yield f"list_contains(tags, {sql.literal(fold_tag(tag))})"
         if self.has_lang is not None:
             yield f"list_contains(langs, {sql.literal(self.has_lang)})"
+        if self.has_word is not None:
+            yield f"position in (from {positions_with_word(db, self.has_word)})"
         if self.poster is not None:
             yield _written_by(self.poster)
         if self.period is not None:

@@ -112,7 +112,7 @@ class Coordination(Counting, Ranking):
         )
 
     def needs(self) -> Needs:
-        own = of_posts("kind", *WAYS[self.by].columns, *["text"] * bool(self.pair))
+        own = of_posts("kind", *WAYS[self.by].columns, *["text", "author_handle"] * bool(self.pair))
         return combined(nodes.NEEDS, own)
 
     def seldom_needs(self) -> frozenset[str]:
@@ -130,12 +130,18 @@ class Coordination(Counting, Ranking):
         found = matched_pairs(db, rule, self.min_count, 0 if self.clusters else self.top)
         if self.clusters:
             return _clusters(db, db.materialized(found.query), self.top)
-        return Result(found.listed(db), graph=lambda: graph_rows(db, db.materialized(found.query)))
+        return Result(
+            found.listed(db),
+            ranked=found.total,
+            graph=lambda: graph_rows(db, db.materialized(found.query)),
+        )
 
 
 def _clusters(db: Tables, pairs: str, top: int) -> Result:
     """Only the pairs within a cluster are counted for it."""
-    members = f"(from {account_graphs.clustered(db, pairs)} where cluster <= {top or 'cluster'})"
+    clustered = account_graphs.clustered(db, pairs)
+    [count] = db.total(f"select max(cluster) from {clustered}")
+    members = f"(from {clustered} where cluster <= {top or 'cluster'})"
     named = nodes.with_handles(db, members, handle="id")
     accounts = db.materialized(f"from {db.gather(f'from {named}')}")
     among = f"""(
@@ -155,4 +161,4 @@ def _clusters(db: Tables, pairs: str, top: int) -> Result:
             from {among} group by all) using (cluster)
         order by cluster"""
     in_graph = Ordered("platform, id, handle, cluster", accounts, "a", account_graphs.BY_ACCOUNT)
-    return Result(query, graph=lambda: graph_rows(db, among, in_graph))
+    return Result(query, ranked=count, graph=lambda: graph_rows(db, among, in_graph))

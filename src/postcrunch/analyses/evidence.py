@@ -14,6 +14,7 @@ from postcrunch.native.arrays import table_of, to_arrow
 EVIDENCE_ROLES = roles_of(
     id="source_id target_id post_id matched_id repost_of_id reply_to_id",
     text="text matched_text",
+    handle="source_handle target_handle",
     link="urls",
     harmless="platform",
 )
@@ -37,18 +38,22 @@ def evidence(db: Tables, rule: Rule, pair: list[str], top: int) -> Result:
     with rule.loaded(db, posts, "position", "is_target", ties=ties) as (acts, carried, _):
         positions, is_target = carried
         found = first_matches(stretches_of(acts, acts.holders(is_target == 1)), acts.likeness)
-    matched = np.flatnonzero((found != NONE) & (is_target == 0))[: top or None]
+    every = np.flatnonzero((found != NONE) & (is_target == 0))
+    matched = every[: top or None]
     columns = {"place": matched, "position": positions[matched], "match": positions[found[matched]]}
     matches = db.register(table_of(**{name: to_arrow(x) for name, x in columns.items()}))
     wanted = db.broadcast(f"select unnest([position, match]) as position from {matches}")
     shown = f"{rule.way.shown}, " * bool(rule.way.shown)
     texts = db.gather(
-        f"select position, {shown} text from posts semi join {wanted} using (position)"
+        f"""select position, {shown} text, author_handle
+            from posts semi join {wanted} using (position)"""
     )
     rows = f"""(
         select place, s.platform, s.account::varchar as source_id, t.account::varchar as target_id,
             s.id::varchar as post_id, t.id::varchar as matched_id, s.created_at,
-            (t.time - s.time) / 1e6 as seconds, own.* exclude (position), other.text as matched_text
+            (t.time - s.time) / 1e6 as seconds, own.* exclude (position, author_handle),
+            other.text as matched_text, own.author_handle as source_handle,
+            other.author_handle as target_handle
         from {matches} m join {posts} s using (position) join {texts} own using (position)
         join {posts} t on t.position = match join {texts} other on other.position = match)"""
-    return Result(Ordered("* exclude (place)", rows, "evidence", "place"))
+    return Result(Ordered("* exclude (place)", rows, "evidence", "place"), ranked=len(every))

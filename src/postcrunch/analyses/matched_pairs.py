@@ -26,6 +26,7 @@ class MatchedPairs(NamedTuple):
 
     accounts: str  # platform, id, and a `number` that keeps their order
     pairs: str  # count, and the numbers of `source` and `target`
+    total: int  # of pairs, before any `top`
 
     @property
     def query(self) -> str:
@@ -77,9 +78,9 @@ def matched_pairs(db: Tables, rule: Rule, least_count: int, top: int) -> Matched
     with rule.loaded(db, posts, "number", joined=joined) as (acts, [authors], _):
         counter = PairCounter(acts, authors.astype(np.int32), count, least_count)
         _check_steps(counter.steps * (STEPS_PER_LIKENESS if rule.similarity else 1), len(authors))
-        pairs = _counted(db, counter, top)
+        pairs, total = _counted(db, counter, top)
     best = db.materialized(f"from {pairs} {_ORDER} limit {top}") if top else pairs
-    return MatchedPairs(accounts, best)
+    return MatchedPairs(accounts, best, total)
 
 
 def _check_steps(steps: int, posts: int) -> None:
@@ -90,18 +91,21 @@ def _check_steps(steps: int, posts: int) -> None:
         )
 
 
-def _counted(db: Tables, counter: PairCounter, top: int) -> str:
-    """With a `top`, each share of the sources keeps only so many."""
-    shares, lock, found = counter.shares(db.budget.batch // PAIR_BYTES), threading.Lock(), 0
+def _counted(db: Tables, counter: PairCounter, top: int) -> tuple[str, int]:
+    """The pairs, of which each share of the sources keeps only the `top`, and their number."""
+    shares, lock = counter.shares(db.budget.batch // PAIR_BYTES), threading.Lock()
+    found = total = 0
 
     def count(batch: pa.RecordBatch) -> pa.Table:
-        nonlocal found
-        pairs = counter.pairs(shares[batch[0][0].as_py()] if len(batch) else range(0)).best(top)
+        nonlocal found, total
+        every = counter.pairs(shares[batch[0][0].as_py()] if len(batch) else range(0))
+        pairs = every.best(top)
         with lock:
-            found += len(pairs.counts)
+            found, total = found + len(pairs.counts), total + len(every.counts)
         if found > MOST_PAIRS:
             raise LimitError(f"there are over {MOST_PAIRS:,} pairs: {FEWER}")
         source, target, times = map(to_arrow, pairs)
         return table_of(source=source, target=target, count=times)
 
-    return db.derive(f"from range({len(shares)})", count, rows=1)
+    counted = db.derive(f"from range({len(shares)})", count, rows=1)
+    return counted, total

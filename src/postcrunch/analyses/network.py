@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -15,13 +15,13 @@ from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.graphs import clusters_of, pagerank
+from postcrunch.graphs import Graph, clusters_of, pagerank
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import to_arrow
 from postcrunch.options.declaration import Names, Option
 from postcrunch.output.readable import amount
 
-TOP, LEADERS = 10, 5
+TOP, LEADERS, MOST_DRAWN = 10, 5, 300
 ENDS = "source_id", "target_id"
 ACCOUNT = "platform, id, handle, in_degree, out_degree, pagerank, cluster"
 CLUSTER = "cluster, platform, size, posts, leaders, tags, words, domains"
@@ -50,17 +50,24 @@ class Network(Interactions):
     clusters: Annotated[
         bool, Option("List the clusters, with their leading accounts, tags, words and domains.")
     ] = False
+    cluster: Annotated[
+        int | None, Option("Only the accounts of this cluster.", "N", least=1, in_report=False)
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if unknown := [x for x in self.kind if x not in KINDS]:
             raise InputError(f"--kind is {', '.join(KINDS[:-1])} or {KINDS[-1]}, not {unknown[0]}")
+        if self.cluster and self.clusters:
+            raise InputError("give either --cluster or --clusters")
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
         return tuple(x for x in KINDS if x in (self.kind or KINDS))
 
     def why_empty(self) -> str:
+        if self.cluster:
+            return f"the network has no cluster {self.cluster:,}: --clusters lists them"
         return super().why_empty() + ". An edge from an account to itself does not count"
 
     def needs(self) -> Needs:
@@ -81,14 +88,20 @@ class Network(Interactions):
             between = f"(from {each} where source_id <> target_id)"
             counts = db.aggregate(between, "platform, source_id, target_id", count="count(*)")
             pairs = db.materialized(f"from {counts}")
-        accounts, notes = _measured(db, pairs, self._lists_all)
+        accounts, figures = _measured(db, pairs, self._lists_all, self.cluster)
         top = TOP if self.top is None else self.top
         if self.clusters:
             rows = Ordered(CLUSTER, _described(db, accounts, top), "c", "cluster")
         else:
             named = self._with_handles(db, _first(accounts, "place", top))
             rows = Ordered(ACCOUNT, named, "a", "place")
-        return Result(rows, notes, graph=lambda: self._graph(db, accounts, pairs))
+        return Result(
+            rows,
+            _notes(figures),
+            ranked=db.once(lambda: figures["clusters" if self.clusters else "listed"]),
+            asides={} if db.is_narrowed else figures,
+            graph=lambda: self._graph(db, accounts, pairs),
+        )
 
     def _graph(self, db: Tables, accounts: str, pairs: str) -> GraphRows:
         """The first accounts, or those of the first clusters, and the edges among them."""
@@ -98,7 +111,7 @@ class Network(Interactions):
             described = db.broadcast(f"from {_described(db, accounts, self.top or 0)}")
             columns += "".join(f", {x} as cluster_{x}" for x in ("size", *TRAITS))
             source = f"(from {source} join {described} using (platform, cluster))"
-        if self.top:
+        if self.top or self.cluster:
             known = db.broadcast(f"select platform, id from {shown}")
             ends = (f"(platform, {x}) in (select (platform, id) from {known})" for x in ENDS)
             pairs = db.materialized(f"from {pairs} where {' and '.join(ends)}")
@@ -107,8 +120,13 @@ class Network(Interactions):
         return graph._replace(roles={**graph.roles, **of_clusters})
 
 
-def _measured(db: Tables, pairs: str, with_handles: bool) -> tuple[str, list[str]]:
-    """A table of the accounts, each with its `place` by PageRank from 1; and what to say of it."""
+def _measured(
+    db: Tables, pairs: str, with_handles: bool, cluster: int | None
+) -> tuple[str, dict[str, Any]]:
+    """A table of the accounts, or a cluster's, each with its `place` by PageRank from 1.
+
+    Beside it are figures of the whole network, and the `ties` among the first accounts.
+    """
     with (
         account_graphs.numbered(db, pairs) as (accounts, graph),
         ThreadPoolExecutor(db.budget.workers) as pool,
@@ -119,21 +137,44 @@ def _measured(db: Tables, pairs: str, with_handles: bool) -> tuple[str, list[str
             named = db.gather(f"from {nodes.with_handles(db, db.register(numbered), handle='id')}")
             accounts = db.table(f"select platform, id, handle from {named} order by number")
         clusters, ranks = clustering.result(), ranking.result()
+    is_listed = clusters.numbers == (cluster or clusters.numbers)
+    places = np.argsort(np.argsort(-ranks * is_listed, kind="stable")) + 1
     columns = {
         "in_degree": graph.in_degrees(),
         "out_degree": graph.out_degrees(),
         "pagerank": ranks,
         "cluster": clusters.numbers,
-        "place": np.argsort(np.argsort(-ranks, kind="stable")) + 1,
+        "place": places,
     }
     for name, values in columns.items():
         accounts = accounts.append_column(name, to_arrow(values))
-    note = (
-        f"the network has {amount(graph.size, 'account')}, {amount(len(graph.weights), 'edge')} "
-        f"and {amount(int(clusters.numbers.max(initial=0)), 'cluster')}, "
-        f"with a modularity of {clusters.modularity:z.3f}"
+    figures = {
+        "accounts": graph.size,
+        "edges": len(graph.weights),
+        "clusters": int(clusters.numbers.max(initial=0)),
+        "modularity": clusters.modularity,
+        "listed": int(is_listed.sum()),
+        "ties": _ties(graph, places, is_listed & (places <= MOST_DRAWN)),
+    }
+    return db.register(accounts.filter(to_arrow(is_listed)) if cluster else accounts), figures
+
+
+def _ties(graph: Graph, places: np.ndarray, is_drawn: np.ndarray) -> list[tuple[int, int, int]]:
+    """Each edge's two rows, from 0, and its weight. They name nobody, so need no pseudonyms."""
+    at = np.flatnonzero(is_drawn[graph.sources] & is_drawn[graph.targets])
+    ends = (places[x[at]] - 1 for x in (graph.sources, graph.targets))
+    return sorted(zip(*(x.tolist() for x in (*ends, graph.weights[at])), strict=True))
+
+
+def _notes(figures: dict[str, Any]) -> list[str]:
+    accounts, edges, clusters = (
+        amount(figures[f"{x}s"], x) for x in ("account", "edge", "cluster")
     )
-    return db.register(accounts), [note] * bool(graph.size)
+    note = (
+        f"the network has {accounts}, {edges} and {clusters}, "
+        f"with a modularity of {figures['modularity']:z.3f}"
+    )
+    return [note] * bool(figures["accounts"])
 
 
 def _first(accounts: str, column: str, top: int) -> str:

@@ -1,12 +1,13 @@
 """Each post's tone, or how well the tones agree with the user's own labels."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from postcrunch.analyses import agreement
 from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts
 from postcrunch.analyses.groups import Counting
+from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -18,6 +19,7 @@ from postcrunch.options.declaration import Option
 from postcrunch.output.readable import amount
 
 MOST_LABELS = 1000
+POST_ROLES = roles_of(id="author_id", handle="author_handle", text="text")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,8 +32,12 @@ class Sentiment(Counting, Ranking):
     ['positive']
     """
 
-    positional, roles = (), roles_of(id="id", harmless="platform tone label")
+    positional, roles = (), roles_of(id="id", harmless="platform tone label") | POST_ROLES
     top: Top = 0
+    most: Annotated[
+        Literal["negative", "positive"] | None,
+        Option("List the posts of this tone but reposts, the strongest first.", in_report=False),
+    ] = None
     check: Annotated[
         str | None,
         Option("Compare with the labels in this column of yours.", "COLUMN", in_report=False),
@@ -45,6 +51,8 @@ class Sentiment(Counting, Ranking):
         super().__post_init__()
         if self.check is not None and not 0 < len(self.check.strip()) <= 200:
             raise InputError("--check takes the name of a column")
+        if self.most and self.check:
+            raise InputError("give either --most or --check")
         if self.label and self.check is None:
             raise InputError("--label goes with --check")
         agreement.stated_meanings(self.label)  # a mistake is refused before the sources are read
@@ -52,21 +60,31 @@ class Sentiment(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [] if self.check else [fields.TONE]
 
+    def why_empty(self) -> str:
+        return f"no post but reposts has a {self.most} tone" if self.most else super().why_empty()
+
+    def unused_roles(self) -> Collection[str]:
+        return () if self.most else POST_ROLES
+
     def needs(self) -> Needs:
         if self.check:
             return of_posts(tones.TONE, kept.KEPT + self.check)
-        return of_posts(*tones.COLUMNS, "created_at", FINGERPRINT)
+        more = ("kind", "text", "author_id", "author_handle") if self.most else ()
+        return of_posts(*tones.COLUMNS, "created_at", FINGERPRINT, *more)
 
     def answer(self, db: Tables) -> Result:
         if self.check:
             return self._checked(db, self.check)
+        order = f"created_at, {db.by_id('p.id')}, platform, {FINGERPRINT}"
+        columns = "platform, id::varchar as id, tone, tone_score"
+        if self.most:
+            posts = f"(from posts where tone = '{self.most}' and not ({IS_REPOST}))"
+            columns += ", created_at, author_id::varchar as author_id, author_handle, text"
+            listed = Ordered(columns, posts, "p", f"abs(tone_score) desc, {order}", self.top)
+            return Result(listed, ranked=db.total(f"select count(*) from {posts}")[0])
         [lacking] = db.total("select count(*) from posts where tone is null")
         note = f"sentiment: no tone for {amount(lacking, 'post')}, with no text in English"
-        order = f"created_at, {db.by_id('p.id')}, platform, {FINGERPRINT}"
-        listed = Ordered(
-            "platform, id::varchar as id, tone, tone_score", "posts", "p", order, self.top
-        )
-        return Result(listed, [note][:lacking])
+        return Result(Ordered(columns, "posts", "p", order, self.top), [note][:lacking])
 
     def _checked(self, db: Tables, column: str) -> Result:
         label = f"nullif(trim({kept.inside(column)}::varchar), '')"

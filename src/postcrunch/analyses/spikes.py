@@ -78,7 +78,7 @@ class Spikes(Counting, Ranking):
         notes = [f"{undated:,} posts have no time, and are in no period"] if undated else []
         if len(shown) < len(bursts):
             notes.append(f"{len(shown):,} of {len(bursts):,} spikes are shown: --top 0 shows all")
-        return Result(query, notes)
+        return Result(query, notes, ranked=len(bursts))
 
 
 def _table_of(db: Tables, bursts: list[Burst]) -> str:

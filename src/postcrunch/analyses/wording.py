@@ -1,24 +1,36 @@
 """Counting the posts that have each word, and weighing one count against another."""
 
 import itertools
+import re
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postcrunch.counting.coder import distinct
 from postcrunch.counting.codes import Lists, running_total
 from postcrunch.engine.batches import pages
 from postcrunch.engine.resident import NUMBER
 from postcrunch.engine.tables import Tables
+from postcrunch.model import sql
+from postcrunch.model.identity import fold
 from postcrunch.native import Bytes, Int32s, Int64s, kernel
-from postcrunch.native.arrays import list_offsets, pooled, table_of, to_arrow, to_lists, to_numpy
+from postcrunch.native.arrays import (
+    list_offsets,
+    pooled,
+    string,
+    table_of,
+    to_arrow,
+    to_lists,
+    to_numpy,
+)
 from postcrunch.native.primitives import get, put
 from postcrunch.text.stop_words import mark_stop_words
 from postcrunch.text.words import MINOR, NAMED, STOP, phrases_of, words_of
 
 COLUMNS = "text", "langs"
-TELLING_WORDS = 5
+TELLING_WORDS, LONGEST_PHRASE = 5, 3
 NUMBERS_AT_ONCE = 1 << 19
 IS_NO_NAME = "2 * unnamed > posts"  # else it is mostly part of mentions or addresses
 # A count is of one word in one set of posts. It notes the last post that added to each number.
@@ -164,6 +176,25 @@ def word_counts(
         if db.comm.size > 1
         else f"({own})"
     )
+
+
+def positions_with_word(db: Tables, given: str) -> str:
+    """Of the posts that count for a word or phrase. A query finds it as a stop word too."""
+    word = " ".join(fold(given).split())
+    least = word.count(" ") + 1
+    sizes = range(least, LONGEST_PHRASE + 1)[: 1 if word.isascii() else None]  # 北京大 is a phrase
+
+    def holders(batch: pa.RecordBatch) -> pa.Table:
+        has_it = np.zeros(len(batch), bool)
+        for coded in (Coded.of(batch, size) for size in sizes):
+            is_it = to_numpy(pc.equal(coded.names, string(word))).take(coded.codes)
+            at = np.flatnonzero(is_it & (coded.flags & coded.left_out == 0))
+            has_it[np.searchsorted(coded.rows, at, "right") - 1] = True
+        return table_of(position=batch["position"].filter(to_arrow(has_it)))
+
+    piece = sql.literal(max(re.findall(r"\w+", word), key=len, default=""))
+    near = f"select position, text, langs from posts where contains(fold(text), {piece})"
+    return db.derive(near, holders)
 
 
 def keyness(counts: str) -> str:

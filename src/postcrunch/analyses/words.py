@@ -28,7 +28,9 @@ class Words(Counting, Ranking):
     """
 
     roles, groups_at_once = roles_of(text="word"), True
-    ngram: Annotated[int, Option("Count phrases of so many words.", "N", least=1, most=3)] = 1
+    ngram: Annotated[
+        int, Option("Count phrases of so many words.", "N", least=1, most=wording.LONGEST_PHRASE)
+    ] = 1
     against: Annotated[
         str | None,
         Option(
@@ -56,7 +58,9 @@ class Words(Counting, Ranking):
 
     def why_empty(self) -> str:
         if self.against is not None:
-            return "no word is in a larger share of these posts than of those of --against"
+            return (
+                "no word is in a larger share of these posts than of the others: change --against"
+            )
         return "the posts have only stop words, links and mentions, or too few words"
 
     def needs(self) -> Needs:
@@ -82,13 +86,13 @@ class Words(Counting, Ranking):
             from {counts} a join {sizes} using (set)
             left join (select word, posts from {self._counts(db, others)}) b using (word))"""
         shown = f"{group}word, posts, against_posts, log_ratio, g2"
-        rows = db.first(f"(select {shown} from {wording.keyness(both)})", "g2 desc, word", self.top)
-        return Result(rows, self._notes(db, selection.test_of(db, against), against_size))
+        rows, size = sized(db, f"(select {shown} from {wording.keyness(both)})")
+        test = selection.test_of(db, against)
+        [shared] = db.total(f"select count(distinct position) from posts where {test}")
+        note = f"--against chooses {against_size:,} posts"
+        note += f", and {shared:,} of them count on both sides" * bool(shared)
+        asides = {} if db.by_group else {"others": against_size, "shared": shared}
+        return Result(db.first(rows, "g2 desc, word", self.top), [note], ranked=size, asides=asides)
 
     def _counts(self, db: Tables, posts: str, sets: str = "") -> str:
         return wording.word_counts(db, posts, sets, self.ngram, self.keep_stop_words)
-
-    def _notes(self, db: Tables, test: str, against_size: int) -> list[str]:
-        [shared] = db.total(f"select count(distinct position) from posts where {test}")
-        note = f"--against chooses {against_size:,} posts"
-        return [note + f", and {shared:,} of them count on both sides" * bool(shared)]

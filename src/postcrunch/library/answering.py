@@ -260,6 +260,8 @@ def export(
 ) -> None:
     """A served question's answer, or one list of it, written as its rows come."""
     analysis, options = served_question(name, given)
+    if not output.fits(format, () if part else analysis.own_formats):
+        raise InputError(f"this answer cannot be written as {format}")
     with answering(sources, options, analysis, serving=serving) as answerer:
         answered = answerer.answer(analysis, format, None if part else output.speller(format))
         answer = answered.answer

@@ -94,6 +94,7 @@ class AnyKeywords(Keywords, total=False):
     locate: Literal["point", "place"]
     has_tag: str | Sequence[str] | None
     has_lang: str | None
+    has_word: str | None
     poster: str | None
     link: str | None
     period: str | None
@@ -130,6 +131,7 @@ class AnyKeywords(Keywords, total=False):
     )
     handle: str | Sequence[str]
     clusters: bool
+    cluster: int | None
     show: str | None
     window_seconds: int
     min_count: int
@@ -147,6 +149,7 @@ class AnyKeywords(Keywords, total=False):
     at_domain: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
+    most: Literal["negative", "positive"] | None
     check: str | None
     label: Mapping[str, str] | None
     all: bool
@@ -208,6 +211,7 @@ class Methods:
         locate: Literal["point", "place"] = "point",
         has_tag: str | Sequence[str] = (),
         has_lang: str | None = None,
+        has_word: str | None = None,
         poster: str | None = None,
         link: str | None = None,
         period: str | None = None,
@@ -251,6 +255,7 @@ class Methods:
             locate: With place, a place box inside one cell counts too. Default: point.
             has_tag: A row of tags. The posts have all that are given. Repeatable.
             has_lang: A row of languages, spelled exactly.
+            has_word: A row of words.
             poster: A row of authors. With no id: @HANDLE.
             link: A row of links.
             period: A row of the timeline.
@@ -339,6 +344,7 @@ class Methods:
         group: Mapping[str, str] | None = None,
         group_by: str | None = None,
         clusters: bool = False,
+        cluster: int | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """Rank the accounts by PageRank, and find and describe their clusters.
@@ -354,6 +360,7 @@ class Methods:
             top: How many; 0 for all. Default: 10, or all in a graph file.
             kind: Only edges of this kind: follows, likes, mentions, quotes, replies, reposts. Repeatable.
             clusters: List the clusters, with their leading accounts, tags, words and domains.
+            cluster: Only the accounts of this cluster.
         """
     def authors(
         self,
@@ -809,6 +816,7 @@ class Methods:
         top: int = 0,
         group: Mapping[str, str] | None = None,
         group_by: str | None = None,
+        most: Literal["negative", "positive"] | None = None,
         check: str | None = None,
         label: Mapping[str, str] | None = None,
         **options: Unpack[Keywords],
@@ -824,6 +832,7 @@ class Methods:
             top: How many; 0 for all. Default: 0.
             group: Answer for the posts of this query apart. Repeatable.
             group_by: Answer for each value of this column apart.
+            most: List the posts of this tone but reposts, the strongest first.
             check: Compare with the labels in this column of yours.
             label: What your labels mean, as in negative=1,2. Repeatable.
         """

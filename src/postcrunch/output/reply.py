@@ -77,7 +77,8 @@ class Reply:
             sizes = np.diff(list_offsets(whole(self.table[name])))
             owners = to_arrow(np.arange(len(sizes)).repeat(sizes))
             table = table.add_column(0, "group", self.table["group"].take(owners))
-        return Reply(self.name, table, total=len(table), asked={**self.asked, "part": name})
+        asked = {**self.asked, "part": name}
+        return Reply(self.name, table, total=len(table), asked=asked, ranked=self.asides.get(name))
 
 
 class Head:

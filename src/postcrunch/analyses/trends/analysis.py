@@ -164,10 +164,10 @@ class Trends(Paging, Counting):
         else:
             posts = "posts" if self.drills else "posts_of_any_time"
             subject = subjects.of_posts(db, period, posts, "0", keys, [sought])
-        reports = Reports(subject, period, self.top)
+        reports = Reports(subject, period, self.top, db.sizes_rankings)
         if self.drills:
             return self._behind(db, reports, aliases)
-        return _answered(self._table(db, reports, aliases))
+        return _answered(self._table(db, reports, aliases))._replace(asides=reports.sizes)
 
     def _sought(self, db: Tables, keys: pa.Array) -> subjects.Sought:
         """Beside a handle, which has these keys, the filters only narrow the subject."""
@@ -194,7 +194,8 @@ class Trends(Paging, Counting):
         for name, column in reports.side_by_side(namesakes.hold).items():
             table = table.append_column(name, column)
         answered = _answered(table)
-        return answered._replace(notes=[*groups.notes, *answered.notes])
+        sizes = {"distinctive_topics": reports.sizes["distinctive_topics"]}  # of all the groups
+        return answered._replace(notes=[*groups.notes, *answered.notes], asides=sizes)
 
     def _behind(self, db: Tables, reports: Reports, aliases: Aliases) -> Result:
         topic, word = (x and lower_case(x.strip()) for x in (self.topic, self.word))

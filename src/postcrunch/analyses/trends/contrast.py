@@ -42,6 +42,7 @@ class Contrast(NamedTuple):
     share: Doubles
     others_share: Doubles
     chance: Doubles
+    total: int = 0  # of all sets' codes, before `top`
 
 
 def _pairs(firsts: Int32s, seconds: Int32s) -> Int64s:
@@ -98,10 +99,10 @@ def contrast(
         chance[at] = np.maximum(chance[at], by_voices)
     at = at[discoveries(chance[at], owners[at], families)]
 
-    at = at[np.lexsort((codes[at], (others_share - share)[at], owners[at]))]
+    total, at = len(at), at[np.lexsort((codes[at], (others_share - share)[at], owners[at]))]
     at = at[np.arange(len(at)) - np.searchsorted(owners[at], owners[at]) < (top or len(at))]
     listed = Lists(running_total(np.bincount(owners[at], minlength=sets.reported)), codes[at])
-    return Contrast(listed, posts[at], others[at], share[at], others_share[at], chance[at])
+    return Contrast(listed, posts[at], others[at], share[at], others_share[at], chance[at], total)
 
 
 class _Voices:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -47,10 +47,14 @@ def _named(terms: Terms, codes: Lists, key: str) -> dict[str, pa.Array]:
 
 
 class Reports:
-    def __init__(self, subjects: Subjects, period: Period, top: int) -> None:
+    def __init__(
+        self, subjects: Subjects, period: Period, top: int, is_sized: bool = False
+    ) -> None:
         rows, owners, eligible, own = subjects
         self.rows, self.owners, self.own, self.count = rows, owners, own, own.size
-        self.period, self.top = period, top
+        self.period, self.top, self._is_sized = period, top, is_sized
+        # For a page: how many entries a list, or each of its clouds, has before `top`.
+        self.sizes: dict[str, Any] = {}
         self.now = eligible & (rows.time >= period.start) & (rows.time < period.end)
         self.earlier = eligible & (rows.time >= period.before) & (rows.time < period.start)
         self.members = grouped(owners, self.count, self.now)
@@ -79,8 +83,13 @@ class Reports:
             self.members, terms.lists, len(terms.names), top, weights=self.weights
         )
 
-    def _clouds(self, terms: Terms, key: str) -> pa.Array:
-        best = self._best(terms, self.top)
+    def _leading(self, name: str, terms: Terms) -> Best:
+        if self._is_sized:
+            self.sizes[name] = len(self._best(terms, 0).counts)
+        return self._best(terms, self.top)
+
+    def _clouds(self, name: str, terms: Terms, key: str) -> pa.Array:
+        best = self._leading(name, terms)
         rows, places = uses_of(self.members, terms, best.codes, best.counts)
         if terms is self.topics:
             groups = places._replace(values=self._spots.take(places.values))
@@ -88,6 +97,9 @@ class Reports:
         else:
             groups, items, weights = rows, self._post_words.lists, self.weights
         words = best_companions(groups, items, len(self.words.names), self.top, weights=weights)
+        if self._is_sized:
+            every = best_companions(groups, items, len(self.words.names), 0, weights=weights)
+            self.sizes[f"{name}.words"] = np.diff(every.codes.offsets).tolist()
         cloud = _named(self.words, words.codes, "word") | {"posts": words.counts}
         cloud_lists = _lists(words.codes.offsets, **cloud, reposts=words.asides)
         return self._entries(terms, best.codes, key, rows, words=cloud_lists)
@@ -100,14 +112,14 @@ class Reports:
         counts = {"posts": np.diff(rows.offsets), "reposts": portrait.pop("reposts")}
         return _lists(codes.offsets, **_named(terms, codes, key), **counts, **more, **portrait)
 
-    def _persons(self, terms: Terms, aliases: Aliases) -> pa.Array:
-        best = self._best(terms, self.top)
+    def _persons(self, name: str, terms: Terms, aliases: Aliases) -> pa.Array:
+        best = self._leading(name, terms)
         keys = terms.names.take(to_arrow(best.codes.values))
         fields = {"handle": aliases.handles_of(keys), "person": aliases.persons_of(keys)}
         return _lists(best.codes.offsets, **fields, posts=best.counts, reposts=best.asides)
 
     def _standing_out(
-        self, key: str, sets: Sets, is_own: Callable[..., Bools], others: str
+        self, name: str, key: str, sets: Sets, is_own: Callable[..., Bools], others: str
     ) -> pa.Array:
         """A subject's own words stay in the count, for they may be another's topics."""
         is_topic, rows = key == "topic", self.rows
@@ -115,15 +127,17 @@ class Reports:
         may_speak = ~(rows.is_foreign & is_topic)
         is_own = functools.partial(is_own, names=terms.names)
         found = contrast(rows, terms, sets, may_speak, is_own, self.top)
+        self.sizes[name] = found.total
         more = {others: found.others, "share": found.share, f"share_{others}": found.others_share}
         uses = uses_of(self.members, terms, found.codes, found.posts)
         return self._entries(terms, found.codes, key, uses.rows, **more, p_value=found.chance)
 
-    def _rising(self, key: str, own: Keys, is_compared: Bools) -> pa.Array:
+    def _rising(self, name: str, key: str, own: Keys, is_compared: Bools) -> pa.Array:
         chosen = (self.now | self.earlier) & is_compared.take(self.owners)
         of_rows = self.owners + np.int32(self.count) * self.earlier
         pools = np.tile(np.arange(self.count, dtype=np.int32), 2)
-        return self._standing_out(key, Sets(of_rows, chosen, pools, self.count), own.hold, "before")
+        sets = Sets(of_rows, chosen, pools, self.count)
+        return self._standing_out(name, key, sets, own.hold, "before")
 
     def _days(self) -> pa.Array:
         dated = self.now & (self.rows.time > UNDATED)
@@ -144,17 +158,20 @@ class Reports:
         period, rows, before = self.period, self.rows, self._total(self.earlier)
         posts, portraits = np.diff(self.members.offsets), self._portraits
         is_compared = coverage.compares(posts, before)
-        lists = together(
-            workers,
-            whole=lambda: portraits.of(self.members),
-            topics=lambda: self._clouds(self.topics, "topic"),
-            hashtags=lambda: self._clouds(self.tags, "tag"),
-            mentioned_by=lambda: self._persons(without(rows.author, ~rows.is_signed()), aliases),
-            mentioned_with=lambda: self._persons(self.people, aliases),
-            rising_topics=lambda: self._rising("topic", self.own.words, is_compared),
-            rising_hashtags=lambda: self._rising("tag", self.own.tags, is_compared),
-            days=self._days,
-        )
+        makers: dict[str, Callable[[str], pa.Array]] = {
+            "topics": lambda x: self._clouds(x, self.topics, "topic"),
+            "hashtags": lambda x: self._clouds(x, self.tags, "tag"),
+            "mentioned_by": lambda x: self._persons(
+                x, without(rows.author, ~rows.is_signed()), aliases
+            ),
+            "mentioned_with": lambda x: self._persons(x, self.people, aliases),
+            "rising_topics": lambda x: self._rising(x, "topic", self.own.words, is_compared),
+            "rising_hashtags": lambda x: self._rising(x, "tag", self.own.tags, is_compared),
+        }
+        jobs = {name: functools.partial(make, name) for name, make in makers.items()}
+        lists = together(workers, whole=lambda: portraits.of(self.members), **jobs, days=self._days)
+        if self._is_sized:
+            self.sizes["unsigned"] = int(np.count_nonzero(self.now & ~rows.is_signed()))
         whole = lists.pop("whole")
         tones_before = (self._total(self.earlier & (rows.tone == x)) for x in range(len(TONES)))
         return table_of(
@@ -185,5 +202,7 @@ class Reports:
         return {
             "share_of_voice": share(self.now),
             "share_of_voice_before": share(self.earlier),
-            "distinctive_topics": self._standing_out("topic", sets, is_own, "elsewhere"),
+            "distinctive_topics": self._standing_out(
+                "distinctive_topics", "topic", sets, is_own, "elsewhere"
+            ),
         }
