@@ -106,7 +106,8 @@ def test_each_kind_of_count_opens_as_many_posts(client, page):
             query = parse_qs(urlsplit(link["href"]).query)
             kind = tuple(query), *query.get("role", ()), *query.get("month", ())
             kinds.setdefault(kind, []).append(link)
-    assert kinds or re.match(r"/post|/community.*group=", page)  # none of its posts is in a group
+    # The network counts no posts, and none of the community's is in a group.
+    assert kinds or re.match(r"/post|/network|/community.*group=", page)
     for links in kinds.values():
         for link in links[: "group=" not in page] + links[-1:]:
             assert total_on(client.get(link["href"]).text) == int(link["data-posts"]), link["href"]

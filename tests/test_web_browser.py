@@ -184,3 +184,16 @@ def test_the_report_needs_no_other_file(tabs, served, tmp_path):
         tab.get_by_label("Download Top tags as CSV").click()
     written = (tmp_path / "report/tags.csv").read_bytes()
     assert download.value.path().read_bytes().startswith(codecs.BOM_UTF8 + written)
+
+
+def test_a_drawn_network_zooms_and_picks_out_an_accounts_ties(tabs):
+    tab = tabs.get("chromium", "desktop")
+    tab.goto("/network")
+    names = tab.locator(".drawing > bdi:visible")
+    shown = names.count()
+    tab.locator(".drawing circle").first.hover()
+    expect(tab.locator(".pointed-at")).to_have_text("@example_air")
+    assert tab.locator(".drawing .own").get_attribute("d").startswith("M")
+    tab.get_by_role("button", name="Zoom in").click()
+    assert names.count() > shown > 10
+    assert tab.locator(".stage").evaluate("x => x.scrollLeft") > 0

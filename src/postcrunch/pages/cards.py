@@ -31,6 +31,7 @@ class Score(NamedTuple):
 
 class Share(NamedTuple):
     value: float | None  # of 1
+    decimals: int = 1
 
 
 class Chip(NamedTuple):
@@ -69,6 +70,7 @@ class Card:
     empty: str = ""  # stands in for the rows
     switch: Sequence[Name] = ()  # other ways to see it; the present one has no link
     extent: Extent | None = None
+    view: Sequence[Name] = ()  # a second switch
     is_framed: ClassVar[bool] = True  # in a box, under its title
     assets: ClassVar[tuple[str, ...]] = ()  # its own files in static/
 
@@ -121,6 +123,14 @@ class Notice(Card):
 
     width: str = "whole"
     example: str = ""  # commands to type
+    ways_on: Sequence[Name] = ()
+    is_framed = False
+
+
+@dataclass
+class Caution(Card):
+    """What a reader must know before believing the page. Its notes follow its title."""
+
     is_framed = False
 
 
@@ -149,3 +159,11 @@ def sentence(note: str) -> str:
 
 def cause_of(reply: Reply) -> str:
     return " ".join(map(sentence, reply.causes))
+
+
+def fact_of(reply: Reply, advice: str = "") -> str:
+    """Why it is empty, with a page's advice in the place of the flags that a terminal is told."""
+    if not reply.ledger.posts:
+        return cause_of(reply)
+    facts = [sentence(x).partition(": ")[0].removesuffix(".") + "." for x in reply.causes]
+    return " ".join([*facts, advice]).strip()

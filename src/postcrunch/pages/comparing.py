@@ -92,8 +92,7 @@ def _legend(visit: Visit) -> Card:
         within = _group(column, row["group"])
         return [Name(COLUMNS[column].name(row["group"]), within and visit.here(within=within))]
 
-    notes = [x for x in reply.notes if "--top" not in x]
-    reply = dataclasses.replace(reply, notes=notes, ranked=reply.total)
+    reply = dataclasses.replace(reply, ranked=reply.total)
     listed: Table = table("Groups", reply, visit, [COLUMNS[column].label], cells, bars=None)
     if visit.opened("Groups"):
         return listed

@@ -6,6 +6,7 @@ from typing import Any
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import (
     Cell,
+    Chip,
     Chips,
     Count,
     Extent,
@@ -13,7 +14,7 @@ from postcrunch.pages.cards import (
     Row,
     Score,
     Table,
-    cause_of,
+    fact_of,
     sentence,
 )
 from postcrunch.pages.visit import MOST_ROWS, PAGE_ROWS, Links, Opened
@@ -72,10 +73,10 @@ def table(
         [x._replace(href=links.whole(title, at)) if isinstance(x, Chips) else x for x in cells(row)]
         for at, row in zip(extent.rows, records, strict=True)
     ]
-    notes = [sentence(note) for note in reply.notes]
+    notes = [sentence(note) for note in reply.notes if "--top" not in note]  # the extent says it
     if extent.turns and (extent.total or 0) > MOST_ROWS:
         notes.append(f"The pages hold the first {MOST_ROWS:,} rows, and the downloads hold all.")
-    empty = looks.pop("empty", cause_of(reply) or "Nothing.")
+    empty = looks.pop("empty", fact_of(reply) or "Nothing.")
     card = Table(title, notes=notes, empty=empty, columns=columns, rows=rows, **looks)
     card.extent, card.download = extent, links.download(reply) if rows else ()
     if any(row.get("mean_sentiment") is not None for row in records):
@@ -85,17 +86,31 @@ def table(
     if opened and not rows and len(reply.table):
         card.empty = "The list ends before this page."
     elif opened and rows and opened.row is not None:
-        _open_chips(card, links, opened)
+        _open_chips(card, links)
     return card
 
 
-def _open_chips(card: Table, links: Links, opened: Opened) -> None:
+def _open_chips(card: Table, links: Links) -> None:
     """The list in the card's one row takes the card's place."""
     for column, cell in zip(card.columns, card.rows[0], strict=True):
         if isinstance(cell, Chips) and isinstance(owner := card.rows[0][0], Name):
-            count = len(cell.items)
-            card.extent = _page(card.title, links, opened, count, count, count)
-            chips = (cell.chip(cell.items[at]) for at in card.extent.rows)
-            card.columns, card.bars = (f"{column}: {owner.text}", "Posts"), 1
-            card.rows = [(x.name, x.number or Count(0)) for x in chips]
+            chips = list(map(cell.chip, cell.items))
+            inner = chips_table(card.title, f"{column}: {owner.text}", chips, len(chips), links)
+            card.columns, card.rows, card.bars = inner.columns, inner.rows, inner.bars
+            card.extent = inner.extent
             return
+
+
+def chips_table(title: str, heading: str, chips: Sequence[Chip], total: int, links: Links) -> Table:
+    """A page of the list inside the row that is opened."""
+    opened = links.opened(title)
+    assert opened
+    card = Table(title, "whole", empty="The list ends before this page.")
+    card.extent = _page(title, links, opened, len(chips), total, min(total, MOST_ROWS))
+    if any(x.number for x in chips):
+        card.columns = heading, "Posts"
+        card.rows = [(chips[at].name, chips[at].number or Count(0)) for at in card.extent.rows]
+    else:
+        card.columns, card.bars = (heading,), None
+        card.rows = [(chips[at].name,) for at in card.extent.rows]
+    return card

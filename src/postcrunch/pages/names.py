@@ -34,6 +34,12 @@ def account_name(handle: str | None, id: str | None, platform: str | None, links
     return Name(f"@{handle}" if handle else id or "Unknown author", href or None)
 
 
+def member_name(known: str, platform: str, links: Links) -> Name:
+    """A list of accounts has each one's handle, or else its id."""
+    is_id = known.isdigit() or ":" in known
+    return account_name(None if is_id else known, known if is_id else None, platform, links)
+
+
 def post_link(id: str | None, platform: str | None, links: Links) -> str | None:
     return links.to("/post", id=f"{platform}:{id}" if platform else id) if id else None
 

@@ -1,16 +1,17 @@
-"""Overview: the ledger, a timeline, the leaders, and the rules in force."""
+"""Overview: the ledger, a timeline and its spikes, the leaders, and the rules in force."""
 
+import dataclasses
 from datetime import datetime
 from typing import Any
 
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.output.rules import WITHHELD, counting_rules, filters_of
-from postcrunch.pages import timeline
+from postcrunch.pages import spikes, timeline
 from postcrunch.pages.cards import Count, Facts, Name, Table, Tiles, cause_of
 from postcrunch.pages.names import language_name
 from postcrunch.pages.page import Page, Route, Section
-from postcrunch.pages.rankings import AUTHORS, COMMUNITIES, LANGUAGES, TAGS
+from postcrunch.pages.rankings import AUTHORS, COMMUNITIES, DOMAINS, LANGUAGES, REPOSTED, TAGS
 from postcrunch.pages.visit import Links, Visit
 
 LEDGER = {
@@ -26,8 +27,12 @@ LEDGER = {
 def build(_: Visit) -> Page:
     sections = [
         Section("Totals", lambda x: tiles(x.ask("summary"), x)),
-        timeline.section(),
-        *(x.section() for x in (AUTHORS, TAGS, LANGUAGES, COMMUNITIES)),
+        timeline.section(spikes.marks),
+        spikes.SECTION,
+        *(x.section() for x in (AUTHORS, TAGS, LANGUAGES)),
+        dataclasses.replace(REPOSTED, width="wide quoting", top=5).section(),
+        dataclasses.replace(DOMAINS, width="third").section(),
+        COMMUNITIES.section(),
         Section("Ledger", lambda x: ledger(x.ask("summary"), x), "half", compared=False),
         Section("Counting rules", lambda x: rules(x.options), "half", compared=False),
     ]

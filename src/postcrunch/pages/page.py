@@ -79,4 +79,5 @@ class Route:
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     example: Mapping[str, str] = field(default_factory=dict)  # of the parameters that it needs
     is_about_posts: bool = True  # else no filter applies, and a search leads to the overview
+    is_prepared: bool = True  # its cards are made after each commit, before anyone asks
     in_own_zone: bool = False  # with no zone in the address, the viewer's is put there

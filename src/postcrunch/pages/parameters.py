@@ -22,6 +22,15 @@ def moment_name(value: str) -> str:
     return f"{moment.day} {moment:%b} {moment.year}{clock}"
 
 
+def period_name(value: str, by: str) -> str:
+    start = moment_name(value)
+    if by in ("month", "year"):
+        return start.split(maxsplit=1 if by == "month" else 2)[-1]
+    if by in ("day", "week"):
+        return "Week of " * (by == "week") + start
+    return start if "," in start else f"{start}, 00:00"
+
+
 def _each(value: str) -> list[str]:
     return [x.strip() for x in value.split(",")]
 

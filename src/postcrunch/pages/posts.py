@@ -10,7 +10,7 @@ from postcrunch.pages.cards import Card, Extent, Name, cause_of
 from postcrunch.pages.lists import turns
 from postcrunch.pages.names import language_name
 from postcrunch.pages.page import Page, Parameter, Route, Section
-from postcrunch.pages.parameters import moment_name
+from postcrunch.pages.parameters import moment_name, period_name
 from postcrunch.pages.post_cards import Posts, shown
 from postcrunch.pages.timeline import LENGTHS
 from postcrunch.pages.visit import Visit
@@ -73,7 +73,7 @@ def _poster(value: str, visit: Visit) -> str:
 def _period(value: str, visit: Visit) -> str:
     by, start = visit.get("by") or "day", moment_name(value)
     if by in ("month", "year"):
-        return "In " + start.split(maxsplit=1 if by == "month" else 2)[-1]
+        return f"In {period_name(value, by)}"
     return f"On {start}" if by == "day" else f"In the {LENGTHS.get(by, by)} from {start}"
 
 
@@ -138,6 +138,7 @@ ROUTE = Route(
     {
         "has_tag": Parameter(wording="Tagged #{}", repeats=True),
         "has_lang": Parameter(wording=lambda x, _: f"In {language_name(x)}"),
+        "has_word": Parameter(wording="Saying “{}”"),
         "poster": Parameter(wording=_poster),
         "link": Parameter(wording="Linking to {}"),
         "period": Parameter(wording=_period),

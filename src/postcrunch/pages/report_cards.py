@@ -7,7 +7,18 @@ each other, as on the server's pages.
 from collections.abc import Callable, Sequence
 
 from postcrunch.output.reply import Reply
-from postcrunch.pages import overview, places, rankings, report_tables, timeline, trends
+from postcrunch.pages import (
+    coordination,
+    network,
+    overview,
+    places,
+    rankings,
+    report_tables,
+    spikes,
+    timeline,
+    trends,
+    words,
+)
 from postcrunch.pages.cards import Card
 from postcrunch.pages.visit import Links
 
@@ -16,14 +27,18 @@ CARDS: dict[str, Callable[[Reply, Links], Card | Sequence[Card]]] = {
     "summary": overview.tiles,
     "count": report_tables.counts,
     "timeline": timeline.timeline,
+    "spikes": spikes.cards,
     "trends": lambda reply, links: trends.report_cards(reply, links, links.posts, links.posts),
     "authors": rankings.AUTHORS.cards,
     "tags": rankings.TAGS.cards,
+    "words": words.card,
     "languages": rankings.LANGUAGES.cards,
     "communities": rankings.COMMUNITIES.cards,
     "reposted": rankings.REPOSTED.cards,
     "domains": rankings.DOMAINS.cards,
     "links": rankings.LINKS.cards,
+    "network": network.cards,
+    "coordination": coordination.cards,
     "grid": places.report_cards,
     "places": places.report_cards,
     "travellers": places.travellers,

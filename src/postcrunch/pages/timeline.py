@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from postcrunch.options.periods import zone_of
 from postcrunch.options.shared import Options
@@ -43,10 +43,10 @@ class Mark(NamedTuple):
 class Drawing(NamedTuple):
     """Places are shares of the box, from its left and from its bottom."""
 
-    shape: str  # bars or lines
+    shape: str  # bars, stacks or lines
     paths: list[str]
     times: list[tuple[float, str]]
-    counts: list[tuple[float, int]]
+    counts: list[tuple[float, str]]
     marks: list[tuple[float, Mark]]
     data: Row  # for timeline.js
     size: tuple[int, int] = (WIDTH, HEIGHT)
@@ -62,9 +62,12 @@ class Chart(Table):
     options: Options = dataclasses.field(default_factory=Options)
     marks: Sequence[Mark] = ()
     reply: Reply | None = None
+    stack: Literal["posts", "shares"] | None = None  # if the series are parts of one whole
     assets = "timeline.css", "timeline.js"
 
     def beside(self, groups: Mapping[str, Card | None], links: Links) -> Card:
+        if self.stack:
+            return super().beside(groups, links)
         series = [
             x.series[0]._replace(name=name)
             if isinstance(x, Chart)
@@ -95,7 +98,14 @@ class Chart(Table):
             return None
         zone, (since, until) = zone_of(self.options.tz), self.options.period()
         start, end = min(x.start for x in spans.values()), max(x.end for x in spans.values())
-        counts = count_ticks(max(x for one in self.series for x in one.posts.values()))
+        wholes = {x: sum(one.posts.get(x, 0) for one in self.series) for x in spans}
+        tallest = max(x for one in self.series for x in one.posts.values())
+        counts = count_ticks(max(wholes.values()) if self.stack else tallest)
+        levels = [(x / counts[-1], f"{x:,}") for x in counts]
+        if self.stack == "shares":
+            levels = [(x / 4, f"{x / 4:.0%}") for x in range(5)]
+        else:
+            wholes = dict.fromkeys(spans, counts[-1])
 
         def share(at: float) -> float:
             return (at - start) / (end - start)
@@ -106,15 +116,18 @@ class Chart(Table):
         }
         slots = WIDTH / max(max(right - left for left, right in edges.values()), 1)
         are_bars = len(self.series) == 1 or slots * len(self.series) <= MOST_SIDE_BY_SIDE
-        paths = []
-        for number, one in enumerate(self.series):
-            heights = [(*y, HEIGHT * one.posts.get(x, 0) / counts[-1]) for x, y in edges.items()]
-            gap = 0.08 * WIDTH / slots * (slots <= MOST_WITH_GAPS)
-            paths.append(
-                "".join(
-                    _bars(heights, gap, number, len(self.series)) if are_bars else _line(heights)
-                )
-            )
+        gap = 0.08 * WIDTH / slots * (slots <= MOST_WITH_GAPS)
+        each = [
+            [(*y, HEIGHT * one.posts.get(x, 0) / wholes[x]) for x, y in edges.items()]
+            for one in self.series
+        ]
+        if self.stack:
+            paths = _stacks(each, gap)
+        else:
+            paths = [
+                "".join(_bars(x, gap, number, len(each)) if are_bars else _line(x))
+                for number, x in enumerate(each)
+            ]
         periods = [
             [
                 *edges[x],
@@ -129,10 +142,10 @@ class Chart(Table):
         series = [[x.name, x.behind()] for x in self.series]
         marks = ((span_of(x.period, self.by, zone), x) for x in self.marks)
         return Drawing(
-            "bars" if are_bars else "lines",
+            "stacks" if self.stack else "bars" if are_bars else "lines",
             paths,
             [(share(at), label) for at, label in time_ticks(start, end, self.by, zone)],
-            [(x / counts[-1], x) for x in counts],
+            levels,
             [(share((x.start + x.end) / 2), mark) for x, mark in marks if start <= x.start < end],
             {"by": self.by, "key": self.key, "width": WIDTH, "series": series, "periods": periods},
         )
@@ -147,6 +160,20 @@ def _bars(heights: Heights, gap: float, number: int, count: int) -> Iterator[str
             width = max((right - left - 2 * gap) / count, 1)
             start = left + gap + number * width
             yield f"M{start:.0f} {HEIGHT}v-{max(height, 4):.0f}h{width:.0f}V{HEIGHT}z"
+
+
+def _stacks(each: Sequence[Heights], gap: float) -> list[str]:
+    paths, floors = [], [float(HEIGHT)] * len(each[0])
+    for heights in each:
+        paths.append(
+            "".join(
+                f"M{left + gap:.0f} {floor:.1f}v-{height:.1f}H{right - gap:.0f}V{floor:.1f}z"
+                for (left, right, height), floor in zip(heights, floors, strict=True)
+                if height
+            )
+        )
+        floors = [floor - height for (*_, height), floor in zip(heights, floors, strict=True)]
+    return paths
 
 
 def _line(heights: Heights) -> Iterator[str]:
@@ -189,22 +216,27 @@ def timeline(reply: Reply, links: Links) -> Chart:
     return chart("Timeline", reply, links, ("Period", "Posts"), cells, behind)
 
 
+def length_for(visit: Visit) -> tuple[str, list[Name]]:
+    """The length of period that is asked for or suits the posts' span, and a switch to others."""
+    [summary] = visit.ask("summary").rows
+    days = (summary["last"] - summary["first"]) / timedelta(1) if summary["first"] else 0
+    by = visit.get("by") or next(x for x, most in LONGEST_DAYS.items() if days < most)
+    return by, [
+        Name(LENGTHS.get(x, x.title()), None if x == by else visit.varied(by=x))
+        for x, most in LONGEST_DAYS.items()
+        if SHORTEST_DAYS.get(x, 0) <= days < most * 20 or x == by
+    ]
+
+
 def section(marks: Callable[[Visit, str], Sequence[Mark]] = lambda *_: ()) -> Section:
     """By a length that suits the span of all the posts. `marks` is given that length."""
 
     def make(visit: Visit) -> Iterator[Card]:
-        [summary] = visit.ask("summary").rows
-        days = (summary["last"] - summary["first"]) / timedelta(1) if summary["first"] else 0
-        by = visit.get("by") or next(x for x, most in LONGEST_DAYS.items() if days < most)
+        by, switch = length_for(visit)
         each = Section("Timeline", lambda group: timeline(group.ask("timeline", by=by), group))
         for card in comparing.cards_of(each, visit):
             assert isinstance(card, Chart)
-            card.marks = marks(visit, by)
-            card.switch = [
-                Name(LENGTHS.get(x, x.title()), None if x == by else visit.varied(by=x))
-                for x, most in LONGEST_DAYS.items()
-                if SHORTEST_DAYS.get(x, 0) <= days < most * 20 or x == by
-            ]
+            card.marks, card.switch = marks(visit, by), switch
             yield card
 
     return Section("Timeline", make, compared=False)  # it does so itself, to choose one length

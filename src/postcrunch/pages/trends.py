@@ -1,9 +1,9 @@
-"""Trends: what people said to one handle or on one subject in a month, perhaps beside others."""
+"""Trends: what people said to a brand or on one subject in a month, perhaps beside others."""
 
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from postcrunch.model.tones import TONES
@@ -14,32 +14,40 @@ from postcrunch.pages.cards import (
     Cell,
     Chip,
     Count,
-    Field,
+    Extent,
     Name,
-    Notice,
-    Picker,
     Row,
     Share,
     Table,
     Tiles,
     cause_of,
+    fact_of,
     sentence,
 )
-from postcrunch.pages.lists import extent_of, table, total_of
+from postcrunch.pages.lists import chips_table, extent_of, table, total_of
+from postcrunch.pages.names import account_name
 from postcrunch.pages.page import Page, Parameter, Route, Section
 from postcrunch.pages.timeline import chart
-from postcrunch.pages.visit import Links, Visit
+from postcrunch.pages.tone import NO_TONE, Mix, Tones
+from postcrunch.pages.trend_subject import ALL_MONTHS, Subject, mentioning
+from postcrunch.pages.visit import MOST_ROWS, Links, Visit
 
 Behind = Callable[..., str | None]  # the link to the posts that some options choose
 TOP, USUAL_TOP = 12, 15  # on the page; of the command
 SIGNS = {"topic": "", "tag": "#"}
 OPTION = {"topic": "topic", "tag": "hashtag"}  # the option that chooses a row's posts
 TONE_COLUMNS = tuple(map(str.title, TONES))
+CLOUDS = {"Topics": "topic", "Hashtags": "tag"}
+# The titles for a search, and for a brand.
+PEOPLE = {"by": ("Written by", "Mentioned by"), "with": ("Accounts mentioned", "Mentioned with")}
+NO_PERIOD = "Only a month, or a period with both its dates, can be compared with the one before."
+NO_OTHERS = "These posts mention no other account."
 
 
 class Cloud(NamedTuple):
     head: Chip
     words: list[Chip]
+    extent: Extent  # of the words
     tones: list[Chip]
     typical: str
 
@@ -50,108 +58,60 @@ class Clouds(Card):
     assets = ("clouds.css",)
 
 
-class Subject:
-    """What the page is about, the same for every group. Its defaults take questions to find."""
-
-    def __init__(self, page: Visit) -> None:
-        self.page, self.is_dated = page, bool(page.given("since", "until"))
-        self.is_searched = "query" in page.filters
-
-    @functools.cached_property
-    def handle(self) -> str:
-        handle = self.page.get("handle")
-        if not (handle or self.is_searched):
-            handle = next((x["handle"] for x in self.page.ask("mentions").rows), None)
-        return (handle or "").strip().removeprefix("@")
-
-    @functools.cached_property
-    def months(self) -> dict[str, int]:
-        rows = self.page.ask("timeline", by="month", since=None, until=None).rows
-        return {row["period"][:7]: row["posts"] for row in rows}
-
-    @functools.cached_property
-    def month(self) -> str | None:
-        month = self.page.get("month") or max(
-            self.months, key=self.months.__getitem__, default="all"
-        )
-        return None if self.is_dated or month == "all" else month
-
-
 def build(page: Visit) -> Page:
-    if page.get("month") not in (None, "all"):
+    if page.get("month") not in (None, ALL_MONTHS):
         page.check("summary", month=page.get("month"), since=None, until=None)
     subject = Subject(page)
     sections = [
-        Section("Subject", lambda _: _picker(subject), compared=False),
+        Section("Subject", lambda _: subject.picker(), compared=False),
         Section("Rivals", lambda visit: _rivals(subject, visit), compared=False),
         Section("Report", lambda visit: _report(subject, visit)),
     ]
-    named = page.get("handle") and f"@{subject.handle}"
+    named = ", ".join(f"@{x}" for x in subject.named)
     title = f"Trends for {x}" if (x := named or page.get("query")) else "Trends"
-    return Page(title, "What people say to a handle, or on any subject.", sections)
+    return Page(title, "What people say to a brand, or on any subject.", sections)
 
 
-PARAMETERS = dict.fromkeys(("handle", "month", "beside"), Parameter())
+PARAMETERS = {"handle": Parameter(repeats=True), "month": Parameter(), "beside": Parameter()}
 ROUTE = Route("/trends", build, "Trends", PARAMETERS, in_own_zone=True)
 
 
-def _picker(subject: Subject) -> list[Card]:
-    page, month = subject.page, subject.month
-    mentions = page.ask("mentions")
-    fields = [
-        Field("handle", "Handle", subject.handle, "Or search above"),
-        Field("beside", "Beside", page.get("beside") or "", "Other handles"),
-    ]
-    if not subject.is_dated:
-        known = sorted({*subject.months, *filter(None, [month])})
-        months = {x: f"{date.fromisoformat(x + '-01'):%b %Y}" for x in known}
-        fields.append(Field("month", "Month", month or "all", "", {"all": "All months"} | months))
-    others = [
-        Name(
-            f"@{x}",
-            None
-            if x == subject.handle.lower()
-            else page.here(handle=x, month=month or page.get("month")),
-        )
-        for x in (row["handle"] for row in mentions.rows[:5])
-    ]
-    picker = Picker("Subject", fields=fields, suggestions=others)
-    if subject.handle or subject.is_searched:
-        return [picker]
-    return [picker, Notice("No post mentions anyone", empty=cause_of(mentions))]
-
-
 def _rivals(subject: Subject, visit: Visit) -> list[Card]:
-    rivals = [x.removeprefix("@") for x in (visit.get("beside") or "").replace(",", " ").split()]
-    if not rivals:
+    if not subject.rivals:
         return []
-    groups = [f"{x}=@{x}" for x in dict.fromkeys(filter(None, [subject.handle, *rivals]))]
-    beside = visit.ask("trends", group=groups, month=subject.month, top=TOP)
-    return side_by_side(beside, visit, functools.partial(visit.posts, month=subject.month))
+    queries = {" + ".join(x): mentioning(x) for x in (subject.handles, *subject.rivals) if x}
+
+    def behind(group: str, **choice: str) -> str:
+        return visit.matching(queries[group], list_posts="true", month=subject.month, **choice)
+
+    groups = [f"{x}={y}" for x, y in queries.items()]
+    beside = visit.ask("trends", group=groups, month=subject.month, top=visit.top(TOP))
+    return side_by_side(beside, visit, behind)
 
 
 def _report(subject: Subject, visit: Visit) -> list[Card]:
-    handle, month = subject.handle, subject.month
-    if not (handle or subject.is_searched):
+    handles, month = subject.handles, subject.month
+    if not (handles or subject.is_searched):
         return []
-    visit = visit.changed(handle=handle, month=month or visit.get("month"))  # for its lists' links
-    choice: Row = {"handle": handle} if handle else {"list_posts": "true"}
-    reply = visit.ask("trends", handle=handle or None, month=month, top=visit.top(TOP))
+    visit = visit.changed(handle=handles, month=subject.chosen_month)  # for its lists' links
+    choice: Row = {"handle": handles} if handles else {"list_posts": "true"}
+    # One `top` cuts the lists and their clouds, so it must reach the page of either.
+    pages = (x.rows.stop for title in CLOUDS if (x := visit.opened(title)))
+    top = min(max(visit.top(TOP), *pages, TOP), MOST_ROWS)
+    reply = visit.ask("trends", handle=handles or None, month=month, top=top)
     [report] = reply.rows
     if not report["posts"]:
-        found = "mentions this handle" if handle else "matches"
-        return [Notice(f"No post {found} in this period", empty=cause_of(reply))]
+        return subject.nothing("" if reply.ledger.posts else cause_of(reply))
     now = functools.partial(visit.posts, **choice, month=month)
     before = functools.partial(visit.posts, **choice, **_period_before(report, month))
     is_whole = report["compared"] and min(report["coverage"], report["coverage_before"]) >= WHOLE
-    change = f"{report['posts'] / report['posts_before'] - 1:+.0%}" if is_whole else "–"
-    tiles: list[tuple[str, Name | Count]] = [
-        ("Posts", Count(report["posts"], now())),
-        ("Period before", Count(report["posts_before"], before())),
-        ("Change", Name(change)),
-        ("Share of reposts", Name(f"{report['reposts'] / report['posts']:.0%}")),
-    ]
-    totals = Tiles("Totals", items=tiles, empty=cause_of(reply))
+    tiles: list[tuple[str, Name | Count]] = [("Posts", Count(report["posts"], now()))]
+    if report["coverage"] is not None:
+        change = f"{report['posts'] / report['posts_before'] - 1:+.0%}" if is_whole else "–"
+        earlier = Count(report["posts_before"], before())
+        tiles += [("Month before" if month else "Period before", earlier), ("Change", Name(change))]
+    tiles.append(("Share of reposts", Name(f"{report['reposts'] / report['posts']:.0%}")))
+    totals = Tiles("Totals", items=tiles, empty=fact_of(reply))
     return [totals, *report_cards(reply, visit, now, before)]
 
 
@@ -183,41 +143,40 @@ def report_cards(reply: Reply, links: Links, now: Behind, before: Behind) -> lis
         return [name, Count(row["posts"], now(day=day)), *_tones(row, now, day=day)]
 
     [report], columns = reply.rows, ("Day", "Posts", *TONE_COLUMNS)
-    looks: Row = {"width": "whole quoting", "empty": cause_of(reply) or "These posts have no time."}
+    looks: Row = {"width": "whole quoting", "empty": fact_of(reply) or "These posts have no time."}
     days = chart("By day", reply.part("days"), links, columns, cells, now, "day", **looks)
     days.notes = [sentence(note) for note in reply.notes]
     return [
         days,
-        _tone_card(report, now),
+        _tone_card(report, now, before),
         _risers("Rising topics", reply, "topic", links, now, before),
         _risers("Rising hashtags", reply, "tag", links, now, before),
-        _clouds("Topics", _ranked(reply, "topics"), "topic", links, now),
-        _clouds("Hashtags", _ranked(reply, "hashtags"), "tag", links, now),
-        _people("Mentioned by", _ranked(reply, "mentioned_by"), "by", links, now),
-        _people("Mentioned with", _ranked(reply, "mentioned_with"), "with", links, now),
+        *(_clouds(title, reply, key, links, now) for title, key in CLOUDS.items()),
+        *(_people(reply, role, links, now) for role in PEOPLE),
     ]
 
 
-def _tone_card(report: Row, now: Behind) -> Table:
-    periods = {"Share": ""} | ({"Share before": "_before"} if report["compared"] else {})
-    shares = (map(Share, tone_shares(report, x).values()) for x in periods.values())
-    rows = list(zip(map(Name, TONE_COLUMNS), _tones(report, now), *shares, strict=True))
+def _tone_card(report: Row, now: Behind, before: Behind) -> Tones:
+    mixes = [Mix("This period" * report["compared"], _tones(report, now))]
+    if report["compared"]:
+        counts = [Count(report[f"{x}_before"], before(tone=x)) for x in TONES]
+        mixes.append(Mix("The period before", counts))
     notes = [f"A typical post: {x}" for x in [_typical(report)] if x]
-    return Table("Tones", "whole", notes, columns=("Tone", "Posts", *periods), rows=rows)
+    return Tones("Tones", "whole", notes, empty=NO_TONE, mixes=mixes)
 
 
 def side_by_side(reply: Reply, links: Links, behind: Behind) -> list[Card]:
-    """`behind` takes a group's name as the `handle`."""
+    """`behind` takes a `group`'s name."""
 
     def cells(row: Row) -> tuple[Cell, ...]:
         name, posts = (
             Name(row["group"], detail=_typical(row)),
-            Count(row["posts"], behind(handle=row["group"])),
+            Count(row["posts"], behind(group=row["group"])),
         )
         return name, posts, Share(row["share_of_voice"]), *map(Share, tone_shares(row).values())
 
     def apart(row: Row) -> tuple[Cell, ...]:
-        choice = {"handle": row["group"], "topic": row["topic"]}
+        choice = {"group": row["group"], "topic": row["topic"]}
         names = Name(row["group"]), Name(row["topic"], detail=_typical(row))
         shares = Share(row["share"]), Share(row["share_elsewhere"])
         return (
@@ -237,33 +196,61 @@ def side_by_side(reply: Reply, links: Links, behind: Behind) -> list[Card]:
     ]
 
 
-def _clouds(title: str, reply: Reply, key: str, links: Links, now: Behind) -> Clouds:
-    def cloud(row: Row) -> Cloud:
+def _clouds(title: str, report: Reply, key: str, links: Links, now: Behind) -> Card:
+    name = title.lower()
+    reply, opened = _ranked(report, name), links.opened(title)
+    sizes = report.asides.get(f"{name}.words")
+
+    def words_of(row: Row) -> list[Chip]:
         choice = {OPTION[key]: row[key]}
-        words = [
+        return [
             Chip(Name(x["word"]), Count(x["posts"], now(word=x["word"], **choice)))
             for x in row["words"]
         ]
-        head = Chip(Name(SIGNS[key] + row[key]), Count(row["posts"], now(**choice)))
-        words = words[1::2][::-1] + words[::2]  # the largest in the middle
-        tones = list(map(Chip, map(Name, TONES), _tones(row, now, **choice)))
-        return Cloud(head, words, tones, _typical(row))
 
+    def cloud(at: int) -> Cloud:
+        row = reply.rows[at]
+        choice, words = {OPTION[key]: row[key]}, words_of(row | {"words": row["words"][:TOP]})
+        head = Chip(Name(SIGNS[key] + row[key]), Count(row["posts"], now(**choice)))
+        tones = list(map(Chip, map(Name, TONES), _tones(row, now, **choice)))
+        is_cut = len(row["words"]) >= min(reply.cut_at or TOP + 1, TOP + 1)
+        total = sizes[at] if sizes else None if is_cut else len(words)
+        extent = Extent(range(len(words)), total, links.whole(title, at))
+        largest_in_the_middle = words[1::2][::-1] + words[::2]
+        return Cloud(head, largest_in_the_middle, extent, tones, _typical(row))
+
+    if opened and opened.row is not None and opened.row < len(reply.rows):
+        row, total = reply.rows[opened.row], report.asides[f"{name}.words"][opened.row]
+        card = chips_table(
+            title, f"Words about {SIGNS[key]}{row[key]}", words_of(row), total, links
+        )
+        card.download = links.download(reply)
+        return card
     extent = extent_of(title, links, len(reply.rows), total_of(reply))
-    items, empty = (
-        [cloud(reply.rows[at]) for at in extent.rows],
-        f"These posts have no {title.lower()}.",
-    )
+    items = list(map(cloud, extent.rows))
+    empty = "The list ends before this page." if reply.rows else f"These posts have no {name}."
     download = links.download(reply) if items else ()
     return Clouds(title, "whole", (), download, empty, extent=extent, items=items)
 
 
-def _people(title: str, reply: Reply, role: str, links: Links, now: Behind) -> Table:
+def _people(report: Reply, role: str, links: Links, now: Behind) -> Table:
     def cells(row: Row) -> tuple[Cell, ...]:
-        name = Name(f"@{row['handle']}", links.to("/trends", handle=row["handle"]))
+        if role == "by":
+            name = account_name(row["handle"], row["person"], None, links)
+        else:
+            name = Name(f"@{row['handle']}", links.to("/trends", handle=row["handle"], month=month))
         return name, Count(row["posts"], now(person=row["person"], role=role))
 
-    return table(title, reply, links, ("Person", "Posts"), cells, empty="Nobody.")
+    month = report.asked.get(
+        "month", None if links.options.since or links.options.until else ALL_MONTHS
+    )
+    title = PEOPLE[role][bool(report.rows[0]["handle"])]
+    empty = "The data does not say who wrote these posts." if role == "by" else NO_OTHERS
+    reply = _ranked(report, f"mentioned_{role}")
+    card = table(title, reply, links, ("Account", "Posts"), cells, empty=empty)
+    if role == "by" and card.rows and (unsigned := report.asides.get("unsigned")):
+        card.notes = [f"The data does not say who wrote {unsigned:,} of these posts."]
+    return card
 
 
 def _risers(title: str, reply: Reply, key: str, links: Links, now: Behind, before: Behind) -> Table:
@@ -275,12 +262,11 @@ def _risers(title: str, reply: Reply, key: str, links: Links, now: Behind, befor
         return name, *counts, *shares, *_tones(row, now, **choice)
 
     columns = OPTION[key].title(), "Before", "Now", "Share before", "Share now", *TONE_COLUMNS
-    risers, verdict = (
-        _ranked(reply, f"rising_{OPTION[key]}s"),
-        verdict_on(reply.rows[0], OPTION[key]),
-    )
+    [report], risers = reply.rows, _ranked(reply, f"rising_{OPTION[key]}s")
+    verdict = NO_PERIOD if report["coverage"] is None else verdict_on(report, OPTION[key])
     card = table(
         title, risers, links, columns, cells, width="whole quoting", empty=verdict, bars=None
     )
     card.notes = [*card.notes, verdict] if card.rows else []
+    card.width = card.width if card.rows else "half"
     return card

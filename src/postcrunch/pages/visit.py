@@ -67,6 +67,10 @@ class Links:
     def posts(self, **choice: Any) -> str | None:
         return self.to("/posts", **choice)
 
+    def matching(self, query: str, **choice: Any) -> str | None:
+        """The `posts` that also match this."""
+        return None
+
     def about(self, **subject: str) -> Self:
         """Its questions and its `posts` are narrowed by these filters too. Other links are not."""
         return self
@@ -83,6 +87,9 @@ class Links:
             return []
         content = base64.b64encode(codecs.BOM_UTF8 + reply.encoded("csv")).decode()
         return [Download("CSV", "csv", f"data:text/csv;base64,{content}")]
+
+    def graph_file(self, reply: Reply) -> list[Download]:
+        return []
 
 
 class Served(Protocol):
@@ -181,6 +188,10 @@ class Visit(Links):
         ungrouped = dict.fromkeys(() if self.get("within") else GROUPING)
         return self.to("/posts", **self._narrowing | ungrouped | choice)
 
+    def matching(self, query: str, **choice: Any) -> str:
+        search = self._narrowing.get("query", [""])[-1]
+        return self.posts(query=f"({search}) ({query})" if search else query, **choice)
+
     def here(self, /, **changes: Any) -> str:
         """This page with some parameters changed, or left out by None."""
         return address(self.path, {**self.params, **dict.fromkeys(PAGING), **changes})
@@ -203,7 +214,14 @@ class Visit(Links):
         return self._opened if self.get("list") == f"{self.section}.{slug(title)}" else None
 
     def download(self, reply: Reply) -> list[Download]:
-        whole = {x: y for x, y in reply.asked.items() if x not in ("top", "page", "page_size")}
         fits_a_sheet = max(reply.total, reply.ranked or 0) <= SHEET_ROWS
         formats = [("Excel", "xlsx")] * fits_a_sheet + [("CSV", "csv")]
-        return [Download(x, y, address(f"/download/{reply.name}.{y}", whole)) for x, y in formats]
+        return [_download(reply, *x) for x in formats]
+
+    def graph_file(self, reply: Reply) -> list[Download]:
+        return [_download(reply, "GEXF", "gexf")]
+
+
+def _download(reply: Reply, label: str, ending: str) -> Download:
+    whole = {x: y for x, y in reply.asked.items() if x not in ("top", "page", "page_size")}
+    return Download(label, ending, address(f"/download/{reply.name}.{ending}", whole))

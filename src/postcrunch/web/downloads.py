@@ -1,4 +1,4 @@
-"""`/download/COMMAND.csv` and `.xlsx`: every row of an answer, for a spreadsheet.
+"""`/download/COMMAND.csv`, `.xlsx` and `.gexf`: all of an answer, for a spreadsheet or Gephi.
 
 The answer is written to a temporary file, which is sent as it grows. So a slow reader holds neither
 memory nor a turn among the questions.
@@ -23,6 +23,7 @@ from postcrunch.web.site import Site
 MEDIA = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "gexf": "application/gexf+xml",
 }
 PIECE_BYTES = 1 << 20
 
