@@ -1,6 +1,7 @@
 """The page "Your data", and what a store remembers of its files for it."""
 
 import csv
+import dataclasses
 import gzip
 import html
 import io
@@ -17,6 +18,7 @@ from helpers import jsonl, tweet
 import postcrunch
 from postcrunch.analyses.fields import FIELDS
 from postcrunch.pages.data import MEANINGS
+from postcrunch.store import SourceState, Store
 from postcrunch.web import server
 from postcrunch.web.app import create_app
 
@@ -109,5 +111,10 @@ def test_a_shared_site_quotes_no_record_and_names_no_folder(store):
 def test_a_store_of_the_first_format_says_what_it_does_not_know(tmp_path):
     store = shutil.copytree(Path(__file__).parent / "data" / "store-v1", tmp_path / "store")
     words = words_of(client_of(store))
-    assert "43 count as posts" in words and "Not recorded" in words
-    assert "An earlier release read" in words and '{"id_str": "4"' in words
+    assert "43 count as posts" in words and "stored in the first format" in words
+    assert '{"id_str": "4"' in words
+    with Store.writing(str(store)) as opened:
+        known = {"/a/old.json": SourceState(10, 0, 0, "", "")}
+        opened.commit(dataclasses.replace(opened.manifest, sources=known))
+    words = words_of(client_of(store))
+    assert "old.json 10 bytes in /a Not recorded" in words and "earlier release read 1" in words

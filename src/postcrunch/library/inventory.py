@@ -72,11 +72,12 @@ class Inventory:
 
     def _sources(self, top: int) -> Reply:
         """Those with faults first, and then the largest. Its asides are of all the files."""
-        states, posts = dict[str, SourceState](), 0
+        states, posts, is_old = dict[str, SourceState](), 0, False
         for folder in self.stores:
             with Store.reading(folder) as store:
                 states |= store.manifest.sources
                 posts += store.manifest.rows("posts")
+                is_old |= any(x.schema < 2 for x in store.manifest.of("posts"))
         rejected = Counter[str | None]()
         each = (
             "select source, count(*) as records from (select distinct * from rejected) group by 1"
@@ -87,7 +88,11 @@ class Inventory:
         rows.sort(key=lambda x: (not (x["faults"] or x["rejected"]), -x["bytes"], x["file"]))
         table = pa.Table.from_pylist(rows[:top], SOURCES)
         unrecorded = sum(not x["is_recorded"] for x in rows)
-        asides = {"bytes": sum(x["bytes"] for x in rows), "unrecorded": unrecorded}
+        asides = {
+            "bytes": sum(x["bytes"] for x in rows),
+            "unrecorded": unrecorded,
+            "is_old": is_old,
+        }
         asides["has_others"] = not unrecorded and posts > sum(x["posts"] for x in rows)
         table = table.drop_columns(list(_PRIVATE)) if self.is_shared else table
         return Reply("sources", table, total=len(table), ranked=len(rows), asides=asides)

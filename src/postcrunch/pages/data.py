@@ -102,7 +102,7 @@ def _records(visit: Visit) -> Iterator[Card]:
         ("Records read", Count(counts["read"])),
         ("Posts", Count(counts["posts"], whole.posts())),
     ]
-    yield Tiles("Totals", items=tiles)
+    yield Tiles("Totals", items=tiles if files.ranked else tiles[2:])
     why = ["deleted"] * (not settings.keep_deleted) + ["not public"] * (
         not settings.include_private
     )
@@ -153,8 +153,12 @@ def _files(visit: Visit) -> Card:
     if count := reply.asides["unrecorded"]:
         notes.append(
             f"An earlier release read {amount(count, 'file')}, and did not record what a file was "
-            "taken for or how many posts it gave. It may also have left communities empty. "
-            "Refreshing the store from its files adds all of that."
+            "taken for or how many posts it gave. Refreshing the store from its files adds that."
+        )
+    if reply.asides["is_old"]:
+        notes.append(
+            "Some posts are stored in the first format, which has no communities, permalinks or "
+            "media: those fields are empty here even if the files have them."
         )
     if reply.asides["has_others"] and card.rows:
         notes.append("Some posts came through a pipe, or from a file that was later replaced.")
@@ -171,9 +175,13 @@ def _fields(visit: Visit) -> Iterator[Card]:
         having[row["field"]] += row["posts"]
 
     def name(field: str) -> Name:
-        rows = (x for x in reply.rows if x["field"] == field and not x["posts"])
-        without = listed([_platform(x["platform"]) for x in rows])
-        return Name(MEANINGS[field].label, detail=without and f"None on {without}")
+        rows = [x for x in reply.rows if x["field"] == field]
+        on, off = (
+            [_platform(x["platform"]) for x in rows if bool(x["posts"]) == y] for y in (1, 0)
+        )
+        where = f"Only on {listed(on)}" if len(on) < len(off) else off and f"None on {listed(off)}"
+        few = having[field] < posts / 1000 and amount(having[field], "post")  # which rounds to none
+        return Name(MEANINGS[field].label, detail=". ".join(map(str, filter(None, [few, where]))))
 
     rows = [(name(x), Share(count / posts)) for x, count in having.items() if count]
     notes = ["A post that lacks a field is left out only of the cards that need it."]

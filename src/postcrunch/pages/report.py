@@ -10,7 +10,7 @@ from postcrunch.options.shared import Options
 from postcrunch.output.methods import Methods, paragraph
 from postcrunch.output.reply import Reply
 from postcrunch.pages import comparing, overview, report_subject, report_tables, trends
-from postcrunch.pages.cards import Card, Extent, Name, Notice, Panels, Prose, cause_of, sentence
+from postcrunch.pages.cards import Card, Extent, Facts, Name, Panels, Prose, cause_of, sentence
 from postcrunch.pages.lists import total_of
 from postcrunch.pages.page import Page
 from postcrunch.pages.render import ASSETS, STYLES, assets_of, standalone
@@ -57,6 +57,8 @@ def report_page(
     """`files` are those of each analysis, which lie beside the page."""
     links = _Sent(options, files)
     replies = sorted(replies, key=lambda x: (*CARDS, x.name).index(x.name))
+    ledger, empty = overview.ledger(replies[0], links), [x for x in replies if not len(x.table)]
+    replies = [x for x in replies if len(x.table)]
     own, others = ([x for x in replies if ("handle" in x.asked) == y] for y in (True, False))
     groups, scope = _groups(replies), report_subject.scope(methods, replies)
     cards: list[Card] = [x for reply in own for x in _cards(reply, groups, links)]
@@ -64,8 +66,9 @@ def report_page(
         handles = report_subject.handles(methods, replies) or "the account"
         cards = [Chapter(f"Posts to {handles}"), *cards, Chapter("All posts", empty=scope)]
     cards += (x for reply in others for x in _cards(reply, groups, links))
+    cards += _left_empty(empty, links)
     cards += [Chapter("How this was counted")] * bool(own and others)
-    cards += [overview.ledger(replies[0], links), overview.rules(options)]
+    cards += [ledger, overview.rules(options)]
     cards += [Prose("Methods", "whole", paragraphs=[paragraph(methods)])]
     cards = _with_contents(cards)
     lead = f"Among {scope}" if own else scope
@@ -111,14 +114,18 @@ def _groups(replies: Sequence[Reply]) -> dict[str, str]:
 def _cards(reply: Reply, groups: Mapping[str, str], links: Links) -> list[Card]:
     if not _is_grouped(reply):
         return _drawn(reply, links)
-    if not len(reply.table):
-        return _drawn(reply.of_group(""), links) if not reply.has_parts else [_nothing(reply)]
     cards = list(_compared(reply, groups, links))
     return trends.side_by_side(reply, links, links.posts) + cards if reply.has_parts else cards
 
 
-def _nothing(reply: Reply) -> Card:
-    return Notice("There are no groups to compare", empty=cause_of(reply))
+def _left_empty(replies: Sequence[Reply], links: Links) -> list[Card]:
+    """One card says why, for all the answers that have no rows."""
+    items = []
+    for reply in replies:
+        one = reply.of_group("") if _is_grouped(reply) else reply
+        titles = [reply.name.title()] if reply.has_parts else [x.title for x in _drawn(one, links)]
+        items += [(x, cause_of(reply)) for x in titles[-1:]]
+    return [Facts("Nothing to show", "whole", items=items)] * bool(items)
 
 
 def _compared(reply: Reply, groups: Mapping[str, str], links: Links) -> Iterator[Card]:
