@@ -20,6 +20,7 @@ from sites import PAGES, elements, total_on
 import postcrunch
 from postcrunch.errors import LimitError
 from postcrunch.options.shared import Options
+from postcrunch.output import workbooks
 from postcrunch.output.reply import Reply
 from postcrunch.pages import render, timeline
 from postcrunch.pages.cards import Facts
@@ -186,6 +187,14 @@ def test_a_download_has_every_row_and_suits_excel(client):
     assert {x.value for x in columns["id"]} == ids
     assert {(x.data_type, x.value) for x in columns["text"]} == {("s", "=1+1 café"), ("s", "tea")}
     assert client.get("/download/tags.csv?qery=tea").status_code == 422
+
+
+@pytest.mark.parametrize("command", ["posts", "tags"])
+def test_a_list_too_long_for_a_sheet_is_refused_before_it_is_written(client, monkeypatch, command):
+    monkeypatch.setattr(workbooks, "SHEET_ROWS", COUNT - 1)
+    monkeypatch.setattr(workbooks, "_write_cell", None)
+    response = client.get(f"/download/{command}.xlsx")
+    assert response.status_code == 422 and "sheet holds 119 rows" in response.text
 
 
 def chart_of(periods, by, zone="UTC"):

@@ -19,7 +19,7 @@ from starlette.exceptions import HTTPException
 
 from postcrunch.errors import InputError
 from postcrunch.library.inventory import LISTINGS
-from postcrunch.web.questions import MODELS, checked
+from postcrunch.web.questions import MODELS, checked, verify
 from postcrunch.web.site import Site
 
 MEDIA = {
@@ -28,6 +28,7 @@ MEDIA = {
     "gexf": "application/gexf+xml",
 }
 PIECE_BYTES = 1 << 20
+PATIENCE_SECONDS = 0.5  # for the first posts, which come only once all are sorted
 
 
 class Spool(io.RawIOBase):
@@ -66,6 +67,10 @@ class Spool(io.RawIOBase):
             self._taken += len(piece := self._file.read(PIECE_BYTES))
         return piece
 
+    def has_begun(self, seconds: float) -> bool:
+        with self._changed:
+            return bool(self._changed.wait_for(lambda: self._is_whole or self._written, seconds))
+
     def close(self) -> None:
         with self._changed:
             self._file.close()
@@ -86,7 +91,9 @@ def downloads(site: Site) -> APIRouter:
         work = spool.fill, write
         threading.Thread(target=contextvars.copy_context().run, args=work, daemon=True).start()
         # Before the headers, so that a refusal has its status. A workbook may meet one at any row.
-        first = spool.take(when_whole=format == "xlsx")
+        # Posts meet none once their options are checked, so the browser need not be kept waiting.
+        is_sorting = (command, format) == ("posts", "csv") and not spool.has_begun(PATIENCE_SECONDS)
+        first = b"" if is_sorting else spool.take(when_whole=format == "xlsx")
         first = codecs.BOM_UTF8 * (format == "csv") + first  # by which Excel knows UTF-8
         name = "-".join(filter(None, [command, part]))
         headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
@@ -103,6 +110,7 @@ def _writer(
             raise InputError(f"the list of {command} is a table, and takes no parameters")
         return lambda file: site.export_listing(command, format, file)
     asked = checked(command, {"top": 0} | given if "top" in MODELS[command].model_fields else given)
+    verify(command, asked, site.options, site.files)
     return lambda file: site.export(command, asked, format, file, part)
 
 
