@@ -13,13 +13,14 @@ from postcrunch.text.tokens import tokenize
 from postcrunch.text.tone.model import Model
 from postcrunch.text.tone.pieces import Vocabulary, hashes_of, pieces_of
 from training.tone import student, texts, words
-from training.tone.teacher import Teacher
+from training.tone.teacher import Teacher, as_reply
 
 WORDS = 60_000  # of 153 bytes each
-EPOCHS = 4
+EPOCHS = 6
 EARLY_SIZE, LAST_SIZE = 96, 29  # of a word's description, after which come its three logits
 TONED_WORDS, FAMILIAR_WORDS = 3_000, 20_000
 CHUNK_TEXTS = 2_500
+LABEL_WEIGHT = 0.5  # of a person's label, beside the teacher's
 log = logging.getLogger("training")
 
 
@@ -30,12 +31,17 @@ def train(folder: Path, work: Path) -> Model:
     known = words.choose_words(labelled + unlabelled, teacher.known_words(), WORDS)
     described = _remembered(teacher.describe, known, work / "words")
     word_logits = described[:, -3:]
-    made = texts.framed(_toned(known, word_logits)) + texts.variations(labelled + unlabelled)
-    logits = np.vstack([_remembered(teacher.label, x, work / "labels") for x in (unlabelled, made)])
+    framed = texts.framed(_toned(known, word_logits))
+    varied = texts.variations(labelled + unlabelled)
+    asked = labelled, unlabelled, varied, list(map(as_reply, framed))
+    taught = [_remembered(teacher.label, x, work / "labels") for x in asked]
+    tagged = [at for at, word in enumerate(known[:FAMILIAR_WORDS]) if word.isalpha()]
+    hashtags = [f"#{known[at]}" for at in tagged]
     hashes, languages = words.hashes(known), words.language_signs(known)
-    tokens = tokenize(strings([*labelled, *unlabelled, *made, *known]))
+    tokens = tokenize(strings([*labelled, *unlabelled, *varied, *framed, *known, *hashtags]))
     pieces = pieces_of(tokens, hashes_of(tokens), Vocabulary.of(hashes, languages))
-    examples = student.Examples(pieces, *_targets(labels, np.vstack([logits, word_logits])))
+    logits = np.vstack([*taught, word_logits, word_logits[tagged]])
+    examples = student.Examples(pieces, *_targets(labels, logits))
     log.info("training the student on %d texts", len(examples.weights))
     return Model(hashes, languages, student.fit(examples, _condensed(described), EPOCHS).rounded())
 
@@ -75,10 +81,15 @@ def _toned(known: list[str], logits: Floats) -> list[str]:
 
 
 def _targets(labels: list[int], logits: Floats) -> tuple[Floats, Floats]:
-    """People's labels, weighed as the teacher weighed them, and then the teacher's."""
+    """The teacher's verdicts, and their weights. The first texts have people's labels too.
+
+    Those are noisy, so they count for only a part. Each tone's weigh the same in all.
+    """
+    targets = _softmax(logits)
     balance = len(labels) / 3 / np.bincount(labels)
-    targets = np.vstack([np.eye(3)[labels], _softmax(logits)])
-    return targets.astype(np.float32), np.append(balance[labels], np.ones(len(logits))).astype("f")
+    targets[np.arange(len(labels)), labels] += LABEL_WEIGHT * balance[labels]
+    weights = targets.sum(1)
+    return targets / weights[:, None], weights
 
 
 def _condensed(described: Floats) -> Floats:

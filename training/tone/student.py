@@ -22,7 +22,7 @@ WORD_BITS, HIDDEN_BITS = 5, 11  # after the binary point
 LARGEST_WORD, LARGEST_HIDDEN = 127 / 2**WORD_BITS, 2.5  # so that no integer overflows
 SUM_SCALE = 0.25
 OWN_SIZE, INNER_SIZE = 32, 256
-BATCH_TEXTS, RATE, OWN_DROPOUT, WORD_DROPOUT = 256, 4e-3, 0.7, 0.05
+BATCH_TEXTS, RATE, OWN_DROPOUT, WORD_DROPOUT = 256, 4e-3, 0.8, 0.05
 LOGIT_WEIGHT = 0.1
 log = logging.getLogger("training")
 
@@ -102,8 +102,7 @@ def _batches(pieces: Pieces, rng: random.Random) -> list[list[int]]:
 
 def _errors(logits: Tensor, targets: Tensor) -> Tensor:
     """Matching the teacher's logits also teaches how far a plain case is from the border."""
-    is_taught = targets.min(1).values > 0
-    gaps = (logits - targets.clamp(min=1e-6).log()).var(1) * is_taught
+    gaps = (logits - targets.log()).var(1)
     return functional.cross_entropy(logits, targets, reduction="none") + LOGIT_WEIGHT * gaps
 
 

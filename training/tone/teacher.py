@@ -24,12 +24,18 @@ FROZEN_LAYERS = 3  # the lowest learn least, and freezing them spares a sixth of
 BATCH_TEXTS = 32
 BATCH_TOKENS = 2048  # when it only labels
 MOST_TOKENS = 72
+OWN_TOKENS = slice(3, -2)  # those of the phrase in `as_reply`
 log = logging.getLogger("training")
 
 
 def _as_read(text: str) -> str:
     """With a space in front, so that the first word is the same token as anywhere else."""
     return " " + in_words(re.sub(r"https?://\S+", "http", text))
+
+
+def as_reply(phrase: str) -> str:
+    """No labelled tweet is a bare word or two, and the teacher reads most of those as neutral."""
+    return f"@user {phrase}."
 
 
 class Teacher:
@@ -94,9 +100,9 @@ class Teacher:
     def describe(self, words: list[str]) -> Floats:
         """Of each word alone, in a row: its vector in an early layer and the last, its logits."""
         found = np.empty((len(words), 2 * self.network.config.hidden_size + 3), np.float32)
-        for batch, output in self._outputs(words):
+        for batch, output in self._outputs(list(map(as_reply, words))):
             early, last = output.hidden_states[FROZEN_LAYERS], output.hidden_states[-1]
-            parts = early[:, 1:-1].mean(1).nan_to_num(), last[:, 0], output.logits
+            parts = early[:, OWN_TOKENS].mean(1).nan_to_num(), last[:, 0], output.logits
             found[batch] = torch.cat(parts, 1).float()
         return found
 
