@@ -126,7 +126,7 @@ def test_a_report_has_each_group_s_cards(sources, tmp_path):
     files = postcrunch.open(sources["file"]).report(tmp_path, group={"<hot>": "coffee", "b": "tea"})
     assert tmp_path / "count.csv" in files
     page = (tmp_path / "index.html").read_text()
-    assert ": &lt;hot&gt;" in page and "<hot>" not in page
+    assert "<h3><bdi>&lt;hot&gt;" in page and "<hot>" not in page
 
 
 @pytest.mark.slow

@@ -148,7 +148,7 @@ def test_a_terminal_and_a_page_show_brands_side_by_side(rivals, tmp_path):
     assert ["refund", "20", "50.0%", "0.0%"] in [x[:4] for x in lines]
     rivals.report(tmp_path / "out", only="trends", group=groups)
     page = (tmp_path / "out/index.html").read_text()
-    assert all(x in page for x in ("Share of voice", "Tones: Them", "my refund is late"))
+    assert all(x in page for x in ("Share of voice", "<h3><bdi>Them", "my refund is late"))
 
 
 def test_a_post_in_another_language_has_no_tone_and_can_be_typical(tmp_path):

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from postcrunch import model
-from postcrunch.analyses.base import Ranking, Result, Top
+from postcrunch.analyses.base import Ranking, Result, Top, sized
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.selection import chosen_sightings
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
 from postcrunch.model.roles import ROLES
 from postcrunch.model.sql import RECENCY
+from postcrunch.output import Look
 
 DETAILS = model.SCHEMAS["accounts"].names[2:]
 _HAS_PROFILE = " or ".join(f"{x} not null" for x in DETAILS if x not in model.PROTECTION)
@@ -48,9 +49,15 @@ class Accounts(Ranking):
     def why_empty(self) -> str:
         return "the input describes no account that counts: `authors` lists who wrote its posts"
 
+    @property
+    def look(self) -> Look:
+        shown = "platform id handle name location followers following posts"
+        return Look(columns=shown.split())
+
     def needs(self) -> Needs:
         return {"accounts": frozenset(DETAILS)}
 
     def answer(self, db: Tables) -> Result:
-        accounts = db.first(merged_accounts(db), f"a.platform, {db.by_id('a.id')}", self.top, "a")
-        return Result(f"select {sql.as_modelled('accounts', 'a')} {accounts}")
+        every, size = sized(db, merged_accounts(db)) if self.top else (merged_accounts(db), None)
+        accounts = db.first(every, f"a.platform, {db.by_id('a.id')}", self.top, "a")
+        return Result(f"select {sql.as_modelled('accounts', 'a')} {accounts}", ranked=size)

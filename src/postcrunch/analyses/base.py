@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from postcrunch import model
-from postcrunch.engine.exchange import Rows
+from postcrunch.engine.exchange import GROUP, Rows
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model.fields import Field
@@ -14,6 +14,7 @@ from postcrunch.model.roles import Role
 from postcrunch.options.conditions import Condition
 from postcrunch.options.declaration import Declaration, Option
 from postcrunch.options.shared import Options
+from postcrunch.output import Look
 
 POSTS = "count(*)"
 SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
@@ -23,6 +24,7 @@ MOOD = "sentiment::double as sentiment, sentiment::double / nullif(felt, 0) as m
 _WEIGHT = f"coalesce({model.WEIGHT}, 1)::integer"
 BY_MOOD = {"happiest": "sentiment desc", "saddest": "sentiment"}
 
+Size = int | list[int] | None  # of a ranking. With groups, of each that has any rows, in order.
 Top = Annotated[int, Option("How many; 0 for all.", "N")]
 
 
@@ -42,7 +44,11 @@ class Result(NamedTuple):
     notes: Sequence[str] = ()
     personal_notes: Sequence[str] = ()  # they may name people, so pseudonymising drops them
     total: int | None = None  # how many rows there are, if these are one page of them
+    ranked: Size = None  # how many there were before `--top`: see `sized`
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
+    asides: Mapping[
+        str, Any
+    ] = {}  # for a page, by key: a region's name, or a cell's number of tags
     graph: Callable[[], GraphRows] | None = None  # in the place of the rows, for a graph format
     is_blank: bool = False  # it has a row, but one of zeros
     chosen: int = 0  # if the user chose the columns, how many: any after them are for pseudonyms
@@ -75,6 +81,15 @@ class Analysis(Declaration, ABC):
     def single(self) -> bool:
         """The answer is one object, not a list of rows."""
         return False
+
+    @property
+    def cut_at(self) -> int:
+        """An answer of just so many rows may have had more."""
+        return 0
+
+    @property
+    def look(self) -> Look:
+        return Look()
 
     @property
     def is_about_posts(self) -> bool:
@@ -129,6 +144,10 @@ class Analysis(Declaration, ABC):
     def result(self, db: Tables) -> Result:
         return self.answer(db)
 
+    def seldom_needs(self) -> frozenset[str]:
+        """Columns among its `needs` that may be null until it calls `db.read_whole(None)`."""
+        return frozenset()
+
     def shortlist(self) -> tuple[int, frozenset[str]]:
         """If it lists only so many posts, their number and the columns that choose them.
 
@@ -153,6 +172,10 @@ class Ranking(Analysis):
     positional: ClassVar[tuple[str, ...]] = ("top",)
     top: Top = 10
 
+    @property
+    def cut_at(self) -> int:
+        return self.top
+
 
 def of_posts(*columns: str) -> Needs:
     return {"posts": frozenset(columns)}
@@ -176,8 +199,25 @@ def moods(db: Tables) -> dict[str, str]:
     return {"sentiment": weighed(db, SENTIMENT), "felt": weighed(db, FELT)}
 
 
+def size_of(db: Tables, source: str) -> Size:
+    """The number of rows that a ranking is cut from, if a page will say it."""
+    if not db.sizes_rankings:
+        return None
+    if not db.by_group:
+        return db.total(f"select count(*) from {source}")[0]
+    each = db.broadcast(f"select {GROUP}, count(*) as size from {source} group by all")
+    sizes = f"select sum(size)::bigint from {each} group by {GROUP} order by {GROUP}"
+    return db.table(sizes)[0].to_pylist()
+
+
+def sized(db: Tables, source: str) -> tuple[str, Size]:
+    """The same, with the rows, for a query that should not be run twice."""
+    held = db.materialized(f"from {source}") if db.sizes_rankings else source
+    return held, size_of(db, held)
+
+
 def counted(db: Tables, column: str, key: str, top: int) -> Result:
     """The values of a list column, by how many posts have each."""
     each = f"(select *, unnest({column}) as {key} from posts)"
-    counts = db.aggregate(each, key, posts=weighed(db, POSTS))
-    return Result(db.first(counts, f"posts desc, {key}", top))
+    counts, size = sized(db, db.aggregate(each, key, posts=weighed(db, POSTS)))
+    return Result(db.first(counts, f"posts desc, {key}", top), ranked=size)

@@ -6,13 +6,14 @@ from typing import Annotated
 
 from postcrunch import model
 from postcrunch.analyses import originals
-from postcrunch.analyses.base import Result, of_posts
+from postcrunch.analyses.base import Result, of_posts, size_of
 from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.kept import KEPT
 from postcrunch.options.declaration import Declaration, Option
+from postcrunch.output import Look
 
 MEASURES = {"time": "created_at", "likes": "likes", "reposts": "reposts"}
 EVERY_COLUMN = of_posts(*model.SCHEMAS["posts"].names[1:], FINGERPRINT, KEPT)
@@ -26,13 +27,18 @@ class Paging(Declaration):
     ] = None
     page_size: Annotated[int, Option("Posts on a page.", "N", least=1, in_report=False)] = 50
 
+    @property
+    def look(self) -> Look:
+        shown = "group id created_at kind author_handle text likes reposts"
+        return Look("posts", shown.split())
+
     def listing(
         self, db: Tables, source: str, sort: str = "time", top: int = 0, only: Sequence[str] = ()
     ) -> Result:
         """With `only` these columns, if any are named."""
         if self.page:
             return self._page(db, source, sort, top, db.posts_columns("p", only))
-        is_whole = "true"
+        is_whole, size = "true", size_of(db, source) if top else None
         if db.read_whole and sort != "time" and originals.has_reposts(db, source, without_id=True):
             # Their copies are known by their text.
             tasks = f"select distinct position >> {TASK_BITS} << {TASK_BITS} from {source}"
@@ -40,7 +46,8 @@ class Paging(Declaration):
         elif db.read_whole:
             is_whole = db.read_whole(_at(db, ranked(db, source, sort, top), sort, range(top)))
         rows = f"(from {ranked(db, source, sort, top)} where {is_whole})"
-        return Result(Ordered(db.posts_columns("p", only), rows, "p", _order(db, sort), top))
+        listed = Ordered(db.posts_columns("p", only), rows, "p", _order(db, sort), top)
+        return Result(listed, ranked=size)
 
     def _page(self, db: Tables, source: str, sort: str, top: int, columns: str) -> Result:
         assert self.page
@@ -48,11 +55,22 @@ class Paging(Declaration):
         total = min(total, top or total)
         rows = range((self.page - 1) * self.page_size, min(self.page * self.page_size, total))
         source = ranked(db, source, sort, rows.stop)
-        positions = ", ".join(map(str, _at(db, source, sort, rows)))
-        on_page = f"(from {source} where position in ({positions or 'null'}))"
+        test = _is_among(_at(db, source, sort, rows))
+        on_page = db.picked(db.unfiltered, lambda: test)
+        if sort != "time":
+            flags = f"(select position, is_copy from {source} where {test})"
+            on_page = f"(from {on_page} join {flags} using (position))"
         note = f"page {self.page:,} of {-(-total // self.page_size):,}: {total:,} posts"
         listed = Ordered(columns, on_page, "p", _order(db, sort), self.page_size)
         return Result(listed, [note], total=total)
+
+
+def _is_among(positions: list[int]) -> str:
+    """The range rules out most posts sooner than the list would."""
+    if not positions:
+        return "false"
+    listed = ", ".join(map(str, positions))
+    return f"position between {min(positions)} and {max(positions)} and position in ({listed})"
 
 
 def leading_order(sort: str) -> str:

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from postcrunch import model
 from postcrunch.analyses import originals, people
-from postcrunch.analyses.base import Ranking, Result, of_posts
+from postcrunch.analyses.base import Ranking, Result, of_posts, size_of
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.model.roles import roles_of
+from postcrunch.output import Look
 
 KEY = "platform, original_id, clue"
 IS_KNOWN = "(original_id not null or clue not null)"
@@ -37,20 +38,21 @@ class Reposted(Counting, Ranking):
     def why_empty(self) -> str:
         return "no post that counts is a repost of a known post"
 
+    @property
+    def look(self) -> Look:
+        return Look(columns=("group", "reposts", "author_handle", "text", "id"))
+
     def needs(self) -> Needs:
         return combined(of_posts(*originals.COLUMNS), {"accounts": people.HANDLES["accounts"]})
 
     def answer(self, db: Tables) -> Result:
-        known = f"""(
-            select *, false as is_hidden from {db.unfiltered}
-            union all select *, true from {db.every_post}
-                anti join {db.unfiltered} using (position) where not ({IS_REPOST}))"""
-        reposts = originals.identified(db, _alike(db), known)
+        reposts = originals.identified(db, _alike(db), originals.known_posts(db))
         counts = db.materialized(
             f"from {db.aggregate(reposts, f'{KEY}, is_hidden', times='sum(alike)::bigint')}"
         )
         order = f"times desc, {db.by_id('original_id')}, platform, clue"
-        best = db.first(f"(from {counts} where {IS_KNOWN} and not is_hidden)", order, self.top)
+        listed = f"(from {counts} where {IS_KNOWN} and not is_hidden)"
+        best = db.first(listed, order, self.top)
         leaders = db.materialized(f"from {db.broadcast(best)}")
         group = db.group_key
         query = f"""
@@ -62,7 +64,7 @@ class Reposted(Counting, Ranking):
                     and l.original_id is not distinct from d.original_id
                     and l.clue is not distinct from d.clue)
             order by {group} {order}"""
-        return Result(query, _notes(db, counts))
+        return Result(query, _notes(db, counts), ranked=size_of(db, listed))
 
 
 def _alike(db: Tables) -> str:
@@ -85,8 +87,10 @@ def _described(db: Tables, leaders: str, reposts: str) -> str:
     """Each one's author and text: its own, or else the fullest that a repost gives."""
     columns = "is_repost, writer_id, writer, body"
     its_id = f"if({IS_REPOST}, repost_of_id, id)"
+    ids = f"(select original_id from {leaders})"
+    near = db.picked(db.unfiltered, lambda: f"id in {ids} or repost_of_id in {ids}")
     about = f"""(
-        select p.* from {db.unfiltered} p
+        select p.* from {near} p
         semi join (select platform as site, original_id from {leaders})
         on platform = site and {its_id} = original_id)"""
     versions = db.broadcast(f"""

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from postcrunch.analyses import people
-from postcrunch.analyses.base import Ranking, Result, limit, of_posts
+from postcrunch.analyses.base import Ranking, Result, limit, of_posts, sized
 from postcrunch.analyses.conversations import COLUMNS, Conversations, conversations
 from postcrunch.analyses.groups import Counting
 from postcrunch.counting.forest import NONE, reading_order
@@ -19,6 +19,7 @@ from postcrunch.model import fields, sql
 from postcrunch.model.identity import Name
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
+from postcrunch.output import Look
 
 RANKED_ROLES = roles_of(id="root_id", harmless="platform")
 TREE_COLUMNS = """platform, root_id, id::varchar as id, parent_id, depth, direct_replies,
@@ -47,6 +48,10 @@ class Threads(Counting, Ranking):
         super().__post_init__()
         if self.show is not None and self.is_grouped:
             raise InputError("--show lists one thread, so it takes no groups")
+
+    @property
+    def look(self) -> Look:
+        return Look("table" if self.show is None else "tree")
 
     def unused_roles(self) -> Collection[str]:
         return self.roles.keys() - RANKED_ROLES.keys() if self.show is None else ()
@@ -77,11 +82,12 @@ class Threads(Counting, Ranking):
                 max(depth)::bigint as depth, min(first) as first, max(last) as last,
                 sum(missing)::bigint as missing
             from ({by_author}) group by all"""
+        threads, size = sized(db, f"(from ({threads}) where depth > 0)")
         query = f"""
             select platform, id::varchar as root_id, t.* exclude (number)
-            from ({threads}) t join {found.nodes} using (number) where depth > 0
+            from {threads} t join {found.nodes} using (number)
             order by posts desc, platform, {db.by_id("id")}, number {limit(self.top)}"""
-        return Result(query, _notes(db, found))
+        return Result(query, _notes(db, found), ranked=size)
 
 
 def _notes(db: Tables, found: Conversations) -> list[str]:
@@ -116,8 +122,12 @@ def _tree(db: Tables, name: Name) -> Result:
         select platform, root_id, id, if(depth > 0, parent_id::varchar, null) as parent_id,
             depth::bigint as depth, direct_replies, is_missing, place, position
         from {placed} join ({roots}) using (root)""")
-    rows = f"""(
+    db.drop(found.nodes)
+    rows = db.materialized(f"""
         select t.*, created_at, author_id, author_handle, text
         from posts join {db.broadcast(f"from {thread}")} t using (position)
-        union all by name from {thread} where is_missing)"""
-    return Result(Ordered(TREE_COLUMNS, rows, "thread", "place"))
+        union all by name from {thread} where is_missing""")
+    db.drop(thread)
+    # Else DuckDB would fill its whole share with these rows while they are sorted beside it.
+    with db.lending(db.budget.database // 2, "sorting the thread"):
+        return Result(db.held(Ordered(TREE_COLUMNS, rows, "thread", "place")))

@@ -10,6 +10,7 @@ from postcrunch.analyses.base import (
     Result,
     moods,
     of_posts,
+    sized,
     weighed,
 )
 from postcrunch.analyses.groups import Counting, Groups
@@ -21,6 +22,7 @@ from postcrunch.errors import LimitError
 from postcrunch.model import fields, sql
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
+from postcrunch.output import Look
 
 ORDERS = {"time": "start", "posts": "posts desc", **BY_MOOD}
 MOST_FILLED_ROWS = 10 * MOST_PERIODS
@@ -57,6 +59,10 @@ class Timeline(Counting):
     def relies_on(self) -> list[fields.Field]:
         return [fields.TIME] + [fields.SENTIMENT] * (self.sort in BY_MOOD)
 
+    @property
+    def look(self) -> Look:
+        return Look("bars")
+
     def needs(self) -> Needs:
         return of_posts("created_at", "sentiment")
 
@@ -85,8 +91,11 @@ class Timeline(Counting):
         rows = db.aggregate(f"({named})", "period", start="min(tick)", **sums)
         order = ORDERS[self.sort]
         top = (0 if self.sort == "time" else 10) if self.top is None else self.top
-        first = db.first(f"(from {rows} where {order.split()[0]} not null)", f"{order}, start", top)
-        return Result(f"select {group} period, posts::bigint as posts, {MOOD} {first}", notes)
+        rows = f"(from {rows} where {order.split()[0]} not null)"
+        rows, size = sized(db, rows) if top else (rows, None)
+        first = db.first(rows, f"{order}, start", top)
+        query = f"select {group} period, posts::bigint as posts, {MOOD} {first}"
+        return Result(query, notes, ranked=size)
 
 
 def _empty_rows(db: Tables, periods: Periods, groups: int | None) -> str:

@@ -4,21 +4,22 @@ import contextlib
 import dataclasses
 import itertools
 import logging
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 
 from postcrunch import output
 from postcrunch.analyses import ANALYSES, analysis_class, causes
-from postcrunch.analyses.base import Analysis
+from postcrunch.analyses.base import Analysis, Size
 from postcrunch.engine import own_columns, selection
 from postcrunch.engine.exchange import Rows
 from postcrunch.engine.execution import Execution, executing
 from postcrunch.engine.loading import Watch, load
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.overwriting import check_replacement
-from postcrunch.engine.plan import Plan, Source
+from postcrunch.engine.plan import Plan, Serving, Source
 from postcrunch.engine.projection import combined
 from postcrunch.engine.sorting import Spell
 from postcrunch.errors import InputError
@@ -48,6 +49,14 @@ class Answered(NamedTuple):
     causes: list[str]  # why it is empty, or what it lacks
     notes: list[str]
     total: int | None
+    ranked: Size
+    cut_at: int
+    asides: Mapping[str, Any]
+
+    @property
+    def row_count(self) -> int | None:
+        """Before `--top`, in all groups together."""
+        return sum(self.ranked) if isinstance(self.ranked, list) else self.ranked
 
     def remarks(self, ledger: Ledger) -> Remarks:
         return Remarks(ledger, [*self.causes, *self.notes])
@@ -58,7 +67,11 @@ class Answered(NamedTuple):
         total = head.count if self.total is None else self.total
         cells = shapes(table["cell"].to_pylist()) if shapes else {}
         name, single = self.answer.name, self.answer.single
-        return Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
+        reply = Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
+        reply.ranked, reply.cut_at, reply.asides = self.row_count, self.cut_at, self.asides
+        reply.group_sizes = self.ranked if isinstance(self.ranked, list) else ()
+        reply.has_parts = self.answer.look.form == "reports"
+        return reply
 
 
 def question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
@@ -126,11 +139,11 @@ class Answerer:
         db, disguise, roles = self.db, self._disguise(analysis), analysis.all_roles()
         lacks = causes.lacks(db, analysis)
         result = analysis.result(db)
-        details: dict[str, Any] = {}
+        details: dict[str, Any] = {"look": analysis.look}
         if result.graph and format in output.GRAPH_FORMATS:
             graph = result.graph()
             rows, has_rows = _peeked(db.held(graph.nodes))
-            details = {"edges": self._rows(graph.edges), "is_directed": graph.is_directed}
+            details |= {"edges": self._rows(graph.edges), "is_directed": graph.is_directed}
             roles = {**roles, **graph.roles}
         elif spell and isinstance(query := result.rows, Ordered) and not (query.top or self._key):
             rows = db.table(query.headings()).to_reader()
@@ -149,7 +162,9 @@ class Answerer:
             lacks = []
         answer = disguise(answer, roles)
         answer = answer.with_first(result.chosen) if result.chosen else answer
-        return Answered(answer, lacks, notes, result.total)
+        return Answered(
+            answer, lacks, notes, result.total, result.ranked, analysis.cut_at, result.asides
+        )
 
     def _rows(self, query: Rows, spell: Spell | None = None) -> pa.RecordBatchReader:
         rows = self.db.reader(query, ROWS_PER_BATCH, spell)
@@ -174,11 +189,15 @@ class Answerer:
 
 @contextlib.contextmanager
 def answering(
-    sources: tuple[Source, ...], options: Options, *analyses: Analysis, out: str | None = None
+    sources: tuple[Source, ...],
+    options: Options,
+    *analyses: Analysis,
+    out: str | None = None,
+    serving: Serving | None = None,
 ) -> Iterator[Answerer]:
     """Only the answer can tell whether `out` is an earlier one: see `check_replacement`."""
     writes = () if out is None else (out,)
-    with running(Plan(sources, options, analyses, writes, has_record=True)) as run:
+    with running(Plan(sources, options, analyses, writes, has_record=True, serving=serving)) as run:
         answerer = Answerer(run, analyses)
         with run.profile.phase("analyse"):
             yield answerer
@@ -222,18 +241,52 @@ def write(
         return answered.remarks(answerer.db.ledger)
 
 
+def served_question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
+    analysis, options = question(name, given)
+    asked = combined(analysis.all_needs(), selection.needs_of(options.active()))
+    if not options.include_private and (own := own_columns.among(asked)):
+        raise InputError(f'"{own[0]}" is no operator or column. A shared site has no kept columns')
+    return analysis, options
+
+
+def export(
+    sources: tuple[Source, ...],
+    name: str,
+    given: Mapping[str, Any],
+    format: str,
+    file: BinaryIO,
+    part: str | None,
+    serving: Serving,
+) -> None:
+    """A served question's answer, or one list of it, written as its rows come."""
+    analysis, options = served_question(name, given)
+    if not output.fits(format, () if part else analysis.own_formats):
+        raise InputError(f"this answer cannot be written as {format}")
+    with answering(sources, options, analysis, serving=serving) as answerer:
+        answered = answerer.answer(analysis, format, None if part else output.speller(format))
+        answer = answered.answer
+        if part:
+            head = Head(answer.rows, sys.maxsize)
+            head.rows.read_all()
+            rows = answered.reply(head, answerer.db.ledger).part(part).table
+            answer = output.Answer(name, rows.to_reader(), False)
+        output.write(answer, format, file)
+
+
 def reply(
-    sources: tuple[Source, ...], name: str, given: Mapping[str, Any], most_rows: int
+    sources: tuple[Source, ...],
+    name: str,
+    given: Mapping[str, Any],
+    most_rows: int,
+    serving: Serving | None = None,
 ) -> Reply:
     """An answer with its ledger and notes. One that is too long is marked as `cut`."""
     top = declared(analysis_class(name)).get("top")
     if top and top.default == 0 and not given.get("top") and not given.get("page"):
         given = {**given, "top": most_rows + 1}  # so that no more than that are sorted
-    analysis, options = question(name, given)
-    asked = combined(analysis.all_needs(), selection.needs_of(options.active()))
-    if not options.include_private and (own := own_columns.among(asked)):
-        raise InputError(f'"{own[0]}" is no operator or column. A shared site has no kept columns')
-    with answering(sources, options, analysis) as answerer:
+    analysis, options = served_question(name, given)
+    with answering(sources, options, analysis, serving=serving) as answerer:
+        answerer.db.sizes_rankings = True
         answered = answerer.answer(analysis)
         head = Head(answered.answer.rows, most_rows)
         cut = any(head.count > most_rows for _ in head.rows)

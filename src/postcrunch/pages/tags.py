@@ -1,56 +1,49 @@
-"""Tags: one tag's related tags and links."""
+"""Tags: the most used, or all about one of them."""
+
+import dataclasses
 
 from postcrunch.model.identity import fold_tag
-from postcrunch.output.reply import Reply
-from postcrunch.pages.cards import (
-    Cell,
-    Chip,
-    Count,
-    Page,
-    Row,
-    Table,
-    cause_of,
-    outside_link,
-    table,
-    tag_name,
-)
-from postcrunch.pages.visit import Links, Visit
+from postcrunch.pages import subjects
+from postcrunch.pages.cards import Card, Count, Field, Picker, Row
+from postcrunch.pages.lists import table
+from postcrunch.pages.names import tag_name
+from postcrunch.pages.page import Page, Parameter, Route, Section
+from postcrunch.pages.rankings import AUTHORS, DOMAINS, LINKS, TAGS, Cells, link_cells
+from postcrunch.pages.visit import Visit
+
+LISTED, RELATED = 30, 10
 
 
-def tags(visit: Visit) -> Page:
-    ranked = visit.ask("tags")
-    suggested = [row["tag"] for row in ranked.rows]
-    tag = fold_tag(visit.get("tag") or next(iter(suggested), ""))
-    page = Page("tags", "Tags", "What goes with a tag, and what people link to under it.")
-    page.cause = cause_of(ranked)
-    page.more = {"tag": tag, "suggested": suggested}
-    if tag and (total := visit.ask("posts", has_tag=tag, page=1).total):
-        page.more["posts"] = Count(total, visit.posts(has_tag=tag))
-        page.cards = [
-            _related(visit.ask("related", tag=tag, top=15), visit),
-            shared_links(visit.ask("links", tag=tag), visit),
-        ]
-    return page
+def build(visit: Visit) -> Page:
+    if not (tag := fold_tag(visit.get("tag") or "")):
+        picker = Picker("Tag", fields=[Field("tag", "Open a tag", placeholder="Any tag")])
+        ranked = dataclasses.replace(TAGS, top=LISTED, width="third index").section()
+        sections = [Section("Tag", lambda _: picker, compared=False), ranked]
+        return Page("Tags", "The most used tags. Each has a page of its own.", sections)
+    columns = "Link", "Posts", "Other tags"
+    links = dataclasses.replace(LINKS, columns=columns, cells=lambda x, y: link_cells(x, y, tag))
+    sections = [
+        *subjects.opening("No post has this tag"),
+        subjects.ranking(AUTHORS, "third"),
+        Section("Related tags", lambda x: _related(x, tag), "third"),
+        subjects.ranking(DOMAINS, "third"),
+        subjects.ranking(links, "whole"),
+        subjects.POSTS,
+    ]
+    lead = "Who uses this tag, what goes with it, and what people link to under it."
+    return Page(f"#{tag}", lead, sections, subject={"with_tag": tag})
 
 
-def _related(reply: Reply, links: Links) -> Table:
-    def cells(row: Row) -> tuple[Cell, ...]:
-        both = links.posts(has_tag=[row["tag"], row["related"]])
-        return tag_name(row["related"], links), Count(row["count"], both)
+def _related(visit: Visit, tag: str) -> list[Card]:
+    def cells(row: Row) -> Cells:
+        both = visit.posts(has_tag=row["related"])
+        return tag_name(row["related"], visit), Count(row["count"], both)
 
-    return table("Related tags", reply, links, ("Tag", "Posts with both"), cells, width="third")
+    # The tags of all posts are indexed once, for every tag's page.
+    reply = visit.without_subject().ask("related", tag=tag, top=0)
+    columns = "Tag", "Posts with both"
+    card = table("Related tags", reply, visit, columns, cells, RELATED, width="third")
+    return [card] if reply.total else []
 
 
-def shared_links(reply: Reply, links: Links) -> Table:
-    def cells(row: Row) -> tuple[Cell, ...]:
-        def count(posts: int, **more: str) -> Count:
-            return Count(posts, links.posts(link=row["url"], **more))
-
-        chips = [
-            Chip(tag_name(x["tag"], links), count(x["posts"], has_tag=x["tag"]))
-            for x in row["tags"][:3]
-        ]
-        return outside_link(row["url"], row["title"]), count(row["posts"]), chips
-
-    columns = "Link", "Posts", "Top tags"
-    return table("Links", reply, links, columns, cells, width="wide", bars=None)
+ROUTE = Route("/tags", build, "Tags", subjects.PARAMETERS | {"tag": Parameter("related")})

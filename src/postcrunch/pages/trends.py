@@ -1,8 +1,10 @@
-"""Trends: what people said to one handle or on one subject in a month, perhaps beside others."""
+"""Trends: what people said to a brand or on one subject in a month, perhaps beside others."""
 
+import dataclasses
 import functools
-from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from postcrunch.model.tones import TONES
 from postcrunch.output.reply import Reply
@@ -10,71 +12,112 @@ from postcrunch.output.trends import WHOLE, tone_shares, verdict_on
 from postcrunch.pages.cards import (
     Card,
     Cell,
-    Chart,
     Chip,
-    Cloud,
-    Clouds,
     Count,
+    Extent,
     Name,
-    Page,
     Row,
     Share,
     Table,
+    Tiles,
     cause_of,
+    fact_of,
     sentence,
-    table,
 )
-from postcrunch.pages.visit import Links, Visit
+from postcrunch.pages.lists import chips_table, extent_of, table, total_of
+from postcrunch.pages.names import account_name
+from postcrunch.pages.page import Page, Parameter, Route, Section
+from postcrunch.pages.timeline import chart
+from postcrunch.pages.tone import NO_TONE, Mix, Tones
+from postcrunch.pages.trend_subject import ALL_MONTHS, Subject, mentioning
+from postcrunch.pages.visit import MOST_ROWS, Links, Visit
 
 Behind = Callable[..., str | None]  # the link to the posts that some options choose
-TOP = 12
+TOP, USUAL_TOP = 12, 15  # on the page; of the command
 SIGNS = {"topic": "", "tag": "#"}
 OPTION = {"topic": "topic", "tag": "hashtag"}  # the option that chooses a row's posts
 TONE_COLUMNS = tuple(map(str.title, TONES))
+CLOUDS = {"Topics": "topic", "Hashtags": "tag"}
+# The titles for a search, and for a brand.
+PEOPLE = {"by": ("Written by", "Mentioned by"), "with": ("Accounts mentioned", "Mentioned with")}
+NO_PERIOD = "Only a month, or a period with both its dates, can be compared with the one before."
+NO_OTHERS = "These posts mention no other account."
 
 
-def trends(visit: Visit) -> Page:
-    mentions = visit.ask("mentions")
-    suggested = [row["handle"] for row in mentions.rows]
-    months = {
-        row["period"][:7]: row["posts"]
-        for row in visit.ask("timeline", by="month", since=None, until=None).rows
-    }
-    usual = "" if visit.get("query") else next(iter(suggested), "")
-    handle = (visit.get("handle") or usual).strip().removeprefix("@")
-    rivals = [x.removeprefix("@") for x in (visit.get("beside") or "").replace(",", " ").split()]
-    dated = bool(visit.get("since") or visit.get("until"))
-    month = visit.get("month") or max(months, key=months.__getitem__, default="all")
-    chosen = None if dated or month == "all" else month
-    page = Page("trends", "Trends", "What people say to a handle, or on any subject.")
-    page.more = {"handle": handle, "month": month, "dated": dated, "suggested": suggested}
-    page.more["months"] = {x: f"{date.fromisoformat(x + '-01'):%b %Y}" for x in months}
-    if not (handle or visit.get("query")):
-        page.cause = cause_of(mentions)
-        return page
-    subject: Row = {"handle": handle} if handle else {"list_posts": "true"}
-    reply = visit.ask("trends", handle=handle or None, month=chosen, top=TOP)
-    [report], page.cause = reply.rows, cause_of(reply)
-    now = functools.partial(visit.posts, **subject, month=chosen)
-    before = functools.partial(visit.posts, **subject, **_period_before(report, chosen))
-    if report["posts"]:
-        is_whole = (
-            report["compared"] and min(report["coverage"], report["coverage_before"]) >= WHOLE
-        )
+class Cloud(NamedTuple):
+    head: Chip
+    words: list[Chip]
+    extent: Extent  # of the words
+    tones: list[Chip]
+    typical: str
+
+
+@dataclasses.dataclass
+class Clouds(Card):
+    items: Sequence[Cloud] = ()
+    assets = ("clouds.css",)
+
+
+def build(page: Visit) -> Page:
+    if page.get("month") not in (None, ALL_MONTHS):
+        page.check("summary", month=page.get("month"), since=None, until=None)
+    subject = Subject(page)
+    sections = [
+        Section("Subject", lambda _: subject.picker(), compared=False),
+        Section("Rivals", lambda visit: _rivals(subject, visit), compared=False),
+        Section("Report", lambda visit: _report(subject, visit)),
+    ]
+    named = ", ".join(f"@{x}" for x in subject.named)
+    title = f"Trends for {x}" if (x := named or page.get("query")) else "Trends"
+    return Page(title, "What people say to a brand, or on any subject.", sections)
+
+
+PARAMETERS = {"handle": Parameter(repeats=True), "month": Parameter(), "beside": Parameter()}
+ROUTE = Route("/trends", build, "Trends", PARAMETERS, in_own_zone=True)
+
+
+def _rivals(subject: Subject, visit: Visit) -> list[Card]:
+    if not subject.rivals:
+        return []
+    queries = {" + ".join(x): mentioning(x) for x in (subject.handles, *subject.rivals) if x}
+
+    def behind(group: str, **choice: str) -> str:
+        return visit.matching(queries[group], list_posts="true", month=subject.month, **choice)
+
+    groups = [f"{x}={y}" for x, y in queries.items()]
+    beside = visit.ask("trends", group=groups, month=subject.month, top=visit.top(TOP))
+    return side_by_side(beside, visit, behind)
+
+
+def _report(subject: Subject, visit: Visit) -> list[Card]:
+    handles, month = subject.handles, subject.month
+    if not (handles or subject.is_searched):
+        return []
+    visit = visit.changed(handle=handles, month=subject.chosen_month)  # for its lists' links
+    choice: Row = {"handle": handles} if handles else {"list_posts": "true"}
+    # One `top` cuts the lists and their clouds, so it must reach the page of either.
+    pages = (x.rows.stop for title in CLOUDS if (x := visit.opened(title)))
+    top = min(max(visit.top(TOP), *pages, TOP), MOST_ROWS)
+    reply = visit.ask("trends", handle=handles or None, month=month, top=top)
+    [report] = reply.rows
+    if not report["posts"]:
+        return subject.nothing("" if reply.ledger.posts else cause_of(reply))
+    now = functools.partial(visit.posts, **choice, month=month)
+    before = functools.partial(visit.posts, **choice, **_period_before(report, month))
+    is_whole = report["compared"] and min(report["coverage"], report["coverage_before"]) >= WHOLE
+    tiles: list[tuple[str, Name | Count]] = [("Posts", Count(report["posts"], now()))]
+    if report["coverage"] is not None:
         change = f"{report['posts'] / report['posts_before'] - 1:+.0%}" if is_whole else "–"
-        page.tiles = [
-            ("Posts", Count(report["posts"], now())),
-            ("Period before", Count(report["posts_before"], before())),
-            ("Change", Name(change)),
-            ("Share of reposts", Name(f"{report['reposts'] / report['posts']:.0%}")),
-        ]
-        page.cards = report_cards(reply, visit, now, before)
-    if rivals:
-        groups = [f"{x}=@{x}" for x in dict.fromkeys(filter(None, [handle, *rivals]))]
-        beside = visit.ask("trends", group=groups, month=chosen, top=TOP)
-        behind = functools.partial(visit.posts, month=chosen)
-        page.cards = [*side_by_side(beside, visit, behind), *page.cards]
-    return page
+        earlier = Count(report["posts_before"], before())
+        tiles += [("Month before" if month else "Period before", earlier), ("Change", Name(change))]
+    tiles.append(("Share of reposts", Name(f"{report['reposts'] / report['posts']:.0%}")))
+    totals = Tiles("Totals", items=tiles, empty=fact_of(reply))
+    return [totals, *report_cards(reply, visit, now, before)]
+
+
+def _ranked(reply: Reply, name: str) -> Reply:
+    """One of the report's lists that `top` cuts."""
+    return dataclasses.replace(reply.part(name), cut_at=reply.asked.get("top", USUAL_TOP))
 
 
 def _period_before(report: Row, month: str | None) -> Row:
@@ -99,42 +142,41 @@ def report_cards(reply: Reply, links: Links, now: Behind, before: Behind) -> lis
         name, day = Name(row["day"], detail=_typical(row)), row["day"]
         return [name, Count(row["posts"], now(day=day)), *_tones(row, now, day=day)]
 
-    [report], days = reply.rows, reply.part("days")
-    rows = list(map(cells, days.rows))
-    notes, columns = [sentence(note) for note in reply.notes], ("Day", "Posts", *TONE_COLUMNS)
-    download, empty = links.download(days), cause_of(reply) or "These posts have no time."
+    [report], columns = reply.rows, ("Day", "Posts", *TONE_COLUMNS)
+    looks: Row = {"width": "whole quoting", "empty": fact_of(reply) or "These posts have no time."}
+    days = chart("By day", reply.part("days"), links, columns, cells, now, "day", **looks)
+    days.notes = [sentence(note) for note in reply.notes]
     return [
-        Chart("By day", "whole quoting", notes, download, empty, columns=columns, rows=rows),
-        _tone_card(report, now),
+        days,
+        _tone_card(report, now, before),
         _risers("Rising topics", reply, "topic", links, now, before),
         _risers("Rising hashtags", reply, "tag", links, now, before),
-        _clouds("Topics", reply.part("topics"), "topic", links, now),
-        _clouds("Hashtags", reply.part("hashtags"), "tag", links, now),
-        _people("Mentioned by", reply.part("mentioned_by"), "by", links, now),
-        _people("Mentioned with", reply.part("mentioned_with"), "with", links, now),
+        *(_clouds(title, reply, key, links, now) for title, key in CLOUDS.items()),
+        *(_people(reply, role, links, now) for role in PEOPLE),
     ]
 
 
-def _tone_card(report: Row, now: Behind) -> Table:
-    periods = {"Share": ""} | ({"Share before": "_before"} if report["compared"] else {})
-    shares = (map(Share, tone_shares(report, x).values()) for x in periods.values())
-    rows = list(zip(map(Name, TONE_COLUMNS), _tones(report, now), *shares, strict=True))
+def _tone_card(report: Row, now: Behind, before: Behind) -> Tones:
+    mixes = [Mix("This period" * report["compared"], _tones(report, now))]
+    if report["compared"]:
+        counts = [Count(report[f"{x}_before"], before(tone=x)) for x in TONES]
+        mixes.append(Mix("The period before", counts))
     notes = [f"A typical post: {x}" for x in [_typical(report)] if x]
-    return Table("Tones", "whole", notes, columns=("Tone", "Posts", *periods), rows=rows)
+    return Tones("Tones", "whole", notes, empty=NO_TONE, mixes=mixes)
 
 
 def side_by_side(reply: Reply, links: Links, behind: Behind) -> list[Card]:
-    """`behind` takes a group's name as the `handle`."""
+    """`behind` takes a `group`'s name."""
 
     def cells(row: Row) -> tuple[Cell, ...]:
         name, posts = (
             Name(row["group"], detail=_typical(row)),
-            Count(row["posts"], behind(handle=row["group"])),
+            Count(row["posts"], behind(group=row["group"])),
         )
         return name, posts, Share(row["share_of_voice"]), *map(Share, tone_shares(row).values())
 
     def apart(row: Row) -> tuple[Cell, ...]:
-        choice = {"handle": row["group"], "topic": row["topic"]}
+        choice = {"group": row["group"], "topic": row["topic"]}
         names = Name(row["group"]), Name(row["topic"], detail=_typical(row))
         shares = Share(row["share"]), Share(row["share_elsewhere"])
         return (
@@ -154,28 +196,61 @@ def side_by_side(reply: Reply, links: Links, behind: Behind) -> list[Card]:
     ]
 
 
-def _clouds(title: str, reply: Reply, key: str, links: Links, now: Behind) -> Clouds:
-    def cloud(row: Row) -> Cloud:
+def _clouds(title: str, report: Reply, key: str, links: Links, now: Behind) -> Card:
+    name = title.lower()
+    reply, opened = _ranked(report, name), links.opened(title)
+    sizes = report.asides.get(f"{name}.words")
+
+    def words_of(row: Row) -> list[Chip]:
         choice = {OPTION[key]: row[key]}
-        words = [
+        return [
             Chip(Name(x["word"]), Count(x["posts"], now(word=x["word"], **choice)))
             for x in row["words"]
         ]
+
+    def cloud(at: int) -> Cloud:
+        row = reply.rows[at]
+        choice, words = {OPTION[key]: row[key]}, words_of(row | {"words": row["words"][:TOP]})
         head = Chip(Name(SIGNS[key] + row[key]), Count(row["posts"], now(**choice)))
-        words = words[1::2][::-1] + words[::2]  # the largest in the middle
         tones = list(map(Chip, map(Name, TONES), _tones(row, now, **choice)))
-        return Cloud(head, words, tones, _typical(row))
+        is_cut = len(row["words"]) >= min(reply.cut_at or TOP + 1, TOP + 1)
+        total = sizes[at] if sizes else None if is_cut else len(words)
+        extent = Extent(range(len(words)), total, links.whole(title, at))
+        largest_in_the_middle = words[1::2][::-1] + words[::2]
+        return Cloud(head, largest_in_the_middle, extent, tones, _typical(row))
 
-    items, empty = list(map(cloud, reply.rows)), f"These posts have no {title.lower()}."
-    return Clouds(title, "whole", (), links.download(reply) if items else None, empty, items=items)
+    if opened and opened.row is not None and opened.row < len(reply.rows):
+        row, total = reply.rows[opened.row], report.asides[f"{name}.words"][opened.row]
+        card = chips_table(
+            title, f"Words about {SIGNS[key]}{row[key]}", words_of(row), total, links
+        )
+        card.download = links.download(reply)
+        return card
+    extent = extent_of(title, links, len(reply.rows), total_of(reply))
+    items = list(map(cloud, extent.rows))
+    empty = "The list ends before this page." if reply.rows else f"These posts have no {name}."
+    download = links.download(reply) if items else ()
+    return Clouds(title, "whole", (), download, empty, extent=extent, items=items)
 
 
-def _people(title: str, reply: Reply, role: str, links: Links, now: Behind) -> Table:
+def _people(report: Reply, role: str, links: Links, now: Behind) -> Table:
     def cells(row: Row) -> tuple[Cell, ...]:
-        name = Name(f"@{row['handle']}", links.to("/trends", handle=row["handle"]))
+        if role == "by":
+            name = account_name(row["handle"], row["person"], None, links)
+        else:
+            name = Name(f"@{row['handle']}", links.to("/trends", handle=row["handle"], month=month))
         return name, Count(row["posts"], now(person=row["person"], role=role))
 
-    return table(title, reply, links, ("Person", "Posts"), cells, empty="Nobody.")
+    month = report.asked.get(
+        "month", None if links.options.since or links.options.until else ALL_MONTHS
+    )
+    title = PEOPLE[role][bool(report.rows[0]["handle"])]
+    empty = "The data does not say who wrote these posts." if role == "by" else NO_OTHERS
+    reply = _ranked(report, f"mentioned_{role}")
+    card = table(title, reply, links, ("Account", "Posts"), cells, empty=empty)
+    if role == "by" and card.rows and (unsigned := report.asides.get("unsigned")):
+        card.notes = [f"The data does not say who wrote {unsigned:,} of these posts."]
+    return card
 
 
 def _risers(title: str, reply: Reply, key: str, links: Links, now: Behind, before: Behind) -> Table:
@@ -187,9 +262,11 @@ def _risers(title: str, reply: Reply, key: str, links: Links, now: Behind, befor
         return name, *counts, *shares, *_tones(row, now, **choice)
 
     columns = OPTION[key].title(), "Before", "Now", "Share before", "Share now", *TONE_COLUMNS
-    risers, verdict = reply.part(f"rising_{OPTION[key]}s"), verdict_on(reply.rows[0], OPTION[key])
+    [report], risers = reply.rows, _ranked(reply, f"rising_{OPTION[key]}s")
+    verdict = NO_PERIOD if report["coverage"] is None else verdict_on(report, OPTION[key])
     card = table(
         title, risers, links, columns, cells, width="whole quoting", empty=verdict, bars=None
     )
     card.notes = [*card.notes, verdict] if card.rows else []
+    card.width = card.width if card.rows else "half"
     return card

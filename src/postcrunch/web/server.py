@@ -1,6 +1,7 @@
 """`serve`: listen, read raw files into a temporary store, and keep the default pages warm."""
 
 import contextlib
+import functools
 import itertools
 import json
 import re
@@ -9,7 +10,7 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -24,17 +25,20 @@ from postcrunch.library.dataset import Dataset
 from postcrunch.options.declaration import among
 from postcrunch.options.shared import Progress, ReadOptions
 from postcrunch.pages.cards import Row
-from postcrunch.pages.run import run
-from postcrunch.pages.visit import Visit
+from postcrunch.pages.routes import ROUTES
+from postcrunch.pages.run import cards_of_run
 from postcrunch.sources.entries import entries_of, expand
 from postcrunch.store import Store, is_store
-from postcrunch.web.app import create_app, pages_of
+from postcrunch.web.app import create_app
 from postcrunch.web.guard import is_loopback
+from postcrunch.web.pages import prepare
 from postcrunch.web.questions import SERVED_FILES
 from postcrunch.web.site import Site
 
 FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "score_text", "strict"
 POLL_SECONDS = 0.5
+# The pages leave their columns in memory. These write the word index, and keep each post's words.
+WARMING: list[tuple[str, dict[str, str]]] = [("count", {"query": "a"}), ("words", {})]
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 
 
@@ -65,7 +69,7 @@ def site_for(
 
 def _profile(path: str) -> Row:
     try:
-        run(profile := json.loads(Path(path).read_bytes()), None)
+        cards_of_run(profile := json.loads(Path(path).read_bytes()), None)
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is no file that --profile wrote ({error})") from error
     return profile
@@ -145,9 +149,12 @@ def _trace(source: str) -> Row | None:
 
 
 def warm(site: Site) -> None:
-    for build in pages_of(site).values():
-        with contextlib.suppress(Exception):  # a visitor to that page will be told
-            build(Visit({}, site.answer, site.settings))
+    steps: list[Callable[[], object]] = [functools.partial(prepare, site, x) for x in ROUTES]
+    steps += (functools.partial(site.answer, *question) for question in WARMING)
+    with site.in_background():
+        for step in steps:
+            with contextlib.suppress(Exception):  # a visitor who asks the same will be told
+                step()
 
 
 def keep_warm(site: Site) -> NoReturn:

@@ -31,6 +31,7 @@ from postcrunch.native.arrays import string, table_of, to_arrow, to_numpy
 from postcrunch.options.conditions import all_of
 from postcrunch.options.declaration import Names, Option
 from postcrunch.options.shared import Options
+from postcrunch.output import Look
 from postcrunch.text.characters import lower_case
 
 NEEDS = combined(people.HANDLES, {"posts": mentions.COLUMNS})
@@ -123,6 +124,10 @@ class Trends(Paging, Counting):
     def single(self) -> bool:
         return not (self.all or self.drills or self.is_grouped)
 
+    @property
+    def look(self) -> Look:
+        return super().look if self.drills else Look("reports")
+
     @staticmethod
     def command_output(
         given: Mapping[str, Any], out: str | None, format: str | None
@@ -159,10 +164,10 @@ class Trends(Paging, Counting):
         else:
             posts = "posts" if self.drills else "posts_of_any_time"
             subject = subjects.of_posts(db, period, posts, "0", keys, [sought])
-        reports = Reports(subject, period, self.top)
+        reports = Reports(subject, period, self.top, db.sizes_rankings)
         if self.drills:
             return self._behind(db, reports, aliases)
-        return _answered(self._table(db, reports, aliases))
+        return _answered(self._table(db, reports, aliases))._replace(asides=reports.sizes)
 
     def _sought(self, db: Tables, keys: pa.Array) -> subjects.Sought:
         """Beside a handle, which has these keys, the filters only narrow the subject."""
@@ -189,7 +194,8 @@ class Trends(Paging, Counting):
         for name, column in reports.side_by_side(namesakes.hold).items():
             table = table.append_column(name, column)
         answered = _answered(table)
-        return answered._replace(notes=[*groups.notes, *answered.notes])
+        sizes = {"distinctive_topics": reports.sizes["distinctive_topics"]}  # of all the groups
+        return answered._replace(notes=[*groups.notes, *answered.notes], asides=sizes)
 
     def _behind(self, db: Tables, reports: Reports, aliases: Aliases) -> Result:
         topic, word = (x and lower_case(x.strip()) for x in (self.topic, self.word))

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from postcrunch.analyses.trends.rows import Rows, Terms, grouped
+from postcrunch.analyses.trends.rows import Rows, Terms
 from postcrunch.analyses.trends.significance import FALSE_DISCOVERIES, discoveries, fisher
-from postcrunch.counting import Lists, Scoring, best_companions
+from postcrunch.counting import Lists, Scoring, best_companions, grouped
 from postcrunch.counting.coder import distinct_numbers
 from postcrunch.counting.codes import running_total
 from postcrunch.counting.counter import Doubles
@@ -42,6 +42,7 @@ class Contrast(NamedTuple):
     share: Doubles
     others_share: Doubles
     chance: Doubles
+    total: int = 0  # of all sets' codes, before `top`
 
 
 def _pairs(firsts: Int32s, seconds: Int32s) -> Int64s:
@@ -72,8 +73,8 @@ def contrast(
         lists = Lists(np.zeros(sets.reported + 1, np.int64), np.empty(0, np.int32))
         return Contrast(lists, nothing, nothing, shares, shares, shares)
     pool_of, pools, size = sets.pools, int(sets.pools.max(initial=-1)) + 1, len(terms.names)
-    pool_rows = grouped(pool_of.take(sets.of_rows), sets.chosen, pools)
-    set_rows = grouped(sets.of_rows, sets.chosen & (sets.of_rows < sets.reported), sets.reported)
+    pool_rows = grouped(pool_of.take(sets.of_rows), pools, sets.chosen)
+    set_rows = grouped(sets.of_rows, sets.reported, sets.chosen & (sets.of_rows < sets.reported))
     pooled = best_companions(pool_rows, terms.lists, size, 0, scoring=Scoring(least=FEWEST_POSTS))
     each = best_companions(set_rows, terms.lists, size, 0, scoring=Scoring(least=2))
 
@@ -98,10 +99,10 @@ def contrast(
         chance[at] = np.maximum(chance[at], by_voices)
     at = at[discoveries(chance[at], owners[at], families)]
 
-    at = at[np.lexsort((codes[at], (others_share - share)[at], owners[at]))]
+    total, at = len(at), at[np.lexsort((codes[at], (others_share - share)[at], owners[at]))]
     at = at[np.arange(len(at)) - np.searchsorted(owners[at], owners[at]) < (top or len(at))]
     listed = Lists(running_total(np.bincount(owners[at], minlength=sets.reported)), codes[at])
-    return Contrast(listed, posts[at], others[at], share[at], others_share[at], chance[at])
+    return Contrast(listed, posts[at], others[at], share[at], others_share[at], chance[at], total)
 
 
 class _Voices:
