@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from postcrunch.analyses import agreement
-from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts
+from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts, size_of
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.engine.ordering import Ordered
@@ -84,7 +84,8 @@ class Sentiment(Counting, Ranking):
             return Result(listed, ranked=db.total(f"select count(*) from {posts}")[0])
         [lacking] = db.total("select count(*) from posts where tone is null")
         note = f"sentiment: no tone for {amount(lacking, 'post')}, with no text in English"
-        return Result(Ordered(columns, "posts", "p", order, self.top), [note][:lacking])
+        listed = Ordered(columns, "posts", "p", order, self.top)
+        return Result(listed, [note][:lacking], ranked=size_of(db, "posts") if self.top else None)
 
     def _checked(self, db: Tables, column: str) -> Result:
         label = f"nullif(trim({kept.inside(column)}::varchar), '')"
