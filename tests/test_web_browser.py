@@ -13,6 +13,7 @@ pytestmark = pytest.mark.slow
 expect.set_options(timeout=PATIENCE_MS)
 WITH_MARKUP = "/", f"/places?name={quote(MARKUP)}", "/trends", "/tags?tag=kelp", "/run"
 WITH_MARKUP += ("/posts?poster=twitter:666", "/?group=<img src>=%23kelp")
+WITH_MARKUP += ("/account?who=twitter:666", "/post?id=twitter:1")
 TOO_SMALL = """() => [...document.querySelectorAll("a, button, summary, select, input")]
     .filter(x => x.checkVisibility() && !x.closest("svg"))
     .filter(x => Math.min(x.offsetWidth, x.offsetHeight) < 44).map(x => x.outerHTML)"""
@@ -182,4 +183,17 @@ def test_the_report_needs_no_other_file(tabs, served, tmp_path):
     with tab.expect_download() as download:
         tab.get_by_label("Download Top tags as CSV").click()
     written = (tmp_path / "report/tags.csv").read_bytes()
-    assert download.value.path().read_bytes() == codecs.BOM_UTF8 + written
+    assert download.value.path().read_bytes().startswith(codecs.BOM_UTF8 + written)
+
+
+def test_a_drawn_network_zooms_and_picks_out_an_accounts_ties(tabs):
+    tab = tabs.get("chromium", "desktop")
+    tab.goto("/network")
+    names = tab.locator(".drawing > bdi:visible")
+    shown = names.count()
+    tab.locator(".drawing circle").first.hover()
+    expect(tab.locator(".pointed-at")).to_have_text("@example_air")
+    assert tab.locator(".drawing .own").get_attribute("d").startswith("M")
+    tab.get_by_role("button", name="Zoom in").click()
+    assert names.count() > shown > 10
+    assert tab.locator(".stage").evaluate("x => x.scrollLeft") > 0

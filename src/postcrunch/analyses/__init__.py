@@ -11,9 +11,11 @@ if TYPE_CHECKING:
 ANALYSES = {
     "summary": "Count the posts and authors, and account for every record.",
     "count": "Count the posts and authors, in all or in groups side by side.",
+    "fields": "Count the posts of each platform that have a time, a text, a place and so on.",
     "posts": "List the posts, each once.",
     "accounts": "List the accounts, as last seen.",
     "edges": "Count who follows, likes, mentions, quotes, replies to and reposts whom.",
+    "contacts": "Rank whom an account mentions, answers, reposts and quotes, or who does so to it.",
     "network": "Rank the accounts by PageRank, and find and describe their clusters.",
     "authors": "Rank the authors.",
     "communities": "Rank the subreddits, channels, groups and pages.",

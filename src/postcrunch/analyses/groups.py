@@ -168,7 +168,9 @@ class Counting(Analysis):
 
         asides = {key: value for x in results for key, value in x.asides.items()}
         rows = _reader(held[0].schema, batches())
-        return Result(rows, notes, personal, shapes=shapes if drawn else None, asides=asides)
+        sizes = [x.ranked for x in results if isinstance(x.ranked, int)]
+        found = Result(rows, notes, personal, shapes=shapes if drawn else None, asides=asides)
+        return found._replace(ranked=list(filter(None, sizes)) if sizes else None)
 
 
 def _reader(schema: pa.Schema, batches: Any) -> pa.RecordBatchReader:

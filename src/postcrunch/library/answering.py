@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from postcrunch import output
 from postcrunch.analyses import ANALYSES, analysis_class, causes
-from postcrunch.analyses.base import Analysis
+from postcrunch.analyses.base import Analysis, Result, Size
 from postcrunch.engine import own_columns, selection
 from postcrunch.engine.exchange import Rows
 from postcrunch.engine.execution import Execution, executing
@@ -22,6 +22,7 @@ from postcrunch.engine.overwriting import check_replacement
 from postcrunch.engine.plan import Plan, Serving, Source
 from postcrunch.engine.projection import combined
 from postcrunch.engine.sorting import Spell
+from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import RAW
 from postcrunch.model.ledger import Ledger
@@ -30,6 +31,7 @@ from postcrunch.options.declaration import declared
 from postcrunch.options.shared import Options
 from postcrunch.output.files import check_writable, destination
 from postcrunch.output.reply import Head, Reply
+from postcrunch.output.workbooks import check_fits_a_sheet
 
 ROWS_PER_BATCH = 16_384
 Disguise = Callable[[output.Answer, Mapping[str, Role]], output.Answer]
@@ -49,9 +51,14 @@ class Answered(NamedTuple):
     causes: list[str]  # why it is empty, or what it lacks
     notes: list[str]
     total: int | None
-    ranked: int | None
+    ranked: Size
     cut_at: int
     asides: Mapping[str, Any]
+
+    @property
+    def row_count(self) -> int | None:
+        """Before `--top`, in all groups together."""
+        return sum(self.ranked) if isinstance(self.ranked, list) else self.ranked
 
     def remarks(self, ledger: Ledger) -> Remarks:
         return Remarks(ledger, [*self.causes, *self.notes])
@@ -63,7 +70,8 @@ class Answered(NamedTuple):
         cells = shapes(table["cell"].to_pylist()) if shapes else {}
         name, single = self.answer.name, self.answer.single
         reply = Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
-        reply.ranked, reply.cut_at, reply.asides = self.ranked, self.cut_at, self.asides
+        reply.ranked, reply.cut_at, reply.asides = self.row_count, self.cut_at, self.asides
+        reply.group_sizes = self.ranked if isinstance(self.ranked, list) else ()
         reply.has_parts = self.answer.look.form == "reports"
         return reply
 
@@ -113,6 +121,14 @@ def _peeked(rows: pa.RecordBatchReader) -> tuple[pa.RecordBatchReader, bool]:
     return pa.RecordBatchReader.from_batches(rows.schema, itertools.chain(first, rows)), bool(first)
 
 
+def _check_fits_a_sheet(db: Tables, result: Result, is_uncut: bool) -> None:
+    """Where the rows can be counted ahead, for sorting them and filling a sheet takes minutes."""
+    if isinstance(rows := result.rows, Ordered) and not rows.top:
+        check_fits_a_sheet(db.total(f"select count(*) from {rows.source}")[0])
+    elif is_uncut and isinstance(result.ranked, int):
+        check_fits_a_sheet(result.ranked)
+
+
 class Answerer:
     """Reads the sources for these analyses. Only the first process gets any rows."""
 
@@ -133,6 +149,8 @@ class Answerer:
         db, disguise, roles = self.db, self._disguise(analysis), analysis.all_roles()
         lacks = causes.lacks(db, analysis)
         result = analysis.result(db)
+        if format == "xlsx":
+            _check_fits_a_sheet(db, result, getattr(analysis, "top", None) == 0)
         details: dict[str, Any] = {"look": analysis.look}
         if result.graph and format in output.GRAPH_FORMATS:
             graph = result.graph()
@@ -254,7 +272,10 @@ def export(
 ) -> None:
     """A served question's answer, or one list of it, written as its rows come."""
     analysis, options = served_question(name, given)
+    if not output.fits(format, () if part else analysis.own_formats):
+        raise InputError(f"this answer cannot be written as {format}")
     with answering(sources, options, analysis, serving=serving) as answerer:
+        answerer.db.sizes_rankings = format == "xlsx"
         answered = answerer.answer(analysis, format, None if part else output.speller(format))
         answer = answered.answer
         if part:

@@ -19,6 +19,7 @@ class FilterKeywords(TypedDict, total=False):
     community: str | Sequence[str]
     platform: str | Sequence[str]
     with_tag: str | Sequence[str]
+    domain: str | Sequence[str]
     match: str | Sequence[str]
     no_reposts: bool
 
@@ -63,8 +64,8 @@ class ReportKeywords(Keywords, total=False):
     sample: int | None
     seed: int
     kind: Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"] | None
-    clusters: bool
     handle: str | Sequence[str]
+    clusters: bool
     window_seconds: int
     min_count: int | None
     ngram: int
@@ -93,6 +94,7 @@ class AnyKeywords(Keywords, total=False):
     locate: Literal["point", "place"]
     has_tag: str | Sequence[str] | None
     has_lang: str | None
+    has_word: str | None
     poster: str | None
     link: str | None
     period: str | None
@@ -103,6 +105,15 @@ class AnyKeywords(Keywords, total=False):
     )
     region: str | Sequence[str]
     cell: str | None
+    id: str | Sequence[str]
+    repost_of: str | None
+    quote_of: str | None
+    contacts_of: str | None
+    direction: Literal["out", "in"]
+    contact: str | None
+    way: Literal["mentions", "replies", "reposts", "quotes"] | None
+    asked: str | None
+    answered: bool
     sort: (
         Literal["time", "likes", "reposts"]
         | Literal["posts", "happiest", "saddest"]
@@ -118,9 +129,10 @@ class AnyKeywords(Keywords, total=False):
         | Sequence[str]
         | None
     )
-    clusters: bool
-    show: str | None
     handle: str | Sequence[str]
+    clusters: bool
+    cluster: int | None
+    show: str | None
     window_seconds: int
     min_count: int
     similarity: float
@@ -134,8 +146,10 @@ class AnyKeywords(Keywords, total=False):
     centres: bool
     explain: str | None
     tag: str | None
+    at_domain: str | None
     per: Literal["post", "link"]
     score: Literal["count", "jaccard", "npmi"]
+    most: Literal["negative", "positive"] | None
     check: str | None
     label: Mapping[str, str] | None
     all: bool
@@ -181,6 +195,14 @@ class Methods:
             group_by: Answer for each value of this column apart.
             top: How many groups of --group-by; 0 for all. Default: 10.
         """
+    def fields(self, **options: Unpack[Keywords]) -> pa.Table:
+        """Count the posts of each platform that have a time, a text, a place and so on.
+
+        A share is of the platform's posts. `parent` is a reply's, and `original` a repost's.
+
+        >>> tweets.fields().to_pylist()[0]
+        {'platform': 'twitter', 'field': 'time', 'posts': 1000, 'share': 1.0}
+        """
     def posts(
         self,
         sort: Literal["time", "likes", "reposts"] = "time",
@@ -197,12 +219,22 @@ class Methods:
         locate: Literal["point", "place"] = "point",
         has_tag: str | Sequence[str] = (),
         has_lang: str | None = None,
+        has_word: str | None = None,
         poster: str | None = None,
         link: str | None = None,
         period: str | None = None,
         by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"] = "day",
         region: str | Sequence[str] = (),
         cell: str | None = None,
+        id: str | Sequence[str] = (),
+        repost_of: str | None = None,
+        quote_of: str | None = None,
+        contacts_of: str | None = None,
+        direction: Literal["out", "in"] = "out",
+        contact: str | None = None,
+        way: Literal["mentions", "replies", "reposts", "quotes"] | None = None,
+        asked: str | None = None,
+        answered: bool = False,
         fields: str | Sequence[str] = (),
         sample: int | None = None,
         seed: int = 0,
@@ -231,12 +263,22 @@ class Methods:
             locate: With place, a place box inside one cell counts too. Default: point.
             has_tag: A row of tags. The posts have all that are given. Repeatable.
             has_lang: A row of languages, spelled exactly.
+            has_word: A row of words.
             poster: A row of authors. With no id: @HANDLE.
             link: A row of links.
             period: A row of the timeline.
             by: The length of a period. Default: day.
             region: A row of places. Repeatable.
             cell: A row of the grid.
+            id: The post with this id, or PLATFORM:ID. Repeatable.
+            repost_of: A row of reposted.
+            quote_of: The posts that quote this one.
+            contacts_of: All rows of this account's contacts.
+            direction: Of those contacts. Default: out.
+            contact: One row of them.
+            way: One column of them.
+            asked: A row of responses.
+            answered: Only those of them that it answered.
             sort: The order. Default: time.
             fields: Only these columns, yours too, in this order. Repeatable.
             sample: So many posts, chosen by a hash of their ids.
@@ -276,6 +318,32 @@ class Methods:
             top: How many; 0 for all. Default: 0.
             kind: Only this kind. Default: all.
         """
+    def contacts(
+        self,
+        handle: str | Sequence[str] = (),
+        direction: Literal["out", "in"] = "out",
+        top: int = 10,
+        *,
+        group: Mapping[str, str] | None = None,
+        group_by: str | None = None,
+        **options: Unpack[Keywords],
+    ) -> pa.Table:
+        """Rank whom an account mentions, answers, reposts and quotes, or who does so to it.
+
+        The columns count posts. One that both answers and mentions an account is once in `posts`.
+
+        Filters and groups choose these posts, and not the ones that they answer, repost or quote.
+
+        >>> tweets.contacts("example_air", "in", top=1).column_names
+        ['platform', 'id', 'handle', 'posts', 'mentions', 'replies', 'reposts', 'quotes']
+
+        Args:
+            top: How many; 0 for all. Default: 10.
+            group: Answer for the posts of this query apart. Repeatable.
+            group_by: Answer for each value of this column apart.
+            handle: The account, by a handle or id. Repeatable.
+            direction: Whom it turns to, or who turns to it. Default: out.
+        """
     def network(
         self,
         kind: str | Sequence[str] = (),
@@ -284,6 +352,7 @@ class Methods:
         group: Mapping[str, str] | None = None,
         group_by: str | None = None,
         clusters: bool = False,
+        cluster: int | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """Rank the accounts by PageRank, and find and describe their clusters.
@@ -299,6 +368,7 @@ class Methods:
             top: How many; 0 for all. Default: 10, or all in a graph file.
             kind: Only edges of this kind: follows, likes, mentions, quotes, replies, reposts. Repeatable.
             clusters: List the clusters, with their leading accounts, tags, words and domains.
+            cluster: Only the accounts of this cluster.
         """
     def authors(
         self,
@@ -691,6 +761,7 @@ class Methods:
         group: Mapping[str, str] | None = None,
         group_by: str | None = None,
         has_tag: str | None = None,
+        at_domain: str | None = None,
         **options: Unpack[Keywords],
     ) -> pa.Table:
         """Rank the links, each with its title and the tags that people gave it.
@@ -706,6 +777,7 @@ class Methods:
             group_by: Answer for each value of this column apart.
             tag: Only for this tag.
             has_tag: Count only the posts with this tag.
+            at_domain: Only the links to this site.
         """
     def related(
         self,
@@ -752,6 +824,7 @@ class Methods:
         top: int = 0,
         group: Mapping[str, str] | None = None,
         group_by: str | None = None,
+        most: Literal["negative", "positive"] | None = None,
         check: str | None = None,
         label: Mapping[str, str] | None = None,
         **options: Unpack[Keywords],
@@ -767,6 +840,7 @@ class Methods:
             top: How many; 0 for all. Default: 0.
             group: Answer for the posts of this query apart. Repeatable.
             group_by: Answer for each value of this column apart.
+            most: List the posts of this tone but reposts, the strongest first.
             check: Compare with the labels in this column of yours.
             label: What your labels mean, as in negative=1,2. Repeatable.
         """
@@ -800,6 +874,7 @@ class Methods:
         community: str | Sequence[str] = (),
         platform: str | Sequence[str] = (),
         with_tag: str | Sequence[str] = (),
+        domain: str | Sequence[str] = (),
         match: str | Sequence[str] = (),
         no_reposts: bool = False,
         keep_deleted: bool = False,

@@ -31,6 +31,7 @@ class Score(NamedTuple):
 
 class Share(NamedTuple):
     value: float | None  # of 1
+    decimals: int = 1
 
 
 class Chip(NamedTuple):
@@ -69,6 +70,7 @@ class Card:
     empty: str = ""  # stands in for the rows
     switch: Sequence[Name] = ()  # other ways to see it; the present one has no link
     extent: Extent | None = None
+    view: Sequence[Name] = ()  # a second switch
     is_framed: ClassVar[bool] = True  # in a box, under its title
     assets: ClassVar[tuple[str, ...]] = ()  # its own files in static/
 
@@ -110,11 +112,25 @@ class Facts(Card):
 
 
 @dataclass
+class Prose(Card):
+    paragraphs: Sequence[str] = ()
+    further: Name | None = None  # a link to end with
+
+
+@dataclass
 class Notice(Card):
     """Says that there is nothing to show, and in `empty` why."""
 
     width: str = "whole"
     example: str = ""  # commands to type
+    ways_on: Sequence[Name] = ()
+    is_framed = False
+
+
+@dataclass
+class Caution(Card):
+    """What a reader must know before believing the page. Its notes follow its title."""
+
     is_framed = False
 
 
@@ -143,3 +159,11 @@ def sentence(note: str) -> str:
 
 def cause_of(reply: Reply) -> str:
     return " ".join(map(sentence, reply.causes))
+
+
+def fact_of(reply: Reply, advice: str = "") -> str:
+    """Why it is empty, with a page's advice in the place of the flags that a terminal is told."""
+    if not reply.ledger.posts:
+        return cause_of(reply)
+    facts = [sentence(x).partition(": ")[0].removesuffix(".") + "." for x in reply.causes]
+    return " ".join([*facts, advice]).strip()

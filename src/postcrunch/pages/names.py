@@ -3,6 +3,7 @@
 import functools
 import re
 import zoneinfo
+from datetime import datetime
 
 from postcrunch.pages.cards import Name, Row
 from postcrunch.pages.visit import Links
@@ -19,7 +20,7 @@ def tag_name(tag: str, links: Links) -> Name:
 
 
 def domain_name(domain: str, links: Links) -> Name:
-    return Name(domain, links.to("/links", domain=domain))
+    return Name(domain, links.to("/domain", name=domain))
 
 
 def community_name(community: str, platform: str, links: Links) -> Name:
@@ -30,7 +31,13 @@ def account_name(handle: str | None, id: str | None, platform: str | None, links
     """Any of the three may be unknown. `id` may be a node, which is a handle where no id is."""
     who = id or (handle and f"@{handle}")
     href = who and links.to("/account", who=f"{platform}:{who}" if platform else who)
-    return author_name(handle, id)._replace(href=href or None)
+    return Name(f"@{handle}" if handle else id or "Unknown author", href or None)
+
+
+def member_name(known: str, platform: str, links: Links) -> Name:
+    """A list of accounts has each one's handle, or else its id."""
+    is_id = known.isdigit() or ":" in known
+    return account_name(None if is_id else known, known if is_id else None, platform, links)
 
 
 def post_link(id: str | None, platform: str | None, links: Links) -> str | None:
@@ -41,10 +48,6 @@ def outside_link(url: str, title: str | None = None) -> Name:
     """Any other scheme could run a script or a program, so it stays text."""
     href = url if re.match(r"https?://", url, re.IGNORECASE) else None
     return Name(title or url, href, url if title else None, outside=True)
-
-
-def author_name(handle: str | None, id: str | None) -> Name:
-    return Name(f"@{handle}" if handle else id or "Unknown author")
 
 
 def poster(row: Row) -> str:
@@ -80,6 +83,10 @@ def country_name(code: str) -> str:
 
     known = pycountry.countries.get(alpha_2=code)
     return getattr(known, "common_name", known.name) if known else code
+
+
+def time_name(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y, %H:%M %Z}"
 
 
 def zone_name(zone: str) -> str:
