@@ -1,7 +1,6 @@
 """The posts behind a count of another analysis, chosen by the very rule that counted them."""
 
 import functools
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
@@ -129,15 +128,12 @@ class Choice(Cells, Regions):
 
 
 def _names_a_post(db: Tables, column: str, given: Names) -> str:
-    """Ids that are integers are compared as such: spelling each one out would take far longer."""
-    names, tests = list(map(Name.of, given)), []
-    for platform in dict.fromkeys(x.platform for x in names):
-        texts = [x.text for x in names if x.platform == platform]
-        numbers = (x for x in texts if re.fullmatch("0|-?[1-9][0-9]{0,18}", x))
-        ids = sql.literals(texts) if db.text_ids else ", ".join(numbers)
-        on_it = f" and platform = {sql.literal(platform)}" if platform else ""
-        tests.append(f"{column} in ({ids or 'null'}){on_it}")
-    return f"({' or '.join(tests)})"
+    """The ids alone rule out most posts, and sooner than with their platforms."""
+    names = list(map(Name.of, given))
+    spelled = sql.literals(f"{x.platform or ''}:{x.text}" for x in names)
+    fitting = f"[':' || {column}, platform || ':' || {column}]"
+    is_near = f"{column} in ({db.as_ids(x.text for x in names)})"
+    return f"if({is_near}, list_has_any({fitting}, [{spelled}]), false)"
 
 
 def _written_by(poster: str) -> str:

@@ -1,5 +1,6 @@
 """Whom an account talks to, and who talks to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
@@ -79,7 +80,7 @@ def links_of(db: Tables, names: Names, direction: Direction) -> tuple[str, str]:
 
     Edges are found among the few posts near the account, whose table comes second.
     """
-    team = nodes.called(db, names, db.unfiltered)
+    team = nodes.known_as(db, names)
     near = _from(db, team) if direction == "out" else _towards(db, team)
     own, other = ("source_id", "target_id")[:: 1 if direction == "out" else -1]
     counting = db.broadcast(f"select position from {near} where counts")
@@ -96,26 +97,38 @@ def links_of(db: Tables, names: Names, direction: Direction) -> tuple[str, str]:
 
 def _from(db: Tables, team: nodes.Called) -> str:
     """Its posts, and those that they refer to, which say whose they are."""
-    own = db.materialized(f"select {_COLUMNS} from posts where {team.test(nodes.AUTHOR)}")
+    own = _written(db, team)
     parents = db.broadcast(f"select unnest([{', '.join(_PARENTS)}]) from {own}")
-    others = f"select {_COLUMNS} from {db.unfiltered} where id in (from {parents})"
-    return _together(db, own, others)
+    return _together(db, own, _picked(db, lambda: f"id in (from {parents})", "parents", team))
 
 
 def _towards(db: Tables, team: nodes.Called) -> str:
     """No fewer posts than refer to it or to a post of its own, and those."""
-    own = db.materialized(f"select {_COLUMNS} from {db.unfiltered} where {team.test(nodes.AUTHOR)}")
-    ids, mentioned = db.broadcast(f"select id from {own}"), Reference("one.id", "one.handle")
-    tests = [
-        *map(team.test, (nodes.REPLIED_TO, nodes.REPOSTED, Reference("quote_of_author_id", _NONE))),
-        f"len(list_filter(mentions, lambda one: {team.test(mentioned)})) > 0",
-        *(f"{x} in (from {ids})" for x in _PARENTS),
-    ]
-    naming = db.materialized(f"select {_COLUMNS} from posts where {' or '.join(tests)}")
-    return _together(db, naming, f"from {own}")
+    own = _written(db, team)
+
+    def test() -> str:
+        ids, quoted = db.broadcast(f"select id from {own}"), Reference("quote_of_author_id", _NONE)
+        tests = [*map(team.test, (nodes.REPLIED_TO, nodes.REPOSTED, quoted))]
+        tests += (f"{x} in (from {ids})" for x in _PARENTS)
+        return f"({' or '.join([*tests, nodes.is_mentioning(db, team)])})"
+
+    return _together(db, _picked(db, test, "towards", team), own)
 
 
-def _together(db: Tables, counting: str, others: str) -> str:
+def _written(db: Tables, team: nodes.Called) -> str:
+    return _picked(db, lambda: team.test(nodes.AUTHOR), "written", team)
+
+
+def _picked(db: Tables, test: Callable[[], str], name: str, team: nodes.Called) -> str:
+    """Whatever the filters, so that a server finds them once for all of a page's counts."""
+    _, rules = db.choice
+    chosen = db.picked(db.unfiltered, test, (name, team.names, rules))
+    return db.materialized(f"select {_COLUMNS} from {chosen}")
+
+
+def _together(db: Tables, linking: str, others: str) -> str:
+    """Each says whether its links `count`."""
+    counting = db.materialized(f"select position from posts semi join {linking} using (position)")
     return db.materialized(f"""
-        select *, true as counts from {counting}
-        union all select *, false from ({others}) anti join {counting} using (position)""")
+        select *, position in (from {counting}) as counts
+        from (from {linking} union all from {others} anti join {linking} using (position))""")

@@ -57,6 +57,19 @@ class Called(NamedTuple):
         return f"({is_named(self.names, id, handle)} or {by_id} or ({id} is null and {by_handle}))"
 
 
+def known_as(db: Tables, names: Names) -> Called:
+    """`called`, whatever the filters."""
+    return db.remembered(("called", names), lambda: called(db, names, db.unfiltered))
+
+
+def is_mentioning(db: Tables, team: Called) -> str:
+    """A test of posts. One of each post's own list would take three times as long."""
+    each = f"(select platform, position, unnest(mentions) as one from {db.unfiltered})"
+    query = f"select position from {each} where {team.test(Reference('one.id', 'one.handle'))}"
+    found = db.remembered(("mentioning", team.names), lambda: db.table(query))
+    return f"position in (from {db.register(found)})"
+
+
 def called(db: Tables, names: Names, posts: str = "posts") -> Called:
     """The same on every rank. A handle names each account that was ever seen with it."""
 

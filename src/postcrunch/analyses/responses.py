@@ -110,13 +110,9 @@ def names_in(given: str) -> Names:
 
 def asking(db: Tables, names: Names) -> str:
     """The posts addressed to these accounts, each with the wait for its first answer."""
-    team = nodes.called(db, names, db.unfiltered)
-    is_own, is_mentioned = (
-        team.test(nodes.AUTHOR),
-        team.test(nodes.Reference("one.id", "one.handle")),
-    )
-    is_named = f"""{team.test(nodes.REPLIED_TO)}
-        or len(list_filter(mentions, lambda one: {is_mentioned})) > 0"""
+    team = nodes.known_as(db, names)
+    is_own = team.test(nodes.AUTHOR)
+    is_named = f"{team.test(nodes.REPLIED_TO)} or {nodes.is_mentioning(db, team)}"
     written = f"""
         select platform, id, if({IS_REPOST}, null, reply_to_id) as reply_to_id, created_at
         from {db.unfiltered} where {is_own}"""

@@ -21,6 +21,7 @@ from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 from postcrunch.output import Look
 
+MOST_STEPS = 24  # each reads the ids of all replies
 RANKED_ROLES = roles_of(id="root_id", harmless="platform")
 TREE_COLUMNS = """platform, root_id, id::varchar as id, parent_id, depth, direct_replies,
     is_missing, created_at, author_id::varchar as author_id, author_handle, text"""
@@ -68,7 +69,7 @@ class Threads(Counting, Ranking):
         return of_posts(*COLUMNS, *("author_handle", "text") * (self.show is not None))
 
     def answer(self, db: Tables) -> Result:
-        return self._ranking(db) if self.show is None else _tree(db, Name.of(str(self.show)))
+        return self._ranking(db) if self.show is None else _shown(db, Name.of(str(self.show)))
 
     def _ranking(self, db: Tables) -> Result:
         found = conversations(db)
@@ -102,12 +103,37 @@ def _notes(db: Tables, found: Conversations) -> list[str]:
     return [note.format(count) for note, count in zip(notes, counts, strict=True) if count]
 
 
-def _is_called(name: Name) -> str:
+def _prefixed(name: Name) -> list[str]:
     """Reddit's addresses have an id without its prefix."""
-    prefixed = sql.literals(prefix + name.text for prefix in ("t1_", "t3_"))
+    return [prefix + name.text for prefix in ("t1_", "t3_")]
+
+
+def _is_called(name: Name) -> str:
+    prefixed = sql.literals(_prefixed(name))
     test = f"""(id::varchar = {sql.literal(name.text)}
         or ({fields.ON_REDDIT} and id::varchar in ({prefixed})))"""
     return f"(platform = {sql.literal(name.platform)} and {test})" if name.platform else test
+
+
+def _shown(db: Tables, name: Name) -> Result:
+    """Following its ids for a few steps finds most threads, and spares linking all others."""
+    columns = "id, reply_to_id, conversation_id"
+    is_linked = "reply_to_id not null or conversation_id <> id"
+    links = db.materialized(f"select {columns} from posts where {is_linked}")
+    known = new = db.materialized(db.as_ids([name.text, *_prefixed(name)]))
+    for _ in range(MOST_STEPS):
+        test = " or ".join(f"{x} in (from {new})" for x in columns.split(","))
+        met = db.broadcast(f"select unnest([{columns}]) from {links} where {test}")
+        new = db.materialized(f"from {met} except from {known} except select null")
+        if not db.rows(f"from {new} limit 1"):
+            break
+        known = db.materialized(f"from {known} union all from {new}")
+    else:
+        db.drop(links)
+        return _tree(db, name)
+    near = db.materialized(f"select position from posts where id in (from {known})")
+    with db.narrowed(f"from {db.picked(db.unfiltered, lambda: f'position in (from {near})')}"):
+        return _tree(db, name)
 
 
 def _tree(db: Tables, name: Name) -> Result:

@@ -141,6 +141,18 @@ def _of_chosen_accounts(db: Tables, source: str, column: str) -> str:
     if not (db.options.is_filtered or db.is_narrowed):
         return source
 
+    def is_it(condition: Condition) -> str:
+        bare = f"(select platform, {column} as id, null::varchar as handle from {source})"
+        by_id = f"select (platform, id) from {bare} where {condition.account_test}"
+        named = [f"(platform, {column}) in ({by_id})"]
+        if condition.names_accounts:
+            named.append(_is_named(db, condition.account_test, column))
+        return f"({' or '.join(named)})"
+
+    # The few accounts that are named spare a search of all for their posts.
+    for condition in (x for x in db.options.active() if x.account_test and x.names_accounts):
+        source = db.materialized(f"from {source} where {is_it(condition)}")
+
     def of_authors(posts: str) -> str:
         return db.positions_with(source, column, f"select platform, author_id as id from {posts}")
 
@@ -148,13 +160,7 @@ def _of_chosen_accounts(db: Tables, source: str, column: str) -> str:
     asks_of_posts = db.is_narrowed or any(db.options.period())
     if all(x.keeps_postless_accounts for x in filters) and not asks_of_posts:
         tests = [f"position not in ({of_authors('copies')})"]
-        for condition in (x for x in filters if x.account_test):
-            bare = f"(select platform, {column} as id, null::varchar as handle from {source})"
-            by_id = f"select (platform, id) from {bare} where {condition.account_test}"
-            named = [f"(platform, {column}) in ({by_id})"]
-            if condition.names_accounts:
-                named.append(_is_named(db, condition.account_test, column))
-            tests.append(f"({' or '.join(named)})")
+        tests += (is_it(x) for x in filters if x.account_test)
         test += f" or ({' and '.join(tests)})"
     return f"(from {source} where {test})"
 

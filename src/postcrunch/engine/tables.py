@@ -13,7 +13,7 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.engine.communicator import Communicator
-from postcrunch.engine.exchange import ParallelDatabase
+from postcrunch.engine.exchange import Item, ParallelDatabase
 from postcrunch.engine.partitions import (
     Partition,
     have_distinct_ids,
@@ -204,6 +204,15 @@ class Tables(ParallelDatabase):
     def by_id(self, column: str) -> str:
         """What to order an id column by, so that numeric ids compare as numbers."""
         return f"by_number({column}), {column}" if self.text_ids else column
+
+    def as_ids(self, texts: Iterable[str]) -> str:
+        """A query for these in the type of this run's ids, which is quicker than casting those."""
+        kind = "varchar" if self.text_ids else "bigint"
+        return f"select try_cast(unnest([{sql.literals(texts)}]) as {kind})"
+
+    def remembered(self, key: Hashable, make: Callable[[], Item]) -> Item:
+        """Of `unfiltered`, and no table's name. A server keeps it for its next questions."""
+        return self.resident.remembered((key, self.choice[1]), make) if self.resident else make()
 
     def memo(self, key: Any, build: Callable[[], Any], of_all_groups: bool = False) -> Any:
         """Built once in a run, however many analyses ask; but anew for each group, unless said."""

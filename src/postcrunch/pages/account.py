@@ -10,7 +10,7 @@ from postcrunch.pages import posts, profiles, subjects
 from postcrunch.pages.cards import Card, Cell, Count, Name, Row, Table, Tiles, sentence
 from postcrunch.pages.lists import table
 from postcrunch.pages.names import account_name, outside_link, platform_name
-from postcrunch.pages.page import Page, Parameter, Route, Section
+from postcrunch.pages.page import Page, Parameter, Ranking, Route, Section
 from postcrunch.pages.rankings import COMMUNITIES, DOMAINS, TAGS
 from postcrunch.pages.visit import Visit
 
@@ -40,15 +40,21 @@ def build(page: Visit) -> Page:
     sections = [
         Section("Profile", lambda x: _profiles(x, who), compared=False),
         *subjects.opening("No post by this account is here", has_authors=False),
-        *(subjects.ranking(x, "third") for x in (TAGS, DOMAINS, COMMUNITIES)),
         _contacts("Talks to", who, "out"),
         _contacts("Hears from", who, "in"),
         Section("Responses", lambda x: _responses(x.without_subject(), who)),
+        *(subjects.ranking(_of_one_author(x), "third") for x in (TAGS, DOMAINS, COMMUNITIES)),
         subjects.POSTS,
         Section("Posts to it", posts_to_it),
     ]
     title = f"@{name}" if who.endswith(f"@{name}") and "/" not in name else "Account"
     return Page(title, "What it posts, and whom it talks to.", sections, subject={"author": who})
+
+
+def _of_one_author(ranking: Ranking) -> Ranking:
+    return dataclasses.replace(
+        ranking, columns=ranking.columns[:2], cells=lambda row, links: ranking.cells(row, links)[:2]
+    )
 
 
 def _profiles(visit: Visit, who: str) -> list[Card]:
@@ -124,6 +130,7 @@ def _responses(visit: Visit, who: str) -> list[Card]:
         ("Half of those within", Name(_duration(row["median_seconds"]))),
         ("Nine in ten within", Name(_duration(row["p90_seconds"]))),
     ]
+    items = items if row["answered"] else items[:2]
     notes = ["A post counts as answered if the account’s direct reply to it is in the data."]
     return [Tiles("Responses", items=items, empty=" ".join([*notes, *map(sentence, reply.notes)]))]
 

@@ -13,7 +13,7 @@ LISTED = 15
 
 def _index(_: Visit) -> Page:
     rankings = (
-        dataclasses.replace(DOMAINS, top=LISTED, width="third"),
+        dataclasses.replace(DOMAINS, top=2 * LISTED, width="third index"),
         dataclasses.replace(LINKS, top=LISTED),
     )
     lead = "The sites and pages that people share. Each site has a page of its own."

@@ -100,7 +100,7 @@ class _Drawer:
         href = names.post_link(id, row["platform"], self._visit)
         if not (other := self._referred(row, f"{role}_id")):
             return Context(author, href)
-        text = other["text"] or ""
+        text = (other["text"] or "").strip()
         pieces = list(self._mark(text[:EXCERPT]))
         return Context(self._person(other, "author") or author, href, pieces, len(text) > EXCERPT)
 
@@ -119,16 +119,16 @@ class _Drawer:
             post.author = self._account(row["platform"], row["repost_of_author_id"], handle)
             post.href = names.post_link(row["repost_of_id"], row["platform"], self._visit)
             post.time = None
-            post.labels += ["The original is not here"] * (not text)
+            post.labels = post.labels if text else ["The original is not here"]
         post.reposter = self._account(row["platform"], row["author_id"], row["author_handle"])
         post.reposted_at = row["created_at"]
         return post
 
     def _own(self, row: Row) -> Shown:
-        visit, platform = self._visit, row["platform"]
+        visit, platform, text = self._visit, row["platform"], (row["text"] or "").strip()
         author = self._account(platform, row["author_id"], row["author_handle"])
         post = Shown(author, names.post_link(row["id"], platform, visit), row["created_at"])
-        post.text, post.tone = list(self._mark(row["text"])) if row["text"] else (), row.get("tone")
+        post.text, post.tone = list(self._mark(text)) if text else (), row.get("tone")
         post.parent, post.quoted = self._context(row, "reply_to"), self._context(row, "quote_of")
         if row["community"]:
             post.community = names.community_name(row["community"], platform, visit)
@@ -136,14 +136,15 @@ class _Drawer:
             post.permalink = link._replace(text=f"Open on {domain_of(link.text) or 'its site'}")
         is_adrift = row["kind"] == "reply" and not (post.parent or row["reply_to_id"])
         labels = {"Private": row["public"] is False, "Edited": row["edited_at"], "Reply": is_adrift}
+        labels["No text"] = not (text or row["media"] or row["links"] or post.quoted)
         post.labels = [label for label, holds in labels.items() if holds]
         post.links = [names.outside_link(**x) for x in row["links"] or () if x["url"]]
-        post.links += [_medium(x) for x in row["media"] or ()]
         sites = filter(None, (domain_of(x["url"]) for x in row["links"] or () if x["url"]))
         post.names = [
             *(names.tag_name(x, visit) for x in row["tags"] or ()),
             *(self._account(platform, x["id"], x["handle"]) for x in row["mentions"] or ()),
             *(names.domain_name(x, visit) for x in dict.fromkeys(sites)),
+            *map(_medium, row["media"] or ()),
         ]
         counts = (amount(row[f"{x}s"], x) for x in ("like", "repost", "view") if row[f"{x}s"])
         post.facts = [*filter(None, [row["place_name"]]), *counts]

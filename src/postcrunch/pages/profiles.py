@@ -19,6 +19,7 @@ def named(who: str, visit: Visit) -> list[Row]:
 def people_in(post: Row) -> Iterator[tuple[str | None, str | None]]:
     """Each id and handle."""
     yield from ((post[f"{x}_id"], post[f"{x}_handle"]) for x in ROLES)
+    yield post["quote_of_author_id"], None
     yield from ((x["id"], x["handle"]) for x in post["mentions"] or ())
 
 

@@ -75,6 +75,8 @@ def _thread(visit: Visit, id: str) -> list[Card]:
         follows = at > places.start and rows[at - 1]["id"] == rows[at]["parent_id"]
         if post and rows[at]["parent_id"] in here and (follows or depth - highest < DEEPEST):
             post.parent = None  # the tree shows it
+        if post and at:
+            post.community = None  # it is the same for all
         branches.append(Branch(post, indent, at == chosen, depth * (depth != indent)))
     card = Thread("Thread", "whole", download=visit.download(reply), branches=branches)
     others = turns(number, -(-len(rows) // PAGE_SIZE), lambda page: visit.here(page=page))
