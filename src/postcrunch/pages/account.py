@@ -14,7 +14,7 @@ from postcrunch.pages.page import Page, Parameter, Ranking, Route, Section
 from postcrunch.pages.rankings import COMMUNITIES, DOMAINS, TAGS
 from postcrunch.pages.visit import Visit
 
-_FIGURES = {"followers": "followers", "following": "followed", "posts": "posts in all"}
+_FIGURES = {"followers": "followers", "following": "following", "posts": "posts in all"}
 _UNITS = {"days": 86_400, "hours": 3600, "minutes": 60}
 
 

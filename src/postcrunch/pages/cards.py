@@ -16,6 +16,7 @@ class Name(NamedTuple):
     href: str | None = None
     detail: str | None = None
     outside: bool = False  # the link leaves this site
+    post: str | None = None  # the page of the post that `detail` quotes
 
 
 class Count(NamedTuple):

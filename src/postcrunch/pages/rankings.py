@@ -8,6 +8,7 @@ from postcrunch.pages.names import (
     language_name,
     outside_link,
     platform_name,
+    post_link,
     poster,
     tag_name,
 )
@@ -42,7 +43,10 @@ def _community(row: Row, links: Links) -> Cells:
 def _reposted(row: Row, links: Links) -> Cells:
     author = account_name(row["author_handle"], row["author_id"], row["platform"], links)
     reposts = row["id"] and links.posts(repost_of=f"{row['platform']}:{row['id']}")
-    return author._replace(detail=row["text"] or row["id"]), Count(row["reposts"], reposts)
+    post = post_link(row["id"], row["platform"], links)
+    return author._replace(detail=row["text"] or row["id"], post=post), Count(
+        row["reposts"], reposts
+    )
 
 
 def _domain(row: Row, links: Links) -> Cells:

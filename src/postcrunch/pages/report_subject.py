@@ -21,6 +21,7 @@ _SUBJECTS = {
     "with_tag": "#{}",
     "author": "posts by {}",
     "community": "posts in {}",
+    "domain": "posts that link to {}",
 }
 
 

@@ -125,8 +125,8 @@ def _most(tone: str) -> Callable[[Visit], list[Card]]:
 def strongest(reply: Reply, links: Links) -> Table:
     def cells(row: Row) -> list[Cell]:
         author = account_name(row["author_handle"], row["author_id"], row["platform"], links)
-        post = post_link(row["id"], row["platform"], links) or author.href
-        return [author._replace(href=post, detail=row["text"]), Score(row["tone_score"])]
+        post = post_link(row["id"], row["platform"], links)
+        return [author._replace(detail=row["text"], post=post), Score(row["tone_score"])]
 
     title, columns = f"Most {reply.asked['most']}", ("Post", "Score")
     card = table(title, reply, links, columns, cells, width="half quoting", bars=None)

@@ -25,7 +25,7 @@ from postcrunch.pages.cards import (
     sentence,
 )
 from postcrunch.pages.lists import chips_table, extent_of, table, total_of
-from postcrunch.pages.names import account_name
+from postcrunch.pages.names import account_name, post_link
 from postcrunch.pages.page import Page, Parameter, Route, Section
 from postcrunch.pages.timeline import chart
 from postcrunch.pages.tone import NO_TONE, Mix, Tones
@@ -137,9 +137,13 @@ def _typical(row: Row) -> str:
     return f"“{row['typical_text']}”" if row["typical_text"] else ""
 
 
+def _typified(name: str, row: Row, links: Links) -> Name:
+    return Name(name, detail=_typical(row), post=post_link(row["typical_id"], None, links))
+
+
 def report_cards(reply: Reply, links: Links, now: Behind, before: Behind) -> list[Card]:
     def cells(row: Row) -> list[Cell]:
-        name, day = Name(row["day"], detail=_typical(row)), row["day"]
+        name, day = _typified(row["day"], row, links), row["day"]
         return [name, Count(row["posts"], now(day=day)), *_tones(row, now, day=day)]
 
     [report], columns = reply.rows, ("Day", "Posts", *TONE_COLUMNS)
@@ -170,14 +174,14 @@ def side_by_side(reply: Reply, links: Links, behind: Behind) -> list[Card]:
 
     def cells(row: Row) -> tuple[Cell, ...]:
         name, posts = (
-            Name(row["group"], detail=_typical(row)),
+            _typified(row["group"], row, links),
             Count(row["posts"], behind(group=row["group"])),
         )
         return name, posts, Share(row["share_of_voice"]), *map(Share, tone_shares(row).values())
 
     def apart(row: Row) -> tuple[Cell, ...]:
         choice = {"group": row["group"], "topic": row["topic"]}
-        names = Name(row["group"]), Name(row["topic"], detail=_typical(row))
+        names = Name(row["group"]), _typified(row["topic"], row, links)
         shares = Share(row["share"]), Share(row["share_elsewhere"])
         return (
             *names,
@@ -257,7 +261,7 @@ def _risers(title: str, reply: Reply, key: str, links: Links, now: Behind, befor
     def cells(row: Row) -> tuple[Cell, ...]:
         choice = {OPTION[key]: row[key]}
         counts = Count(row["before"], before(**choice)), Count(row["posts"], now(**choice))
-        name = Name(SIGNS[key] + row[key], detail=_typical(row))
+        name = _typified(SIGNS[key] + row[key], row, links)
         shares = Share(row["share_before"]), Share(row["share"])
         return name, *counts, *shares, *_tones(row, now, **choice)
 
