@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from postcrunch import output
 from postcrunch.analyses import ANALYSES, analysis_class, causes
-from postcrunch.analyses.base import Analysis, Size
+from postcrunch.analyses.base import Analysis, Result, Size
 from postcrunch.engine import own_columns, selection
 from postcrunch.engine.exchange import Rows
 from postcrunch.engine.execution import Execution, executing
@@ -22,6 +22,7 @@ from postcrunch.engine.overwriting import check_replacement
 from postcrunch.engine.plan import Plan, Serving, Source
 from postcrunch.engine.projection import combined
 from postcrunch.engine.sorting import Spell
+from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import RAW
 from postcrunch.model.ledger import Ledger
@@ -30,6 +31,7 @@ from postcrunch.options.declaration import declared
 from postcrunch.options.shared import Options
 from postcrunch.output.files import check_writable, destination
 from postcrunch.output.reply import Head, Reply
+from postcrunch.output.workbooks import check_fits_a_sheet
 
 ROWS_PER_BATCH = 16_384
 Disguise = Callable[[output.Answer, Mapping[str, Role]], output.Answer]
@@ -119,6 +121,14 @@ def _peeked(rows: pa.RecordBatchReader) -> tuple[pa.RecordBatchReader, bool]:
     return pa.RecordBatchReader.from_batches(rows.schema, itertools.chain(first, rows)), bool(first)
 
 
+def _check_fits_a_sheet(db: Tables, result: Result, is_uncut: bool) -> None:
+    """Where the rows can be counted ahead, for sorting them and filling a sheet takes minutes."""
+    if isinstance(rows := result.rows, Ordered) and not rows.top:
+        check_fits_a_sheet(db.total(f"select count(*) from {rows.source}")[0])
+    elif is_uncut and isinstance(result.ranked, int):
+        check_fits_a_sheet(result.ranked)
+
+
 class Answerer:
     """Reads the sources for these analyses. Only the first process gets any rows."""
 
@@ -139,6 +149,8 @@ class Answerer:
         db, disguise, roles = self.db, self._disguise(analysis), analysis.all_roles()
         lacks = causes.lacks(db, analysis)
         result = analysis.result(db)
+        if format == "xlsx":
+            _check_fits_a_sheet(db, result, getattr(analysis, "top", None) == 0)
         details: dict[str, Any] = {"look": analysis.look}
         if result.graph and format in output.GRAPH_FORMATS:
             graph = result.graph()
@@ -263,6 +275,7 @@ def export(
     if not output.fits(format, () if part else analysis.own_formats):
         raise InputError(f"this answer cannot be written as {format}")
     with answering(sources, options, analysis, serving=serving) as answerer:
+        answerer.db.sizes_rankings = format == "xlsx"
         answered = answerer.answer(analysis, format, None if part else output.speller(format))
         answer = answered.answer
         if part:

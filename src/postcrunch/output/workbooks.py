@@ -23,6 +23,11 @@ def write_parquet(answer: Answer, file: BinaryIO) -> None:
             writer.write_table(group.combine_chunks())
 
 
+def check_fits_a_sheet(rows: int) -> None:
+    if rows > SHEET_ROWS:
+        raise InputError(f"a sheet holds {SHEET_ROWS:,} rows: use --top, or csv or parquet")
+
+
 def write_xlsx(answer: Answer, file: BinaryIO) -> None:
     """Text is written as text, so ids keep their digits and nothing becomes a formula."""
     import xlsxwriter
@@ -42,8 +47,7 @@ def write_xlsx(answer: Answer, file: BinaryIO) -> None:
         for column, name in enumerate(schema.names):
             _write_cell(sheet, 0, column, name)
         for batch in answer.rows:
-            if row + len(batch) > SHEET_ROWS:
-                raise InputError(f"a sheet holds {SHEET_ROWS:,} rows: use --top, or csv or parquet")
+            check_fits_a_sheet(row + len(batch))
             columns = (x.to_pylist() for x in sql.select(query, batch, zone_of(schema)))
             for values in zip(*columns, strict=True):
                 row += 1

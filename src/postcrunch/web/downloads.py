@@ -17,7 +17,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.exceptions import HTTPException
 
-from postcrunch.web.questions import MODELS, checked
+from postcrunch.errors import InputError
+from postcrunch.library.inventory import LISTINGS
+from postcrunch.web.questions import MODELS, checked, verify
 from postcrunch.web.site import Site
 
 MEDIA = {
@@ -26,6 +28,7 @@ MEDIA = {
     "gexf": "application/gexf+xml",
 }
 PIECE_BYTES = 1 << 20
+PATIENCE_SECONDS = 0.5  # for the first posts, which come only once all are sorted
 
 
 class Spool(io.RawIOBase):
@@ -64,6 +67,10 @@ class Spool(io.RawIOBase):
             self._taken += len(piece := self._file.read(PIECE_BYTES))
         return piece
 
+    def has_begun(self, seconds: float) -> bool:
+        with self._changed:
+            return bool(self._changed.wait_for(lambda: self._is_whole or self._written, seconds))
+
     def close(self) -> None:
         with self._changed:
             self._file.close()
@@ -74,25 +81,37 @@ def downloads(site: Site) -> APIRouter:
 
     @router.get("/download/{command}.{format}")
     def download(command: str, format: str, request: Request) -> Response:
-        if command not in MODELS or format not in MEDIA:
+        if command not in (*MODELS, *LISTINGS) or format not in MEDIA:
             raise HTTPException(404)
         site.check_ready()
         given: dict[str, Any] = {x: request.query_params.getlist(x) for x in request.query_params}
         part = given.pop("part", [None])[-1]
-        asked = checked(
-            command, {"top": 0} | given if "top" in MODELS[command].model_fields else given
-        )
+        write = _writer(site, command, given, format, part)
         spool = Spool(site.settings.temp_dir)
-        work = spool.fill, lambda file: site.export(command, asked, format, file, part)
+        work = spool.fill, write
         threading.Thread(target=contextvars.copy_context().run, args=work, daemon=True).start()
         # Before the headers, so that a refusal has its status. A workbook may meet one at any row.
-        first = spool.take(when_whole=format == "xlsx")
+        # Posts meet none once their options are checked, so the browser need not be kept waiting.
+        is_sorting = (command, format) == ("posts", "csv") and not spool.has_begun(PATIENCE_SECONDS)
+        first = b"" if is_sorting else spool.take(when_whole=format == "xlsx")
         first = codecs.BOM_UTF8 * (format == "csv") + first  # by which Excel knows UTF-8
         name = "-".join(filter(None, [command, part]))
         headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
         return StreamingResponse(_pieces(first, spool), headers=headers, media_type=MEDIA[format])
 
     return router
+
+
+def _writer(
+    site: Site, command: str, given: dict[str, Any], format: str, part: str | None
+) -> Callable[[BinaryIO], None]:
+    if command in LISTINGS:
+        if given or part or format not in ("csv", "xlsx"):
+            raise InputError(f"the list of {command} is a table, and takes no parameters")
+        return lambda file: site.export_listing(command, format, file)
+    asked = checked(command, {"top": 0} | given if "top" in MODELS[command].model_fields else given)
+    verify(command, asked, site.options, site.files)
+    return lambda file: site.export(command, asked, format, file, part)
 
 
 async def _pieces(piece: bytes, spool: Spool) -> AsyncIterator[bytes]:
