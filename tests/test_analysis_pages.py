@@ -212,7 +212,10 @@ def test_trends_say_that_authors_are_unknown(tmp_path):
 
 
 def test_a_report_draws_the_same_cards(source, tmp_path):
-    postcrunch.open(source).report(tmp_path, "spikes,words,network,coordination", "json", by="day")
-    page = (tmp_path / "index.html").read_text()
+    echoes = (tweet(900 + x, 41 + x % 2, retweeted_status=tweet(800 + x // 2)) for x in range(4))
+    when = {"created_at": "Mon Jan 04 10:00:00 +0000 2021"}
+    data = postcrunch.open(source, jsonl(tmp_path / "b.jsonl", (x | when for x in echoes)))
+    data.report(tmp_path / "out", "spikes,words,network,coordination", "json", by="day")
+    page = (tmp_path / "out" / "index.html").read_text()
     assert "21 Jan 2021" in card(page, "Spikes") and "kelp 66" in said(card(page, "Words"))
     assert re.search(r"Drawn: (\d+) of \1 ", page) and "no proof of intent" in page

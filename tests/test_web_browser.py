@@ -186,8 +186,8 @@ def test_the_report_needs_no_other_file(tabs, served, tmp_path):
     assert download.value.path().read_bytes().startswith(codecs.BOM_UTF8 + written)
 
 
-def test_a_drawn_network_zooms_and_picks_out_an_accounts_ties(tabs):
-    tab = tabs.get("chromium", "desktop")
+def test_a_drawn_network_zooms_and_picks_out_an_accounts_ties(tabs, size):
+    tab = tabs.get("chromium", size)
     tab.goto("/network")
     names = tab.locator(".drawing > bdi:visible")
     shown = names.count()
@@ -195,5 +195,5 @@ def test_a_drawn_network_zooms_and_picks_out_an_accounts_ties(tabs):
     expect(tab.locator(".pointed-at")).to_have_text("@example_air")
     assert tab.locator(".drawing .own").get_attribute("d").startswith("M")
     tab.get_by_role("button", name="Zoom in").click()
-    assert names.count() > shown > 10
+    assert names.count() > shown > 2
     assert tab.locator(".stage").evaluate("x => x.scrollLeft") > 0

@@ -15,7 +15,7 @@ from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.graphs import Graph, clusters_of, pagerank
+from postcrunch.graphs import Clusters, Graph, clusters_of, pagerank
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import to_arrow
 from postcrunch.options.declaration import Names, Option
@@ -88,7 +88,7 @@ class Network(Interactions):
             between = f"(from {each} where source_id <> target_id)"
             counts = db.aggregate(between, "platform, source_id, target_id", count="count(*)")
             pairs = db.materialized(f"from {counts}")
-        accounts, figures = _measured(db, pairs, self._lists_all, self.cluster)
+        accounts, figures = _measured(db, pairs, self.kinds, self._lists_all, self.cluster)
         top = TOP if self.top is None else self.top
         if self.clusters:
             rows = Ordered(CLUSTER, _described(db, accounts, top), "c", "cluster")
@@ -121,7 +121,7 @@ class Network(Interactions):
 
 
 def _measured(
-    db: Tables, pairs: str, with_handles: bool, cluster: int | None
+    db: Tables, pairs: str, kinds: tuple[Kind, ...], with_handles: bool, cluster: int | None
 ) -> tuple[str, dict[str, Any]]:
     """A table of the accounts, or a cluster's, each with its `place` by PageRank from 1.
 
@@ -131,7 +131,7 @@ def _measured(
         account_graphs.numbered(db, pairs) as (accounts, graph),
         ThreadPoolExecutor(db.budget.workers) as pool,
     ):
-        clustering, ranking = pool.submit(clusters_of, graph), pool.submit(pagerank, graph)
+        clustering, ranking = pool.submit(_clusters, db, kinds, graph), pool.submit(pagerank, graph)
         if with_handles:  # meanwhile, since clustering takes long and uses one core
             numbered = accounts.append_column("number", to_arrow(np.arange(graph.size)))
             named = db.gather(f"from {nodes.with_handles(db, db.register(numbered), handle='id')}")
@@ -157,6 +157,13 @@ def _measured(
         "ties": _ties(graph, places, is_listed & (places <= MOST_DRAWN)),
     }
     return db.register(accounts.filter(to_arrow(is_listed)) if cluster else accounts), figures
+
+
+def _clusters(db: Tables, kinds: tuple[Kind, ...], graph: Graph) -> Clusters:
+    """A page asks about one network several times, so a server clusters it once."""
+    if db.resident and not db.is_narrowed:
+        return db.resident.latest("clusters", (kinds, repr(db.choice)), lambda: clusters_of(graph))
+    return clusters_of(graph)
 
 
 def _ties(graph: Graph, places: np.ndarray, is_drawn: np.ndarray) -> list[tuple[int, int, int]]:

@@ -30,7 +30,7 @@ class NoRoom(Exception):
     """The columns of a question do not fit beside those that are held."""
 
 
-class _Once(Generic[Item]):
+class Once(Generic[Item]):
     """Made by the first who needs it, while the others wait. If that fails, by the next."""
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ class Residence:
         self._lock, self._commit = threading.Lock(), b""
         self._beside = 0
         self._parts: dict[Hashable, _Columns] = {}
-        self._recent: OrderedDict[Hashable, _Once[Any]] = OrderedDict()
+        self._recent: OrderedDict[Hashable, Once[Any]] = OrderedDict()
         self._idle: list[tuple[tempfile.TemporaryDirectory[str], Any]] = []
 
     def follow(self, store: Store) -> None:
@@ -106,7 +106,7 @@ class Residence:
         """Something small that holds for this commit."""
         key = store.manifest_as_read, key
         with self._lock:
-            once = self._recent.setdefault(key, _Once())
+            once = self._recent.setdefault(key, Once())
             self._recent.move_to_end(key)
             if len(self._recent) > RECENT:
                 self._recent.popitem(last=False)

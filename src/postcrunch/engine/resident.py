@@ -16,7 +16,7 @@ from postcrunch.engine.database import Database
 from postcrunch.engine.part_files import batches_of
 from postcrunch.engine.partitions import SHARE_ROWS, Partition
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.residence import NoRoom, Residence
+from postcrunch.engine.residence import NoRoom, Once, Residence
 from postcrunch.engine.stored_tones import tones_of
 from postcrunch.model import sql, terms, tones
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
@@ -72,6 +72,11 @@ class Resident:
     def remembered(self, key: Hashable, make: Callable[[], Item]) -> Item:
         """For the next few questions about this commit."""
         return self._residence.recent(self._store, key, make)
+
+    def latest(self, name: str, key: Hashable, make: Callable[[], Item]) -> Item:
+        """The same, for what is too large to keep more than one of."""
+        slot = self.remembered(name, lambda: functools.lru_cache(1)(lambda _: Once[Item]()))
+        return slot(key).get(make)
 
     def _posts(self) -> int:
         return sum(part.rows for part in self._post_parts)

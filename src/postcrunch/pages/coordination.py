@@ -111,7 +111,8 @@ def _accounts(row: Row, links: Links) -> list[Name]:
 
 def cards(reply: Reply, links: Links) -> list[Card]:
     """In a report, where no page's heading gives the warning."""
-    found = groups(reply, links) if "size" in reply.table.column_names else [pairs(reply, links)]
+    found = groups(reply, links) if "size" in reply.table.column_names else []
+    found = found or [pairs(reply, links)]
     for card in found:
         card.notes = [*card.notes, WARNING, DOUBTS]
     return found

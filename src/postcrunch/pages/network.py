@@ -94,7 +94,7 @@ def _kinds(visit: Visit) -> Picker:
 
 def cards(reply: Reply, links: Links) -> list[Card]:
     if "leaders" in reply.table.column_names:
-        return clusters(reply, links)
+        return clusters(reply, links) or [Clusters("Clusters")]
     return [*([graph(reply.uncut or reply, links)] if reply.asides else []), *ranking(reply, links)]
 
 
@@ -176,7 +176,7 @@ def clusters(reply: Reply, links: Links) -> list[Card]:
 
 def ranking(reply: Reply, links: Links) -> list[Table]:
     def cells(row: Row) -> list[Cell]:
-        cluster = Name(f"Cluster {row['cluster']:,}", _cluster(reply, links, row["cluster"]))
+        cluster = Name(f"{row['cluster']:,}", _cluster(reply, links, row["cluster"]))
         degrees = Count(row["in_degree"]), Count(row["out_degree"])
         return [_account(row, links), Share(row["pagerank"], 2), *degrees, cluster]
 

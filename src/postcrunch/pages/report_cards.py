@@ -27,7 +27,7 @@ CARDS: dict[str, Callable[[Reply, Links], Card | Sequence[Card]]] = {
     "summary": overview.tiles,
     "count": report_tables.counts,
     "timeline": timeline.timeline,
-    "spikes": spikes.cards,
+    "spikes": spikes.spikes,
     "trends": lambda reply, links: trends.report_cards(reply, links, links.posts, links.posts),
     "authors": rankings.AUTHORS.cards,
     "tags": rankings.TAGS.cards,

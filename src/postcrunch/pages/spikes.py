@@ -28,7 +28,7 @@ def marks(visit: Visit, by: str) -> list[Mark]:
     return []
 
 
-def cards(reply: Reply, links: Links) -> list[Card]:
+def spikes(reply: Reply, links: Links) -> Card:
     by = reply.asked.get("by", USUAL_LENGTH)
 
     def cells(row: Row) -> list[Cell]:
@@ -44,11 +44,12 @@ def cards(reply: Reply, links: Links) -> list[Card]:
     columns = "Peak", "Posts", "Expected", "About"
     card = table("Spikes", reply, links, columns, cells, width="whole spikes", bars=None)
     card.notes = [NOTE, *card.notes]
-    return [card] if len(reply.table) else []
+    return card
 
 
 def _listed(visit: Visit) -> list[Card]:
-    return cards(visit.ask("spikes", by=length_for(visit)[0], top=visit.top(MARKED)), visit)
+    reply = visit.ask("spikes", by=length_for(visit)[0], top=visit.top(MARKED))
+    return [spikes(reply, visit)] if len(reply.table) else []
 
 
 SECTION = Section("Spikes", _listed, compared=False)  # as the marks are, of all the posts
