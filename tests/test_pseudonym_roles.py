@@ -42,6 +42,7 @@ def test_every_text_column_has_a_role_and_every_role_a_column(tmp_path):
     questions = [*EVERY_ANALYSIS, ("trends", {"handle": "example_air", "list_posts": True})]
     questions += [*OTHER_SHAPES, ("trends", {"group_by": "kind"}), ("posts", {"fields": "tone"})]
     questions += [("sentiment", {"check": "lang", "label": {"neutral": "en"}})]
+    questions += [("sentiment", {"most": "positive"})]
     schemas = [(x, dataset.ask(x, **own).schema) for x, own in questions if x != "sql"]
     found = {(name, path) for name, schema in schemas for path in text_paths(schema)}
     assert found - {("trends", "group")} | {("trends", "tone")} == {
