@@ -75,6 +75,16 @@ def test_a_list_too_long_to_hold_says_what_its_download_is(source, tmp_path, mon
 
 
 @pytest.mark.slow
+def test_each_group_of_a_brands_report_has_its_own_totals(source, tmp_path):
+    page = page_of(
+        source, tmp_path, "trends", handle="shop", group={"T": "tea", "C": "cake"}, top=2
+    )
+    assert "first" not in page.partition("<main")[2].partition("Ledger</h2>")[0]
+    assert re.findall(r">(2 of \d+)<", page) == ["2 of 12", "2 of 24"] * 2  # hashtags, authors
+    assert {12, 24} <= set(map(len, downloads(page)))
+
+
+@pytest.mark.slow
 def test_every_ranking_knows_how_long_it_is_for_each_group(tmp_path):
     postcrunch.open(dump(tmp_path / "a", count=600)).ingest(store := str(tmp_path / "store"))
     grouped = {x: {} for x in ["authors", "mentions", "reposted", "edges", "threads", "links"]}

@@ -300,7 +300,7 @@ def test_a_report_shows_any_analysis(site, tmp_path):
     html = (tmp_path / "index.html").read_text()
     titles = {"Accounts", "Who turns to whom", "Links", "Posts", "Related tags", "Hashtags"}
     assert titles <= set(re.findall(r"<h2>(.*?)</h2>", html))
-    assert f"200 of {len(json.loads((tmp_path / 'posts.json').read_text())):,}<" in html
+    assert f"50 of {len(json.loads((tmp_path / 'posts.json').read_text())):,}<" in html
 
 
 NEEDED = {x: OWN_OPTIONS[x] for x in ("trends", "responses", "contacts", "coordination")}

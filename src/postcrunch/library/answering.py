@@ -55,11 +55,6 @@ class Answered(NamedTuple):
     cut_at: int
     asides: Mapping[str, Any]
 
-    @property
-    def row_count(self) -> int | None:
-        """Before `--top`, in all groups together."""
-        return sum(self.ranked) if isinstance(self.ranked, list) else self.ranked
-
     def remarks(self, ledger: Ledger) -> Remarks:
         return Remarks(ledger, [*self.causes, *self.notes])
 
@@ -70,7 +65,8 @@ class Answered(NamedTuple):
         cells = shapes(table["cell"].to_pylist()) if shapes else {}
         name, single = self.answer.name, self.answer.single
         reply = Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
-        reply.ranked, reply.cut_at, reply.asides = self.row_count, self.cut_at, self.asides
+        reply.ranked = sum(self.ranked) if isinstance(self.ranked, list) else self.ranked
+        reply.cut_at, reply.asides = self.cut_at, self.asides
         reply.group_sizes = self.ranked if isinstance(self.ranked, list) else ()
         reply.has_parts = self.answer.look.form == "reports"
         return reply

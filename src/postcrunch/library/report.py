@@ -13,7 +13,7 @@ from postcrunch.engine.checksums import Checksums
 from postcrunch.engine.plan import Plan, Source
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.library.answering import Answered, Answerer, Remarks, running, split
+from postcrunch.library.answering import Answerer, Remarks, running, split
 from postcrunch.library.provenance import methods_of
 from postcrunch.library.signatures import report_options
 from postcrunch.options.declaration import among, declared
@@ -62,7 +62,7 @@ def report(
                     else:
                         output.write_files(answered.answer._replace(rows=head.rows), form, draft)
                     replies.append(answered.reply(head, answerer.db.ledger))
-                if uncut := _uncut(answerer, analysis, answered, replies):
+                if uncut := _uncut(answerer, analysis, replies):
                     replies[-1].uncut = uncut
             inputs = checksums.inputs() if checksums else []
             if checksums and is_writer:
@@ -72,14 +72,19 @@ def report(
     return [out / name for name in folder.names if is_writer], Remarks(answerer.db.ledger, notes)
 
 
-def _uncut(
-    answerer: Answerer, analysis: Analysis, answered: Answered, replies: list[Reply]
-) -> Reply | None:
+def _is_cut_and_short(reply: Reply) -> bool:
+    lists = [(reply.total, reply.ranked or 0)]
+    if reply.has_parts:
+        each = reply.asides.get("groups", [reply.asides])
+        names = (name for x in each[:1] for name in x if name in reply.table.column_names)
+        lists = [(reply.part(name).total, sum(x[name] for x in each)) for name in names]
+    return any(held < size for held, size in lists) and max(x for _, x in lists) <= ROWS_IN_PAGE
+
+
+def _uncut(answerer: Answerer, analysis: Analysis, replies: list[Reply]) -> Reply | None:
     """All of a ranking, for the page's download, if that is short. A listing stays as asked."""
-    top, count = declared(type(analysis)).get("top"), answered.row_count or 0
-    if not top or top.default == 0 or not 0 < count <= ROWS_IN_PAGE:
-        return None
-    if answerer.db.once(lambda: replies[-1].total) >= count:
+    top = declared(type(analysis)).get("top")
+    if not top or top.default == 0 or not answerer.db.once(lambda: _is_cut_and_short(replies[-1])):
         return None
     again = answerer.answer(dataclasses.replace(analysis, **{top.name: 0}))
     if not answerer.is_writer:

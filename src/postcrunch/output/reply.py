@@ -53,6 +53,7 @@ class Reply:
         held = groups.unique().to_pylist()
         rows = self.table.filter(pc.equal(groups, string(name))).drop_columns("group")
         sizes = dict(zip(held, self.group_sizes, strict=False))
+        own = dict(zip(held, self.asides["groups"], strict=False)) if self.has_parts else {}
         is_last = name not in held[:-1]
         return dataclasses.replace(
             self,
@@ -63,6 +64,7 @@ class Reply:
             cut=is_last and len(self.table) < self.total,
             ranked=sizes.get(name),
             group_sizes=(),
+            asides=own.get(name, self.asides),
             uncut=self.uncut and self.uncut.of_group(name),
         )
 
@@ -78,7 +80,8 @@ class Reply:
             owners = to_arrow(np.arange(len(sizes)).repeat(sizes))
             table = table.add_column(0, "group", self.table["group"].take(owners))
         asked = {**self.asked, "part": name}
-        return Reply(self.name, table, total=len(table), asked=asked, ranked=self.asides.get(name))
+        part = Reply(self.name, table, total=len(table), asked=asked, ranked=self.asides.get(name))
+        return dataclasses.replace(part, uncut=self.uncut and self.uncut.part(name))
 
 
 class Head:

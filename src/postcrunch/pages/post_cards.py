@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -10,17 +10,20 @@ from typing import NamedTuple
 from postcrunch import model
 from postcrunch.model.identity import REPOST_PREFIX, fold
 from postcrunch.output.readable import amount
+from postcrunch.output.reply import Reply
 from postcrunch.pages import names, profiles
 from postcrunch.pages.cards import Card, Name, Row
+from postcrunch.pages.lists import extent_of, total_of
 from postcrunch.pages.marking import Marker, Piece
 from postcrunch.pages.profiles import Key
-from postcrunch.pages.visit import Visit
+from postcrunch.pages.visit import Links, Visit
 from postcrunch.text.domains import domain_of
 
 REFERENCES = "reply_to_id", "quote_of_id", "repost_of_id"
 EXCERPT = 280  # characters of a parent or a quote
 _FIELDS = ",".join([*model.SCHEMAS["posts"].names, "tone"])
 _MEDIA = {"photo": "Photo", "video": "Video", "gif": "Animation", "audio": "Audio"}
+IN_REPORT = 50
 
 
 class Context(NamedTuple):
@@ -69,13 +72,29 @@ def with_ids(ids: Iterable[str], visit: Visit) -> list[Row]:
 def shown(posts: Sequence[Row], visit: Visit, without: str = "") -> list[Shown]:
     """One question finds their tones and all that they refer to, but for the post `without`."""
     ids = (f"{x['platform']}:{x[y]}" for x in posts for y in ("id", *REFERENCES) if x[y])
-    return list(map(_Drawer(with_ids(ids, visit), visit, without).post, posts))
+    near = with_ids(ids, visit)
+    drawer = _Drawer(near, profiles.handles_for(near, visit), visit, Marker.of(visit), without)
+    return list(map(drawer.post, posts))
+
+
+def in_report(reply: Reply, links: Links) -> Posts:
+    """Each is drawn from its own row alone."""
+    extent = extent_of("Posts", links, len(reply.table), total_of(reply), IN_REPORT)
+    rows = reply.table.slice(0, len(extent.rows)).to_pylist()
+    posts = list(map(_Drawer([], {}, links, Marker(())).post, rows))
+    return Posts("Posts", "whole", download=links.download(reply), extent=extent, posts=posts)
 
 
 class _Drawer:
-    def __init__(self, near: list[Row], visit: Visit, without: str) -> None:
-        self._visit, self._without, self._mark = visit, without, Marker.of(visit)
-        self._handles = profiles.handles_for(near, visit)
+    def __init__(
+        self,
+        near: list[Row],
+        handles: Mapping[Key, str],
+        visit: Links,
+        mark: Marker,
+        without: str = "",
+    ) -> None:
+        self._visit, self._without, self._mark, self._handles = visit, without, mark, handles
         self._near: dict[Key, list[Row]] = defaultdict(list)
         for row in near:
             self._near[row["platform"], row["id"]].append(row)

@@ -12,6 +12,7 @@ from postcrunch.pages import (
     network,
     overview,
     places,
+    post_cards,
     rankings,
     report_tables,
     spikes,
@@ -28,7 +29,7 @@ CARDS: dict[str, Callable[[Reply, Links], Card | Sequence[Card]]] = {
     "count": report_tables.counts,
     "timeline": timeline.timeline,
     "spikes": spikes.cards,
-    "trends": lambda reply, links: trends.report_cards(reply, links, links.posts, links.posts),
+    "trends": trends.whole_report,
     "authors": rankings.AUTHORS.cards,
     "tags": rankings.TAGS.cards,
     "words": words.card,
@@ -42,4 +43,5 @@ CARDS: dict[str, Callable[[Reply, Links], Card | Sequence[Card]]] = {
     "grid": places.report_cards,
     "places": places.report_cards,
     "travellers": places.travellers,
+    "posts": post_cards.in_report,
 }

@@ -95,7 +95,9 @@ def title(methods: Methods, replies: Sequence[Reply]) -> str:
         is_chosen = any(x.keys() & _SUBJECTS.keys() for x in methods["filters"])
         inputs = _inputs(methods)
         subject = "Chosen posts" if is_chosen else f"Posts in {inputs}" if inputs else "Posts"
-    text = ", ".join(filter(None, [subject, compared, _period(methods)]))
+    joint = ", " if _asked(methods, "group_by") else ": "
+    about = joint.join(filter(None, [subject, compared]))
+    text = ", ".join(filter(None, [about, _period(methods)]))
     return text.replace("posts", "Posts", 1) if text.startswith("posts ") else text
 
 

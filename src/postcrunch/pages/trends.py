@@ -104,6 +104,11 @@ def _report(subject: Subject, visit: Visit) -> list[Card]:
         return subject.nothing("" if reply.ledger.posts else cause_of(reply))
     now = functools.partial(visit.posts, **choice, month=month)
     before = functools.partial(visit.posts, **choice, **_period_before(report, month))
+    return [totals(reply, now, before), *report_cards(reply, visit, now, before)]
+
+
+def totals(reply: Reply, now: Behind, before: Behind) -> Tiles:
+    [report], month = reply.rows, reply.asked.get("month")
     is_whole = report["compared"] and min(report["coverage"], report["coverage_before"]) >= WHOLE
     tiles: list[tuple[str, Name | Count]] = [("Posts", Count(report["posts"], now()))]
     if report["coverage"] is not None:
@@ -111,8 +116,14 @@ def _report(subject: Subject, visit: Visit) -> list[Card]:
         earlier = Count(report["posts_before"], before())
         tiles += [("Month before" if month else "Period before", earlier), ("Change", Name(change))]
     tiles.append(("Share of reposts", Name(f"{report['reposts'] / report['posts']:.0%}")))
-    totals = Tiles("Totals", items=tiles, empty=fact_of(reply))
-    return [totals, *report_cards(reply, visit, now, before)]
+    return Tiles("Totals", items=tiles, empty=fact_of(reply))
+
+
+def whole_report(reply: Reply, links: Links) -> list[Card]:
+    """For a sent report, where a group's totals are among those side by side."""
+    cards = report_cards(reply, links, links.posts, links.posts)
+    has_totals = reply.rows[0]["posts"] and "share_of_voice" not in reply.rows[0]
+    return [totals(reply, links.posts, links.posts), *cards] if has_totals else cards
 
 
 def _ranked(reply: Reply, name: str) -> Reply:

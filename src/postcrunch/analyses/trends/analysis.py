@@ -167,7 +167,7 @@ class Trends(Paging, Counting):
         reports = Reports(subject, period, self.top, db.sizes_rankings)
         if self.drills:
             return self._behind(db, reports, aliases)
-        return _answered(self._table(db, reports, aliases))._replace(asides=reports.sizes)
+        return _answered(self._table(db, reports, aliases))._replace(asides=reports.sizes(0))
 
     def _sought(self, db: Tables, keys: pa.Array) -> subjects.Sought:
         """Beside a handle, which has these keys, the filters only narrow the subject."""
@@ -186,15 +186,15 @@ class Trends(Paging, Counting):
         common = self._sought(db, keys := aliases.keys_of(self.handle))
         sought = [common if self.handle else common | x for x in self.sought_by(groups)]
         posts = f"({groups.members})"
-        reports = Reports(
-            subjects.of_posts(db, period, posts, GROUP, keys, sought), period, self.top
-        )
+        each = subjects.of_posts(db, period, posts, GROUP, keys, sought)
+        reports = Reports(each, period, self.top, db.sizes_rankings)
         table = self._table(db, reports, aliases).add_column(0, "group", groups.names)
         namesakes = subjects.Namesakes(sought, groups.names.to_pylist())
         for name, column in reports.side_by_side(namesakes.hold).items():
             table = table.append_column(name, column)
         answered = _answered(table)
-        sizes = {"distinctive_topics": reports.sizes["distinctive_topics"]}  # of all the groups
+        own = list(map(reports.sizes, range(reports.count)))
+        sizes = {"distinctive_topics": sum(x["distinctive_topics"] for x in own), "groups": own}
         return answered._replace(notes=[*groups.notes, *answered.notes], asides=sizes)
 
     def _behind(self, db: Tables, reports: Reports, aliases: Aliases) -> Result:

@@ -42,7 +42,7 @@ class Contrast(NamedTuple):
     share: Doubles
     others_share: Doubles
     chance: Doubles
-    total: int = 0  # of all sets' codes, before `top`
+    totals: Int64s  # of each set's codes, before `top`
 
 
 def _pairs(firsts: Int32s, seconds: Int32s) -> Int64s:
@@ -71,7 +71,9 @@ def contrast(
     if not sets.chosen.any():
         nothing, shares = np.empty(0, np.int64), np.empty(0)
         lists = Lists(np.zeros(sets.reported + 1, np.int64), np.empty(0, np.int32))
-        return Contrast(lists, nothing, nothing, shares, shares, shares)
+        return Contrast(
+            lists, nothing, nothing, shares, shares, shares, np.zeros(sets.reported, int)
+        )
     pool_of, pools, size = sets.pools, int(sets.pools.max(initial=-1)) + 1, len(terms.names)
     pool_rows = grouped(pool_of.take(sets.of_rows), pools, sets.chosen)
     set_rows = grouped(sets.of_rows, sets.reported, sets.chosen & (sets.of_rows < sets.reported))
@@ -99,10 +101,11 @@ def contrast(
         chance[at] = np.maximum(chance[at], by_voices)
     at = at[discoveries(chance[at], owners[at], families)]
 
-    total, at = len(at), at[np.lexsort((codes[at], (others_share - share)[at], owners[at]))]
+    totals = np.bincount(owners[at], minlength=sets.reported)
+    at = at[np.lexsort((codes[at], (others_share - share)[at], owners[at]))]
     at = at[np.arange(len(at)) - np.searchsorted(owners[at], owners[at]) < (top or len(at))]
     listed = Lists(running_total(np.bincount(owners[at], minlength=sets.reported)), codes[at])
-    return Contrast(listed, posts[at], others[at], share[at], others_share[at], chance[at], total)
+    return Contrast(listed, posts[at], others[at], share[at], others_share[at], chance[at], totals)
 
 
 class _Voices:

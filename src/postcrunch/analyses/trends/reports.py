@@ -54,7 +54,8 @@ class Reports:
         self.rows, self.owners, self.own, self.count = rows, owners, own, own.size
         self.period, self.top, self._is_sized = period, top, is_sized
         # For a page: how many entries a list, or each of its clouds, has before `top`.
-        self.sizes: dict[str, Any] = {}
+        self._sizes: dict[str, Int64s] = {}  # for each subject
+        self._cloud_sizes: dict[str, Lists] = {}
         self.now = eligible & (rows.time >= period.start) & (rows.time < period.end)
         self.earlier = eligible & (rows.time >= period.before) & (rows.time < period.start)
         self.members = grouped(owners, self.count, self.now)
@@ -78,6 +79,13 @@ class Reports:
     def _portraits(self) -> Portraits:
         return Portraits(self.rows, self.topics, self._post_words)
 
+    def sizes(self, subject: int) -> dict[str, Any]:
+        """Once the table is made."""
+        found: dict[str, Any] = {name: int(x[subject]) for name, x in self._sizes.items()}
+        for name, x in self._cloud_sizes.items():
+            found[f"{name}.words"] = x.values[x.offsets[subject] : x.offsets[subject + 1]].tolist()
+        return found
+
     def _best(self, terms: Terms, top: int) -> Best:
         return best_companions(
             self.members, terms.lists, len(terms.names), top, weights=self.weights
@@ -85,7 +93,7 @@ class Reports:
 
     def _leading(self, name: str, terms: Terms) -> Best:
         if self._is_sized:
-            self.sizes[name] = len(self._best(terms, 0).counts)
+            self._sizes[name] = np.diff(self._best(terms, 0).codes.offsets)
         return self._best(terms, self.top)
 
     def _clouds(self, name: str, terms: Terms, key: str) -> pa.Array:
@@ -99,7 +107,7 @@ class Reports:
         words = best_companions(groups, items, len(self.words.names), self.top, weights=weights)
         if self._is_sized:
             every = best_companions(groups, items, len(self.words.names), 0, weights=weights)
-            self.sizes[f"{name}.words"] = np.diff(every.codes.offsets).tolist()
+            self._cloud_sizes[name] = best.codes._replace(values=np.diff(every.codes.offsets))
         cloud = _named(self.words, words.codes, "word") | {"posts": words.counts}
         cloud_lists = _lists(words.codes.offsets, **cloud, reposts=words.asides)
         return self._entries(terms, best.codes, key, rows, words=cloud_lists)
@@ -127,7 +135,7 @@ class Reports:
         may_speak = ~(rows.is_foreign & is_topic)
         is_own = functools.partial(is_own, names=terms.names)
         found = contrast(rows, terms, sets, may_speak, is_own, self.top)
-        self.sizes[name] = found.total
+        self._sizes[name] = found.totals
         more = {others: found.others, "share": found.share, f"share_{others}": found.others_share}
         uses = uses_of(self.members, terms, found.codes, found.posts)
         return self._entries(terms, found.codes, key, uses.rows, **more, p_value=found.chance)
@@ -171,7 +179,7 @@ class Reports:
         jobs = {name: functools.partial(make, name) for name, make in makers.items()}
         lists = together(workers, whole=lambda: portraits.of(self.members), **jobs, days=self._days)
         if self._is_sized:
-            self.sizes["unsigned"] = int(np.count_nonzero(self.now & ~rows.is_signed()))
+            self._sizes["unsigned"] = self._total(self.now & ~rows.is_signed())
         whole = lists.pop("whole")
         tones_before = (self._total(self.earlier & (rows.tone == x)) for x in range(len(TONES)))
         return table_of(
