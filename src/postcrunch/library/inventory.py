@@ -21,7 +21,7 @@ from postcrunch.output.reply import Reply
 from postcrunch.store import SourceState, Store
 
 LISTINGS = "sources", "rejected"
-EXCERPT_CHARACTERS = 240
+EXCERPT_LENGTH = 240
 _TEXTS = pa.list_(TEXT)
 SOURCES = pa.schema(
     {"file": TEXT, "folder": TEXT, "bytes": COUNT, "is_recorded": FLAG}
@@ -45,7 +45,8 @@ class Inventory:
             return self._sources(top)
         query = self._rejected()
         [counted] = self._ask(f"select count(*) as records from ({query})").rows
-        excerpt = f"replace (left(raw, {EXCERPT_CHARACTERS + 1}) as raw)" * (not self.is_shared)
+        cut = f"if(length(raw) > {EXCERPT_LENGTH}, left(raw, {EXCERPT_LENGTH}) || '…', raw)"
+        excerpt = f"replace ({cut} as raw)" * (not self.is_shared)
         reply = self._ask(f"select * {excerpt} from ({query} limit {top})")
         return Reply(name, reply.table, total=len(reply.table), ranked=counted["records"])
 

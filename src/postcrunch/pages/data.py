@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from postcrunch.library.inventory import EXCERPT_CHARACTERS
 from postcrunch.model.identity import UNKNOWN_PLATFORM
 from postcrunch.output.methods import listed
 from postcrunch.output.readable import amount, harmless
@@ -196,8 +195,7 @@ def _fields(visit: Visit) -> Iterator[Card]:
 
 def _rejected(visit: Visit) -> list[Card]:
     def cells(row: Row) -> tuple[Cell, ...]:
-        raw = harmless(row.get("raw") or "")
-        excerpt = raw[:EXCERPT_CHARACTERS] + "…" * (len(raw) > EXCERPT_CHARACTERS)
+        excerpt = harmless(row.get("raw") or "")
         where = Name(row["source"].rpartition("/")[2], detail=row["place"].capitalize())
         return where, Name(sentence(row["cause"]), detail=excerpt)
 
