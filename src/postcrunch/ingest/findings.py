@@ -31,7 +31,9 @@ def findings_of(
         for kind, values in (earlier or {}).items():
             found += (Finding(path, kind, *x) for x in values.items())
     each: dict[str | None, Findings] = defaultdict(dict)
-    for name, kind, value, rows in sorted(map(tuple, found)):  # a receipt has them as lists
+    for name, kind, value, rows in sorted(
+        Finding(*x) for x in found
+    ):  # a receipt has them as lists
         values = each[file_in(name, paths)].setdefault(kind, {})
         values[value] = values.get(value, 0) + rows
     return {x: None if resumed.get(x, {}) is None else each[x] for x in paths}

@@ -33,7 +33,7 @@ from postcrunch.output.files import check_writable, destination
 from postcrunch.output.reply import Head, Reply
 from postcrunch.output.workbooks import check_fits_a_sheet
 
-ROWS_PER_BATCH = 16_384
+ROWS_PER_BATCH, ROWS_BETWEEN_CHECKS = 16_384, 2048
 Disguise = Callable[[output.Answer, Mapping[str, Role]], output.Answer]
 
 log = logging.getLogger("postcrunch")
@@ -279,7 +279,19 @@ def export(
             head.rows.read_all()
             rows = answered.reply(head, answerer.db.ledger).part(part).table
             answer = output.Answer(name, rows.to_reader(), False)
+        if format == "xlsx":  # which is written slowly, long after its query has ended
+            answer = answer._replace(rows=_while_wanted(answer.rows, answerer.db))
         output.write(answer, format, file)
+
+
+def _while_wanted(rows: pa.RecordBatchReader, db: Tables) -> pa.RecordBatchReader:
+    def batches() -> Iterator[pa.RecordBatch]:
+        for batch in rows:
+            for start in range(0, len(batch), ROWS_BETWEEN_CHECKS):
+                db.check_running()
+                yield batch.slice(start, ROWS_BETWEEN_CHECKS)
+
+    return pa.RecordBatchReader.from_batches(rows.schema, batches())
 
 
 def reply(

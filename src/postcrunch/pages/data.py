@@ -79,8 +79,12 @@ FATES = {
 
 
 def build(_: Visit) -> Page:
-    parts = {"Records": _records, "Files": _files, "Fields": _fields, "Rejected": _rejected}
-    sections = [Section(title, make, compared=False) for title, make in parts.items()]
+    sections = [
+        Section("Records", _records, compared=False),
+        Section("Files", _files, compared=False),
+        Section("Fields", _fields, compared=False),
+        Section("Rejected", _rejected, compared=False),
+    ]
     return Page("Your data", "What was read, what counts, and what the posts lack.", sections)
 
 

@@ -13,6 +13,7 @@ from postcrunch.pages.names import language_name, platform_name
 from postcrunch.pages.parameters import moment_name
 
 MOST_NAMED, LONGEST_QUERY = 4, 80
+_ABOUT_A_HANDLE = "trends", "responses"  # whose `handle` column is the one asked about
 # The filters that give a report its subject. The methods state every one.
 _SUBJECTS = {
     "query": "“{}”",
@@ -45,11 +46,9 @@ def handles(methods: Methods, replies: Sequence[Reply]) -> str:
     """With pseudonyms, as the answers spell them."""
     names = _values(given := _asked(methods, "handle"))
     if given == WITHHELD:
-        about = (
-            x.table for x in replies if "handle" in x.asked and "handle" in x.table.schema.names
-        )
-        names = next(about, {"handle": None})["handle"]
-        names = list(filter(None, names.unique().to_pylist())) if names else []
+        about = (x.table for x in replies if x.name in _ABOUT_A_HANDLE)
+        spelled = [x for table in about for x in table["handle"].unique().to_pylist() if x]
+        names = list(dict.fromkeys(spelled))
     each = (x.strip().removeprefix("@") for name in names for x in name.split(","))
     return _some([f"account {x}" if x.isdigit() else f"@{x}" for x in each if x])
 
