@@ -28,7 +28,7 @@ CARDS: dict[str, Callable[[Reply, Links], Card | Sequence[Card]]] = {
     "summary": overview.tiles,
     "count": report_tables.counts,
     "timeline": timeline.timeline,
-    "spikes": spikes.cards,
+    "spikes": spikes.spikes,
     "trends": trends.whole_report,
     "authors": rankings.AUTHORS.cards,
     "tags": rankings.TAGS.cards,

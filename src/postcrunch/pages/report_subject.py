@@ -22,6 +22,7 @@ _SUBJECTS = {
     "with_tag": "#{}",
     "author": "posts by {}",
     "community": "posts in {}",
+    "domain": "posts that link to {}",
 }
 
 
