@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from postcrunch.library.inventory import EXCERPT_CHARACTERS
 from postcrunch.model.identity import UNKNOWN_PLATFORM
 from postcrunch.output.methods import listed
 from postcrunch.output.readable import amount, harmless
@@ -80,8 +79,12 @@ FATES = {
 
 
 def build(_: Visit) -> Page:
-    parts = {"Records": _records, "Files": _files, "Fields": _fields, "Rejected": _rejected}
-    sections = [Section(title, make, compared=False) for title, make in parts.items()]
+    sections = [
+        Section("Records", _records, compared=False),
+        Section("Files", _files, compared=False),
+        Section("Fields", _fields, compared=False),
+        Section("Rejected", _rejected, compared=False),
+    ]
     return Page("Your data", "What was read, what counts, and what the posts lack.", sections)
 
 
@@ -196,8 +199,7 @@ def _fields(visit: Visit) -> Iterator[Card]:
 
 def _rejected(visit: Visit) -> list[Card]:
     def cells(row: Row) -> tuple[Cell, ...]:
-        raw = harmless(row.get("raw") or "")
-        excerpt = raw[:EXCERPT_CHARACTERS] + "…" * (len(raw) > EXCERPT_CHARACTERS)
+        excerpt = harmless(row.get("raw") or "")
         where = Name(row["source"].rpartition("/")[2], detail=row["place"].capitalize())
         return where, Name(sentence(row["cause"]), detail=excerpt)
 
