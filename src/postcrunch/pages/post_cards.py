@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -10,17 +10,20 @@ from typing import NamedTuple
 from postcrunch import model
 from postcrunch.model.identity import REPOST_PREFIX, fold
 from postcrunch.output.readable import amount
+from postcrunch.output.reply import Reply
 from postcrunch.pages import names, profiles
 from postcrunch.pages.cards import Card, Name, Row
+from postcrunch.pages.lists import extent_of, total_of
 from postcrunch.pages.marking import Marker, Piece
 from postcrunch.pages.profiles import Key
-from postcrunch.pages.visit import Visit
+from postcrunch.pages.visit import Links, Visit
 from postcrunch.text.domains import domain_of
 
 REFERENCES = "reply_to_id", "quote_of_id", "repost_of_id"
 EXCERPT = 280  # characters of a parent or a quote
 _FIELDS = ",".join([*model.SCHEMAS["posts"].names, "tone"])
 _MEDIA = {"photo": "Photo", "video": "Video", "gif": "Animation", "audio": "Audio"}
+IN_REPORT = 50
 
 
 class Context(NamedTuple):
@@ -69,13 +72,29 @@ def with_ids(ids: Iterable[str], visit: Visit) -> list[Row]:
 def shown(posts: Sequence[Row], visit: Visit, without: str = "") -> list[Shown]:
     """One question finds their tones and all that they refer to, but for the post `without`."""
     ids = (f"{x['platform']}:{x[y]}" for x in posts for y in ("id", *REFERENCES) if x[y])
-    return list(map(_Drawer(with_ids(ids, visit), visit, without).post, posts))
+    near = with_ids(ids, visit)
+    drawer = _Drawer(near, profiles.handles_for(near, visit), visit, Marker.of(visit), without)
+    return list(map(drawer.post, posts))
+
+
+def in_report(reply: Reply, links: Links) -> Posts:
+    """Each is drawn from its own row alone."""
+    extent = extent_of("Posts", links, len(reply.table), total_of(reply), IN_REPORT)
+    rows = reply.table.slice(0, len(extent.rows)).to_pylist()
+    posts = list(map(_Drawer([], {}, links, Marker(())).post, rows))
+    return Posts("Posts", "whole", download=links.download(reply), extent=extent, posts=posts)
 
 
 class _Drawer:
-    def __init__(self, near: list[Row], visit: Visit, without: str) -> None:
-        self._visit, self._without, self._mark = visit, without, Marker.of(visit)
-        self._handles = profiles.handles_for(near, visit)
+    def __init__(
+        self,
+        near: list[Row],
+        handles: Mapping[Key, str],
+        visit: Links,
+        mark: Marker,
+        without: str = "",
+    ) -> None:
+        self._visit, self._without, self._mark, self._handles = visit, without, mark, handles
         self._near: dict[Key, list[Row]] = defaultdict(list)
         for row in near:
             self._near[row["platform"], row["id"]].append(row)
@@ -100,7 +119,7 @@ class _Drawer:
         href = names.post_link(id, row["platform"], self._visit)
         if not (other := self._referred(row, f"{role}_id")):
             return Context(author, href)
-        text = other["text"] or ""
+        text = (other["text"] or "").strip()
         pieces = list(self._mark(text[:EXCERPT]))
         return Context(self._person(other, "author") or author, href, pieces, len(text) > EXCERPT)
 
@@ -119,16 +138,16 @@ class _Drawer:
             post.author = self._account(row["platform"], row["repost_of_author_id"], handle)
             post.href = names.post_link(row["repost_of_id"], row["platform"], self._visit)
             post.time = None
-            post.labels += ["The original is not here"] * (not text)
+            post.labels = post.labels if text else ["The original is not here"]
         post.reposter = self._account(row["platform"], row["author_id"], row["author_handle"])
         post.reposted_at = row["created_at"]
         return post
 
     def _own(self, row: Row) -> Shown:
-        visit, platform = self._visit, row["platform"]
+        visit, platform, text = self._visit, row["platform"], (row["text"] or "").strip()
         author = self._account(platform, row["author_id"], row["author_handle"])
         post = Shown(author, names.post_link(row["id"], platform, visit), row["created_at"])
-        post.text, post.tone = list(self._mark(row["text"])) if row["text"] else (), row.get("tone")
+        post.text, post.tone = list(self._mark(text)) if text else (), row.get("tone")
         post.parent, post.quoted = self._context(row, "reply_to"), self._context(row, "quote_of")
         if row["community"]:
             post.community = names.community_name(row["community"], platform, visit)
@@ -136,14 +155,15 @@ class _Drawer:
             post.permalink = link._replace(text=f"Open on {domain_of(link.text) or 'its site'}")
         is_adrift = row["kind"] == "reply" and not (post.parent or row["reply_to_id"])
         labels = {"Private": row["public"] is False, "Edited": row["edited_at"], "Reply": is_adrift}
+        labels["No text"] = not (text or row["media"] or row["links"] or post.quoted)
         post.labels = [label for label, holds in labels.items() if holds]
         post.links = [names.outside_link(**x) for x in row["links"] or () if x["url"]]
-        post.links += [_medium(x) for x in row["media"] or ()]
         sites = filter(None, (domain_of(x["url"]) for x in row["links"] or () if x["url"]))
         post.names = [
             *(names.tag_name(x, visit) for x in row["tags"] or ()),
             *(self._account(platform, x["id"], x["handle"]) for x in row["mentions"] or ()),
             *(names.domain_name(x, visit) for x in dict.fromkeys(sites)),
+            *map(_medium, row["media"] or ()),
         ]
         counts = (amount(row[f"{x}s"], x) for x in ("like", "repost", "view") if row[f"{x}s"])
         post.facts = [*filter(None, [row["place_name"]]), *counts]

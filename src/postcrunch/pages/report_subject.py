@@ -13,6 +13,7 @@ from postcrunch.pages.names import language_name, platform_name
 from postcrunch.pages.parameters import moment_name
 
 MOST_NAMED, LONGEST_QUERY = 4, 80
+_ABOUT_A_HANDLE = "trends", "responses"  # whose `handle` column is the one asked about
 # The filters that give a report its subject. The methods state every one.
 _SUBJECTS = {
     "query": "“{}”",
@@ -21,6 +22,7 @@ _SUBJECTS = {
     "with_tag": "#{}",
     "author": "posts by {}",
     "community": "posts in {}",
+    "domain": "posts that link to {}",
 }
 
 
@@ -45,11 +47,9 @@ def handles(methods: Methods, replies: Sequence[Reply]) -> str:
     """With pseudonyms, as the answers spell them."""
     names = _values(given := _asked(methods, "handle"))
     if given == WITHHELD:
-        about = (
-            x.table for x in replies if "handle" in x.asked and "handle" in x.table.schema.names
-        )
-        names = next(about, {"handle": None})["handle"]
-        names = list(filter(None, names.unique().to_pylist())) if names else []
+        about = (x.table for x in replies if x.name in _ABOUT_A_HANDLE)
+        spelled = [x for table in about for x in table["handle"].unique().to_pylist() if x]
+        names = list(dict.fromkeys(spelled))
     each = (x.strip().removeprefix("@") for name in names for x in name.split(","))
     return _some([f"account {x}" if x.isdigit() else f"@{x}" for x in each if x])
 
@@ -95,7 +95,9 @@ def title(methods: Methods, replies: Sequence[Reply]) -> str:
         is_chosen = any(x.keys() & _SUBJECTS.keys() for x in methods["filters"])
         inputs = _inputs(methods)
         subject = "Chosen posts" if is_chosen else f"Posts in {inputs}" if inputs else "Posts"
-    text = ", ".join(filter(None, [subject, compared, _period(methods)]))
+    joint = ", " if _asked(methods, "group_by") else ": "
+    about = joint.join(filter(None, [subject, compared]))
+    text = ", ".join(filter(None, [about, _period(methods)]))
     return text.replace("posts", "Posts", 1) if text.startswith("posts ") else text
 
 
