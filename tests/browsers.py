@@ -82,15 +82,15 @@ class Tabs:
 
     def get(self, name, size, **settings):
         if (key := (name, size, *settings.items())) not in self._tabs:
-            usual = {"viewport": SIZES[size], "timezone_id": "UTC"}
+            usual = {"viewport": SIZES[size], "timezone_id": "UTC", "base_url": self._address}
             usual["has_touch"] = (name, size) == ("chromium", "phone")
-            context = self._browser(name).new_context(base_url=self._address, **usual | settings)
+            context = self._browser(name).new_context(**usual | settings)
             context.set_default_timeout(PATIENCE_MS)
-            self._tabs[key] = self._watched(context.new_page())
+            self._tabs[key] = self._watched(context.new_page(), (usual | settings)["base_url"])
         return self._tabs[key]
 
-    def _watched(self, page):
-        faults, own = self.faults, (f"{self._address}/", "data:", "file:")
+    def _watched(self, page, address):
+        faults, own = self.faults, (f"{address}/", "data:", "file:")
         is_fault = lambda x: x.type == "error" and "status of 422" not in x.text  # noqa: E731
         page.on("console", lambda x: is_fault(x) and faults.append(x.text))
         page.on("pageerror", lambda x: faults.append(x))

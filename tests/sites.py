@@ -6,8 +6,10 @@ import re
 import signal
 import subprocess
 from html.parser import HTMLParser
+from pathlib import Path
 
 from helpers import COMMAND, dump, jsonl, tweet
+from reddit_records import comment, submission
 
 from postcrunch.pages.routes import ROUTES
 from postcrunch.pages.visit import address
@@ -39,6 +41,23 @@ def write_sources(folder):
     (folder / "sal.json").write_text(json.dumps(world.gazetteer()))
     hostile = [tweet(x, text=f"@example_air {MARKUP} bad seat") | HOSTILE for x in range(1, 120)]
     return [jsonl(folder / "<b>odd.jsonl", hostile), dump(folder / "plain.jsonl", count=1200)]
+
+
+def write_mixed(folder):
+    """A few posts of each of many platforms. On Reddit, two accounts say the same three times."""
+    start, cases = 1_613_000_000, Path(__file__).with_name("cases")
+    echoes = [
+        comment(
+            f"{who}{x}", author=who, body=f"Buy kelp coin{x}", created_utc=start + 999 * x + lag
+        )
+        for x in range(3)
+        for lag, who in enumerate(("otto", "wren"))
+    ]
+    asked = submission("s1", author="ida", title="Which kelp?", created_utc=start - 60)
+    names = "mastodon-context.json", "bsky-list-records.jsonl", "platforms/youtube-threads.jsonl"
+    names += "platforms/tiktok-research-videos.jsonl", "platforms/crowdtangle-facebook.csv"
+    own = jsonl(folder / "reddit.jsonl", [asked, *echoes]), dump(folder / "x.jsonl", count=12)
+    return [*own, *(cases / x for x in (*names, "platforms/telegram-chat.json"))]
 
 
 @contextlib.contextmanager

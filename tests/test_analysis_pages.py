@@ -181,7 +181,7 @@ def test_trends_open_on_the_subjects_own_month_and_keep_it(get):
     page = get("/trends?handle=air")
     assert '"2021-02" selected' in page and counts(page)[0][1] == 29
     assert "month=2021-02" in link(page, "@user_1")
-    assert "month=2021-02" in link(card(page, "Mentioned with"), "@air_help")
+    assert link(card(page, "Mentioned with"), "@air_help") == "/account?who=%40air_help"
     empty = get("/trends?handle=air&month=2021-01")
     assert "No post mentions @air in January 2021" in empty
     assert counts(get(link(empty, "February 2021")))[0][1] == 29

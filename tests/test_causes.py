@@ -180,12 +180,12 @@ def test_the_api_and_the_pages(bare):
     assert "X-Causes" not in client.get("/api/topics").headers
     for address, expected in {
         "/": "--column created_at=NAME",
-        "/?lang=en": "--lang left out all 2 posts",
+        "/?lang=en": "The filters left out all 2 posts",
         "/tags": "--column tags=NAME",
         "/places": "--column lon=NAME",
         "/trends": "--column mentions=NAME",
         "/trends?handle=bob": "--column mentions=NAME",
-        "/posts?match=otter": "--match left out all 2 posts",
+        "/posts?match=otter": "The filters left out all 2 posts",
     }.items():
         assert expected in html.unescape(client.get(address).text), address
 

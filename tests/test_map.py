@@ -175,6 +175,12 @@ def test_a_name_is_explained_as_its_posts_were_counted(client):
     both = explained("name=bellevue")
     assert "unknown, so in no row 3 posts, marked as in United States" in both
     assert "Greater Perth 1 post, marked as in Australia" in both
+    links = [
+        x
+        for x in elements(client.get("/places?name=bellevue").text, "a")
+        if "has_place" in x.get("href", "")
+    ]
+    assert [total_on(client.get(x["href"]).text) for x in links] == [3, 1]
     assert "Perth" not in explained("name=bellevue&query=tea")
     assert "Rest of Victoria, which is listed under “All regions”" in explained("name=Ballarat")
     assert "Greater Sydney No post here has this name" in explained("name=Sydney Opera House")

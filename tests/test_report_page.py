@@ -98,3 +98,12 @@ def test_every_ranking_knows_how_long_it_is_for_each_group(tmp_path):
         for group in "ac" * (name in grouped):
             size = whole["group"].to_pylist().count(group)
             assert (reply.of_group(group).ranked or 0) == size, name
+
+
+def test_sentiment_gives_the_share_of_each_tone(tmp_path):
+    texts = "I love this wonderful ferry", "I hate this awful fog", "I hate this terrible rain"
+    source = jsonl(tmp_path / "a.jsonl", [tweet(x, x, y) for x, y in enumerate(texts, 1)])
+    page = page_of(source, tmp_path / "out", "sentiment")
+    said = " ".join(re.sub(r"<[^>]*>", " ", page.partition("<h2>Tones</h2>")[2]).split())
+    assert "Negative 66.7% 2" in said and "Positive 33.3% 1" in said and "small model" in said
+    assert len(downloads(page)[0]) == 3

@@ -14,6 +14,7 @@ import click
 import httpx
 import pyarrow.parquet as pq
 import pytest
+from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from helpers import jsonl, tweet
 from questions import OWN_OPTIONS
@@ -22,16 +23,29 @@ from sites import PAGES, serving
 import postcrunch
 from postcrunch import cli
 from postcrunch.analyses import analysis_class, shareable
+from postcrunch.library.inventory import LISTINGS
 from postcrunch.output import TABLE_FORMATS
 from postcrunch.store import disk
 from postcrunch.web import server
 from postcrunch.web.app import create_app
+from postcrunch.web.downloads import MEDIA
 from postcrunch.web.questions import COMMANDS
 
 MARK = "zebrafish"
 DID, ISO = "did:plc:shy", "2021-02-02T10:00:00Z"
 ANA = {"id_str": "70", "screen_name": "ana", "protected": False}
 ASKED = OWN_OPTIONS["grid"] | OWN_OPTIONS["trends"]
+
+# What the server gives besides each page and each command, as JSON and as CSV.
+OTHER_ADDRESSES = [
+    "/posts?handle=example_air",
+    "/places?layer=cities&name=Victoria",
+    "/places?layer=countries&view=9,-37.8,145",
+    "/download/posts.xlsx",
+    "/download/network.gexf",
+    "/static/map.js",
+    *(f"/download/{x}.csv" for x in LISTINGS),
+]
 
 
 def day(number):
@@ -155,13 +169,23 @@ def things_in(store):
     yield from (("/tags", {"tag": "kelp"}), ("/posts", {"repost_of": "twitter:100"}))
 
 
+def paths_of(app):
+    return {x.path for x in iter_route_contexts(app.routes)}
+
+
+def test_no_route_is_passed_over():
+    """A fixed path is asked for by itself. A pattern, or a format, needs an address above."""
+    patterns = {x for x in paths_of(create_app(server.site_for(is_shared=True))) if "{" in x}
+    assert patterns == {"/download/{command}.{format}", "/static/{name}"}
+    assert set(MEDIA) <= {x.rpartition(".")[2] for x in OTHER_ADDRESSES}
+
+
 def write_replies(store, folder, **options):
     """Every route of the server, as a visitor who has its token gets it."""
     site = server.site_for(is_shared=True, **options)
     site.stores, site.pending = [str(store)], None
     app, replies = create_app(site), []
-    client = TestClient(app, "http://localhost")
-    paths = {*app.openapi()["paths"], *(x.path for x in app.routes if hasattr(x, "path"))}
+    client, paths = TestClient(app, "http://localhost"), paths_of(app)
     for path in sorted(x for x in paths - {x.path for x in PAGES.values()} if "{" not in x):
         own = OWN_OPTIONS.get(
             path.rpartition("/")[2], {"name": "Sydney"} if "explain" in path else {}
@@ -172,7 +196,7 @@ def write_replies(store, folder, **options):
             replies.append(client.get(route.path, params={**route.example, **more}))
     for command in COMMANDS:
         replies.append(client.get(f"/download/{command}.csv", params=OWN_OPTIONS.get(command, {})))
-    replies.append(client.get("/posts", params={"handle": "example_air"}))
+    replies += map(client.get, OTHER_ADDRESSES)
     replies += (client.get(path, params=x) for path, x in things_in(store))
     assert {reply.status_code for reply in replies} == {200}
     assert "could not be shown" not in "".join(x.text for x in replies)

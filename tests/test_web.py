@@ -9,13 +9,14 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs, urlsplit
+from xml.etree import ElementTree
 
 import pyarrow as pa
 import pytest
 from fastapi.testclient import TestClient
 from helpers import cli, dump, jsonl, tweet
 from questions import OWN_OPTIONS
-from sites import PAGES, elements, serving, total_on, write_sources
+from sites import MARKUP, PAGES, elements, serving, total_on, write_sources
 
 import postcrunch
 from postcrunch.analyses import analysis_class
@@ -86,6 +87,7 @@ def test_the_api_gives_the_commands_bytes(site, client, query, flags):
         "/?by=week",
         "/places?until=2021-02-15",
         "/places?cell_size=10&all_regions=true",
+        "/places?name=Melbourne",
         "/tags?tag=KELP",
         "/tags?tag=kelp&with_tag=beach&with_tag=coffee&group_by=kind",
         "/account?who=twitter:@example_air&since=2021-02-01",
@@ -145,6 +147,27 @@ def test_every_table_downloads(client, page):
         assert len(rows) > 1 and len({len(row) for row in rows}) == 1, address
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [*PAGES, "/places?layer=cities", "/?group_by=client"])
+def test_a_page_has_no_markup_of_its_users_and_loads_nothing_from_elsewhere(client, page):
+    response = client.get(page)
+    assert "default-src 'none'" in response.headers["content-security-policy"]
+    assert not elements(response.text, "img") and "<script>alert" not in response.text
+    loaded = [x["src"] for x in elements(response.text, "script")]
+    loaded += [x["href"] for x in elements(response.text, "link")]
+    assert loaded and all(x.startswith(("/static/", "data:")) for x in loaded)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["posts.csv", "posts.xlsx", "network.gexf"])
+def test_a_download_is_never_taken_for_a_page(client, name):
+    response = client.get(f"/download/{name}")
+    assert response.headers["content-disposition"].startswith("attachment")
+    assert response.headers["x-content-type-options"] == "nosniff"
+    if name.endswith("gexf"):
+        assert MARKUP in {x.get("label") for x in ElementTree.fromstring(response.content).iter()}
+
+
 @pytest.mark.parametrize(
     ("address", "status", "cause"),
     [
@@ -174,7 +197,7 @@ def test_a_bad_request_is_told_its_cause(client, address, status, cause):
 def test_a_page_with_nothing_to_show_says_so(client, page):
     response = client.get(PAGES[page].path, params={"since": "2030-01-01", **PAGES[page].example})
     assert response.status_code == 200
-    assert re.search(r"No run|--since left out all|None passes|always whole", response.text)
+    assert re.search(r"No run|The filters left out all|None passes|always whole", response.text)
 
 
 def test_nothing_writes(client):

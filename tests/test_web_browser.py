@@ -196,4 +196,9 @@ def test_a_drawn_network_zooms_and_picks_out_an_accounts_ties(tabs, size):
     assert tab.locator(".drawing .own").get_attribute("d").startswith("M")
     tab.get_by_role("button", name="Zoom in").click()
     assert names.count() > shown > 2
-    assert tab.locator(".stage").evaluate("x => x.scrollLeft") > 0
+    for _ in range(2):
+        middle = tab.locator(".stage").evaluate("""x => [
+            (x.scrollLeft + x.clientWidth / 2) / x.scrollWidth,
+            (x.scrollTop + x.clientHeight / 2) / x.scrollHeight]""")
+        assert middle == pytest.approx([0.5, 0.5], abs=0.01)
+        tab.get_by_role("button", name="Zoom in").click()

@@ -39,6 +39,9 @@ class Choice(Cells, Regions):
     )
     by: Length = "day"
     region: Annotated[Names, Row("A row of places.", "CODE")] = ()
+    has_place: Annotated[str | None, Row("A row of places --explain.", "NAME")] = None
+    place_country: Annotated[str | None, Row("That row's, if it has one.", "CODE")] = None
+    place_type: Annotated[str | None, Row("That row's, if it has one.", "TYPE")] = None
     cell: Annotated[str | None, Row("A row of the grid.", "NAME")] = None
     id: Annotated[Names, Row("The post with this id, or PLATFORM:ID.", "ID")] = ()
     repost_of: Annotated[str | None, Row("A row of reposted.", "PLATFORM:ID")] = None
@@ -61,6 +64,8 @@ class Choice(Cells, Regions):
             Periods(self.by).tests(self.period, "UTC")
         if not self.contacts_of and (self.contact or self.way or self.direction != "out"):
             raise InputError("--contact, --way and --direction go with --contacts-of")
+        if not self.has_place and (self.place_country or self.place_type):
+            raise InputError("--place-country and --place-type go with --has-place")
         if (self.answered or self.asked) and not names_in(self.asked or ""):
             raise InputError("give --asked WHO for the account that answers")
 
@@ -77,7 +82,7 @@ class Choice(Cells, Regions):
             fields.AUTHOR: self.poster or self.contacts_of or self.asked,
             fields.LINK: self.link,
             fields.TIME: self.period,
-            fields.PLACE: self.region,
+            fields.PLACE: self.region or self.has_place,
             self.position: self.cell,
             fields.ID: self.id or self.repost_of or self.quote_of,
         }
@@ -102,6 +107,10 @@ class Choice(Cells, Regions):
             yield f"position in (from {positions_with_link(db, self.link)})"
         if self.region:
             yield self.within(db, self.region)
+        if self.has_place:
+            row = self.has_place, self.place_country, self.place_type
+            for column, value in zip(self.place, row, strict=False):  # a gazetteer reads no type
+                yield f"coalesce({column}, '') = {sql.literal(value or '')}"
         if self.cell is not None:
             yield f"position in ({self.positions_in(db, self.cell)})"
         if self.id:

@@ -82,10 +82,15 @@ class Sentiment(Counting, Ranking):
             columns += ", created_at, author_id::varchar as author_id, author_handle, text"
             listed = Ordered(columns, posts, "p", f"abs(tone_score) desc, {order}", self.top)
             return Result(listed, ranked=db.total(f"select count(*) from {posts}")[0])
-        [lacking] = db.total("select count(*) from posts where tone is null")
+        each = ", ".join(f"count(*) filter (tone = '{x}')" for x in tones.TONES)
+        lacking, *counts = db.total(f"select count(*) filter (tone is null), {each} from posts")
         note = f"sentiment: no tone for {amount(lacking, 'post')}, with no text in English"
         listed = Ordered(columns, "posts", "p", order, self.top)
-        return Result(listed, [note][:lacking], ranked=size_of(db, "posts") if self.top else None)
+        ranked, posts_by_tone = (
+            size_of(db, "posts") if self.top else None,
+            zip(tones.TONES, counts, strict=True),
+        )
+        return Result(listed, [note][:lacking], ranked=ranked, asides=dict(posts_by_tone))
 
     def _checked(self, db: Tables, column: str) -> Result:
         label = f"nullif(trim({kept.inside(column)}::varchar), '')"

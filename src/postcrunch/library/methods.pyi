@@ -104,6 +104,9 @@ class AnyKeywords(Keywords, total=False):
         | None
     )
     region: str | Sequence[str]
+    has_place: str | None
+    place_country: str | None
+    place_type: str | None
     cell: str | None
     id: str | Sequence[str]
     repost_of: str | None
@@ -225,6 +228,9 @@ class Methods:
         period: str | None = None,
         by: Literal["minute", "5min", "15min", "hour", "day", "week", "month", "year"] = "day",
         region: str | Sequence[str] = (),
+        has_place: str | None = None,
+        place_country: str | None = None,
+        place_type: str | None = None,
         cell: str | None = None,
         id: str | Sequence[str] = (),
         repost_of: str | None = None,
@@ -269,6 +275,9 @@ class Methods:
             period: A row of the timeline.
             by: The length of a period. Default: day.
             region: A row of places. Repeatable.
+            has_place: A row of places --explain.
+            place_country: That row's, if it has one.
+            place_type: That row's, if it has one.
             cell: A row of the grid.
             id: The post with this id, or PLATFORM:ID. Repeatable.
             repost_of: A row of reposted.

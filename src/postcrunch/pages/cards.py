@@ -159,7 +159,13 @@ def sentence(note: str) -> str:
 
 
 def cause_of(reply: Reply) -> str:
-    return " ".join(map(sentence, reply.causes))
+    return " ".join(sentence(_without_flags(x)) for x in reply.causes)
+
+
+def _without_flags(cause: str) -> str:
+    """A reader has the filters before them, and no terminal."""
+    cause = re.sub(r"^--[\w-]+( and --[\w-]+)* left out", "the filters left out", cause)
+    return re.sub(r" \(see --[\w-]+\)|: `summary` without it .*", "", cause)
 
 
 def fact_of(reply: Reply, advice: str = "") -> str:

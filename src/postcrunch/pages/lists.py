@@ -79,9 +79,12 @@ def table(
     empty = looks.pop("empty", fact_of(reply) or "Nothing.")
     card = Table(title, notes=notes, empty=empty, columns=columns, rows=rows, **looks)
     card.extent, card.download = extent, links.download(reply) if rows else ()
+    if rows and all(isinstance(x[-1], Chips) and not x[-1].items for x in rows):
+        card.columns, card.rows = columns[:-1], [x[:-1] for x in rows]
     if any(row.get("mean_sentiment") is not None for row in records):
-        card.columns = [*columns, "Mean sentiment"]
-        card.rows = [(*x, Score(y["mean_sentiment"])) for x, y in zip(rows, records, strict=True)]
+        card.columns = [*card.columns, "Mean sentiment"]
+        scores = (Score(x["mean_sentiment"]) for x in records)
+        card.rows = [(*x, y) for x, y in zip(card.rows, scores, strict=True)]
     opened = links.opened(title)
     if opened and not rows and len(reply.table):
         card.empty = "The list ends before this page."

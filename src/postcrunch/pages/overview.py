@@ -44,7 +44,7 @@ ROUTE = Route("/", build, "Overview", timeline.PARAMETERS)
 
 
 def _day(moment: datetime | None) -> Name:
-    return Name(f"{moment.day} {moment:%b %Y}" if moment else "None")
+    return Name(f"{moment.day} {moment:%b %Y}" if moment else "–")
 
 
 def tiles(summary: Reply, links: Links) -> Tiles:

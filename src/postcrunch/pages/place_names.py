@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from postcrunch.geo.australia import REGION_NAMES
-from postcrunch.pages.cards import Card, Row
+from postcrunch.pages.cards import Card, Count, Row
 from postcrunch.pages.lists import extent_of
 from postcrunch.pages.names import country_name
 from postcrunch.pages.visit import Visit
@@ -24,6 +24,7 @@ _CODES = re.compile(rf'"[^"]*"|\b({"|".join(REGION_NAMES)})\b')
 
 class Reading(NamedTuple):
     place: str
+    posts: Count
     circumstances: str
     outcome: str
     steps: list[str]
@@ -42,17 +43,20 @@ def _in_words(text: str) -> str:
     return _CODES.sub(lambda found: REGION_NAMES.get(found[1], found[0]), text)
 
 
-def _reading(row: Row) -> Reading:
+def _reading(row: Row, visit: Visit) -> Reading:
     posts, code, kind = row["posts"], row["place_country"], row["place_type"]
     circumstances = "No post here has this name, so it is read with no country."
     if posts:
-        circumstances = f"{posts:,} post{'s' * (posts != 1)}, "
+        circumstances = f"post{'s' * (posts != 1)}, "
         circumstances += f"marked as in {country_name(code)}" if code else "with no country"
         circumstances += f", of the type “{kind}”." if kind else "."
     steps = [_in_words(x[:1].upper() + x[1:]) for x in row["steps"]]
     candidates = [x | {"region": _in_words(x["region"])} for x in row["candidates"]]
     outcome = OUTCOMES[row["status"]].format(**row)
-    return Reading(row["place_name"], circumstances, outcome, steps, candidates)
+    behind = visit.posts(has_place=row["place_name"], place_country=code, place_type=kind)
+    return Reading(
+        row["place_name"], Count(posts, behind), circumstances, outcome, steps, candidates
+    )
 
 
 def resolver(visit: Visit) -> Card:
@@ -60,5 +64,5 @@ def resolver(visit: Visit) -> Card:
         return Resolver(TITLE, "whole")
     rows = visit.ask("places", explain=name, top=0).rows
     extent = extent_of(TITLE, visit, len(rows), len(rows), SHOWN)
-    readings = [_reading(rows[at]) for at in extent.rows]
+    readings = [_reading(rows[at], visit) for at in extent.rows]
     return Resolver(TITLE, "whole", extent=extent, name=name, readings=readings)

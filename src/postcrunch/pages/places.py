@@ -125,6 +125,8 @@ def report_cards(reply: Reply, links: Links) -> list[Card]:
 def _reworded(notes: list[str]) -> list[str]:
     """For a page, and without those that count nothing."""
     told = (x.removesuffix(", which --all-regions shows") for x in notes if re.search("[1-9]", x))
+    told = (re.sub(r"\b0 posts are outside it, and (\S+)", r"\1 posts", x) for x in told)
+    told = (x.replace(" and 0 an ambiguous one", "") for x in told)
     return [x.replace("posts are outside it", "posts are outside the grid") for x in told]
 
 

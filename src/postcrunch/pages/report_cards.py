@@ -17,6 +17,7 @@ from postcrunch.pages import (
     report_tables,
     spikes,
     timeline,
+    tone,
     trends,
     words,
 )
@@ -29,6 +30,7 @@ CARDS: dict[str, Callable[[Reply, Links], Card | Sequence[Card]]] = {
     "count": report_tables.counts,
     "timeline": timeline.timeline,
     "spikes": spikes.spikes,
+    "sentiment": tone.in_report,
     "trends": trends.whole_report,
     "authors": rankings.AUTHORS.cards,
     "tags": rankings.TAGS.cards,

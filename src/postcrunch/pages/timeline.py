@@ -117,6 +117,7 @@ class Chart(Table):
         slots = WIDTH / max(max(right - left for left, right in edges.values()), 1)
         are_bars = len(self.series) == 1 or slots * len(self.series) <= MOST_SIDE_BY_SIDE
         gap = 0.08 * WIDTH / slots * (slots <= MOST_WITH_GAPS)
+        gap = 0.4 * WIDTH if len(spans) == 1 and are_bars else gap  # a lone bar is no wall
         each = [
             [(*y, HEIGHT * one.posts.get(x, 0) / wholes[x]) for x, y in edges.items()]
             for one in self.series

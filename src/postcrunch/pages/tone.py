@@ -7,7 +7,7 @@ from typing import NamedTuple
 from postcrunch.model.tones import TONES
 from postcrunch.output.readable import amount
 from postcrunch.output.reply import Reply
-from postcrunch.pages import comparing, timeline
+from postcrunch.pages import comparing, report_tables, timeline
 from postcrunch.pages.cards import Card, Caution, Cell, Count, Name, Row, Score, Table, fact_of
 from postcrunch.pages.lists import extent_of, table
 from postcrunch.pages.names import account_name, post_link
@@ -18,6 +18,7 @@ from postcrunch.pages.visit import Links, Visit
 
 SHOWN = 5
 TONE_NAMES = tuple(map(str.title, TONES))
+GUESSES = "Tones are a small model’s guesses."
 LIMITS = (
     "It judges a whole English post, misses sarcasm, takes bad news for negative and calls too few "
     "posts neutral, so trust the differences between periods and groups more than the shares."
@@ -47,7 +48,7 @@ class Tones(Card):
 
 
 def build(page: Visit) -> Page:
-    caution = Caution("Tones are a small model’s guesses.", notes=[LIMITS])
+    caution = Caution(GUESSES, notes=[LIMITS])
     sections = [
         Section("Tones", lambda x: shares(x.ask("count", group_by="tone"), x)),
         Section("Limits", lambda _: caution, compared=False),
@@ -58,18 +59,31 @@ def build(page: Visit) -> Page:
 
 
 PARAMETERS = timeline.PARAMETERS | {"as_counts": Parameter()}
-ROUTE = Route("/tone", build, "Tone", PARAMETERS, is_prepared=False)
+ROUTE = Route("/tone", build, "Tone", PARAMETERS)
 
 
 def shares(reply: Reply, links: Links) -> Tones:
     """Of a count that is grouped by tone."""
-    posts = {x["group"]: x["posts"] for x in reply.rows}
+    card = _shares({x["group"]: x["posts"] for x in reply.rows}, reply, links)
+    card.download = links.download(reply) if reply.rows else ()
+    return card
+
+
+def in_report(reply: Reply, links: Links) -> list[Card]:
+    """Of `sentiment`: the shares, and each post's tone to download. Groups get only the latter."""
+    if reply.asked.keys() & {"group", "group_by"}:
+        return [report_tables.plain(reply, links)]
+    card = _shares({x: reply.asides[x] for x in TONES}, reply, links)
+    card.notes, card.download = [*card.notes, GUESSES, LIMITS], links.download(reply)
+    return [card]
+
+
+def _shares(posts: Mapping[str, int], reply: Reply, links: Links) -> Tones:
     counts = [Count(posts.get(x, 0), links.matching(f"tone:{x}")) for x in TONES]
     lacking = reply.ledger.posts - sum(posts.values())
     note = f"Left out for having no English text: {amount(lacking, 'post')}."
     card = Tones("Tones", "whole", [note] * bool(lacking and posts), mixes=[Mix("", counts)])
     card.empty = NO_TONE if reply.ledger.posts else fact_of(reply)
-    card.download = links.download(reply) if posts else ()
     return card
 
 

@@ -250,15 +250,9 @@ def _clouds(title: str, report: Reply, key: str, links: Links, now: Behind) -> C
 
 def _people(report: Reply, role: str, links: Links, now: Behind) -> Table:
     def cells(row: Row) -> tuple[Cell, ...]:
-        if role == "by":
-            name = account_name(row["handle"], row["person"], None, links)
-        else:
-            name = Name(f"@{row['handle']}", links.to("/trends", handle=row["handle"], month=month))
+        name = account_name(row["handle"], row["person"] if role == "by" else None, None, links)
         return name, Count(row["posts"], now(person=row["person"], role=role))
 
-    month = report.asked.get(
-        "month", None if links.options.since or links.options.until else ALL_MONTHS
-    )
     title = PEOPLE[role][bool(report.rows[0]["handle"])]
     empty = "The data does not say who wrote these posts." if role == "by" else NO_OTHERS
     reply = _ranked(report, f"mentioned_{role}")

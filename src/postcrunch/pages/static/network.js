@@ -12,10 +12,14 @@
     const stage = graph.querySelector(".stage");
     const before = Number(graph.style.getPropertyValue("--zoom") || 1);
     const after = Math.min(Math.max(before * button.dataset.by, 1), MOST_ZOOM);
-    const middle = [stage.scrollLeft + stage.clientWidth / 2, stage.scrollTop + stage.clientHeight / 2];
+    // As shares of the drawing: on a phone its box grows taller with it.
+    const middle = [
+      (stage.scrollLeft + stage.clientWidth / 2) / stage.scrollWidth,
+      (stage.scrollTop + stage.clientHeight / 2) / stage.scrollHeight,
+    ];
     graph.style.setProperty("--zoom", after);
     graph.classList.toggle("zoomed", after > 1);
-    const [x, y] = middle.map((pixels) => (pixels * after) / before);
+    const [x, y] = [middle[0] * stage.scrollWidth, middle[1] * stage.scrollHeight];
     stage.scrollTo(x - stage.clientWidth / 2, y - stage.clientHeight / 2);
   });
 

@@ -1,0 +1,55 @@
+"""Every count on every page opens that many posts, in a collection from many platforms."""
+
+import functools
+import re
+
+import pytest
+from fastapi.testclient import TestClient
+from sites import PAGES, elements, total_on, write_mixed
+
+import postcrunch
+from postcrunch.web.app import create_app
+from postcrunch.web.site import Site
+
+pytestmark = pytest.mark.slow
+PLATFORMS = "bluesky facebook mastodon reddit telegram tiktok twitter youtube".split()  # noqa: SIM905
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("crawled")
+    postcrunch.open(*write_mixed(folder)).ingest(folder / "store")
+    return str(folder / "store")
+
+
+@pytest.fixture(scope="module")
+def crawl(store):
+    """Gives the number of counts on a page. One that several pages have is followed once."""
+    client = TestClient(create_app(Site([store])), "http://localhost")
+    total_behind = functools.cache(lambda href: total_on(client.get(href).text))
+
+    def crawl(path, **params):
+        response = client.get(path, params=params or None)
+        assert response.status_code == 200, response.url
+        assert not re.search(r'class="card [^"]*failed', response.text), response.url
+        counts = [x for x in elements(response.text, "a") if "data-posts" in x]
+        assert [x for x in counts if total_behind(x["href"]) != int(x["data-posts"])] == []
+        return len(counts)
+
+    return crawl
+
+
+@pytest.mark.parametrize("page", [*PAGES, "/coordination?by=text"])
+def test_each_page(crawl, page):
+    assert crawl(page) or re.match(r"/post|/network|/run|/community|/coordination.by=link", page)
+
+
+@pytest.mark.parametrize("on", PLATFORMS)
+def test_an_account_and_a_community_of_each_platform(crawl, store, on):
+    post = postcrunch.open(store).posts(platform=on).to_pylist()[-1]
+    counts = 0
+    if who := post["author_id"] or (post["author_handle"] and f"@{post['author_handle']}"):
+        counts += crawl("/account", who=f"{on}:{who}")
+    if post["community"]:
+        counts += crawl("/community", name=post["community"], on=on)
+    assert counts
