@@ -1,14 +1,13 @@
 """How long each page takes to its first card and to its last, after a query never asked before.
 
-    python -m benchmarks.web_load STORE [--page PATH] [--ingest FILE]
+    python -m benchmarks.web_load STORE [--page PATH] [--kind NAME] [--patience SECONDS]
 
 It starts its own server on loopback, and asks no other. The store's cached answers are deleted.
-`--ingest` adds FILE to STORE for good, and shows whether 20 clients see errors meanwhile.
+`--ingest FILE` adds FILE to STORE for good, and shows whether 20 clients see errors meanwhile.
 """
 
 import argparse
 import contextlib
-import html
 import itertools
 import json
 import math
@@ -25,7 +24,7 @@ from datetime import datetime
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import parse_qs, urlencode
+from urllib.parse import urlencode
 
 from postcrunch.pages.routes import ROUTES
 from postcrunch.store.cache import ANSWERS
@@ -33,7 +32,7 @@ from postcrunch.web.server import WARMING
 
 COMMAND = [sys.executable, "-m", "postcrunch"]
 CARD, FAILED = rb'<section class="card |<div class="bare">', r'class="card [^"]*failed'
-CLIENTS, REPEATS, SAMPLED_POSTS = 20, 20, 5000
+CLIENTS, SUBJECTS, SAMPLED_POSTS = 20, 100, 5000
 PAUSE_SECONDS, LONGEST_SECONDS = 0.2, 300
 Parameters = Mapping[str, Any]
 
@@ -62,16 +61,18 @@ def server(store: str) -> Iterator[int]:
             process.wait()
 
 
-def fetch(port: int, path: str) -> Fetched:
+def fetch(port: int, path: str, patience: float = LONGEST_SECONDS) -> Fetched:
+    """Leaving after `patience` seconds stops the page's questions."""
     began, status, body, cards = time.perf_counter(), 0, b"", list[float]()
-    connection = HTTPConnection("127.0.0.1", port, timeout=LONGEST_SECONDS)
+    connection = HTTPConnection("127.0.0.1", port, timeout=patience)
     with contextlib.suppress(OSError, HTTPException), contextlib.closing(connection):
         connection.request("GET", path)
-        response = connection.getresponse()
+        line, response = connection.sock, connection.getresponse()
         while piece := response.read1():
             body += piece
             new = len(re.findall(CARD, body)) - len(cards)
             cards += [1000 * (time.perf_counter() - began)] * new
+            line.settimeout(max(began + patience - time.perf_counter(), 0.001))
         status = 500 if re.search(FAILED, body.decode()) else response.status
     return Fetched(
         status, body.decode(errors="replace"), cards, 1000 * (time.perf_counter() - began)
@@ -117,32 +118,53 @@ def fresh_queries(port: int) -> dict[str, Iterator[Parameters]]:
     }
 
 
-def opened_pages(port: int) -> dict[str, Parameters]:
-    """Each with the parameters that it needs: those of an earlier page's link to it, if any."""
-    pages, seen = {}, ""
-    for route in ROUTES:
-        link = route.example and re.search(rf'href="{re.escape(route.path)}\?([^"#]+)', seen)
-        pages[route.path] = parse_qs(html.unescape(link[1])) if link else route.example
-        seen += checked(port, route.path, pages[route.path]).body
-    return pages
+def fresh_subjects(port: int) -> dict[str, list[Parameters]]:
+    """For each page of a thing, those with the most posts, the busiest first."""
+
+    def top(command: str) -> Any:
+        return json.loads(checked(port, f"/api/{command}", {"top": SUBJECTS}).body)
+
+    return {
+        "/account": [{"who": f"@{x['handle']}"} for x in top("authors")],
+        "/post": [{"id": f"{x['platform']}:{x['id']}"} for x in top("reposted")],
+        "/tags": [{"tag": x["tag"]} for x in top("tags")],
+        "/domain": [{"name": x["domain"]} for x in top("domains")],
+        "/community": [{"name": x["community"], "on": x["platform"]} for x in top("communities")],
+    }
 
 
-def time_pages(port: int, only: list[str]) -> None:
-    began, pages = time.perf_counter(), opened_pages(port)
-    for command, parameters in WARMING:  # as the server does when it is left alone
+def time_pages(port: int, only: list[str], kinds: list[str] | None, patience: float) -> None:
+    def cell(path: str, parameters: Parameters) -> str:
+        page = fetch(port, path + "?" + urlencode(parameters, doseq=True), patience)
+        cards = page.cards["group" in parameters :] or [page.last]  # a legend asks nothing
+        ends = {200: f"{page.last:,.0f}", 0: f"over {page.last:,.0f}"}
+        return f"{cards[0]:,.0f} / {ends.get(page.status, f'status {page.status}')}"
+
+    def heading(*columns: str) -> None:
+        print(f"\n| Page | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+
+    began = time.perf_counter()
+    for route in (x for x in ROUTES if x.is_prepared and not x.example):
+        checked(port, route.path)  # as the server does when it is left alone
+    for command, parameters in WARMING:
         checked(port, f"/api/{command}", parameters)
     print(f"The server was warm after {time.perf_counter() - began:.1f} s.")
-    queries = fresh_queries(port)
-    print("Milliseconds to the first card / to the last.\n")
-    print(f"| Page | kept | {' | '.join(queries)} |\n|---|{'--:|' * (len(queries) + 1)}")
-    for path in only or [x.path for x in ROUTES if x.is_about_posts]:
-        again = [checked(port, path, pages[path]).last for _ in range(REPEATS)]
-        cells = [f"{percentile(again, 0.5):,.0f}"]
-        for fresh in map(next, queries.values()):
-            page = checked(port, path, {**pages[path], **fresh})
-            cards = page.cards["group" in fresh :] or [page.last]  # a legend asks nothing
-            cells.append(f"{cards[0]:,.0f} / {page.last:,.0f}")
+    print("Milliseconds to the first card / to the last.")
+    queries, subjects = fresh_queries(port), fresh_subjects(port)
+    heading("100th busiest", "10th busiest", "busiest")
+    for path in (x for x in subjects if x in (only or subjects)):
+        each = (subjects[path][x - 1 : x] for x in (SUBJECTS, 10, 1))
+        cells = (cell(path, x[0]) if x else "none" for x in each)
         print(f"| `{path}` | {' | '.join(cells)} |", flush=True)
+    routes = [x for x in ROUTES if x.label or x.path not in subjects]
+    routes = [x for x in routes if x.path in only or not only]
+    heading(*(kinds := kinds or list(queries)))
+    for route in (x for x in routes if x.is_about_posts):
+        cells = (cell(route.path, {**route.example, **next(queries[x])}) for x in kinds)
+        print(f"| `{route.path}` | {' | '.join(cells)} |", flush=True)
+    heading("no filter")  # last, since clustering goes on for a while after its page is left
+    for route in sorted(routes, key=lambda x: x.path == "/network"):
+        print(f"| `{route.path}` | {cell(route.path, route.example)} |", flush=True)
 
 
 def crowd(port: int, store: str, source: str, pages: list[str]) -> bool:
@@ -173,12 +195,14 @@ def crowd(port: int, store: str, source: str, pages: list[str]) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store")
-    parser.add_argument("--page", action="append", metavar="PATH", help="only this one")
+    parser.add_argument("--page", action="append", default=[], metavar="PATH", help="only this one")
+    parser.add_argument("--kind", action="append", metavar="NAME", help="only this column")
+    parser.add_argument("--patience", type=float, default=30, metavar="SECONDS", help="for a page")
     parser.add_argument("--ingest", metavar="FILE", help="posts that the store does not have yet")
     given = parser.parse_args()
     shutil.rmtree(Path(given.store, "cache", ANSWERS), ignore_errors=True)
     with server(given.store) as port:
-        time_pages(port, given.page)
+        time_pages(port, given.page, given.kind, given.patience)
         pages = [x.path for x in ROUTES if not x.example]
         if given.ingest and not crowd(port, given.store, given.ingest, pages):
             sys.exit(1)

@@ -8,6 +8,7 @@ from histories import History
 from questions import EVERY_ANALYSIS, VARIATIONS, collection
 
 import postcrunch
+from postcrunch.engine.resident import NAMES
 from postcrunch.library import answering
 from postcrunch.web.questions import COMMANDS, MOST_ROWS
 from postcrunch.web.site import Site
@@ -67,6 +68,50 @@ def test_answers_follow_each_commit(tmp_path, include_private):
             assert assert_as_from_files(site, command, own | {"query": "-is:quote"}).total
 
 
+def assert_lookups_as_from_files(site, post):
+    who, id = post["author_handle"] or post["author_id"], post["id"]
+    for command, given in [
+        ("accounts", {"author": [who]}),
+        ("contacts", {"handle": [who]}),
+        ("contacts", {"handle": [post["author_id"]], "direction": "in"}),
+        ("responses", {"handle": [who]}),
+        ("posts", {"id": [id], "fields": ["id,text,tone"]}),
+        ("posts", {"query": f"to:{who.upper()}"}),
+        *(("posts", {x: post[f"{x}_id"] or id}) for x in ("repost_of", "quote_of")),
+        ("threads", {"show": id}),
+    ]:
+        assert_as_from_files(site, command, given)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("include_private", [False, True])
+def test_looking_up_a_name_finds_what_a_search_does(tmp_path, include_private):
+    [records] = History(3).shuffled_into(1)
+    postcrunch.open(jsonl(tmp_path / "a.json", records)).ingest(tmp_path / "store")
+    site = Site([str(tmp_path / "store")], {"include_private": include_private})
+    column = "reply_to_id" if include_private else "repost_of_id"
+    posts = site.answer("posts", {}).rows
+    assert_lookups_as_from_files(site, next((x for x in posts if x[column]), posts[0]))
+    assert any(NAMES in x.arrays for x in site._residence._parts.values())
+
+
+@pytest.mark.slow
+def test_a_domain_is_looked_up(site):
+    [row] = site.answer("domains", {"top": 1}).rows
+    served = assert_as_from_files(site, "posts", {"domain": [row["domain"].upper()]})
+    assert len(served.rows) == row["posts"]
+
+
+@pytest.mark.slow
+def test_a_reference_to_an_earlier_version_is_looked_up(tmp_path):
+    edit = {"edit_history": {"initial_tweet_id": "1", "edit_tweet_ids": ["1", "2"]}}
+    reply = tweet(3, 8, in_reply_to_status_id=1, in_reply_to_status_id_str="1")
+    posts = [tweet(1, 7), tweet(2, 7, **edit), reply, tweet(4, 9)]
+    postcrunch.open(jsonl(tmp_path / "a.json", posts)).ingest(tmp_path / "store")
+    served = assert_as_from_files(Site([str(tmp_path / "store")]), "threads", {"show": "2"})
+    assert [x["id"] for x in served.rows] == ["2", "3"]
+
+
 @pytest.mark.slow
 def test_what_becomes_private_or_is_forgotten_is_not_served_from_memory(tmp_path):
     store = tmp_path / "store"
@@ -83,6 +128,8 @@ def test_what_becomes_private_or_is_forgotten_is_not_served_from_memory(tmp_path
     postcrunch.open(jsonl(tmp_path / "b.json", [locked])).ingest(store)
     assert texts(own) == ["1", "2", "3"]
     assert texts(shared) == texts(shared, page=1) == ["1", "3"]
+    assert texts(own, author=["2"]) == texts(own, id=["2"]) == ["2"]
+    assert texts(shared, author=["2"]) == texts(shared, id=["2"]) == []
     # Even with one memory for both, a choice is of one rule of visibility.
     shared._residence = own._residence
     assert texts(shared, top=5) == ["1", "3"]

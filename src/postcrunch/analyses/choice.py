@@ -84,10 +84,22 @@ class Choice(Cells, Regions):
         return [field for field, value in given.items() if value]
 
     def chosen_posts(self, db: Tables) -> str:
-        tests = " and ".join(self._tests(db))
-        return f"(from posts where {tests})" if tests else "posts"
+        near = self._near(db)
+        tests = " and ".join(self._tests(db, near))
+        return f"(from {near} where {tests})" if tests else "posts"
 
-    def _tests(self, db: Tables) -> Iterator[str]:
+    def _near(self, db: Tables) -> str:
+        """No fewer posts than are chosen."""
+
+        def has_clues() -> bool:
+            return originals.has_reposts(db, db.unfiltered, without_id=True)
+
+        ids = self.id or tuple(filter(None, [self.quote_of]))
+        if self.repost_of and db.resident and not ids and not db.remembered("clues", has_clues):
+            ids = (self.repost_of,)
+        return db.naming("posts", sql.rows_of(Name.of(x).text for x in ids)) if ids else "posts"
+
+    def _tests(self, db: Tables, near: str) -> Iterator[str]:
         for tag in self.has_tag:
             yield f"list_contains(tags, {sql.literal(fold_tag(tag))})"
         if self.has_lang is not None:
@@ -109,16 +121,16 @@ class Choice(Cells, Regions):
         if self.quote_of:
             is_quote = _names_a_post(db, "quote_of_id", (self.quote_of,))
             yield f"{is_quote} and not ({originals.IS_REPOST})"
-        for positions in self._referring(db):
+        for positions in self._referring(db, near):
             yield f"position in (from {db.materialized(f'from {db.broadcast(positions)}')})"
 
-    def _referring(self, db: Tables) -> Iterator[str]:
+    def _referring(self, db: Tables, near: str) -> Iterator[str]:
         if self.repost_of:
             is_of, names_it = (
                 _names_a_post(db, x, (self.repost_of,)) for x in ("original_id", "repost_of_id")
             )
             may_be = f"{originals.IS_REPOST} and (repost_of_id is null or {names_it})"
-            reposts = f"(from posts where {may_be})"
+            reposts = f"(from {near} where {may_be})"
             found = originals.identified(db, reposts, originals.known_posts(db))
             yield f"select position from {found} where {is_of} and not is_hidden"
         if self.contacts_of:

@@ -99,7 +99,8 @@ def _from(db: Tables, team: nodes.Called) -> str:
     """Its posts, and those that they refer to, which say whose they are."""
     own = _written(db, team)
     parents = db.broadcast(f"select unnest([{', '.join(_PARENTS)}]) from {own}")
-    return _together(db, own, _picked(db, lambda: f"id in (from {parents})", "parents", team))
+    found = _picked(db, lambda: f"id in (from {parents})", f"from {parents}", "parents", team)
+    return _together(db, own, found)
 
 
 def _towards(db: Tables, team: nodes.Called) -> str:
@@ -112,17 +113,18 @@ def _towards(db: Tables, team: nodes.Called) -> str:
         tests += (f"{x} in (from {ids})" for x in _PARENTS)
         return f"({' or '.join([*tests, nodes.is_mentioning(db, team)])})"
 
-    return _together(db, _picked(db, test, "towards", team), own)
+    keys = f"{team.keys} union all select id::varchar from {own}"
+    return _together(db, _picked(db, test, keys, "towards", team), own)
 
 
 def _written(db: Tables, team: nodes.Called) -> str:
-    return _picked(db, lambda: team.test(nodes.AUTHOR), "written", team)
+    return _picked(db, lambda: team.test(nodes.AUTHOR), team.keys, "written", team)
 
 
-def _picked(db: Tables, test: Callable[[], str], name: str, team: nodes.Called) -> str:
+def _picked(db: Tables, test: Callable[[], str], keys: str, name: str, team: nodes.Called) -> str:
     """Whatever the filters, so that a server finds them once for all of a page's counts."""
     _, rules = db.choice
-    chosen = db.picked(db.unfiltered, test, (name, team.names, rules))
+    chosen = db.picked(db.unfiltered, test, (name, team.names, rules), lambda: keys)
     return db.materialized(f"select {_COLUMNS} from {chosen}")
 
 

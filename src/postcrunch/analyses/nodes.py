@@ -5,8 +5,10 @@ A handle belongs to the account that was last seen with it. What an account says
 before what the posts that count call it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
+
+import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.analyses import people
@@ -17,7 +19,7 @@ from postcrunch.model import sql
 from postcrunch.model.identity import Name, fold
 from postcrunch.model.sql import RECENCY
 from postcrunch.options.declaration import Names
-from postcrunch.options.operators import is_named
+from postcrunch.options.operators import is_named, spellings
 
 
 class Reference(NamedTuple):
@@ -48,6 +50,13 @@ class Called(NamedTuple):
     ids: Collection[tuple[str, str]]  # each after its platform
     handles: Collection[tuple[str, str]]  # folded. Given alone, they stand for one of the `ids`.
 
+    @property
+    def keys(self) -> str:
+        """A query of all that `test` looks for."""
+        return sql.rows_of(
+            sorted({*spellings(self.names), *(x for _, x in (*self.ids, *self.handles))})
+        )
+
     def test(self, reference: Reference) -> str:
         id, handle = reference
         by_id, by_handle = (
@@ -64,28 +73,35 @@ def known_as(db: Tables, names: Names) -> Called:
 
 def is_mentioning(db: Tables, team: Called) -> str:
     """A test of posts. One of each post's own list would take three times as long."""
-    each = f"(select platform, position, unnest(mentions) as one from {db.unfiltered})"
-    query = f"select position from {each} where {team.test(Reference('one.id', 'one.handle'))}"
-    found = db.remembered(("mentioning", team.names), lambda: db.table(query))
+
+    def find() -> pa.Table:
+        near = db.naming(db.unfiltered, team.keys)
+        each = f"(select platform, position, unnest(mentions) as one from {near})"
+        test = team.test(Reference("one.id", "one.handle"))
+        return db.table(f"select position from {each} where {test}")
+
+    found = db.remembered(("mentioning", team.names), find)
     return f"position in (from {db.register(found)})"
 
 
 def called(db: Tables, names: Names, posts: str = "posts") -> Called:
     """The same on every rank. A handle names each account that was ever seen with it."""
 
-    def latest(test: str) -> list[tuple[str, str, str | None]]:
+    def latest(test: str, keys: Iterable[str]) -> list[tuple[str, str, str | None]]:
         """Each platform, id and handle that pass the test together, the last seen last."""
+        ties = _ties(db, posts, sql.rows_of(keys))
         found = f"""
-            select platform, id, folded, max(recency) as recency from ({_ties(posts)})
+            select platform, id, folded, max(recency) as recency from ({ties})
             where {test} group by all"""
         return db.rows(f"select platform, id, folded from {db.broadcast(found)} order by recency")
 
-    ties = latest(is_named(names, "id", "folded"))
+    ties = latest(is_named(names, "id", "folded"), spellings(names))
     ids, spelled = {(x, id) for x, id, _ in ties}, {fold(Name.of(x).text) for x in names}
     if any(id not in spelled for _, id in ids):
-        ties = latest(_among("id", ids))
+        ties = latest(_among("id", ids), (x for _, x in ids))
     others = {(x, handle) for x, _, handle in ties if handle and handle not in spelled}
-    owners = {(x, y): id for x, id, y in latest(_among("folded", others))} if others else {}
+    ties = latest(_among("folded", others), (x for _, x in others)) if others else []
+    owners = {(x, y): id for x, id, y in ties}
     return Called(names, ids, [(x, y) for (x, y), id in owners.items() if y and (x, id) in ids])
 
 
@@ -123,14 +139,14 @@ def with_handles(db: Tables, rows: str, **nodes: str) -> str:
     each = " union all ".join(f"select platform, {x} as id from {rows}" for x in nodes.values())
     wanted = db.materialized(f"select distinct * from {db.repartition(each, 'id')}")
     sighted = f"""
-        select platform, id::varchar as id, handle, {RECENCY} as recency from sightings
-        where handle not null"""
+        select platform, id::varchar as id, handle, {RECENCY} as recency
+        from {db.naming("sightings", f"select id from {wanted}")} where handle not null"""
     handles = _latest(db, sighted, wanted, "id", "handle")
     unseen = db.materialized(f"from {wanted} anti join {handles} using (platform, id)")
     if db.total(f"select count(id) from {unseen}")[0]:
         namings = f"""
             select platform, coalesce(n.id, fold(handle)) as id, handle, {_POST_RECENCY} as recency
-            from {_named_by_posts()} n"""
+            from {_named_by_posts(db.naming("posts", f"select id from {unseen}"))} n"""
         spelled = _latest(db, namings, unseen, "id", "handle")
         handles = f"(from {handles} union all from {spelled})"
     db.drop(wanted, unseen)
@@ -157,11 +173,12 @@ def _named_by_posts(posts: str = "posts") -> str:
     return f"(from ({' union all '.join(each)}) where handle not null)"
 
 
-def _ties(posts: str) -> str:
-    """Each time that an `id` was seen with a `folded` handle."""
+def _ties(db: Tables, posts: str, keys: str) -> str:
+    """Each time that an `id` was seen with a `folded` handle, at least if either is a key."""
+    sightings, posts = (db.naming(x, keys) for x in ("sightings", posts))
     return f"""
         select platform, id::varchar as id, fold(handle) as folded, {RECENCY} as recency
-        from sightings
+        from {sightings}
         union all select platform, id, fold(handle), {_POST_RECENCY} from {_named_by_posts(posts)}
         where id not null"""
 
@@ -173,7 +190,8 @@ def _owners(db: Tables) -> str:
         where id is null""")
     if not db.total(f"select count(*) from {alone}")[0]:
         return ""
-    found = _latest(db, _ties("posts"), db.repartition(f"from {alone}", "folded"), "folded", "id")
+    ties = _ties(db, "posts", f"select folded from {alone}")
+    found = _latest(db, ties, db.repartition(f"from {alone}", "folded"), "folded", "id")
     return db.materialized(f"from {db.broadcast(f'from {found}')}")
 
 

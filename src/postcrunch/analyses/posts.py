@@ -149,8 +149,9 @@ def _with_tones(db: Tables, posts: str) -> str:
         found = judge_posts(batch["text"], batch["langs"])
         return table_of(position=batch["position"], **{x: found.column(x) for x in tones.COLUMNS})
 
-    positions = db.materialized(f"select position from {posts}")
-    chosen = db.picked(db.unfiltered, lambda: f"position in (from {positions})")
+    found = db.materialized(f"select position, id from {posts}")
+    test, ids = f"position in (select position from {found})", f"select id from {found}"
+    chosen = db.picked(db.unfiltered, lambda: test, keys=lambda: ids)
     others = f"columns(lambda name: name not in ({sql.literals(tones.COLUMNS)}))"
     few = db.materialized(f"select {others} from {chosen}")
     scores = db.derive(f"select position, text, langs from {few}", judged)

@@ -88,7 +88,9 @@ def _described(db: Tables, leaders: str, reposts: str) -> str:
     columns = "is_repost, writer_id, writer, body"
     its_id = f"if({IS_REPOST}, repost_of_id, id)"
     ids = f"(select original_id from {leaders})"
-    near = db.picked(db.unfiltered, lambda: f"id in {ids} or repost_of_id in {ids}")
+    near = db.picked(
+        db.unfiltered, lambda: f"id in {ids} or repost_of_id in {ids}", keys=lambda: ids
+    )
     about = f"""(
         select p.* from {near} p
         semi join (select platform as site, original_id from {leaders})

@@ -115,16 +115,17 @@ def asking(db: Tables, names: Names) -> str:
     is_named = f"{team.test(nodes.REPLIED_TO)} or {nodes.is_mentioning(db, team)}"
     written = f"""
         select platform, id, if({IS_REPOST}, null, reply_to_id) as reply_to_id, created_at
-        from {db.unfiltered} where {is_own}"""
+        from {db.naming(db.unfiltered, team.keys)} where {is_own}"""
     own = db.materialized(f"from {db.broadcast(written)}")
     answers = f"""
         select platform, reply_to_id as id, min(created_at) as answered_at, true as has_answer
         from {own} where reply_to_id not null group by all"""
     parents = f"select distinct platform, id as reply_to_id, true as is_to_own from {own}"
+    near = db.naming("posts", f"{team.keys} union all select id::varchar from {own}")
     return f"""(
         select {db.group_key} position, created_at, has_answer is true as is_answered,
             epoch_us(answered_at) - epoch_us(created_at) as wait_us
         from (
-            from posts left join ({parents}) using (platform, reply_to_id)
+            from {near} left join ({parents}) using (platform, reply_to_id)
             where not ({IS_REPOST}) and ({is_own}) is not true and (is_to_own or {is_named}))
         left join ({answers}) using (platform, id))"""

@@ -1,5 +1,6 @@
 """Conversations, rebuilt from replies: the largest, or one of them post by post."""
 
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated
@@ -119,20 +120,26 @@ def _shown(db: Tables, name: Name) -> Result:
     """Following its ids for a few steps finds most threads, and spares linking all others."""
     columns = "id, reply_to_id, conversation_id"
     is_linked = "reply_to_id not null or conversation_id <> id"
-    links = db.materialized(f"select {columns} from posts where {is_linked}")
+    every_link = functools.cache(
+        lambda: db.materialized(f"select {columns} from posts where {is_linked}")
+    )
     known = new = db.materialized(db.as_ids([name.text, *_prefixed(name)]))
     for _ in range(MOST_STEPS):
         test = " or ".join(f"{x} in (from {new})" for x in columns.split(","))
+        near = db.naming("posts", f"from {new}")
+        links = every_link() if near == "posts" else f"(from {near} where {is_linked})"
         met = db.broadcast(f"select unnest([{columns}]) from {links} where {test}")
         new = db.materialized(f"from {met} except from {known} except select null")
         if not db.rows(f"from {new} limit 1"):
             break
         known = db.materialized(f"from {known} union all from {new}")
     else:
-        db.drop(links)
+        db.drop(every_link())
         return _tree(db, name)
-    near = db.materialized(f"select position from posts where id in (from {known})")
-    with db.narrowed(f"from {db.picked(db.unfiltered, lambda: f'position in (from {near})')}"):
+    ids = f"from {known}"
+    near = db.materialized(f"select position from {db.naming('posts', ids)} where id in ({ids})")
+    chosen = db.picked(db.unfiltered, lambda: f"position in (from {near})", keys=lambda: ids)
+    with db.narrowed(f"from {chosen}"):
         return _tree(db, name)
 
 

@@ -2,14 +2,12 @@
 
 import pyarrow as pa
 
+from postcrunch.engine.name_index import ORIGIN
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
 from postcrunch.native.arrays import strings, table_of
 from postcrunch.options.declaration import Names
 from postcrunch.text.domains import domain_of
-
-# A link up to its path. Few of these differ, so each is parsed once.
-_ORIGIN = r"regexp_extract(url, '^(?:[^/?#]*://)?[^/?#]*')"
 
 
 def _resolved(batch: pa.RecordBatch) -> pa.Table:
@@ -20,7 +18,7 @@ def _resolved(batch: pa.RecordBatch) -> pa.Table:
 def linked_domains(db: Tables, posts: str, columns: str) -> str:
     """These columns of each post, once for each `domain` that it links to."""
     links = db.materialized(f"""
-        select * exclude (url), {_ORIGIN} as origin from (
+        select * exclude (url), {ORIGIN} as origin from (
             select {columns}, if(len(links) > 1, position, null) as of_several,
                 unnest(links).url as url
             from {posts})""")
@@ -33,17 +31,30 @@ def linked_domains(db: Tables, posts: str, columns: str) -> str:
 
 def links_at(db: Tables, links: str, given: Names) -> str:
     """Those of some rows with a `url` that lead to one of these domains. It reads them twice."""
-    origins = f"select distinct {_ORIGIN} as origin from {links} where url <> ''"
+    return f"(from {links} where {ORIGIN} in ({_fitting(_origins(db, links), given)}))"
+
+
+def _origins(db: Tables, links: str) -> str:
+    return db.derive(f"select distinct {ORIGIN} as origin from {links} where url <> ''", _resolved)
+
+
+def _fitting(origins: str, given: Names) -> str:
     wanted = sql.literals(domain_of(x.strip()) or x for x in given)
-    fitting = f"select origin from {db.derive(origins, _resolved)} where domain in ({wanted})"
-    return f"(from {links} where {_ORIGIN} in ({fitting}))"
+    return f"select origin from {origins} where domain in ({wanted})"
 
 
 def is_linking(db: Tables, given: Names) -> str:
     """A test that a post links to one of these domains."""
 
+    def origins() -> pa.Table:
+        return db.table(f"from {_origins(db, '(select unnest(links).url as url from copies)')}")
+
     def positions() -> str:
-        links = db.materialized("select position, unnest(links).url as url from copies")
+        near = "copies"
+        if db.resident:
+            known = db.register(db.remembered(("origins", db.parts_read), origins))
+            near = db.naming(near, _fitting(known, given))
+        links = db.materialized(f"select position, unnest(links).url as url from {near}")
         found = db.materialized(f"select position from {links_at(db, links, given)}")
         db.drop(links)
         return found

@@ -140,7 +140,7 @@ class _Columns:
     """Of one part."""
 
     def __init__(self) -> None:
-        self.lock, self.size = threading.Lock(), 0
+        self.lock, self.size = threading.RLock(), 0  # one may be made from others
         self.arrays: dict[str, pa.ChunkedArray] = {}
 
     def add(self, table: pa.Table) -> None:

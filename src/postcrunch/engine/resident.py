@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from postcrunch import model
 from postcrunch.dialects.normalise import TAG_RULES
-from postcrunch.engine import stored
+from postcrunch.engine import name_index, stored
 from postcrunch.engine.database import Database
 from postcrunch.engine.part_files import batches_of
 from postcrunch.engine.partitions import SHARE_ROWS, Partition
@@ -26,7 +26,10 @@ from postcrunch.store.parts import read_part
 
 NUMBER = "resident_number"  # a post's place among those of the question, from 0
 CHOSEN = "is_chosen"
+NAMES = "index of names"
+RENAMING = "actors", "local_ids"  # by these tables, posts give other names than the stored ones
 SPARSE = 16  # one row in so many is cheaper to copy out than to find again in each query
+FEW_ROWS = 1 << 16  # any number of which are quick to copy
 Item = TypeVar("Item")
 
 
@@ -37,6 +40,7 @@ class Resident:
         self._db, self._residence, self._store = db, residence, store
         self.partitions: list[Partition] = []
         self._post_parts: list[Part] = []  # in the order of NUMBER
+        self._parts: list[list[Part]] = []  # of each partition
 
     def load(self, parts: Sequence[Part], projection: Projection) -> None:
         needs, groups, residence = dict(projection.needs), defaultdict(list), self._residence
@@ -53,6 +57,7 @@ class Resident:
             shown += tuple((x, sql.name(x)) for x in added)
             rows = table_of(**held, **added)
             self.partitions.append(Partition(table, platform, rows, len(rows), shown, True))
+            self._parts.append(alike)
 
     def _beside(self, parts: list[Part], wanted: Collection[str]) -> dict[str, Any]:
         """The columns of these posts that are not stored. It gives them the next numbers."""
@@ -143,6 +148,45 @@ class Resident:
             return self._held(parts, [name], read)[name]
         except NoRoom:
             return None
+
+    def naming(self, table: str, keys: str) -> list[Partition] | None:
+        """No fewer rows than name one of a query's keys. None if all must be searched."""
+        if (hashes := name_index.hashes_of(self._db, keys)) is None:
+            return None
+        renamed = {x.platform for x in self._store.manifest.parts if x.table in RENAMING}
+        found = []
+        for partition, parts in zip(self.partitions, self._parts, strict=True):
+            if partition.name != table:
+                continue
+            if table == "posts" and partition.platform in renamed:
+                found.append(partition)
+                continue
+            flags, start = np.zeros(partition.count, bool), 0
+            for part in parts:
+                try:
+                    flags[start + name_index.rows_with(self._names_in(part), hashes)] = True
+                except NoRoom:
+                    return None
+                start += part.rows
+            rows = partition.rows
+            assert isinstance(rows, pa.Table)
+            if np.count_nonzero(flags) * SPARSE < max(len(rows), FEW_ROWS):
+                rows = rows.filter(to_arrow(flags))
+            found.append(partition._replace(rows=rows, count=len(rows)))
+        return [x for x in found if x.count]
+
+    def _names_in(self, part: Part) -> pa.Array:
+        columns = [x for x in name_index.COLUMNS if x in part.checks]
+
+        def read(_: list[str]) -> pa.Table:
+            self._residence.check_room(self._residence.lacking(part, [NAMES], like=columns))
+            rows = self._residence.columns(part, columns, functools.partial(self._read, part))
+            entries = name_index.entries_of(
+                self._db, table_of(**dict(zip(columns, rows, strict=True)))
+            )
+            return table_of(**{NAMES: entries})
+
+        return self._residence.columns(part, [NAMES], read)[0].chunk(0)
 
     def chosen(self, numbers: Callable[[], str], key: Hashable = None) -> list[Partition]:
         """No fewer posts than a query gives the numbers of, with whether each is CHOSEN.

@@ -107,13 +107,17 @@ def choose(db: Tables, posts: str, needs: Needs) -> bool:
     for table, view, query in (("accounts", "sightings", sightings), ("edges", "edge_rows", edges)):
         if table in needs:
             db.view(view, query)
+    db.shown_sightings = f"({sightings})"
     db.unfiltered = f"(from {posts} where {' and '.join(tests) or 'true'})"
     active, period = db.options.active(), db.options.period().tests()
 
     def test() -> str:
         return " and ".join([*tests, *(f"({test_of(db, x)})" for x in active)])
 
-    chosen = db.picked(posts, test, repr(db.choice)) if tests or active else posts
+    def keys() -> str:
+        return next((_keys_of(db, x) for x in active if x.named), "")
+
+    chosen = db.picked(posts, test, repr(db.choice), keys) if tests or active else posts
     db.view("posts_of_any_time", f"from {chosen}")
     db.define_posts(f"from {chosen} where {' and '.join(period) or 'true'}")
     return bool(tests or active or period)
@@ -146,12 +150,15 @@ def _of_chosen_accounts(db: Tables, source: str, column: str) -> str:
         by_id = f"select (platform, id) from {bare} where {condition.account_test}"
         named = [f"(platform, {column}) in ({by_id})"]
         if condition.names_accounts:
-            named.append(_is_named(db, condition.account_test, column))
+            named.append(_is_named(db, condition, condition.account_test, column))
         return f"({' or '.join(named)})"
 
     # The few accounts that are named spare a search of all for their posts.
+    everyone = "copies"
     for condition in (x for x in db.options.active() if x.account_test and x.names_accounts):
+        source = db.naming(source, _keys_of(db, condition)) if source == "sightings" else source
         source = db.materialized(f"from {source} where {is_it(condition)}")
+        everyone = db.naming("copies", f"select {column} from {source}")
 
     def of_authors(posts: str) -> str:
         return db.positions_with(source, column, f"select platform, author_id as id from {posts}")
@@ -159,20 +166,33 @@ def _of_chosen_accounts(db: Tables, source: str, column: str) -> str:
     test, filters = f"position in ({of_authors('posts_in_period')})", db.options.active()
     asks_of_posts = db.is_narrowed or any(db.options.period())
     if all(x.keeps_postless_accounts for x in filters) and not asks_of_posts:
-        tests = [f"position not in ({of_authors('copies')})"]
+        tests = [f"position not in ({of_authors(everyone)})"]
         tests += (is_it(x) for x in filters if x.account_test)
         test += f" or ({' and '.join(tests)})"
     return f"(from {source} where {test})"
 
 
 def test_of(db: Tables, condition: Condition) -> str:
-    accounts, linking = functools.partial(_is_named, db), functools.partial(is_linking, db)
+    accounts = functools.partial(_is_named, db, condition)
+    linking = functools.partial(is_linking, db)
     return condition.test(Scope(db.options.tz, db.own_types, accounts, linking))
 
 
-def _is_named(db: Tables, test: str, column: str) -> str:
+def _seen_as(db: Tables, condition: Condition) -> str:
+    """No fewer sightings than are of the accounts that it names."""
+    keys = sql.rows_of(sorted(condition.named)) * bool(condition.named)
+    return db.memo(("seen as", keys), lambda: db.naming("sightings", keys))
+
+
+def _keys_of(db: Tables, condition: Condition) -> str:
+    """For `naming`: the names that it gives, and the ids of the accounts that had them."""
+    given = sql.rows_of(sorted(condition.named))
+    return f"{given} union all select id::varchar from {_seen_as(db, condition)}"
+
+
+def _is_named(db: Tables, condition: Condition, test: str, column: str) -> str:
     """A test that this column has the id of an account that passes `test`."""
-    named = f"select distinct platform, id from sightings where {test}"
+    named = f"select distinct platform, id from {_seen_as(db, condition)} where {test}"
     table = db.memo(named, lambda: db.materialized(f"from {db.broadcast(named)}"))
     found = db.rows(f"select platform, id::varchar from {table} limit {FEW_ACCOUNTS + 1}")
     if len(found) > FEW_ACCOUNTS:

@@ -75,9 +75,10 @@ class Tables(ParallelDatabase):
         self.plain_posts: list[Partition] | None = None  # if `posts` is just their rows
         self.unfiltered = ""  # the posts that may be shown, to select from
         self.every_post = ""  # the same, with those that are deleted or private
+        self.shown_sightings = ""  # what `sightings` is, to select from
         self._ungrouped = ""
         self._as_read: dict[str, str] = {}
-        self._post_types: dict[str, str] = {}
+        self._types_read: dict[str, dict[str, str]] = {}
         self._post_changes: list[str] = []  # the queries that lead from the partitions to `copies`
         self._memo: dict[Any, Any] = {}
         self._ungrouped_memo = self._memo
@@ -100,9 +101,10 @@ class Tables(ParallelDatabase):
         self.may_repeat = bool(keys) or not have_distinct_ids(all_ranges)
         for name, columns in projection.needs:
             chosen = [partition for partition in partitions if partition.name == name]
-            self._as_read[name] = relation(chosen, self._types_of(name, columns), self.register)
+            self._types_read[name] = self._types_of(name, columns)
+            self._as_read[name] = relation(chosen, self._types_read[name], self.register)
             self.view(AS_READ[name], self._as_read[name])
-        self._post_types, self._post_changes = self._types_of("posts", projection.of_posts), []
+        self._post_changes = []
         self.plain_posts = [x for x in partitions if x.name == "posts"]
         self.is_tallied = model.WEIGHT in projection.of_posts
         if "actors" in self.holds:
@@ -156,21 +158,52 @@ class Tables(ParallelDatabase):
         """As if the rows at these positions had never been read."""
         self._redefine(table, f"from {{}} anti join {positions} using (position)")
 
-    def picked(self, posts: str, test: Callable[[], str], key: Hashable = None) -> str:
+    def picked(
+        self,
+        posts: str,
+        test: Callable[[], str],
+        key: Hashable = None,
+        keys: Callable[[], str] = str,
+    ) -> str:
         """Those of `posts` that pass a test. It is `unfiltered`, or else made from `copies` alone.
 
         Resident posts are tested once, so no later query reads the columns of those that fail.
-        A server remembers the choice under its `key`.
+        A server remembers the choice under its `key`. With `keys`, only posts `naming` one pass.
         """
         if not (resident := self.resident):
             return f"(from {posts} where {test()})"
 
-        chosen = resident.chosen(lambda: f"select {NUMBER} from {posts} where {test()}", key)
-        rows = relation(chosen, self._post_types | {CHOSEN: "boolean"}, self.register)
-        rows = f"select * exclude ({CHOSEN}) from ({rows}) where {CHOSEN}"
-        for change in self._post_changes:
+        def numbers() -> str:
+            return f"select {NUMBER} from {self.naming(posts, keys())} where {test()}"
+
+        types = self._types_read["posts"] | {CHOSEN: "boolean"}
+        rows = relation(resident.chosen(numbers, key), types, self.register)
+        return self._over(
+            posts, "posts", f"select * exclude ({CHOSEN}) from ({rows}) where {CHOSEN}"
+        )
+
+    def naming(self, source: str, keys: str) -> str:
+        """No fewer rows than have one of a query's keys in name_index.py: ids, handles, sites.
+
+        A server looks them up. The source is `posts`, `sightings`, or else as for `picked`.
+        """
+        is_chosen = source == "posts" and (self.is_narrowed or self.options.is_filtered)
+        if not (self.resident and keys) or is_chosen:
+            return source
+        table = "accounts" if source == "sightings" else "posts"
+        if "versions" in self.holds:  # a reference may be to any version
+            edited = f"select first_id from chains where id in ({keys})"
+            keys = f"({keys}) union all select id from chains where first_id in ({edited})"
+        if (found := self.resident.naming(table, keys)) is None:
+            return source
+        query = {"posts": self.unfiltered, "sightings": self.shown_sightings}.get(source, source)
+        return self._over(query, table, relation(found, self._types_read[table], self.register))
+
+    def _over(self, query: str, table: str, rows: str) -> str:
+        """The query, as if only these rows of a table had been read."""
+        for change in self._post_changes * (table == "posts"):
             rows = change.format(f"({rows})")
-        return re.sub(r"\bcopies\b", lambda _: f"({rows})", posts)
+        return re.sub(rf"\b{AS_READ[table]}\b", lambda _: f"({rows})", query)
 
     def derive_from_posts(
         self, columns: Collection[str], compute: Callable[[pa.RecordBatch], pa.Table]

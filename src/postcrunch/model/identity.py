@@ -32,22 +32,21 @@ _RARE_RANGES = (
     "\u03d0\u03f5 \u0587\u0587 \u13a0\u13fd \u1c80\u1c88 \u1e96\u1e9e \u1f50\u1ffc \uab70\uabbf "
     "\ufb00\ufb17"
 )
+_RARE = "".join(f"{x[0]}-{x[1]}" for x in _RARE_RANGES.split())
 _IN_RANGES = (chr(x) for y in _RARE_RANGES.split() for x in range(ord(y[0]), ord(y[1]) + 1))
-_RARE = "".join(x for x in _IN_RANGES if x.lower() != fold(x))
-_RARE_FOLDED = " ".join(map(fold, _RARE))
+_UNLIKE = "ßςİ" + "".join(x for x in _IN_RANGES if x.lower() != fold(x))
+_FOLDED = "".join(f"{fold(x):3}" for x in _UNLIKE)
+# Each use is planned anew, which takes a millisecond or more, so it had better stay short.
 FOLD_MACRO = f"""
-create macro usual_fold(text) as
-    replace(replace(lower(replace(text, 'İ', '{fold("İ")}')), 'ß', 'ss'), 'ς', 'σ');
-create macro rare_fold(one) as
-    coalesce(string_split('{_RARE_FOLDED}', ' ')[nullif(instr('{_RARE}', one), 0)],
-        usual_fold(one));
 create macro fold(text) as case
     when strlen(text) = length(text) then lower(text)
     when regexp_matches(text, '[ßςİ{_RARE}]') is not true then lower(text)
-    when not regexp_matches(text, '[{_RARE}]') then usual_fold(text)
-    else list_aggregate(
-        list_transform(regexp_extract_all(text, '(?s).'), lambda one: rare_fold(one)),
-        'string_agg', '') end;
+    when not regexp_matches(text, '[{_RARE}]')
+        then replace(replace(lower(replace(text, 'İ', '{fold("İ")}')), 'ß', 'ss'), 'ς', 'σ')
+    else concat_ws('', list_transform(string_split(text, ''), lambda one: case
+        when contains('{_UNLIKE}', one)
+        then rtrim(substr('{_FOLDED}', 3 * instr('{_UNLIKE}', one) - 2, 3)) else lower(one) end))
+    end;
 """
 
 FOLDED_HANDLE = "fold(ltrim(author_handle, '@'))"  # a version 1 store may hold the @

@@ -98,6 +98,11 @@ def literals(texts: Iterable[str]) -> str:
     return ", ".join(map(literal, texts))
 
 
+def rows_of(texts: Iterable[str]) -> str:
+    """A query for them."""
+    return f"select unnest([{literals(texts)}]::varchar[])"
+
+
 def has_any(column: str, texts: Iterable[str]) -> str:
     """A test of a list. `list_has_any` takes as long as looking for four texts one by one."""
     if 0 < len(texts := list(texts)) < 4:

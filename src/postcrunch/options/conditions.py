@@ -27,6 +27,7 @@ class Condition:
     account_test: str = ""  # for an account with no posts
     keeps_postless_accounts: bool = False  # such an account is not ruled out by it
     sought: frozenset[str] = frozenset()  # the terms, #tags and @names that it looks for, folded
+    named: frozenset[str] = frozenset()  # if any, it is only of accounts with such an id or handle
 
 
 def plain(test: str, *columns: str, relies_on: fields.Field | None = None) -> Condition:

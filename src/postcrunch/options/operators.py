@@ -47,6 +47,11 @@ def is_named(given: Names, id: str, handle: str) -> str:
     return " or ".join(tests)
 
 
+def spellings(given: Names) -> frozenset[str]:
+    """The ids and folded handles that `is_named` looks for."""
+    return frozenset(y for x in map(Name.of, given) for y in (x.text, fold(x.text)))
+
+
 def _naming(given: Names, id: str, handle: str) -> Condition:
     """These columns name one of the accounts, or the id is of one that was seen by such a name."""
 
@@ -54,7 +59,7 @@ def _naming(given: Names, id: str, handle: str) -> Condition:
         seen = scope.accounts and scope.accounts(is_named(given, "id", "handle"), id)
         return is_named(given, id, handle) + f" or {seen}" * bool(seen)
 
-    return Condition(test, frozenset({id, handle}), names_accounts=True)
+    return Condition(test, frozenset({id, handle}), names_accounts=True, named=spellings(given))
 
 
 def by_author(given: Names) -> Condition:

@@ -38,7 +38,12 @@ from postcrunch.web.site import Site
 FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "score_text", "strict"
 POLL_SECONDS = 0.5
 # The pages leave their columns in memory. These write the word index, and keep each post's words.
-WARMING: list[tuple[str, dict[str, str]]] = [("count", {"query": "a"}), ("words", {})]
+WARMING: list[tuple[str, dict[str, str]]] = [
+    ("count", {"query": "a"}),
+    ("words", {}),
+    ("count", {"author": "a"}),
+    ("count", {"domain": "a.org"}),
+]
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 
 
