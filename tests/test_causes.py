@@ -181,10 +181,10 @@ def test_the_api_and_the_pages(bare):
     for address, expected in {
         "/": "--column created_at=NAME",
         "/?lang=en": "The filters left out all 2 posts",
-        "/tags": "--column tags=NAME",
-        "/places": "--column lon=NAME",
-        "/trends": "--column mentions=NAME",
-        "/trends?handle=bob": "--column mentions=NAME",
+        "/tags": "No post has a tag.",
+        "/places": "--column place_name=NAME",
+        "/trends": "No post has a mention.",
+        "/trends?handle=bob": "No post has a mention.",
         "/posts?match=otter": "The filters left out all 2 posts",
     }.items():
         assert expected in html.unescape(client.get(address).text), address

@@ -193,7 +193,7 @@ def test_a_bad_request_is_told_its_cause(client, address, status, cause):
     assert cause in response.text
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", [x for x in PAGES if x != "/data"])  # which no filter empties
 def test_a_page_with_nothing_to_show_says_so(client, page):
     response = client.get(PAGES[page].path, params={"since": "2030-01-01", **PAGES[page].example})
     assert response.status_code == 200

@@ -46,10 +46,8 @@ def test_each_page(crawl, page):
 
 @pytest.mark.parametrize("on", PLATFORMS)
 def test_an_account_and_a_community_of_each_platform(crawl, store, on):
-    post = postcrunch.open(store).posts(platform=on).to_pylist()[-1]
-    counts = 0
-    if who := post["author_id"] or (post["author_handle"] and f"@{post['author_handle']}"):
-        counts += crawl("/account", who=f"{on}:{who}")
+    posts = postcrunch.open(store).posts(platform=on).to_pylist()
+    post = [x for x in posts if x["author_id"] or x["author_handle"]][-1]
+    assert crawl("/account", who=f"{on}:{post['author_id'] or '@' + post['author_handle']}")
     if post["community"]:
-        counts += crawl("/community", name=post["community"], on=on)
-    assert counts
+        assert crawl("/community", name=post["community"], on=on)

@@ -20,7 +20,6 @@ from postcrunch.pages.cards import (
     Share,
     Table,
     Tiles,
-    cause_of,
     fact_of,
     sentence,
 )
@@ -101,7 +100,9 @@ def _report(subject: Subject, visit: Visit) -> list[Card]:
     reply = visit.ask("trends", handle=handles or None, month=month, top=top)
     [report] = reply.rows
     if not report["posts"]:
-        return subject.nothing("" if reply.ledger.posts else cause_of(reply))
+        cause = fact_of(reply)  # unless a field is lacking, the notice's title says as much
+        is_news = not reply.ledger.posts or cause.startswith("No post has")
+        return subject.nothing(cause * is_news)
     now = functools.partial(visit.posts, **choice, month=month)
     before = functools.partial(visit.posts, **choice, **_period_before(report, month))
     return [totals(reply, now, before), *report_cards(reply, visit, now, before)]
