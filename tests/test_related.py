@@ -117,11 +117,11 @@ def test_a_store_resumes_from_finished_blocks_until_its_data_changes(tmp_path, m
     monkeypatch.setattr(related, "BLOCK_COST", 1)
     counted, count = [], related.Related._count
 
-    def watched(self, index, block):
+    def watched(self, index, block, top):
         if len(counted) == stop:
             raise KeyboardInterrupt
         counted.append(block)
-        return count(self, index, block)
+        return count(self, index, block, top)
 
     monkeypatch.setattr(related.Related, "_count", watched)
     postcrunch.open(saved(tmp_path / "a", MARKS[:300])).ingest(tmp_path / "store")
