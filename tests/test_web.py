@@ -383,7 +383,8 @@ def test_a_page_takes_every_filter_from_its_address(tmp_path):
     client = client_of(Site([store], {}, {}))
     for path in "/", "/posts":
         page = client.get(f"{path}?match=low&match=fog&author=1&author=2&author=3").text
-        assert [id for id in range(1, 5) if f"user_{id}" in page] == [1, 3]
+        cards = page.partition('<div class="cards">')[2]  # a filter's chip names its author too
+        assert [id for id in range(1, 5) if f"user_{id}" in cards] == [1, 3]
         assert 'name="match" value="low"' in page and "match=low&amp;match=fog" in page
     for path in "/places", "/tags", "/trends":
         assert client.get(f"{path}?match=low&with_tag=none&author=1").status_code == 200
