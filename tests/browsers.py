@@ -87,6 +87,7 @@ class Tabs:
             context = self._browser(name).new_context(**usual | settings)
             context.set_default_timeout(PATIENCE_MS)
             self._tabs[key] = self._watched(context.new_page(), (usual | settings)["base_url"])
+        self._tabs[key].bring_to_front()  # in a window with no focus, Firefox ignores some keys
         return self._tabs[key]
 
     def _watched(self, page, address):
