@@ -13,6 +13,7 @@ MPICH = [str(Path(sys.executable).with_name("mpiexec")), "-launcher", "fork", "-
 OPEN_MPI = [
     *("mpiexec.openmpi", "--oversubscribe", "--allow-run-as-root", "--bind-to", "none"),
     *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
+    *("--mca", "odls_base_sigkill_timeout", "0"),  # or ranks run on for a second when told to end
     *("-x", "MPI4PY_LIBMPI=libmpi.so.40"),  # or mpi4py would load the wheel's library
 ]
 LAUNCHER = OPEN_MPI if IS_OPEN_MPI else MPICH
