@@ -9,7 +9,7 @@ from postcrunch.model import identity
 from postcrunch.pages import posts, profiles, subjects
 from postcrunch.pages.cards import Card, Cell, Count, Name, Row, Table, Tiles, sentence
 from postcrunch.pages.lists import table
-from postcrunch.pages.names import account_name, outside_link, platform_name
+from postcrunch.pages.names import account_name, day_name, outside_link, platform_name
 from postcrunch.pages.page import Page, Parameter, Ranking, Route, Section
 from postcrunch.pages.rankings import COMMUNITIES, DOMAINS, TAGS
 from postcrunch.pages.visit import Visit
@@ -94,7 +94,7 @@ def _profile(row: Row) -> Profile:
     card.details = [*(Name(x) for x in texts if x), *map(outside_link, filter(None, [row["url"]]))]
     card.figures = [(y, row[x]) for x, y in _FIGURES.items() if row[x] is not None]
     if card.figures and (seen := row["seen_at"]):
-        card.notes = [f"As its platform last gave them, on {seen.day} {seen:%b %Y}."]
+        card.notes = [f"As its platform last gave them, on {day_name(seen)}."]
     return card
 
 

@@ -19,7 +19,7 @@ from postcrunch.pages.cards import (
     Row,
     fact_of,
 )
-from postcrunch.pages.lists import extent_of, table, total_of
+from postcrunch.pages.lists import PAST_THE_END, extent_of, table, total_of
 from postcrunch.pages.names import account_name, member_name, post_link
 from postcrunch.pages.page import Page, Parameter, Route, Section
 from postcrunch.pages.visit import Links, Visit
@@ -174,5 +174,5 @@ def matches(reply: Reply, links: Links) -> Matches:
     extent = extent_of(title, links, len(reply.rows), total_of(reply))
     items = [match(reply.rows[at]) for at in extent.rows]
     download = links.download(reply) if items else ()
-    empty = fact_of(reply) or "The list ends before this page."
+    empty = fact_of(reply) or PAST_THE_END
     return Matches(title, "whole", (), download, empty, extent=extent, items=items)

@@ -20,6 +20,7 @@ from postcrunch.pages.cards import (
 from postcrunch.pages.visit import MOST_ROWS, PAGE_ROWS, Links, Opened
 
 ROWS_SHOWN = 200
+PAST_THE_END = "The list ends before this page."
 
 
 def turns(page: int, pages: int, link: Callable[[int], str | None]) -> list[Name]:
@@ -87,7 +88,7 @@ def table(
         card.rows = [(*x, y) for x, y in zip(card.rows, scores, strict=True)]
     opened = links.opened(title)
     if opened and not rows and len(reply.table):
-        card.empty = "The list ends before this page."
+        card.empty = PAST_THE_END
     elif opened and rows and opened.row is not None:
         _open_chips(card, links)
     return card
@@ -108,7 +109,7 @@ def chips_table(title: str, heading: str, chips: Sequence[Chip], total: int, lin
     """A page of the list inside the row that is opened."""
     opened = links.opened(title)
     assert opened
-    card = Table(title, "whole", empty="The list ends before this page.")
+    card = Table(title, "whole", empty=PAST_THE_END)
     card.extent = _page(title, links, opened, len(chips), total, min(total, MOST_ROWS))
     if any(x.number for x in chips):
         card.columns = heading, "Posts"

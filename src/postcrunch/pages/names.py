@@ -3,7 +3,7 @@
 import functools
 import re
 import zoneinfo
-from datetime import datetime
+from datetime import date, datetime
 
 from postcrunch.pages.cards import Name, Row
 from postcrunch.pages.visit import Links
@@ -85,8 +85,20 @@ def country_name(code: str) -> str:
     return getattr(known, "common_name", known.name) if known else code
 
 
+def day_name(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def month_name(month: str) -> str:
+    return f"{date.fromisoformat(month + '-01'):%B %Y}"
+
+
 def time_name(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y, %H:%M %Z}"
+    return f"{day_name(moment)}, {moment:%H:%M %Z}"
+
+
+def shortened(label: str, most: int) -> str:
+    return label if len(label) <= most else label[: most - 1] + "…"
 
 
 def zone_name(zone: str) -> str:

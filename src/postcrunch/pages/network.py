@@ -9,8 +9,8 @@ from postcrunch.output.reply import Reply
 from postcrunch.pages import graph_layout
 from postcrunch.pages.cards import Card, Cell, Count, Name, Picker, Row, Share, Table, fact_of
 from postcrunch.pages.graph_layout import HEIGHT, HOLDS_A_LABEL, WIDTH
-from postcrunch.pages.lists import extent_of, table, total_of
-from postcrunch.pages.names import account_name, domain_name, member_name, tag_name
+from postcrunch.pages.lists import PAST_THE_END, extent_of, table, total_of
+from postcrunch.pages.names import account_name, domain_name, member_name, shortened, tag_name
 from postcrunch.pages.page import Page, Parameter, Route, Section
 from postcrunch.pages.visit import Links, Visit
 
@@ -106,17 +106,14 @@ def _cluster(reply: Reply, links: Links, number: int) -> str | None:
     return links.to("/network", kind=reply.asked.get("kind"), cluster=number)
 
 
-def _short(text: str) -> str:
-    return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
-
-
 def _nodes(rows: Sequence[Row], ties: graph_layout.Ties, links: Links) -> list[Node]:
     """A circle's area is its PageRank, unless that would be too small to see."""
     shares = [x["pagerank"] / rows[0]["pagerank"] for x in rows]
     largest = min(MOST_RADIUS, (0.03 * WIDTH * HEIGHT / sum(shares)) ** 0.5)  # so that equals fit
     radii = tuple(max(largest * x**0.5, LEAST_RADIUS) for x in shares)
     numbers, names = tuple(x["cluster"] for x in rows), [_account(x, links) for x in rows]
-    places, labels = graph_layout.places_of(numbers, radii, ties), [_short(x.text) for x in names]
+    places = graph_layout.places_of(numbers, radii, ties)
+    labels = [shortened(x.text, LONGEST_LABEL) for x in names]
     leaders = (numbers.index(x) for x in dict.fromkeys(numbers) if x <= COLOURS)
     order = list(dict.fromkeys([0, *leaders, *range(len(rows))]))
     levels = graph_layout.label_levels(places, radii, list(map(len, labels)), order)
@@ -170,7 +167,7 @@ def clusters(reply: Reply, links: Links) -> list[Card]:
     ]
     card = Clusters("Clusters", "whole", notes, links.download(reply), extent=extent)
     card.items = [described(reply.rows[at]) for at in extent.rows]
-    card.empty = "The list ends before this page."
+    card.empty = PAST_THE_END
     return [card] if reply.rows else []
 
 

@@ -9,7 +9,7 @@ from postcrunch.output.reply import Reply
 from postcrunch.output.rules import WITHHELD, counting_rules, filters_of
 from postcrunch.pages import spikes, timeline
 from postcrunch.pages.cards import Count, Facts, Name, Table, Tiles, cause_of
-from postcrunch.pages.names import language_name
+from postcrunch.pages.names import day_name, language_name
 from postcrunch.pages.page import Page, Route, Section
 from postcrunch.pages.rankings import AUTHORS, COMMUNITIES, DOMAINS, LANGUAGES, REPOSTED, TAGS
 from postcrunch.pages.visit import Links, Visit
@@ -44,7 +44,7 @@ ROUTE = Route("/", build, "Overview", timeline.PARAMETERS)
 
 
 def _day(moment: datetime | None) -> Name:
-    return Name(f"{moment.day} {moment:%b %Y}" if moment else "–")
+    return Name(day_name(moment) if moment else "–")
 
 
 def tiles(summary: Reply, links: Links) -> Tiles:

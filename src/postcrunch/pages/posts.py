@@ -1,14 +1,13 @@
 """The posts that match, or those behind a count, a page at a time."""
 
 import dataclasses
-from datetime import date
 from typing import Any
 
 from postcrunch.output.reply import Reply
 from postcrunch.pages import profiles
 from postcrunch.pages.cards import Card, Extent, Name, cause_of
 from postcrunch.pages.lists import turns
-from postcrunch.pages.names import language_name
+from postcrunch.pages.names import language_name, month_name
 from postcrunch.pages.page import Page, Parameter, Route, Section
 from postcrunch.pages.parameters import moment_name, period_name
 from postcrunch.pages.post_cards import Posts, shown
@@ -83,7 +82,7 @@ def _region(code: str, visit: Visit) -> str:
 
 
 def _month(value: str, visit: Visit) -> str:
-    return "" if visit.given("since", "until") else f"In {date.fromisoformat(value + '-01'):%B %Y}"
+    return "" if visit.given("since", "until") else f"In {month_name(value)}"
 
 
 def _person(value: str, visit: Visit) -> str:

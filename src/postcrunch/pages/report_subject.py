@@ -1,7 +1,7 @@
 """What a report is about, in words. It is taken from the methods, which withhold what they must."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
 from postcrunch.output.methods import Methods, listed
@@ -9,7 +9,7 @@ from postcrunch.output.readable import amount
 from postcrunch.output.reply import Reply
 from postcrunch.output.rules import WITHHELD
 from postcrunch.pages.comparing import COLUMNS
-from postcrunch.pages.names import language_name, platform_name
+from postcrunch.pages.names import language_name, month_name, platform_name
 from postcrunch.pages.parameters import moment_name
 
 MOST_NAMED, LONGEST_QUERY = 4, 80
@@ -74,7 +74,7 @@ def _compared(methods: Methods) -> str:
 
 
 def _period(methods: Methods) -> str:
-    months = [f"{date.fromisoformat(f'{x}-01'):%B %Y}" for x in _filters(methods, "month")]
+    months = list(map(month_name, _filters(methods, "month")))
     ends = (("from", "since"), ("before", "until"))
     edges = [f"{word} {moment_name(x)}" for word, name in ends for x in _filters(methods, name)]
     return ", ".join(months + edges)

@@ -9,7 +9,7 @@ from postcrunch.output.readable import readable
 from postcrunch.output.reply import Reply
 from postcrunch.pages.cards import Cell, Count, Name, Row, Score, Share, Table, Tiles, cause_of
 from postcrunch.pages.lists import table
-from postcrunch.pages.names import platform_name
+from postcrunch.pages.names import day_name, platform_name
 from postcrunch.pages.visit import Links
 
 TITLES = {
@@ -64,7 +64,7 @@ def _cell(column: pa.Field, value: Any) -> Cell:
     if pa.types.is_integer(column.type):
         return Count(value)
     if isinstance(value, datetime):
-        return Name(f"{value.day} {value:%b %Y, %H:%M}")
+        return Name(f"{day_name(value)}, {value:%H:%M}")
     if isinstance(value, list) and len(value) > ITEMS_SHOWN:
         return Name(readable(value[:ITEMS_SHOWN]), detail=f"{ITEMS_SHOWN} of {len(value):,}")
     return Name(platform_name(value) if column.name == "platform" else readable(value))

@@ -2,9 +2,9 @@
 
 import functools
 import re
-from datetime import date
 
 from postcrunch.pages.cards import Card, Field, Name, Notice, Picker, fact_of
+from postcrunch.pages.names import month_name
 from postcrunch.pages.visit import Visit
 
 SUGGESTED, ALL_MONTHS = 5, "all"
@@ -17,10 +17,6 @@ def handles_in(text: str) -> list[str]:
 
 def mentioning(handles: list[str]) -> str:
     return " OR ".join(f"@{x}" for x in handles)
-
-
-def month_name(month: str) -> str:
-    return f"{date.fromisoformat(month + '-01'):%B %Y}"
 
 
 class Subject:

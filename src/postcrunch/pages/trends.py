@@ -23,7 +23,7 @@ from postcrunch.pages.cards import (
     fact_of,
     sentence,
 )
-from postcrunch.pages.lists import chips_table, extent_of, table, total_of
+from postcrunch.pages.lists import PAST_THE_END, chips_table, extent_of, table, total_of
 from postcrunch.pages.names import account_name, post_link
 from postcrunch.pages.page import Page, Parameter, Route, Section
 from postcrunch.pages.timeline import chart
@@ -244,7 +244,7 @@ def _clouds(title: str, report: Reply, key: str, links: Links, now: Behind) -> C
         return card
     extent = extent_of(title, links, len(reply.rows), total_of(reply))
     items = list(map(cloud, extent.rows))
-    empty = "The list ends before this page." if reply.rows else f"These posts have no {name}."
+    empty = PAST_THE_END if reply.rows else f"These posts have no {name}."
     download = links.download(reply) if items else ()
     return Clouds(title, "whole", (), download, empty, extent=extent, items=items)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from postcrunch.errors import InputError
+from postcrunch.output.readable import amount
 from postcrunch.pages.cards import Card, Name
 from postcrunch.pages.map import atlas
 from postcrunch.pages.map.marks import Mark, merged
@@ -114,7 +115,7 @@ class Map(Card):
         name = f"{first.name}, {where[0].lower()}{where[1:]}" if where else first.name
         if self.groups:
             return f"{opening} is {name}. Each slice is a group’s posts."
-        return f"{opening} is {name}, with {first.posts:,} post{'s' * (first.posts != 1)}."
+        return f"{opening} is {name}, with {amount(first.posts, 'post')}."
 
     @property
     def left_out(self) -> str:

@@ -15,6 +15,7 @@ from postcrunch.pages.map import atlas, ground, labels, symbols
 from postcrunch.pages.map.labels import Wish
 from postcrunch.pages.map.marks import Mark
 from postcrunch.pages.map.view import CLOSEST_ZOOM, USUAL_SIZE, Box, Floats, Size, View, kilometres
+from postcrunch.pages.names import shortened
 
 MOST_MARKS, MOST_NAMED_MARKS, MOST_PLACES = 2000, 300, 800
 TINY = 4  # pixels: a narrower cell is shown by a dot
@@ -95,7 +96,7 @@ class Scene:
 
     def _wishes_of(self, drawn: Drawn) -> Iterator[tuple[Wish, Text | None]]:
         mark, x, y = drawn[:3]
-        words = mark.label if len(mark.label) <= 30 else mark.label[:29] + "…"
+        words = shortened(mark.label, 30)
         figure = f"{mark.posts:,}" if mark.posts and not self._is_grouped else ""
         if drawn.slices:
             radius = self.scale.radius(mark.posts)
