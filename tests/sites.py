@@ -11,8 +11,8 @@ from pathlib import Path
 from helpers import COMMAND, dump, jsonl, tweet
 from reddit_records import comment, submission
 
+from postcrunch.pages.frame.visit import address
 from postcrunch.pages.routes import ROUTES
-from postcrunch.pages.visit import address
 from postcrunch.synthetic import world
 
 PAGES = {address(x.path, x.example): x for x in ROUTES}  # so that a new page is tested at once

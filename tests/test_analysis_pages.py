@@ -14,7 +14,7 @@ from helpers import jsonl, tweet
 from sites import elements, total_on
 
 import postcrunch
-from postcrunch.pages import graph_layout
+from postcrunch.pages.parts import graph_layout
 from postcrunch.web.app import create_app
 from postcrunch.web.site import Site
 

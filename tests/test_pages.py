@@ -22,10 +22,11 @@ from postcrunch.errors import LimitError
 from postcrunch.options.shared import Options
 from postcrunch.output import workbooks
 from postcrunch.output.reply import Reply
-from postcrunch.pages import render, timeline
-from postcrunch.pages.cards import Facts
-from postcrunch.pages.page import Page, Route, Section
-from postcrunch.pages.visit import Links
+from postcrunch.pages.frame import render
+from postcrunch.pages.frame.cards import Facts
+from postcrunch.pages.frame.page import Page, Route, Section
+from postcrunch.pages.frame.visit import Links
+from postcrunch.pages.parts import timeline
 from postcrunch.web.app import create_app
 from postcrunch.web.pages import visit_of
 from postcrunch.web.site import Site

@@ -12,7 +12,7 @@ from sites import elements, total_on
 
 import postcrunch
 from postcrunch.model.terms import column_for, searchable
-from postcrunch.pages.marking import Marker
+from postcrunch.pages.parts.marking import Marker
 from postcrunch.text.search import Search
 from postcrunch.web import server
 from postcrunch.web.app import create_app

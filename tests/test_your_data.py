@@ -17,7 +17,7 @@ from helpers import jsonl, tweet
 
 import postcrunch
 from postcrunch.analyses.fields import FIELDS
-from postcrunch.pages.data import MEANINGS
+from postcrunch.pages.views.data import MEANINGS
 from postcrunch.store import SourceState, Store
 from postcrunch.web import server
 from postcrunch.web.app import create_app

@@ -136,7 +136,7 @@ def _write_page(
     options: Options,
     files: Mapping[str, Sequence[str]],
 ) -> None:
-    from postcrunch.pages.report import report_page
+    from postcrunch.pages.sent.report import report_page
 
     for reply in replies:  # as the methods state them, so that no card can show what they withhold
         reply.asked = found["analyses"][reply.name]

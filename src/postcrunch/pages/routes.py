@@ -1,6 +1,6 @@
 """Every page, in the order of the navigation. The server and the tests find them here."""
 
-from postcrunch.pages import (
+from postcrunch.pages.views import (
     account,
     community,
     coordination,

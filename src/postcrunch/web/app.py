@@ -12,9 +12,9 @@ from fastapi.responses import FileResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
 from postcrunch.errors import InputError, LimitError, PostcrunchError
-from postcrunch.pages.cards import sentence
-from postcrunch.pages.page import Page
-from postcrunch.pages.render import ASSETS
+from postcrunch.pages.frame.cards import sentence
+from postcrunch.pages.frame.page import Page
+from postcrunch.pages.frame.render import ASSETS
 from postcrunch.web.api import api
 from postcrunch.web.askers import Departures
 from postcrunch.web.downloads import downloads

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from postcrunch.pages.render import POLICY
+from postcrunch.pages.frame.render import POLICY
 
 COOKIE = "postcrunch-token"
 HEADERS = {

@@ -7,12 +7,13 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 
-from postcrunch.pages import api, render
-from postcrunch.pages.cards import sentence
-from postcrunch.pages.page import Page, Route
-from postcrunch.pages.parameters import Refused, opened
+from postcrunch.pages.frame import render
+from postcrunch.pages.frame.cards import sentence
+from postcrunch.pages.frame.page import Page, Route
+from postcrunch.pages.frame.parameters import Refused, opened
+from postcrunch.pages.frame.visit import Visit
 from postcrunch.pages.routes import ROUTES
-from postcrunch.pages.visit import Visit
+from postcrunch.pages.views import api
 from postcrunch.web.questions import verify
 from postcrunch.web.site import Site
 

@@ -10,7 +10,7 @@ from postcrunch.errors import InputError
 from postcrunch.library.answering import served_question
 from postcrunch.options.declaration import Declared, among, declared
 from postcrunch.options.filters import Filters
-from postcrunch.pages.visit import MOST_ROWS as MOST_ROWS
+from postcrunch.pages.frame.visit import MOST_ROWS as MOST_ROWS
 
 COMMANDS = [kind.name for kind in shareable()]
 # Files, and how to read them, are the server's to choose.

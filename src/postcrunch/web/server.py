@@ -24,9 +24,9 @@ from postcrunch.library import explain
 from postcrunch.library.dataset import Dataset
 from postcrunch.options.declaration import among
 from postcrunch.options.shared import Progress, ReadOptions
-from postcrunch.pages.cards import Row
+from postcrunch.pages.frame.cards import Row
 from postcrunch.pages.routes import ROUTES
-from postcrunch.pages.run import cards_of_run
+from postcrunch.pages.views.run import cards_of_run
 from postcrunch.sources.entries import entries_of, expand
 from postcrunch.store import Store, is_store
 from postcrunch.web.app import create_app

@@ -13,7 +13,7 @@ from postcrunch.library import answering, explain
 from postcrunch.library.inventory import Inventory
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
-from postcrunch.pages.cards import Row
+from postcrunch.pages.frame.cards import Row
 from postcrunch.store.folder import MANIFEST
 from postcrunch.web.memory import AT_ONCE, Memory
 from postcrunch.web.questions import MOST_ROWS, checked, with_files

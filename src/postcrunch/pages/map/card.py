@@ -10,7 +10,8 @@ import numpy as np
 
 from postcrunch.errors import InputError
 from postcrunch.output.readable import amount
-from postcrunch.pages.cards import Card, Name
+from postcrunch.pages.frame.cards import Card, Name
+from postcrunch.pages.frame.visit import Links, Visit
 from postcrunch.pages.map import atlas
 from postcrunch.pages.map.marks import Mark, merged
 from postcrunch.pages.map.scene import Scene
@@ -25,7 +26,6 @@ from postcrunch.pages.map.view import (
     View,
     around,
 )
-from postcrunch.pages.visit import Links, Visit
 
 STRAYS = 0.02  # of the posts, which may lie outside the opening view
 LEAST_SPANS = {"cell": 0, "city": 1 / 160, "country": 1 / 8}  # of the world, in the opening view

@@ -13,7 +13,7 @@ from postcrunch.geo.areas import areas_named, overlap
 from postcrunch.geo.australia import CAPITALS
 from postcrunch.geo.names import key_of, parts_of
 from postcrunch.output.reply import Reply
-from postcrunch.pages.cards import Count, Row
+from postcrunch.pages.frame.cards import Count, Row
 from postcrunch.pages.map import atlas
 from postcrunch.pages.map.view import Box, Floats, kilometres, project
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from postcrunch.pages.frame.names import shortened
 from postcrunch.pages.map import atlas, ground, labels, symbols
 from postcrunch.pages.map.labels import Wish
 from postcrunch.pages.map.marks import Mark
 from postcrunch.pages.map.view import CLOSEST_ZOOM, USUAL_SIZE, Box, Floats, Size, View, kilometres
-from postcrunch.pages.names import shortened
 
 MOST_MARKS, MOST_NAMED_MARKS, MOST_PLACES = 2000, 300, 800
 TINY = 4  # pixels: a narrower cell is shown by a dot

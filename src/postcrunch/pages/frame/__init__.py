@@ -1,0 +1,1 @@
+"""What every page stands on: its address, its questions, the kinds of card, and their HTML."""

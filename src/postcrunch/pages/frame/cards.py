@@ -1,0 +1,176 @@
+"""What pages are made of. A card is drawn by the file of its class's name in templates/cards/."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from postcrunch.output.reply import Reply
+from postcrunch.pages.frame.visit import Download, Links
+
+Row = dict[str, Any]
+
+
+class Name(NamedTuple):
+    text: str
+    href: str | None = None
+    detail: str | None = None
+    outside: bool = False  # the link leaves this site
+    post: str | None = None  # the page of the post that `detail` quotes
+
+
+class Count(NamedTuple):
+    """A number, and where the posts behind it are."""
+
+    value: int
+    href: str | None = None
+
+
+class Score(NamedTuple):
+    value: float | None
+
+
+class Share(NamedTuple):
+    value: float | None  # of 1
+    decimals: int = 1
+
+
+class Chip(NamedTuple):
+    name: Name
+    number: Count | None = None
+
+
+class Chips(NamedTuple):
+    """A list inside a row. Its table shows the first few, says "3 of 5", and opens the rest."""
+
+    items: Sequence[Any]
+    chip: Callable[[Any], Chip]
+    shown: int = 3
+    href: str | None = None  # the table's to set
+    total: int | None = None  # if the items are only the first of them
+
+
+Cell = Name | Count | Score | Share | Chips
+
+
+class Extent(NamedTuple):
+    """Which rows of a list a card has."""
+
+    rows: range
+    total: int | None  # None if all that is known is that there are more
+    whole: str | None = None  # where they all are
+    turns: Sequence[Name] = ()  # the other pages, once it is opened
+
+
+@dataclass
+class Card:
+    title: str
+    width: str = "half"  # or third, wide or whole
+    notes: Sequence[str] = ()
+    download: Sequence[Download] = ()
+    empty: str = ""  # stands in for the rows
+    switch: Sequence[Name] = ()  # other ways to see it; the present one has no link
+    extent: Extent | None = None
+    view: Sequence[Name] = ()  # a second switch
+    is_framed: ClassVar[bool] = True  # in a box, under its title
+    assets: ClassVar[tuple[str, ...]] = ()  # its own files in static/
+
+    def beside(self, groups: Mapping[str, "Card | None"], links: Links) -> "Card":
+        """One card for the cards of this title that each group has."""
+        return Panels(self.title, "whole", groups=groups, panel=self.width)
+
+
+@dataclass
+class Panels(Card):
+    groups: Mapping[str, Card | None] | None = None
+    panel: str = "half"  # the width that each would have alone
+
+
+@dataclass
+class Table(Card):
+    columns: Sequence[str] = ()
+    rows: Sequence[Sequence[Cell]] = ()
+    bars: int | None = 1  # the column whose counts are drawn behind the first
+
+
+@dataclass
+class Tiles(Card):
+    """A few headline figures."""
+
+    items: Sequence[tuple[str, Name | Count]] = ()
+    is_framed = False
+
+    def beside(self, groups: Mapping[str, Card | None], links: Links) -> Card:
+        labels = [label for label, _ in self.items]
+        figures = {x: dict(y.items) if isinstance(y, Tiles) else {} for x, y in groups.items()}
+        rows = [[Name(x), *(y.get(z, Name("–")) for z in labels)] for x, y in figures.items()]
+        return Table(self.title, "whole by-group", columns=["Group", *labels], rows=rows, bars=None)
+
+
+@dataclass
+class Facts(Card):
+    items: Sequence[tuple[str, str]] = ()
+
+
+@dataclass
+class Prose(Card):
+    paragraphs: Sequence[str] = ()
+    further: Name | None = None  # a link to end with
+
+
+@dataclass
+class Notice(Card):
+    """Says that there is nothing to show, and in `empty` why."""
+
+    width: str = "whole"
+    example: str = ""  # commands to type
+    ways_on: Sequence[Name] = ()
+    is_framed = False
+
+
+@dataclass
+class Caution(Card):
+    """What a reader must know before believing the page. Its notes follow its title."""
+
+    is_framed = False
+
+
+class Field(NamedTuple):
+    name: str
+    label: str
+    value: str = ""
+    placeholder: str = ""
+    choices: Mapping[str, str] | None = None  # values and their labels
+
+
+@dataclass
+class Picker(Card):
+    """A form for the page's own parameters, which keeps all the others."""
+
+    fields: Sequence[Field] = ()
+    suggestions: Sequence[Name] = ()  # the present one has no link
+    is_framed = False
+
+
+def sentence(note: str) -> str:
+    """A note for the terminal starts with its command, which a card's title already says."""
+    text = re.sub(r"^(places|grid|related|trends|topics): ", "", note)
+    return text[:1].upper() + text[1:] + "."
+
+
+def cause_of(reply: Reply) -> str:
+    return " ".join(sentence(_without_flags(x)) for x in reply.causes)
+
+
+def _without_flags(cause: str) -> str:
+    """A reader has the filters before them, and no terminal."""
+    cause = re.sub(r"^--[\w-]+( and --[\w-]+)* left out", "the filters left out", cause)
+    return re.sub(r" \(see --[\w-]+\)|: `summary` without it .*", "", cause)
+
+
+def fact_of(reply: Reply, advice: str = "") -> str:
+    """Why it is empty, with a page's advice in the place of the flags that a terminal is told."""
+    if not reply.ledger.posts:
+        return cause_of(reply)
+    facts = [sentence(x).partition(": ")[0].removesuffix(".") + "." for x in reply.causes]
+    return " ".join([*facts, advice]).strip()

@@ -1,0 +1,1 @@
+"""What several pages show: a timeline, a ranking, a post."""

@@ -1,0 +1,1 @@
+"""The report as one file, made of the same cards."""

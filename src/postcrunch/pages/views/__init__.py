@@ -1,0 +1,1 @@
+"""The served pages, a file for each. routes.py lists them."""

@@ -1,0 +1,188 @@
+"""Network: the leading accounts as a drawing, the clusters that they form, and their ranking."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from postcrunch.output.readable import amount
+from postcrunch.output.reply import Reply
+from postcrunch.pages.frame.cards import Card, Cell, Count, Name, Picker, Row, Share, Table, fact_of
+from postcrunch.pages.frame.lists import PAST_THE_END, extent_of, table, total_of
+from postcrunch.pages.frame.names import account_name, domain_name, member_name, shortened, tag_name
+from postcrunch.pages.frame.page import Page, Parameter, Route, Section
+from postcrunch.pages.frame.visit import Links, Visit
+from postcrunch.pages.parts import graph_layout
+from postcrunch.pages.parts.graph_layout import HEIGHT, HOLDS_A_LABEL, WIDTH
+
+DRAWN, COLOURS, RANKED = 300, 10, 15  # the first is as many as the analysis gives ties for
+MOST_TIES, LONGEST_LABEL = 1500, 22
+LEAST_RADIUS, MOST_RADIUS = 2.5, 24
+KINDS = "reposts", "replies", "mentions", "quotes", "follows", "likes"
+CHANCE = "Even a random network has clusters, so read what they post before calling them camps."
+
+
+class Node(NamedTuple):
+    name: Name
+    cluster: int
+    at: complex
+    radius: float
+    label: str
+    level: int | None  # the first of the drawing's widths that has room for its label
+
+    @property
+    def holds_its_label(self) -> bool:
+        return self.radius >= HOLDS_A_LABEL
+
+
+@dataclasses.dataclass
+class Graph(Card):
+    nodes: Sequence[Node] = ()
+    ties: Sequence[tuple[int, int]] = ()
+    key: Sequence[tuple[int, Name]] = ()  # each cluster that has a colour
+    size: tuple[int, int] = (WIDTH, HEIGHT)
+    assets = "network.css", "network.js"
+
+    def ties_by_cluster(self) -> dict[int, list[tuple[complex, complex]]]:
+        """Those between clusters are of cluster 0, and come first."""
+        found: dict[int, list[tuple[complex, complex]]] = {0: []}
+        for one, other in ((self.nodes[x], self.nodes[y]) for x, y in self.ties):
+            cluster = one.cluster * (one.cluster == other.cluster)
+            found.setdefault(cluster, []).append((one.at, other.at))
+        return found
+
+
+class Cluster(NamedTuple):
+    number: int
+    accounts: Name
+    traits: dict[str, list[Name]]
+
+
+@dataclasses.dataclass
+class Clusters(Card):
+    items: Sequence[Cluster] = ()
+    assets = ("network.css",)
+
+
+def build(page: Visit) -> Page:
+    def accounts(visit: Visit) -> Reply:
+        return visit.ask("network", **visit.given(*PARAMETERS), top=max(visit.top(), DRAWN))
+
+    def described(visit: Visit) -> list[Card]:
+        reply = visit.ask("network", **visit.given("kind"), clusters=True, top=visit.top(COLOURS))
+        return clusters(reply, visit)
+
+    sections = [
+        Section("Kind", _kinds, compared=False),
+        Section("Graph", lambda x: graph(accounts(x), x)),
+        *[Section("Clusters", described)] * (not page.get("cluster")),
+        Section("Ranking", lambda x: ranking(accounts(x), x)),
+    ]
+    return Page("Network", "Who turns to whom, and which camps they form.", sections)
+
+
+PARAMETERS = {"kind": Parameter("network"), "cluster": Parameter("network", "Only cluster {}")}
+ROUTE = Route("/network", build, "Network", PARAMETERS, is_prepared=False)
+
+
+def _kinds(visit: Visit) -> Picker:
+    """Another kind has other clusters."""
+    names = [(None, "All ties"), *((x, x.title()) for x in KINDS)]
+    now = visit.get("kind")
+    others = [Name(y, None if x == now else visit.here(kind=x, cluster=None)) for x, y in names]
+    return Picker("Kind of tie", suggestions=others)
+
+
+def cards(reply: Reply, links: Links) -> list[Card]:
+    if "leaders" in reply.table.column_names:
+        return clusters(reply, links) or [Clusters("Clusters")]
+    return [*([graph(reply.uncut or reply, links)] if reply.asides else []), *ranking(reply, links)]
+
+
+def _account(row: Row, links: Links) -> Name:
+    return account_name(row["handle"], row["id"], row["platform"], links)
+
+
+def _cluster(reply: Reply, links: Links, number: int) -> str | None:
+    return links.to("/network", kind=reply.asked.get("kind"), cluster=number)
+
+
+def _nodes(rows: Sequence[Row], ties: graph_layout.Ties, links: Links) -> list[Node]:
+    """A circle's area is its PageRank, unless that would be too small to see."""
+    shares = [x["pagerank"] / rows[0]["pagerank"] for x in rows]
+    largest = min(MOST_RADIUS, (0.03 * WIDTH * HEIGHT / sum(shares)) ** 0.5)  # so that equals fit
+    radii = tuple(max(largest * x**0.5, LEAST_RADIUS) for x in shares)
+    numbers, names = tuple(x["cluster"] for x in rows), [_account(x, links) for x in rows]
+    places = graph_layout.places_of(numbers, radii, ties)
+    labels = [shortened(x.text, LONGEST_LABEL) for x in names]
+    leaders = (numbers.index(x) for x in dict.fromkeys(numbers) if x <= COLOURS)
+    order = list(dict.fromkeys([0, *leaders, *range(len(rows))]))
+    levels = graph_layout.label_levels(places, radii, list(map(len, labels)), order)
+    each = zip(
+        names, numbers, places, radii, labels, map(levels.get, range(len(rows))), strict=True
+    )
+    return [Node(*x) for x in each]
+
+
+def graph(reply: Reply, links: Links) -> Graph:
+    card = Graph("The network", "whole", empty=fact_of(reply))
+    if not (rows := reply.rows[:DRAWN]):
+        return card
+    whole = reply.asides
+    ties = tuple(x for x in whole["ties"] if max(x[:2]) < len(rows))
+    strongest = sorted(ties, key=lambda x: -x[2])[:MOST_TIES]
+    card.nodes, card.ties = _nodes(rows, ties, links), [x[:2] for x in strongest]
+    leaders = {x.cluster: x.label for x in card.nodes[::-1] if x.cluster <= COLOURS}
+    card.key = [(x, Name(leaders[x], _cluster(reply, links, x))) for x in sorted(leaders)]
+    among = amount(len(ties), "tie")
+    among = (
+        f"the {MOST_TIES:,} strongest of the {among}" if len(ties) > MOST_TIES else f"the {among}"
+    )
+    card.notes = [
+        f"Drawn: {len(rows):,} of {amount(whole['listed'], 'account')}, and {among} among them.",
+        "Size is PageRank, and colour is cluster.",
+        *[f"Clusters after the {COLOURS} largest are grey."]
+        * any(x["cluster"] > COLOURS for x in rows),
+        f"The whole network has {amount(whole['edges'], 'tie')} and",
+        f"{amount(whole['clusters'], 'cluster')}, with a modularity of {whole['modularity']:z.2f}.",
+    ]
+    card.download = links.graph_file(reply)
+    return card
+
+
+def clusters(reply: Reply, links: Links) -> list[Card]:
+    def described(row: Row) -> Cluster:
+        traits = {
+            "Led by": [member_name(x, row["platform"], links) for x in row["leaders"]],
+            "Tags": [tag_name(x, links) for x in row["tags"]],
+            "Words": [Name(x, links.posts(has_word=x)) for x in row["words"]],
+            "Sites": [domain_name(x, links) for x in row["domains"]],
+        }
+        accounts = Name(amount(row["size"], "account"), _cluster(reply, links, row["cluster"]))
+        return Cluster(row["cluster"], accounts, {x: y for x, y in traits.items() if y})
+
+    extent = extent_of("Clusters", links, len(reply.rows), total_of(reply))
+    notes = [
+        "Each has its five leaders, and up to five tags, words and sites that set it apart.",
+        CHANCE,
+    ]
+    card = Clusters("Clusters", "whole", notes, links.download(reply), extent=extent)
+    card.items = [described(reply.rows[at]) for at in extent.rows]
+    card.empty = PAST_THE_END
+    return [card] if reply.rows else []
+
+
+def ranking(reply: Reply, links: Links) -> list[Table]:
+    def cells(row: Row) -> list[Cell]:
+        cluster = Name(f"{row['cluster']:,}", _cluster(reply, links, row["cluster"]))
+        degrees = Count(row["in_degree"]), Count(row["out_degree"])
+        return [_account(row, links), Share(row["pagerank"], 2), *degrees, cluster]
+
+    columns = "Account", "PageRank", "Received", "Made", "Cluster"
+    unnoted = dataclasses.replace(reply, notes=[])  # the drawing says it
+    card = table("Leading accounts", unnoted, links, columns, cells, RANKED, width="whole contrast")
+    card.notes = [
+        *card.notes,
+        "PageRank is an account’s share of all attention, where attention from a leader counts for "
+        "more. Received and made count each repost, reply or other tie.",
+    ]
+    return [card] if len(reply.table) else []
