@@ -22,6 +22,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These wait for a browser or need a cluster, and their own tests start one.
 NEEDS_MORE = re.compile(r"postcrunch (serve|scaling|demo)|--submit|--scheduler|[|<>$]")
+AT_URL = re.compile(r"(s3|gs)://|^postcrunch \w+ '?https?://")  # test_remote.py has their servers
 OTHER_FILES = {
     "survey.csv": "Answer,Sent on\nlow tide #kelp,2021-10-19\n",
     "coded.csv": "tweet_id,text,stance,user.verified\n1,low tide,for,true\n",
@@ -39,7 +40,8 @@ def fenced(page, language):
 
 def examples(page):
     lines = "".join(fenced(page, "sh")).replace("\\\n", " ").splitlines()
-    return [x for x in lines if x.startswith("postcrunch ") and not NEEDS_MORE.search(x)]
+    lines = [x for x in lines if x.startswith("postcrunch ") and not AT_URL.search(x)]
+    return [x for x in lines if not NEEDS_MORE.search(x)]
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 """The `postcrunch` command: a thin skin over the library."""
 
-import contextlib
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -59,8 +59,8 @@ class _Commands(click.Group):
 def postcrunch() -> None:
     """Exact answers from dumps of social posts.
 
-    A SOURCE is a file, folder, glob, store, or - for standard input. Its format is found from its
-    content. Try: postcrunch demo
+    A SOURCE is a file, folder, glob, URL, store, or - for standard input. Its format is found
+    from its content. Try: postcrunch demo
     """
     gc.freeze()  # the command is imported by now, and looking through that takes 20 ms
 
@@ -104,8 +104,8 @@ def _fail(error: BaseException) -> NoReturn:
         time.sleep(0.5)  # if every rank has failed alike, the first one's message is enough
     code = 1
     if isinstance(error, click.ClickException):
-        with contextlib.suppress(OSError):
-            error.show()
+        error.show(usage := io.StringIO())
+        say(usage.getvalue().removesuffix("\n"))
         code = error.exit_code
     elif interrupted:
         code = 130

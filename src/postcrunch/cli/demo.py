@@ -6,6 +6,7 @@ import click
 
 from postcrunch import system
 from postcrunch.cli import flags
+from postcrunch.sources.urls import on_disk
 
 
 @click.command()
@@ -21,7 +22,7 @@ def demo(out: str, posts: int) -> None:
     """
     from postcrunch.cli import postcrunch
 
-    folder = Path(out)
+    folder = Path(on_disk(out, "an output"))
     marker = folder / ".postcrunch-demo"
     if folder.exists() and not marker.exists() and (folder.is_file() or any(folder.iterdir())):
         raise click.UsageError(f"{out} holds other files: choose another folder with --out")

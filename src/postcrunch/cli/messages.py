@@ -6,11 +6,18 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 
+from postcrunch.sources.urls import has_secrets, name_of
+
 Progress = Callable[[int, int | None], None]
 
 
 def say(text: str) -> None:
-    """File names and values may hold characters that a terminal would obey."""
+    """File names and values may hold characters that a terminal would obey.
+
+    A message may also quote a URL that was typed in the wrong place.
+    """
+    for url in filter(has_secrets, sys.argv):
+        text = text.replace(url, name_of(url))
     safe = re.sub("[\0-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
     with contextlib.suppress(OSError):  # that nobody listens is no reason to fail
         print(safe.encode(errors="replace").decode(), file=sys.stderr, flush=True)

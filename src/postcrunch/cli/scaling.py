@@ -7,6 +7,7 @@ import click
 
 from postcrunch.cli import common, flags
 from postcrunch.cli.slurm import checked, job_options
+from postcrunch.sources.urls import on_disk
 
 
 @click.command()
@@ -46,14 +47,14 @@ def scaling(
 
     if not re.fullmatch(r"[1-9]\d{0,4}(, ?[1-9]\d{0,4})*", ranks):
         raise click.BadParameter("write it like 1,2,8", param_hint="--ranks")
-    folder = Path(out)
+    folder = Path(on_disk(out, "an output"))
     profiles = sorted(folder.glob("*x*.json"))
     if command:
         folder.mkdir(parents=True, exist_ok=True)
         if slurm or submit:
             for path in scaling.write_jobs(command, folder, batch.Job(**flags.given(job))):
                 click.echo(
-                    batch.submit(path.read_text("utf-8"))
+                    batch.submit(path.read_text("utf-8"), command)
                     if submit
                     else shlex.join(["sbatch", str(path)])
                 )

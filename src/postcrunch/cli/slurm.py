@@ -3,6 +3,8 @@ from typing import Any
 import click
 
 from postcrunch.cli import flags
+from postcrunch.cli.messages import say
+from postcrunch.sources.urls import name_of
 
 job_options = flags.group(
     click.option("--time", metavar="TIME", help="The time limit. Default: 10:00."),
@@ -43,4 +45,6 @@ def slurm(command: tuple[str, ...], submit: bool, **options: Any) -> None:
     from postcrunch.cluster import slurm
 
     script = slurm.Job(**flags.given(options)).script(command)
-    click.echo(slurm.submit(script) + "\n" if submit else script, nl=False)
+    click.echo(slurm.submit(script, command) + "\n" if submit else script, nl=False)
+    for name, url in {}.items() if submit else slurm.secret_urls(command).items():
+        say(f"before sbatch, export {name} as the whole URL of {name_of(url)}")

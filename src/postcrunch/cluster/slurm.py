@@ -1,5 +1,6 @@
 """Batch scripts that run a postcrunch command on every task of a Slurm allocation."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.sources.urls import has_secrets, name_of
 
 
 def arguments_of(command: Sequence[str]) -> Sequence[str]:
@@ -54,13 +56,26 @@ class Job:
         lines += ["", "set -e", *(f"module load {shlex.quote(name)}" for name in self.module)]
         launcher = ["srun", "--kill-on-bad-exit", f"--cpus-per-task={self.cpus_per_task}"]
         launcher += [f"--mpi={self.mpi}"] * bool(self.mpi)
-        return "\n".join([*lines, shlex.join([*launcher, *command_line(command)]), ""])
+        variables = {url: name for name, url in secret_urls(command).items()}
+        for url, name in variables.items():
+            advice = shlex.quote(f"export {name}, as the whole URL of {name_of(url)}")
+            lines.append(f'[ -n "${name}" ] || {{ echo {advice} >&2; exit 2; }}')
+        words = [*launcher, *command_line(command)]
+        spelled = (f'"${variables[x]}"' if x in variables else shlex.quote(x) for x in words)
+        return "\n".join([*lines, " ".join(spelled), ""])
 
 
-def submit(script: str) -> str:
+def secret_urls(command: Sequence[str]) -> dict[str, str]:
+    """By the variables that a script takes them from, since others may read a script."""
+    urls = dict.fromkeys(filter(has_secrets, command))
+    return {f"POSTCRUNCH_URL_{number}": url for number, url in enumerate(urls, 1)}
+
+
+def submit(script: str, command: Sequence[str]) -> str:
     """Returns what sbatch says."""
+    env = os.environ | secret_urls(command)
     try:
-        done = subprocess.run(["sbatch"], input=script, text=True, capture_output=True)
+        done = subprocess.run(["sbatch"], input=script, text=True, capture_output=True, env=env)
     except FileNotFoundError:
         raise InputError("sbatch is not on the PATH: submit from a login node") from None
     if done.returncode:

@@ -18,11 +18,13 @@ from postcrunch.engine import stored
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.loading import Step
 from postcrunch.engine.tasks import FILE_COST_BYTES, Files, Task, share
-from postcrunch.sources.chunks import FileView
+from postcrunch.sources.chunks import viewed
 from postcrunch.sources.entries import Entry
-from postcrunch.sources.stamps import Stamp, all_unchanged, unchanged
-from postcrunch.sources.streams import Block
+from postcrunch.sources.files import overlapped
+from postcrunch.sources.stamps import Stamp, all_unchanged
+from postcrunch.sources.streams import HEAD_BYTES, Block, Views
 from postcrunch.sources.system_calls import is_worth_batching, read_into
+from postcrunch.sources.urls import is_url
 from postcrunch.store import Store
 
 PIECE_BYTES = 4 << 30  # one hash cannot be shared out, so a larger file has one for each piece
@@ -138,10 +140,11 @@ class Checksums:
         return entry._replace(witness=passing)
 
     def _hashed(self, pieces: Sequence[Piece]) -> list[tuple[str, str]]:
-        if not is_worth_batching(len(pieces)):
-            return [(x.path, self._digest(x)) for x in pieces]
+        paths, is_remote = [x.path for x in pieces], any(x.stamp.remote for x in pieces)
+        if is_remote or not is_worth_batching(len(pieces)):
+            return list(zip(paths, overlapped(self._digest, pieces, is_remote), strict=True))
         _, offsets, sizes, _ = zip(*pieces, strict=True)
-        ends, paths = np.cumsum(sizes), [x.path for x in pieces]
+        ends = np.cumsum(sizes)
         out = np.empty(ends[-1], np.uint8)
         with all_unchanged({x.path: x.stamp for x in pieces}):
             counts = read_into(out, ends - sizes, paths, np.array(offsets), np.array(sizes))
@@ -153,18 +156,15 @@ class Checksums:
 
     def _digest(self, piece: Piece) -> str:
         """Of the bytes that the file had when it was listed, which are those that were read."""
-        found, end = xxhash.xxh3_128(), piece.start + piece.size
-        with unchanged(piece.path, piece.stamp, False), Path(piece.path).open("rb") as file:
-            view = FileView(file, end, piece.stamp)
-            for start in range(piece.start, end, WINDOW_BYTES):
-                if self._is_over.is_set():
-                    break
-                found.update(view.view(start, start + WINDOW_BYTES)[0].data)
-            view.check()
+        found = xxhash.xxh3_128()
+        for block in _blocks(piece, self._run.budget.window):
+            if self._is_over.is_set():
+                break
+            found.update(block)
         return found.hexdigest()
 
     def inputs(self) -> list[About]:
-        """In input order, on the first rank. A name leaves out the folders that all are in."""
+        """In input order, on the first rank. A path leaves out the folders that all are in."""
         digests: dict[str, list[str]] = {}
         for path, digest in self._run.db.collect([x for y in self._hashing for x in y.result()]):
             digests.setdefault(path, []).append(digest)
@@ -172,7 +172,8 @@ class Checksums:
             return []
         spooled = str(self._run.folder)
         named = [x for x, y in self._inputs.items() if not isinstance(y, _Passing)]
-        names = _short_names([x for x in named if not x.startswith(spooled)])
+        names = _short_names([x for x in named if not (x.startswith(spooled) or is_url(x))])
+        names |= {x: x for x in named if is_url(x)}
         found: list[About] = []
         for path, given in self._inputs.items():
             if isinstance(given, _Passing):
@@ -187,8 +188,21 @@ class Checksums:
         return found
 
 
+def _blocks(piece: Piece, room: int) -> Views:
+    end = piece.start + piece.size
+    if remote := piece.stamp.remote:
+        yield from remote.blocks(piece.start, end, room)
+        return
+    with viewed(piece.path, end, piece.stamp) as view:
+        for start in range(piece.start, end, WINDOW_BYTES):
+            yield view.view(start, start + WINDOW_BYTES)[0].data
+
+
 def _batches(pieces: list[Piece]) -> Iterator[list[Piece]]:
-    for is_small, run in itertools.groupby(pieces, lambda x: x.size <= SMALL_BYTES):
+    def is_brief(piece: Piece) -> bool:
+        return piece.size <= (HEAD_BYTES if piece.stamp.remote else SMALL_BYTES)
+
+    for is_small, run in itertools.groupby(pieces, is_brief):
         while batch := list(itertools.islice(run, BATCH_FILES if is_small else 1)):
             yield batch
 

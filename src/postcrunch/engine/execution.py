@@ -23,7 +23,7 @@ from postcrunch.engine.profile import Profile
 from postcrunch.engine.progress import Progress, watched
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.tables import Tables
-from postcrunch.engine.tasks import Files, Task, chunk_size_for, share
+from postcrunch.engine.tasks import Task, chunk_size_for, has_pipe, share
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.model import sql
 from postcrunch.model.ledger import Ledger
@@ -64,7 +64,7 @@ class Execution:
 
     def expect(self, tasks: list[Task]) -> list[Task]:
         """Take these as this rank's tasks."""
-        piped = any(e.size is None for x in tasks if isinstance(x, Files) for e in x.entries)
+        piped = has_pipe(tasks)
         if piped and (self.comm.size > 1 or self.options.scheduler):
             raise InputError("a pipe can be read by one process only: give ranks and workers files")
         size = self.progress.bytes_done + sum(task.bytes for task in tasks)

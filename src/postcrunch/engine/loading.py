@@ -4,71 +4,36 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Collection
-from pathlib import Path
 
-import pyarrow as pa
-
-from postcrunch import model, system
+from postcrunch import model
 from postcrunch.dialects import bluesky
 from postcrunch.engine import forgotten, own_columns, selection, stored, tallies, visibility
 from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.duplicates import EVIDENCE, TIMES, Copies, inheritable, ranked_copies
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.late_columns import late_columns
-from postcrunch.engine.overwriting import check_outputs
-from postcrunch.engine.plan import Plan
+from postcrunch.engine.listing import list_sources
+from postcrunch.engine.plan import Plan, source_name
 from postcrunch.engine.projection import Needs, Projection, combined
 from postcrunch.engine.raw_records import refuse_raw
 from postcrunch.engine.repeats import without_repeats
 from postcrunch.engine.resident import resident
 from postcrunch.engine.sifting import read_sifted
 from postcrunch.engine.tables import Tables
-from postcrunch.engine.tasks import Span, Task, split_into_tasks
+from postcrunch.engine.tasks import Task, paths_of, split_into_tasks
 from postcrunch.errors import InputError
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.kept import KEPT, TEXT
 from postcrunch.model.ledger import Ledger
 from postcrunch.options.periods import Period
-from postcrunch.sources.entries import STDIN, Entry, entries_of, expand
-from postcrunch.store import Store, is_store
+from postcrunch.sources.entries import Entry
+from postcrunch.store import Store
 
 # Copies so seldom differ in these that a question about no others reads nothing to rank them by.
 UNCHANGING = frozenset({*model.AUTHOR, "id", "created_at", "kind", "sentiment"})
 ALL_TIME = Period()
 Step = list[Task] | stored.Source
 Watch = Callable[[list[Step]], list[Step]]  # is shown what will be read, before any of it is
-
-
-def list_sources(run: Execution, target: str | None = None) -> list[Entry | str]:
-    """The files and stores to read, in order, once no output is known to replace any of them.
-
-    `target` is a store that is being written, which a pattern may match.
-    """
-    paths = []
-    for number, source in enumerate(run.plan.sources, 1):
-        paths += expand(source) if isinstance(source, str) else [_spooled(run, source, number)]
-    if target and is_store(target):
-        inside = system.place_of(target)
-        paths = [path for path in paths if not system.place_of(path).is_relative_to(inside)]
-    if run.options.scheduler:  # its workers have working folders of their own
-        paths = [path if path == STDIN else str(Path(path).absolute()) for path in paths]
-    found: list[Entry | str] = []
-    for path in paths:
-        found += [path] if is_store(path) else entries_of(path, is_store)
-    entries = [x for x in found if isinstance(x, Entry)]
-    answers = run.plan.writes if run.plan.has_record else ()
-    check_outputs(run.plan.outputs, run.plan.inputs, entries, run.options.hints, target, answers)
-    return found
-
-
-def _spooled(run: Execution, table: pa.Table, number: int) -> str:
-    import pyarrow.parquet
-
-    if run.comm.size > 1 or run.options.scheduler:
-        raise InputError("a table in memory can be read by one process only: write it to Parquet")
-    path = str(run.folder / f"table-{number}.parquet")
-    pyarrow.parquet.write_table(table, path, compression="none")
-    return path
 
 
 def load(run: Execution, needs: Needs, watch: Watch = list) -> Tables:
@@ -191,8 +156,7 @@ def _projection(
 
 def _is_parquet(task: Task) -> bool:
     """By name, so that the answer is the same however the files are cut into tasks."""
-    paths = [task.path] if isinstance(task, Span) else [x.path for x in task.entries]
-    return all(path.lower().endswith(".parquet") for path in paths)
+    return all(path.lower().endswith(".parquet") for path in paths_of(task))
 
 
 def _period_to_read(plan: Plan, needs: Needs, db: Tables, is_parquet: bool) -> Period:
@@ -227,6 +191,6 @@ def _steps(run: Execution, projection: Projection) -> list[Step]:
             steps.append([task._replace(number=number + task.number) for task in tasks])
             number += len(tasks)
     if not any(steps):
-        names = ", ".join(map(str, run.plan.sources))
+        names = ", ".join(map(source_name, run.plan.sources))
         raise InputError(f"{names or 'the list of sources'} holds no files")
     return steps

@@ -16,14 +16,14 @@ from postcrunch.engine.reading import Reading
 from postcrunch.engine.tasks import Files
 from postcrunch.errors import InputError
 from postcrunch.sources.chunks import STREAM_WINDOW_BYTES
-from postcrunch.sources.containers import SCRIPT
-from postcrunch.sources.entries import STDIN, Entry, entries_of, expand
+from postcrunch.sources.entries import SCRIPT, STDIN, Entry, entries_of, expand
+from postcrunch.sources.streams import HEAD_BYTES
+from postcrunch.sources.urls import is_url
 from postcrunch.store import is_store
 from postcrunch.store.folder import OWN_NAMES
 
 FileId = tuple[int, int]
 _PROFILE = re.compile(rb'\{\n "seconds": [\d.e-]+,\n "ranks": \[')
-HEAD_BYTES = 1 << 20
 
 
 def check_outputs(
@@ -59,9 +59,13 @@ def check_replacement(
         return
     old = _columns_in(out) if os.access(out, os.R_OK) else None
     if not old or old not in (list(columns), _columns_in(draft)):
-        paths = (path for x in sources if isinstance(x, str) for path in expand(x))
-        entries = [x for path in paths if not is_store(path) for x in entries_of(path, is_store)]
-        check_outputs([out], [], entries, hints)
+        check_outputs([out], [], files_on_disk(sources), hints)
+
+
+def files_on_disk(sources: Sequence[Source]) -> list[Entry]:
+    """Those that an output could replace, apart from stores."""
+    paths = (path for x in sources if isinstance(x, str) and not is_url(x) for path in expand(x))
+    return [x for path in paths if not is_store(path) for x in entries_of(path, is_store)]
 
 
 def _head(path: str | Path) -> bytes:

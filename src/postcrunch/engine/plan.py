@@ -9,8 +9,13 @@ import pyarrow as pa
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.residence import Residence
 from postcrunch.options.shared import Options
+from postcrunch.sources.urls import name_of
 
 Source: TypeAlias = str | pa.Table
+
+
+def source_name(source: Source) -> str:
+    return name_of(source) if isinstance(source, str) else f"a table of {len(source):,} rows"
 
 
 class Question(Protocol):

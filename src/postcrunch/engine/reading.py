@@ -4,16 +4,12 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
-from pathlib import Path
 
 from postcrunch.dialects import FileFormat
 from postcrunch.dialects.base import Section, TableFormat
 from postcrunch.dialects.tables.sheet import TableFile
 from postcrunch.engine.collector import BUNDLE_PIECES, Collector
-from postcrunch.engine.extraction import (
-    Extraction,
-    extractor,
-)
+from postcrunch.engine.extraction import Extraction, extractor
 from postcrunch.engine.identify import (
     Format,
     Json,
@@ -32,15 +28,16 @@ from postcrunch.model.ledger import Rejection
 from postcrunch.native import Bools, Bytes
 from postcrunch.sources.chunks import (
     STREAM_WINDOW_BYTES,
-    FileView,
     Lost,
     Piece,
     StreamView,
     bundles,
+    viewed,
     windows,
 )
 from postcrunch.sources.containers import Document, Opener
 from postcrunch.sources.entries import Entry
+from postcrunch.sources.files import fetched_ahead
 from postcrunch.sources.small_files import Joined, gathered
 from postcrunch.sources.stamps import all_unchanged, unchanged
 from postcrunch.sources.streams import Stream
@@ -90,11 +87,10 @@ class Reading:
         yield self._rows.notes
 
     def _section(self, span: Span, section: Section) -> Iterator[Extraction]:
-        name, rows = span.stands_for or span.path, self._rows
+        name, rows = span.name, self._rows
         rows.notes.ledger.recognised += 1
         rows.note(name, "format", section.format)
-        with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
-            view = FileView(file, span.size, span.stamp)
+        with viewed(span.path, span.size, span.stamp) as view:
             for extraction in rows.with_last_rows(name, rows.converted(section.read(name, view))):
                 view.check()
                 yield extraction
@@ -102,14 +98,13 @@ class Reading:
         self._advance(span.bytes)
 
     def _span(self, span: Span, layout: Json) -> Iterator[Extraction]:
-        reader = self._rows.reader(span.stands_for or span.path, layout)
+        reader = self._rows.reader(span.name, layout)
         guess = None if span.exact else layout.indent
         done = span.start
         try:
-            with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
-                view = FileView(file, span.size, span.stamp)
+            with viewed(span.path, span.size, span.stamp) as view:
                 for chunk in windows(
-                    span.stands_for or span.path,
+                    span.name,
                     view,
                     reader.dispatcher.lean_keys,
                     span.start,
@@ -136,9 +131,11 @@ class Reading:
 
     def _files(self, task: Files) -> Iterator[Extraction]:
         entries, window = task.entries, self._window
-        found = (
-            entries if self._projection.hints.encoding else gathered(entries, window, self._advance)
-        )
+        found: Iterable[Joined | Entry] = entries
+        if any(x.remote for x in entries):
+            found = fetched_ahead(entries, window, self._advance)
+        elif not self._projection.hints.encoding:
+            found = gathered(entries, window, self._advance)
         with all_unchanged({x.path: x.stamp for x in entries if x.stamp}):
             for kind, group in itertools.groupby(found, type):
                 yield from (self._joined if kind is Joined else self._apart)(group)  # type: ignore[arg-type]
@@ -197,7 +194,7 @@ class Reading:
     @functools.cached_property
     def _siblings(self) -> Siblings:
         first = self._task.first if isinstance(self._task, Files) else ()
-        return siblings(first, self._projection)  # type: ignore[arg-type]  # no pipe is among them
+        return siblings(first, self._projection)
 
     def _unbundled(self, document: Document) -> Iterator[Extraction]:
         if document.stream.is_short and (table := self._siblings.table_of(document)):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.tasks import Files, Span, Task
+from postcrunch.engine.tasks import Files, Span, Task, has_pipe
 from postcrunch.sources.threads import in_order
 
 # By the tables that have been met, and whether copies must be ranked.
@@ -49,7 +49,7 @@ class Rereading:
         """Unpacking a file again would cost far more than a few columns, and a pipe is gone."""
         projection = self.projection().without(self._late)
         if isinstance(task, Files):
-            projection = self._widen(self._triggers, any(x.size is None for x in task.entries))
+            projection = self._widen(self._triggers, has_pipe([task]))
         outcome = self._run.perform(task, projection)
         self._read_with[task.number] = projection
         self._met.update(self._triggers.intersection(x.name for x in outcome.kept))

@@ -18,6 +18,7 @@ from postcrunch.engine.projection import Projection
 from postcrunch.errors import InputError
 from postcrunch.sources.containers import Document, Opener
 from postcrunch.sources.entries import Entry
+from postcrunch.sources.files import fetched_ahead
 from postcrunch.sources.streams import HEAD_BYTES, Stream
 
 SAMPLED, FEWEST = 64, 32
@@ -61,7 +62,8 @@ def siblings(first: tuple[Entry, ...], projection: Projection) -> Siblings:
 
 def _short_documents(entries: tuple[Entry, ...], projection: Projection) -> Iterator[bytes]:
     opener = Opener(lambda _: None, lambda _: None, projection.hints.encoding)
-    documents = (x for entry in entries for x in opener.documents(entry))
+    found = fetched_ahead(entries) if any(x.remote for x in entries) else entries
+    documents = (x for entry in found for x in opener.documents(entry))
     return (x.stream.head for x in itertools.takewhile(lambda x: x.stream.is_short, documents))
 
 

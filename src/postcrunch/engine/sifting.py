@@ -12,7 +12,7 @@ from postcrunch.engine.projection import Sieve
 from postcrunch.engine.rereading import Rereading, Widening
 from postcrunch.engine.sieve import HASH, RULED_OUT
 from postcrunch.engine.tables import Tables
-from postcrunch.engine.tasks import Files, Task
+from postcrunch.engine.tasks import Task, has_pipe
 from postcrunch.model import tones
 from postcrunch.options.conditions import Scope
 
@@ -33,7 +33,7 @@ def read_sifted(
     may_sift: bool,
 ) -> Rereading:
     """Through a sieve, and again without one if it has come between the copies of a post."""
-    is_piped = any(x.size is None for y in tasks if isinstance(y, Files) for x in y.entries)
+    is_piped = has_pipe(tasks)
     sieve = _sieve_for(run.plan, is_piped) if may_sift else None
     reading = Rereading(
         run, lambda *asked: replace(widen(*asked), sieve=sieve), visibility.NEEDS_BESIDE, held, late

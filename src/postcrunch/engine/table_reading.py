@@ -4,7 +4,6 @@ import functools
 import itertools
 import time
 from collections.abc import Generator, Iterator
-from pathlib import Path
 
 from postcrunch.dialects.tables.sheet import ROW_STEP, Damaged, Header, Part, Sheet, TableFile
 from postcrunch.engine.collector import Collector
@@ -14,9 +13,8 @@ from postcrunch.engine.raw_records import refuse_raw
 from postcrunch.engine.tasks import Span
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Rejection
-from postcrunch.sources.chunks import FileView, StreamView
+from postcrunch.sources.chunks import StreamView, viewed
 from postcrunch.sources.containers import Document
-from postcrunch.sources.stamps import unchanged
 from postcrunch.sources.threads import read_ahead
 
 
@@ -24,10 +22,9 @@ def read_span(
     rows: Collector, span: Span, table: TableFile
 ) -> Generator[Extraction, None, tuple[int, int]]:
     """Returns the span's true bounds."""
-    with unchanged(span.path, span.stamp), Path(span.path).open("rb") as file:
-        view = FileView(file, span.size, span.stamp)
-        about = span.stands_for or span.path, view, rows.projection.hints, rows.window
-        part = Part(*about, span.start, span.stop, span.exact, span.path, span.size)
+    with viewed(span.path, span.size, span.stamp) as view:
+        about = span.name, view, rows.projection.hints, rows.window
+        part = Part(*about, span.start, span.stop, span.exact, span.path, span.size, span.stamp)
         try:
             for extraction in rows.with_last_rows(part.name, _extractions(rows, table, part)):
                 view.check()
@@ -47,7 +44,8 @@ def read_document(
         return rows.converted([table])
     blocks = document.stream.blocks()
     view = StreamView(blocks if document.stream.is_short else read_ahead(blocks))
-    part = Part(document.name, view, rows.projection.hints, rows.window, path=document.path)
+    about = document.name, view, rows.projection.hints, rows.window
+    part = Part(*about, path=document.path, stamp=document.stamp)
     return rows.with_last_rows(document.name, _extractions(rows, table, part))
 
 

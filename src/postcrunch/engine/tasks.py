@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from postcrunch.dialects.base import FileFormat, Section, TableFormat
@@ -12,9 +11,11 @@ from postcrunch.engine.identify import Json, identify
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.siblings import SAMPLED
 from postcrunch.model.ledger import Rejection
-from postcrunch.sources.chunks import FileView
-from postcrunch.sources.containers import Document, is_plain, members
+from postcrunch.sources.chunks import viewed
+from postcrunch.sources.containers import Document, is_plain
 from postcrunch.sources.entries import Entry
+from postcrunch.sources.files import head_of, overlapped
+from postcrunch.sources.indexes import members
 from postcrunch.sources.stamps import Stamp, unchanged
 from postcrunch.sources.streams import HEAD_BYTES, Stream
 
@@ -39,6 +40,10 @@ class Span(NamedTuple):
     stands_for: str = ""
 
     @property
+    def name(self) -> str:
+        return self.stands_for or self.path
+
+    @property
     def bytes(self) -> int:
         return max(self.stop - self.start, 0)
 
@@ -61,6 +66,14 @@ class Files(NamedTuple):
 
 
 Task = Span | Files
+
+
+def paths_of(task: Task) -> list[str]:
+    return [task.path] if isinstance(task, Span) else [x.path for x in task.entries]
+
+
+def has_pipe(tasks: Sequence[Task]) -> bool:
+    return any(x.size is None for task in tasks if isinstance(task, Files) for x in task.entries)
 
 
 def chunk_size_for(entries: list[Entry], workers: int, largest: int) -> int:
@@ -94,14 +107,25 @@ def split_into_tasks(
         group.append(entry)
         cost += more
 
-    small, resume = min(chunk_size, HEAD_BYTES), resume or {}
-    for entry in _sampled(entries):
-        if (size := entry.size) is None:
-            add(entry, FILE_COST_BYTES + chunk_size, chunk_size)
-        elif not size or (size <= small and not resume.get(entry.path)):
-            add(entry, FILE_COST_BYTES + size, chunk_size)
+    small, resumed = min(chunk_size, HEAD_BYTES), {x: at for x, at in (resume or {}).items() if at}
+
+    def is_looked_into(entry: Entry) -> bool:
+        return bool(entry.size and (entry.size > small or entry.path in resumed))
+
+    entries = _sampled(entries)
+    large = list(filter(is_looked_into, entries))
+    heads = overlapped(head_of, large, any(x.remote for x in large))
+    for entry in entries:
+        if not is_looked_into(entry):
+            add(
+                entry,
+                FILE_COST_BYTES + (chunk_size if entry.size is None else entry.size),
+                chunk_size,
+            )
         else:
-            for part in _parts(entry, size, projection, chunk_size, resume.get(entry.path, 0)):
+            for part in _parts(
+                entry, next(heads), projection, chunk_size, resumed.get(entry.path, 0)
+            ):
                 if isinstance(part, Span):
                     close_group()
                     tasks.append(part._replace(number=len(tasks)))
@@ -127,12 +151,10 @@ def _sampled(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _parts(
-    entry: Entry, size: int, projection: Projection, chunk_size: int, start: int
+    entry: Entry, head: bytes, projection: Projection, chunk_size: int, start: int
 ) -> Iterator[Span | tuple[Entry, int]]:
     """Spans, or entries with their costs."""
-    with unchanged(entry.path, entry.stamp), Path(entry.path).open("rb") as file:
-        head = file.read(min(HEAD_BYTES, size))
-        inside = members(entry, head)
+    size = entry.size or 0
     packed = not is_plain(head, projection.hints.encoding)
     layout = None if packed else identify(head, len(head) == size, projection)
     if isinstance(layout, Json):
@@ -144,14 +166,13 @@ def _parts(
         else:
             yield entry, FILE_COST_BYTES + size
     elif isinstance(layout, FileFormat) and layout.cut and size > chunk_size:
-        name = entry.stands_for or entry.path
-        with unchanged(entry.path, entry.stamp), Path(entry.path).open("rb") as file:
-            view = FileView(file, size, entry.stamp)
-            sections = list(layout.cut(name, view, size, chunk_size))
-            view.check()
+        with viewed(entry.path, size, entry.stamp) as view:
+            sections = list(layout.cut(entry.name, view, size, chunk_size))
         for x in sections:
             yield Span(0, entry.path, x.start, x.stop, size, x, True, entry.stamp, entry.stands_for)
     else:
+        with unchanged(entry.path, entry.stamp):
+            inside = members(entry, head)
         for member in inside or [entry]:
             yield member, UNPACKING_COST * ((member.size or 0) + MEMBER_BYTES)
 
@@ -160,7 +181,7 @@ def _opened(
     entry: Entry, head: bytes, kind: TableFormat, projection: Projection
 ) -> TableFile | Rejection:
     stream = Stream([head, b"\n" * (len(head) != entry.size)])  # only its head is looked at
-    document = Document(entry.stands_for or entry.path, stream, entry.named, path=entry.path)
+    document = Document(entry.name, stream, entry.named, path=entry.path, stamp=entry.stamp)
     with unchanged(entry.path, entry.stamp):
         return kind.open(document, projection.hints)
 

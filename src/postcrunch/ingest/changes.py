@@ -19,6 +19,7 @@ from postcrunch.options.shared import Options, ReadOptions
 from postcrunch.sources.containers import is_plain
 from postcrunch.sources.entries import Entry, entries_of
 from postcrunch.sources.streams import HEAD_BYTES
+from postcrunch.sources.urls import is_url
 from postcrunch.store import Manifest, SourceState
 
 SAMPLES, SAMPLE_BYTES = 256, 1 << 16
@@ -68,9 +69,16 @@ def change_in(
     """With `refresh`, a file that is as it was or has grown is read again from its start."""
     if (size := entry.size) is None:
         return Change(entry)
-    entry = entry._replace(path=os.path.abspath(entry.path))  # noqa: PTH100 (links keep their names)
-    status, known = Path(entry.path).stat(), manifest.sources.get(entry.path)
+    if not entry.remote:
+        entry = entry._replace(path=os.path.abspath(entry.path))  # noqa: PTH100 (links keep names)
+    known = manifest.sources.get(entry.path)
     known = known if known and known.settings == settings else None
+    if entry.remote:  # an object is replaced, and never grows
+        now = SourceState(size, 0, 0, entry.remote.version, settings, schema=model.VERSION)
+        if not known or (known.size, known.fingerprint) != (size, now.fingerprint):
+            return Change(entry, now)
+        return Change(entry, now, known) if refresh else None
+    status = Path(entry.path).stat()
     changed_ns = system.changed_ns(entry.path, status)
     looks_same = known and (known.size, known.modified_ns) == (size, status.st_mtime_ns)
     if known and looks_same and known.changed_ns == changed_ns and not refresh:
@@ -97,7 +105,9 @@ def known_files(manifest: Manifest, settings: str) -> tuple[list[Entry], list[st
     """Those that can be read again with these settings, and notes on the rest."""
     entries, passed_over = list[Entry](), defaultdict(list)
     for path, state in manifest.sources.items():
-        if not Path(path).is_file():
+        if is_url(path):  # a store may come from anyone, so what it names is not fetched
+            passed_over["only a URL that is named as a source is fetched"].append(path)
+        elif not Path(path).is_file():
             passed_over["no longer there"].append(path)
         elif state.settings != settings:
             passed_over["read with other filters or options, so give the same"].append(path)

@@ -6,7 +6,7 @@ from postcrunch import model
 from postcrunch.engine import own_columns, selection
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.identify import Json, identify
-from postcrunch.engine.loading import list_sources
+from postcrunch.engine.listing import list_sources
 from postcrunch.engine.projection import Projection, combined
 from postcrunch.engine.tasks import Task, spans_of, split_into_tasks
 from postcrunch.errors import InputError
@@ -17,7 +17,7 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.sources import pipes
 from postcrunch.sources.containers import is_plain
 from postcrunch.sources.entries import Entry
-from postcrunch.sources.streams import HEAD_BYTES
+from postcrunch.sources.files import head_of
 from postcrunch.sources.threads import read_ahead
 from postcrunch.store import Store, disk
 
@@ -107,18 +107,16 @@ def _numbered(store: Store, tasks: list[Task]) -> list[Task]:
 
 def _follow(run: Execution, work: Work, pipe: Entry) -> Ledger:
     """The next portion is received while one is committed, so the collector is not held up."""
-    total, layout = Ledger(), None
+    total, layout, encoding = Ledger(), None, work.projection.hints.encoding
 
     def is_known(head: bytes) -> bool:
         return isinstance(identify(head, True, work.projection), Json)
 
     for entry in read_ahead(pipes.portions(pipe, run.folder, is_known), 1, lambda _: 1):
         size = run.chunk_size([entry], LARGEST_TASK_BYTES)
-        if not isinstance(layout, Json):  # once known, it holds whatever a portion starts with
-            with Path(entry.path).open("rb") as file:
-                head = file.read(min(entry.size or 0, HEAD_BYTES))
-            if is_plain(head, work.projection.hints.encoding):
-                layout = identify(head, len(head) == entry.size, work.projection)
+        # Once known, a layout holds whatever a portion starts with.
+        if not isinstance(layout, Json) and is_plain(head := head_of(entry), encoding):
+            layout = identify(head, len(head) == entry.size, work.projection)
         if isinstance(layout, Json):
             tasks: list[Task] = list(spans_of(entry, layout, size))
         else:

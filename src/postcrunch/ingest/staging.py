@@ -18,7 +18,7 @@ from postcrunch import model
 from postcrunch.counting.coder import distinct, distinct_numbers
 from postcrunch.engine.executors import Outcome
 from postcrunch.engine.extraction import Batch
-from postcrunch.engine.tasks import Span, Task
+from postcrunch.engine.tasks import Task, paths_of
 from postcrunch.errors import PostcrunchError
 from postcrunch.model import kept
 from postcrunch.model.ledger import Ledger, Rejection
@@ -110,7 +110,7 @@ class Stage:
                 self._idle.notify_all()
 
     def _name(self, task: Task) -> str:
-        paths = [task.path] if isinstance(task, Span) else [x.path for x in task.entries]
+        paths = paths_of(task)
         about = repr((task, [self._versions[path] for path in paths], self._own, model.VERSION))
         digest = hashlib.sha256(about.encode(errors="replace")).hexdigest()[:12]
         return f"{self._store.prefix}{task.number:08d}-{digest}"

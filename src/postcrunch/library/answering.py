@@ -32,6 +32,7 @@ from postcrunch.options.shared import Options
 from postcrunch.output.files import check_writable, destination
 from postcrunch.output.reply import Head, Reply
 from postcrunch.output.workbooks import check_fits_a_sheet
+from postcrunch.sources.urls import on_disk
 
 ROWS_PER_BATCH, ROWS_BETWEEN_CHECKS = 16_384, 2048
 Disguise = Callable[[output.Answer, Mapping[str, Role]], output.Answer]
@@ -230,7 +231,7 @@ def write(
     format: str | None,
 ) -> Remarks:
     analysis, options = question(name, given)
-    out = None if out == "-" else out
+    out = None if out is None or out == "-" else on_disk(out, "an output")
     if is_raw(analysis):
         format = output.raw_format(format, out)
     else:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 import pyarrow as pa
 
-from postcrunch.engine.plan import Plan, Source
+from postcrunch.engine.plan import Plan, Source, source_name
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.library import answering
 from postcrunch.library.answering import running, warn
@@ -26,6 +26,7 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.options.declaration import among, as_names, declared
 from postcrunch.options.filters import Filters
 from postcrunch.options.shared import Options, RunOptions
+from postcrunch.sources.urls import on_disk
 
 if TYPE_CHECKING:
     from postcrunch.library.methods import AnyKeywords, FilterKeywords, Keywords, ReportKeywords
@@ -40,7 +41,7 @@ class Frame(Protocol):
 
 
 def open(*sources: File | Frame, **options: Unpack[Keywords]) -> Dataset:
-    """Files, folders, globs, `-`, stores or frames. No file is read until a question is asked.
+    """Files, folders, globs, URLs, `-`, stores or frames. None is read until it is asked about.
 
     >>> postcrunch.open("tweets.jsonl", lang="en").tags(top=1).to_pylist()
     [{'tag': 'foodie', 'posts': 61}]
@@ -128,7 +129,7 @@ class Dataset(Methods):
         names = [only] if isinstance(only, str) else only or ()
         given = {"include_private": False, **self._given, **options}
         files, (self.ledger, self.notes) = report(
-            self.sources, Path(out), names, format or "csv", given
+            self.sources, Path(on_disk(out, "a report")), names, format or "csv", given
         )
         return files
 
@@ -154,7 +155,7 @@ class Dataset(Methods):
         from postcrunch.library.topics import update_topics
 
         with running(self._plan(options)) as run:
-            self.ledger, self.notes = ingest(run, os.fspath(store), refresh)
+            self.ledger, self.notes = ingest(run, on_disk(store, "a store"), refresh)
             warn(run, self.ledger)
         update_topics(os.fspath(store), run.options, topics)
         if tones:
@@ -170,7 +171,7 @@ class Dataset(Methods):
         """
         from postcrunch.library.flatten import files_in, flatten
 
-        folder = None if out is None else Path(out)
+        folder = None if out is None else Path(on_disk(out, "an output"))
         with running(self._plan(options, files_in(folder))) as run:
             self.ledger, self.notes = flatten(run, folder), []
             warn(run, self.ledger)
@@ -246,10 +247,10 @@ class Dataset(Methods):
     def _store(self) -> str:
         if len(self.sources) != 1 or not isinstance(self.sources[0], str):
             raise InputError("this needs a dataset whose only source is a store")
-        return self.sources[0]
+        return on_disk(self.sources[0], "a store")
 
     def _facts(self) -> dict[str, str]:
-        names = (x if isinstance(x, str) else f"a table of {len(x):,} rows" for x in self.sources)
+        names = map(source_name, self.sources)
         layers = (
             among(Filters, self.options.chosen()),
             *(x.chosen() for x in self.options.narrowed_by),

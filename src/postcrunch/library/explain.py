@@ -24,6 +24,7 @@ from postcrunch.scan import RECORD, Column, Path, Tape
 from postcrunch.sources.chunks import Chunk, StreamView, windows
 from postcrunch.sources.containers import Opener
 from postcrunch.sources.entries import Entry, entries_of, expand
+from postcrunch.sources.urls import name_of
 
 Row = dict[str, Any]
 
@@ -46,7 +47,7 @@ def place(names: Iterable[str], gazetteer: str | None) -> list[Row]:
 def _first_entry(source: str) -> Entry:
     for entry in entries_of(expand(source)[0], lambda _: False):
         return entry
-    raise InputError(f"{source} holds no files")
+    raise InputError(f"{name_of(source)} holds no files")
 
 
 def split(source: str, workers: int) -> list[Row]:
@@ -55,7 +56,7 @@ def split(source: str, workers: int) -> list[Row]:
     tasks = split_into_tasks([entry], projection, -(-(entry.size or 1) // max(workers, 2)))
     spans = [task for task in tasks if isinstance(task, Span)]
     if not spans:
-        raise InputError(f"{source} is not split: only plain, uncompressed JSON is")
+        raise InputError(f"{name_of(source)} is not split: only plain, uncompressed JSON is")
     spans = spans if workers > 1 else [spans[0]._replace(stop=spans[0].size)]
 
     def perform(task: Task) -> executors.Outcome:
@@ -92,10 +93,10 @@ def scan(source: str, analysis: str = "authors", records: int = 2) -> list[Row]:
                 extractor(projection, layout.envelope),
                 StreamView(document.stream.blocks()),
             )
-            chunks = windows(source, view, reader.dispatcher.keys, window=1 << 20)
+            chunks = windows(document.name, view, reader.dispatcher.keys, window=1 << 20)
             traces = (row for chunk in chunks for row in _traces(reader, chunk))
             return list(itertools.islice(traces, records))
-    raise InputError(f"{source} holds no JSON that the scan reads")
+    raise InputError(f"{name_of(source)} holds no JSON that the scan reads")
 
 
 def _traces(reader: Extractor, chunk: Chunk) -> Iterator[Row]:

@@ -14,7 +14,7 @@ from postcrunch.engine.execution import Execution
 from postcrunch.engine.executors import Outcome, checked
 from postcrunch.engine.extraction import Extraction
 from postcrunch.engine.identify import EMPTY
-from postcrunch.engine.loading import list_sources
+from postcrunch.engine.listing import list_sources
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.reading import Reading
 from postcrunch.engine.tasks import Span, Task, split_into_tasks

@@ -18,6 +18,7 @@ from postcrunch.model import COUNT, FLAG, TEXT, sql
 from postcrunch.model.ledger import DETAILS
 from postcrunch.output.readable import amount
 from postcrunch.output.reply import Reply
+from postcrunch.sources.urls import is_url
 from postcrunch.store import SourceState, Store
 
 LISTINGS = "sources", "rejected"
@@ -114,7 +115,7 @@ def _described(path: str, state: SourceState, rejected: int) -> dict[str, Any]:
     name = PurePath(path.encode(errors="replace").decode())
     return {
         "file": name.name,
-        "folder": str(name.parent),
+        "folder": path.rpartition("/")[0] if is_url(path) else str(name.parent),
         "bytes": state.size,
         "is_recorded": state.findings is not None,
         "formats": list(found.get("format", ())),

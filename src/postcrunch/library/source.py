@@ -22,6 +22,7 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.options.shared import ReadOptions
 from postcrunch.sources.containers import Document
 from postcrunch.sources.entries import entries_of, expand
+from postcrunch.sources.urls import name_of
 from postcrunch.store import is_store
 
 ENOUGH_RECORDS, SHOWN_ROWS, WINDOW_BYTES = 10_000, 3, 4 << 20
@@ -57,7 +58,7 @@ def explained(source: str, **options: Any) -> dict[str, Any]:
             raise InputError(str(table))
         binding = found.binding if isinstance(found, Json) else None
         return about | _first_rows(reading.document(document, found), binding)
-    raise InputError(unknown or f"{source} holds no files")
+    raise InputError(unknown or f"{name_of(source)} holds no files")
 
 
 def _about(

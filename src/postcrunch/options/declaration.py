@@ -3,13 +3,13 @@
 import dataclasses
 import functools
 import operator
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from postcrunch.errors import InputError
+from postcrunch.sources.urls import on_disk
 
 Names = tuple[str, ...]  # an option of this type repeats, and takes one value or many
 
@@ -107,7 +107,7 @@ class Declared(NamedTuple):
             if not hasattr(value, "__index__") or not least <= value <= most:
                 raise InputError(f"{self.flag} is from {least} to {most:,}, not {value}")
             return operator.index(value)
-        return os.fspath(value) if self.is_path else value
+        return on_disk(value, f"the file of {self.flag}") if self.is_path else value
 
 
 def declared(kind: type) -> dict[str, Declared]:

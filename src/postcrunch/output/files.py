@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from postcrunch import system
 from postcrunch.errors import InputError
+from postcrunch.sources.urls import on_disk
 
 
 @contextlib.contextmanager
@@ -24,6 +25,7 @@ def _refusing(out: str | Path) -> Iterator[None]:
 
 def check_writable(out: str) -> None:
     """It leaves nothing behind, not even a folder."""
+    on_disk(out, "an output")
     with _refusing(out):
         if (given := Path(out)).is_dir():
             raise InputError(f"{out or 'an empty name'} is a folder: name a file")

@@ -3,11 +3,9 @@
 import io
 import struct
 import tarfile
-import threading
 import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from postcrunch.sources.entries import DEFLATED, STORED
 from postcrunch.sources.streams import BLOCK_BYTES, Blocks, Stream
@@ -20,36 +18,6 @@ _ENCRYPTED, _SIZES_FOLLOW, _ZIP64 = 1, 8, 0xFFFFFFFF
 
 class Damaged(Exception):
     """The rest of an archive cannot be read."""
-
-
-class _Position(threading.local):
-    at = 0
-
-
-class FileByName(io.RawIOBase):
-    """A file that is open only during each read, so that nobody has to close it.
-
-    Each thread has its own position: in Python 3.12, `zipfile` seeks from the shared one.
-    """
-
-    def __init__(self, path: str) -> None:
-        self._path, self._size, self._here = Path(path), Path(path).stat().st_size, _Position()
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if (at := offset + (0, self._here.at, self._size)[whence]) < 0:
-            raise OSError("before the file's start")
-        self._here.at = at
-        return at
-
-    def readinto(self, buffer: Any) -> int:
-        with self._path.open("rb", buffering=0) as file:
-            file.seek(self._here.at)
-            size = file.readinto(buffer)
-        self._here.at += size
-        return size
 
 
 def _next_bytes(read: Callable[[int], bytes], size: int) -> Blocks:

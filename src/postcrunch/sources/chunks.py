@@ -1,6 +1,7 @@
 """Bytes to tapes, a window at a time, with the way back from a position to its source."""
 
 import bisect
+import contextlib
 import io
 import itertools
 import json
@@ -19,8 +20,9 @@ from postcrunch.scan.boundary import MAX_GAP_BYTES
 from postcrunch.scan.lines import LOOK_BACK
 from postcrunch.scan.record import MAX_RECORD_BYTES
 from postcrunch.scan.syntax import COMMA, OPEN_OBJECT
+from postcrunch.sources import files
 from postcrunch.sources.mapping import CAN_MAP, mapped
-from postcrunch.sources.stamps import Stamp, check_unchanged
+from postcrunch.sources.stamps import Stamp, check_unchanged, unchanged
 from postcrunch.sources.streams import Blocks, Views, concatenated, first_blocks
 
 SLACK_BYTES = 1 << 20  # past a window's end, for the record that starts inside it
@@ -125,11 +127,11 @@ class FileView:
 
     def __init__(self, file: io.BufferedReader, size: int, stamp: Stamp | None) -> None:
         self._file, self._size, self._stamp = file, size, stamp
-        self._lost = False
+        self._can_map, self._lost = CAN_MAP and not (stamp and stamp.remote), False
 
     def view(self, start: int, end: int) -> tuple[Bytes, bool]:
         end = min(end, self._size)
-        if CAN_MAP and start < end:  # far cheaper than reading
+        if self._can_map and start < end:  # far cheaper than reading
             return mapped(self._file.fileno(), start, end, self._lose), end == self._size
         data = pooled(max(end - start, 0), np.uint8)
         self._file.seek(start)
@@ -146,6 +148,14 @@ class FileView:
             raise InputError(
                 f"{self._file.name} shrank, or its disk failed, while it was being read"
             )
+
+
+@contextlib.contextmanager
+def viewed(path: str, size: int, stamp: Stamp | None) -> Iterator[FileView]:
+    """It is checked at the end, and a change is the cause to give for any error inside."""
+    with unchanged(path, stamp, check_at_end=False), files.opened(path, stamp) as file:
+        yield (view := FileView(file, size, stamp))
+        view.check()
 
 
 class StreamView:

@@ -1,33 +1,22 @@
 """Entries to the documents inside them, through any nesting of archives, compression and tables."""
 
-import contextlib
 import functools
 import io
 import itertools
-import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
-from postcrunch import system
 from postcrunch.errors import InputError
-from postcrunch.sources import frames
+from postcrunch.sources import files, frames, indexes
 from postcrunch.sources.codecs import BZIP2, Codec, codec_of
 from postcrunch.sources.encodings import as_utf8, is_transcoded
-from postcrunch.sources.entries import DEFLATED, STDIN, STORED, Entry, Zipped, is_ignored
+from postcrunch.sources.entries import SCRIPT, Entry, is_ignored
+from postcrunch.sources.indexes import is_tar, is_zip
 from postcrunch.sources.members import in_turn, side_by_side
-from postcrunch.sources.stamps import Stamp, check_unchanged
-from postcrunch.sources.streams import (
-    BLOCK_BYTES,
-    Block,
-    Blocks,
-    Stream,
-    Views,
-    new_buffer,
-    trimmed,
-)
+from postcrunch.sources.stamps import Stamp, changed
+from postcrunch.sources.streams import Block, Blocks, Stream, Views
 from postcrunch.sources.threads import ALONE, Share
 
 if TYPE_CHECKING:
@@ -37,9 +26,6 @@ MAX_NESTING = 8
 MAX_HELD_BYTES = 512 << 20  # of a zip inside a stream, and of the scripts in a streamed archive
 MAX_SIBLING_BYTES = 64 << 20
 SMALL_BZIP2_BYTES = 24 << 10  # not worth cutting into blocks
-SCRIPT = ".js"  # only scripts ask for their siblings
-TAR_MAGIC_AT = 257
-UNUSUAL_FLAGS = 0x61  # of a zip's member: encrypted or patched
 COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # starts an .xls file, and an encrypted .xlsx
 # The name of a zip's first member, if the zip is a workbook or the like.
 _OFFICE_PART = re.compile(rb"\[Content_Types]\.xml|(?:xl|_rels|docProps)/|mimetypeapplication/vnd")
@@ -52,50 +38,14 @@ class Document(NamedTuple):
     stream: Stream  # UTF-8
     named: bool
     sibling: Sibling = lambda _: b""
-    path: str | None = None  # if the document is a whole file on disk, as it stands
-
-
-def is_zip(head: bytes) -> bool:
-    return head.startswith((b"PK\3\4", b"PK\5\6"))
-
-
-def is_tar(head: Block) -> bool:
-    return head[TAR_MAGIC_AT : TAR_MAGIC_AT + 6] in (b"ustar\0", b"ustar ")
+    path: str | None = None  # if the document is a whole file, as it stands
+    stamp: Stamp | None = None  # of that file
 
 
 def is_plain(head: bytes, encoding: str | None) -> bool:
     """Whether a file's own bytes are its document, so that it can be entered at an offset."""
     packed = is_zip(head) or is_tar(head) or codec_of(head) or head.startswith(COMPOUND)
     return not (packed or is_transcoded(head, encoding) or frames.orient_of(head))
-
-
-def members(entry: Entry, head: bytes) -> list[Entry] | None:
-    """The members of an archive on disk, if workers can open them apart."""
-    inner = entry._replace(named=False)
-    if is_zip(head) and (archive := _zip_on_disk(entry.path, entry.stamp)):
-        if _is_workbook(archive):
-            return None
-        return [
-            _zip_entry(entry, number, member)
-            for number, member in enumerate(archive.infolist())
-            if _is_wanted(member)
-        ]
-    if not is_tar(head):
-        return None
-    from postcrunch.sources.archives import tar_index
-
-    files = [x for x in tar_index(entry.path) or () if not is_ignored(x.name)]
-    if any(x.issparse() or x.name.endswith(SCRIPT) for x in files):
-        return None
-    return [inner._replace(size=x.size, member=x.name, offset=x.offset_data) for x in files]
-
-
-def _zip_entry(whole: Entry, number: int, member: "ZipInfo") -> Entry:
-    zipped = None
-    if member.compress_type in (STORED, DEFLATED) and not member.flag_bits & UNUSUAL_FLAGS:
-        zipped = Zipped(member.compress_type == DEFLATED, member.CRC, member.file_size)
-    about = member.filename, member.header_offset, number, whole.stamp, None, whole.stands_for
-    return Entry(whole.path, member.compress_size, False, *about, zipped)
 
 
 class Opener:
@@ -118,45 +68,34 @@ class Opener:
     def documents(self, entry: Entry) -> Iterator[Document]:
         try:
             if entry.number is None:
-                path = entry.path if entry.size and not entry.member else None
-                sibling = functools.partial(_file_beside, entry.path)
-                stream = Stream(entry.opened or self._blocks(entry))
-                yield from self._unpack(Document(entry.name, stream, entry.named, sibling, path), 0)
-            elif archive := _zip_on_disk(entry.path, entry.stamp):
+                yield from self._unpack(self._document(entry), 0)
+            elif archive := indexes.zip_at(entry.path, entry.stamp):
                 member = archive.infolist()[entry.number]
                 yield from self._zip_member(archive, member, entry.path, 1)
                 self._advance(entry.size or 0)
             else:
-                raise InputError(f"{entry.path} changed while it was being read")
+                raise changed(entry.path, "changed")
         except OSError as error:
             raise InputError(f"{entry.name}: {error.strerror or error}") from error
 
     def whole(self, entry: Entry, content: Block) -> Document:
         """Of an entry whose content has been read, and needs no unpacking."""
-        sibling = functools.partial(_file_beside, entry.path)
-        return Document(entry.name, Stream([content]), entry.named, sibling)
+        return Document(entry.name, Stream([content]), entry.named, _siblings_of(entry))
+
+    def _document(self, entry: Entry) -> Document:
+        stream = Stream(entry.opened or self._blocks(entry))
+        # What has been fetched whole is not fetched again.
+        is_file = entry.size and not entry.member and not entry.opened
+        where = entry.path if is_file else None, entry.stamp
+        return Document(entry.name, stream, entry.named, _siblings_of(entry), *where)
 
     def _blocks(self, entry: Entry) -> Views:
-        """A file's bytes as they were when it was listed, whatever has been written since."""
-        left, piped = entry.size, entry.path == STDIN
-        descriptor = os.dup(0) if piped else os.open(entry.path, system.READING)  # no file object
-        try:
-            if entry.offset:
-                os.lseek(descriptor, entry.offset, os.SEEK_SET)
-            while left != 0 and (
-                block := _next_block(descriptor, min(left or BLOCK_BYTES, BLOCK_BYTES))
-            ):
-                left = left and left - len(block)
-                self._advance(len(block))
-                if entry.witness:
-                    entry.witness(block)
-                yield block
-                if left:  # whoever reads the entry checks at its end, which may be hours away
-                    check_unchanged(entry.path, entry.stamp)
-            if entry.witness:
-                entry.witness(b"")
-        finally:
-            os.close(descriptor)
+        witness = entry.witness or (lambda _: None)
+        for block in files.blocks_of(entry, self._share.window):
+            self._advance(len(block))
+            witness(block)
+            yield block
+        witness(b"")
 
     def _unpack(self, document: Document, depth: int) -> Iterator[Document]:
         name, stream = document.name, document.stream
@@ -170,7 +109,7 @@ class Opener:
         elif is_zip(stream.head):
             yield from self._zip(document, depth + 1)
         elif stream.head.startswith(COMPOUND):
-            yield from self._workbook(document, None)
+            yield from self._workbook(document, is_zipped=False)
         else:
             yield from self._text(document)
 
@@ -202,15 +141,15 @@ class Opener:
                 return
         yield document if stream is document.stream else document._replace(stream=stream, path=None)
 
-    def _workbook(self, document: Document, archive: "ZipFile | None") -> Iterator[Document]:
+    def _workbook(self, document: Document, is_zipped: bool) -> Iterator[Document]:
         """One that is no zip is a compound file."""
         from postcrunch.sources import workbooks
 
         name, data = document.name, _start_of(document.stream.blocks(), workbooks.MAX_BYTES)
-        if not archive and not workbooks.is_old_or_encrypted(data):
+        if not is_zipped and not workbooks.is_old_or_encrypted(data):
             yield document._replace(stream=Stream([data]), path=None)  # to be named as unknown
             return
-        if why := workbooks.refusal(data, archive):
+        if why := workbooks.refusal(data, is_zipped):
             self._fail(document, f"{name} {why}")
             return
         faults: list[str] = []
@@ -230,30 +169,26 @@ class Opener:
         """By its index, which is at its end, if that can be had."""
         name, blocks = document.name, document.stream.blocks()
         if document.path:
-            archive = _indexed(document.path)
+            archive = indexes.zip_in(files.shared(document.path, document.stamp))
         else:
             held = _start_of(blocks, MAX_HELD_BYTES)
-            archive = _indexed(io.BytesIO(held)) if len(held) <= MAX_HELD_BYTES else None
+            archive = indexes.zip_in(io.BytesIO(held)) if len(held) <= MAX_HELD_BYTES else None
             blocks = itertools.chain([held], blocks)
         if not archive and _OFFICE_PART.match(document.stream.head, 30):
             self._fail(document, f"{name} is an office file that is cut short or damaged")
         elif not archive:
             yield from self._in_sequence(Stream(blocks), name, depth)
-        elif _is_workbook(archive):
-            yield from self._workbook(document._replace(stream=Stream(blocks)), archive)
+        elif indexes.is_workbook(archive):
+            yield from self._workbook(document._replace(stream=Stream(blocks)), is_zipped=True)
         else:
-            for member in filter(_is_wanted, archive.infolist()):
+            for _, member in indexes.wanted(archive):
                 yield from self._zip_member(archive, member, name, depth)
 
     def _zip_member(
         self, archive: "ZipFile", member: "ZipInfo", outer: str, depth: int
     ) -> Iterator[Document]:
         def blocks(member: "ZipInfo") -> Blocks:
-            try:
-                with archive.open(member) as file:
-                    yield from iter(lambda: file.read(1 << 16), b"")
-            except Exception as error:  # from the archive, or from whichever codec it uses
-                self._lose(f"{outer}/{member.filename} is damaged or cannot be read ({error})")
+            return indexes.blocks_in(archive, member, lambda why: self._lose(f"{outer}/{why}"))
 
         def sibling(name: str) -> bytes:
             found = archive.NameToInfo.get(_beside(member.filename, name))
@@ -308,52 +243,9 @@ def _start_of(blocks: Blocks, limit: int) -> bytes:
     return held.getvalue()
 
 
-def _next_block(descriptor: int, most: int) -> Block:
-    if most < BLOCK_BYTES:
-        return os.read(descriptor, most)
-    buffer = new_buffer(most)  # the system would clear fresh pages for each large `bytes`
-    return trimmed(buffer, io.FileIO(descriptor, closefd=False).readinto(buffer))
-
-
 def _beside(member: str, name: str) -> str:
     return posixpath.join(posixpath.dirname(member), name)
 
 
-def _file_beside(path: str, name: str) -> bytes:
-    try:
-        with Path(path).with_name(name).open("rb") as file:
-            return b"" if path == STDIN else file.read(MAX_SIBLING_BYTES)
-    except FileNotFoundError:
-        return b""
-
-
-def _indexed(file: str | IO[bytes]) -> "ZipFile | None":
-    """None if the zip's index is missing or damaged."""
-    import zipfile
-
-    try:
-        archive = zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return None
-    # In a cut zip, the last index may be that of a zip stored inside it.
-    return archive if min((x.header_offset for x in archive.infolist()), default=0) == 0 else None
-
-
-@functools.lru_cache(4)
-def _zip_on_disk(path: str, _: Stamp | None) -> "ZipFile | None":
-    """Kept for the tasks that share it: reading a long index takes longer than any of them."""
-    from postcrunch.sources.archives import FileByName
-
-    return _indexed(cast(IO[bytes], FileByName(path)))
-
-
-def _is_workbook(archive: "ZipFile") -> bool:
-    names = archive.NameToInfo
-    if "content.xml" in names and "mimetype" in names:
-        with contextlib.suppress(Exception), archive.open("mimetype") as file:  # as any member's
-            return b"opendocument.spreadsheet" in file.read(100)
-    return "xl/workbook.xml" in names or "xl/workbook.bin" in names
-
-
-def _is_wanted(member: "ZipInfo") -> bool:
-    return not member.is_dir() and not is_ignored(member.filename)
+def _siblings_of(entry: Entry) -> Sibling:
+    return functools.partial(files.beside, entry, most=MAX_SIBLING_BYTES)

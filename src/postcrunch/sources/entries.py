@@ -6,12 +6,17 @@ import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from postcrunch.errors import InputError
 from postcrunch.sources.stamps import Stamp, stamps_of
+from postcrunch.sources.urls import is_url
+
+if TYPE_CHECKING:
+    from postcrunch.sources.remote.objects import Remote
 
 STDIN = "-"
+SCRIPT = ".js"  # only scripts ask for their siblings
 MEDIA = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".ico", ".mp4", ".mov", ".mp3", ".woff")
 STORED, DEFLATED = 0, 8  # a zip's usual methods
 _HIDDEN = re.compile(r"/(?:\.(?!\.?(?:/|\Z))|__MACOSX)")
@@ -28,7 +33,7 @@ class Zipped(NamedTuple):
 class Entry(NamedTuple):
     """A file, or a member of an archive that can be opened on its own."""
 
-    path: str
+    path: str  # or the name of an object, whose URL only its stamp has
     size: int | None  # None for a pipe
     named: bool  # by the user, so that an unknown format is an error and not a file to pass over
     member: str = ""
@@ -45,11 +50,15 @@ class Entry(NamedTuple):
         outer = "standard input" if self.path == STDIN else self.stands_for or self.path
         return f"{outer}/{self.member}" if self.member else outer
 
+    @property
+    def remote(self) -> "Remote | None":
+        return self.stamp.remote if self.stamp else None
+
 
 def expand(source: str) -> list[str]:
-    """A name that exists is never a pattern, whatever brackets it holds."""
+    """A name that exists is never a pattern, whatever brackets it holds. A URL is left as it is."""
     path = os.path.expanduser(source)  # noqa: PTH111 (Path would also tidy the name)
-    if source == STDIN or os.path.exists(path):  # noqa: PTH110 (Path("") is the working folder)
+    if source == STDIN or is_url(source) or os.path.exists(path):  # noqa: PTH110 (Path("") exists)
         return [path]
     if matches := glob.glob(path, recursive=True):  # noqa: PTH207 (absolute patterns)
         return sorted(matches, key=lambda x: x.replace(os.sep, "/"))  # the order breaks ties
@@ -61,6 +70,9 @@ def entries_of(path: str, passed_over: Callable[[str], bool]) -> Iterator[Entry]
     if path == STDIN:
         yield Entry(path, None, named=True)
         return
+    if is_url(path):
+        yield from entries_at([path])[path]
+        return
     try:
         status = Path(path).stat()
         if stat.S_ISDIR(status.st_mode):
@@ -71,6 +83,15 @@ def entries_of(path: str, passed_over: Callable[[str], bool]) -> Iterator[Entry]
             yield Entry(path, None, named=True)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from error
+
+
+def entries_at(urls: list[str], temp_dir: str | None = None) -> dict[str, list[Entry]]:
+    """Those of each URL. Listed together, scripts can find their siblings."""
+    if not urls:
+        return {}
+    from postcrunch.sources.remote import listing
+
+    return listing.entries_at(urls, temp_dir)
 
 
 def is_ignored(name: str) -> bool:

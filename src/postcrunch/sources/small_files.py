@@ -14,8 +14,8 @@ import numpy as np
 from postcrunch.native import Bools, Bytes, Int64s
 from postcrunch.native.arrays import pooled
 from postcrunch.sources import frames
-from postcrunch.sources.containers import SCRIPT, TAR_MAGIC_AT, is_tar
-from postcrunch.sources.entries import Entry
+from postcrunch.sources.entries import SCRIPT, Entry
+from postcrunch.sources.indexes import TAR_MAGIC_AT, is_tar
 from postcrunch.sources.inflating import gzip_members
 from postcrunch.sources.streams import HEAD_BYTES, concatenated
 from postcrunch.sources.system_calls import is_worth_batching, read_into

@@ -7,11 +7,14 @@ import socket
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from postcrunch import system
 from postcrunch.errors import InputError
 from postcrunch.sources.system_calls import is_worth_batching, statuses
+
+if TYPE_CHECKING:
+    from postcrunch.sources.remote.objects import Remote
 
 SAMPLES, SAMPLE_BYTES = 16, 4096
 APPEND_SECONDS = 0.25  # an append sets a file's time a moment before its size
@@ -27,6 +30,7 @@ class Stamp(NamedTuple):
     modified_ns: int
     changed_ns: int
     sample: int | None = None  # a checksum, without which growth cannot be told from rewriting
+    remote: "Remote | None" = None  # an object at a URL, which checks each answer by itself
 
     def __repr__(self) -> str:
         """The same for all: a task is known by its `repr`, whenever and wherever it was planned."""
@@ -37,9 +41,13 @@ class Stamp(NamedTuple):
         times = status.st_mtime_ns, system.changed_ns(path, status)
         return cls(HOST, status.st_ino, status.st_size, *times)
 
+    @classmethod
+    def at_url(cls, remote: "Remote") -> "Stamp":
+        return cls("", 0, remote.size, 0, 0, remote=remote)
+
     def sampled(self, path: str) -> "Stamp":
         try:
-            return self._replace(sample=_checksum(path, self.size))
+            return self if self.remote else self._replace(sample=_checksum(path, self.size))
         except OSError:
             return self  # reading it will say what is wrong
 
@@ -92,13 +100,17 @@ def _checksum(path: str, size: int) -> int:
 
 def check_unchanged(path: str, stamp: Stamp | None) -> None:
     try:
-        change = stamp and stamp.change_in(path)
+        change = stamp and not stamp.remote and stamp.change_in(path)
     except FileNotFoundError:
         change = "was deleted or moved"
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     if change:
-        raise InputError(f"{path} {change} while it was being read: run again, or read a copy")
+        raise changed(path, change)
+
+
+def changed(path: str, change: str = "was replaced") -> InputError:
+    return InputError(f"{path} {change} while it was being read: run again, or read a copy")
 
 
 @contextlib.contextmanager

@@ -1,16 +1,17 @@
 """The sheets of an Excel or OpenDocument workbook, each as CSV."""
 
 import contextlib
+import io
 import itertools
 import marshal
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from postcrunch import system
 from postcrunch.errors import PostcrunchError
 from postcrunch.sources import sheet_writer
+from postcrunch.sources.indexes import zip_in
 from postcrunch.sources.sheet_writer import (
     DAMAGED,
     ENCRYPTED,
@@ -21,9 +22,6 @@ from postcrunch.sources.sheet_writer import (
     Message,
 )
 from postcrunch.sources.streams import Blocks, Stream
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile
 
 MAX_BYTES, MAX_UNPACKED_BYTES = 256 << 20, 2 << 30
 _ADVICE = 'save its posts as "CSV UTF-8"'
@@ -47,11 +45,11 @@ def is_old_or_encrypted(compound: bytes) -> bool:
     return any(_has_part(compound, x) for x in names) and not _has_part(compound, "WordDocument")
 
 
-def refusal(data: bytes, archive: "ZipFile | None") -> str | None:
+def refusal(data: bytes, is_zipped: bool) -> str | None:
     """Why a workbook is not worth opening."""
     if len(data) > MAX_BYTES:
         return f"is a workbook of over {MAX_BYTES >> 20} MB: {_ADVICE}"
-    if not archive:
+    if not (archive := is_zipped and zip_in(io.BytesIO(data))):
         return _CAUSES[ENCRYPTED] if _has_part(data, "EncryptedPackage") else None
     if sum(x.file_size for x in archive.infolist()) > MAX_UNPACKED_BYTES:
         return f"is a workbook that unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB: {_ADVICE}"

@@ -7,11 +7,13 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 
 from postcrunch import system
 from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.sources.urls import on_disk
 from postcrunch.store import disk
 from postcrunch.store.manifest import FORMAT, TABLES, Manifest, Part
 from postcrunch.store.parts import fault_in, write_part
@@ -33,8 +35,12 @@ def is_store(path: str) -> bool:
         if Path(path, WRITER_LOCK).exists():
             return True
         with Path(path, MANIFEST).open("rb") as file:
-            return f'"{FORMAT}"'.encode() in file.read(64)
+            return is_manifest(file)
     return False
+
+
+def is_manifest(file: BinaryIO) -> bool:
+    return f'"{FORMAT}"'.encode() in file.read(64)
 
 
 @dataclasses.dataclass
@@ -67,7 +73,7 @@ class Store:
     def reading(cls, path: str) -> Iterator["Store"]:
         """The shared lock only tells writers not to remove this commit's files yet."""
         if not is_store(path):
-            raise InputError(f"{path} is not a store")
+            raise InputError(f"{on_disk(path, 'a store')} is not a store")
         with contextlib.ExitStack() as stack:
             with contextlib.suppress(OSError):
                 system.lock_shared(stack.enter_context(Path(path, READER_LOCK).open("rb")))

@@ -18,7 +18,7 @@ import uvicorn
 
 from postcrunch.analyses.grid import Grid
 from postcrunch.analyses.regions import Regions
-from postcrunch.engine.overwriting import check_outputs
+from postcrunch.engine.overwriting import check_outputs, files_on_disk
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.library import explain
 from postcrunch.library.dataset import Dataset
@@ -27,7 +27,7 @@ from postcrunch.options.shared import Progress, ReadOptions
 from postcrunch.pages.frame.cards import Row
 from postcrunch.pages.routes import ROUTES
 from postcrunch.pages.views.run import cards_of_run
-from postcrunch.sources.entries import entries_of, expand
+from postcrunch.sources.entries import expand
 from postcrunch.store import Store, is_store
 from postcrunch.web.app import create_app
 from postcrunch.web.guard import is_loopback
@@ -118,10 +118,8 @@ def stocked(
 
     paths = [path for source in sources for path in expand(source)]
     if options.get("profile"):  # each stretch of files is read by a run that knows no other
-        entries = [entry for path in paths for entry in entries_of(path, is_store)]
-        check_outputs(
-            [options["profile"]], [], entries, ReadOptions(**among(ReadOptions, options)).hints
-        )
+        hints = ReadOptions(**among(ReadOptions, options)).hints
+        check_outputs([options["profile"]], [], files_on_disk(sources), hints)
     with tempfile.TemporaryDirectory(None, "postcrunch-", options.get("temp_dir"), True) as root:
         (folder := Path(root, "open")).mkdir()
         profile = options.get("profile") or f"{folder}/profile.json"

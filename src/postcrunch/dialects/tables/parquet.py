@@ -19,6 +19,7 @@ from postcrunch.errors import InputError
 from postcrunch.model.ledger import Rejection
 from postcrunch.native.arrays import whole
 from postcrunch.sources.containers import Document
+from postcrunch.sources.files import for_library
 
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 MAX_PACKED_BYTES = 512 << 20  # its index is at its end, so one in a stream is held whole
 MAX_HELD_BYTES = 32 << 20  # of a row group's column while it is checked; a larger one is read twice
 SHEET_ROWS, SHEET_BYTES = 1 << 17, 64 << 20
+SAMPLE_BYTES = 1 << 16  # read at a time, of the columns whose first rows are looked at
 _TICKS = {"milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 _LAST_SECOND = 1 << 35
 DAMAGE = (pa.ArrowException, OSError, ValueError)
@@ -40,10 +42,12 @@ def _reason(name: str, error: Exception) -> str:
     return " ".join("".join(x if x.isprintable() else " " for x in str(error)).split())
 
 
-def _file(source: Any, metadata: Any = None) -> "ParquetFile":
+def _file(source: Any, buffer_size: int = 0) -> "ParquetFile":
+    """With no buffer, a row group's column is read all at once."""
     from pyarrow.parquet import ParquetFile
 
-    return ParquetFile(source, metadata=metadata, page_checksum_verification=True, pre_buffer=False)
+    checked = {"page_checksum_verification": True, "pre_buffer": False}
+    return ParquetFile(source, buffer_size=buffer_size, **checked)
 
 
 class _Group:
@@ -137,7 +141,7 @@ class Parquet(TableFile):
 
     def sheets(self, part: Part) -> Iterator[Sheet | Rejection]:
         """A row group belongs to the part that holds its share of the rows, as of the bytes."""
-        file = _file(self.packed or part.path)
+        file = _file(self.packed or for_library(part.path or "", part.stamp))
         sizes = [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
         part.first, part.end = part.start, part.stop
         for index, before in enumerate(itertools.accumulate(sizes[:-1], initial=0)):
@@ -170,7 +174,7 @@ def opened(document: Document, hints: Hints) -> Parquet | Rejection:
     if not document.path:
         packed = pa.py_buffer(io.BufferedReader(document.stream).read(MAX_PACKED_BYTES))
     try:
-        file = _file(packed or document.path)
+        file = _file(packed or for_library(document.path or "", document.stamp), SAMPLE_BYTES)
         sizes = [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
         if sum(sizes) != file.metadata.num_rows or min(sizes, default=0) < 0:
             raise ValueError("its counts of rows disagree")

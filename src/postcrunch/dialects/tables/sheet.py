@@ -25,6 +25,7 @@ from postcrunch.native.arrays import string, table_of, to_arrow, to_numpy
 from postcrunch.scan import Column, Path, Test, apply
 from postcrunch.scan.terms import Evaluation
 from postcrunch.sources.chunks import Viewable
+from postcrunch.sources.stamps import Stamp
 
 ROW_STEP = 8  # rows are as far apart in the order of the input as the closest JSON records
 _BARE = r"(?i)^(true|false|-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?)$"  # 007 is a code, and stays text
@@ -121,8 +122,9 @@ class Part:
     start: int = 0
     stop: int = 1 << 62
     is_exact: bool = True  # else its first row must be found
-    path: str | None = None  # if it is a whole file on disk
+    path: str | None = None  # if it is a whole file
     size: int = 1
+    stamp: Stamp | None = None
     likely: dict[int, float] = field(default_factory=dict)  # what a format learns of the question
     first: int = -1
     end: int = -1

@@ -1,0 +1,173 @@
+"""Opening a source's file, which may be an object at a URL. Its stamp says which it is."""
+
+import io
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from postcrunch import system
+from postcrunch.sources.entries import STDIN, Entry
+from postcrunch.sources.stamps import Stamp, check_unchanged, unchanged
+from postcrunch.sources.streams import BLOCK_BYTES, HEAD_BYTES, Block, Views, new_buffer, trimmed
+from postcrunch.sources.threads import Item, Result, in_order
+
+if TYPE_CHECKING:
+    from postcrunch.sources.remote.objects import Remote
+
+ROOM_BYTES = 16 * HEAD_BYTES  # for small requests that are under way
+LEAST_AHEAD_BYTES, MOST_AHEAD_BYTES = 64 << 10, 8 << 20
+
+
+class _Cursor(threading.local):
+    at = 0
+    held_from, held = 0, memoryview(b"")
+
+
+class _SharedFile(io.RawIOBase):
+    """A file that holds nothing open, so that nobody has to close it.
+
+    Each thread has its own position: in Python 3.12, `zipfile` seeks from the shared one.
+    """
+
+    def __init__(self, name: str, size: int) -> None:
+        self.name, self._size, self._here = name, size, _Cursor()
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if (at := offset + (0, self._here.at, self._size)[whence]) < 0:
+            raise OSError("before the file's start")
+        self._here.at = at
+        return at
+
+
+class _FileByName(_SharedFile):
+    def __init__(self, path: str) -> None:
+        super().__init__(path, Path(path).stat().st_size)
+
+    def readinto(self, buffer: Any) -> int:
+        with Path(self.name).open("rb", buffering=0) as file:
+            file.seek(self._here.at)
+            size = file.readinto(buffer)
+        self._here.at += size
+        return size
+
+
+class _RemoteFile(_SharedFile):
+    """Short reads that follow one another are fetched ahead, further each time."""
+
+    def __init__(self, remote: "Remote") -> None:
+        super().__init__(remote.name, remote.size)
+        self._remote = remote
+
+    def readinto(self, buffer: Any) -> int:
+        here = self._here
+        out = memoryview(buffer).cast("B")[: max(self._size - here.at, 0)]
+        offset = here.at - here.held_from
+        known = here.held[offset : offset + len(out)] if offset >= 0 else b""
+        out[: len(known)], rest, start = known, out[len(known) :], here.at + len(known)
+        follows = 0 <= offset < len(here.held) + LEAST_AHEAD_BYTES
+        ahead = min(max(4 * len(here.held) * follows, LEAST_AHEAD_BYTES), MOST_AHEAD_BYTES)
+        if len(rest) >= ahead:
+            self._remote.read_into(rest, start)
+        elif rest:
+            self._remote.read_into(held := new_buffer(min(ahead, self._size - start)), start)
+            rest[:], here.held_from, here.held = held[: len(rest)], start, held
+        here.at += len(out)
+        return len(out)
+
+
+def opened(path: str, stamp: Stamp | None) -> Any:
+    """A binary file, whose reads are whole."""
+    return _RemoteFile(stamp.remote) if stamp and stamp.remote else Path(path).open("rb")
+
+
+def shared(path: str, stamp: Stamp | None) -> Any:
+    """A binary file for many threads, that need not be closed."""
+    return _RemoteFile(stamp.remote) if stamp and stamp.remote else _FileByName(path)
+
+
+def for_library(path: str, stamp: Stamp | None) -> Any:
+    """For one that reads a path faster than it does a file of Python's."""
+    return _RemoteFile(stamp.remote) if stamp and stamp.remote else path
+
+
+def head_of(entry: Entry) -> bytes:
+    """Of a whole file."""
+    with unchanged(entry.path, entry.stamp), opened(entry.path, entry.stamp) as file:
+        return file.read(min(HEAD_BYTES, entry.size or 0))
+
+
+def overlapped(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    is_remote: bool,
+    room: int = ROOM_BYTES,
+) -> Iterator[Result]:
+    """`map` of a function that reads about a head. A server is not waited for one at a time."""
+    at_once = max(min(room, ROOM_BYTES) // HEAD_BYTES, 2)
+    return in_order(function, items, at_once) if is_remote else map(function, items)
+
+
+def fetched_ahead(
+    entries: Iterable[Entry],
+    room: int = ROOM_BYTES,
+    advance: Callable[[int], None] = lambda _: None,
+) -> Iterator[Entry]:
+    """The same entries, with the bytes of those that are small and whole objects."""
+
+    def fetched(entry: Entry) -> Entry:
+        if not entry.remote or entry.member or entry.remote.size > HEAD_BYTES:
+            return entry
+        advance(len(data := head_of(entry)))
+        return entry._replace(opened=[data])
+
+    return overlapped(fetched, entries, True, room)
+
+
+def blocks_of(entry: Entry, room: int) -> Views:
+    """An entry's bytes as they were when it was listed, whatever has been written since.
+
+    About `room` bytes may be fetched ahead.
+    """
+    start, left = entry.offset or 0, entry.size
+    if entry.remote:
+        yield from entry.remote.blocks(start, start + (left or 0), room)
+        return
+    # A descriptor costs less than a file object.
+    descriptor = os.dup(0) if entry.path == STDIN else os.open(entry.path, system.READING)
+    try:
+        if start:
+            os.lseek(descriptor, start, os.SEEK_SET)
+        while left != 0 and (block := _next_block(descriptor, left or BLOCK_BYTES)):
+            left = left and left - len(block)
+            yield block
+            if left:  # whoever reads the entry checks at its end, which may be hours away
+                check_unchanged(entry.path, entry.stamp)
+    finally:
+        os.close(descriptor)
+
+
+def _next_block(descriptor: int, most: int) -> Block:
+    if most < BLOCK_BYTES:
+        return os.read(descriptor, most)
+    buffer = new_buffer(BLOCK_BYTES)  # the system would clear fresh pages for each large `bytes`
+    return trimmed(buffer, io.FileIO(descriptor, closefd=False).readinto(buffer))
+
+
+def beside(entry: Entry, name: str, most: int) -> bytes:
+    """The start of another file in its folder, or nothing. At a URL, only one that was listed."""
+    if entry.remote:
+        other = next((x for x in entry.remote.beside if x.file_name == name), None)
+        return _RemoteFile(other).read(min(most, other.size)) if other else b""
+    try:
+        with Path(entry.path).with_name(name).open("rb") as file:
+            return b"" if entry.path == STDIN else file.read(most)
+    except FileNotFoundError:
+        return b""
