@@ -28,7 +28,6 @@ from urllib.parse import urlencode
 
 from postcrunch.pages.routes import ROUTES
 from postcrunch.store.cache import ANSWERS
-from postcrunch.web.server import WARMING
 
 COMMAND = [sys.executable, "-m", "postcrunch"]
 CARD, FAILED = rb'<section class="card |<div class="bare">', r'class="card [^"]*failed'
@@ -52,8 +51,10 @@ def server(store: str) -> Iterator[int]:
             assert process.stderr
             line = next((x for x in process.stderr if x.startswith(("Serving", "error"))), "")
             found = re.search(r"127\.0\.0\.1:(\d+)", line)
-            if not found or "Ready\n" not in process.stderr:
+            began = time.perf_counter()
+            if not found or not any(x.startswith("Prepared") for x in process.stderr):
                 sys.exit(f"the server did not start: {line}")
+            print(f"The server was warm after {time.perf_counter() - began:.1f} s.")
             threading.Thread(target=sys.stderr.writelines, args=[process.stderr]).start()
             yield int(found[1])
         finally:
@@ -143,12 +144,6 @@ def time_pages(port: int, only: list[str], kinds: list[str] | None, patience: fl
     def heading(*columns: str) -> None:
         print(f"\n| Page | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
 
-    began = time.perf_counter()
-    for route in (x for x in ROUTES if x.is_prepared and not x.example):
-        checked(port, route.path)  # as the server does when it is left alone
-    for command, parameters in WARMING:
-        checked(port, f"/api/{command}", parameters)
-    print(f"The server was warm after {time.perf_counter() - began:.1f} s.")
     print("Milliseconds to the first card / to the last.")
     queries, subjects = fresh_queries(port), fresh_subjects(port)
     heading("100th busiest", "10th busiest", "busiest")

@@ -8,9 +8,11 @@ from histories import History
 from questions import EVERY_ANALYSIS, VARIATIONS, collection
 
 import postcrunch
+from postcrunch.engine.postings import Postings
 from postcrunch.engine.resident import NAMES
 from postcrunch.library import answering
 from postcrunch.web.questions import COMMANDS, MOST_ROWS
+from postcrunch.web.server import WITH_POSTINGS
 from postcrunch.web.site import Site
 
 # Few posts pass the first, so that they are copied out, and most pass the second.
@@ -54,6 +56,54 @@ def test_every_question_has_the_answer_that_the_files_give(site):
         is_filtered = own.keys() & {"query", "since", "month"}
         assert_as_from_files(site, command, own if is_filtered else own | FILTERS[number % 2])
     assert site._residence.size()
+
+
+@pytest.fixture
+def weighings(monkeypatch):
+    """How many parts each use of postings was told of, and how many they cover."""
+    found, weighed = [], Postings.weighed
+
+    def spy(postings, chosen):
+        found.append((len(chosen), len(postings.parts)))
+        return weighed(postings, chosen)
+
+    monkeypatch.setattr(Postings, "weighed", spy)
+    return found
+
+
+@pytest.mark.slow
+def test_postings_count_what_the_files_do(site, weighings):
+    site = Site(site.stores)
+    for command in WITH_POSTINGS:
+        site.make_postings(command)
+    questions = [(x, {}) for x in (*WITH_POSTINGS, "count", "places")]
+    questions += [("authors", {"sort": "happiest"}), ("timeline", {"by": "week", "fill": True})]
+    for command, own in questions:
+        weighings.clear()
+        whole = {"top": 0} if command not in ("summary", "count") else {}
+        assert_as_from_files(site, command, own | whole | FILTERS[1])
+        assert weighings, command
+
+
+@pytest.mark.slow
+def test_postings_are_of_one_commit_and_serve_any_period(tmp_path, weighings):
+    store = tmp_path / "store"
+    site = Site([str(store)], {"include_private": False})
+    for day in 11, 12, 13:
+        time = f"Mon Oct {day} 10:00:00 +0000 2021"
+        posts = [tweet(100 * day + x, x % day, f"kelp {x % 2}", created_at=time) for x in range(21)]
+        posts[0]["user"]["protected"] = day == 12
+        postcrunch.open(jsonl(tmp_path / f"{day}.json", posts)).ingest(store)
+        weighings.clear()
+        assert_as_from_files(site, "authors", {"query": "1"})
+        assert not weighings
+        site.make_postings("authors")
+    assert_as_from_files(site, "authors", {"query": "0", "top": 0})
+    site = Site([str(store)])
+    site.make_postings("authors")
+    for period in {"since": "2021-10-12"}, {"until": "2021-10-12"}:
+        assert_as_from_files(site, "authors", {"query": "0", "top": 0, **period})
+    assert weighings[-2:] == [(2, 3), (1, 3)]
 
 
 @pytest.mark.slow
@@ -146,3 +196,7 @@ def test_columns_that_do_not_fit_are_read_from_the_files(site):
     assert not small._residence.size()
     assert_as_from_files(small, "languages", {"no_reposts": True})
     assert 0 < small._residence.size() <= 40_000
+    for command in WITH_POSTINGS:
+        small.make_postings(command)
+    assert small._residence.size() <= 40_000
+    assert 0 < len(small._residence._kept) < len(WITH_POSTINGS)

@@ -4,19 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from postcrunch.analyses import people
-from postcrunch.analyses.base import (
-    BY_MOOD,
-    MOOD,
-    POSTS,
-    Ranking,
-    Result,
-    limit,
-    moods,
-    of_posts,
-    size_of,
-    weighed,
-)
+from postcrunch.analyses.base import Ranking, Result, limit, of_posts, size_of
 from postcrunch.analyses.groups import Counting
+from postcrunch.analyses.post_counts import BY_MOOD, MOOD, MOODS, count_posts
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
@@ -50,13 +40,8 @@ class Authors(Counting, Ranking):
         return combined(people.HANDLES, of_posts("sentiment"))
 
     def answer(self, db: Tables) -> Result:
-        counts = db.aggregate(
-            f"(from posts where {people.HAS_AUTHOR})",
-            people.author_key(db),
-            posts=weighed(db, POSTS),
-            spelling=people.SPELLING,
-            **moods(db),
-        )
+        signed = f"(from posts where {people.HAS_AUTHOR})"
+        counts = count_posts(db, signed, people.author_key(db), spelling=people.SPELLING, **MOODS)
         order = ORDERS[self.sort]
         measure = order.split()[0]
         counts = db.materialized(f"from {counts} where {measure} not null")

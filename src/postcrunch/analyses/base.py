@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
-from postcrunch import model
 from postcrunch.engine.exchange import GROUP, Rows
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -17,12 +16,6 @@ from postcrunch.options.shared import Options
 from postcrunch.output import Look
 
 POSTS = "count(*)"
-SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
-FELT = "count(sentiment)"
-# An answer's last two columns, from the measures of `moods`.
-MOOD = "sentiment::double as sentiment, sentiment::double / nullif(felt, 0) as mean_sentiment"
-_WEIGHT = f"coalesce({model.WEIGHT}, 1)::integer"
-BY_MOOD = {"happiest": "sentiment desc", "saddest": "sentiment"}
 
 Size = int | list[int] | None  # of a ranking. With groups, of each that has any rows, in order.
 Top = Annotated[int, Option("How many; 0 for all.", "N")]
@@ -185,26 +178,12 @@ def limit(top: int) -> str:
     return f"limit {top}" if top else ""
 
 
-def weighed(db: Tables, measure: str) -> str:
-    """`POSTS`, `FELT` or a sum, for rows that may each stand for many posts."""
-    if not db.is_tallied:
-        return measure
-    if measure == FELT:
-        return f"sum(if(sentiment not null, {_WEIGHT}, 0))::bigint"
-    return f"sum({_WEIGHT})::bigint" if measure == POSTS else f"{measure[:-1]} * {_WEIGHT})"
-
-
-def moods(db: Tables) -> dict[str, str]:
-    """The measures for the sum of sentiments, and for their mean over the posts that have one."""
-    return {"sentiment": weighed(db, SENTIMENT), "felt": weighed(db, FELT)}
-
-
 def size_of(db: Tables, source: str) -> Size:
     """The number of rows that a ranking is cut from, if a page will say it."""
     if not db.sizes_rankings:
         return None
     if not db.by_group:
-        return db.total(f"select count(*) from {source}")[0]
+        return db.count(source)
     each = db.broadcast(f"select {GROUP}, count(*) as size from {source} group by all")
     sizes = f"select sum(size)::bigint from {each} group by {GROUP} order by {GROUP}"
     return db.table(sizes)[0].to_pylist()
@@ -214,10 +193,3 @@ def sized(db: Tables, source: str) -> tuple[str, Size]:
     """The same, with the rows, for a query that should not be run twice."""
     held = db.materialized(f"from {source}") if db.sizes_rankings else source
     return held, size_of(db, held)
-
-
-def counted(db: Tables, column: str, key: str, top: int) -> Result:
-    """The values of a list column, by how many posts have each."""
-    each = f"(select *, unnest({column}) as {key} from posts)"
-    counts, size = sized(db, db.aggregate(each, key, posts=weighed(db, POSTS)))
-    return Result(db.first(counts, f"posts desc, {key}", top), ranked=size)

@@ -109,7 +109,7 @@ def _no_posts(db: Tables) -> str:
     held, ledger = [], db.ledger
     if "accounts" in db.holds:
         each = db.aggregate("all_sightings", "platform, id", sightings="count(*)")
-        held.append(amount(db.total(f"select count(*) from {each}")[0], "account"))
+        held.append(amount(db.count(each), "account"))
     elif ledger.other:
         held.append(f"{amount(ledger.other, 'other record')} (try `accounts` or `edges`)")
     if ledger.rejected:

@@ -63,12 +63,18 @@ class Cells(Declaration):
 
     def positions_in(self, db: Tables, cell: str) -> str:
         posts = db.derive(
-            f"select position, {', '.join(self.location)} from posts",
+            f"select position, {', '.join(self.location)} from posts where {self.position.test}",
             lambda batch: table_of(code=to_arrow(self.codes_of(batch)), position=batch["position"]),
         )
         held = db.rows(f"select distinct code from {posts} where code >= 0")
         codes = [str(code) for (code,) in held if self.cells.name(code) == cell]
         return f"select position from {posts} where code in ({', '.join(codes) or 'null'})"
+
+    def has_position(self, batch: pa.RecordBatch) -> pa.Array:
+        flags = to_numpy(batch["lon"].is_valid())
+        if self.locate == "place":
+            flags |= to_numpy(batch["place_box"].is_valid())
+        return to_arrow(flags)
 
     def codes_of(self, batch: pa.RecordBatch) -> Int64s:
         lon, lat = _numbers(batch["lon"]), _numbers(batch["lat"])

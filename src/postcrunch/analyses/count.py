@@ -5,8 +5,9 @@ from typing import Annotated
 
 from postcrunch import model
 from postcrunch.analyses import people
-from postcrunch.analyses.base import POSTS, Result, of_posts
+from postcrunch.analyses.base import Result, of_posts
 from postcrunch.analyses.groups import Counting, Groups
+from postcrunch.analyses.post_counts import count_posts
 from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -45,7 +46,7 @@ class Count(Counting):
 
 
 def _totals(db: Tables) -> str:
-    each = db.aggregate("posts", people.author_key(db), posts=POSTS)
+    each = count_posts(db, "posts", people.author_key(db))
     totals = db.aggregate(each, "platform", posts="sum(posts)", authors=people.KNOWN)
     return db.gather(f"from {totals}")
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from postcrunch import model
 from postcrunch.analyses import people
-from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts, sized
+from postcrunch.analyses.base import Ranking, Result, of_posts, sized
 from postcrunch.analyses.groups import Counting
+from postcrunch.analyses.post_counts import count_made
 from postcrunch.engine.linked_domains import linked_domains
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -37,12 +38,13 @@ class Domains(Counting, Ranking):
         return of_posts("links", *model.AUTHOR)
 
     def answer(self, db: Tables) -> Result:
-        group = db.group_key
-        once = linked_domains(db, "posts", group + people.author_key(db))
-        by_author = db.aggregate(once, "domain, platform, author_id, unnamed", posts=POSTS)
+        def linked(kept: str) -> str:
+            return linked_domains(db, "posts", kept + people.author_key(db))
+
+        by_author = count_made(db, "domains", linked, "domain, platform, author_id, unnamed")
         counts = db.aggregate(by_author, "domain", posts="sum(posts)::bigint", authors=people.KNOWN)
         counts, size = sized(db, counts)
         best = db.materialized(db.first(counts, "posts desc, domain", self.top))
         [shortened] = db.total(f"select count(*) from {best} where domain = 't.co'")
         notes = [SHORTENED] * bool(shortened)
-        return Result(f"from {best} order by {group} posts desc, domain", notes, ranked=size)
+        return Result(f"from {best} order by {db.group_key} posts desc, domain", notes, ranked=size)

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.analyses.base import MOOD, Ranking, Result, moods, of_posts
-from postcrunch.analyses.cells import NO_POINT, OUTSIDE, SWAPPED, Cells
+from postcrunch.analyses.base import Ranking, Result, of_posts
+from postcrunch.analyses.cells import OUTSIDE, SWAPPED, Cells
 from postcrunch.analyses.groups import Counting
+from postcrunch.analyses.post_counts import MOOD, MOODS
 from postcrunch.counting.coder import distinct, distinct_numbers
 from postcrunch.dialects.values import packed
 from postcrunch.engine.projection import Needs
@@ -96,6 +97,8 @@ class Grid(Cells, Counting, Ranking):
 
     def _counted(self, batch: pa.RecordBatch) -> pa.Table:
         """Posts by cell, and by each cell's tags and languages. Sentiments pass one by one."""
+        if 2 * (placed := self.has_position(batch)).true_count < len(batch):
+            batch = batch.filter(placed)
         codes = self.codes_of(batch)
         cells, names = _numbered(codes)
         felt, (held, posts) = batch["sentiment"].is_valid(), _counts(cells)
@@ -119,12 +122,12 @@ class Grid(Cells, Counting, Ranking):
         return pa.concat_tables(parts, promote_options="default")
 
     def answer(self, db: Tables) -> Result:
-        counts = db.derive_from_posts(self.needs()["posts"], self._counted)
+        counts = db.derive_from_posts(self.needs()["posts"], self._counted, self.position.test)
         whole = f"(from {counts} where tag is null and lang is null)"
-        totals = db.aggregate(whole, "code", posts=SUM, **moods(db))
+        totals = db.aggregate(whole, "code", posts=SUM, **MOODS)
         cells = db.materialized(f"from {db.gather(f'from {totals}')}")
         posts = dict(db.rows(f"select code, posts from {cells}"))
-        note = self._the_rest(posts)
+        note = self._the_rest(posts, db.count("posts"))
         codes = {self.cells.name(code): code for code in sorted(posts) if code >= 0}
         names = table_of(cell=strings(codes), code=to_arrow(np.array([*codes.values()], np.int64)))
 
@@ -154,13 +157,14 @@ class Grid(Cells, Counting, Ranking):
             order by posts desc, by_number(cell), cell"""
         return Result(query, [note], shapes=functools.partial(self._shapes, codes), asides=sizes)
 
-    def _the_rest(self, counts: dict[int, int]) -> str:
-        outside, unplaced, swapped = (counts.get(code, 0) for code in (OUTSIDE, NO_POINT, SWAPPED))
-        if swapped > sum(posts for code, posts in counts.items() if code >= 0) == 0:
+    def _the_rest(self, counts: dict[int, int], total: int) -> str:
+        outside, swapped = counts.get(OUTSIDE, 0), counts.get(SWAPPED, 0)
+        inside = sum(posts for code, posts in counts.items() if code >= 0)
+        if swapped and not inside:
             raise InputError(
                 f"{self.grid}: no post is in the grid, but {swapped:,} would be with latitude and "
                 "longitude swapped. GeoJSON puts longitude first"
             )
         lacking = "no point" + " and no place within one cell" * (self.locate == "place")
-        outside += swapped
+        outside, unplaced = outside + swapped, total - inside - outside - swapped
         return f"grid: {outside:,} posts are outside it, and {unplaced:,} have {lacking}"

@@ -188,7 +188,7 @@ def _owners(db: Tables) -> str:
     alone = db.materialized(f"""
         select distinct platform, fold(handle) as folded from {_named_by_posts()}
         where id is null""")
-    if not db.total(f"select count(*) from {alone}")[0]:
+    if not db.count(alone):
         return ""
     ties = _ties(db, "posts", f"select folded from {alone}")
     found = _latest(db, ties, db.repartition(f"from {alone}", "folded"), "folded", "id")

@@ -51,7 +51,7 @@ class Paging(Declaration):
 
     def _page(self, db: Tables, source: str, sort: str, top: int, columns: str) -> Result:
         assert self.page
-        [total] = db.total(f"select count(*) from {source}")
+        total = db.count(source)
         total = min(total, top or total)
         rows = range((self.page - 1) * self.page_size, min(self.page * self.page_size, total))
         source = ranked(db, source, sort, rows.stop)

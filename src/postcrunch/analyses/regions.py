@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
+from postcrunch.analyses.post_counts import count_here
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
 from postcrunch.native.arrays import strings
@@ -92,8 +93,7 @@ class Regions(Declaration):
         """The places, each with its posts and the status, region and name of its verdict."""
 
         def build() -> str:
-            names = ", ".join(self.place)
-            places = db.table(f"select {names}, count(*) as posts from posts group by all")
+            places = db.table(f"from {count_here(db, ', '.join(self.place))}")
             rows = zip(*(places[x].to_pylist() for x in self.place), strict=True)
             verdicts = [self.verdict(*row)[:3] for row in rows]
             for index, name in enumerate(Verdict._fields[:3]):

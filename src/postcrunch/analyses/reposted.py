@@ -7,6 +7,7 @@ from postcrunch.analyses import originals, people
 from postcrunch.analyses.base import Ranking, Result, of_posts, size_of
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.originals import IS_REPOST
+from postcrunch.analyses.post_counts import count_posts
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.model.roles import roles_of
@@ -48,7 +49,7 @@ class Reposted(Counting, Ranking):
     def answer(self, db: Tables) -> Result:
         reposts = originals.identified(db, _alike(db), originals.known_posts(db))
         counts = db.materialized(
-            f"from {db.aggregate(reposts, f'{KEY}, is_hidden', times='sum(alike)::bigint')}"
+            f"from {db.aggregate(reposts, f'{KEY}, is_hidden', times='sum(posts)::bigint')}"
         )
         order = f"times desc, {db.by_id('original_id')}, platform, clue"
         listed = f"(from {counts} where {IS_KNOWN} and not is_hidden)"
@@ -69,10 +70,9 @@ class Reposted(Counting, Ranking):
 
 def _alike(db: Tables) -> str:
     """Reposts that say the same of their original as one row, so that each text is read once."""
-    rows = db.materialized(f"""
-        select {db.group_key} platform, kind, {", ".join(model.REPOSTED)},
-            if(repost_of_id is null, text, null) as text, count(*) as alike
-        from posts where {IS_REPOST} group by all""")
+    said = f"platform, kind, {', '.join(model.REPOSTED)}, if(repost_of_id is null, text, null)"
+    counts = count_posts(db, f"(from posts where {IS_REPOST})", f"{said} as text")
+    rows = db.materialized(f"from {counts}")
     return f"(select *, null as id, null as author_id, null as author_handle from {rows})"
 
 

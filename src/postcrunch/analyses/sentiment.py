@@ -81,7 +81,7 @@ class Sentiment(Counting, Ranking):
             posts = f"(from posts where tone = '{self.most}' and not ({IS_REPOST}))"
             columns += ", created_at, author_id::varchar as author_id, author_handle, text"
             listed = Ordered(columns, posts, "p", f"abs(tone_score) desc, {order}", self.top)
-            return Result(listed, ranked=db.total(f"select count(*) from {posts}")[0])
+            return Result(listed, ranked=db.count(posts))
         each = ", ".join(f"count(*) filter (tone = '{x}')" for x in tones.TONES)
         lacking, *counts = db.total(f"select count(*) filter (tone is null), {each} from posts")
         note = f"sentiment: no tone for {amount(lacking, 'post')}, with no text in English"

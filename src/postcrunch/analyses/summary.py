@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from postcrunch import model
 from postcrunch.analyses import people
 from postcrunch.analyses.base import Analysis, Result, of_posts
+from postcrunch.analyses.post_counts import count_posts
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
@@ -33,13 +34,10 @@ class Summary(Analysis):
         return of_posts(*model.AUTHOR, "created_at")
 
     def answer(self, db: Tables) -> Result:
-        authors = db.aggregate(
-            "posts", people.author_key(db), first="min(created_at)", last="max(created_at)"
-        )
+        authors = count_posts(db, "posts", people.author_key(db))
         totals = db.gather(f"""
-            select {people.KNOWN} as authors,
-                min(first) as first, max(last) as last
-            from {authors}""")
+            from (select {people.KNOWN} as authors from {authors}),
+                (select min(created_at) as first, max(created_at) as last from posts)""")
         ledger = (f'{count}::bigint as "{name}"' for name, count in db.ledger.counts().items())
         return Result(f"""
             select {", ".join(ledger)}, sum(authors)::bigint as authors,

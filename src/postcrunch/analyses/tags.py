@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from postcrunch.analyses.base import Ranking, Result, counted, of_posts
+from postcrunch.analyses.base import Ranking, Result, of_posts
 from postcrunch.analyses.groups import Counting
+from postcrunch.analyses.post_counts import counted
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields

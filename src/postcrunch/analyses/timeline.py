@@ -3,18 +3,10 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from postcrunch.analyses.base import (
-    BY_MOOD,
-    MOOD,
-    POSTS,
-    Result,
-    moods,
-    of_posts,
-    sized,
-    weighed,
-)
+from postcrunch.analyses.base import Result, of_posts, sized
 from postcrunch.analyses.groups import Counting, Groups
 from postcrunch.analyses.periods import MOST_PERIODS, Length, Periods
+from postcrunch.analyses.post_counts import BY_MOOD, MOOD, MOODS, count_posts
 from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -74,9 +66,7 @@ class Timeline(Counting):
 
     def _answer(self, db: Tables, groups: int | None) -> Result:
         periods, group = Periods(self.by), db.group_key
-        counts = db.aggregate(
-            "posts", f"{periods.tick} as tick", posts=weighed(db, POSTS), **moods(db)
-        )
+        counts = count_posts(db, "posts", f"{periods.tick} as tick", **MOODS)
         ticks = db.materialized(f"from {counts}")
         [undated] = db.total(
             f"select sum(posts) from {ticks} where tick is null"
@@ -87,7 +77,7 @@ class Timeline(Counting):
         named = f"select *, {periods.name()} as period from {ticks} where tick not null"
         if self.fill:
             named += f" union all by name {_empty_rows(db, periods, groups)}"
-        sums = {x: f"sum({x})" for x in ("posts", *moods(db))}
+        sums = {x: f"sum({x})" for x in ("posts", *MOODS)}
         rows = db.aggregate(f"({named})", "period", start="min(tick)", **sums)
         order = ORDERS[self.sort]
         top = (0 if self.sort == "time" else 10) if self.top is None else self.top

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from postcrunch.analyses import people
-from postcrunch.analyses.base import POSTS, Ranking, Result, limit, of_posts
+from postcrunch.analyses.base import Ranking, Result, limit, of_posts
 from postcrunch.analyses.groups import Counting
+from postcrunch.analyses.post_counts import count_made
 from postcrunch.analyses.regions import Regions
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
@@ -43,13 +44,15 @@ class Travellers(Regions, Counting, Ranking):
         compared = [x for x, count in zip(self.place, filled, strict=True) if count]
         same = " and ".join(f"p.{x} is not distinct from f.{x}" for x in compared) or "false"
         placed = f"(from posts p join {found} f on {same} where {people.HAS_AUTHOR})"
-        stays = db.materialized("from " + db.aggregate(
-            placed,
+        counts = count_made(
+            db,
+            ("stays", self._gazetteer, self.level),
+            lambda _: placed,
             f"{people.author_key(db)}, region",
             together="author_id, unnamed",
-            posts=POSTS,
             spelling=people.SPELLING,
-        ))  # fmt: skip
+        )
+        stays = db.materialized(f"from {counts}")
         order = f"regions desc, posts desc, {people.by_author(db, 'a')}"
         totals = f"""
             from (
@@ -70,7 +73,7 @@ class Travellers(Regions, Counting, Ranking):
         size, names = None, {}
         if db.sizes_rankings:
             authors = f"(select distinct platform, author_id, unnamed from {stays})"
-            size = None if db.is_narrowed else db.total(f"select count(*) from {authors}")[0]
+            size = None if db.is_narrowed else db.count(authors)
             named = db.aggregate(found, "region", name="min(name)")
             names = dict(db.rows(f"select region, name from {db.gather(f'from {named}')}"))
         query = f"""

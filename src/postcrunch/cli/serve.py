@@ -43,4 +43,4 @@ def serve(sources: tuple[str, ...], host: str, port: int, token: str | None, **t
             reading["progress"] = progress
             stack.enter_context(server.stocked(site, sources, not token, reading))
         say("Ready")
-        server.keep_warm(site)
+        server.keep_warm(site, lambda: say("Prepared: searches are now at their quickest"))

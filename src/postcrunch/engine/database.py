@@ -62,7 +62,7 @@ class Database:
         self.lent: Any = None  # a database that is open already, and outlasts the run
         self._views = Views()
         self._names = (f"t{number}" for number in itertools.count())
-        self._lengths, self._interrupted = Lengths(self.rows, self._lasting_rows), False
+        self._lengths, self._interrupted = Lengths(self._has_read, self._lasting_rows), False
 
     @property
     def connection(self) -> Any:
@@ -117,6 +117,10 @@ class Database:
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return self._for(query).execute(query).fetchall()
+
+    def _has_read(self, view: str, column: str) -> bool:
+        """Whether a view of the rows as they were read has this column."""
+        return False
 
     def _lasting_rows(self, query: str) -> list[tuple[Any, ...]]:
         """Of a query that depends on nothing but which rows were read."""

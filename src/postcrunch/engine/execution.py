@@ -170,6 +170,7 @@ def executing(plan: Plan) -> Iterator[Execution]:
     with _workplace(plan) as (folder, database):
         run = Execution(plan, folder)
         run.db.lent = database
+        run.db.makes_postings = bool(plan.serving and plan.serving.makes_postings)
         is_wanted = plan.serving.is_wanted if plan.serving else None
         limit = watched(options.time_limit_seconds, is_wanted, run.interrupt)
         with run.cleanup, sql.explained(), limit:

@@ -18,11 +18,11 @@ Query = Callable[[str], Sequence[Any]]
 class Lengths:
     """A histogram of the long columns that queries have named so far.
 
-    `rows` runs a query, and `lasting_rows` may remember what it gave in an earlier run.
+    `has` says whether a view has a column. `rows` may remember what it gave in an earlier run.
     """
 
-    def __init__(self, rows: Query, lasting_rows: Query) -> None:
-        self._rows, self._lasting_rows = rows, lasting_rows
+    def __init__(self, has: Callable[[str, str], bool], rows: Query) -> None:
+        self._has, self._rows = has, rows
         self._unmeasured = dict(LONG_COLUMNS)
         self._bins: list[tuple[int, int]] = []  # a length, and how many texts are about that long
 
@@ -31,17 +31,9 @@ class Lengths:
         for column in self._unmeasured.keys() & set(re.findall(r"\w+", names.lower())):
             view, length = self._unmeasured.pop(column)
             if self._has(view, column):
-                self._bins += self._lasting_rows(f"""
+                self._bins += self._rows(f"""
                     select max(size), count(*) from (select {length} as size from {view})
                     where size > {SHORT_BYTES} group by floor(2 * log2(size))""")
-
-    def _has(self, view: str, column: str) -> bool:
-        import duckdb
-
-        try:
-            return any(name == column for name, *_ in self._rows(f"describe {view}"))
-        except duckdb.CatalogException:
-            return False
 
     @property
     def total(self) -> int:

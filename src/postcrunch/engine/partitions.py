@@ -75,6 +75,8 @@ def _join(tables: Sequence[pa.Table]) -> pa.Table:
     few_rows = len(table) < SMALL_BATCH_ROWS * len(tables)
     if not few_rows or table.get_total_buffer_size() > SMALL_BATCH_BYTES * len(tables):
         return table
+    if len(tables) == 1:
+        return table.combine_chunks()
     joined = map(pa.concat_batches, pages(table.to_batches(), 8 * SMALL_BATCH_BYTES))
     return pa.Table.from_batches(joined, table.schema)
 

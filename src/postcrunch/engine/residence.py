@@ -61,6 +61,7 @@ class Residence:
         self._beside = 0
         self._parts: dict[Hashable, _Columns] = {}
         self._recent: OrderedDict[Hashable, Once[Any]] = OrderedDict()
+        self._kept: dict[Hashable, tuple[Any, int]] = {}
         self._idle: list[tuple[tempfile.TemporaryDirectory[str], Any]] = []
 
     def follow(self, store: Store) -> None:
@@ -71,6 +72,7 @@ class Residence:
                 listed = map(identity_of, store.manifest.parts)
                 self._parts = {x: self._parts.get(x) or _Columns() for x in listed}
                 self._recent.clear()
+                self._kept = {}
                 self._beside = BYTES_BESIDE * store.manifest.rows("posts")
 
     def columns(
@@ -101,7 +103,19 @@ class Residence:
             raise NoRoom
 
     def size(self) -> int:
-        return sum(x.size for x in self._parts.values())
+        with self._lock:
+            kept = sum(size for _, size in self._kept.values())
+        return kept + sum(x.size for x in self._parts.values())
+
+    def keep(self, store: Store, key: Hashable, value: Any, size: int) -> None:
+        """Something large that holds for this commit, and has so many bytes."""
+        self.check_room(size)
+        with self._lock:
+            if store.manifest_as_read == self._commit:
+                self._kept[self._commit, key] = value, size
+
+    def kept(self, store: Store, key: Hashable) -> Any:
+        return self._kept.get((store.manifest_as_read, key), [None])[0]
 
     def recent(self, store: Store, key: Hashable, make: Callable[[], Item]) -> Item:
         """Something small that holds for this commit."""

@@ -1,6 +1,8 @@
 """One question's rows from the columns that a server holds, and choices among its posts."""
 
+import contextlib
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 from pathlib import Path
@@ -15,6 +17,7 @@ from postcrunch.engine import name_index, stored
 from postcrunch.engine.database import Database
 from postcrunch.engine.part_files import batches_of
 from postcrunch.engine.partitions import SHARE_ROWS, Partition
+from postcrunch.engine.postings import Postings, postings_of
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.residence import NoRoom, Once, Residence
 from postcrunch.engine.stored_tones import tones_of
@@ -171,7 +174,7 @@ class Resident:
             rows = partition.rows
             assert isinstance(rows, pa.Table)
             if np.count_nonzero(flags) * SPARSE < max(len(rows), FEW_ROWS):
-                rows = rows.filter(to_arrow(flags))
+                rows = _copied(rows, to_arrow(flags))
             found.append(partition._replace(rows=rows, count=len(rows)))
         return [x for x in found if x.count]
 
@@ -188,8 +191,28 @@ class Resident:
 
         return self._residence.columns(part, [NAMES], read)[0].chunk(0)
 
-    def chosen(self, numbers: Callable[[], str], key: Hashable = None) -> list[Partition]:
-        """No fewer posts than a query gives the numbers of, with whether each is CHOSEN.
+    def keep_postings(self, key: Hashable, query: Callable[[], str]) -> None:
+        """For this commit, if there is room. The query is as for `postings_of`, of every post."""
+        residence, parts = self._residence, {x.path: x.rows for x in self._post_parts}
+        if parts and not residence.kept(self._store, key):
+            with contextlib.suppress(NoRoom):
+                found = postings_of(self._db, query(), parts, residence.check_room)
+                residence.keep(self._store, key, found, found.size)
+
+    def weighed(self, key: Hashable, choice: Callable[[], pa.Array]) -> pa.Table | None:
+        """The rows of some postings, with how many of the chosen posts are behind each.
+
+        None if they are not kept, or if so few are chosen that it is quicker to count those.
+        """
+        postings: Postings | None = self._residence.kept(self._store, key)
+        if not postings or (flags := choice()).true_count * SPARSE < sum(postings.parts.values()):
+            return None
+        starts = itertools.accumulate((x.rows for x in self._post_parts), initial=0)
+        each = zip(self._post_parts, starts, strict=False)
+        return postings.weighed({x.path: flags.slice(start, x.rows) for x, start in each})
+
+    def flags(self, numbers: Callable[[], str], key: Hashable = None) -> pa.Array:
+        """For each NUMBER, whether a query gives it.
 
         The query is not even made if the choice is remembered under its `key`.
         """
@@ -202,13 +225,16 @@ class Resident:
             return to_arrow(flags)
 
         paths = (x.path for x in self._post_parts)
-        flags = choose() if key is None else self.remembered((key, *paths), choose)
+        return choose() if key is None else self.remembered((key, *paths), choose)
+
+    def chosen(self, flags: pa.Array) -> list[Partition]:
+        """No fewer posts than have their flag set, with whether each is CHOSEN."""
         start, found = 0, []
         for partition in (x for x in self.partitions if x.name == "posts"):
             assert isinstance(partition.rows, pa.Table)
             own = flags[start : (start := start + partition.count)]
             rows = partition.rows.append_column(CHOSEN, own)
-            rows = rows.filter(own) if own.true_count * SPARSE < len(rows) else rows
+            rows = _copied(rows, own) if own.true_count * SPARSE < len(rows) else rows
             columns = *partition.columns, (CHOSEN, CHOSEN)
             found.append(partition._replace(rows=rows, count=len(rows), columns=columns))
         return [x for x in found if x.count]
@@ -226,6 +252,15 @@ def resident(
     except NoRoom:
         return None
     return found
+
+
+def _copied(rows: pa.Table, flags: pa.Array) -> pa.Table:
+    """`Table.filter` spends as long on a chunk that has none of them."""
+    found, start = [], 0
+    for batch in rows.to_batches():
+        if (own := flags[start : (start := start + len(batch))]).true_count:
+            found.append(batch.filter(own))
+    return pa.Table.from_batches(found, rows.schema)
 
 
 @functools.lru_cache(1)

@@ -227,5 +227,5 @@ def _count_posts(db: Tables) -> int:
         return [db.table(f"select sum(posts)::bigint from {counts}")]
 
     if db.resident:  # a file for each query that is typed would pile up in the store
-        return db.resident.remembered(("posts", repr(db.choice)), count)[0][0][0].as_py()
+        return db.flags_of_posts().true_count
     return db.cached("posts", 1, count)[0][0][0].as_py()

@@ -68,6 +68,7 @@ class Tables(ParallelDatabase):
         self.kept: kept.Types = {}  # the user's own columns that a listing shows
         self.own_types: kept.Types = {}  # of those, and of any that a query or a group reads
         self.sizes_rankings = False  # a page says how many rows there were before `--top`
+        self.makes_postings = False  # a server that has time to spare asks about every post
         self.is_narrowed = False  # `posts` holds a group, not all that the filters choose
         # Set if columns were put off. It reads them for the posts at these positions or for all,
         # defines the views again, and returns a test that those posts pass.
@@ -177,10 +178,39 @@ class Tables(ParallelDatabase):
             return f"select {NUMBER} from {self.naming(posts, keys())} where {test()}"
 
         types = self._types_read["posts"] | {CHOSEN: "boolean"}
-        rows = relation(resident.chosen(numbers, key), types, self.register)
+        rows = relation(resident.chosen(resident.flags(numbers, key)), types, self.register)
         return self._over(
             posts, "posts", f"select * exclude ({CHOSEN}) from ({rows}) where {CHOSEN}"
         )
+
+    def count(self, source: str) -> int:
+        """Its rows on all ranks."""
+        if source == "posts" and not (self.is_narrowed or self.is_tallied):
+            return self.ledger.posts
+        return self.total(f"select count(*) from {source}")[0]
+
+    def flags_of_posts(self) -> pa.Array:
+        """For each resident post, whether it passes the filters."""
+        assert self.resident and not self.is_narrowed
+        # With no period, `picked` has just found them.
+        key = repr(self.choice) + " in the period" * any(self.options.period())
+        return self.resident.flags(lambda: f"select {NUMBER} from posts", key)
+
+    def weighed(self, name: Hashable, source: Callable[[str], str], columns: str) -> str | None:
+        """The distinct values of some columns, each with its WEIGHT, if a server has postings.
+
+        The source makes each of its rows from one of `posts`, and is known by its name. It is given
+        what must go before any list of columns that it keeps.
+        """
+        if not self.resident or self.is_narrowed:
+            return None
+        key = "postings", name, columns, self.choice[1]
+        if self.makes_postings:
+            numbered = f"select {columns}, {NUMBER} as number from "
+            self.resident.keep_postings(key, lambda: numbered + source(f"{NUMBER}, "))
+        if (rows := self.resident.weighed(key, self.flags_of_posts)) is None:
+            return None
+        return f"(from {self.register(rows)} where {model.WEIGHT} > 0)"
 
     def naming(self, source: str, keys: str) -> str:
         """No fewer rows than have one of a query's keys in name_index.py: ids, handles, sites.
@@ -206,15 +236,19 @@ class Tables(ParallelDatabase):
         return re.sub(rf"\b{AS_READ[table]}\b", lambda _: f"({rows})", query)
 
     def derive_from_posts(
-        self, columns: Collection[str], compute: Callable[[pa.RecordBatch], pa.Table]
+        self,
+        columns: Collection[str],
+        compute: Callable[[pa.RecordBatch], pa.Table],
+        test: str = "true",
     ) -> str:
         """`derive` for columns of the model that are no ids. Tags and languages may come as codes.
 
         Where every row counts as it is, they are spared the way through DuckDB, twice as long.
+        Otherwise the posts that fail the test are left out.
         """
         plain = self.plain_posts
         if plain is None or self.is_narrowed or not all(holds_as_is(x, columns) for x in plain):
-            return self.derive(f"select {', '.join(columns)} from posts", compute)
+            return self.derive(f"select {', '.join(columns)} from posts where {test}", compute)
         schema = pa.schema(map(model.SCHEMAS["posts"].field, columns))
         return self._derived(shares := shares_of(plain, schema), schema, compute, len(shares))
 
@@ -294,6 +328,9 @@ class Tables(ParallelDatabase):
         """The store's cache, for this run's choice of posts."""
         store = None if self.is_narrowed else self.store
         return self.memo("cache", lambda: Cache(store, self.choice))
+
+    def _has_read(self, view: str, column: str) -> bool:
+        return any(AS_READ[x] == view and column in types for x, types in self._types_read.items())
 
     def _lasting_rows(self, query: str) -> list[tuple[Any, ...]]:
         cache = Cache(self.store if self.comm.size == 1 else None, self.parts_read)

@@ -94,7 +94,7 @@ def tally_for(plan: Plan, needs: Needs, store: Store | None) -> str:
     options, names = plan.options, {analysis.tally for analysis in plan.analyses}
     if not store or not can_have_tallies(store.manifest) or len(names) != 1:
         return ""
-    if any(x.is_grouped for x in plan.analyses):
+    if any(x.is_grouped for x in plan.analyses) or (plan.serving and plan.serving.makes_postings):
         return ""
     if options.is_filtered or options.pseudonymise or options.tag_rule != "entities":
         return ""

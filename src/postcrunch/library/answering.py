@@ -120,7 +120,7 @@ def _peeked(rows: pa.RecordBatchReader) -> tuple[pa.RecordBatchReader, bool]:
 def _check_fits_a_sheet(db: Tables, result: Result, is_uncut: bool) -> None:
     """Where the rows can be counted ahead, for sorting them and filling a sheet takes minutes."""
     if isinstance(rows := result.rows, Ordered) and not rows.top:
-        check_fits_a_sheet(db.total(f"select count(*) from {rows.source}")[0])
+        check_fits_a_sheet(db.count(rows.source))
     elif is_uncut and isinstance(result.ranked, int):
         check_fits_a_sheet(result.ranked)
 

@@ -114,6 +114,7 @@ def instant(moment: datetime) -> str:
     return f"make_timestamptz({round(moment.timestamp() * 1e6)})"
 
 
+@functools.lru_cache(1024)
 def name(identifier: str) -> str:
     return '"' + identifier.replace('"', '""') + '"'
 

@@ -2,10 +2,11 @@
 
 import contextlib
 import dataclasses
+import functools
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -25,6 +26,7 @@ _BEFORE_FIRST_COMMIT = {WRITER_LOCK, READER_LOCK, MANIFEST + ".tmp", "lost+found
 OWN_NAMES = {MANIFEST, MANIFEST + ".tmp", WRITER_LOCK, READER_LOCK, "staging", "cache", *TABLES}
 INDEXES = "cache/parts"  # each part's word index and tones, once they have been asked for
 CLOCK_SKEW_SECONDS = 60  # between this machine and a file server
+_decoded_once = functools.lru_cache(2)(Manifest.decode)  # for readers, who never change one
 
 
 def is_store(path: str) -> bool:
@@ -50,11 +52,13 @@ class Store:
         return self.folder / "staging"
 
     @classmethod
-    def _load(cls, path: str) -> "Store":
+    def _load(
+        cls, path: str, decode: Callable[[bytes, str], Manifest] = Manifest.decode
+    ) -> "Store":
         folder = Path(path).absolute()
         try:
             data = system.patiently((folder / MANIFEST).read_bytes)
-            return cls(folder, Manifest.decode(data, path), data)
+            return cls(folder, decode(data, path), data)
         except FileNotFoundError:
             if {x.name for x in folder.iterdir()} <= _BEFORE_FIRST_COMMIT:
                 return cls(folder, Manifest())
@@ -71,7 +75,7 @@ class Store:
         with contextlib.ExitStack() as stack:
             with contextlib.suppress(OSError):
                 system.lock_shared(stack.enter_context(Path(path, READER_LOCK).open("rb")))
-            yield cls._load(path)
+            yield cls._load(path, _decoded_once)
 
     @classmethod
     @contextlib.contextmanager

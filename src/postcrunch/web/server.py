@@ -44,6 +44,16 @@ WARMING: list[tuple[str, dict[str, str]]] = [
     ("count", {"author": "a"}),
     ("count", {"domain": "a.org"}),
 ]
+WITH_POSTINGS = [
+    "summary",
+    "timeline",
+    "authors",
+    "tags",
+    "languages",
+    "reposted",
+    "domains",
+    "travellers",
+]
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 
 
@@ -158,15 +168,20 @@ def _trace(source: str) -> Row | None:
 def warm(site: Site) -> None:
     steps: list[Callable[[], object]] = [functools.partial(prepare, site, x) for x in ROUTES]
     steps += (functools.partial(site.answer, *question) for question in WARMING)
+    if len(site.stores) == 1:  # several are read from their files
+        steps += (functools.partial(site.make_postings, x) for x in WITH_POSTINGS)
     with site.in_background():
         for step in steps:
             with contextlib.suppress(Exception):  # a visitor who asks the same will be told
                 step()
 
 
-def keep_warm(site: Site) -> NoReturn:
-    warmed, worker = None, threading.Thread()
+def keep_warm(site: Site, when_warm: Callable[[], None]) -> NoReturn:
+    """`when_warm` is called once, when the first commit has been prepared."""
+    warmed, worker, untold = None, threading.Thread(), [when_warm]
     while True:
+        if warmed is not None and untold and not worker.is_alive():
+            untold.pop()()
         if (commit := site.commit()) != warmed and not worker.is_alive():
             warmed, worker = commit, threading.Thread(target=warm, args=(site,), daemon=True)
             worker.start()

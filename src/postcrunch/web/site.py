@@ -66,6 +66,17 @@ class Site:
 
         return self._memory.get((self.commit(), command, repr(asked)), make)
 
+    def make_postings(self, command: str) -> None:
+        """So that it is answered quickly however many posts a query chooses."""
+        given = {**self.options, **with_files(command, {}, self.files)}
+        given.pop("time_limit_seconds", None)
+
+        def make(is_wanted: Callable[[], bool]) -> None:
+            serving = Serving(self._residence, is_wanted, makes_postings=True)
+            answering.reply(tuple(self.stores), command, given, MOST_ROWS, serving)
+
+        self._memory.in_turn(make)
+
     def export(
         self, command: str, asked: Mapping[str, Any], format: str, file: BinaryIO, part: str | None
     ) -> None:
