@@ -64,10 +64,11 @@ def planted(size, loyalty):
     ends = np.array([sources, np.where(sources == targets, targets ^ 1, targets)], np.int32)
     weights = rng.geometric(0.5, len(sources))
     theirs = igraph.Graph(size, ends.T.tolist(), edge_attrs={"weight": weights.tolist()})
-    return Graph(size, *ends, weights), theirs
+    order = np.argsort(ends[1])
+    return Graph(size, *(x[order] for x in (*ends, weights))), theirs
 
 
-@pytest.mark.parametrize("loyalty", [0, 0.4, 0.9])
+@pytest.mark.parametrize("loyalty", [0, 0.4, 0.7, 0.9])
 @pytest.mark.parametrize("is_large", [False, True])
 def test_clusters_are_as_good_as_igraph_s(loyalty, is_large, monkeypatch):
     if is_large:
@@ -80,15 +81,12 @@ def test_clusters_are_as_good_as_igraph_s(loyalty, is_large, monkeypatch):
     assert found.modularity >= 0.98 * theirs.modularity(best.membership, "weight")
 
 
-def test_slack_is_what_each_node_s_best_move_would_add():
-    (graph, theirs), labels = planted(60, 0.5), np.arange(60) % 4
-
-    def moved(node, cluster):
-        return theirs.modularity(np.where(np.arange(60) == node, cluster, labels), "weight")
-
-    best = [max(moved(x, labels[y]) for y in theirs.neighborhood(x)) for x in range(60)]
-    gains = sum(best) - 60 * theirs.modularity(labels, "weight")
-    assert clusters._slack(undirected(graph), labels) == pytest.approx(gains) != 0
+def test_a_cluster_that_has_fallen_apart_is_split():
+    path = Graph(5, *np.array([[0, 1, 2, 3], [1, 2, 3, 4]], np.int32), np.ones(4, np.int64))
+    labels, degrees = np.array([7, 7, 3, 7, 7], np.int32), np.array([1, 2, 2, 2, 1])
+    found = clusters._connected(undirected(path), degrees, labels)
+    assert found.numbers.tolist() == [0, 0, 2, 3, 3]
+    assert found.modularity == igraph.Graph.Ring(5, circular=False).modularity([0, 0, 1, 2, 2])
 
 
 def test_planted_camps_are_found_in_any_order(tmp_path, random):

@@ -22,6 +22,29 @@ def running_total(sizes: np.ndarray) -> Int64s:
     return offsets
 
 
+@kernel
+def _tally(codes: Int32s, weights: Int64s, out: Int64s) -> int:
+    for at in range(len(codes)):
+        weight = get(weights, at) if len(weights) else 1
+        put(out, get(codes, at), get(out, get(codes, at)) + weight)
+    return 0
+
+
+def tally(codes: Int32s, count: int, weights: Int64s | None = None) -> Int64s:
+    """Like `np.bincount`, which widens its codes first, and adds weights as floats."""
+    out = np.zeros(count, np.int64)
+    _tally(codes, out[:0] if weights is None else weights, out)
+    return out
+
+
+def renumbered(count: int, *arrays: Int32s) -> tuple[Int64s, list[Int32s]]:
+    """Those of so many codes that the arrays use, and the arrays with each one's place among them."""
+    used = np.flatnonzero(sum(tally(x, count) for x in arrays))
+    places = np.empty(count, np.int32)
+    places[used] = np.arange(len(used))
+    return used, [places[x] for x in arrays]
+
+
 class Lists(NamedTuple):
     """List i is `values[offsets[i]:offsets[i + 1]]`."""
 
@@ -103,10 +126,8 @@ def _scatter(offsets: Int64s, values: Int32s, places: Int64s, out: Int32s) -> in
 
 def inverted(lists: Lists, codes: int, out: Int32s | None = None) -> Lists:
     """For each code, the lists that hold it."""
-    sizes, step = np.zeros(codes, np.int64), max(codes, 1 << 22)
-    for start in range(0, len(lists.values), step):  # `bincount` widens all that it is given
-        sizes += np.bincount(lists.values[start : start + step], minlength=codes)
-    offsets, out = running_total(sizes), np.empty_like(lists.values) if out is None else out
+    offsets = running_total(tally(lists.values, codes))
+    out = np.empty_like(lists.values) if out is None else out
     _scatter(*lists, offsets[:-1].copy(), out)
     return Lists(offsets, out)
 

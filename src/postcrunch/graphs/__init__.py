@@ -1,4 +1,4 @@
-"""Measures of a weighted graph whose nodes are numbered. None depends on the order of its edges."""
+"""Measures of a weighted graph whose nodes are numbered."""
 
 from postcrunch.graphs.clusters import Clusters, clusters_of
 from postcrunch.graphs.graph import Graph

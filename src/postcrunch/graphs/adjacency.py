@@ -4,24 +4,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+from postcrunch.counting.codes import grouped, running_total, tally
 from postcrunch.graphs.graph import Graph
-from postcrunch.native import Int32s, Int64s, kernel
+from postcrunch.native import Int32s, Int64s, inline, kernel
+from postcrunch.native.arrays import pooled
 from postcrunch.native.primitives import get, put
 
 
 class Adjacency(NamedTuple):
-    """Each node's neighbours are in order, once each."""
+    """Node i has the cells from `starts[i]` up to `starts[i + 1]`, in no order.
+
+    Two may have the same neighbour.
+    """
 
     starts: Int64s
     neighbours: Int32s
     weights: Int64s
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
 
 
 @kernel
 def _into_rows(
     rows: Int32s, columns: Int32s, weights: Int64s, ends: Int64s, found: Int32s, weighed: Int64s
 ) -> int:
-    """A counting sort, which keeps the order of each row's cells."""
     for cell in range(len(rows)):
         at = get(ends, get(rows, cell))
         put(ends, get(rows, cell), at + 1)
@@ -31,19 +39,57 @@ def _into_rows(
 
 
 def undirected(graph: Graph) -> Adjacency:
-    ends = np.concatenate([graph.sources, graph.targets])
-    sizes = np.bincount(ends, minlength=graph.size)
-    starts, rows = np.cumsum(sizes) - sizes, np.arange(graph.size, dtype=np.int32).repeat(sizes)
+    ends = graph.sources, graph.targets
+    starts = running_total(np.add(*(tally(x, graph.size) for x in ends)))
+    cells, filled = (pooled(starts[-1], np.int32), pooled(starts[-1], np.int64)), starts.copy()
+    for rows, columns in ends, ends[::-1]:
+        _into_rows(rows, columns, graph.weights, filled, *cells)
+    return Adjacency(starts, *cells)
 
-    def gathered(rows: Int32s, columns: Int32s, weights: Int64s) -> tuple[Int32s, Int64s]:
-        found = np.empty(len(ends), np.int32), np.empty(len(ends), np.int64)
-        _into_rows(rows, columns, weights, starts.copy(), *found)
-        return found
 
-    columns, weights = gathered(ends, np.roll(ends, len(ends) // 2), np.tile(graph.weights, 2))
-    columns, weights = gathered(columns, rows, weights)  # the transpose is the same, but in order
-    is_first = np.diff(columns, prepend=-1) != 0
-    is_first[starts] = True
-    firsts = np.flatnonzero(is_first)
-    starts = np.searchsorted(firsts, np.append(starts, len(ends)))
-    return Adjacency(starts, columns[firsts], np.add.reduceat(weights, firsts))
+@inline
+def add_tie(sums: Int64s, met: Int32s, count: int, label: int, weight: int) -> int:
+    """`met` lists the `count` labels whose sums are above 0. Returns the new count."""
+    before = get(sums, label)
+    put(sums, label, before + weight)
+    put(met, count, label)
+    return count + (before == 0)
+
+
+@kernel
+def _contract(
+    starts: Int64s,
+    neighbours: Int32s,
+    weights: Int64s,
+    parts: Int32s,
+    offsets: Int64s,
+    members: Int32s,
+    sums: Int64s,
+    new_starts: Int64s,
+    found: Int32s,
+    weighed: Int64s,
+) -> int:
+    used = 0
+    for part in range(len(offsets) - 1):
+        first = used
+        put(sums, part, 1)  # as if met already, so that it is not listed
+        for member in range(get(offsets, part), get(offsets, part + 1)):
+            node = get(members, member)
+            for cell in range(get(starts, node), get(starts, node + 1)):
+                other = get(parts, get(neighbours, cell))
+                used = add_tie(sums, found, used, other, get(weights, cell))
+        for cell in range(first, used):
+            put(weighed, cell, get(sums, get(found, cell)))
+            put(sums, get(found, cell), 0)
+        put(sums, part, 0)
+        put(new_starts, part + 1, used)
+    return used
+
+
+def contracted(matrix: Adjacency, parts: Int32s, count: int) -> Adjacency:
+    """Each of so many parts as one node, with one cell for each other part that it has ties to."""
+    starts, room = np.zeros(count + 1, np.int64), len(matrix.neighbours) + 1
+    cells = pooled(room, np.int32), pooled(room, np.int64)
+    sums = np.zeros(count, np.int64)
+    used = _contract(*matrix, parts, *grouped(parts, count), sums, starts, *cells)
+    return Adjacency(starts, *(x[:used] for x in cells))

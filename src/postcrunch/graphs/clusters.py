@@ -1,113 +1,101 @@
-"""Clusters of high modularity, by graspologic-native's Leiden. Edges count in both directions."""
+"""Clusters of high modularity. Edges count in both directions."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from postcrunch.counting.codes import tally
+from postcrunch.graphs import leiden
 from postcrunch.graphs.adjacency import Adjacency, undirected
 from postcrunch.graphs.graph import Graph
 from postcrunch.native import Int32s, Int64s, kernel
 from postcrunch.native.primitives import get, put
 
-SEED = 1
 # A small graph gets more iterations, and then more trials, until about so many edges are visited.
-EFFORT = 500_000
-USUAL_ITERATIONS, MOST_ITERATIONS, MOST_TRIALS = 3, 10, 10
-# On a large one the first iteration will do, if moving single nodes would then add no more than
-# this share to the modularity. A second was found to add at most 1.4% in that case.
-SETTLED = 0.004
+EFFORT, MOST_ITERATIONS = 100_000, 3
+EDGES_FOR_TRIALS, MOST_TRIALS = 5000, 5
+SHUFFLER = np.uint32(0x9E3779B1)
+UNREACHED = -1
 
 
 class Clusters(NamedTuple):
-    numbers: Int64s  # each node's: 1 is the largest cluster, and of equals has the first node
+    numbers: Int32s  # each node's: 1 is the largest cluster, and of equals has the first node
     modularity: float
 
 
 def clusters_of(graph: Graph) -> Clusters:
+    """Each is connected."""
     if not graph.size:
-        return Clusters(np.zeros(0, np.int64), 0)
-    places = _hubs_last(graph, _with_leaves_joined(graph))
-    ends = places[graph.sources], places[graph.targets]
-    matrix = undirected(Graph(int(places.max()) + 1, *ends, graph.weights))
-    rounds = 2 * EFFORT // len(matrix.neighbours)
-    is_large = rounds < USUAL_ITERATIONS
-    labels, modularity = _leiden(matrix, 1 if is_large else rounds)
-    if is_large and _slack(matrix, labels) > SETTLED * modularity:
-        labels, modularity = _leiden(matrix, USUAL_ITERATIONS)
-    return Clusters(_by_size(labels[places]), modularity)
+        return Clusters(np.zeros(0, np.int32), 0)
+    trials = (_trial(graph, order) for order in _orders(graph))
+    labels, modularity = max(trials, key=lambda x: x.modularity)
+    return Clusters(_by_size(labels), modularity)
 
 
-def _with_leaves_joined(graph: Graph) -> Int32s:
-    """New numbers, by which all that have one edge, and that with the same node, are one node.
-
-    They belong in that node's cluster anyway, and a graph of reposts has very many.
-    """
-    ends = np.concatenate([graph.sources, graph.targets])
-    others = np.empty(graph.size, np.int64)
-    others[ends] = np.roll(ends, len(ends) // 2)
-    keys = np.where(np.bincount(ends) == 1, graph.size + others, np.arange(graph.size))
-    return (np.cumsum(np.bincount(keys) > 0) - 1).astype(np.int32)[keys]
+def _orders(graph: Graph) -> Iterator[Int64s]:
+    """In which nodes take their turns. If hubs went first, they would join camps for good."""
+    degrees = np.minimum(graph.in_degrees() + graph.out_degrees(), 0xFFFF)
+    yield np.argsort(degrees.astype(np.uint16), kind="stable")  # in 16 bits it is a radix sort
+    keys = np.arange(graph.size, dtype=np.uint32)
+    for _ in range(1, min(EDGES_FOR_TRIALS // len(graph.weights), MOST_TRIALS)):
+        yield np.argsort(keys := (keys + 1) * SHUFFLER)
 
 
-def _hubs_last(graph: Graph, places: Int32s) -> Int32s:
-    """The same numbers, exchanged so that they rise with the count of edges.
-
-    The library takes clusters in order of a leading node, and for each copies a table as large as
-    the largest so far. So the large ones had better come last.
-    """
-    edges = np.bincount(places[np.concatenate([graph.sources, graph.targets])])
-    ranks = np.empty(len(edges), np.int32)
-    ranks[np.argsort(edges, kind="stable")] = np.arange(len(edges))
-    return ranks[places]
-
-
-def _leiden(matrix: Adjacency, rounds: int) -> tuple[Int64s, float]:
-    from graspologic_native import leiden_csr  # type: ignore[attr-defined]
-
-    size = len(matrix.starts) - 1
-    modularity, found = leiden_csr(
-        matrix.starts,
-        matrix.neighbours,
-        matrix.weights.astype(np.float64),
-        size,
-        iterations=min(rounds, MOST_ITERATIONS),
-        trials=min(max(rounds // MOST_ITERATIONS, 1), MOST_TRIALS),
-        seed=SEED,
-    )
-    labels = np.empty(size, np.int64)
-    labels[np.fromiter(found, np.int64)] = np.fromiter(found.values(), np.int64)
-    return labels, modularity
+def _trial(graph: Graph, order: Int64s) -> Clusters:
+    labels, turns = np.arange(graph.size, dtype=np.int32), np.empty(graph.size, np.int32)
+    turns[order] = labels
+    matrix = undirected(graph._replace(sources=turns[graph.sources], targets=turns[graph.targets]))
+    degrees = np.add.reduceat(matrix.weights, matrix.starts[:-1])
+    for _ in range(min(EFFORT // len(graph.weights) + 1, MOST_ITERATIONS)):
+        labels = leiden.improved(matrix, degrees, labels)
+    labels, modularity = _connected(matrix, degrees, labels)
+    return Clusters(labels[turns], modularity)
 
 
 @kernel
-def _ties(starts: Int64s, clusters: Int64s, weights: Int64s, sums: Int64s, out: Int64s) -> int:
-    """For each cell of the matrix, its row's whole weight to that neighbour's cluster."""
-    for node in range(len(starts) - 1):
-        first, end = get(starts, node), get(starts, node + 1)
-        for cell in range(first, end):
-            put(sums, get(clusters, cell), 0)
-        for cell in range(first, end):
-            put(sums, get(clusters, cell), get(sums, get(clusters, cell)) + get(weights, cell))
-        for cell in range(first, end):
-            put(out, cell, get(sums, get(clusters, cell)))
-    return 0
+def _flood(
+    starts: Int64s,
+    neighbours: Int32s,
+    weights: Int64s,
+    labels: Int32s,
+    waiting: Int32s,
+    firsts: Int32s,
+) -> int:
+    """For each node, the first that it reaches within its cluster. Returns the weight within."""
+    within = 0
+    for first in range(len(labels)):
+        count = 0
+        if get(firsts, first) == UNREACHED:
+            put(firsts, first, first)
+            put(waiting, 0, first)
+            count = 1
+        while count:
+            count -= 1
+            node = get(waiting, count)
+            for cell in range(get(starts, node), get(starts, node + 1)):
+                other = get(neighbours, cell)
+                is_within = get(labels, other) == get(labels, first)
+                within += is_within * get(weights, cell)
+                if is_within & (get(firsts, other) == UNREACHED):
+                    put(firsts, other, first)
+                    put(waiting, count, other)
+                    count += 1
+    return within
 
 
-def _slack(matrix: Adjacency, labels: Int64s) -> float:
-    """The modularity that each node would add by moving alone to its best cluster, summed."""
-    starts, sizes = matrix.starts[:-1], np.diff(matrix.starts)
-    degrees, clusters = np.add.reduceat(matrix.weights, starts), labels[matrix.neighbours]
-    totals, whole, ties = np.bincount(labels, degrees), degrees.sum(), np.empty_like(clusters)
-    _ties(matrix.starts, clusters, matrix.weights, np.empty(len(totals), np.int64), ties)
-    own_ties = np.maximum.reduceat(ties * (clusters == labels.repeat(sizes)), starts)
-    staying = own_ties - degrees / whole * (totals[labels] - degrees)
-    # Its own cluster, counted here with the node still in it, scores below staying.
-    moving = np.maximum.reduceat(ties - (degrees / whole).repeat(sizes) * totals[clusters], starts)
-    return float(2 * np.maximum(moving - staying, 0).sum() / whole)
+def _connected(matrix: Adjacency, degrees: Int64s, labels: Int32s) -> Clusters:
+    """A node that left may have been all that held its cluster together."""
+    firsts, whole = np.full_like(labels, UNREACHED), int(degrees.sum())
+    within = _flood(*matrix, labels, np.empty_like(labels), firsts)
+    totals = tally(firsts, matrix.size, degrees)
+    squares = sum(x * x for x in totals[totals > 0].tolist())  # exact, and so the same anywhere
+    return Clusters(firsts, (within * whole - squares) / whole**2)
 
 
-def _by_size(labels: Int64s) -> Int64s:
-    _, firsts, codes, sizes = np.unique(
-        labels, return_index=True, return_inverse=True, return_counts=True
-    )
-    return np.argsort(np.lexsort((firsts, -sizes)))[codes] + 1
+def _by_size(labels: Int32s) -> Int32s:
+    sizes, firsts = np.bincount(labels), np.full(labels.max() + 1, len(labels))
+    np.minimum.at(firsts, labels, np.arange(len(labels)))
+    used, numbers = np.flatnonzero(sizes), np.empty(len(sizes), np.int32)
+    numbers[used[np.lexsort((firsts[used], -sizes[used]))]] = np.arange(len(used)) + 1
+    return numbers[labels]

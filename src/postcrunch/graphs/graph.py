@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
+from postcrunch.counting.codes import tally
 from postcrunch.native import Int32s, Int64s
 
 
 class Graph(NamedTuple):
-    """Nodes are numbered from 0, and each has an edge. Weights are above 0, and no edge loops."""
+    """Nodes are numbered from 0, and each has an edge. Weights are above 0, and no edge loops.
+
+    The edges are in order of their targets.
+    """
 
     size: int
     sources: Int32s
@@ -16,7 +18,7 @@ class Graph(NamedTuple):
     weights: Int64s
 
     def in_degrees(self) -> Int64s:
-        return np.bincount(self.targets, self.weights, self.size).astype(np.int64)
+        return tally(self.targets, self.size, self.weights)
 
     def out_degrees(self) -> Int64s:
-        return np.bincount(self.sources, self.weights, self.size).astype(np.int64)
+        return tally(self.sources, self.size, self.weights)

@@ -7,6 +7,7 @@ nodes that stand alike tie exactly.
 import numpy as np
 from numpy.typing import NDArray
 
+from postcrunch.counting.codes import running_total, tally
 from postcrunch.graphs.graph import Graph
 from postcrunch.native import Int32s, Int64s, kernel
 from postcrunch.native.primitives import get, put
@@ -19,11 +20,30 @@ DECIMALS = 14
 
 
 @kernel
-def _pass_on(sources: Int32s, targets: Int32s, weights: Int64s, shares: Int64s, out: Int64s) -> int:
-    for edge in range(len(sources)):
-        target = get(targets, edge)
-        put(out, target, get(out, target) + get(weights, edge) * get(shares, get(sources, edge)))
-    return 0
+def _step(
+    starts: Int64s,
+    sources: Int32s,
+    weights: Int64s,
+    divisors: Int64s,
+    shares: Int64s,
+    received: Int64s,
+    ranks: Int64s,
+) -> int:
+    """A node's edges in are from its start to the next. Returns the sum of all changes."""
+    for node in range(len(ranks)):
+        put(shares, node, get(ranks, node) // 100 * DAMPING_PERCENT // get(divisors, node))
+    left = ONE
+    for node in range(len(ranks)):
+        total = 0
+        for edge in range(get(starts, node), get(starts, node + 1)):
+            total += get(weights, edge) * get(shares, get(sources, edge))
+        put(received, node, total)
+        left -= total
+    changes, even_share = 0, left // len(ranks)
+    for node in range(len(ranks)):
+        changes += abs(get(received, node) + even_share - get(ranks, node))
+        put(ranks, node, get(received, node) + even_share)
+    return changes
 
 
 def pagerank(graph: Graph) -> NDArray[np.float64]:
@@ -31,12 +51,9 @@ def pagerank(graph: Graph) -> NDArray[np.float64]:
     if not graph.size:
         return np.zeros(0)
     divisors = np.maximum(graph.out_degrees(), 1)
-    ranks = np.full(graph.size, ONE // graph.size)
+    starts = running_total(tally(graph.targets, graph.size))
+    ranks, scratch = np.full(graph.size, ONE // graph.size), np.empty((2, graph.size), np.int64)
     for _ in range(MOST_STEPS):
-        shares, last = ranks // 100 * DAMPING_PERCENT // divisors, ranks
-        ranks = np.zeros_like(last)
-        _pass_on(graph.sources, graph.targets, graph.weights, shares, ranks)
-        ranks += (ONE - int(ranks.sum())) // graph.size
-        if np.abs(ranks - last).sum() < TOLERANCE:
+        if _step(starts, graph.sources, graph.weights, divisors, *scratch, ranks) < TOLERANCE:
             break
     return np.round(ranks / ONE, DECIMALS)
