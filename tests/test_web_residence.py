@@ -196,7 +196,7 @@ def test_columns_that_do_not_fit_are_read_from_the_files(site):
     assert not small._residence.size()
     assert_as_from_files(small, "languages", {"no_reposts": True})
     assert 0 < small._residence.size() <= 40_000
-    for command in WITH_POSTINGS:
+    for command in "languages", *WITH_POSTINGS:
         small.make_postings(command)
     assert small._residence.size() <= 40_000
     assert 0 < len(small._residence._kept) < len(WITH_POSTINGS)
