@@ -48,11 +48,6 @@ def _json(folder: Path) -> Any:
     return json.loads((folder / "stdout").read_bytes())
 
 
-def json_in_order(folder: Path) -> Answer:
-    found = _json(folder)
-    return unordered(enumerate(found if isinstance(found, list) else [found]))
-
-
 def cells_and_tags(folder: Path) -> Answer:
     """Our grid as the peers give it: a row for each tag, and one with no tag for the cell."""
     return unordered(

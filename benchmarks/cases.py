@@ -21,8 +21,6 @@ ODD_SHAPES += ("duplicates", "damaged", "distinct")
 ON_TABLE, TABLE_TARGET = ("authors", "tags", "timeline"), faster(1.5, within_gigabytes=1.5)
 ON_STORE = dict.fromkeys(("authors", "tags", "timeline"), faster(1))
 ON_STORE |= dict.fromkeys(("places", "grid"), under(1))
-ANALYSES = ("summary", "posts", "accounts", "edges", "authors", "tags", "languages", "timeline")
-ANALYSES += ("places", "travellers", "grid", "links", "related")
 authors = partial(scan, question="authors")
 
 CASES = {
@@ -90,11 +88,4 @@ CASES = {
     "related-count": Case(races.related_count, faster(2)),
     **{f"odd-{x}": Case(partial(odd_shape, name=x), faster(2)) for x in ODD_SHAPES},
     "odd-cold": Case(partial(authors, shape="lines", cold=True), faster(1)),
-    **{
-        f"interfaces-{where}-{x}": Case(
-            partial(races.interfaces, analysis=x, stored=where == "store"), Target()
-        )
-        for where in ("raw", "store")
-        for x in ANALYSES
-    },
 }

@@ -22,7 +22,7 @@ from typing import NamedTuple
 import postcrunch
 from postcrunch.synthetic.world import PLACES, START
 
-SECONDS, BURSTS, POSTS_PER_AUTHOR = 90 * 86_400, 12, 20
+SECONDS, BURSTS, POSTS_PER_AUTHOR, FIRST_ID = 90 * 86_400, 12, 20, 1_345 * 10**15
 LANGUAGES = ["en"] * 80 + ["es", "es", "ja", "ja", "de", "fr", "pt", "it", "id", "und"] * 2
 
 
@@ -33,8 +33,8 @@ class Tweet(NamedTuple):
 
 
 class World:
-    def __init__(self, texts: list[str], posts: int) -> None:
-        self.random, self.posts = random.Random(0).random, posts
+    def __init__(self, texts: list[str], posts: int, seed: int = 0) -> None:
+        self.random, self.posts = random.Random(seed).random, posts
         words = [json.dumps(x.replace("@user", ""))[1:-1].split() for x in texts]
         self.openings = [" ".join(x[: len(x) // 2]) for x in words]
         self.endings = [" ".join(x[len(x) // 2 :]) for x in words]
@@ -129,14 +129,18 @@ def _user(author: int) -> str:
     )
 
 
+def texts_in(path: str) -> list[str]:
+    return gzip.decompress(Path(path).read_bytes()).decode().splitlines()
+
+
 def main(texts: str, posts: str, store: str) -> None:
-    world = World(gzip.decompress(Path(texts).read_bytes()).decode().splitlines(), int(posts))
+    world = World(texts_in(texts), int(posts))
     with tempfile.TemporaryDirectory() as folder:
         paths = Path(folder, "tweets.jsonl"), Path(folder, "comments.jsonl")
         with paths[0].open("w", encoding="utf-8") as tweets, paths[1].open("w") as comments:
             for number, now in enumerate(world.times()):
                 if number % 10:
-                    tweets.write(world.tweet(1_345 * 10**15 + (number << 22), now) + "\n")
+                    tweets.write(world.tweet(FIRST_ID + (number << 22), now) + "\n")
                 else:
                     comments.write(world.comment(number // 10, now) + "\n")
         postcrunch.open(*map(str, paths)).ingest(store, topics=True)

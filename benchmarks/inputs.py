@@ -32,11 +32,6 @@ def make(path: Path, *command: str | Path, folder: Path | None = None) -> None:
         os.utime(path, (0, time.time() - 60))
 
 
-@functools.cache
-def has_command(name: str) -> bool:
-    return not subprocess.run([POSTCRUNCH, name, "--help"], capture_output=True).returncode
-
-
 @dataclass
 class Inputs:
     data: Path  # dumps, which are kept

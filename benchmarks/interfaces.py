@@ -1,81 +1,190 @@
-"""Time one analysis in a process that is already running, as the library or behind the HTTP API.
+"""Time every command through the command line, the library and HTTP, and print a Markdown table.
 
-`python -m benchmarks.interfaces library|api ANALYSIS SOURCE OPTIONS` prints the answer as JSON and
-leaves the time in the file `seconds`. OPTIONS is a JSON object.
+A cell is FORM/MEGABYTES/WAY/COMMAND, as in csv/100/library/tags, and is timed once. The command
+line and the peers are whole processes. The library has loaded its code. A server reads the file
+into a store, which is its `ingest`, and is then asked at once, before it has prepared any answer.
+Each question leaves its columns in the server's memory for the later ones.
+
+A run goes on from the cells in --results. It fails if an answer is unequal or a command is missing.
 """
 
-import contextlib
+import argparse
+import fnmatch
+import itertools
 import json
-import socket
+import logging
+import signal
 import subprocess
 import sys
+import tempfile
 import time
-import urllib.parse
-import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from benchmarks.inputs import POSTCRUNCH
+from benchmarks import commands
+from benchmarks.commands import ANALYSES, FOLDERS, OF_PEERS, Digests
+from benchmarks.inputs import make
+from benchmarks.measure import ROOT, Failure
+from benchmarks.race import set_cache
+from benchmarks.web_load import server
+from postcrunch.web.questions import COMMANDS as SERVED
 
-Options = dict[str, Any]
-Ask = Callable[[str, Options], bytes]
-
-
-@contextlib.contextmanager
-def library(source: str, grid: str | None) -> Iterator[Ask]:
-    import postcrunch
-
-    def ask(analysis: str, options: Options) -> bytes:
-        where = {"grid": grid} if grid else {}
-        postcrunch.open(source).write(analysis, "answer.json", **options, **where)
-        return Path("answer.json").read_bytes()
-
-    yield ask
+MEGABYTES, OURS = (1, 100, 1000), ("cli", "library", "http")
+SHAPES = {"json": "lines", "csv": "twarc"}
+PEERS = {"json": ("duckdb", "polars", "msgspec"), "csv": ("duckdb_table", "polars_table")}
 
 
-@contextlib.contextmanager
-def api(source: str, grid: str | None) -> Iterator[Ask]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+class Cell(NamedTuple):
+    form: str
+    megabytes: int
+    way: str  # one of ours, or a peer
+    command: str
 
-    def ask(analysis: str, options: Options) -> bytes:
-        url = f"http://127.0.0.1:{port}/api/{analysis}?{urllib.parse.urlencode(options)}"
-        while server.poll() is None:
-            try:
-                return direct.open(url).read()
-            except OSError as error:
-                refused = isinstance(getattr(error, "reason", None), ConnectionRefusedError)
-                if not refused and getattr(error, "code", None) != 503:
-                    raise
-                time.sleep(0.1)  # still starting, or still reading its sources
-        raise RuntimeError("the server stopped")
+    def __str__(self) -> str:
+        return "/".join(map(str, self))
 
-    command = [
-        POSTCRUNCH,
-        "serve",
-        source,
-        "--port",
-        str(port),
-        *(["--grid", grid] if grid else []),
-    ]
-    with subprocess.Popen(command, stdout=sys.stderr) as server:
+
+class Timing(NamedTuple):
+    seconds: float
+    digests: Digests
+    commit: str = ""
+
+
+Results = dict[Cell, Timing]
+
+
+def every_cell() -> Iterator[Cell]:
+    for megabytes, form in itertools.product(MEGABYTES, SHAPES):
+        asked = dict.fromkeys(OURS, (*ANALYSES, *FOLDERS))
+        asked["http"] = ("ingest", *(x for x in ANALYSES if x in SERVED))
+        for way, names in (asked | dict.fromkeys(PEERS[form], OF_PEERS)).items():
+            yield from (Cell(form, megabytes, way, name) for name in names)
+
+
+def export(form: str, megabytes: int, given: argparse.Namespace) -> Path:
+    path = given.data / f"export-{given.seed}-{megabytes}.{form}"
+    if not path.exists():
+        partial, size = path.with_suffix(".partial"), str(megabytes * 10**6)
+        module = sys.executable, "-m", "benchmarks.exports"
+        make(partial, *module, form, size, str(given.seed), partial, given.texts)
+        partial.rename(path)
+    return path
+
+
+def served(cells: list[Cell], source: Path) -> Iterator[tuple[Cell, Timing]]:
+    """With no pause between questions, in which the server would prepare its pages."""
+    began, answers = time.perf_counter(), {}
+    with server(str(source), f"--time-limit-seconds={commands.LIMITS.seconds}") as port:
+        ready = time.perf_counter() - began
+        for name in dict.fromkeys(["summary", *(x.command for x in cells if x.command in SERVED)]):
+            answers[name] = commands.by_http(name, port)
+    answers["ingest"] = ready, answers["summary"][1]
+    for cell in cells:
+        seconds, body = answers[cell.command]
+        yield cell, Timing(seconds, commands.of_first_rows(cell.command, body.splitlines(True)))
+
+
+def timed(cell: Cell, source: Path, smallest: Path) -> Timing:
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=source.parent) as name:
+        folder, command = Path(name), cell.command
+        if cell.way == "cli":
+            seconds = commands.by_command_line(command, source, folder)
+        elif cell.way == "library":
+            (folder / "first").mkdir()
+            commands.by_library(command, smallest, folder / "first")  # which loads its code
+            seconds = commands.by_library(command, source, folder)
+        else:
+            return Timing(*commands.by_peer(cell.way, command, SHAPES[cell.form], source, folder))
+        return Timing(seconds, commands.of_folder(command, folder))
+
+
+def timings(cells: list[Cell], given: argparse.Namespace) -> Iterator[tuple[Cell, Timing]]:
+    for (form, megabytes, way), some in itertools.groupby(cells, lambda cell: cell[:3]):
+        source, smallest = (export(form, size, given) for size in (megabytes, MEGABYTES[0]))
+        set_cache(source, cold=False)
+        if way == "http":
+            yield from served(list(some), source)
+        else:
+            yield from ((cell, timed(cell, source, smallest)) for cell in some)
+
+
+def faults(results: Results) -> Iterator[str]:
+    first: dict[tuple[Cell, str], tuple[Cell, str]] = {}
+    for cell, timing in results.items():
+        for part, digest in timing.digests.items():
+            other, expected = first.setdefault((cell._replace(way=""), part), (cell, digest))
+            if digest != expected:
+                yield f"{cell} and {other} gave unequal answers ({part})"
+
+
+def table(results: Results) -> Iterator[str]:
+    def seconds(cell: Cell) -> str:
+        timing = results.get(cell)
+        return f"{timing.seconds:.{1 if timing.seconds >= 9.995 else 2}f}" if timing else "-"
+
+    def entry(cell: Cell) -> str:
+        peers = (cell._replace(way=name) for name in PEERS[cell.form])
+        best = min((x for x in peers if x in results), key=results.__getitem__, default=None)
+        ours = " / ".join(seconds(cell._replace(way=way)) for way in OURS)
+        return ours + (f" ({best.way.removesuffix('_table')} {seconds(best)})" if best else "")
+
+    inputs = list(itertools.product(SHAPES, MEGABYTES))
+    yield "Seconds through the command line / the library / HTTP, and the fastest peer's.\n"
+    yield f"| Command | {' | '.join(f'{x.upper()}, {y:,} MB' for x, y in inputs)} | Commit |"
+    yield f"|---|{'--:|' * len(inputs)}---|"
+    for name in (*ANALYSES, *FOLDERS):
+        commits = dict.fromkeys(y.commit for x, y in results.items() if x.command == name)
+        entries = (entry(Cell(*x, "", name)) for x in inputs)
+        yield f"| `{name}` | {' | '.join(entries)} | {', '.join(commits)} |"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks.interfaces",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("patterns", nargs="*", metavar="CELL-PATTERN", help="such as 'csv/1/*'; default: all")
+    add("--data", type=lambda x: Path(x).resolve(), required=True, metavar="DIR", help="for inputs")
+    add("--seed", type=int, required=True, metavar="N", help="of the inputs")
+    add("--texts", default="", metavar="FILE", help="gzipped real posts, one on each line")
+    add("--results", type=Path, metavar="FILE", help="default: timings-SEED.jsonl in DIR")
+    add("--again", action="store_true", help="also time the chosen cells that have a result")
+    return parser.parse_args()
+
+
+def main() -> None:
+    given, results = parse_arguments(), Results()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the scratch is removed
+    logging.getLogger("postcrunch").setLevel(logging.ERROR)
+    if missing := commands.missing_commands():
+        sys.exit(f"benchmarks/commands.py lacks {', '.join(sorted(missing))}")
+    patterns = given.patterns or ["*"]
+    if not (
+        cells := [x for x in every_cell() if any(fnmatch.fnmatch(str(x), y) for y in patterns)]
+    ):
+        sys.exit("no cell matches: a cell is FORM/MEGABYTES/WAY/COMMAND")
+    given.data.mkdir(parents=True, exist_ok=True)
+    describe = "git", "-C", ROOT, "describe", "--always", "--dirty=+"
+    commit = subprocess.run(describe, capture_output=True, text=True).stdout.strip()
+    subprocess.run([sys.executable, "-m", "postcrunch.native.precompile"], check=True)
+    with (given.results or given.data / f"timings-{given.seed}.jsonl").open("a+") as file:
+        file.seek(0)
+        results |= {Cell(*cell): Timing(*timing) for cell, timing in map(json.loads, file)}
         try:
-            yield ask
-        finally:
-            server.terminate()
-
-
-def main(interface: str, analysis: str, source: str, options: Options) -> None:
-    with {"library": library, "api": api}[interface](source, options.pop("grid", None)) as ask:
-        # A different question loads the same code, and leaves no cached answer to this one.
-        ask(analysis, options | {"since": "2000-01-01"})
-        began = time.perf_counter()
-        answer = ask(analysis, options)
-        Path("seconds").write_text(str(time.perf_counter() - began))
-    sys.stdout.buffer.write(answer)
+            for cell, timing in timings(
+                [x for x in cells if given.again or x not in results], given
+            ):
+                results[cell] = timing._replace(commit=commit)
+                print(json.dumps([cell, results[cell]]), file=file, flush=True)
+                print(f"  {cell}: {timing.seconds:.2f} s", file=sys.stderr)
+        except Failure as failure:
+            sys.exit(f"a run failed: {failure}")
+    print(*table(results), sep="\n")
+    sys.exit("\n".join(faults(results)) or 0)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:4], json.loads(sys.argv[4]))
+    main()

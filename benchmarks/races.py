@@ -12,20 +12,21 @@ from pathlib import Path
 
 from benchmarks import answers
 from benchmarks.answers import Reader, columns
-from benchmarks.inputs import POSTCRUNCH, PROGRAMS, ZSTD, Inputs, has_command
+from benchmarks.inputs import POSTCRUNCH, PROGRAMS, ZSTD, Inputs
 from benchmarks.peers.job import COPY, FIELDS, RELATED_TAGS, SUBREDDITS
 from benchmarks.race import Entrant, Race
 
 ENGINES = ("duckdb", "msgspec", "chdb", "polars")
-COMPARED = {
-    "authors": columns("author_id", "posts"),
-    "communities": columns("community", "posts", "authors"),
-    "tags": columns("tag", "posts"),
-    "timeline": columns("period", "posts"),
-    "places": columns("region", "posts"),
-    "grid": columns("cell", "tag", "posts"),
-    "related": columns("tag", "related", "count"),
+COMPARED_COLUMNS = {
+    "authors": ("author_id", "posts"),
+    "communities": ("community", "posts", "authors"),
+    "tags": ("tag", "posts"),
+    "timeline": ("period", "posts"),
+    "places": ("region", "posts"),
+    "grid": ("cell", "tag", "posts"),
+    "related": ("tag", "related", "count"),
 }
+COMPARED = {question: columns(*names) for question, names in COMPARED_COLUMNS.items()}
 # The most that some cases read, whatever size is asked for.
 FORMAT_GIGABYTES, BOOKMARK_GIGABYTES, TWARC_GIGABYTES, LOOP_GIGABYTES = 4, 0.17, 0.1, 1
 PROFILED = ("--profile", "profile.json")
@@ -214,17 +215,3 @@ def related_count(inputs: Inputs) -> Race:
     counting = Entrant("postcrunch", [*whole.ours.command, *PROFILED], counts, phase("count"))
     product = peer("sparse_dot_topn", counts, "related", "bookmarks", whole.source)
     return Race(whole.source, counting, [replace(product, clock=own_clock)])
-
-
-def interfaces(inputs: Inputs, analysis: str, stored: bool) -> Race:
-    """The command line, with the library and the API in the place of peers."""
-    source = inputs.store if stored else inputs.dump("lines")
-    options: dict[str, object] = {} if analysis in ("summary", "places") else {"top": 10}
-    options |= {"grid": str(inputs.grid)} if analysis == "grid" else {}
-    flags = [f"--{name}={value}" for name, value in options.items()]
-    module, answer = [sys.executable, "-m", "benchmarks.interfaces"], answers.json_in_order
-    others = [
-        Entrant(name, [*module, name, analysis, source, json.dumps(options)], answer, own_clock)
-        for name in (("library", "api") if has_command("serve") else ("library",))
-    ]
-    return Race(source, ours(answer, analysis, source, *flags, "--format", "json"), others)

@@ -45,8 +45,8 @@ class Fetched(NamedTuple):
 
 
 @contextlib.contextmanager
-def server(store: str) -> Iterator[int]:
-    command = [*COMMAND, "serve", store, "--port", "0"]
+def server(source: str, *options: str) -> Iterator[int]:
+    command = [*COMMAND, "serve", source, "--port", "0", *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr

@@ -1,6 +1,6 @@
 """DuckDB on a table of tweets, as CSV or Parquet. `copy` writes the one as the other."""
 
-from benchmarks.peers.job import COPY, TABLE_COLUMNS, TOP, Job, asked
+from benchmarks.peers.job import COPY, TABLE_COLUMNS, TOP, TWARC_TYPES, Job, asked
 from benchmarks.peers.with_duckdb import TYPES, connect, leaders, print_csv
 
 # What a store and the plain copy both hold unchanged: its name in a store, and in the table.
@@ -13,12 +13,21 @@ COMPARED = {
 }
 
 
+def csv(job: Job, types: dict[str, type]) -> str:
+    columns = {name: TYPES.get(kind, "timestamp") for name, kind in types.items()}
+    return f"""read_csv('{job.path}', columns = {columns}, header = true, auto_detect = false,
+        delim = ',', quote = '"', escape = '"')"""
+
+
 def rows(job: Job) -> str:
     if job.shape == "parquet":
         return f"read_parquet('{job.path}')"
-    columns = {name: TYPES.get(kind, "timestamp") for name, kind in TABLE_COLUMNS.items()}
-    return f"""read_csv('{job.path}', columns = {columns}, header = true, auto_detect = false,
-        delim = ',', quote = '"', escape = '"')"""
+    if job.shape == "twarc":
+        tags = """replace("entities.hashtags"[4:-3], '", "#', ',') as hashtags"""
+        return (
+            f"(select id as tweet_id, author_id, created_at, {tags} from {csv(job, TWARC_TYPES)})"
+        )
+    return csv(job, TABLE_COLUMNS)
 
 
 def query(job: Job) -> str:

@@ -4,13 +4,23 @@ import sys
 
 import polars as pl
 
-from benchmarks.peers.job import TABLE_COLUMNS, TOP, Job, asked
+from benchmarks.peers.job import TABLE_COLUMNS, TOP, TWARC_TYPES, Job, asked
 from benchmarks.peers.with_polars import TYPES, counted, leaders, ranked
 
 
+def scanned(job: Job) -> pl.LazyFrame:
+    types = TWARC_TYPES if job.shape == "twarc" else TABLE_COLUMNS
+    rows = pl.scan_csv(job.path, schema={x: TYPES.get(y, pl.String) for x, y in types.items()})
+    if job.shape != "twarc":
+        return rows
+    tags = pl.col("entities.hashtags").str.strip_chars('["#]')
+    return rows.with_columns(
+        tweet_id="id", hashtags=tags.str.replace_all('", "#', ",", literal=True)
+    )
+
+
 def query(job: Job) -> pl.LazyFrame:
-    schema = {name: TYPES.get(kind, pl.String) for name, kind in TABLE_COLUMNS.items()}
-    rows = pl.scan_csv(job.path, schema=schema)
+    rows = scanned(job)
     if job.question == "authors":
         return leaders(rows.select("tweet_id", "author_id"))
     if job.question == "timeline":
