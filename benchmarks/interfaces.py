@@ -1,4 +1,4 @@
-"""Time every command through the command line, the library and HTTP, and print a Markdown table.
+"""Time every command's CSV through the command line, the library and HTTP, and print a table.
 
 A cell is FORM/MEGABYTES/WAY/COMMAND, as in csv/100/library/tags, and is timed once. The command
 line and the peers are whole processes. The library has loaded its code. A server reads the file
@@ -74,15 +74,16 @@ def export(form: str, megabytes: int, given: argparse.Namespace) -> Path:
 
 def served(cells: list[Cell], source: Path) -> Iterator[tuple[Cell, Timing]]:
     """With no pause between questions, in which the server would prepare its pages."""
-    began, answers = time.perf_counter(), {}
-    with server(str(source), f"--time-limit-seconds={commands.LIMITS.seconds}") as port:
-        ready = time.perf_counter() - began
-        for name in dict.fromkeys(["summary", *(x.command for x in cells if x.command in SERVED)]):
-            answers[name] = commands.by_http(name, port)
-    answers["ingest"] = ready, answers["summary"][1]
-    for cell in cells:
-        seconds, body = answers[cell.command]
-        yield cell, Timing(seconds, commands.of_first_rows(cell.command, body.splitlines(True)))
+    names = dict.fromkeys(["summary", *(x.command for x in cells if x.command in SERVED)])
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=source.parent) as scratch:
+        folders = {x: Path(tempfile.mkdtemp(dir=scratch)) for x in names}
+        began = time.perf_counter()
+        with server(str(source), f"--time-limit-seconds={commands.LIMITS.seconds}") as port:
+            seconds = {"ingest": time.perf_counter() - began}
+            seconds |= {x: commands.by_http(x, port, folders[x]) for x in names}
+        for cell in cells:
+            name = cell.command if cell.command in SERVED else "summary"
+            yield cell, Timing(seconds[cell.command], commands.digests(name, folders[name]))
 
 
 def timed(cell: Cell, source: Path, smallest: Path) -> Timing:
@@ -95,8 +96,9 @@ def timed(cell: Cell, source: Path, smallest: Path) -> Timing:
             commands.by_library(command, smallest, folder / "first")  # which loads its code
             seconds = commands.by_library(command, source, folder)
         else:
-            return Timing(*commands.by_peer(cell.way, command, SHAPES[cell.form], source, folder))
-        return Timing(seconds, commands.of_folder(command, folder))
+            seconds = commands.by_peer(cell.way, command, SHAPES[cell.form], source, folder)
+            return Timing(seconds, commands.shared_columns(command, folder))
+        return Timing(seconds, commands.digests(command, folder))
 
 
 def timings(cells: list[Cell], given: argparse.Namespace) -> Iterator[tuple[Cell, Timing]]:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -66,6 +67,10 @@ class Watch(threading.Thread):
 
 def environment() -> dict[str, str]:
     return os.environ | {"PYTHONPATH": str(ROOT)}
+
+
+def peer_command(name: str, *job: str | Path) -> Command:
+    return [sys.executable, "-m", f"benchmarks.peers.with_{name}", *job]
 
 
 def measure(command: Command, folder: Path, limits: Limits) -> Cost:

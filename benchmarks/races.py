@@ -5,7 +5,6 @@ import json
 import math
 import os
 import shutil
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 from benchmarks import answers
 from benchmarks.answers import Reader, columns
 from benchmarks.inputs import POSTCRUNCH, PROGRAMS, ZSTD, Inputs
+from benchmarks.measure import peer_command
 from benchmarks.peers.job import COPY, FIELDS, RELATED_TAGS, SUBREDDITS
 from benchmarks.race import Entrant, Race
 
@@ -37,7 +37,7 @@ def ours(answer: Reader, *arguments: str | Path) -> Entrant:
 
 
 def peer(name: str, answer: Reader, *job: str | Path) -> Entrant:
-    return Entrant(name, [sys.executable, "-m", f"benchmarks.peers.with_{name}", *job], answer)
+    return Entrant(name, peer_command(name, *job), answer)
 
 
 def asking(inputs: Inputs, question: str, source: Path, *options: str) -> Entrant:
