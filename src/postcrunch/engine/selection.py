@@ -97,8 +97,11 @@ def choose(db: Tables, posts: str, needs: Needs) -> bool:
         hidden = db.register(accounts)
         private, count = _found(db, "private", lambda: _private_posts(db, hidden, len(accounts)))
         if count and db.options.include_private:
-            flag = f"if(position in (from {private}), false, public)"
-            posts = f"(select * replace ({flag} as public) from {posts})"
+            # Unlike `in`, this join is left out of a query that does not read the column.
+            posts = f"""(
+                select p.* replace (if(h.position is null, public, false) as public)
+                from {posts} p left join (select distinct position from {private}) h
+                using (position))"""
         elif count:
             db.hides_posts = True
             tests.append(f"position not in (from {private})")
