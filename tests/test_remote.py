@@ -504,8 +504,9 @@ def test_the_examples_of_the_manual(web, tmp_path):
     dump(folder / "tweets.jsonl", count=50)
     page = (Path(__file__).parents[1] / "docs/urls.md").read_text()
     examples = re.findall(
-        "^postcrunch (.*)", page.replace("https://example.org", at(web, folder.parent)), re.M
+        "^    postcrunch (.*)", page.replace("https://example.org", at(web, folder.parent)), re.M
     )
     assert len(examples) == 3
+    assert "```sh" not in page  # test_docs.py would run them, with no server of ours
     for line in examples:
         assert "50 posts" in cli(*shlex.split(line), cwd=tmp_path).errors

@@ -16,7 +16,7 @@ import xxhash
 
 from postcrunch.engine import stored
 from postcrunch.engine.execution import Execution
-from postcrunch.engine.loading import Step
+from postcrunch.engine.read_plan import Step
 from postcrunch.engine.tasks import FILE_COST_BYTES, Files, Task, share
 from postcrunch.sources.chunks import viewed
 from postcrunch.sources.entries import Entry

@@ -16,11 +16,12 @@ from postcrunch.analyses.base import Analysis, Result, Size
 from postcrunch.engine import own_columns, selection
 from postcrunch.engine.exchange import Rows
 from postcrunch.engine.execution import Execution, executing
-from postcrunch.engine.loading import Watch, load
+from postcrunch.engine.loading import load
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.overwriting import check_replacement
 from postcrunch.engine.plan import Plan, Serving, Source
 from postcrunch.engine.projection import combined
+from postcrunch.engine.read_plan import Watch
 from postcrunch.engine.sorting import Spell
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
