@@ -18,17 +18,23 @@ SHAPES = (
     type=click.Choice(SHAPES),
     default="pretty",
     show_default=True,
-    help="See docs/formats.md.",
+    help="The platform and layout to imitate.",
+)
+@click.option(
+    "--story",
+    type=click.Choice(["election", "brands"]),
+    help="Plant events in it, for a question to find.",
 )
 @click.option("--posts", type=click.IntRange(0), metavar="N", help="Default: 10,000.")
 @click.option("--size", metavar="SIZE", help="Stop at about this size instead, such as 2GB.")
-@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--seed", type=int, default=0, metavar="N", help="Another gives other posts.")
 @click.option("--gazetteer", metavar="FILE", help="Also write a small gazetteer for it.")
 @click.option("--grid", metavar="FILE", help="Also write a grid over Melbourne.")
 @flags.debug
 def generate(
     out: str | None,
     shape: str,
+    story: str | None,
     posts: int | None,
     size: str | None,
     seed: int,
@@ -51,7 +57,7 @@ def generate(
     limit = size_in_bytes(size) if size else None
     posts = 10_000 if posts is None and not size else posts
     with destination(out) as file:
-        count = synthetic.write_dump(file, shape, seed=seed, posts=posts, size=limit)
+        count = synthetic.write_dump(file, shape, story=story, seed=seed, posts=posts, size=limit)
     for name, make in (("gazetteer", world.gazetteer), ("grid", world.grid)):
         if extras[name]:
             with destination(extras[name]) as file:

@@ -5,18 +5,25 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from postcrunch.synthetic.shapes import SHAPES
+from postcrunch.synthetic.stories import STORIES
 from postcrunch.synthetic.world import Post, invent_posts
 
 
 def write_dump(
-    file: BinaryIO, shape: str, *, seed: int = 0, posts: int | None = None, size: int | None = None
+    file: BinaryIO,
+    shape: str,
+    *,
+    story: str | None = None,
+    seed: int = 0,
+    posts: int | None = None,
+    size: int | None = None,
 ) -> int:
     """Stop at so many posts or about so many bytes. Returns the number of posts."""
     count = written = 0
 
     def limited() -> Iterator[Post]:
         nonlocal count
-        for post in invent_posts(seed):
+        for post in (STORIES[story] if story else invent_posts)(seed):
             if count == posts or (size is not None and written >= size):
                 return
             count += 1

@@ -317,6 +317,10 @@ def _thread_of(post: Post) -> Post:
     return _thread_of(post.reply_to) if post.reply_to else post
 
 
+def _subreddit(submission: Post) -> str:
+    return submission.community or f"Example{submission.id % 97 // 8}"
+
+
 def _reddit_thing(post: Post) -> Json:
     """A reply is a comment, a repost a crosspost, and any other post a submission."""
     text = html.escape(post.text.replace("@", "u/"), quote=False)
@@ -328,7 +332,7 @@ def _reddit_thing(post: Post) -> Json:
         "id": f"{post.id:x}",
         "retrieved_on": created + 86_400,
         "score": post.likes,
-        "subreddit": f"Example{_thread_of(post).id % 97 // 8}",
+        "subreddit": _subreddit(_thread_of(post)),
         "subreddit_type": "public",
     }
     if post.reply_to:

@@ -74,10 +74,11 @@ class Post:
     link: str | None
     place: Place | None
     point: tuple[float, float] | None
-    sentiment: float
+    sentiment: float | None
     likes: int
     reply_to: "Post | None" = None
     repost_of: "Post | None" = None
+    community: str | None = None  # for the shapes that have one
 
 
 def handle(author: int) -> str:
