@@ -28,6 +28,7 @@ lint: .venv/.installed-dev
 
 reference: .venv/.installed-dev
 	$(BIN)/python scripts/command_reference.py > docs/commands.md
+	$(BIN)/python scripts/column_reference.py > docs/columns.md
 	$(BIN)/python scripts/library_stub.py > src/postcrunch/library/methods.pyi
 
 bench: .venv/.installed-bench

@@ -6,7 +6,7 @@ from postcrunch.cli import flags
 
 job_options = flags.group(
     click.option("--time", metavar="TIME", help="The time limit. Default: 10:00."),
-    click.option("--partition", metavar="NAME"),
+    click.option("--partition", metavar="NAME", help="The queue to run in."),
     click.option("--account", metavar="NAME", help="The project to charge."),
     click.option("--mem", metavar="SIZE", help="Memory for each node, such as 16G."),
     click.option("--module", metavar="NAME", multiple=True, help="Load this first. Repeatable."),
