@@ -2,12 +2,14 @@
 
 import contextlib
 import functools
+import logging
 import sys
 import threading
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from postcrunch import model
@@ -37,7 +39,19 @@ def tick(microseconds: int) -> str:
     return f"(epoch_us(created_at) + {_AHEAD_US}) // {microseconds} - {_AHEAD_US // microseconds}"
 
 
+def _warn_of_old_processor() -> None:
+    """Only a warning, since DuckDB can be built for one. NumPy has looked already."""
+    lacking = np.show_config("dicts").get("SIMD Extensions", {}).get("not found", [])
+    if "AVX2" in lacking or "X86_V3" in lacking:
+        logging.getLogger("postcrunch").warning(
+            "this processor has no AVX2, without which DuckDB's wheel stops at an illegal "
+            "instruction. In a virtual machine, choose the processor type host or x86-64-v3"
+        )
+
+
 def connect(**settings: Any) -> Any:
+    if "duckdb" not in sys.modules:
+        _warn_of_old_processor()
     import duckdb
 
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}

@@ -16,14 +16,19 @@ def checked(function: Callable[..., int]) -> Callable[..., int]:
 
 
 def compile_object(function: Callable[..., int], kinds: Kinds) -> bytes:
+    return target_machine().emit_object(optimised(function, kinds))
+
+
+def optimised(function: Callable[..., int], kinds: Kinds) -> Any:
     module, entry = llvm_module(function, kinds)
     module.get_function(entry).name = ENTRY
     machine = target_machine()
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
     _optimise_whole(module, machine)
     for symbol in module.functions:
         if symbol.is_declaration and symbol.name.startswith(RUNTIME_PREFIXES):
             raise TypeError(f"{function.__name__} may raise or allocate: it needs {symbol.name}")
-    return machine.emit_object(module)
+    return module
 
 
 def _optimise_whole(module: Any, machine: Any) -> None:

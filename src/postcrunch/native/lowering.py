@@ -1,17 +1,16 @@
-"""The primitives as portable LLVM code, with one special case for Arm."""
+"""The primitives as portable LLVM code, with special cases for Arm and for x86-64."""
 
 import functools
-import platform
 from typing import Any
 
 from llvmlite import ir
 
 from postcrunch.native import primitives
 from postcrunch.native.numba_bridge import FLAG, NOTHING, THREE_INTEGERS, Call, lowers, vector
+from postcrunch.native.target import processor
 
 I1, I8, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
 BLOCK, LANE = ir.VectorType(I8, 64), ir.VectorType(I8, 16)
-ARM = platform.machine().lower() in ("aarch64", "arm64")
 
 
 @lowers(primitives.get)
@@ -40,7 +39,12 @@ def _call_c(call: Call) -> Any:
 
 @lowers(primitives.classify, THREE_INTEGERS)
 def _classify(call: Call) -> Any:
-    return _arm_masks(call) if ARM else _portable_masks(call)
+    return _arm_masks(call) if processor().is_arm else _portable_masks(call)
+
+
+def _movemask(builder: Any, hits: Any) -> Any:
+    """A bit for each lane, in an integer that is as wide."""
+    return builder.bitcast(hits, ir.IntType(hits.type.count))
 
 
 def _portable_masks(call: Call) -> list[Any]:
@@ -49,8 +53,18 @@ def _portable_masks(call: Call) -> list[Any]:
     masks = []
     for members in primitives.CLASSES:
         hits = [builder.icmp_unsigned("==", block, BLOCK([byte] * 64)) for byte in members]
-        masks.append(builder.bitcast(functools.reduce(builder.or_, hits), I64))
+        masks.append(_movemask(builder, functools.reduce(builder.or_, hits)))
     return masks
+
+
+def _first_lane(call: Call, hits: Any) -> Any:
+    """The index of the first that is true, or else how many there are."""
+    builder, count = call.builder, hits.type.count
+    if not processor().is_arm:
+        return builder.zext(builder.cttz(_movemask(builder, hits), I1(0)), I64)
+    kind = ir.VectorType(I8, count)
+    places = builder.select(hits, kind(list(range(count))), kind([count] * count))
+    return builder.zext(call.intrinsic(f"llvm.vector.reduce.umin.v{count}i8", I8, places), I64)
 
 
 def _neon(call: Call, name: str, *arguments: Any) -> Any:
@@ -67,11 +81,9 @@ def _interleaved(call: Call) -> list[Any]:
 @lowers(primitives.byte_mask)
 def _byte_mask(call: Call) -> Any:
     builder, byte = call.builder, call.values[2]
-    if not ARM:
+    if not processor().is_arm:
         block = builder.load(call.bytes_as(BLOCK, 64), align=1)
-        return builder.bitcast(
-            builder.icmp_unsigned("==", block, _spread(builder, byte, BLOCK)), I64
-        )
+        return _movemask(builder, builder.icmp_unsigned("==", block, _spread(builder, byte, BLOCK)))
     wanted, neon = _spread(builder, byte, LANE), functools.partial(_neon, call, "vsri")
     a, b, c, d = (
         builder.sext(builder.icmp_unsigned("==", x, wanted), LANE) for x in _interleaved(call)
@@ -85,9 +97,26 @@ def _byte_mask(call: Call) -> Any:
 
 @lowers(primitives.is_ascii, FLAG)
 def _is_ascii(call: Call) -> Any:
-    block = call.builder.load(call.bytes_as(BLOCK, 64), align=1)
+    builder = call.builder
+    block = builder.load(call.bytes_as(BLOCK, 64), align=1)
+    if not processor().is_arm:
+        others = _movemask(builder, builder.icmp_signed("<=", block, BLOCK(None)))
+        return builder.icmp_unsigned("==", others, I64(0))
     least = call.intrinsic("llvm.vector.reduce.smin.v64i8", I8, block)
-    return call.builder.icmp_signed(">", least, I8(0))
+    return builder.icmp_signed(">", least, I8(0))
+
+
+@lowers(primitives.running_xor)
+def _running_xor(call: Call) -> Any:
+    builder, bits = call.builder, call.values[0]
+    if "pclmul" in processor().present:  # a carry-less product with all ones
+        pair = ir.VectorType(I64, 2)
+        factors = builder.insert_element(pair(None), bits, I32(0)), pair([-1, -1])
+        product = call.intrinsic("llvm.x86.pclmulqdq", pair, *factors, I8(0))
+        return builder.extract_element(product, I32(0))
+    for shift in (1, 2, 4, 8, 16, 32):  # on Arm, each is one instruction
+        bits = builder.xor(bits, builder.shl(bits, I64(shift)))
+    return bits
 
 
 def _arm_masks(call: Call) -> list[Any]:
@@ -140,9 +169,7 @@ def _first_among(call: Call) -> Any:
     for shift in range(0, 64, 8):  # `members` is a constant, so repeated bytes cost nothing
         member = builder.trunc(builder.lshr(call.values[2], I64(shift)), I8)
         hits.append(builder.icmp_unsigned("==", found, _spread(builder, member, kind)))
-    places, none = kind(list(range(span))), kind([span] * span)
-    places = builder.select(functools.reduce(builder.or_, hits), places, none)
-    return builder.zext(call.intrinsic(f"llvm.vector.reduce.umin.v{span}i8", I8, places), I64)
+    return _first_lane(call, functools.reduce(builder.or_, hits))
 
 
 lowers(primitives.load_word)(lambda call: call.builder.load(call.bytes_as(I64, 8), align=1))
@@ -185,9 +212,7 @@ def _spread(builder: Any, value: Any, kind: Any = SHORTS) -> Any:
 def _best_lane(call: Call) -> Any:
     builder, lanes = call.builder, call.values[0]
     largest = call.intrinsic("llvm.vector.reduce.smax.v16i16", SHORTS.element, lanes)
-    hits = builder.icmp_signed("==", lanes, _spread(builder, largest))
-    indexes = builder.select(hits, LANE(list(range(16))), LANE([16] * 16))
-    return builder.zext(call.intrinsic("llvm.vector.reduce.umin.v16i8", I8, indexes), I64)
+    return _first_lane(call, builder.icmp_signed("==", lanes, _spread(builder, largest)))
 
 
 @lowers(primitives.dot_lanes)

@@ -40,9 +40,13 @@ def own_kernels() -> list[Callable[..., int]]:
     return sorted(KERNELS, key=lambda x: (x.__module__ == LAST, not x.__module__.startswith(FIRST)))
 
 
-if __name__ == "__main__":
+def main() -> None:
     gc.set_threshold(100_000)
-    system.lower_priority()
     for function in own_kernels():
         for kinds in declared_kinds(function):
             compiled(function, kinds)
+
+
+if __name__ == "__main__":
+    system.lower_priority()
+    main()

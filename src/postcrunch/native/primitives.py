@@ -76,6 +76,11 @@ def count_bits(bits: int) -> int:
     raise NotImplementedError
 
 
+def running_xor(bits: int) -> int:
+    """Bit i is the xor of bits 0 to i: of quotes, set from an opening one up to its closing."""
+    raise NotImplementedError
+
+
 def shift_down(bits: int, by: int) -> int:
     """A right shift by 0 to 63 that brings in zeros."""
     raise NotImplementedError

@@ -15,6 +15,7 @@ from postcrunch.native.primitives import (
     out_of_line,
     prefetch,
     put,
+    running_xor,
     shift_down,
     wrapping_sub,
 )
@@ -59,22 +60,11 @@ def _escapes(slashes: int, escaped: int) -> tuple[int, int]:
 
 
 @inline
-def between(quotes: int) -> int:
-    """A running xor: set from each opening quote up to its closing one."""
-    quotes ^= quotes << 1
-    quotes ^= quotes << 2
-    quotes ^= quotes << 4
-    quotes ^= quotes << 8
-    quotes ^= quotes << 16
-    return quotes ^ (quotes << 32)
-
-
-@inline
 def _block(classes: Classes, carried: Carry) -> tuple[int, int, Carry]:
     in_string, escaped, earlier_quotes = carried
     quotes, slashes, marks = classes
     hidden, escaped = _escapes(slashes & ~marks, escaped)
-    text = between(quotes & ~(marks | hidden)) ^ in_string
+    text = running_xor(quotes & ~(marks | hidden)) ^ in_string
     # Marks count outside strings, except the newline (which is among `slashes`): only inside.
     found = marks & ~(text ^ slashes)
     after_quote = (quotes & ~marks) << 1 | shift_down(earlier_quotes, 63)

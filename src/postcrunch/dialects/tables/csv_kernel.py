@@ -18,10 +18,10 @@ from postcrunch.native.primitives import (
     prefetch,
     put,
     rarely,
+    running_xor,
     shift_down,
     wrapping_sub,
 )
-from postcrunch.scan.marks import between
 from postcrunch.scan.syntax import append, find, peek
 
 QUOTE, SPACE, RETURN, FEED = b'" \r\n'
@@ -109,7 +109,7 @@ def _list_four(ends: Int32s, used: int, at: int, bits: int) -> int:
 def _masks(quotes: int, stops: int, spacers: int, inside: int, may_open: int) -> tuple[int, int]:
     """The quotes that count, and the bytes between them. One in the middle of a cell is text."""
     while True:
-        text = between(quotes) ^ inside
+        text = running_xor(quotes) ^ inside
         starts = ((stops | quotes) & ~text) << 1 | (spacers & ~text) << 2 | may_open
         strays = quotes & text & ~starts
         if not rarely(strays != 0):
