@@ -78,6 +78,12 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0, column.type)
 
 
+def whole_strings(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """In the layout that kernels read. Even an idle cast would import `pyarrow.compute`."""
+    array = whole(column)
+    return array if array.type == pa.string() else array.cast(pa.string())
+
+
 def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     """Numbers or booleans, read-only. A null boolean is false; a null number is undefined."""
     array = whole(column)
@@ -85,9 +91,8 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     if pa.types.is_boolean(array.type):
         flags = np.ones(len(array), bool)
         for bits in filter(None, array.buffers()):
-            flags &= np.unpackbits(np.frombuffer(bits, np.uint8), bitorder="little")[span].view(
-                bool
-            )
+            unpacked = np.unpackbits(np.frombuffer(bits, np.uint8), bitorder="little")
+            flags &= unpacked[span].view(bool)
         return flags
     letter = "f" if pa.types.is_floating(array.type) else "i"
     letter = "u" if pa.types.is_unsigned_integer(array.type) else letter

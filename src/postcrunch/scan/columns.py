@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from postcrunch.errors import NOT_UTF8, InputError
 from postcrunch.native import Bools, Bytes, Int32s, Int64s
-from postcrunch.native.arrays import offsets_of, pooled, to_arrow, to_numpy, to_strings
+from postcrunch.native.arrays import pooled, to_arrow, to_numpy, to_strings
 from postcrunch.native.primitives import SPAN
 from postcrunch.scan import decode
 from postcrunch.scan.navigate import starts_with
@@ -68,15 +68,18 @@ def raw_bytes(tape: Tape, values: Int32s) -> pa.Array:
 def _copied(tape: Tape, values: Int32s, label: str) -> tuple[Int32s, Bytes]:
     starts, sizes, there = tape.positions(values), np.zeros(len(values), np.int64), values != 0
     sizes[there] = tape.ends(values[there]) - starts[there]
-    out, offsets = _buffer(int(sizes.sum()), label), offsets_of(sizes)
-    decode.copy_bytes(tape.data, starts, offsets, out)
-    return offsets, out[: offsets[-1]]
+    _check_size(int(sizes.sum()), label)
+    return decode.cut_out(tape.data, starts, sizes)
 
 
 def _buffer(size: int, label: str) -> Bytes:
+    _check_size(size, label)
+    return pooled(size + SPAN, np.uint8)
+
+
+def _check_size(size: int, label: str) -> None:
     if size > MAX_BUFFER_BYTES:
         raise InputError(f"over 2 GB of {label} in one chunk: lower --chunk-size")
-    return pooled(size + SPAN, np.uint8)
 
 
 def _checked(tape: Tape, offsets: Int32s, out: Bytes, verdicts: Bytes, label: str) -> pa.Array:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from postcrunch.native import Bytes, Int32s, Int64s, helper, inline, kernel
+from postcrunch.native.arrays import offsets_of, pooled
 from postcrunch.native.primitives import (
     SPAN,
     first_among,
@@ -18,7 +19,9 @@ from postcrunch.scan.layout import COPY, SIZE, field, value_of
 from postcrunch.scan.syntax import (
     BACKSLASH,
     DOT,
+    HIGH_BITS,
     LOW_BITS,
+    LOWER_A,
     MINUS,
     NEWLINE,
     ONES,
@@ -33,6 +36,7 @@ from postcrunch.scan.syntax import (
     peek,
     skip_digits,
 )
+from postcrunch.scan.utf8 import put_utf8
 
 MISSING, GOOD, BAD = range(3)
 
@@ -40,7 +44,7 @@ LARGEST = (1 << 63) - 1
 POWERS = 10 ** np.arange(9)
 ESCAPES = np.full(256, -1)
 ESCAPES[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
-LOWER_A, LOWER_E, LOWER_F, LOWER_U = b"aefu"
+LOWER_E, LOWER_F, LOWER_U = b"efu"
 UNREADABLE = ord("?")
 
 
@@ -60,7 +64,7 @@ def closes(data: Bytes, at: int, quoted: bool) -> bool:
 def _non_digits(word: int) -> int:
     """The top bit of each byte that is no digit."""
     rest = word ^ ZERO * ONES  # a digit's byte is now its value
-    return (wrapping_sub(rest & LOW_BITS, -0x76 * ONES) | rest) & ~LOW_BITS
+    return (wrapping_sub(rest & LOW_BITS, -0x76 * ONES) | rest) & HIGH_BITS
 
 
 @inline
@@ -169,15 +173,6 @@ def unescape(data: Bytes, at: int) -> tuple[int, int]:
 
 
 @inline
-def put_utf8(out: Bytes, used: int, code: int) -> int:
-    extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
-    put(out, used, code >> 6 * extra | (0xF0E0C000 >> 8 * extra))
-    for i in range(1, extra + 1):
-        put(out, used + i, 0x80 | code >> 6 * (extra - i) & 0x3F)
-    return used + extra + 1
-
-
-@inline
 def _copy_string(tape: Bytes, at: int, end: int, out: Bytes, used: int) -> int:
     """Returns the new length of `out`, or -1 for a bad escape or no quote before `end`."""
     while at < end:
@@ -248,8 +243,16 @@ def read_documents(tape: Bytes, values: Int32s, ends: Int64s, out: Bytes) -> int
 
 
 @kernel
-def copy_bytes(data: Bytes, starts: Int32s, offsets: Int32s, out: Bytes) -> int:
+def _copy_stretches(data: Bytes, starts: Int32s, offsets: Int32s, out: Bytes) -> int:
     for row in range(len(starts)):
         start, used = get(starts, row), get(offsets, row)
         append(data, start, start + get(offsets, row + 1) - used, out, used)
     return 0
+
+
+def cut_out(data: Bytes, starts: Int32s, sizes: Int32s | Int64s) -> tuple[Int32s, Bytes]:
+    """These stretches, one after another, and their offsets."""
+    offsets = offsets_of(sizes)
+    out = pooled(int(offsets[-1]) + SPAN, np.uint8)
+    _copy_stretches(data, np.ascontiguousarray(starts), offsets, out)
+    return offsets, out[: offsets[-1]]

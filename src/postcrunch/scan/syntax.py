@@ -17,6 +17,7 @@ from postcrunch.native.primitives import (
 QUOTE, BACKSLASH, COLON, COMMA, NEWLINE, SPACE, TAB = b'"\\:,\n \t'
 OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY = b"{}[]"
 PLUS, MINUS, DOT, ZERO, NINE = b"+-.09"
+LOWER_A, LOWER_Z = b"az"
 NULL = int.from_bytes(b"null", "little")
 # How a string starts that holds a JSON record, or an array of them. Each has four bytes.
 ENCODED = r'"{\"', r'"{\n', r'"{\r', r'"{\u', '"{ \\', '"[{\\', r'"[\n', r'"[\r'
@@ -29,6 +30,7 @@ CONTAINER_STOPS = byte_set(b'"{}[]\\')
 
 ONES = 0x0101010101010101
 LOW_BITS = 0x7F * ONES
+HIGH_BITS = ~LOW_BITS
 
 
 @inline
@@ -122,6 +124,11 @@ def _ragged_find(data: Bytes, start: int, members: int) -> int:
 @inline
 def is_digit(byte: int) -> bool:
     return (byte >= ZERO) & (byte <= NINE)
+
+
+@inline
+def is_letter(byte: int) -> bool:
+    return LOWER_A <= byte | 32 <= LOWER_Z
 
 
 @inline

@@ -7,6 +7,7 @@ import numpy as np
 
 from postcrunch.native import Bytes, Int32s, helper, inline
 from postcrunch.native.primitives import get, load_word
+from postcrunch.scan.utf8 import read_wide
 
 # Words are made of the classes from DIGIT up. LOWER is every letter that is not a capital.
 SPACE, PUNCTUATION, SIGN, PICTURE, DIGIT, UPPER, LOWER = range(7)
@@ -51,12 +52,8 @@ def lower_case(text: str) -> str:
 
 
 @helper
-def _read_wide(data: Bytes, at: int, table: Int32s) -> tuple[int, int, int]:
-    code, end = get(data, at), at + 1
-    while end < at + 4 and get(data, end) & 0xC0 == 0x80:
-        code = code << 6 | get(data, end) & 0x3F
-        end += 1
-    code &= (1 << 5 * (end - at) + 1) - 1
+def _beyond_ascii(data: Bytes, at: int, table: Int32s) -> tuple[int, int, int]:
+    code, end = read_wide(data, at)
     if code < _PLANE:
         return get(table, code) >> _CLASS_BITS, get(table, code) & 7, end
     return code, PICTURE if 0x1F000 <= code < 0x20000 or code >= 0xE0000 else LOWER, end
@@ -67,7 +64,7 @@ def read(data: Bytes, at: int, table: Int32s) -> tuple[int, int, int]:
     """The character at `at`: its lower case or plain apostrophe, its class, and its end."""
     byte = get(data, at)
     if byte >= 0x80:
-        return _read_wide(data, at, table)
+        return _beyond_ascii(data, at, table)
     return get(table, byte) >> _CLASS_BITS, get(table, byte) & 7, at + 1
 
 

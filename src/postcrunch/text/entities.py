@@ -17,17 +17,15 @@ from postcrunch.native.arrays import (
     Int32s,
     list_offsets,
     offsets_of,
-    pooled,
     string_buffers,
     strings,
     to_arrow,
     to_lists,
     to_numpy,
     to_strings,
-    whole,
+    whole_strings,
 )
-from postcrunch.native.primitives import SPAN
-from postcrunch.scan.decode import copy_bytes
+from postcrunch.scan.decode import cut_out
 from postcrunch.text import entity_kernel as rules
 from postcrunch.text import link_kernel
 
@@ -54,7 +52,7 @@ def find_spaced_tags(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def find_links(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Links as typed, so one with no scheme has none."""
-    texts = _as_strings(texts)
+    texts = whole_strings(texts)
     offsets, data = string_buffers(texts)
     hits = np.empty((len(offsets), link_kernel.HIT_SIZE), np.int32)
     while (count := link_kernel.find_dotted_words(offsets, data, hits.ravel())) > len(hits):
@@ -90,19 +88,11 @@ def _of_valid(texts: pa.Array, hits: Int32s) -> Int32s:
 
 
 def _cut_out(data: Bytes, starts: Int32s, ends: Int32s) -> pa.Array:
-    bounds = offsets_of(ends - starts)
-    letters = pooled(int(bounds[-1]) + SPAN, np.uint8)
-    copy_bytes(data, np.ascontiguousarray(starts), bounds, letters)
-    return to_strings(bounds, letters[: bounds[-1]])
-
-
-def _as_strings(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
-    texts = whole(texts)
-    return texts if texts.type == pa.string() else texts.cast(pa.string())
+    return to_strings(*cut_out(data, starts, ends - starts))
 
 
 def _find_marked(texts: pa.Array | pa.ChunkedArray, rule: int) -> pa.Array:
-    texts = _as_strings(texts)
+    texts = whole_strings(texts)
     offsets, data = string_buffers(texts)
     hits = _of_valid(texts, _scan(offsets, data, rule))
     if hits[:, rules.MAY_BE_IN_LINK].any():

@@ -1,23 +1,23 @@
 """Finds tags and mentions in UTF-8 bytes: skip to each # or @, then read the characters near it."""
 
 from postcrunch.native import Bytes, Int32s, inline, kernel
-from postcrunch.native.primitives import get, load_word, lowest_bit, wrapping_sub
+from postcrunch.native.primitives import byte_set, get
+from postcrunch.scan.syntax import COLON, DOT, SPACE, find
+from postcrunch.scan.utf8 import read_wide, start_before
 
 TAGS, SPACED_TAGS, MENTIONS = range(3)
 ROW, START, END, MAY_BE_IN_LINK, HIT_SIZE = range(5)  # the fields of a hit
 KNOWN, LETTER, IN_TAG, IN_WORD, IN_HANDLE, ACCENT = (1 << bit for bit in range(6))
 CODE_POINTS, BLOCK = 0x110000, 256
 
-SPACE, HASH, AT, AMPERSAND, COLON, SLASH, DOT, QUESTION, R, T = b" #@&:/.?rt"
+HASH, AT, AMPERSAND, SLASH, QUESTION, R, T = b"#@&/?rt"
 WIDE = 0xFEE0  # from an ASCII character to its full-width form
-WIDE_LEAD = 0xEF  # the first byte of a full-width form
+HASHES, ATS = byte_set(b"#\xef"), byte_set(b"@\xef")  # with the first byte of a full-width form
 TEXT_STYLE, EMOJI_STYLE, KEYCAP = 0xFE0E, 0xFE0F, 0x20E3
 BARS_MENTION = (*b"!#$%&*@", AT + WIDE)
 BARS_RT = tuple(b"+~.-")
 LONGEST_HANDLE = 20
 HAS_DOT, HAS_PATH = 1, 2
-ONES = 0x0101010101010101
-HIGH_BITS = -0x7F7F7F7F7F7F7F80  # 0x80 in every byte, as a signed word
 
 Classes = tuple[Bytes, Bytes]  # bits by code point, and a flag by block for those found missing
 
@@ -60,22 +60,7 @@ def find_marked(
 
 @inline
 def _next_mark(data: Bytes, at: int, limit: int, mark: int) -> int:
-    while at + 8 <= limit:
-        word = load_word(data, at)
-        found = _first_zero_byte(word ^ mark * ONES)
-        found |= _first_zero_byte(~word ^ (0xFF - WIDE_LEAD) * ONES)
-        if found:
-            return at + (lowest_bit(found) >> 3)
-        at += 8
-    while at < limit and get(data, at) not in (mark, WIDE_LEAD):
-        at += 1
-    return at
-
-
-@inline
-def _first_zero_byte(word: int) -> int:
-    """A mask whose lowest bit lies in the first zero byte. Higher bits may be wrong."""
-    return wrapping_sub(word, ONES) & ~word & HIGH_BITS
+    return find(data[:limit], at, ATS) if mark == AT else find(data[:limit], at, HASHES)
 
 
 @inline
@@ -172,16 +157,10 @@ def _read(data: Bytes, at: int, end: int) -> tuple[int, int]:
     lead = get(data, at)
     if lead < 0xC0:
         return lead, at + 1
-    size = min(2 + (lead >= 0xE0) + (lead >= 0xF0), end - at)
-    character = lead & 0x7F >> size
-    for step in range(1, size):
-        character = character << 6 | get(data, at + step) & 0x3F
-    return min(character, CODE_POINTS - 1), at + size
+    character, after = read_wide(data[:end], at)
+    return min(character, CODE_POINTS - 1), after
 
 
 @inline
 def _read_before(data: Bytes, first: int, at: int) -> int:
-    lead = at - 1
-    while lead > max(first, at - 4) and get(data, lead) & 0xC0 == 0x80:
-        lead -= 1
-    return _read(data, lead, at)[0] if at > first else SPACE
+    return _read(data, start_before(data, first, at), at)[0] if at > first else SPACE

@@ -2,6 +2,7 @@
 
 from postcrunch.native import Bytes, Int32s, helper, inline
 from postcrunch.native.primitives import get, put
+from postcrunch.scan.utf8 import put_utf8
 from postcrunch.text.characters import read, spelled, spelling
 from postcrunch.text.lexicon import KEEPS_ENDING, SINGULAR_SHIFT
 from postcrunch.text.tokens import BLANK
@@ -16,18 +17,12 @@ IES, XES = spelled("ies xes")
 def write_lower(data: Bytes, at: int, end: int, table: Int32s, out: Bytes, to: int) -> int:
     """Write at `out[to]`, never more bytes than are read. Gives where the writing ends."""
     while at < end:
-        code, _, after = read(data, at, table)
+        code, _, at = read(data, at, table)
         if code < 0x80:
             put(out, to, code)
             to += 1
         else:
-            size = after - at
-            for step in range(size - 1, 0, -1):
-                put(out, to + step, 0x80 | code & 0x3F)
-                code >>= 6
-            put(out, to, 0xFF00 >> size | code)
-            to += size
-        at = after
+            to = put_utf8(out, to, code)
     return to
 
 

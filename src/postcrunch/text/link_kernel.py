@@ -2,11 +2,10 @@
 
 from postcrunch.native import Bytes, Int32s, inline, kernel
 from postcrunch.native.primitives import byte_set, get, put
-from postcrunch.scan.syntax import DOT, SPACE, find, is_digit, peek_word
+from postcrunch.scan.syntax import DOT, SPACE, find, is_digit, is_letter, peek_word
 
 ROW, START, END, IS_SHORT_LINK, HIT_SIZE = range(5)  # the fields of a hit
 LONGEST_SLUG = 40
-LOWER_A, LOWER_Z = b"az"
 _DOTS = byte_set(b".")
 _SECURE, _PLAIN, _HOST = (
     int.from_bytes(x, "little") for x in (b"https://", b"http://t", b"//t.co/")
@@ -15,7 +14,7 @@ _SECURE, _PLAIN, _HOST = (
 
 @inline
 def _may_be_letter(byte: int) -> bool:
-    return LOWER_A <= byte | 32 <= LOWER_Z or byte > 127
+    return is_letter(byte) or byte > 127
 
 
 @inline
@@ -34,7 +33,7 @@ def _is_short_link(data: Bytes, start: int, dot: int, end: int) -> bool:
         return False
     is_link = peek_word(data, dot - 3) & ~(-1 << 56) == _HOST and 0 < end - slug <= LONGEST_SLUG
     for at in range(slug, end):
-        is_link &= is_digit(get(data, at)) or LOWER_A <= get(data, at) | 32 <= LOWER_Z
+        is_link &= is_digit(get(data, at)) or is_letter(get(data, at))
     return is_link
 
 

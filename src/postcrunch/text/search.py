@@ -11,6 +11,7 @@ from postcrunch.model.terms import PREFIX, terms_of
 from postcrunch.native import Bools, Bytes, Int32s, helper, inline, kernel
 from postcrunch.native.primitives import get, load_word, lowest_bit, put, shift_down, wrapping_mul
 from postcrunch.scan.keys import MIXER
+from postcrunch.scan.utf8 import is_continuation
 from postcrunch.text.searchable import (
     CODES,
     LETTER,
@@ -121,7 +122,7 @@ def _find(
             while get(offsets, row + 1) <= at:
                 row += 1
             bounds = get(offsets, row), get(offsets, row + 1)
-            while term and get(data, at) & 0xC0 != 0x80:
+            while term and not is_continuation(get(data, at)):
                 cell = get(terms, term + COLUMN) * rows + row
                 if not get(found, cell):
                     put(found, cell, _stands_at(data, at, bounds, term, terms, spelled, kinds))
@@ -155,10 +156,8 @@ class Search:
                     flags = CLEAR_BEFORE * needs_clearing(word[0])
                     terms += start, len(spelled), flags | CLEAR_AFTER * needs_clearing(word[-1])
                 terms[-1] = terms[-1] & ~(CLEAR_AFTER * term.endswith(PREFIX)) | LAST
-        if (
-            KEY_BYTES - 1 in starts and 0 < len(starts.get(KEY_BYTES, ())) <= FEW_TERMS
-        ):  # one pass the fewer
-            starts[KEY_BYTES - 1] += starts.pop(KEY_BYTES)
+        if KEY_BYTES - 1 in starts and 0 < len(starts.get(KEY_BYTES, ())) <= FEW_TERMS:
+            starts[KEY_BYTES - 1] += starts.pop(KEY_BYTES)  # one pass the fewer
         self._terms = np.array(terms, np.int32)
         self._spelled = np.frombuffer(spelled + bytes(8), np.uint8)
         self._slots = {size: np.zeros(1 << SLOT_BITS, np.int32) for size in starts}

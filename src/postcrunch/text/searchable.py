@@ -21,7 +21,8 @@ from postcrunch.native.primitives import (
     store_word,
     wrapping_sub,
 )
-from postcrunch.scan.syntax import COLON, ONES, SPACE
+from postcrunch.scan.syntax import COLON, HIGH_BITS, NINE, ONES, SPACE, ZERO
+from postcrunch.scan.utf8 import read_wide, start_before
 
 # A word is made of LETTERs, which take in marks, digits and _. UNSPACED letters are those of the
 # scripts that are written without spaces.
@@ -34,9 +35,9 @@ UNSPACED_RANGES = (
     "\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\ua000-\ua48f\uf900-\ufaff\uff66-\uff9f"
 )
 _NOT_LETTERS = [*range(0xFE00, 0xFE10), 0x20E3]  # variation selectors and the keycap are marks
-_HIGH_BITS, _GROWTH = 0x8080808080808080 - (1 << 64), 3
+_GROWTH = 3
 _SLASHES, _HTTP = (int.from_bytes(x, "little") for x in (b"://", b"http"))
-LETTER_A, LETTER_S, LETTER_Z, ZERO, NINE, UNDERSCORE = b"asz09_"
+LETTER_A, LETTER_S, LETTER_Z, UNDERSCORE = b"asz_"
 
 
 class Characters(NamedTuple):
@@ -76,17 +77,6 @@ def characters_of(data: Bytes) -> Characters:
     return characters(CODES if data.max(initial=0) > 127 else 128)
 
 
-@helper
-def read_wide(data: Bytes, at: int) -> tuple[int, int]:
-    """The code point beyond ASCII that starts at `at`, and its end."""
-    first = get(data, at)
-    size = 2 + (first >= 0xE0) + (first >= 0xF0)
-    code = first & 0x7F >> size
-    for step in range(1, size):
-        code = code << 6 | get(data, at + step) & 0x3F
-    return code, at + size
-
-
 @inline
 def _class_of(code: int, classes: Bytes) -> int:
     if code < len(classes):
@@ -105,16 +95,13 @@ def class_at(data: Bytes, at: int, classes: Bytes) -> tuple[int, int]:
 
 @inline
 def class_before(data: Bytes, at: int, classes: Bytes) -> int:
-    at -= 1
-    while get(data, at) & 0xC0 == 0x80:
-        at -= 1
-    return class_at(data, at, classes)[0]
+    return class_at(data, start_before(data, 0, at), classes)[0]
 
 
 @inline
 def _between(word: int, low: int, high: int) -> int:
     """The high bit of each byte whose other bits are in this range. Its low bits mean nothing."""
-    seven = word & ~_HIGH_BITS
+    seven = word & ~HIGH_BITS
     return wrapping_sub(seven, (low - 128) * ONES) & ~wrapping_sub(seven, (high - 127) * ONES)
 
 
@@ -124,7 +111,7 @@ def letters_end(data: Bytes, at: int, end: int, classes: Bytes) -> int:
     while at < end:
         word = load_word(data, at)
         plain = _between(word, LETTER_A, LETTER_Z) | _between(word, ZERO, NINE)
-        count = lowest_bit((~plain | word) & _HIGH_BITS) >> 3
+        count = lowest_bit((~plain | word) & HIGH_BITS) >> 3
         at += count
         if count < 8:
             if at >= end or get(data, at) < UNDERSCORE:
@@ -148,13 +135,13 @@ def copy_bytes(data: Bytes, start: int, end: int, out: Bytes, to: int) -> int:
 @inline
 def _below(word: int, limit: int) -> int:
     """The high bit of the first ASCII byte that is below the limit, and perhaps of later ones."""
-    return wrapping_sub(word, limit * ONES) & ~word & _HIGH_BITS
+    return wrapping_sub(word, limit * ONES) & ~word & HIGH_BITS
 
 
 @inline
 def _lowered(word: int) -> int:
     """Of its ASCII bytes, up to the first that is not."""
-    capitals = _between(word, LETTER_A - SPACE, LETTER_Z - SPACE) & _HIGH_BITS
+    capitals = _between(word, LETTER_A - SPACE, LETTER_Z - SPACE) & HIGH_BITS
     return word | shift_down(capitals, 2)
 
 
@@ -192,7 +179,7 @@ def _fold(
         while at < end:
             if at + 8 <= len(data):
                 word = load_word(data, at)
-                odd = word & _HIGH_BITS | _below(word, SPACE) | _below(word ^ COLON * ONES, 1)
+                odd = word & HIGH_BITS | _below(word, SPACE) | _below(word ^ COLON * ONES, 1)
                 store_word(out, to, _lowered(word))
                 if not odd and at + 8 <= end:
                     at, to = at + 8, to + 8

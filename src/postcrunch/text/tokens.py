@@ -12,8 +12,15 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.native import Bytes, Int32s, helper, inline, kernel
-from postcrunch.native.arrays import list_offsets, offsets_of, string_buffers, strings, whole
+from postcrunch.native.arrays import (
+    list_offsets,
+    offsets_of,
+    string_buffers,
+    strings,
+    whole_strings,
+)
 from postcrunch.native.primitives import get, put
+from postcrunch.scan.syntax import is_digit, is_letter
 from postcrunch.text.characters import (
     DIGIT,
     PICTURE,
@@ -62,9 +69,7 @@ def tokenize(texts: pa.Array) -> Tokens:
 
 def in_slices(texts: pa.Array, scale: int = 1) -> Iterator[Tokens]:
     """Those of some texts at a time, and at least once."""
-    texts = whole(texts)
-    if texts.type != pa.string():
-        texts = texts.cast(pa.string())
+    texts = whole_strings(texts)
     offsets = list_offsets(texts)
     cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], scale * SLICE_BYTES)[1:])
     for first, last in itertools.pairwise([0, *dict.fromkeys(cuts.tolist()), len(texts)]):
@@ -142,16 +147,6 @@ def _find_tokens(
     return count
 
 
-@inline
-def _is_letter(byte: int) -> bool:
-    return 0x61 <= byte | 0x20 <= 0x7A
-
-
-@inline
-def _is_digit(byte: int) -> bool:
-    return 0x30 <= byte <= 0x39
-
-
 @helper
 def _run_end(data: Bytes, at: int, table: Int32s) -> int:
     """The end of the letters and digits at `at`."""
@@ -165,7 +160,7 @@ def _run_end(data: Bytes, at: int, table: Int32s) -> int:
 @inline
 def _word_token(data: Bytes, start: int, table: Int32s) -> tuple[int, int]:
     at = start
-    while _is_letter(get(data, at)):
+    while is_letter(get(data, at)):
         at += 1
     if get(data, at) == BLANK:  # most tokens
         return at, WORD
@@ -190,7 +185,7 @@ def _link_end(data: Bytes, start: int, run: int, table: Int32s) -> int:
         return _path_end(data, run, table)
     if spelling(data, start, start + 3) == URL:  # URL123, as anonymised collections write links
         at = start + 3
-        while _is_digit(get(data, at)):
+        while is_digit(get(data, at)):
             at += 1
         if start + 3 < at == run:
             return run
@@ -210,7 +205,7 @@ def _host_end(data: Bytes, start: int, table: Int32s) -> int:
         end = _run_end(data, at + 1, table)
         if end == at + 1:
             break
-        country = _is_letter(get(data, at + 1)) and _is_letter(get(data, at + 2))
+        country = is_letter(get(data, at + 1)) and is_letter(get(data, at + 2))
         shortened = country and end == at + 3 and get(data, end) == SLASH
         if get(data, at) == DOT and (shortened or spelling(data, at + 1, end) in DOMAINS):
             found = end
@@ -236,12 +231,12 @@ def _abbreviation_end(data: Bytes, start: int, run: int, table: Int32s) -> int:
     """Mr., a.m., U.S, w/ and b/c."""
     if get(data, run) == DOT and spelling(data, start, run) in TITLES:
         return run + 1
-    if run > start + 1 or not _is_letter(get(data, start)):
+    if run > start + 1 or not is_letter(get(data, start)):
         return start
     joiner, at = get(data, run), run
     if joiner not in (DOT, SLASH):
         return start
-    while get(data, at) == joiner and _is_letter(get(data, at + 1)):
+    while get(data, at) == joiner and is_letter(get(data, at + 1)):
         if read(data, at + 2, table)[1] >= DIGIT:
             break
         at += 2
@@ -254,9 +249,9 @@ def _abbreviation_end(data: Bytes, start: int, run: int, table: Int32s) -> int:
 def _number_end(data: Bytes, start: int, table: Int32s) -> int:
     """4,000 and 6:30, with any letters that follow (2nd) unless they are a unit (2hrs)."""
     at = start
-    while _is_digit(get(data, at)):
+    while is_digit(get(data, at)):
         at += 1
-        if get(data, at) in NUMBER_JOINERS and _is_digit(get(data, at + 1)):
+        if get(data, at) in NUMBER_JOINERS and is_digit(get(data, at + 1)):
             at += 1
     if at == start:
         return start

@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
-from postcrunch.native.arrays import offsets_of, string_buffers, to_numpy, to_strings
+from postcrunch.native.arrays import string_buffers, to_numpy, to_strings
 from postcrunch.native.primitives import get, put
+from postcrunch.scan.decode import cut_out
 
 
 @inline
@@ -34,10 +35,8 @@ def slices(texts: pa.Array, owners: Int32s, starts: pa.Array, sizes: pa.Array) -
     """One for each of `owners`, which are rows of `texts`. Null where it would be empty."""
     given = to_numpy(starts.is_valid()) & to_numpy(sizes.is_valid())
     given &= to_numpy(texts.is_valid())[owners]
-    (offsets, data), lengths = string_buffers(texts), np.zeros(len(owners), np.int64)
+    (offsets, data), (places, lengths) = string_buffers(texts), np.zeros((2, len(owners)), np.int32)
     firsts, found = to_numpy(starts)[given], to_numpy(sizes)[given]
     _in_bytes(offsets, data, owners[given], firsts, found)
-    lengths[given] = found
-    bounds = offsets_of(lengths)
-    letters = data[np.repeat(firsts - bounds[:-1][given], found) + np.arange(bounds[-1])]
-    return to_strings(bounds, letters, lengths > 0)
+    places[given], lengths[given] = firsts, found
+    return to_strings(*cut_out(data, places, lengths), lengths > 0)

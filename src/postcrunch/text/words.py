@@ -9,19 +9,17 @@ from postcrunch.errors import LimitError
 from postcrunch.native import Bytes, Int32s, helper, inline, kernel
 from postcrunch.native.arrays import pooled, string_buffers, to_strings
 from postcrunch.native.primitives import get, load_word, put, rarely
-from postcrunch.scan.syntax import SPACE
+from postcrunch.scan.syntax import NINE, SPACE, ZERO
+from postcrunch.scan.utf8 import read_wide
 from postcrunch.text.searchable import (
     LETTER,
     LINK,
-    NINE,
     PADDING,
     UNSPACED,
-    ZERO,
     class_at,
     class_before,
     copy_bytes,
     letters_end,
-    read_wide,
     searchable_texts,
 )
 

@@ -12,6 +12,7 @@ from postcrunch.scan.syntax import (
     PLUS,
     ZERO,
     is_digit,
+    is_letter,
     peek,
     skip_digits,
     word_before,
@@ -30,7 +31,6 @@ NUMBERS, COUNT, MONTH, CLOCK, HALF, EAST, HAS_OFFSET, DOTTED, NAME, NAME_END, SL
     0,
     *range(3, 13),
 )
-LOWER_A, LOWER_Z = b"az"
 _LOWER_CASE = 0x2020202020202020
 
 
@@ -43,11 +43,6 @@ _WEEKDAYS = _words("mon tue wed thu fri sat sun")
 _HALVES = _words("am pm a.m. p.m.")
 _FILLERS = _words("t z at of st nd rd th")
 _NO_BREAK, _DOT_ABOVE, _NARROW = 0xA0C2, 0xB7C2, 0xAF80E2  # spaces and a dot, in UTF-8
-
-
-@inline
-def _is_letter(byte: int) -> bool:
-    return LOWER_A <= byte | 32 <= LOWER_Z
 
 
 @helper
@@ -113,7 +108,7 @@ def _take_number(cell: Bytes, at: int, parts: Int64s) -> int:
 @helper
 def _take_word(cell: Bytes, at: int, parts: Int64s) -> int:
     end = at
-    while _is_letter(peek(cell, end)):
+    while is_letter(peek(cell, end)):
         end += 1
     is_named, stem = get(parts, NAME_END) > 0, min(at + 3, end)
     if _index_in(_HALVES, cell, at, at + 4) > 2:
@@ -146,7 +141,7 @@ def _take_apart(cell: Bytes, parts: Int64s) -> bool:
             byte in (PLUS, MINUS) and is_timed and at != number_end and is_digit(peek(cell, at + 1))
         ):
             at = _take_offset(cell, at, parts)
-        elif _is_letter(byte):
+        elif is_letter(byte):
             at = _take_word(cell, at, parts)
         elif word_before(cell, at, at + 2) in (_NO_BREAK, _DOT_ABOVE):
             at += 2

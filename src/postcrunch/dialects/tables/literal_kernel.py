@@ -9,7 +9,7 @@ import numpy as np
 
 from postcrunch.native import Bytes, Int32s, helper, inline, kernel
 from postcrunch.native.primitives import byte_set, get, put
-from postcrunch.scan.decode import hex_number, put_utf8, unescape
+from postcrunch.scan.decode import hex_number, unescape
 from postcrunch.scan.syntax import (
     BACKSLASH,
     COLON,
@@ -25,6 +25,7 @@ from postcrunch.scan.syntax import (
     skip_space,
     word_before,
 )
+from postcrunch.scan.utf8 import put_utf8
 
 APOSTROPHE, OPEN_ROUND, BAR, SEMICOLON = b"'(|;"
 LOWER_B, LOWER_C, LOWER_U, LOWER_X, UPPER_U = b"bcuxU"
