@@ -95,12 +95,8 @@ class Choice(Cells, Regions):
 
     def _near(self, db: Tables) -> str:
         """No fewer posts than are chosen."""
-
-        def has_clues() -> bool:
-            return originals.has_reposts(db, db.unfiltered, without_id=True)
-
         ids = self.id or tuple(filter(None, [self.quote_of]))
-        if self.repost_of and db.resident and not ids and not db.remembered("clues", has_clues):
+        if self.repost_of and db.resident and not ids and not originals.has_clues(db):
             ids = (self.repost_of,)
         return db.naming("posts", sql.rows_of(Name.of(x).text for x in ids)) if ids else "posts"
 

@@ -1,15 +1,13 @@
 """Whom an account talks to, and who talks to it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
 from postcrunch.analyses import nodes
-from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts, sized
+from postcrunch.analyses.base import POSTS, Ranking, Result, sized
 from postcrunch.analyses.groups import Counting
-from postcrunch.analyses.interactions import interactions
-from postcrunch.analyses.nodes import Reference
-from postcrunch.engine.projection import Needs, combined
+from postcrunch.analyses.interactions import PARENTS, interactions, needs_of
+from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.model import fields
@@ -19,9 +17,8 @@ from postcrunch.options.declaration import Names, Option
 Way = Literal["mentions", "replies", "reposts", "quotes"]
 WAYS: tuple[Way, ...] = get_args(Way)
 Direction = Literal["out", "in"]
-_NONE = "null::varchar"
-_PARENTS = "reply_to_id", "repost_of_id", "quote_of_id"
-NEEDS = combined(nodes.NEEDS, of_posts("kind", "quote_of_author_id", *_PARENTS))
+NEEDS = needs_of(WAYS)
+_PARENTS = [column for column, _ in PARENTS.values()]
 _COLUMNS = ", ".join(["platform", "id", "position", *sorted(NEEDS["posts"])])
 
 
@@ -84,53 +81,45 @@ def links_of(db: Tables, names: Names, direction: Direction) -> tuple[str, str]:
     near = _from(db, team) if direction == "out" else _towards(db, team)
     own, other = ("source_id", "target_id")[:: 1 if direction == "out" else -1]
     counting = db.broadcast(f"select position from {near} where counts")
-
-    def is_own(node: str) -> str:
-        return f"({team.test(Reference(node, _NONE))} or {team.test(Reference(_NONE, node))})"
-
-    with db.narrowed(f"from {near}"), interactions(db, WAYS, "position") as edges:
+    with db.narrowed(f"from {near}"), interactions(db, WAYS) as edges:
         return db.materialized(f"""
             select platform, kind, position, {other} as id from {edges}
-            where {is_own(own)} and {is_own(other)} is not true and position in (from {counting})
-        """), near
+            where {team.has_node(own)} and {team.has_node(other)} is not true
+                and position in (from {counting})"""), near
 
 
 def _from(db: Tables, team: nodes.Called) -> str:
     """Its posts, and those that they refer to, which say whose they are."""
     own = _written(db, team)
     parents = db.broadcast(f"select unnest([{', '.join(_PARENTS)}]) from {own}")
-    found = _picked(db, lambda: f"id in (from {parents})", f"from {parents}", "parents", team)
-    return _together(db, own, found)
+    return _together(db, own, _passing(db, f"id in (from {parents})", f"from {parents}"))
 
 
 def _towards(db: Tables, team: nodes.Called) -> str:
     """No fewer posts than refer to it or to a post of its own, and those."""
     own = _written(db, team)
-
-    def test() -> str:
-        ids, quoted = db.broadcast(f"select id from {own}"), Reference("quote_of_author_id", _NONE)
-        tests = [*map(team.test, (nodes.REPLIED_TO, nodes.REPOSTED, quoted))]
-        tests += (f"{x} in (from {ids})" for x in _PARENTS)
-        return f"({' or '.join([*tests, nodes.is_mentioning(db, team)])})"
-
-    keys = f"{team.keys} union all select id::varchar from {own}"
-    return _together(db, _picked(db, test, keys, "towards", team), own)
+    ids, keys = db.broadcast(f"select id from {own}"), team.keys
+    tests = [f"{team.test(x)} or {parent} in (from {ids})" for parent, x in PARENTS.values()]
+    test = " or ".join([*tests, nodes.is_mentioning(db, team)])
+    found = _passing(db, test, f"{keys} union all select id::varchar from {own}")
+    return _together(db, found, own)
 
 
 def _written(db: Tables, team: nodes.Called) -> str:
-    return _picked(db, lambda: team.test(nodes.AUTHOR), team.keys, "written", team)
+    return _passing(db, team.test(nodes.AUTHOR), team.keys)
 
 
-def _picked(db: Tables, test: Callable[[], str], keys: str, name: str, team: nodes.Called) -> str:
-    """Whatever the filters, so that a server finds them once for all of a page's counts."""
-    _, rules = db.choice
-    chosen = db.picked(db.unfiltered, test, (name, team.names, rules), lambda: keys)
-    return db.materialized(f"select {_COLUMNS} from {chosen}")
+def _passing(db: Tables, test: str, keys: str) -> str:
+    """Whatever the filters. Only posts that name one of the keys pass."""
+    return db.materialized(f"select {_COLUMNS} from {db.naming(db.unfiltered, keys)} where {test}")
 
 
 def _together(db: Tables, linking: str, others: str) -> str:
     """Each says whether its links `count`."""
-    counting = db.materialized(f"select position from posts semi join {linking} using (position)")
+    counting = linking
+    if db.is_narrowed or db.options.is_filtered:
+        counting = f"posts semi join {linking} using (position)"
+        counting = db.materialized(f"select position from {counting}")
     return db.materialized(f"""
-        select *, position in (from {counting}) as counts
+        select *, position in (select position from {counting}) as counts
         from (from {linking} union all from {others} anti join {linking} using (position))""")

@@ -26,8 +26,8 @@ _TARGETS = {
     "reposts": fields.REPOSTED,
 }
 # The column of the post that each refers to, and how it names that post's author.
-_PARENTS = {
-    "quotes": ("quote_of_id", Reference("quote_of_author_id", "no_handle")),
+PARENTS: dict[Kind, tuple[str, Reference]] = {
+    "quotes": ("quote_of_id", nodes.QUOTED),
     "replies": ("reply_to_id", nodes.REPLIED_TO),
     "reposts": ("repost_of_id", nodes.REPOSTED),
 }
@@ -38,7 +38,14 @@ _COLUMNS = {
     "reposts": ("repost_of_id",),
 }
 _STORED = {"edges": frozenset({"kind", "target_id", "post_id"})}
-_ROW = "platform, source_id, target_id, created_at"
+_ROW = "platform, kind, source_id, target_id, created_at, position"
+_NAMED = Reference("named_id", "named_handle")
+_SIGNED = f"(from posts where {nodes.AUTHOR.is_given})"
+
+
+def needs_of(kinds: Sequence[Kind]) -> Needs:
+    each = (of_posts(*_COLUMNS[x]) if x in _TARGETS else _STORED for x in kinds)
+    return combined(nodes.NEEDS, *each)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,18 +72,19 @@ class Interactions(Counting):
         return f"the input has no {kinds} between known accounts: --kind chooses other edges"
 
     def needs(self) -> Needs:
-        each = (of_posts(*_COLUMNS[x]) if x in _TARGETS else _STORED for x in self.kinds)
-        return combined(nodes.NEEDS, *each)
+        return needs_of(self.kinds)
 
 
 @contextlib.contextmanager
-def interactions(db: Tables, kinds: Sequence[Kind], more: str = "") -> Iterator[str]:
+def interactions(db: Tables, kinds: Sequence[Kind]) -> Iterator[str]:
     """Their `platform`, `kind` and `created_at`, and the nodes `source_id` and `target_id`.
 
-    A like may have no target, and neither it nor a follow has a time. Kinds that come from
-    posts may have one `more` column, `position`.
+    One that comes from a post has its `position`, and as `told_by` that of the post which names
+    the target: the same, or its parent. A like or follow has no time, and a like may lack a target.
     """
-    each = (f"select '{kind}' as kind, {_ROW}, {more} from ({_rows(db, kind)})" for kind in kinds)
+    each = [*_named(db, kinds), *_through_parents(db, kinds)]
+    if "edges" in db.holds or not each:
+        each += (_stored(db, x) for x in kinds if x not in _TARGETS)
     rows = " union all ".join(each)
     if db.budget.tight:  # an aggregate straight over so many scans holds more than it can spill
         yield (table := db.materialized(rows))
@@ -85,62 +93,73 @@ def interactions(db: Tables, kinds: Sequence[Kind], more: str = "") -> Iterator[
         yield f"({rows})"
 
 
-def _rows(db: Tables, kind: Kind) -> str:
-    if kind not in _TARGETS:
-        return _stored(db, kind)
-    # A repost repeats what its original mentions, quotes and answers, which the reposter did not.
-    own = " and kind is distinct from 'repost'" * (kind != "reposts")
-    posts = f"(select *, null::varchar as no_handle from posts where {nodes.AUTHOR.is_given}{own})"
-    return _mentions(db, posts) if kind == "mentions" else _references(db, posts, *_PARENTS[kind])
-
-
 def _stored(db: Tables, kind: str) -> str:
     """A follow or like counts once, however many scrapes saw it."""
     rows = db.repartition(f"from {chosen_edges(db)} where kind = '{kind}'", "source_id")
     return f"""
-        select platform, source_id::varchar as source_id, target_id::varchar as target_id,
-            null::timestamptz as created_at
+        select platform, '{kind}' as kind, source_id::varchar as source_id,
+            target_id::varchar as target_id, null::timestamptz as created_at,
+            null::bigint as position, null::bigint as told_by
         from (
             select platform, source_id, target_id, post_id from {rows}
             where target_id not null or post_id not null group by all)"""
 
 
-def _mentions(db: Tables, posts: str) -> str:
-    """An account counts once in a post, however often and in whichever ways it is named."""
-    named = Reference("named_id", "named_handle")
-
-    def among(test: str) -> str:
-        each = f"""(
-            select *, one.id as named_id, one.handle as named_handle
-            from (select *, unnest(mentions) as one from {posts} where {test}))"""
-        ends = nodes.with_nodes(db, each, source_id=nodes.AUTHOR, target_id=named)
-        return f"{_ROW}, position from {ends} where target_id not null"
-
-    return f"""select {among("len(mentions) = 1")}
-        union all select distinct {among("len(mentions) > 1")}"""
+def _acts(kind: Kind, columns: str, test: str) -> str:
+    """A repost repeats what its original mentions, quotes and answers, which the reposter did not."""
+    own = " and posts.kind is distinct from 'repost'" * (kind != "reposts")
+    return f"""
+        select platform, '{kind}' as kind, created_at, position, {", ".join(nodes.AUTHOR)}, {columns}
+        from posts where {nodes.AUTHOR.is_given} and {test}{own}"""
 
 
-def _references(db: Tables, posts: str, parent: str, target: Reference) -> str:
+def _named(db: Tables, kinds: Sequence[Kind]) -> Iterator[str]:
+    """An account counts once in a post, however often and in whichever ways it is mentioned."""
+
+    def mentions(test: str) -> str:
+        each = _acts("mentions", "unnest(mentions) as one", test)
+        return (
+            f"select * exclude (one), one.id as named_id, one.handle as named_handle from ({each})"
+        )
+
+    def ends(rows: list[str]) -> str:
+        every = f"({' union all '.join(rows)})"
+        found = nodes.with_nodes(db, every, source_id=nodes.AUTHOR, target_id=_NAMED)
+        return f"{_ROW}, position as told_by from {found} where target_id not null"
+
+    once = [
+        _acts(kind, f"{x.id}::varchar as named_id, {x.handle} as named_handle", x.is_given)
+        for kind, (_, x) in PARENTS.items()
+        if kind in kinds
+    ]
+    if "mentions" in kinds:
+        once.append(mentions("len(mentions) = 1"))
+        yield f"select distinct {ends([mentions('len(mentions) > 1')])}"
+    if once:
+        yield f"select {ends(once)}"
+
+
+def _through_parents(db: Tables, kinds: Sequence[Kind]) -> Iterator[str]:
     """A post that names only its parent goes to that one's author, if the parent counts too."""
-    named = f"(from {posts} where {target.is_given})"
-    ends = nodes.with_nodes(db, named, source_id=nodes.AUTHOR, target_id=target)
-    unnamed = f"(from {posts} where {parent} not null and not {target.is_given})"
-    if not db.anywhere(bool(db.rows(f"select 1 from {unnamed} limit 1"))):
-        return f"select {_ROW}, position from {ends}"
-    children = db.repartition(
-        f"""select platform, {parent} as id, source_id, created_at, position
-            from {nodes.with_nodes(db, unnamed, source_id=nodes.AUTHOR)}""",
-        "id",
+    unnamed = " union all ".join(
+        _acts(kind, f"{parent} as id", f"{parent} not null and not {author.is_given}")
+        for kind, (parent, author) in PARENTS.items()
+        if kind in kinds
     )
-    signed = f"(from posts where {nodes.AUTHOR.is_given})"
+    if not (unnamed and db.has_rows(f"({unnamed})")):
+        return
+    children = f"""
+        select platform, kind, id, source_id, created_at, position
+        from {nodes.with_nodes(db, f"({unnamed})", source_id=nodes.AUTHOR)}"""
     parents = db.repartition(
-        f"""select platform, id, target_id
-            from {nodes.with_nodes(db, signed, target_id=nodes.AUTHOR)}""",
+        f"""select platform, id, target_id, position as told_by
+            from {nodes.with_nodes(db, _SIGNED, target_id=nodes.AUTHOR)}""",
         "id",
     )
-    if db.post_key != "id":  # where the platform is unknown, several posts may have one id
+    if db.ids_may_clash:
         parents = f"""(
-            from (select distinct * from {parents})
-            qualify count(*) over (partition by platform, id) = 1)"""
-    return f"""select {_ROW}, position from {ends}
-        union all select {_ROW}, position from {children} join {parents} using (platform, id)"""
+            select platform, id, min(target_id) as target_id, min(told_by) as told_by
+            from {parents} p group by all having min(p.target_id) = max(p.target_id))"""
+    yield f"""
+        select {_ROW}, told_by
+        from {db.repartition(children, "id")} join {parents} using (platform, id)"""

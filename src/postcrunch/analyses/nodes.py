@@ -36,6 +36,8 @@ class Reference(NamedTuple):
 AUTHOR = Reference(*model.AUTHOR)
 REPLIED_TO = Reference("reply_to_author_id", "reply_to_author_handle")
 REPOSTED = Reference("repost_of_author_id", "repost_of_author_handle")
+NO_TEXT = "null::varchar"
+QUOTED = Reference("quote_of_author_id", NO_TEXT)
 NEEDS = combined(people.HANDLES, of_posts(*REPLIED_TO, *REPOSTED, "mentions", "created_at"))
 NAMING_BYTES = 200
 # Below any sighting's. The hash settles ties, which the order of the input must not.
@@ -59,16 +61,20 @@ class Called(NamedTuple):
 
     def test(self, reference: Reference) -> str:
         id, handle = reference
-        by_id, by_handle = (
-            _among(f"{id}::varchar", self.ids),
-            _among(f"fold({handle})", self.handles),
-        )
+        by_id = _among(f"{id}::varchar", self.ids)
+        by_handle = _among(f"fold({handle})", self.handles)
         return f"({is_named(self.names, id, handle)} or {by_id} or ({id} is null and {by_handle}))"
+
+    def has_node(self, node: str) -> str:
+        """A node is an id or a handle, and a bare handle is folded already."""
+        by_name = is_named(self.names, node, node)
+        return f"({by_name} or {_among(node, [*self.ids, *self.handles])})"
 
 
 def known_as(db: Tables, names: Names) -> Called:
     """`called`, whatever the filters."""
-    return db.remembered(("called", names), lambda: called(db, names, db.unfiltered))
+    key = "called", *map(Name.of, names)
+    return db.remembered(key, lambda: called(db, names, db.unfiltered))
 
 
 def is_mentioning(db: Tables, team: Called) -> str:
@@ -123,9 +129,9 @@ def with_nodes(db: Tables, rows: str, **references: Reference) -> str:
     for name, (id, handle) in references.items():
         if owners:
             rows = f"""(
-                select r.*, coalesce(r.{id}::varchar, o.id, fold(r.{handle})) as {name}
-                from {rows} r left join {owners} o on o.platform = r.platform
-                    and o.folded = if(r.{id} is null, fold(r.{handle}), null))"""
+                select r.* exclude (alone), coalesce(r.{id}::varchar, o.id, alone) as {name}
+                from (select *, if({id} is null, fold({handle}), null) as alone from {rows}) r
+                left join {owners} o on o.platform = r.platform and o.folded = alone)"""
         else:
             rows = f"(select *, coalesce({id}::varchar, fold({handle})) as {name} from {rows})"
     return rows
@@ -177,10 +183,10 @@ def _ties(db: Tables, posts: str, keys: str) -> str:
     """Each time that an `id` was seen with a `folded` handle, at least if either is a key."""
     sightings, posts = (db.naming(x, keys) for x in ("sightings", posts))
     return f"""
-        select platform, id::varchar as id, fold(handle) as folded, {RECENCY} as recency
-        from {sightings}
-        union all select platform, id, fold(handle), {_POST_RECENCY} from {_named_by_posts(posts)}
-        where id not null"""
+        select platform, id, fold(handle) as folded, recency from (
+            select platform, id::varchar as id, handle, {RECENCY} as recency from {sightings}
+            union all select platform, id, handle, {_POST_RECENCY} from {_named_by_posts(posts)}
+            where id not null)"""
 
 
 def _owners(db: Tables) -> str:
@@ -188,11 +194,14 @@ def _owners(db: Tables) -> str:
     alone = db.materialized(f"""
         select distinct platform, fold(handle) as folded from {_named_by_posts()}
         where id is null""")
-    if not db.total(f"select count(*) from {alone}")[0]:
+    platforms = db.rows(f"from {db.broadcast(f'select distinct platform from {alone}')}")
+    if not platforms:
         return ""
-    ties = _ties(db, "posts", f"select folded from {alone}")
+    ties = f"""
+        from ({_ties(db, "posts", f"select folded from {alone}")})
+        where platform in ({sql.literals(x for (x,) in platforms)})"""
     found = _latest(db, ties, db.repartition(f"from {alone}", "folded"), "folded", "id")
-    return db.materialized(f"from {db.broadcast(f'from {found}')}")
+    return db.materialized(f"from {db.broadcast(f'from {found}')}") if db.has_rows(found) else ""
 
 
 def _latest(db: Tables, namings: str, wanted: str, key: str, value: str) -> str:

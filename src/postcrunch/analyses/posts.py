@@ -149,11 +149,8 @@ def _with_tones(db: Tables, posts: str) -> str:
         found = judge_posts(batch["text"], batch["langs"])
         return table_of(position=batch["position"], **{x: found.column(x) for x in tones.COLUMNS})
 
-    found = db.materialized(f"select position, id from {posts}")
-    test, ids = f"position in (select position from {found})", f"select id from {found}"
-    chosen = db.picked(db.unfiltered, lambda: test, keys=lambda: ids)
     others = f"columns(lambda name: name not in ({sql.literals(tones.COLUMNS)}))"
-    few = db.materialized(f"select {others} from {chosen}")
+    few = db.materialized(f"select {others} from {posts}")
     scores = db.derive(f"select position, text, langs from {few}", judged)
     return f"(from {few} join {scores} using (position))"
 

@@ -137,9 +137,8 @@ def _shown(db: Tables, name: Name) -> Result:
         db.drop(every_link())
         return _tree(db, name)
     ids = f"from {known}"
-    near = db.materialized(f"select position from {db.naming('posts', ids)} where id in ({ids})")
-    chosen = db.picked(db.unfiltered, lambda: f"position in (from {near})", keys=lambda: ids)
-    with db.narrowed(f"from {chosen}"):
+    near = db.materialized(f"from {db.naming('posts', ids)} where id in ({ids})")
+    with db.narrowed(f"from {near}"):
         return _tree(db, name)
 
 

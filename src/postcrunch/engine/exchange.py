@@ -175,6 +175,10 @@ class ParallelDatabase(Database):
     def anywhere(self, condition: bool) -> bool:
         return any(self.comm.allgather(condition))
 
+    def has_rows(self, source: str) -> bool:
+        """On any rank. The search ends at the first."""
+        return self.anywhere(bool(self.rows(f"select 1 from {source} limit 1")))
+
     def once(self, compute: Callable[[], Item]) -> Item:
         """Computed by the first rank alone, for all. It must take no step itself."""
         return self.comm.broadcast(None if self.comm.rank else compute())  # type: ignore[return-value]

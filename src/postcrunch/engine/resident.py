@@ -149,10 +149,8 @@ class Resident:
         except NoRoom:
             return None
 
-    def naming(self, table: str, keys: str) -> list[Partition] | None:
-        """No fewer rows than name one of a query's keys. None if all must be searched."""
-        if (hashes := name_index.hashes_of(self._db, keys)) is None:
-            return None
+    def naming(self, table: str, hashes: np.ndarray) -> list[Partition] | None:
+        """No fewer rows than name a key with one of these hashes. None if all must be searched."""
         renamed = {x.platform for x in self._store.manifest.parts if x.table in RENAMING}
         found = []
         for partition, parts in zip(self.partitions, self._parts, strict=True):

@@ -20,6 +20,7 @@ from typing import Any
 import pyarrow as pa
 
 from postcrunch import model
+from postcrunch.engine import name_index
 from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.exchange import Item, ParallelDatabase
 from postcrunch.engine.partitions import (
@@ -194,7 +195,8 @@ class Tables(ParallelDatabase):
         if "versions" in self.holds:  # a reference may be to any version
             edited = f"select first_id from chains where id in ({keys})"
             keys = f"({keys}) union all select id from chains where first_id in ({edited})"
-        if (found := self.resident.naming(table, keys)) is None:
+        hashes = self.memo(("hashes", keys), lambda: name_index.hashes_of(self, keys))
+        if hashes is None or (found := self.resident.naming(table, hashes)) is None:
             return source
         query = {"posts": self.unfiltered, "sightings": self.shown_sightings}.get(source, source)
         return self._over(query, table, relation(found, self._types_read[table], self.register))
@@ -233,6 +235,11 @@ class Tables(ParallelDatabase):
                 name = kept.outside(name)
             columns.append(f"{alias}.{sql.name(column)}{kind} as {sql.name(name)}")
         return ", ".join(columns)
+
+    @property
+    def ids_may_clash(self) -> bool:
+        """Where the platform is unknown, several posts may have one id."""
+        return FINGERPRINT in self.post_key
 
     def by_id(self, column: str) -> str:
         """What to order an id column by, so that numeric ids compare as numbers."""

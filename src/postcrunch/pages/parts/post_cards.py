@@ -63,10 +63,13 @@ class Posts(Card):
     assets = ("posts.css",)
 
 
-def with_ids(ids: Iterable[str], visit: Visit) -> list[Row]:
+def asked_by_ids(ids: list[str], visit: Visit) -> Reply:
     """With their tones, and whatever the filters say."""
-    wanted = sorted(set(ids))
-    return visit.without_filters().ask("posts", id=wanted, fields=_FIELDS).rows if wanted else []
+    return visit.without_filters().ask("posts", id=ids, fields=_FIELDS)
+
+
+def with_ids(ids: Iterable[str], visit: Visit) -> list[Row]:
+    return asked_by_ids(wanted, visit).rows if (wanted := sorted(set(ids))) else []
 
 
 def shown(posts: Sequence[Row], visit: Visit, without: str = "") -> list[Shown]:

@@ -1,7 +1,7 @@
 """A post in its thread, with its reposts and quotes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from postcrunch.pages.frame import profiles
@@ -10,7 +10,7 @@ from postcrunch.pages.frame.lists import turns
 from postcrunch.pages.frame.names import account_name, time_name
 from postcrunch.pages.frame.page import Page, Parameter, Route, Section
 from postcrunch.pages.frame.visit import Visit
-from postcrunch.pages.parts.post_cards import Posts, Shown, shown, with_ids
+from postcrunch.pages.parts.post_cards import Posts, Shown, asked_by_ids, shown, with_ids
 from postcrunch.pages.views import posts, subjects
 
 PAGE_SIZE, DEEPEST, REPOSTERS = 50, 8, 10
@@ -43,12 +43,13 @@ def build(visit: Visit) -> Page:
 
 
 def _post(visit: Visit, id: str) -> Card:
-    if rows := with_ids([id], visit):
+    reply = asked_by_ids([id], visit)
+    if rows := reply.rows:
         first = rows[:PAGE_SIZE]
         card = Posts("Post", "whole", posts=shown(first, visit))
         card.notes = [f"{len(rows):,} posts have this id."] * (len(rows) > 1)
         card.extent = Extent(range(len(first)), len(rows))
-        card.download = visit.download(visit.without_filters().ask("posts", id=id))
+        card.download = visit.download(replace(reply, asked={**reply.asked, "fields": None}))
         return card
     if reposts := visit.without_filters().ask("posts", repost_of=id, page=1, page_size=1).rows:
         [post] = shown(reposts, visit)
