@@ -106,10 +106,11 @@ def _stored(db: Tables, kind: str) -> str:
 
 
 def _acts(kind: Kind, columns: str, test: str) -> str:
-    """A repost repeats what its original mentions, quotes and answers, which the reposter did not."""
+    """A repost repeats what its original mentions, quotes and answers. The reposter did not."""
     own = " and posts.kind is distinct from 'repost'" * (kind != "reposts")
     return f"""
-        select platform, '{kind}' as kind, created_at, position, {", ".join(nodes.AUTHOR)}, {columns}
+        select platform, '{kind}' as kind, created_at, position, {", ".join(nodes.AUTHOR)},
+            {columns}
         from posts where {nodes.AUTHOR.is_given} and {test}{own}"""
 
 

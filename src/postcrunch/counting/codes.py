@@ -38,7 +38,7 @@ def tally(codes: Int32s, count: int, weights: Int64s | None = None) -> Int64s:
 
 
 def renumbered(count: int, *arrays: Int32s) -> tuple[Int64s, list[Int32s]]:
-    """Those of so many codes that the arrays use, and the arrays with each one's place among them."""
+    """Those of so many codes that are used, and the arrays with each one's place among them."""
     used = np.flatnonzero(sum(tally(x, count) for x in arrays))
     places = np.empty(count, np.int32)
     places[used] = np.arange(len(used))
