@@ -157,9 +157,10 @@ def time_pages(port: int, only: list[str], kinds: list[str] | None, patience: fl
     for route in (x for x in routes if x.is_about_posts):
         cells = (cell(route.path, {**route.example, **next(queries[x])}) for x in kinds)
         print(f"| `{route.path}` | {' | '.join(cells)} |", flush=True)
-    heading("no filter")  # last, since clustering goes on for a while after its page is left
-    for route in sorted(routes, key=lambda x: x.path == "/network"):
-        print(f"| `{route.path}` | {cell(route.path, route.example)} |", flush=True)
+    heading("no filter")
+    for route in routes:
+        plain = {} if route.label else route.example
+        print(f"| `{route.path}` | {cell(route.path, plain)} |", flush=True)
 
 
 def crowd(port: int, store: str, source: str, pages: list[str]) -> bool:

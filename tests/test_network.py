@@ -84,9 +84,9 @@ def test_clusters_are_as_good_as_igraph_s(loyalty, is_large, monkeypatch):
 def test_a_cluster_that_has_fallen_apart_is_split():
     path = Graph(5, *np.array([[0, 1, 2, 3], [1, 2, 3, 4]], np.int32), np.ones(4, np.int64))
     labels, degrees = np.array([7, 7, 3, 7, 7], np.int32), np.array([1, 2, 2, 2, 1])
-    found = clusters._connected(undirected(path), degrees, labels)
-    assert found.numbers.tolist() == [0, 0, 2, 3, 3]
-    assert found.modularity == igraph.Graph.Ring(5, circular=False).modularity([0, 0, 1, 2, 2])
+    labels, modularity = clusters._connected(undirected(path), degrees, labels)
+    assert labels.tolist() == [0, 0, 2, 3, 3]
+    assert modularity == igraph.Graph.Ring(5, circular=False).modularity([0, 0, 1, 2, 2])
 
 
 def test_planted_camps_are_found_in_any_order(tmp_path, random):

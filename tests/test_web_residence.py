@@ -3,13 +3,13 @@
 import shutil
 
 import pytest
-from helpers import cli, jsonl, tweet
+from helpers import cli, dump, jsonl, tweet
 from histories import History
 from questions import EVERY_ANALYSIS, VARIATIONS, collection
 
 import postcrunch
-from postcrunch.engine.postings import Postings
-from postcrunch.engine.resident import NAMES
+from postcrunch.engine import tables
+from postcrunch.engine.resident import NAMES, Resident
 from postcrunch.library import answering
 from postcrunch.web.questions import COMMANDS, MOST_ROWS
 from postcrunch.web.server import WITH_POSTINGS
@@ -61,13 +61,13 @@ def test_every_question_has_the_answer_that_the_files_give(site):
 @pytest.fixture
 def weighings(monkeypatch):
     """How many parts each use of postings was told of, and how many they cover."""
-    found, weighed = [], Postings.weighed
+    found, bits = [], Resident.bits
 
-    def spy(postings, chosen):
-        found.append((len(chosen), len(postings.parts)))
-        return weighed(postings, chosen)
+    def spy(resident, flags, numbering):
+        found.append((len(resident.numbering), len(numbering)))
+        return bits(resident, flags, numbering)
 
-    monkeypatch.setattr(Postings, "weighed", spy)
+    monkeypatch.setattr(Resident, "bits", spy)
     return found
 
 
@@ -76,7 +76,7 @@ def test_postings_count_what_the_files_do(site, weighings):
     site = Site(site.stores)
     for command in WITH_POSTINGS:
         site.make_postings(command)
-    questions = [(x, {}) for x in (*WITH_POSTINGS, "count", "places")]
+    questions = [(x, {}) for x in (*WITH_POSTINGS, "count", "places") if x != "network"]
     questions += [("authors", {"sort": "happiest"}), ("timeline", {"by": "week", "fill": True})]
     for command, own in questions:
         weighings.clear()
@@ -116,6 +116,45 @@ def test_answers_follow_each_commit(tmp_path, include_private):
         postcrunch.open(jsonl(tmp_path / f"{number}.json", records)).ingest(store)
         for command, own in ("posts", {"page": 1}), ("timeline", {}):
             assert assert_as_from_files(site, command, own | {"query": "-is:quote"}).total
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("include_private", [False, True])
+def test_masked_edges_give_the_network_of_the_files(tmp_path, weighings, include_private):
+    """Reddit's replies lead to their parents' authors, if the parents are chosen too."""
+    for shape in "lines", "reddit", "mastodon":
+        postcrunch.open(dump(tmp_path / shape, shape, 200)).ingest(tmp_path / "store")
+    site = Site([str(tmp_path / "store")], {"include_private": include_private})
+    site.make_postings("network")
+    for own in (
+        {"top": 0, "query": "-coffee"},
+        {"clusters": True, "query": "-coffee"},
+        {"cluster": 2, "query": "-coffee"},
+        {"top": 0, "kind": ["replies", "quotes"], "since": "2021-02-10"},
+    ):
+        assert assert_as_from_files(site, "network", own).rows
+    assert len(weighings) == 3  # the questions about one network share it
+
+
+@pytest.mark.slow
+def test_a_handle_that_only_some_posts_explain_is_looked_up_among_those_chosen(tmp_path):
+    def naming(id, text, **account):
+        return tweet(id, id, text, entities={"user_mentions": [{"screen_name": "ann", **account}]})
+
+    posts = [naming(1, "kelp"), naming(2, "sand", id_str="77")]
+    postcrunch.open(jsonl(tmp_path / "a.json", posts)).ingest(tmp_path / "store")
+    site = Site([str(tmp_path / "store")])
+    site.make_postings("network")
+    for query, id in ("kelp", "ann"), ("kelp OR sand", "77"):
+        assert assert_as_from_files(site, "network", {"query": query}).rows[0]["id"] == id
+
+
+@pytest.mark.slow
+def test_a_name_is_looked_up_among_a_broad_choice(site, monkeypatch):
+    monkeypatch.setattr(tables, "FEW_ROWS", 0)
+    for command in "contacts", "responses":
+        assert_as_from_files(site, command, {"handle": ["example_air"], "query": "-delayed"})
+    assert_as_from_files(site, "network", {"top": 0, "query": "-delayed"})
 
 
 def assert_lookups_as_from_files(site, post):

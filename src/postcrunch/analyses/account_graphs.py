@@ -15,7 +15,7 @@ from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
 from postcrunch.graphs import Graph, clusters_of
 from postcrunch.model.roles import roles_of
-from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.output.readable import amount
 
 PAIR_BYTES, NODE_BYTES = 250, 400  # at the peak of clustering
@@ -32,6 +32,27 @@ def accounts_in(db: Tables, pairs: str) -> str:
     return each if db.comm.size == 1 else f"select distinct * from {db.repartition(each, 'id')}"
 
 
+def pairs_of(db: Tables, accounts: pa.Table, graph: Graph) -> str:
+    """The reverse of `numbered`."""
+    sources, targets = to_arrow(graph.sources), to_arrow(graph.targets)
+    edges = db.register(table_of(source=sources, target=targets, count=to_arrow(graph.weights)))
+    return db.materialized(spelled(edges, db.register(_with_numbers(accounts))))
+
+
+def spelled(edges: str, accounts: str) -> str:
+    """A query of pairs, given the `source` and `target` as an account's `number`."""
+    return f"""
+        select s.platform, s.id as source_id, t.id as target_id, count::bigint as count
+        from {edges} join {accounts} s on s.number = source
+        join {accounts} t on t.number = target"""
+
+
+def room_for(size: int, edges: int) -> tuple[int, str]:
+    """For `db.lending`, to hold and measure a graph."""
+    task = f"a graph of {amount(size, 'account')} and {amount(edges, 'pair')}"
+    return edges * PAIR_BYTES + size * NODE_BYTES, task
+
+
 @contextlib.contextmanager
 def numbered(db: Tables, pairs: str) -> Iterator[tuple[pa.Table, Graph]]:
     """The `platform` and `id` of each node in order, and the graph, with memory to measure it.
@@ -39,26 +60,30 @@ def numbered(db: Tables, pairs: str) -> Iterator[tuple[pa.Table, Graph]]:
     No pair may be of an account with itself. Ranks but the first get an empty graph.
     """
     accounts = db.materialized(accounts_in(db, pairs))
-    [edges], [size] = (db.total(f"select count(*) from {x}") for x in (pairs, accounts))
-    task = f"a graph of {amount(size, 'account')} and {amount(edges, 'pair')}"
-    needed = edges * PAIR_BYTES + size * NODE_BYTES
-    db.check_lendable(needed, task)  # before the edges are fetched
-    found = _read(db, pairs, accounts)
-    with db.lending(needed, task):
-        yield found
+    db.check_lendable(*(room := room_for(db.count(accounts), db.count(pairs))))
+    listed, edges = with_numbered_ends(db, pairs, accounts, "count::bigint as count")
+    db.drop(accounts)
+    with db.lending(*room):
+        yield listed, Graph(len(listed), *edges)
 
 
-def _read(db: Tables, pairs: str, accounts: str) -> tuple[pa.Table, Graph]:
+def with_numbered_ends(
+    db: Tables, rows: str, accounts: str, columns: str
+) -> tuple[pa.Table, list[np.ndarray]]:
+    """The accounts in order, and the rows' sources, targets and other columns, by target."""
     listed = db.table(f"from {db.gather(f'from {accounts}')} order by {BY_ACCOUNT}")
-    numbers = to_arrow(np.arange(len(listed), dtype=np.int32))
-    known = db.register(listed.append_column("number", numbers))
+    known = db.register(_with_numbers(listed))
     edges = db.table(f"""
-        select s.number as source, t.number as target, count::bigint
-        from {db.gather(f"select platform, source_id, target_id, count from {pairs}")} p
+        select s.number as source, t.number as target, p.* exclude (platform, source_id, target_id)
+        from {db.gather(f"select platform, source_id, target_id, {columns} from {rows}")} p
         join {known} s on s.platform = p.platform and s.id = source_id
         join {known} t on t.platform = p.platform and t.id = target_id
-        order by target""")  # which spares the measures half their cache misses
-    return listed, Graph(len(listed), *map(to_numpy, edges.columns))
+        order by target, source""")
+    return listed, list(map(to_numpy, edges.columns))
+
+
+def _with_numbers(accounts: pa.Table) -> pa.Table:
+    return accounts.append_column("number", to_arrow(np.arange(len(accounts), dtype=np.int32)))
 
 
 def clustered(db: Tables, pairs: str) -> str:

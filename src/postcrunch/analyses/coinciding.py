@@ -4,8 +4,7 @@ Most posts coincide with none. They are dropped first, a batch at a time, so tha
 need be in memory at once.
 """
 
-import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +32,7 @@ from postcrunch.native.arrays import to_arrow, to_numpy
 PATIENCE = 64  # a post is kept once it has been compared with so many
 SHIFT_US = 6 * 3_600_000_000  # one rank sifts each stretch of this length
 BYTES_PER_POST, BYTES_PER_KEY, BYTES_PER_NAME = 96, 24, 48  # a name is a distinct key
+COMPARING = "comparing the posts that coincide"
 
 
 class Loaded(NamedTuple):
@@ -70,20 +70,19 @@ class Rule(NamedTuple):
         kept = pa.Table.from_batches([batch.filter(to_arrow(may_match))])
         return kept.append_column("size", to_arrow(np.full(len(kept), size // (len(batch) or 1))))
 
-    @contextlib.contextmanager
     def loaded(
         self, db: Tables, rows: str, *carried: str, joined: str = "", ties: str = ""
-    ) -> Iterator[Loaded]:
-        """Some `sifted` rows, with memory to count them, and their `carried` integers beside."""
+    ) -> Loaded:
+        """Some `sifted` rows, and their `carried` integers beside."""
         [size] = db.total(f"select sum(size) from {rows}")
         if size >= BYTES_PER_KEY << 31:  # they are numbered in 32 bits
             raise LimitError(
                 "too many posts coincide: choose a shorter period, or a shorter window"
             )
         columns = ", ".join(["platform", "time", self.way.column, *carried])
-        with db.lending(size, "comparing the posts that coincide"):
+        with db.lending(size, COMPARING):
             in_order = f"select {columns} from {rows} {joined} order by platform, time{ties}"
-            yield self._load(db.stream(in_order), *carried)
+            return self._load(db.stream(in_order), *carried)._replace(size=size)
 
     def _load(self, batches: Iterable[pa.RecordBatch], *carried: str) -> Loaded:
         """They must be in order of platform and time."""

@@ -118,8 +118,10 @@ def _together(db: Tables, linking: str, others: str) -> str:
     """Each says whether its links `count`."""
     counting = linking
     if db.is_narrowed or db.options.is_filtered:
-        counting = f"posts semi join {linking} using (position)"
-        counting = db.materialized(f"select position from {counting}")
+        near = db.naming("posts", f"select id from {linking}")
+        counting = db.materialized(
+            f"select position from {near} semi join {linking} using (position)"
+        )
     return db.materialized(f"""
         select *, position in (select position from {counting}) as counts
         from (from {linking} union all from {others} anti join {linking} using (position))""")

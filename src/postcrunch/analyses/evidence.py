@@ -4,7 +4,7 @@ import numpy as np
 
 from postcrunch.analyses import nodes
 from postcrunch.analyses.base import Result
-from postcrunch.analyses.coinciding import Rule
+from postcrunch.analyses.coinciding import COMPARING, Rule
 from postcrunch.counting.matches import NONE, first_matches, stretches_of
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
@@ -35,8 +35,8 @@ def evidence(db: Tables, rule: Rule, pair: list[str], top: int) -> Result:
         f"from {db.gather(f'from {sifted}')} join {db.gather(f'from {sides}')} using (position)"
     )
     ties = f", {db.by_id('id')}, position"
-    with rule.loaded(db, posts, "position", "is_target", ties=ties) as (acts, carried, _):
-        positions, is_target = carried
+    acts, (positions, is_target), size = rule.loaded(db, posts, "position", "is_target", ties=ties)
+    with db.lending(size, COMPARING):
         found = first_matches(stretches_of(acts, acts.holders(is_target == 1)), acts.likeness)
     every = np.flatnonzero((found != NONE) & (is_target == 0))
     matched = every[: top or None]

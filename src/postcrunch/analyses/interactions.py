@@ -38,6 +38,7 @@ _COLUMNS = {
     "reposts": ("repost_of_id",),
 }
 _STORED = {"edges": frozenset({"kind", "target_id", "post_id"})}
+OF_POSTS: tuple[Kind, ...] = "mentions", *PARENTS
 _ROW = "platform, kind, source_id, target_id, created_at, position"
 _NAMED = Reference("named_id", "named_handle")
 _SIGNED = f"(from posts where {nodes.AUTHOR.is_given})"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.analyses import nodes
-from postcrunch.analyses.coinciding import Rule
+from postcrunch.analyses import account_graphs, nodes
+from postcrunch.analyses.coinciding import COMPARING, Loaded, Rule
 from postcrunch.counting.pairs import PairCounter
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import LimitError
@@ -31,11 +31,7 @@ class MatchedPairs(NamedTuple):
     @property
     def query(self) -> str:
         """As account_graphs.py takes them."""
-        return f"""
-            select s.platform, s.id as source_id, t.id as target_id,
-                count::bigint as count
-            from {self.pairs} join {self.accounts} s on s.number = source
-            join {self.accounts} t on t.number = target"""
+        return account_graphs.spelled(self.pairs, self.accounts)
 
     def listed(self, db: Tables) -> pa.RecordBatchReader:
         """Only numbers are sorted, and the names are put in as the rows leave."""
@@ -66,17 +62,32 @@ class MatchedPairs(NamedTuple):
         return pa.RecordBatchReader.from_batches(spelled(*np.empty((3, 0), int)).schema, batches())
 
 
-def matched_pairs(db: Tables, rule: Rule, least_count: int, top: int) -> MatchedPairs:
+class _Coinciding(NamedTuple):
+    accounts: pa.Table
+    posts: Loaded  # each carries its account's number
+
+    @property
+    def nbytes(self) -> int:
+        return self.accounts.nbytes + self.posts.size
+
+
+def _coinciding(db: Tables, rule: Rule) -> _Coinciding:
     posts = db.gather(f"from {rule.sifted(db)}")
     order = nodes.by_node("account") if db.has_unnamed_authors else db.by_id("account")
     accounts = db.materialized(f"""
-        select *, account::varchar as id,
-            row_number() over (order by platform, {order}) - 1 as number
+        select *, row_number() over (order by platform, {order}) - 1 as number
         from (select distinct platform, account from {posts})""")
-    [(count,)] = db.rows(f"select count(*) from {accounts}")
-    joined = f"join {accounts} using (platform, account)"
-    with rule.loaded(db, posts, "number", joined=joined) as (acts, [authors], _):
-        counter = PairCounter(acts, authors.astype(np.int32), count, least_count)
+    loaded = rule.loaded(db, posts, "number", joined=f"join {accounts} using (platform, account)")
+    listed = db.table(f"select platform, account::varchar as id, number from {accounts}")
+    db.drop(accounts)
+    return _Coinciding(listed, loaded)
+
+
+def matched_pairs(db: Tables, rule: Rule, least_count: int, top: int) -> MatchedPairs:
+    listed, (acts, [authors], size) = db.shared("coinciding", rule, lambda: _coinciding(db, rule))
+    accounts = db.register(listed)
+    with db.lending(size, COMPARING):
+        counter = PairCounter(acts, authors.astype(np.int32), len(listed), least_count)
         _check_steps(counter.steps * (STEPS_PER_LIKENESS if rule.similarity else 1), len(authors))
         pairs, total = _counted(db, counter, top)
     best = db.materialized(f"from {pairs} {_ORDER} limit {top}") if top else pairs

@@ -1,28 +1,31 @@
 """Who is central among the accounts that turn to one another, and which camps they form."""
 
-from collections.abc import Collection
+import contextlib
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from postcrunch.analyses import account_graphs, cluster_profiles, nodes
 from postcrunch.analyses.base import GraphRows, Result
 from postcrunch.analyses.cluster_profiles import TRAITS
 from postcrunch.analyses.interactions import KINDS, Interactions, Kind, interactions
+from postcrunch.analyses.resident_edges import resident_graph
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.graphs import Clusters, Graph, clusters_of, pagerank
+from postcrunch.graphs import Graph, clusters_of, pagerank
 from postcrunch.model.roles import roles_of
-from postcrunch.native.arrays import to_arrow
+from postcrunch.native import Int64s
+from postcrunch.native.arrays import to_arrow, to_numpy
 from postcrunch.options.declaration import Names, Option
 from postcrunch.output.readable import amount
 
 TOP, LEADERS, MOST_DRAWN = 10, 5, 300
-ENDS = "source_id", "target_id"
 ACCOUNT = "platform, id, handle, in_degree, out_degree, pagerank, cluster"
 CLUSTER = "cluster, platform, size, posts, leaders, tags, words, domains"
 
@@ -76,101 +79,109 @@ class Network(Interactions):
     def unused_roles(self) -> Collection[str]:
         return () if self.clusters else TRAITS
 
-    @property
-    def _lists_all(self) -> bool:
-        return self.top == 0 and not self.clusters
-
-    def _with_handles(self, db: Tables, accounts: str) -> str:
-        return accounts if self._lists_all else _named(db, accounts)
-
     def answer(self, db: Tables) -> Result:
-        with interactions(db, self.kinds) as each:
-            between = f"(from {each} where source_id <> target_id)"
-            counts = db.aggregate(between, "platform, source_id, target_id", count="count(*)")
-            pairs = db.materialized(f"from {counts}")
-        accounts, figures = _measured(db, pairs, self.kinds, self._lists_all, self.cluster)
-        top = TOP if self.top is None else self.top
+        whole = db.shared("network", self.kinds, lambda: _measured(db, self.kinds))
+        clusters = to_numpy(whole.accounts["cluster"])
+        listed = whole.order[clusters[whole.order] == self.cluster] if self.cluster else whole.order
+        figures: dict[str, Any] = {
+            "accounts": whole.graph.size,
+            "edges": len(whole.graph.weights),
+            "clusters": int(clusters.max(initial=0)),
+            "modularity": whole.modularity,
+            "listed": len(listed),
+        }
+
+        def first(top: int) -> Int64s:
+            """The first accounts, or those of the first clusters."""
+            if self.clusters and top:
+                return listed[clusters[listed] <= top]
+            return listed[: top or None]
+
+        shown = whole.table(db, first(TOP if self.top is None else self.top))
         if self.clusters:
-            rows = Ordered(CLUSTER, _described(db, accounts, top), "c", "cluster")
+            rows = Ordered(CLUSTER, _described(db, shown), "c", "cluster")
         else:
-            named = self._with_handles(db, _first(accounts, "place", top))
-            rows = Ordered(ACCOUNT, named, "a", "place")
+            rows = Ordered(ACCOUNT, _named(db, shown), "a", "place")
+            figures["ties"] = _ties(whole.graph, listed[:MOST_DRAWN])
         return Result(
             rows,
             _notes(figures),
             ranked=db.once(lambda: figures["clusters" if self.clusters else "listed"]),
             asides={} if db.is_narrowed else figures,
-            graph=lambda: self._graph(db, accounts, pairs),
+            graph=lambda: self._graph(db, whole, first(self.top or 0)),
         )
 
-    def _graph(self, db: Tables, accounts: str, pairs: str) -> GraphRows:
-        """The first accounts, or those of the first clusters, and the edges among them."""
-        shown = _first(accounts, "cluster" if self.clusters else "place", self.top or 0)
-        columns, source = ACCOUNT, self._with_handles(db, shown)
+    def _graph(self, db: Tables, whole: "Measured", shown: Int64s) -> GraphRows:
+        """These accounts, and the edges among them."""
+        accounts = whole.table(db, shown)
+        columns, source = ACCOUNT, _named(db, accounts)
         if self.clusters:
-            described = db.broadcast(f"from {_described(db, accounts, self.top or 0)}")
+            described = db.broadcast(f"from {_described(db, accounts)}")
             columns += "".join(f", {x} as cluster_{x}" for x in ("size", *TRAITS))
             source = f"(from {source} join {described} using (platform, cluster))"
-        if self.top or self.cluster:
-            known = db.broadcast(f"select platform, id from {shown}")
-            ends = (f"(platform, {x}) in (select (platform, id) from {known})" for x in ENDS)
-            pairs = db.materialized(f"from {pairs} where {' and '.join(ends)}")
+        pairs = account_graphs.pairs_of(db, whole.accounts, whole.graph.among(shown))
         graph = account_graphs.graph_rows(db, pairs, Ordered(columns, source, "a", "place"))
         of_clusters = {f"cluster_{x}": self.roles[x] for x in TRAITS}
         return graph._replace(roles={**graph.roles, **of_clusters})
 
 
-def _measured(
-    db: Tables, pairs: str, kinds: tuple[Kind, ...], with_handles: bool, cluster: int | None
-) -> tuple[str, dict[str, Any]]:
-    """A table of the accounts, or a cluster's, each with its `place` by PageRank from 1.
+class Measured(NamedTuple):
+    """A whole network, on the first rank."""
 
-    Beside it are figures of the whole network, and the `ties` among the first accounts.
-    """
-    with (
-        account_graphs.numbered(db, pairs) as (accounts, graph),
-        ThreadPoolExecutor(db.budget.workers) as pool,
-    ):
-        clustering, ranking = pool.submit(_clusters, db, kinds, graph), pool.submit(pagerank, graph)
-        if with_handles:  # meanwhile, since clustering takes long and uses one core
-            numbered = accounts.append_column("number", to_arrow(np.arange(graph.size)))
-            named = db.gather(f"from {nodes.with_handles(db, db.register(numbered), handle='id')}")
-            accounts = db.table(f"select platform, id, handle from {named} order by number")
-        clusters, ranks = clustering.result(), ranking.result()
-    is_listed = clusters.numbers == (cluster or clusters.numbers)
-    places = np.argsort(np.argsort(-ranks * is_listed, kind="stable")) + 1
+    accounts: pa.Table  # a row for each node, with all columns of an ACCOUNT but its handle
+    graph: Graph
+    order: Int64s  # the nodes by PageRank
+    modularity: float
+
+    @property
+    def nbytes(self) -> int:
+        return self.accounts.nbytes + self.graph.nbytes + self.order.nbytes
+
+    def table(self, db: Tables, shown: Int64s) -> str:
+        """These nodes' rows, each with its `place` among them."""
+        rows = self.accounts.take(to_arrow(shown))
+        return db.register(rows.append_column("place", to_arrow(np.arange(len(shown)))))
+
+
+def _measured(db: Tables, kinds: tuple[Kind, ...]) -> Measured:
+    def ranked(graph: Graph) -> tuple[np.ndarray, Int64s]:
+        return (ranks := pagerank(graph)), np.argsort(-ranks, kind="stable")
+
+    with _graph_of(db, kinds) as (accounts, graph), ThreadPoolExecutor(db.budget.workers) as pool:
+        clustering, ranking = pool.submit(clusters_of, graph), pool.submit(ranked, graph)
+        (ranks, order), clusters = ranking.result(), clustering.result()
     columns = {
         "in_degree": graph.in_degrees(),
         "out_degree": graph.out_degrees(),
         "pagerank": ranks,
         "cluster": clusters.numbers,
-        "place": places,
     }
     for name, values in columns.items():
         accounts = accounts.append_column(name, to_arrow(values))
-    figures = {
-        "accounts": graph.size,
-        "edges": len(graph.weights),
-        "clusters": int(clusters.numbers.max(initial=0)),
-        "modularity": clusters.modularity,
-        "listed": int(is_listed.sum()),
-        "ties": _ties(graph, places, is_listed & (places <= MOST_DRAWN)),
-    }
-    return db.register(accounts.filter(to_arrow(is_listed)) if cluster else accounts), figures
+    return Measured(accounts.combine_chunks(), graph, order, clusters.modularity)
 
 
-def _clusters(db: Tables, kinds: tuple[Kind, ...], graph: Graph) -> Clusters:
-    """A page asks about one network several times, so a server clusters it once."""
-    if db.resident and not db.is_narrowed:
-        return db.resident.latest("clusters", (kinds, repr(db.choice)), lambda: clusters_of(graph))
-    return clusters_of(graph)
+@contextlib.contextmanager
+def _graph_of(db: Tables, kinds: tuple[Kind, ...]) -> Iterator[tuple[pa.Table, Graph]]:
+    """The `platform` and `id` of each node, and the graph, with memory to measure it."""
+    if found := resident_graph(db, kinds):
+        with db.lending(*account_graphs.room_for(found[1].size, len(found[1].weights))):
+            yield found
+        return
+    with interactions(db, kinds) as each:
+        between = f"(from {each} where source_id <> target_id)"
+        counts = db.aggregate(between, "platform, source_id, target_id", count="count(*)")
+        pairs = db.materialized(f"from {counts}")
+    with account_graphs.numbered(db, pairs) as found:
+        db.drop(pairs)
+        yield found
 
 
-def _ties(graph: Graph, places: np.ndarray, is_drawn: np.ndarray) -> list[tuple[int, int, int]]:
+def _ties(graph: Graph, drawn: Int64s) -> list[tuple[int, int, int]]:
     """Each edge's two rows, from 0, and its weight. They name nobody, so need no pseudonyms."""
-    at = np.flatnonzero(is_drawn[graph.sources] & is_drawn[graph.targets])
-    ends = (places[x[at]] - 1 for x in (graph.sources, graph.targets))
-    return sorted(zip(*(x.tolist() for x in (*ends, graph.weights[at])), strict=True))
+    rows = {node: row for row, node in enumerate(drawn.tolist())}
+    edges = zip(*(x.tolist() for x in graph.among(drawn)[1:]), strict=True)
+    return sorted((rows[source], rows[target], weight) for source, target, weight in edges)
 
 
 def _notes(figures: dict[str, Any]) -> list[str]:
@@ -184,17 +195,12 @@ def _notes(figures: dict[str, Any]) -> list[str]:
     return [note] * bool(figures["accounts"])
 
 
-def _first(accounts: str, column: str, top: int) -> str:
-    return f"(from {accounts} where {column} <= {top})" if top else accounts
-
-
 def _named(db: Tables, accounts: str) -> str:
     return db.materialized(f"from {nodes.with_handles(db, accounts, handle='id')}")
 
 
-def _described(db: Tables, accounts: str, top: int) -> str:
-    """A table of the first clusters, on the first rank. A leader with no handle goes by its id."""
-    members = _first(accounts, "cluster", top)
+def _described(db: Tables, members: str) -> str:
+    """A table of their clusters, on the first rank. A leader with no handle goes by its id."""
     leading = db.materialized(f"""
         select platform, id, cluster, place, count(*) over (partition by cluster) as size
         from {members} qualify row_number() over (partition by cluster order by place) <= {LEADERS}

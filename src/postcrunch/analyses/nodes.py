@@ -125,7 +125,7 @@ def with_nodes(db: Tables, rows: str, **references: Reference) -> str:
 
     They stay on their ranks. A reference that is not given has a null node.
     """
-    owners = db.memo("owners of handles", lambda: _owners(db))
+    owners = db.memo("owners of handles", lambda: _known_owners(db))
     for name, (id, handle) in references.items():
         if owners:
             rows = f"""(
@@ -187,6 +187,28 @@ def _ties(db: Tables, posts: str, keys: str) -> str:
             select platform, id::varchar as id, handle, {RECENCY} as recency from {sightings}
             union all select platform, id, handle, {_POST_RECENCY} from {_named_by_posts(posts)}
             where id not null)"""
+
+
+def settled_owners(db: Tables) -> pa.Table | None:
+    """Those of `_owners`, if a server has found them to be the same for any choice of posts.
+
+    They are unless a handle is tied to an id by posts alone.
+    """
+    if not db.resident:
+        return None
+    key = "owners of handles", db.choice[1]
+    if db.makes_postings and db.resident.kept(key) is None:
+        found = _owners(db) or "(select '' as platform, '' as folded, '' as id limit 0)"
+        sighted = "(select platform, fold(handle) as folded from sightings)"
+        if not db.has_rows(f"{found} anti join {sighted} using (platform, folded)"):
+            db.resident.keep(key, lambda: db.table(f"from {found}"))
+    return db.resident.kept(key)
+
+
+def _known_owners(db: Tables) -> str:
+    if (settled := settled_owners(db)) is None:
+        return _owners(db)
+    return db.register(settled) if len(settled) else ""
 
 
 def _owners(db: Tables) -> str:

@@ -36,16 +36,11 @@ class Postings(NamedTuple):
     parts: Mapping[str, int]  # the posts of each path, in the order of the numbers
 
     @property
-    def size(self) -> int:
+    def nbytes(self) -> int:
         return self.rows.get_total_buffer_size() + self.offsets.nbytes + self.numbers.nbytes
 
-    def weighed(self, chosen: Mapping[str, pa.Array]) -> pa.Table:
-        """The rows with their WEIGHT, perhaps 0, given which posts of some parts are chosen."""
-        each = (
-            chosen[path] if path in chosen else to_arrow(np.zeros(size, bool))
-            for path, size in self.parts.items()
-        )
-        bits = np.frombuffer(pa.concat_arrays(list(each)).buffers()[1], np.uint8)
+    def weighed(self, bits: Bytes) -> pa.Table:
+        """The rows with their WEIGHT, perhaps 0, given which posts are chosen."""
         counts = np.empty(len(self.rows), np.int64)
         _count_chosen(self.offsets, self.numbers, bits, counts)
         return self.rows.append_column(model.WEIGHT, to_arrow(counts))

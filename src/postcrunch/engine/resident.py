@@ -3,10 +3,11 @@
 import contextlib
 import functools
 import itertools
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -19,9 +20,10 @@ from postcrunch.engine.part_files import batches_of
 from postcrunch.engine.partitions import SHARE_ROWS, Partition
 from postcrunch.engine.postings import Postings, postings_of
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.residence import NoRoom, Once, Residence
+from postcrunch.engine.residence import NoRoom, Residence
 from postcrunch.engine.stored_tones import tones_of
 from postcrunch.model import sql, terms, tones
+from postcrunch.native import Bytes
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.sources.threads import in_order
 from postcrunch.store import Part, Store
@@ -33,7 +35,15 @@ NAMES = "index of names"
 RENAMING = "actors", "local_ids"  # by these tables, posts give other names than the stored ones
 SPARSE = 16  # one row in so many is cheaper to copy out than to find again in each query
 FEW_ROWS = 1 << 16  # any number of which are quick to copy
+
+
+class Sized(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+
 Item = TypeVar("Item")
+Large = TypeVar("Large", bound=Sized)
 
 
 class Resident:
@@ -81,10 +91,41 @@ class Resident:
         """For the next few questions about this commit."""
         return self._residence.recent(self._store, key, make)
 
-    def latest(self, name: str, key: Hashable, make: Callable[[], Item]) -> Item:
-        """The same, for what is too large to keep more than one of."""
-        slot = self.remembered(name, lambda: functools.lru_cache(1)(lambda _: Once[Item]()))
-        return slot(key).get(make)
+    def keep(self, key: Hashable, make: Callable[[], Sized]) -> None:
+        """For this commit, if there is room. `make` may raise `NoRoom` too."""
+        with contextlib.suppress(NoRoom):
+            self._residence.keep(self._store, key, made := make(), made.nbytes)
+
+    def kept(self, key: Hashable) -> Any:
+        return self._residence.kept(self._store, key)
+
+    def latest(self, name: Hashable, key: Hashable, make: Callable[[], Large]) -> Large:
+        """Only the last of a name is kept. Whoever needs one that is being made waits for it."""
+        with self.remembered((name, key), threading.Lock):
+            if (last := self.kept(name)) and last[0] == key:
+                return last[1]
+            made = make()
+            with contextlib.suppress(NoRoom):
+                self._residence.keep(self._store, name, (key, made), made.nbytes)
+            return made
+
+    def check_room(self, size: int) -> None:
+        self._residence.check_room(size)
+
+    @property
+    def numbering(self) -> dict[str, int]:
+        """The posts of each part's path, in the order of NUMBER."""
+        return {x.path: x.rows for x in self._post_parts}
+
+    def bits(self, flags: pa.Array, numbering: Mapping[str, int]) -> Bytes:
+        """A flag for each NUMBER, as a bit for each post by another question's numbering."""
+        starts = itertools.accumulate(self.numbering.values(), initial=0)
+        own = dict(zip(self.numbering, starts, strict=False))
+        each = (
+            flags.slice(own[path], size) if path in own else to_arrow(np.zeros(size, bool))
+            for path, size in numbering.items()
+        )
+        return np.frombuffer(pa.concat_arrays(list(each)).buffers()[1], np.uint8)
 
     def _posts(self) -> int:
         return sum(part.rows for part in self._post_parts)
@@ -152,27 +193,33 @@ class Resident:
         except NoRoom:
             return None
 
-    def naming(self, table: str, hashes: np.ndarray) -> list[Partition] | None:
-        """No fewer rows than name a key with one of these hashes. None if all must be searched."""
+    def naming(
+        self, table: str, hashes: np.ndarray, among: pa.Array | None = None
+    ) -> list[Partition] | None:
+        """No fewer rows than name a key with one of these hashes, and of posts only those `among`
+        some. None if all must be searched.
+        """
         renamed = {x.platform for x in self._store.manifest.parts if x.table in RENAMING}
-        found = []
+        found, first = [], 0
         for partition, parts in zip(self.partitions, self._parts, strict=True):
             if partition.name != table:
                 continue
-            if table == "posts" and partition.platform in renamed:
-                found.append(partition)
-                continue
-            flags, start = np.zeros(partition.count, bool), 0
-            for part in parts:
+            is_renamed, start = table == "posts" and partition.platform in renamed, 0
+            flags = np.full(partition.count, is_renamed)
+            for part in parts * (not is_renamed):
                 try:
                     flags[start + name_index.rows_with(self._names_in(part), hashes)] = True
                 except NoRoom:
                     return None
                 start += part.rows
+            if among is not None:
+                flags &= to_numpy(among[first : (first := first + partition.count)])
             rows = partition.rows
             assert isinstance(rows, pa.Table)
             if np.count_nonzero(flags) * SPARSE < max(len(rows), FEW_ROWS):
                 rows = _copied(rows, to_arrow(flags))
+            elif among is not None:
+                return None
             found.append(partition._replace(rows=rows, count=len(rows)))
         return [x for x in found if x.count]
 
@@ -191,23 +238,18 @@ class Resident:
 
     def keep_postings(self, key: Hashable, query: Callable[[], str]) -> None:
         """For this commit, if there is room. The query is as for `postings_of`, of every post."""
-        residence, parts = self._residence, {x.path: x.rows for x in self._post_parts}
-        if parts and not residence.kept(self._store, key):
-            with contextlib.suppress(NoRoom):
-                found = postings_of(self._db, query(), parts, residence.check_room)
-                residence.keep(self._store, key, found, found.size)
+        if self.numbering and not self.kept(key):
+            self.keep(key, lambda: postings_of(self._db, query(), self.numbering, self.check_room))
 
     def weighed(self, key: Hashable, choice: Callable[[], pa.Array]) -> pa.Table | None:
         """The rows of some postings, with how many of the chosen posts are behind each.
 
         None if they are not kept, or if so few are chosen that it is quicker to count those.
         """
-        postings: Postings | None = self._residence.kept(self._store, key)
+        postings: Postings | None = self.kept(key)
         if not postings or (flags := choice()).true_count * SPARSE < sum(postings.parts.values()):
             return None
-        starts = itertools.accumulate((x.rows for x in self._post_parts), initial=0)
-        each = zip(self._post_parts, starts, strict=False)
-        return postings.weighed({x.path: flags.slice(start, x.rows) for x, start in each})
+        return postings.weighed(self.bits(flags, postings.parts))
 
     def flags(self, numbers: Callable[[], str], key: Hashable = None) -> pa.Array:
         """For each NUMBER, whether a query gives it.

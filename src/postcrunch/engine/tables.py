@@ -32,7 +32,7 @@ from postcrunch.engine.partitions import (
 )
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.resident import CHOSEN, NUMBER, Resident
+from postcrunch.engine.resident import CHOSEN, FEW_ROWS, NUMBER, Large, Resident
 from postcrunch.engine.resources import Budget
 from postcrunch.model import kept, sql, terms, tones
 from postcrunch.model.identity import FINGERPRINT
@@ -218,15 +218,17 @@ class Tables(ParallelDatabase):
 
         A server looks them up. The source is `posts`, `sightings`, or else as for `picked`.
         """
-        is_chosen = source == "posts" and (self.is_narrowed or self.options.is_filtered)
-        if not (self.resident and keys) or is_chosen:
+        if not (self.resident and keys) or (source == "posts" and self.is_narrowed):
+            return source
+        among = self.flags_of_posts() if source == "posts" and self.options.is_filtered else None
+        if among is not None and among.true_count < FEW_ROWS:
             return source
         table = "accounts" if source == "sightings" else "posts"
         if "versions" in self.holds:  # a reference may be to any version
             edited = f"select first_id from chains where id in ({keys})"
             keys = f"({keys}) union all select id from chains where first_id in ({edited})"
         hashes = self.memo(("hashes", keys), lambda: name_index.hashes_of(self, keys))
-        if hashes is None or (found := self.resident.naming(table, hashes)) is None:
+        if hashes is None or (found := self.resident.naming(table, hashes, among)) is None:
             return source
         query = {"posts": self.unfiltered, "sightings": self.shown_sightings}.get(source, source)
         return self._over(query, table, relation(found, self._types_read[table], self.register))
@@ -287,6 +289,16 @@ class Tables(ParallelDatabase):
     def remembered(self, key: Hashable, make: Callable[[], Item]) -> Item:
         """Of `unfiltered`, and no table's name. A server keeps it for its next questions."""
         return self.resident.remembered((key, self.choice[1]), make) if self.resident else make()
+
+    def shared(self, name: str, key: Hashable, make: Callable[[], Large]) -> Large:
+        """Something large that a page's questions all make of `posts`, and a server only once.
+
+        It keeps the last with a filter and the last without.
+        """
+        if not self.resident or self.is_narrowed:
+            return make()
+        slot = name, self.options.is_filtered
+        return self.resident.latest(slot, (key, repr(self.choice)), make)
 
     def memo(self, key: Any, build: Callable[[], Any], of_all_groups: bool = False) -> Any:
         """Built once in a run, however many analyses ask; but anew for each group, unless said."""

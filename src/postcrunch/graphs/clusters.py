@@ -20,16 +20,16 @@ UNREACHED = -1
 
 
 class Clusters(NamedTuple):
-    numbers: Int32s  # each node's: 1 is the largest cluster, and of equals has the first node
+    numbers: Int64s  # each node's: 1 is the largest cluster, and of equals has the first node
     modularity: float
 
 
 def clusters_of(graph: Graph) -> Clusters:
     """Each is connected."""
     if not graph.size:
-        return Clusters(np.zeros(0, np.int32), 0)
+        return Clusters(np.zeros(0, np.int64), 0)
     trials = (_trial(graph, order) for order in _orders(graph))
-    labels, modularity = max(trials, key=lambda x: x.modularity)
+    labels, modularity = max(trials, key=lambda x: x[1])
     return Clusters(_by_size(labels), modularity)
 
 
@@ -42,7 +42,7 @@ def _orders(graph: Graph) -> Iterator[Int64s]:
         yield np.argsort(keys := (keys + 1) * SHUFFLER)
 
 
-def _trial(graph: Graph, order: Int64s) -> Clusters:
+def _trial(graph: Graph, order: Int64s) -> tuple[Int32s, float]:
     labels, turns = np.arange(graph.size, dtype=np.int32), np.empty(graph.size, np.int32)
     turns[order] = labels
     matrix = undirected(graph._replace(sources=turns[graph.sources], targets=turns[graph.targets]))
@@ -50,7 +50,7 @@ def _trial(graph: Graph, order: Int64s) -> Clusters:
     for _ in range(min(EFFORT // len(graph.weights) + 1, MOST_ITERATIONS)):
         labels = leiden.improved(matrix, degrees, labels)
     labels, modularity = _connected(matrix, degrees, labels)
-    return Clusters(labels[turns], modularity)
+    return labels[turns], modularity
 
 
 @kernel
@@ -84,18 +84,18 @@ def _flood(
     return within
 
 
-def _connected(matrix: Adjacency, degrees: Int64s, labels: Int32s) -> Clusters:
+def _connected(matrix: Adjacency, degrees: Int64s, labels: Int32s) -> tuple[Int32s, float]:
     """A node that left may have been all that held its cluster together."""
     firsts, whole = np.full_like(labels, UNREACHED), int(degrees.sum())
     within = _flood(*matrix, labels, np.empty_like(labels), firsts)
     totals = tally(firsts, matrix.size, degrees)
     squares = sum(x * x for x in totals[totals > 0].tolist())  # exact, and so the same anywhere
-    return Clusters(firsts, (within * whole - squares) / whole**2)
+    return firsts, (within * whole - squares) / whole**2
 
 
-def _by_size(labels: Int32s) -> Int32s:
+def _by_size(labels: Int32s) -> Int64s:
     sizes, firsts = np.bincount(labels), np.full(labels.max() + 1, len(labels))
     np.minimum.at(firsts, labels, np.arange(len(labels)))
-    used, numbers = np.flatnonzero(sizes), np.empty(len(sizes), np.int32)
+    used, numbers = np.flatnonzero(sizes), np.empty(len(sizes), np.int64)
     numbers[used[np.lexsort((firsts[used], -sizes[used]))]] = np.arange(len(used)) + 1
     return numbers[labels]

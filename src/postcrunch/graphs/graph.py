@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from postcrunch.counting.codes import tally
 from postcrunch.native import Int32s, Int64s
 
@@ -16,6 +18,18 @@ class Graph(NamedTuple):
     sources: Int32s
     targets: Int32s
     weights: Int64s
+
+    @property
+    def nbytes(self) -> int:
+        return self.sources.nbytes + self.targets.nbytes + self.weights.nbytes
+
+    def among(self, nodes: Int64s) -> "Graph":
+        """Only the edges between two of these, which keep their numbers."""
+        chosen = np.zeros(self.size, bool)
+        chosen[nodes] = True
+        at = np.flatnonzero(np.repeat(chosen, tally(self.targets, self.size)))
+        at = at[chosen[self.sources[at]]]
+        return Graph(self.size, self.sources[at], self.targets[at], self.weights[at])
 
     def in_degrees(self) -> Int64s:
         return tally(self.targets, self.size, self.weights)

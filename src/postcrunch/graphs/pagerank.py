@@ -52,7 +52,8 @@ def pagerank(graph: Graph) -> NDArray[np.float64]:
         return np.zeros(0)
     divisors = np.maximum(graph.out_degrees(), 1)
     starts = running_total(tally(graph.targets, graph.size))
-    ranks, scratch = np.full(graph.size, ONE // graph.size), np.empty((2, graph.size), np.int64)
+    ranks = np.full(graph.size, ONE // graph.size)
+    scratch = np.empty_like(ranks), np.empty_like(ranks)
     for _ in range(MOST_STEPS):
         if _step(starts, graph.sources, graph.weights, divisors, *scratch, ranks) < TOLERANCE:
             break

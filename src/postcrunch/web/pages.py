@@ -88,7 +88,7 @@ def plain(site: Site, page: Page, status: int, headers: Mapping[str, str] | None
 
 def prepare(site: Site, route: Route) -> None:
     """Ask what the page asks when its address has no parameters."""
-    if route.is_prepared and not route.example:
+    if route.is_prepared and route.label:
         visit = visit_of(site, route.path)
         for _ in render.cards_of(opened(route, visit), visit):
             pass

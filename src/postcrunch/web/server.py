@@ -53,7 +53,9 @@ WITH_POSTINGS = [
     "reposted",
     "domains",
     "travellers",
+    "network",
 ]
+PREPARED_LAST = "/network", "/coordination"  # they take longest, and gain from the postings
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 
 
@@ -166,10 +168,13 @@ def _trace(source: str) -> Row | None:
 
 
 def warm(site: Site) -> None:
-    steps: list[Callable[[], object]] = [functools.partial(prepare, site, x) for x in ROUTES]
+    steps: list[Callable[[], object]] = [
+        functools.partial(prepare, site, x) for x in ROUTES if x.path not in PREPARED_LAST
+    ]
     steps += (functools.partial(site.answer, *question) for question in WARMING)
     if len(site.stores) == 1:  # several are read from their files
         steps += (functools.partial(site.make_postings, x) for x in WITH_POSTINGS)
+    steps += (functools.partial(prepare, site, x) for x in ROUTES if x.path in PREPARED_LAST)
     with site.in_background():
         for step in steps:
             with contextlib.suppress(Exception):  # a visitor who asks the same will be told

@@ -83,7 +83,7 @@ def build(page: Visit) -> Page:
 PARAMETERS = dict.fromkeys(RULE, Parameter("coordination"))
 PARAMETERS["pair"] = Parameter("coordination", repeats=True)
 EXAMPLE = {"by": "link", "window_seconds": "86400", "min_count": "1"}
-ROUTE = Route("/coordination", build, "Coordination", PARAMETERS, EXAMPLE, is_prepared=False)
+ROUTE = Route("/coordination", build, "Coordination", PARAMETERS, EXAMPLE)
 
 
 def _picker(visit: Visit) -> Picker:

@@ -81,7 +81,7 @@ def build(page: Visit) -> Page:
 
 
 PARAMETERS = {"kind": Parameter("network"), "cluster": Parameter("network", "Only cluster {}")}
-ROUTE = Route("/network", build, "Network", PARAMETERS, is_prepared=False)
+ROUTE = Route("/network", build, "Network", PARAMETERS)
 
 
 def _kinds(visit: Visit) -> Picker:

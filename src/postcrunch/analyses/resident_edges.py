@@ -1,0 +1,104 @@
+"""Every edge of a store's posts between numbered accounts, so that a server only masks them."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from postcrunch.analyses import account_graphs, nodes
+from postcrunch.analyses.interactions import KINDS, OF_POSTS, Kind, interactions
+from postcrunch.counting.codes import renumbered
+from postcrunch.engine.resident import NUMBER, Resident
+from postcrunch.engine.tables import Tables
+from postcrunch.graphs import Graph
+from postcrunch.model import sql
+from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
+from postcrunch.native.arrays import pooled, to_arrow
+from postcrunch.native.primitives import get, put
+
+BYTES_WHILE_FETCHED = 48  # for each edge
+
+
+class _Edges(NamedTuple):
+    accounts: pa.Table
+    columns: tuple[Int32s, Int32s, Bytes, Int32s, Int32s]  # for `_add_up`, by target and source
+    numbering: Mapping[str, int]  # of the posts
+
+    @property
+    def nbytes(self) -> int:
+        return self.accounts.nbytes + sum(x.nbytes for x in self.columns)
+
+
+@inline
+def _has(bits: Bytes, post: int) -> int:
+    return get(bits, post >> 3) >> (post & 7) & 1
+
+
+@kernel
+def _add_up(
+    sources: Int32s,
+    targets: Int32s,
+    kinds: Bytes,
+    posts: Int32s,
+    told_by: Int32s,
+    chosen_kinds: int,
+    chosen_posts: Bytes,
+    pairs_sources: Int32s,
+    pairs_targets: Int32s,
+    weights: Int64s,
+) -> int:
+    """The chosen edges of each pair that has any. Returns the number of pairs."""
+    count = last = 0  # no edge is from account 0 to itself
+    for edge in range(len(sources)):
+        is_chosen = _has(chosen_posts, get(posts, edge)) & chosen_kinds >> get(kinds, edge)
+        if is_chosen and _has(chosen_posts, get(told_by, edge)):
+            pair = get(targets, edge) << 32 | get(sources, edge)
+            count += pair != last
+            put(weights, count - 1, 1 if pair != last else get(weights, count - 1) + 1)
+            put(pairs_sources, count - 1, get(sources, edge))
+            put(pairs_targets, count - 1, get(targets, edge))
+            last = pair
+    return count
+
+
+def resident_graph(db: Tables, kinds: Collection[Kind]) -> tuple[pa.Table, Graph] | None:
+    """As `account_graphs.numbered` would give it, if a server has had time to keep the edges.
+
+    It keeps none where the choice of posts may change whom an edge leads to.
+    """
+    if not (resident := db.resident) or db.is_narrowed or "edges" in db.holds:
+        return None
+    key = "edges", db.choice[1]
+    is_wanted = db.makes_postings and resident.numbering and not resident.kept(key)
+    if is_wanted and not db.ids_may_clash and nodes.settled_owners(db) is not None:
+        resident.keep(key, lambda: _every_edge(db, resident))
+    edges: _Edges | None = resident.kept(key)
+    if not edges:
+        return None
+    chosen = (
+        sum(1 << KINDS.index(x) for x in kinds),
+        resident.bits(db.flags_of_posts(), edges.numbering),
+    )
+    sources, targets, weights = (pooled(len(edges.columns[0]), x) for x in ("i4", "i4", "i8"))
+    count = _add_up(*edges.columns, *chosen, sources, targets, weights)
+    used, (sources, targets) = renumbered(len(edges.accounts), sources[:count], targets[:count])
+    graph = Graph(len(used), sources, targets, weights[:count].copy())
+    return edges.accounts.take(to_arrow(used)), graph
+
+
+def _every_edge(db: Tables, resident: Resident) -> _Edges:
+    numbered = f"select * replace ({NUMBER}::integer as position) from {db.unfiltered}"
+    with db.narrowed(numbered), interactions(db, OF_POSTS) as each:
+        rows = db.materialized(f"""
+            select platform, source_id, target_id, position, told_by,
+                (list_position([{sql.literals(KINDS)}], kind) - 1)::utinyint as kind
+            from {each} where source_id <> target_id""")
+    resident.check_room(BYTES_WHILE_FETCHED * db.count(rows))
+    accounts = db.materialized(account_graphs.accounts_in(db, rows))
+    listed, (sources, targets, kinds, posts, told_by) = account_graphs.with_numbered_ends(
+        db, rows, accounts, "kind, position, told_by"
+    )
+    db.drop(rows, accounts)
+    return _Edges(
+        listed.combine_chunks(), (sources, targets, kinds, posts, told_by), resident.numbering
+    )
