@@ -136,7 +136,7 @@ def _after(post: Post, mean_minutes: int, rng: random.Random) -> datetime:
 
 
 def _saying(post: Post, text: str, **changes: Any) -> Post:
-    content = {
+    content: dict[str, Any] = {
         "text": text,
         "lang": "en",
         "tags": tuple(re.findall(r"#(\w+)", text)),
