@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from postcrunch import system
 from postcrunch.native.cache import compiled
@@ -23,8 +24,10 @@ def declared_kinds(function: Callable[..., int]) -> Iterator[Kinds]:
     """Each way that a kernel's annotations allow it to be called."""
 
     def codes(annotation: object) -> list[str]:
-        if typing.get_origin(annotation) is np.ndarray:
-            [item] = typing.get_args(typing.get_args(annotation)[1])
+        # From NumPy 2.5, `NDArray[T]` stays so. Before, it is `ndarray[shape, dtype[T]]`.
+        if typing.get_origin(annotation) in (NDArray, np.ndarray):
+            last = typing.get_args(annotation)[-1]
+            [item] = typing.get_args(last) or [last]
             return [np.dtype(item).char]
         return [x for each in typing.get_args(annotation) for x in codes(each)] or [""]
 
