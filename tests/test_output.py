@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from datetime import UTC
 
 import openpyxl
 import pyarrow as pa
@@ -12,9 +13,10 @@ from hypothesis import strategies as st
 from reading import pick
 
 import postcrunch
-from postcrunch import output
+from postcrunch import model, output
 from postcrunch.model import sql
 from postcrunch.output.cells import text_cells
+from postcrunch.output.clocks import time_texts
 from postcrunch.output.nested import as_json
 from postcrunch.output.readable import readable
 
@@ -215,3 +217,21 @@ def test_lists_in_csv_are_spelled_as_in_json(rows):
     links = pa.array([[{"url": "hidden"}], *rows], kind)[1:]
     [expected] = sql.select("to_json(links)::varchar", pa.table({"links": links}))
     assert as_json(links).to_pylist() == expected.to_pylist()
+
+
+@given(st.lists(st.none() | st.datetimes(timezones=st.just(UTC)), min_size=1, max_size=5))
+def test_times_are_spelled_as_python_does(times):
+    def iso(time):
+        text = time.replace(tzinfo=None).isoformat()
+        return (text.rstrip("0") if time.microsecond else text) + "Z"
+
+    column = pa.array([None, *times], model.TIME)[1:]
+    assert time_texts(column).to_pylist() == [x and iso(x) for x in times]
+    digits = [x and f"{x.year:04}{x:%m%d%H%M%S}" for x in times]
+    assert time_texts(column, is_iso=False).to_pylist() == digits
+
+
+def test_a_year_past_9999_is_written_too():
+    rows = pa.table({"at": pa.array([0, None, 253_402_300_800 * 10**6], model.TIME)})
+    output.write(output.Answer("sql", rows.to_reader()), "csv", file := io.BytesIO())
+    assert file.getvalue() == b"at\n1970-01-01T00:00:00Z\n\n10000-01-01T00:00:00Z\n"

@@ -1,8 +1,7 @@
 """`flatten`: flat records stream out as their sources are read, with no second look at any."""
 
 import contextlib
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,35 +19,35 @@ from postcrunch.engine.reading import Reading
 from postcrunch.engine.tasks import Span, Task, split_into_tasks
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Ledger
-from postcrunch.native.arrays import string_buffers, to_arrow, to_numpy
+from postcrunch.native.arrays import Int64s, bytes_of, to_arrow, to_numpy, whole
 from postcrunch.output.files import destination
 from postcrunch.output.flat import NEEDS, RECORDS, flat_records
 from postcrunch.sources.entries import Entry
 from postcrunch.sources.threads import in_order
 
-Lines = dict[str, bytes]  # by record type, or all under ""
+TYPES = [record for records in RECORDS.values() for record in records]
+Lines = dict[str, pa.Buffer]  # by record type, or all under ""
 
 
 def _lines(extraction: Extraction, apart: bool) -> Lines:
     """In input order, and within one input record in the order of the types."""
-    found: dict[str, list[tuple[pa.Array, np.ndarray]]] = {}
+    found: dict[str, list[tuple[pa.Array, Int64s]]] = {}
     for table, platform, rows in extraction.batches:
         if table == "posts" and platform != "twitter":
             extraction.ledger.posts -= len(rows)
             extraction.ledger.filtered += len(rows)
         if table in RECORDS and platform == "twitter":
-            for record, lines in flat_records(table, rows):
-                rank = [x for records in RECORDS.values() for x in records].index(record)
-                keys = (to_numpy(rows[model.ORDER]) - _base(extraction)) * 8 + rank
+            for record, lines, positions in flat_records(table, rows):
+                keys = (positions - _base(extraction)) * len(TYPES) + TYPES.index(record)
                 found.setdefault(record if apart else "", []).append((lines, keys))
-    joined = {}
-    for record, parts in found.items():
-        order = np.argsort(np.concatenate([keys for _, keys in parts]), kind="stable")
-        offsets, data = string_buffers(
-            pa.concat_arrays([x for x, _ in parts]).take(to_arrow(order))
-        )
-        joined[record] = data[: offsets[-1]].tobytes()
-    return joined
+    return {record: _in_order_of_keys(*zip(*parts, strict=True)) for record, parts in found.items()}
+
+
+def _in_order_of_keys(parts: Sequence[pa.Array], keys: Sequence[Int64s]) -> pa.Buffer:
+    lines, every = whole(pa.chunked_array(parts)), np.concatenate(keys)
+    if (np.diff(every) < 0).any():
+        lines = lines.take(to_arrow(np.argsort(every, kind="stable")))
+    return pa.py_buffer(bytes_of(lines))
 
 
 def _base(extraction: Extraction) -> int:
@@ -57,7 +56,7 @@ def _base(extraction: Extraction) -> int:
 
 def files_in(folder: Path | None) -> list[str]:
     """The files that `flatten` may write in this folder."""
-    return [str(folder / f"{x}.tsv") for records in RECORDS.values() for x in records if folder]
+    return [str(folder / f"{x}.tsv") for x in TYPES if folder]
 
 
 def flatten(run: Execution, folder: Path | None) -> Ledger:
@@ -76,10 +75,10 @@ def flatten(run: Execution, folder: Path | None) -> Ledger:
 
         def emit(lines: Lines) -> None:
             for record, data in lines.items():
-                if folder and data and record not in files:
-                    files[record] = stack.enter_context(destination(folder / f"{record}.tsv"))
-                if data:
-                    (files[record] if folder else sys.stdout.buffer).write(data)
+                if record not in files:
+                    out = folder and folder / f"{record}.tsv"
+                    files[record] = stack.enter_context(destination(out))
+                files[record].write(data)
 
         outcomes = []
         for outcome, pending in _in_turn(run, tasks, projection, bool(folder)):

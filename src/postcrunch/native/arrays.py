@@ -106,6 +106,12 @@ def string_buffers(array: pa.Array) -> tuple[Int32s, Bytes]:
     return list_offsets(array), np.frombuffer(array.buffers()[2] or b"", np.uint8)
 
 
+def bytes_of(array: pa.Array) -> Bytes:
+    """Those of all its strings, one after another."""
+    offsets, data = string_buffers(array)
+    return data[offsets[0] : offsets[-1]]
+
+
 def monotonic_range(values: pa.ChunkedArray) -> tuple[Any, ...]:
     """The least and the greatest if they only rise or only fall, and otherwise nothing."""
     import pyarrow.compute as pc

@@ -1,31 +1,38 @@
 """Rows of the model as Wuclan's flat records."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.dialects.flat_records import FLAGS, LAYOUTS
-from postcrunch.model import sql
-from postcrunch.native import Bytes, Int32s, inline, kernel
-from postcrunch.native.arrays import string_buffers, to_numpy, to_strings, whole
-from postcrunch.native.primitives import get, put
+from postcrunch.native import Bools, Bytes, Int32s, Int64s, inline, kernel
+from postcrunch.native.arrays import (
+    bytes_of,
+    pooled,
+    string,
+    string_buffers,
+    to_arrow,
+    to_numpy,
+    to_strings,
+    whole,
+)
+from postcrunch.native.primitives import get, put, rarely, store_word
+from postcrunch.output.clocks import time_texts
+from postcrunch.output.joining import joined
 
-# The records that each table's rows become, and which rows. A row that names its `flat_record`
-# becomes that one alone.
 RECORDS = {
-    "posts": {"tweet": "true"},
-    "accounts": {
-        "twitter_user": "following not null",
-        "twitter_user_profile": "following not null",
-        "twitter_user_style": "following not null",
-        "twitter_user_partial": "following is null",
-    },
-    "edges": {
-        "a_follows_b": "kind = 'follows' and target_id not null",
-        "a_favorites_b": "kind = 'likes'",
-    },
+    "posts": ("tweet",),
+    "accounts": (
+        "twitter_user",
+        "twitter_user_profile",
+        "twitter_user_style",
+        "twitter_user_partial",
+    ),
+    "edges": ("a_follows_b", "a_favorites_b"),
 }
 NEEDS = {
     table: frozenset(x for record in records for x in LAYOUTS[record]) | {"kind", "flat_record"}
@@ -42,8 +49,9 @@ _SPELLINGS = np.frombuffer(
             for x in range(128)
         )
     ),
-    np.uint8,
+    np.int64,
 )
+ID_DIGITS = 10  # at least
 AMPERSAND, HASH, SEMICOLON, ZERO = b"&#;0"
 
 
@@ -60,62 +68,76 @@ def _put_entity(out: Bytes, used: int, code: int) -> int:
 
 
 @kernel
-def _encode(offsets: Int32s, data: Bytes, ends: Int32s, out: Bytes) -> int:
+def _encode(offsets: Int32s, data: Bytes, valid: Bytes, ends: Int32s, out: Bytes) -> int:
     used = 0
     for row in range(len(offsets) - 1):
-        at = get(offsets, row)
-        while at < get(offsets, row + 1):
-            code = get(data, at)
-            following = (code >= 0xC0) + (code >= 0xE0) + (code >= 0xF0)
-            if following:
+        at, end = get(offsets, row), get(offsets, row + get(valid, row))
+        while at < end:
+            code, at = get(data, at), at + 1
+            if rarely(code >= 0x80):
+                following = 1 + (code >= 0xE0) + (code >= 0xF0)
                 code &= 0x3F >> following
-                for i in range(1, following + 1):
-                    code = code << 6 | get(data, at + i) & 0x3F
+                for _ in range(following):
+                    code, at = code << 6 | get(data, at) & 0x3F, at + 1
                 used = _put_entity(out, used, code)
             else:
-                for i in range(get(_SPELLINGS, 8 * code + 7)):
-                    put(out, used, get(_SPELLINGS, 8 * code + i))
-                    used += 1
-            at += following + 1
+                spelling = get(_SPELLINGS, code)
+                store_word(out, used, spelling)
+                used += spelling >> 56
         put(ends, row + 1, used)
     return used
 
 
 def as_ascii(texts: pa.Array) -> pa.Array:
     """With XML entities for markup, control characters, the backslash and all beyond ASCII."""
-    offsets, data = string_buffers(texts)
-    ends, out = np.zeros(len(offsets), np.int32), np.empty(6 * len(data), np.uint8)
-    return to_strings(ends, out[: _encode(offsets, data, ends, out)], to_numpy(texts.is_valid()))
+    (offsets, data), valid = string_buffers(texts), to_numpy(texts.is_valid())
+    ends, out = np.zeros(len(offsets), np.int32), pooled(6 * len(bytes_of(texts)) + 8, np.uint8)
+    return to_strings(ends, out[: _encode(offsets, data, valid.view(np.uint8), ends, out)], valid)
 
 
-def _cell(name: str) -> str:
-    column = sql.name(name)
+def _cells(name: str, column: pa.Array) -> pa.Array | str:
+    """A plain string stands for every row's."""
+    if column.null_count == len(column):
+        return "0" if name in FLAGS else ""
     if name in FLAGS:
-        return f"if({column}, '1', '0')"
-    if name.endswith("_at"):
-        return f"strftime(make_timestamp(epoch_us({column})), '%Y%m%d%H%M%S')"
-    if model.is_id(name):
-        return f"lpad({column}::varchar, greatest(10, strlen({column}::varchar))::int, '0')"
-    return column
+        return to_strings(
+            np.arange(len(column) + 1, dtype=np.int32), to_numpy(column) + np.uint8(ZERO)
+        )
+    if column.type == model.TIME:
+        return time_texts(column, is_iso=False)
+    texts = as_ascii(column) if column.type == model.TEXT else column.cast(model.TEXT)
+    return pc.ascii_lpad(texts, ID_DIGITS, "0") if model.is_id(name) else texts
 
 
-def flat_records(table: str, rows: pa.Table) -> Iterator[tuple[str, pa.Array]]:
-    """Each type of record, with a line or a null for every row."""
-    columns = {
-        name: whole(rows[name]) if name in rows.schema.names else pa.nulls(len(rows), _absent(name))
-        for name in sorted(NEEDS[table])
-    }
-    columns = {x: as_ascii(y) if y.type == model.TEXT else y for x, y in columns.items()}
-    lines = (
-        f"case when coalesce(flat_record = '{record}', {chosen}) then concat('{record}', chr(9), "
-        f"{', chr(9), '.join(map(_cell, LAYOUTS[record]))}, chr(10)) end"
-        for record, chosen in RECORDS[table].items()
-    )
-    batch = pa.Table.from_arrays(list(columns.values()), list(columns))
-    return zip(RECORDS[table], sql.select(", ".join(lines), batch), strict=True)
+def _becomes(record: str, column: Callable[[str], pa.Array]) -> Bools:
+    """Which rows do. One that names its `flat_record` becomes that one alone."""
+
+    def holds(name: str, value: str) -> Bools:
+        return to_numpy(pc.equal(column(name), string(value)))
+
+    def has(name: str) -> Bools:
+        return to_numpy(column(name).is_valid())
+
+    usual: Bools | bool = True
+    if record in RECORDS["accounts"]:
+        usual = has("following") != (record == "twitter_user_partial")
+    elif record == "a_follows_b":
+        usual = holds("kind", "follows") & has("target_id")
+    elif record == "a_favorites_b":
+        usual = holds("kind", "likes")
+    return np.where(has("flat_record"), holds("flat_record", record), usual)
 
 
-def _absent(name: str) -> pa.DataType:
-    if name in ("kind", "flat_record"):
-        return model.TEXT
-    return model.FLAG if name in FLAGS else model.TIME if name.endswith("_at") else model.COUNT
+def flat_records(table: str, rows: pa.Table) -> Iterator[tuple[str, pa.Array, Int64s]]:
+    """Each type of record that some rows become, with its lines and those rows' positions."""
+
+    def column(name: str) -> pa.Array:
+        return whole(rows[name]) if name in rows.schema.names else pa.nulls(len(rows), model.TEXT)
+
+    cells = functools.cache(lambda name: _cells(name, column(name)))
+    for record in RECORDS[table]:
+        if (chosen := _becomes(record, column)).any():
+            pieces = (x for name in LAYOUTS[record] for x in ("\t", cells(name)))
+            lines = joined([record, *pieces, "\n"], len(rows))
+            lines = lines if chosen.all() else lines.filter(to_arrow(chosen))
+            yield record, lines, to_numpy(rows[model.ORDER])[chosen]

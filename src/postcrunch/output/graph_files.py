@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.model import sql
-from postcrunch.native.arrays import string_buffers, to_arrow
+from postcrunch.native.arrays import bytes_of, to_arrow
 from postcrunch.output.answer import Answer
 from postcrunch.output.lines import spelled, zone_of
 from postcrunch.sources.threads import in_order
@@ -91,8 +91,7 @@ class Parts:
                 done += len(batch)
 
         for texts in in_order(lambda x: sql.select(line, x, zone)[0], numbered(), self._workers):
-            offsets, data = string_buffers(texts)
-            yield data[offsets[0] : offsets[-1]].data
+            yield bytes_of(texts).data
 
 
 def _xml(name: str, value: str) -> str:

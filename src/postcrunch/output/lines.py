@@ -1,6 +1,6 @@
 """CSV, JSON and JSON Lines. Whole batches of lines are spelled at once, on every worker."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from postcrunch import model
 from postcrunch.engine.sorting import Spell
 from postcrunch.model import sql
-from postcrunch.native.arrays import string, string_buffers, strings
+from postcrunch.native.arrays import bytes_of, string, strings
 from postcrunch.output.answer import Answer
 from postcrunch.output.cells import text_cells
+from postcrunch.output.clocks import time_texts
 from postcrunch.output.joining import joined
-from postcrunch.output.nested import as_json, is_plain, leaves_of, objects
+from postcrunch.output.nested import as_json, is_plain, objects
 from postcrunch.sources.threads import in_order
 
 
@@ -39,31 +40,47 @@ def _written(answer: Answer, spell: Spell) -> Iterator[memoryview]:
         batches = in_order(spell, filter(len, answer.rows), answer.workers)
     else:
         batches = (batch[0] for batch in answer.lines)
-    for lines in batches:
-        offsets, data = string_buffers(lines)
-        yield data[offsets[0] : offsets[-1]].data
+    return (bytes_of(lines).data for lines in batches)
+
+
+def _texts(
+    batch: pa.RecordBatch,
+    of_plain: Callable[[pa.Array], pa.Array],
+    of_other: Callable[[pa.Field], str],
+) -> list[pa.Array]:
+    """Each column as text. Most need no query, and `of_other` gives the SQL for the rest."""
+    found = {}
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        if column.null_count == len(column):
+            found[name] = pa.nulls(len(column), model.TEXT)
+        elif is_plain(column.type):
+            found[name] = of_plain(column)
+        elif (
+            column.type == model.TIME
+            and (times := time_texts(column)).null_count == column.null_count
+        ):
+            found[name] = of_plain(times)
+    if others := [x for x in batch.schema if x.name not in found]:
+        query, names = (
+            ", ".join(f"({of_other(x)})::varchar" for x in others),
+            [x.name for x in others],
+        )
+        found |= zip(
+            names, sql.select(query, batch.select(names), zone_of(batch.schema)), strict=True
+        )
+    return [found[name] for name in batch.schema.names]
 
 
 def _member(field: pa.Field) -> str:
     """JSON has no NaN, which only a query of the user's own can produce."""
     value = spelled(field)
-    return f"if(isfinite({value}), {value}, null)" if pa.types.is_floating(field.type) else value
+    is_float = pa.types.is_floating(field.type)
+    return f"to_json(if(isfinite({value}), {value}, null))" if is_float else f"to_json({value})"
 
 
 def _json_lines(batch: pa.RecordBatch, around: str) -> pa.Array:
-    """Lists of counts, as a report has them, are worth spelling without the query."""
-    schema, zone = batch.schema, zone_of(batch.schema)
-    nested = (x for x in schema.types if pa.types.is_nested(x) and is_plain(x))
-    if not any(model.COUNT in leaves_of(x) for x in nested):
-        members = ", ".join(f"{sql.name(x.name)} := {_member(x)}" for x in schema)
-        before, after = (x and sql.literal(x) for x in around.split("{}"))
-        pieces = before, f"to_json(struct_pack({members}))::varchar", after
-        return sql.select(" || ".join(filter(None, pieces)), batch, zone)[0]
-    others = [x for x in schema if not is_plain(x.type)]
-    query = ", ".join(f"to_json({_member(x)})::varchar" for x in others)
-    texts = iter(sql.select(query, batch.select([x.name for x in others]), zone) if others else ())
-    values = (next(texts) if x in others else as_json(batch[x.name]) for x in schema)
-    return objects(zip(schema.names, values, strict=True), len(batch), around)
+    members = zip(batch.schema.names, _texts(batch, as_json, _member), strict=True)
+    return objects(members, len(batch), around)
 
 
 def _jsonl_lines(batch: pa.RecordBatch) -> pa.Array:
@@ -89,27 +106,24 @@ def write_json(answer: Answer, file: BinaryIO) -> None:
     return None
 
 
-def _cells(batch: pa.RecordBatch, zone: str) -> Iterator[pa.Array | str]:
-    """Text, whole numbers and empty columns are most of any answer, and need no query."""
-    filled = [x for x in batch.schema if batch[x.name].null_count < len(batch)]
-    others = [x for x in filled if not is_plain(x.type)]
-    forms = (f"to_json({spelled(x)})" if pa.types.is_nested(x.type) else spelled(x) for x in others)
-    query = ", ".join(f"({form})::varchar" for form in forms)
-    texts = iter(sql.select(query, batch.select([x.name for x in others]), zone) if others else ())
-    for field, column in zip(batch.schema, batch.columns, strict=True):
-        if column.null_count == len(column):
-            yield ""
-            continue
-        if field in others:
-            text = next(texts)
-        else:
-            text = as_json(column) if pa.types.is_nested(field.type) else column.cast(model.TEXT)
-        is_number = pa.types.is_primitive(field.type) or pa.types.is_decimal(field.type)
-        yield text if is_number else text_cells(text)
+def cell_of(field: pa.Field) -> str:
+    """SQL for a column of a table, in which a list or a struct is JSON."""
+    return (
+        f"to_json({spelled(field)})::varchar" if pa.types.is_nested(field.type) else spelled(field)
+    )
+
+
+def _plain_cell(column: pa.Array) -> pa.Array:
+    return column if column.type == model.TEXT else as_json(column)
 
 
 def _csv_lines(batch: pa.RecordBatch) -> pa.Array:
-    pieces = [x for cells in _cells(batch, zone_of(batch.schema)) for x in (cells, ",")]
+    pieces: list[pa.Array | str] = []
+    for kind, texts in zip(batch.schema.types, _texts(batch, _plain_cell, cell_of), strict=True):
+        if texts.null_count < len(texts):
+            is_number = pa.types.is_primitive(kind) or pa.types.is_decimal(kind)
+            pieces.append(texts if is_number else text_cells(texts))
+        pieces.append(",")
     return joined([*pieces[:-1], "\n"], len(batch))
 
 
@@ -127,5 +141,4 @@ def write_raw(answer: Answer, file: BinaryIO) -> None:
     """A line for each value of the one column, which holds bytes."""
     nothing, newline = (string(x).cast(pa.binary()) for x in ("", "\n"))
     for batch in filter(len, answer.rows):
-        offsets, data = string_buffers(pc.binary_join_element_wise(batch[0], nothing, newline))
-        file.write(data[offsets[0] : offsets[-1]].data)
+        file.write(bytes_of(pc.binary_join_element_wise(batch[0], nothing, newline)).data)

@@ -1,4 +1,4 @@
-"""Lists and structs of text and counts as JSON, several times as fast as DuckDB spells them."""
+"""Text, counts, flags, and lists and structs of them as JSON, faster than DuckDB spells them."""
 
 import json
 from collections.abc import Iterable
@@ -64,29 +64,28 @@ def _enclose(lists: Int32s, offsets: Int32s, data: Bytes, ends: Int32s, out: Byt
     return used
 
 
-def leaves_of(kind: pa.DataType) -> set[pa.DataType]:
-    if pa.types.is_struct(kind):
-        return set().union(*(leaves_of(field.type) for field in kind))
-    return leaves_of(kind.value_type) if pa.types.is_list(kind) else {kind}
-
-
 def is_plain(kind: pa.DataType) -> bool:
     """Whether `as_json` takes it."""
-    return leaves_of(kind) <= {model.TEXT, model.COUNT}
+    if pa.types.is_struct(kind):
+        return all(is_plain(field.type) for field in kind)
+    if pa.types.is_list(kind):
+        return is_plain(kind.value_type)
+    return kind in (model.TEXT, model.COUNT, model.FLAG)
 
 
 def objects(members: Iterable[tuple[str, pa.Array]], rows: int, around: str = "{}") -> pa.Array:
     """From members that are JSON or null. `around` has the place of each object as {}."""
     pieces: list[pa.Array | str] = []
     for name, values in members:
-        pieces += f"{',' * bool(pieces)}{json.dumps(name, ensure_ascii=False)}:", _or_null(values)
+        pieces.append(f"{',' * bool(pieces)}{json.dumps(name, ensure_ascii=False)}:")
+        pieces.append("null" if values.null_count == rows else _or_null(values))
     before, _, after = around.partition("{}")
     return joined([before + "{", *pieces, "}" + after], rows)
 
 
 def as_json(values: pa.Array) -> pa.Array:
     """A null stays a null."""
-    if values.type == model.COUNT:
+    if values.type in (model.COUNT, model.FLAG):
         return values.cast(model.TEXT)
     valid, ends = to_numpy(values.is_valid()), np.zeros(len(values) + 1, np.int32)
     if pa.types.is_struct(values.type):

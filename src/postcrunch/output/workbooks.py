@@ -3,12 +3,10 @@
 from datetime import datetime
 from typing import Any, BinaryIO
 
-import pyarrow as pa
-
 from postcrunch.errors import InputError
 from postcrunch.model import sql
 from postcrunch.output.answer import Answer, in_pages
-from postcrunch.output.lines import spelled, zone_of
+from postcrunch.output.lines import cell_of, zone_of
 
 ROW_GROUP_ROWS = 1 << 16
 # Excel's limits. It counts a cell's text in UTF-16 units, of which most emoji take two.
@@ -35,11 +33,7 @@ def write_xlsx(answer: Answer, file: BinaryIO) -> None:
     schema = answer.rows.schema
     if len(schema) > SHEET_COLUMNS:
         raise InputError(f"a sheet holds {SHEET_COLUMNS:,} columns: use csv or parquet")
-    cells = (
-        f"to_json({spelled(x)})::varchar" if pa.types.is_nested(x.type) else spelled(x)
-        for x in schema
-    )
-    query = ", ".join(cells)
+    query = ", ".join(map(cell_of, schema))
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes on every run
         sheet, row = book.add_worksheet(answer.name), 0
