@@ -27,7 +27,7 @@ from postcrunch.native.primitives import get, put, rarely
 from postcrunch.scan import Column, Path, Tape, apply
 from postcrunch.text import entities, handles
 
-SPACE, HASH, DELETE = b" #\x7f"
+SPACE, DELETE = b" \x7f"
 LIMITS = {"lon": 180.0, "lat": 90.0, "sentiment": 999_999.0}
 # So that every platform and export agree.
 NEVER_NULL = ("langs", "tags", "mentions", "links", "media")
@@ -151,10 +151,10 @@ def _each_distinct(texts: pa.Array, change: Callable[[str], str]) -> pa.Array:
 
 @kernel
 def _find_unusual(offsets: Int32s, data: Bytes, out: Bytes) -> int:
-    """The tags that are not plain ASCII without a #. Returns how many."""
+    """The tags that are not plain ASCII. Returns how many."""
     row = count = 0
     for at in range(get(offsets, 0), get(offsets, len(out))):
-        if rarely(not SPACE < get(data, at) < DELETE or get(data, at) == HASH):
+        if rarely(not SPACE < get(data, at) < DELETE):
             while get(offsets, row + 1) <= at:
                 row += 1
             count += 1 - get(out, row)
@@ -165,8 +165,8 @@ def _find_unusual(offsets: Int32s, data: Bytes, out: Bytes) -> int:
 def fold_tags(lists: pa.Array) -> pa.Array:
     offsets, tags = _compact(lists)
     unusual = np.zeros(len(tags), np.uint8)
-    folded = pc.ascii_lower(tags)
-    if _find_unusual(*string_buffers(tags), unusual):
+    folded = pc.ascii_lower(pc.ascii_ltrim(tags, "#"))  # as many tables have each tag
+    if _find_unusual(*string_buffers(folded), unusual):
         chosen = to_arrow(unusual.view(bool))
         found = _each_distinct(tags.filter(chosen), fold_tag)
         if not found.equals(folded.filter(chosen)):

@@ -98,6 +98,10 @@ def without(texts: pa.Array, nulls: Bools) -> pa.Array:
     return to_strings(*string_buffers(texts), is_given(texts) & ~nulls) if nulls.any() else texts
 
 
+def where(cells: pa.Array, kept: Bools) -> pa.Array:
+    return without(cells, ~kept) if is_text(cells) else values.masked(cells, kept)
+
+
 @functools.cache
 def _edges(characters: str) -> Bytes:
     return np.isin(np.arange(256), list(characters.encode())).view(np.uint8)

@@ -14,7 +14,10 @@ from postcrunch.scan.terms import Evaluation
 
 
 def is_later_version(tape: Evaluation, history: pa.Array, ids: pa.Array) -> Bools:
-    return differ(tape, cells.member(history, "0"), ids) & (np.diff(list_offsets(history)) > 1)
+    is_edited = np.diff(list_offsets(history)) > 1
+    return (
+        is_edited & differ(tape, cells.member(history, "0"), ids) if is_edited.any() else is_edited
+    )
 
 
 def version_rows(row: Fields, history: Column) -> Table:

@@ -11,10 +11,8 @@ from postcrunch.dialects import mastodon, media, values
 from postcrunch.dialects.tables import cells
 from postcrunch.dialects.tables.cells import picked
 from postcrunch.dialects.tables.fields import Fields, is_there, lists_where, never, struct_of
-from postcrunch.native import Bools
 from postcrunch.native.arrays import list_offsets, strings, to_lists
-from postcrunch.scan import Column, Test, apply
-from postcrunch.scan.terms import Evaluation
+from postcrunch.scan import Column, apply
 
 _MENTION, _LINK = (model.SCHEMAS["posts"].field(x).type.value_type for x in ("mentions", "links"))
 # Where an item is an object, its value is under the first of these.
@@ -76,19 +74,6 @@ def _media(items: pa.Array) -> pa.Array:
     return struct_of(model.SCHEMAS["posts"].field("media").type.value_type, types, urls)
 
 
-def _text_where(row: Fields, text: Column, needed: Test) -> Column:
-    """The text is read only if some row needs it."""
-
-    def compute(tape: Evaluation, flags: Bools) -> pa.Array:
-        return (
-            cells.without(tape[text], ~flags) if flags.any() else pa.nulls(len(flags), pa.string())
-        )
-
-    column = Column(compute, needed & row.rows.exists())
-    column.may_use = (text,)
-    return column
-
-
 def _chosen(own: pa.Array, originals: pa.Array, is_original: np.ndarray) -> pa.Array:
     if not is_original.any():
         return own
@@ -111,5 +96,5 @@ def columns(row: Fields, text: Column, original: Column | None) -> dict[str, Col
         elif given and original and field != "links":  # the text has only their short forms
             given = apply(lists_where, given, ~is_original)
             needs_text |= is_original
-        found |= {field: given, f"bare_{field}": _text_where(row, text, needs_text)}
+        found |= {field: given, f"bare_{field}": row.only(text, needs_text, model.TEXT)}
     return found

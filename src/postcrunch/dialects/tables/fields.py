@@ -271,6 +271,16 @@ class Fields:
 
         return Test(compute, column) if column else never(self.rows)
 
+    def only(self, column: Column, test: Test, kind: pa.DataType) -> Column:
+        """As `values.only`, but the column is read only if some row passes the test."""
+
+        def compute(tape: Evaluation, flags: Bools) -> pa.Array:
+            return cells.where(tape[column], flags) if flags.any() else pa.nulls(len(flags), kind)
+
+        found = Column(compute, test & self.rows.exists())
+        found.may_use = (column,)
+        return found
+
     def or_null(self, column: Column | None) -> Column:
         return column or apply(lambda rows: pa.nulls(len(rows), pa.string()), self.rows)
 

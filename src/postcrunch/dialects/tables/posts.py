@@ -115,7 +115,7 @@ def post_tables(row: Fields) -> Iterator[Table]:
     }
     history = row.items("edit_history_tweet_ids", cells.as_text)
     if history and created_at:
-        edited = values.only(created_at, Test(is_later_version, history, ids["id"]))
+        edited = row.only(created_at, Test(is_later_version, history, ids["id"]), model.TIME)
         columns["edited_at"] = first_of(columns["edited_at"], edited)
     if not row.binding.is_ours:
         columns |= as_on_its_platform(row, columns, named, spelled)

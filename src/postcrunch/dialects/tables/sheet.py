@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.dialects import direct_messages, values
+from postcrunch.dialects import direct_messages
 from postcrunch.dialects.base import Hints, Table
 from postcrunch.dialects.tables import cells, posts
 from postcrunch.dialects.tables.binding import Binding, Place
@@ -152,13 +152,7 @@ class SheetRows:
     def value(self, places: Sequence[Place], *, is_list: bool = False) -> Column:
         def read(sheet: Sheet, rows: Int32s) -> pa.Array:
             found = sheet.at(places[0])
-            if rows.all():
-                return found
-            return (
-                cells.without(found, rows == 0)
-                if cells.is_text(found)
-                else values.masked(found, rows != 0)
-            )
+            return found if rows.all() else cells.where(found, rows != 0)
 
         return Column(read, self.rows)
 
