@@ -9,6 +9,7 @@ from typing import Annotated
 from postcrunch import model
 from postcrunch.analyses.accounts import merged_accounts
 from postcrunch.analyses.base import Analysis, Result, of_posts
+from postcrunch.analyses.sql_columns import columns_read
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.selection import chosen_edges
 from postcrunch.engine.tables import Tables
@@ -21,7 +22,7 @@ SCHEMAS = {name: model.SCHEMAS[name] for name in ("posts", "accounts", "edges")}
 SCHEMAS["rejected"] = model.REJECTED
 
 
-def _rows(db: Tables, table: str, computed: tuple[str, ...]) -> str:
+def _rows(db: Tables, table: str, read: frozenset[str], computed: tuple[str, ...]) -> str:
     """A table's rows, under another name than the table's own."""
     if table == "accounts":
         return merged_accounts(db)
@@ -29,13 +30,20 @@ def _rows(db: Tables, table: str, computed: tuple[str, ...]) -> str:
         rows = db.repartition(f"select * exclude (position) from {chosen_edges(db)}", "source_id")
         return f"(select distinct * from {rows})"
     if table == "posts":
-        return f"(select {', '.join([db.posts_columns('p'), *computed])} from posts_in_period p)"
+        columns = [
+            db.posts_columns("p", [x.name])
+            if x.name in read
+            else f"null::{sql.type_of(x.type)} as {sql.name(x.name)}"
+            for x in SCHEMAS["posts"]
+        ]
+        columns += (db.posts_columns("p", [KEPT + name]) for name in db.kept)
+        return f"(select {', '.join([*columns, *computed])} from posts_in_period p)"
     return f"(select {', '.join(SCHEMAS[table].names)} from all_rejected)"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sql(Analysis):
-    """On raw files it reads every column, so ingest them first if you will ask more than once.
+    """Of the posts in raw files it reads only the columns that the query uses.
 
     Example: postcrunch sql "select client, count(*) from posts group by all" store/
 
@@ -66,6 +74,13 @@ class Sql(Analysis):
         """Those columns of tone that it seems to name."""
         return tones.among(re.findall(r"'[^']*'|\w+", self.text.lower()))
 
+    @functools.cached_property
+    def _columns(self) -> Needs:
+        return {
+            x: columns_read(self.text, SCHEMAS) if x == "posts" else frozenset(SCHEMAS[x].names)
+            for x in self.tables
+        }
+
     def inputs(self) -> list[str]:
         """A query can read files, so whatever in it names one is taken to."""
         words = re.findall(r"""'((?:[^']|'')+)'|"([^"]+)"|(\w+(?:\.\w+)+)""", self.text)
@@ -83,13 +98,15 @@ class Sql(Analysis):
         return "the query gave no rows"
 
     def needs(self) -> Needs:
-        needs = {name: frozenset(SCHEMAS[name].names) - {"platform"} for name in self.tables}
+        needs = {name: x - {"platform"} for name, x in self._columns.items()}
         return combined(needs, *[of_posts(KEPT, *self._tones)] * ("posts" in needs))
 
     def answer(self, db: Tables) -> Result:
         import duckdb
 
-        gathered = {x: db.gather(f"from {_rows(db, x, self._tones)}") for x in self.tables}
+        gathered = {
+            x: db.gather(f"from {_rows(db, x, y, self._tones)}") for x, y in self._columns.items()
+        }
         for name, rows in gathered.items():
             columns = "*" if name in ("posts", "rejected") else sql.as_modelled(name, "t")
             db.view(name, f"select {columns} from {rows} t")

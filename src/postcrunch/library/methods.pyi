@@ -939,7 +939,7 @@ class Methods:
     def sql(self, text: str, **options: Unpack[Keywords]) -> pa.Table:
         """Run a DuckDB SELECT over posts, accounts, edges and rejected.
 
-        On raw files it reads every column, so ingest them first if you will ask more than once.
+        Of the posts in raw files it reads only the columns that the query uses.
 
         >>> tweets.sql("select count(*) as replies from posts where kind = 'reply'").to_pylist()
         [{'replies': 153}]
