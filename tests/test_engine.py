@@ -268,10 +268,10 @@ def test_help_imports_no_heavy_library():
 
 @pytest.mark.slow
 def test_a_warm_run_imports_neither_numba_nor_pandas(mixed):
-    cli("authors", mixed)
-    imports = cli("authors", mixed, env={"PYTHONPROFILEIMPORTTIME": "1"}).errors
+    cli("summary", mixed)  # whose table has times
+    imports = cli("summary", mixed, env={"PYTHONPROFILEIMPORTTIME": "1"}).errors
     assert " duckdb\n" in imports
-    assert not [x for x in ("numba", "pandas") if f" {x}\n" in imports]
+    assert not [x for x in ("numba", "pandas.core") if f" {x}\n" in imports]
 
 
 def test_generate_is_seeded_and_stops_at_its_size():

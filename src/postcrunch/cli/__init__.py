@@ -63,6 +63,15 @@ def postcrunch() -> None:
     content. Try: postcrunch demo
     """
     gc.freeze()  # the command is imported by now, and looking through that takes 20 ms
+    _keep_arrow_from_pandas()
+
+
+def _keep_arrow_from_pandas() -> None:
+    """Arrow looks for it once, as on giving out a time, and the import doubles a small run."""
+    if arrow := sys.modules.get("pyarrow"):
+        path, sys.path = sys.path, []
+        arrow.array([])
+        sys.path = path
 
 
 def _interrupt(number: int, _: object) -> NoReturn:
