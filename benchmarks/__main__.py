@@ -8,7 +8,6 @@ import argparse
 import fnmatch
 import json
 import signal
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -18,7 +17,7 @@ import psutil
 from benchmarks import table
 from benchmarks.cases import CASES
 from benchmarks.inputs import Inputs
-from benchmarks.measure import Failure, Limits
+from benchmarks.measure import Failure, Limits, compile_kernels
 from benchmarks.race import Result, run_race
 
 
@@ -57,7 +56,7 @@ def main() -> int:
     names = [x for x in CASES if any(fnmatch.fnmatch(x, y) for y in args.patterns or ["*"])]
     limits, results, notes = Limits(args.cap_gigabytes * 1e9, args.cap_seconds), [], []
     args.data.mkdir(parents=True, exist_ok=True)
-    subprocess.run([sys.executable, "-m", "postcrunch.native.precompile"], check=True)
+    compile_kernels()
     print(table.HEADER, flush=True)
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=args.data) as folder:
         scratch = Path(folder)

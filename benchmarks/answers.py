@@ -2,14 +2,12 @@
 
 import csv
 import json
-import subprocess
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.measure import environment
+from benchmarks.measure import Command, peer_command, run_into
 
 
 class Answer(NamedTuple):
@@ -65,24 +63,22 @@ def whole_cells(folder: Path) -> Answer:
     return unordered(posts.items())
 
 
+def _asked(folder: Path, command: Command, *names: str) -> Iterator[tuple[str, ...]]:
+    run_into(folder / "asked.csv", command)
+    return csv_rows(folder / "asked.csv", *names)
+
+
 def stored_posts(folder: Path) -> Answer:
-    command = [sys.executable, "-m", "benchmarks.peers.with_duckdb_copy", "checksum", "store"]
-    with (folder / "checksums").open("wb") as out:
-        subprocess.run([*command, folder / "store"], stdout=out, env=environment(), check=True)
-    return unordered(
-        row for row in csv_rows(folder / "checksums", "position", "checksum") if row[1]
-    )
+    command = peer_command("duckdb_copy", "checksum", "store", folder / "store")
+    return unordered(row for row in _asked(folder, command, "position", "checksum") if row[1])
 
 
 def copied_rows(shape: str, files: str) -> Reader:
     """A table's rows, in a store or in a plain copy."""
 
     def read(folder: Path) -> Answer:
-        module = "benchmarks.peers.with_duckdb_table"
-        command = [sys.executable, "-m", module, "checksum", shape, str(folder / files)]
-        with (folder / "checksum").open("wb") as out:
-            subprocess.run(command, stdout=out, env=environment(), check=True)
-        ((posts, checksum),) = csv_rows(folder / "checksum", "posts", "checksum")
+        command = peer_command("duckdb_table", "checksum", shape, folder / files)
+        ((posts, checksum),) = _asked(folder, command, "posts", "checksum")
         return Answer(int(posts), int(checksum or 0))
 
     return read
@@ -90,7 +86,5 @@ def copied_rows(shape: str, files: str) -> Reader:
 
 def comments_in(folder: Path, shape: str, path: Path) -> Answer:
     """Those of the subreddits that are cut out: in a dump, or in what we made of it."""
-    command = [sys.executable, "-m", "benchmarks.peers.with_duckdb", "cut", shape, str(path)]
-    with (folder / "comments").open("wb") as out:
-        subprocess.run(command, stdout=out, env=environment(), check=True)
-    return unordered(csv_rows(folder / "comments", "id", "author", "score"))
+    command = peer_command("duckdb", "cut", shape, path)
+    return unordered(_asked(folder, command, "id", "author", "score"))

@@ -18,7 +18,7 @@ KINDS = {"repost": 0.5, "reply": 0.2, "quote": 0.05, "mention": 0.1, "original":
 FIRST_POST, FIRST_SECOND, WORDS = 13 * 10**17, 1_600_000_000, 20_000
 
 
-def _power_law(rng: np.random.Generator, sizes: np.ndarray, shift: float) -> np.ndarray:
+def power_law(rng: np.random.Generator, sizes: np.ndarray, shift: float) -> np.ndarray:
     """A rank below each size, whose chance falls as 1 / (rank + shift)."""
     return (shift * (1 + sizes / shift) ** rng.random(len(sizes)) - shift).astype(np.int64)
 
@@ -32,8 +32,8 @@ def pairs(posts: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray
     own, other = rng.choice(CAMPS, (2, posts), p=shares)
     other = np.where(rng.random(posts) < LOYALTY, own, other)
     # The busiest accounts are not the most answered.
-    authors = (_power_law(rng, sizes[own], posts / 2000) + sizes[own] // 100) % sizes[own]
-    return starts[own] + authors, starts[other] + _power_law(rng, sizes[other], 2), own
+    authors = (power_law(rng, sizes[own], posts / 2000) + sizes[own] // 100) % sizes[own]
+    return starts[own] + authors, starts[other] + power_law(rng, sizes[other], 2), own
 
 
 def _named(account: int) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def _tweet(id: int, author: int, words: list[str], mentioned: list[int]) -> dict
 def tweets(posts: int) -> Iterator[dict[str, Any]]:
     rng = np.random.default_rng(1)
     kinds = rng.choice(list(KINDS), posts, p=list(KINDS.values())).tolist()
-    ranks = _power_law(rng, np.full(12 * posts, WORDS), 2).reshape(posts, 12)
+    ranks = power_law(rng, np.full(12 * posts, WORDS), 2).reshape(posts, 12)
     each = zip(kinds, ranks, *(x.tolist() for x in pairs(posts)), strict=True)
     for number, (kind, chosen, author, other, camp) in enumerate(each):
         id = FIRST_POST + number * 1000

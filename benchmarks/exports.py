@@ -1,6 +1,6 @@
 """The tweets of `collection` as v1.1 JSON Lines, or as twarc-csv exports them.
 
-    python -m benchmarks.exports json|csv BYTES SEED OUT [TEXTS.txt.gz]
+    python -m benchmarks.exports json|csv BYTES SEED TEXTS.txt.gz|"" OUT
 
 With no file of real texts they are the generator's, whose few words flatter the text analyses.
 """
@@ -102,7 +102,7 @@ def _row(tweet: Json) -> Json:
     return row | {f"geo.{key}": value for key, value in place.items()}
 
 
-def main(form: str, size: str, seed: str, out: str, texts: str = "") -> None:
+def main(form: str, size: str, seed: str, texts: str, out: str) -> None:
     made_up = (post.text for post in itertools.islice(invent_posts(int(seed)), MADE_UP_TEXTS))
     each = tweets(texts_in(texts) if texts else list(made_up), int(size), int(seed))
     with Path(out).open("w", newline="", encoding="utf-8") as file:

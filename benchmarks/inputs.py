@@ -12,7 +12,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.measure import Command, Failure, environment
+from benchmarks.measure import Command, Failure, environment, peer_command
 from benchmarks.peers.job import COPY, read_boxes
 
 PROGRAMS = Path(sys.executable).parent
@@ -32,6 +32,14 @@ def make(path: Path, *command: str | Path, folder: Path | None = None) -> None:
         os.utime(path, (0, time.time() - 60))
 
 
+def kept(path: Path, *command: str | Path) -> Path:
+    """A file that lasts from run to run. The command that makes it takes its name last."""
+    if not path.exists():
+        make(draft := path.with_suffix(".partial"), *command, draft)
+        draft.rename(path)
+    return path
+
+
 @dataclass
 class Inputs:
     data: Path  # dumps, which are kept
@@ -47,11 +55,7 @@ class Inputs:
     def dump(self, shape: str, most_gigabytes: float = math.inf) -> Path:
         size = min(self.gigabytes, most_gigabytes)
         path = self.data / f"{shape}-{size:g}.{'csv' if shape == 'table' else 'json'}"
-        if not path.exists():
-            partial = path.with_suffix(".partial")
-            make(partial, *self._writer(shape, size), partial)
-            partial.rename(path)
-        return path
+        return kept(path, *self._writer(shape, size))
 
     def _writer(self, shape: str, size: float) -> Command:
         """The command that makes a dump, but for the file to write."""
@@ -66,19 +70,13 @@ class Inputs:
     def made_by(self, module: str, share: float = 1) -> Path:
         """A module of ours writes a million posts for each gigabyte, up to a limit."""
         posts = round(min(self.gigabytes * 1e6, MOST_MADE_POSTS) * share)
-        if not (path := self.data / f"{module}-{posts}.json").exists():
-            partial = path.with_suffix(".partial")
-            make(partial, sys.executable, "-m", f"benchmarks.{module}", str(posts), partial)
-            partial.rename(path)
-        return path
+        path = self.data / f"{module}-{posts}.json"
+        return kept(path, sys.executable, "-m", f"benchmarks.{module}", str(posts))
 
     def packed(self, shape: str, most_gigabytes: float = math.inf) -> Path:
         """As Reddit's monthly dumps are."""
         source = self.dump(shape, most_gigabytes)
-        if not (path := source.with_name(f"{source.name}.zst")).exists():
-            make(partial := path.with_suffix(".partial"), *ZSTD, "-qf", source, "-o", partial)
-            partial.rename(path)
-        return path
+        return kept(source.with_name(f"{source.name}.zst"), *ZSTD, "-qf", source, "-o")
 
     @property
     def table(self) -> Path:
@@ -87,8 +85,8 @@ class Inputs:
     @functools.cached_property
     def parquet(self) -> Path:
         """The table's rows, as DuckDB writes them."""
-        path, module = self.scratch / COPY, "benchmarks.peers.with_duckdb_table"
-        make(path, sys.executable, "-m", module, "copy", "csv", self.table, folder=self.scratch)
+        copy = peer_command("duckdb_table", "copy", "csv", self.table)
+        make(path := self.scratch / COPY, *copy, folder=self.scratch)
         return path
 
     def derived(self, name: str, most_gigabytes: float = math.inf) -> Path:

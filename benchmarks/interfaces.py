@@ -24,8 +24,8 @@ from typing import NamedTuple
 
 from benchmarks import commands
 from benchmarks.commands import ANALYSES, FOLDERS, OF_PEERS, Digests
-from benchmarks.inputs import make
-from benchmarks.measure import ROOT, Failure
+from benchmarks.inputs import kept
+from benchmarks.measure import ROOT, Failure, compile_kernels
 from benchmarks.race import set_cache
 from benchmarks.web_load import server
 from postcrunch.web.questions import COMMANDS as SERVED
@@ -64,12 +64,8 @@ def every_cell() -> Iterator[Cell]:
 
 def export(form: str, megabytes: int, given: argparse.Namespace) -> Path:
     path = given.data / f"export-{given.seed}-{megabytes}.{form}"
-    if not path.exists():
-        partial, size = path.with_suffix(".partial"), str(megabytes * 10**6)
-        module = sys.executable, "-m", "benchmarks.exports"
-        make(partial, *module, form, size, str(given.seed), partial, given.texts)
-        partial.rename(path)
-    return path
+    size, seed = str(megabytes * 10**6), str(given.seed)
+    return kept(path, sys.executable, "-m", "benchmarks.exports", form, size, seed, given.texts)
 
 
 def served(cells: list[Cell], source: Path) -> Iterator[tuple[Cell, Timing]]:
@@ -171,7 +167,7 @@ def main() -> None:
     given.data.mkdir(parents=True, exist_ok=True)
     describe = "git", "-C", ROOT, "describe", "--always", "--dirty=+"
     commit = subprocess.run(describe, capture_output=True, text=True).stdout.strip()
-    subprocess.run([sys.executable, "-m", "postcrunch.native.precompile"], check=True)
+    compile_kernels()
     with (given.results or given.data / f"timings-{given.seed}.jsonl").open("a+") as file:
         file.seek(0)
         results |= {Cell(*cell): Timing(*timing) for cell, timing in map(json.loads, file)}

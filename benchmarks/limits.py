@@ -23,15 +23,21 @@ import duckdb
 
 import postcrunch
 from benchmarks.inputs import POSTCRUNCH
-from benchmarks.measure import Cost, Limits, measure
+from benchmarks.measure import Command, Cost, Limits, measure
 
 LIMITS = Limits(12e9, 1200)
 TIGHT = ("--memory", "1GB")
 
 
-def run(folder: Path, label: str, target: str, *arguments: str | Path, runs: int = 1) -> Cost:
-    command = ["env", f"POSTCRUNCH_CACHE={folder / 'kernels'}"] if "compile" in label else []
-    cost = min(measure([*command, POSTCRUNCH, *arguments], folder, LIMITS) for _ in range(runs))
+def run(
+    folder: Path,
+    label: str,
+    target: str,
+    *arguments: str | Path,
+    runs: int = 1,
+    program: Command = (POSTCRUNCH,),
+) -> Cost:
+    cost = min(measure([*program, *arguments], folder, LIMITS) for _ in range(runs))
     print(f"| {label} | {cost.seconds:.2f} s, {cost.peak_bytes / 1e6:,.0f} MB | {target} |")
     return cost
 
@@ -48,7 +54,8 @@ def in_process(label: str, target: str, ask: Callable[[], object]) -> None:
 def start(folder: Path, small: str) -> None:
     run(folder, "--help", "under 0.15 s", "--help", runs=5)
     run(folder, "authors, small file", "under 0.2 s", "authors", small, runs=5)
-    run(folder, "the same with the one-time compile", "under 8 s", "authors", small)
+    uncached = "env", f"POSTCRUNCH_CACHE={folder / 'kernels'}", POSTCRUNCH
+    run(folder, "the same with the one-time compile", "under 8 s", "authors", small, program=uncached)
 
 
 def memory(folder: Path, huge: str, gazetteer: str) -> None:
@@ -126,8 +133,7 @@ def tones(folder: Path, older: str, month: str, *files: str) -> None:
     """Every handle's report, beside that of 0.1, which has no tones or typical posts."""
     question, costs, counts = ("trends", *files, "--all", "--month", month, "--out=out"), [], []
     for label, command in ("0.1", older), ("with tones", POSTCRUNCH):
-        costs.append(cost := measure([command, *question], folder, LIMITS))
-        print(f"| {label} | {cost.seconds:.1f} s, {cost.peak_bytes / 1e6:,.0f} MB | under 4 GB |")
+        costs.append(run(folder, label, "under 4 GB", *question, program=[command]))
         with (folder / "out" / "trends.jsonl").open() as lines:
             reports = map(json.loads, lines)
             counts.append(

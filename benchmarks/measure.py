@@ -73,6 +73,16 @@ def peer_command(name: str, *job: str | Path) -> Command:
     return [sys.executable, "-m", f"benchmarks.peers.with_{name}", *job]
 
 
+def run_into(out: Path, command: Command) -> None:
+    """Untimed."""
+    with out.open("wb") as file:
+        subprocess.run(command, stdout=file, env=environment(), check=True)
+
+
+def compile_kernels() -> None:
+    subprocess.run([sys.executable, "-m", "postcrunch.native.precompile"], check=True)
+
+
 def measure(command: Command, folder: Path, limits: Limits) -> Cost:
     """Run in `folder`, and leave the output there as `stdout` and `stderr`."""
     with (folder / "stdout").open("wb") as out, (folder / "stderr").open("wb") as errors:

@@ -2,7 +2,6 @@
 
 import bz2
 import io
-import subprocess
 import sys
 import tarfile
 import zipfile
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from zlib_ng import gzip_ng
 
+from benchmarks.measure import run_into
 from benchmarks.peers.job import CORES
 from postcrunch.sources.threads import in_order
 
@@ -33,8 +33,7 @@ def small_files(source: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def by_command(command: str, source: Path, out: Path) -> None:
-    with out.open("wb") as file:
-        subprocess.run([*command.split(), "-c", source], stdout=file, check=True)
+    run_into(out, [*command.split(), "-c", source])
 
 
 def members(source: Path, out: Path) -> None:

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmarks.answers import Answer, Reader
-from benchmarks.measure import Command, Cost, Failure, Limits, environment, measure
+from benchmarks.measure import Command, Cost, Failure, Limits, measure, run_into
 
 HOPELESS = 2  # a peer this many times slower than the best peer runs only once
 
@@ -50,8 +49,7 @@ def vouched_by(witness: Entrant, scratch: Path) -> Reader:
 
     @functools.cache
     def answer() -> Answer:
-        with (scratch / "stdout").open("wb") as out:
-            subprocess.run(witness.command, stdout=out, env=environment(), check=True)
+        run_into(scratch / "stdout", witness.command)
         return witness.answer(scratch)
 
     return lambda _: answer()

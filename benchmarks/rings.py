@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.answers import columns
+from benchmarks.camps import power_law
 from benchmarks.inputs import Inputs
 from benchmarks.race import Race, vouched_by
 from benchmarks.races import ours, peer
@@ -22,11 +23,6 @@ from benchmarks.races import ours, peer
 POSTS_A_SECOND, POSTS_AN_ACCOUNT, REPOSTS, REPLIES = 20, 8, 0.6, 0.1
 POSTS_A_RING, RING_SIZE, RING_ACTS = 20_000, 10, 8
 FIRST_SECOND, TWITTER_EPOCH_MS, WORDS = 1_600_000_000, 1_288_834_974_657, 30_000
-
-
-def _power_law(rng: np.random.Generator, count: int, size: int, shift: float) -> np.ndarray:
-    """Ranks below `size`, whose chance falls as 1 / (rank + shift)."""
-    return (shift * (1 + size / shift) ** rng.random(count) - shift).astype(np.int64)
 
 
 def _events(posts: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -46,7 +42,7 @@ def _events(posts: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     ]
     starts = rng.integers(posts // POSTS_A_SECOND, size=originals)
     seconds = FIRST_SECOND + starts[subjects] + np.concatenate(delays).astype(np.int64)
-    authors = np.concatenate([_power_law(rng, posts - planted, accounts, accounts / 200), members])
+    authors = np.concatenate([power_law(rng, np.full(posts - planted, accounts), accounts / 200), members])
     return seconds, authors, subjects
 
 
@@ -60,7 +56,7 @@ def lines(posts: int) -> Iterator[str]:
     # The toolkit takes a tweet's time from its id, so the two must agree.
     ids = (seconds * 1000 - TWITTER_EPOCH_MS) << 22 | np.arange(posts) % (1 << 22)
     rng, order = np.random.default_rng(1), np.argsort(ids)
-    ranks = _power_law(rng, 14 * 50_000, WORDS, 2).tolist()
+    ranks = power_law(rng, np.full(14 * 50_000, WORDS), 2).tolist()
     words, is_reply = [f"word{x}" for x in ranks], rng.random(posts) < REPLIES / (REPLIES + REPOSTS)
 
     def text(post: int) -> str:

@@ -1,26 +1,21 @@
 """Texts a second from raw text to topics, in CPU time on one core, beside spaCy if it is installed.
 
-python benchmarks/text_speed.py tweets.txt.gz [--spacy en_core_web_sm]
+python -m benchmarks.text_speed tweets.txt.gz [--spacy en_core_web_sm]
 """
 
 import argparse
-import gzip
 import importlib
 import statistics
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
+from benchmarks.collection import texts_in
 from postcrunch.native.arrays import strings
 from postcrunch.text.topics import find_topics
 
 PASSES = 5
 SPACY_TEXTS = 5_000
-
-
-def read_texts(path: Path) -> list[str]:
-    return gzip.decompress(path.read_bytes()).decode().removesuffix("\n").split("\n")
 
 
 def rate(work: Callable[[], object], texts: int) -> float:
@@ -39,10 +34,10 @@ def spacy_rate(model: str, texts: list[str]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("texts", type=Path, help="gzipped UTF-8, one text a line")
+    parser.add_argument("texts", help="gzipped UTF-8, one text a line")
     parser.add_argument("--spacy", metavar="MODEL", help="the name or folder of a spaCy model")
     options = parser.parse_args()
-    lines = read_texts(options.texts)
+    lines = texts_in(options.texts)
     texts = strings(lines)
     answer = find_topics(strings(["Your software is awesome"]), folded=True).to_pylist()
     assert answer == [[{"topic": "software", "words": ["awesome"]}]], answer

@@ -6,11 +6,11 @@ python -m benchmarks.tone_speed tweets.txt.gz
 import argparse
 import statistics
 from functools import partial
-from pathlib import Path
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from benchmarks.text_speed import PASSES, rate, read_texts
+from benchmarks.collection import texts_in
+from benchmarks.text_speed import PASSES, rate
 from postcrunch.native.arrays import strings
 from postcrunch.text.tone import find_tones
 
@@ -20,8 +20,8 @@ TARGET = 15
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("texts", type=Path, help="gzipped UTF-8, one text a line")
-    lines = read_texts(parser.parse_args().texts)
+    parser.add_argument("texts", help="gzipped UTF-8, one text a line")
+    lines = texts_in(parser.parse_args().texts)
     vader, sample = SentimentIntensityAnalyzer(), lines[:: max(1, len(lines) // VADER_TEXTS)]
     for text, sign in ("I love this", 1), ("I hate this", -1):
         assert sign * find_tones(strings([text])).field("tone_score")[0].as_py() > 0.4

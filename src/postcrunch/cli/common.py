@@ -5,10 +5,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+import pyarrow as pa
+
 import postcrunch
+from postcrunch import output
 from postcrunch.cli.messages import progress_bar, say
 from postcrunch.engine.communicator import communicator
 from postcrunch.model.ledger import Ledger
+from postcrunch.output.files import destination
 
 
 @contextlib.contextmanager
@@ -27,9 +31,6 @@ def conclude(ledger: Ledger, notes: list[str]) -> None:
 
 def show(rows: list[dict[str, Any]] | dict[str, Any], format: str | None) -> None:
     """A small answer that is no analysis."""
-    from postcrunch import output
-    from postcrunch.output.files import destination
-
     format = format or "table"
     with destination(None) as file:
         if format == "json":
@@ -37,8 +38,6 @@ def show(rows: list[dict[str, Any]] | dict[str, Any], format: str | None) -> Non
                 json.dumps(rows, ensure_ascii=False, indent=1).encode(errors="replace") + b"\n"
             )
             return
-        import pyarrow as pa
-
         table = pa.Table.from_pylist([rows] if isinstance(rows, dict) else rows)
         output.write(
             output.Answer("answer", table.to_reader(), isinstance(rows, dict)), format, file

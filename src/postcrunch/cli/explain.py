@@ -8,9 +8,10 @@ import click
 from postcrunch.cli import common, flags
 from postcrunch.errors import InputError
 from postcrunch.options.shared import ReadOptions
+from postcrunch.output.readable import harmless
 
 as_json = flags.group(
-    flags.choice("--format", "table", "json", help="Default: table."), flags.debug
+    flags.table_or_json, flags.debug
 )
 
 
@@ -31,7 +32,6 @@ def source(file: str, format: str | None, **options: Any) -> None:
     Example: postcrunch explain source coded.csv
     """
     from postcrunch.library.source import explained
-    from postcrunch.output.readable import harmless
 
     found = explained(file, **flags.given(options))
     if format == "json":
@@ -78,7 +78,6 @@ def place(names: tuple[str, ...], gazetteer: str, format: str | None) -> None:
     Example: postcrunch explain place "Box Hill, Melbourne" --gazetteer sal.json
     """
     from postcrunch.library import explain
-    from postcrunch.output.readable import harmless
 
     rows = explain.place(sys.stdin.read().splitlines() if names == ("-",) else names, gazetteer)
     if format == "json":
@@ -129,7 +128,6 @@ def scan(file: str, records: int, format: str | None, **options: str | None) -> 
     Example: postcrunch explain scan big.json --for tags
     """
     from postcrunch.library import explain
-    from postcrunch.output.readable import harmless
 
     rows = explain.scan(file, options["for"] or "authors", records)
     if format == "json":

@@ -53,6 +53,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+table_or_json = choice("--format", "table", "json", help="Default: table.")
 out = click.option("--out", metavar="FILE", help="Write here, not to standard output.")
 debug = click.option(
     "--debug", is_flag=True, expose_value=False, help="Show a traceback on failure."

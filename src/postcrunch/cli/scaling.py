@@ -22,7 +22,7 @@ from postcrunch.cli.slurm import checked, job_options
 @click.option(
     "--slurm", is_flag=True, help="Write the 1x1, 1x8 and 2x4 jobs instead of running here."
 )
-@flags.choice("--format", "table", "json", help="Default: table.")
+@flags.table_or_json
 @job_options
 @click.argument("command", metavar="[-- COMMAND...]", nargs=-1, callback=checked)
 def scaling(

@@ -9,7 +9,7 @@ from postcrunch.ingest import upkeep
 
 folder = click.argument("folder", metavar="DIR")
 one_row = flags.group(
-    folder, flags.choice("--format", "table", "json", help="Default: table."), flags.debug
+    folder, flags.table_or_json, flags.debug
 )
 
 

@@ -34,14 +34,13 @@ __all__ = [
     "checked_format",
     "file_names",
     "fits",
-    "format_for",
     "speller",
     "write",
     "write_files",
 ]
 
 
-def format_for(format: str | None, out: str | None) -> str:
+def _format_for(format: str | None, out: str | None) -> str:
     """Without a choice, the file's ending decides."""
     ending = Path(out or "").suffix.lower().lstrip(".")
     return format or (ending if ending in WRITERS else "jsonl" if ending == "ndjson" else "table")
@@ -54,7 +53,7 @@ def fits(format: str, own_formats: Sequence[str]) -> bool:
 def checked_format(
     format: str | None, out: str | None, name: str, own_formats: Sequence[str]
 ) -> str:
-    format = format_for(format, out)
+    format = _format_for(format, out)
     if format in ("parquet", "xlsx") and out is None and sys.stdout.isatty():
         raise InputError(f"{format} is not text: name a file with --out")
     if not fits(format, own_formats):
@@ -65,7 +64,7 @@ def checked_format(
 
 def raw_format(format: str | None, out: str | None) -> str:
     """Dumps of JSON Lines are often called .json, so that ending will do."""
-    if format not in (None, "jsonl") or format_for(format, out) not in ("jsonl", "json", "table"):
+    if format not in (None, "jsonl") or _format_for(format, out) not in ("jsonl", "json", "table"):
         raise InputError("--raw writes JSON Lines, and no other format")
     return "raw records"
 

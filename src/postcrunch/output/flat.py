@@ -22,7 +22,7 @@ from postcrunch.native.arrays import (
 )
 from postcrunch.native.primitives import get, put, rarely, store_word
 from postcrunch.output.clocks import time_texts
-from postcrunch.output.joining import joined
+from postcrunch.output.joining import as_words, joined
 
 RECORDS = {
     "posts": ("tweet",),
@@ -40,16 +40,9 @@ NEEDS = {
 }
 
 _NAMED = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"}
-# Each ASCII character's spelling, in eight bytes of which the last is its length.
-_SPELLINGS = np.frombuffer(
-    b"".join(
-        text.encode().ljust(7) + bytes([len(text)])
-        for text in (
-            _NAMED.get(chr(x), chr(x) if 32 <= x < 127 and x != ord("\\") else f"&#{x};")
-            for x in range(128)
-        )
-    ),
-    np.int64,
+_SPELLINGS = as_words(
+    _NAMED.get(chr(x), chr(x) if 32 <= x < 127 and x != ord("\\") else f"&#{x};").encode()
+    for x in range(128)
 )
 ID_DIGITS = 10  # at least
 AMPERSAND, HASH, SEMICOLON, ZERO = b"&#;0"

@@ -1,14 +1,19 @@
 """Columns of text joined row by row. Arrow's own join takes five times as long."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.native import Bytes, Int32s, kernel
+from postcrunch.native import Bytes, Int32s, Int64s, kernel
 from postcrunch.native.arrays import pooled, string_buffers, strings, to_strings
 from postcrunch.native.primitives import SPAN, get, put
 from postcrunch.scan.syntax import append
+
+
+def as_words(spellings: Iterable[bytes]) -> Int64s:
+    """For a kernel to append each in one step. A word's last byte is the length, at most seven."""
+    return np.frombuffer(b"".join(x.ljust(7, b"\0") + bytes([len(x)]) for x in spellings), np.int64)
 
 
 @kernel

@@ -17,19 +17,18 @@ from postcrunch.native.arrays import (
     to_strings,
 )
 from postcrunch.native.primitives import SPAN, get, put, store_word
-from postcrunch.output.joining import joined
+from postcrunch.output.joining import as_words, joined
 from postcrunch.scan.syntax import append
 
 QUOTE, OPEN, COMMA, CLOSE = b'"[,]'
 
 
-def _spelling(byte: int) -> bytes:
-    """Six bytes at most, and then their number as the last of eight."""
+def _escaped(byte: int) -> bytes:
     text = json.dumps(chr(byte))[1:-1].encode() if byte < 0x7F else bytes([byte])
-    return (text[:2] + text[2:].upper()).ljust(7, b"\0") + bytes([len(text)])
+    return text[:2] + text[2:].upper()
 
 
-_SPELLINGS = np.frombuffer(b"".join(map(_spelling, range(256))), np.int64)
+_SPELLINGS = as_words(map(_escaped, range(256)))
 
 
 @kernel

@@ -1,9 +1,11 @@
 """Values as people read them, with nothing that a terminal would obey."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+Wrap = Callable[[str, int], list[str]]  # a text, in lines that leave so many columns free
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 

@@ -1,15 +1,14 @@
 """A thread in a terminal: each post under the one that it answers."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from postcrunch.output.feed import author_of, time_of
-from postcrunch.output.readable import harmless
+from postcrunch.output.readable import Wrap, harmless
 
 MOST_LEVELS = 8  # deeper posts are indented no further, and say what they answer
 QUOTE = "> "  # before each line of a text, so that none can pass for a post
 Post = dict[str, Any]
-Wrap = Callable[[str, int], Iterable[str]]  # a line in pieces, given the columns that are taken
 
 
 def _heading(post: Post) -> str:

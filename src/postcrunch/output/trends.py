@@ -1,13 +1,12 @@
 """Trends reports as tables for a terminal. The other formats have every field."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from postcrunch.model.tones import TONES
-from postcrunch.output.readable import harmless, readable
+from postcrunch.output.readable import Wrap, harmless, readable
 
 Row = dict[str, Any]
-Wrap = Callable[[str, int], list[str]]  # a text, in lines that leave so many columns free
 KEYS = {"topics": "topic", "hashtags": "tag"}
 WHOLE = 0.9  # the counts of periods that are covered so far can be compared
 GAP, INDENT = "  ", "    "

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from postcrunch.synthetic.world import Post, account_id, handle
+from postcrunch.synthetic.world import Post, handle
 
 Json = dict[str, Any]
 CHAT_ID, CHAT_NAME, VIDEO = 1_900_000_001, "Example Talk", "exampleVid0"
@@ -24,15 +24,7 @@ def _parts(post: Post) -> list[Json]:
     return [{"type": _TYPES[x[0]] if i % 2 else "plain", "text": x} for i, x in parts if x]
 
 
-def _author(post: Post) -> int:
-    return account_id(handle(post.author))
-
-
-def _seconds(post: Post) -> int:
-    return int(post.created_at.timestamp())
-
-
-def _pages(posts: Iterator[Post]) -> Iterator[list[Post]]:
+def in_pages(posts: Iterator[Post]) -> Iterator[list[Post]]:
     return iter(lambda: list(itertools.islice(posts, PAGE_POSTS)), [])
 
 
@@ -42,9 +34,9 @@ def desktop_message(post: Post) -> Json:
         "id": post.id,
         "type": "message",
         "date": post.created_at.strftime("%Y-%m-%dT%H:%M:%S"),
-        "date_unixtime": str(_seconds(post)),
+        "date_unixtime": str(post.seconds),
         "from": handle(post.author),
-        "from_id": f"user{_author(post)}",
+        "from_id": f"user{post.author_id}",
     }
     if post.repost_of:
         message["forwarded_from"] = handle(post.repost_of.author)
@@ -58,7 +50,7 @@ def desktop_message(post: Post) -> Json:
 
 def telethon_message(post: Post) -> Json:
     def user(of: Post) -> Json:
-        return {"_": "PeerUser", "user_id": _author(of)}
+        return {"_": "PeerUser", "user_id": of.author_id}
 
     entities, offset = [], 0
     for part in _parts(post):
@@ -88,7 +80,7 @@ def tiktok_pages(posts: Iterator[Post]) -> Iterator[Json]:
         return {
             "id": post.id,
             "username": handle(post.author),
-            "create_time": _seconds(post),
+            "create_time": post.seconds,
             "video_description": post.text,
             "region_code": "AU",
             "view_count": 30 * post.likes,
@@ -96,7 +88,7 @@ def tiktok_pages(posts: Iterator[Post]) -> Iterator[Json]:
             "hashtag_names": list(post.tags),
         }
 
-    for page in _pages(posts):
+    for page in in_pages(posts):
         data = {"videos": list(map(video, page)), "has_more": True}
         yield {"data": data, "error": {"code": "ok", "message": "", "log_id": str(page[0].id)}}
 
@@ -104,7 +96,7 @@ def tiktok_pages(posts: Iterator[Post]) -> Iterator[Json]:
 def _captured(source: str, post: Post, data: Json) -> Json:
     return {
         "item_id": str(post.id),
-        "timestamp_collected": 1000 * _seconds(post) + 86_400_000,
+        "timestamp_collected": 1000 * post.seconds + 86_400_000,
         "source_platform": source,
         "source_platform_url": f"https://www.{source}/explore",
         "source_url": f"https://www.{source}/api/feed?" + "flag=1&" * 100,
@@ -118,9 +110,9 @@ def tiktok_capture(post: Post) -> Json:
     video = {
         "id": str(post.id),
         "desc": post.text,
-        "createTime": _seconds(post),
+        "createTime": post.seconds,
         "video": {"cover": f"https://example.org/covers/{post.id}.jpg", "duration": 12},
-        "author": {"id": str(_author(post)), "uniqueId": handle(post.author), "secret": False},
+        "author": {"id": str(post.author_id), "uniqueId": handle(post.author), "secret": False},
         "stats": {"diggCount": post.likes, "playCount": 30 * post.likes},
         "textExtra": extras,
     }
@@ -131,9 +123,9 @@ def instagram_capture(post: Post) -> Json:
     picture = {
         "pk": str(post.id),
         "code": f"{post.id:x}",
-        "taken_at": _seconds(post),
+        "taken_at": post.seconds,
         "media_type": 1,
-        "user": {"pk": str(_author(post)), "username": handle(post.author), "is_private": False},
+        "user": {"pk": str(post.author_id), "username": handle(post.author), "is_private": False},
         "caption": {"text": post.text},
         "like_count": post.likes,
         "image_versions2": {"candidates": [{"url": f"https://example.org/photos/{post.id}.jpg"}]},
@@ -146,7 +138,7 @@ def youtube_pages(posts: Iterator[Post]) -> Iterator[Json]:
         about = {
             "textOriginal": post.text,
             "authorDisplayName": f"@{handle(post.author)}",
-            "authorChannelId": {"value": f"UC{_author(post):022}"},
+            "authorChannelId": {"value": f"UC{post.author_id:022}"},
             "likeCount": post.likes,
             "publishedAt": post.created_at.strftime("%Y-%m-%dT%H:%M:%SZ"),
         }
@@ -154,5 +146,5 @@ def youtube_pages(posts: Iterator[Post]) -> Iterator[Json]:
         snippet = {"videoId": VIDEO, "topLevelComment": comment, "totalReplyCount": 0}
         return {"kind": "youtube#commentThread", "id": comment["id"], "snippet": snippet}
 
-    for page in _pages(posts):
+    for page in in_pages(posts):
         yield {"kind": "youtube#commentThreadListResponse", "items": list(map(thread, page))}

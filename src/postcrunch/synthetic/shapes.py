@@ -1,17 +1,15 @@
 """Made-up posts as each platform and collector would write them."""
 
 import html
-import itertools
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from postcrunch.synthetic import platforms
+from postcrunch.synthetic.platforms import Json, in_pages
 from postcrunch.synthetic.world import Place, Post, account_id, handle
 
-Json = dict[str, Any]
 Posts = Iterator[Post]
-PAGE_POSTS = 100
 # A real request names its features, in about as many bytes.
 CAPTURED_URL = "https://x.com/i/api/graphql/x/SearchTimeline?features=" + "%22on%22%3Atrue%2C" * 120
 
@@ -26,10 +24,6 @@ class Shape(NamedTuple):
 
 def _iso(post: Post) -> str:
     return post.created_at.strftime("%Y-%m-%dT%H:%M:%S.000Z")
-
-
-def _author_id(post: Post) -> int:
-    return account_id(handle(post.author))
 
 
 def _box(place: Place) -> list[float]:
@@ -86,7 +80,7 @@ def v1_tweet(post: Post) -> Json:
         "source": '<a href="https://example.org" rel="nofollow">Example App</a>',
         "truncated": False,
         "in_reply_to_status_id_str": parent and str(parent.id),
-        "in_reply_to_user_id_str": parent and str(_author_id(parent)),
+        "in_reply_to_user_id_str": parent and str(parent.author_id),
         "in_reply_to_screen_name": parent and handle(parent.author),
         "user": _v1_user(post.author),
         "coordinates": post.point and {"type": "Point", "coordinates": post.point},
@@ -132,7 +126,7 @@ def _graphql_tweet(post: Post) -> Json:
     legacy = v1_tweet(post)
     for key in ("id", "user", "retweeted_status"):
         legacy.pop(key, None)
-    legacy |= {"full_text": legacy.pop("text"), "user_id_str": str(_author_id(post))}
+    legacy |= {"full_text": legacy.pop("text"), "user_id_str": str(post.author_id)}
     if post.repost_of:
         legacy["retweeted_status_result"] = {"result": _graphql_tweet(post.repost_of)}
     return {
@@ -149,7 +143,7 @@ def _graphql_tweet(post: Post) -> Json:
 def _capture(post: Post) -> Json:
     return {
         "item_id": str(post.id),
-        "timestamp_collected": int(post.created_at.timestamp() + 3600) * 1000,
+        "timestamp_collected": (post.seconds + 3600) * 1000,
         "source_platform": "twitter.com",
         "source_url": CAPTURED_URL,
         "data": _graphql_tweet(post),
@@ -159,7 +153,7 @@ def _capture(post: Post) -> Json:
 def _v2_tweet(post: Post) -> Json:
     tweet: Json = {
         "id": str(post.id),
-        "author_id": str(_author_id(post)),
+        "author_id": str(post.author_id),
         "created_at": _iso(post),
         "text": _sent_text(post),
         "lang": post.lang,
@@ -182,7 +176,7 @@ def _v2_tweet(post: Post) -> Json:
             {"type": "retweeted" if post.repost_of else "replied_to", "id": str(other.id)}
         ]
     return tweet | (
-        {"in_reply_to_user_id": str(_author_id(post.reply_to))} if post.reply_to else {}
+        {"in_reply_to_user_id": str(post.reply_to.author_id)} if post.reply_to else {}
     )
 
 
@@ -198,7 +192,7 @@ def _includes(posts: list[Post]) -> Json:
 
 
 def _pages(posts: Posts) -> Iterator[Json]:
-    while page := list(itertools.islice(posts, PAGE_POSTS)):
+    for page in in_pages(posts):
         yield {
             "data": [*map(_v2_tweet, page)],
             "includes": _includes(page),
@@ -261,7 +255,7 @@ def _events(posts: Posts) -> Iterator[Json]:
     def event(post: Post, name: str, collection: str, record: Json) -> Json:
         record = {"$type": f"app.bsky.{collection}", "createdAt": _iso(post)} | record
         commit = {"operation": "create", "collection": record["$type"], "rkey": f"{post.id:x}"}
-        time = int(post.created_at.timestamp() * 1e6)
+        time = post.seconds * 1_000_000
         return {
             "did": _did(name),
             "time_us": time,
@@ -295,7 +289,7 @@ def _events(posts: Posts) -> Iterator[Json]:
         if post.id % 7 == 0:
             yield event(post, handle(post.id % 500), "graph.follow", {"subject": _did(name)})
             identity = {"kind": "identity", "identity": {"handle": f"{name}.example"}}
-            yield {"did": _did(name), "time_us": int(post.created_at.timestamp() * 1e6)} | identity
+            yield {"did": _did(name), "time_us": post.seconds * 1_000_000} | identity
 
 
 def _bookmark(post: Post) -> Json:
@@ -320,13 +314,12 @@ def _thread_of(post: Post) -> Post:
 def _reddit_thing(post: Post) -> Json:
     """A reply is a comment, a repost a crosspost, and any other post a submission."""
     text = html.escape(post.text.replace("@", "u/"), quote=False)
-    created = int(post.created_at.timestamp())
     thing: Json = {
         "author": handle(post.author),
-        "created_utc": created,
+        "created_utc": post.seconds,
         "edited": False,
         "id": f"{post.id:x}",
-        "retrieved_on": created + 86_400,
+        "retrieved_on": post.seconds + 86_400,
         "score": post.likes,
         "subreddit": f"Example{_thread_of(post).id % 97 // 8}",
         "subreddit_type": "public",

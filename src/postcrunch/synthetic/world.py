@@ -79,6 +79,14 @@ class Post:
     reply_to: "Post | None" = None
     repost_of: "Post | None" = None
 
+    @property
+    def author_id(self) -> int:
+        return account_id(handle(self.author))
+
+    @property
+    def seconds(self) -> int:
+        return int(self.created_at.timestamp())
+
 
 def handle(author: int) -> str:
     return BRANDS[author] if author < len(BRANDS) else f"user_{author}"
