@@ -55,7 +55,14 @@ def start(folder: Path, small: str) -> None:
     run(folder, "--help", "under 0.15 s", "--help", runs=5)
     run(folder, "authors, small file", "under 0.2 s", "authors", small, runs=5)
     uncached = "env", f"POSTCRUNCH_CACHE={folder / 'kernels'}", POSTCRUNCH
-    run(folder, "the same with the one-time compile", "under 8 s", "authors", small, program=uncached)
+    run(
+        folder,
+        "the same with the one-time compile",
+        "under 8 s",
+        "authors",
+        small,
+        program=uncached,
+    )
 
 
 def memory(folder: Path, huge: str, gazetteer: str) -> None:

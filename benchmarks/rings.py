@@ -42,7 +42,9 @@ def _events(posts: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     ]
     starts = rng.integers(posts // POSTS_A_SECOND, size=originals)
     seconds = FIRST_SECOND + starts[subjects] + np.concatenate(delays).astype(np.int64)
-    authors = np.concatenate([power_law(rng, np.full(posts - planted, accounts), accounts / 200), members])
+    authors = np.concatenate(
+        [power_law(rng, np.full(posts - planted, accounts), accounts / 200), members]
+    )
     return seconds, authors, subjects
 
 

@@ -10,9 +10,7 @@ from postcrunch.errors import InputError
 from postcrunch.options.shared import ReadOptions
 from postcrunch.output.readable import harmless
 
-as_json = flags.group(
-    flags.table_or_json, flags.debug
-)
+as_json = flags.group(flags.table_or_json, flags.debug)
 
 
 @click.group()
