@@ -16,11 +16,12 @@ from postcrunch.analyses.base import Analysis, Result, Size
 from postcrunch.engine import own_columns, selection
 from postcrunch.engine.exchange import Rows
 from postcrunch.engine.execution import Execution, executing
-from postcrunch.engine.loading import Watch, load
+from postcrunch.engine.loading import load
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.overwriting import check_replacement
 from postcrunch.engine.plan import Plan, Serving, Source
 from postcrunch.engine.projection import combined
+from postcrunch.engine.read_plan import Watch
 from postcrunch.engine.sorting import Spell
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
@@ -32,6 +33,7 @@ from postcrunch.options.shared import Options
 from postcrunch.output.files import check_writable, destination
 from postcrunch.output.reply import Head, Reply
 from postcrunch.output.workbooks import check_fits_a_sheet
+from postcrunch.sources.urls import on_disk
 
 ROWS_PER_BATCH, ROWS_BETWEEN_CHECKS = 16_384, 2048
 Disguise = Callable[[output.Answer, Mapping[str, Role]], output.Answer]
@@ -230,7 +232,7 @@ def write(
     format: str | None,
 ) -> Remarks:
     analysis, options = question(name, given)
-    out = None if out == "-" else out
+    out = None if out is None or out == "-" else on_disk(out, "an output")
     if is_raw(analysis):
         format = output.raw_format(format, out)
     else:
