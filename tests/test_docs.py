@@ -28,6 +28,7 @@ GUIDES = TEXTS.keys() - {*LESSONS, "docs/README.md", "docs/recipes.md"}
 # Their Python is a part of a module, which other tests put in its place.
 WITH_MODULES = {"docs/architecture.md", "docs/new-dialect.md", "docs/scan.md"}
 OTHER_FILES = {
+    "secret.key": "5e" * 32,
     "survey.csv": "Answer,Sent on\nlow tide #kelp,2021-10-19\n",
     "coded.csv": "tweet_id,text,stance,user.verified\n1,low tide,for,true\n",
     "dumps/coded.csv": "tweet_id,text,stance\n1,low tide,for\n",
