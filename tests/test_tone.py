@@ -2,6 +2,7 @@
 
 import functools
 import math
+import unicodedata
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from postcrunch.native.arrays import strings
 from postcrunch.text import tagger, tokens
+from postcrunch.text.gist import gists_of
 from postcrunch.text.tokens import from_lists, tokenize
 from postcrunch.text.tone import find_tones, judge, judge_posts, network, pieces
 from postcrunch.text.tone.model import PATH, load_model
@@ -162,3 +164,11 @@ def test_the_model_is_small_and_survives_saving(tmp_path):
     MODEL.save(tmp_path / "copy")
     assert (tmp_path / "copy").read_bytes() == PATH.read_bytes()
     assert PATH.stat().st_size < 10_000_000
+
+
+def test_an_accent_apart_from_its_letter_changes_no_tone():
+    texts = ["what a lovely café", None, "the crème brûlée was a cliché", "plain words"]
+    apart = [x and unicodedata.normalize("NFD", x) for x in texts]
+    assert apart != texts
+    assert find_tones(pa.array(apart)) == find_tones(pa.array(texts))
+    assert gists_of(pa.array(["", *apart])[1:]) == gists_of(pa.array(texts))

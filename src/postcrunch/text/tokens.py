@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postcrunch.native import Bytes, Int32s, helper, inline, kernel
 from postcrunch.native.arrays import (
@@ -17,6 +18,7 @@ from postcrunch.native.arrays import (
     offsets_of,
     string_buffers,
     strings,
+    to_arrow,
     whole_strings,
 )
 from postcrunch.native.primitives import get, put
@@ -37,6 +39,7 @@ from postcrunch.text.characters import (
 WORD, MARK, SYMBOL, MENTION, HASHTAG, LINK = range(6)
 PADDING = 24  # so that whole words can be loaded at the last token
 SLICE_BYTES = 1 << 19  # so that what passes between the kernels stays in the processor's cache
+COMBINING = 0xCC  # in UTF-8, a combining accent starts with this byte or with 0xCD
 
 BLANK, APOSTROPHE, DOT, HYPHEN, SLASH, AT, AMPERSAND, LESS = b" '.-/@&<"
 COLON, SEMICOLON, UNDERSCORE, THREE, LETTER_N, LETTER_W = b":;_3nw"
@@ -65,6 +68,19 @@ class Tokens(NamedTuple):
 def tokenize(texts: pa.Array) -> Tokens:
     """Split an Arrow string array. A null has no tokens."""
     return _split(*_space_out(texts))
+
+
+def composed(texts: pa.Array) -> pa.Array:
+    """A text that has an accent apart from its letter is put in NFC, which the models have seen."""
+    texts = whole_strings(texts)
+    offsets, data = string_buffers(texts)
+    is_mark = data[offsets[0] : offsets[-1]] >> 1 == COMBINING >> 1
+    if not is_mark.any():
+        return texts
+    has_one = np.zeros(len(texts), bool)
+    has_one[np.searchsorted(offsets, offsets[0] + np.flatnonzero(is_mark), "right") - 1] = True
+    chosen = to_arrow(has_one)
+    return pc.replace_with_mask(texts, chosen, pc.utf8_normalize(texts.filter(chosen), "NFC"))
 
 
 def in_slices(texts: pa.Array, scale: int = 1) -> Iterator[Tokens]:
