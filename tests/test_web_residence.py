@@ -1,5 +1,6 @@
 """What a server keeps between questions changes no answer."""
 
+import itertools
 import shutil
 
 import pytest
@@ -12,7 +13,7 @@ from postcrunch.engine import tables
 from postcrunch.engine.resident import NAMES, Resident
 from postcrunch.library import answering
 from postcrunch.web.questions import COMMANDS, MOST_ROWS
-from postcrunch.web.server import WITH_POSTINGS
+from postcrunch.web.server import WITH_OPTIONS, WITH_POSTINGS
 from postcrunch.web.site import Site
 
 # Few posts pass the first, so that they are copied out, and most pass the second.
@@ -83,6 +84,63 @@ def test_postings_count_what_the_files_do(site, weighings):
         whole = {"top": 0} if command not in ("summary", "count") else {}
         assert_as_from_files(site, command, own | whole | FILTERS[1])
         assert weighings, command
+
+
+CODED = [
+    ("words", {"ngram": 2, "top": 0}),
+    ("words", {"ngram": 3, "top": 3, "group_by": "kind"}),
+    ("words", {"ngram": 2, "against": "is:reply"}),
+    ("spikes", {"by": "hour"}),
+    ("trends", {"top": 0}),
+    ("trends", {"group": {"a": "is:reply", "b": "great"}, "month": "2021-02", "since": None}),
+    ("trends", {"tone": "negative", "hashtag": "coffee"}),
+]
+
+
+@pytest.mark.slow
+def test_codes_and_postings_by_tone_count_what_the_files_do(site, weighings, monkeypatch):
+    monkeypatch.setattr("postcrunch.engine.tables.FEW_ROWS", 0)
+    site = Site(site.stores)
+    for command, own in WITH_OPTIONS:
+        site.make_postings(command, **own)
+    for command, own in WITH_OPTIONS[:4]:
+        weighings.clear()
+        assert assert_as_from_files(site, command, own | {"query": "-#hpc"}).ledger.posts
+        assert weighings, command
+    for (command, own), filters in itertools.product(CODED, FILTERS):
+        given = {name: x for name, x in (filters | own).items() if x is not None}
+        assert_as_from_files(site, command, given)
+    codings = site._residence.codings
+    assert all(codings[x].pieces for x in ("trends", "1 words", "2 words", "3 words"))
+
+
+@pytest.mark.slow
+def test_codes_grow_with_the_store_and_lose_what_is_forgotten(tmp_path):
+    store = tmp_path / "store"
+    site = Site([str(store)])
+
+    def check():
+        assert_as_from_files(site, "trends", {"query": "-sand", "top": 0})
+        assert_as_from_files(site, "words", {"ngram": 2, "query": "-sand", "top": 0})
+        return site._residence.codings["2 words"].names()["word"].to_pylist()
+
+    for number, word in enumerate(("kelp", "coral")):
+        texts = [f"The red {word} is on the {x} #{word}" for x in ("reef", "sand", "beach")]
+        posts = [tweet(10 * number + x, x, text) for x, text in enumerate(texts, 1)]
+        posts.append(tweet(10 * number + 9, 9, f"secret {word}"))
+        postcrunch.open(jsonl(tmp_path / f"{word}.json", posts)).ingest(store)
+        assert {"secret kelp", f"red {word}"} <= set(check())
+    cli("store", "forget", store, "--post", 9)
+    assert "secret kelp" not in check()
+
+
+@pytest.mark.slow
+def test_codes_that_do_not_fit_are_given_up(site):
+    site = Site(site.stores)
+    assert_as_from_files(site, "words", {"keep_stop_words": True})
+    site._residence._room = site._residence.size() + site._residence._beside + 1000
+    assert assert_as_from_files(site, "words", {"ngram": 2}).rows
+    assert site._residence.codings == {"2 words": None}
 
 
 @pytest.mark.slow

@@ -1,11 +1,11 @@
 """What sets each cluster of accounts apart: the tags, words and domains of its members' posts."""
 
-from postcrunch.analyses import nodes, wording
+from postcrunch.analyses import nodes, word_counts, wording
 from postcrunch.analyses.base import POSTS, of_posts
 from postcrunch.engine.linked_domains import linked_domains
 from postcrunch.engine.tables import Tables
 
-NEEDS = of_posts("tags", "links", *wording.COLUMNS)
+NEEDS = of_posts("tags", "links", *word_counts.COLUMNS)
 TRAITS = "tags", "words", "domains"
 
 

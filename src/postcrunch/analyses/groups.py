@@ -8,16 +8,17 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import pyarrow as pa
 
 from postcrunch import model
-from postcrunch.analyses.base import POSTS, Analysis, Result, of_posts
+from postcrunch.analyses.base import Analysis, Result, of_posts
 from postcrunch.analyses.people import MENTIONED
+from postcrunch.analyses.post_counts import count_posts
 from postcrunch.engine import selection
 from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs, combined
-from postcrunch.engine.tables import Tables
+from postcrunch.engine.tables import GROUP_VALUE, Grouping, Tables
 from postcrunch.errors import InputError, LimitError
 from postcrunch.model import kept, sql
 from postcrunch.model.roles import ROLES, Role
-from postcrunch.native.arrays import strings, whole
+from postcrunch.native.arrays import strings, to_numpy, whole
 from postcrunch.options.conditions import Condition, all_of
 from postcrunch.options.declaration import Option
 from postcrunch.options.query import conditions_of
@@ -35,6 +36,7 @@ class Groups(NamedTuple):
     names: pa.Array
     members: str  # a query for each post once for each of its groups, whose number is in GROUP
     notes: list[str]
+    grouping: Grouping | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,7 +131,7 @@ class Counting(Analysis):
         return self.answer(db)
 
     def _at_once(self, db: Tables, groups: Groups) -> Result:
-        with db.narrowed(groups.members, by_group=True):
+        with db.narrowed(groups.members, by_group=True, grouping=groups.grouping):
             result = self.answer_groups(db, groups)
             rows = db.held(result.rows)
         schema = rows.schema.remove(at := rows.schema.get_field_index(GROUP))
@@ -144,8 +146,9 @@ class Counting(Analysis):
         # In order, so that a group's query skips the rows of the others.
         members = db.materialized(f"from ({groups.members}) order by {GROUP}")
         names, results, held = groups.names.to_pylist(), [], []
+        added = GROUP + f", {GROUP_VALUE}" * bool(groups.grouping)
         for number in range(max(len(names), 1)):  # with no group, for the answer's columns
-            posts = f"select * exclude ({GROUP}) from {members} where {GROUP} = {number}"
+            posts = f"select * exclude ({added}) from {members} where {GROUP} = {number}"
             with db.narrowed(posts):
                 results.append(self.answer(db))
                 held.append(db.held(results[-1].rows))
@@ -198,16 +201,19 @@ def _values_of(db: Tables, column: str) -> tuple[str, str]:
 
 def _by_value(db: Tables, name: str, posts: str, values: str, has_any: str) -> Groups:
     counted, each = (
-        f"(select *, {values} as group_value from {x} where {has_any})"
-        for x in ("ungrouped", posts)
+        f"(select *, {values} as {GROUP_VALUE} from {x} where {has_any})" for x in ("posts", posts)
     )
-    counts = db.broadcast(f"from {db.aggregate(counted, 'group_value', posts=POSTS)}")
-    order = "by_number(group_value::varchar), " * model.is_id(name) + "group_value"
+    counts = db.broadcast(f"from {count_posts(db, counted, GROUP_VALUE)}")
+    order = f"by_number({GROUP_VALUE}::varchar), " * model.is_id(name) + GROUP_VALUE
     ranked = db.materialized(f"""
-        select group_value, row_number() over (order by posts desc, {order}) - 1 as {GROUP}
+        select {GROUP_VALUE}, posts, row_number() over (order by posts desc, {order}) - 1 as {GROUP}
         from {counts}""")
-    names = whole(db.table(f"select group_value::varchar from {ranked} order by {GROUP}")[0])
-    members = f"select * exclude (group_value) from {each} join {ranked} using (group_value)"
-    [lacking] = db.total(f"select count(*) from ungrouped where ({has_any}) is not true")
+    names, sizes = db.table(f"select {GROUP_VALUE}::varchar, posts from {ranked} order by {GROUP}")
+    if values.startswith("unnest"):  # a post may be in several groups
+        [lacking] = db.total(f"select count(*) from posts where ({has_any}) is not true")
+    else:
+        lacking = db.count("posts") - int(to_numpy(sizes).sum())
     notes = [f"{lacking:,} posts have no {name}, and are in no group"] * bool(lacking)
-    return Groups(names, members, notes)
+    numbers = f"(select {GROUP_VALUE}, {GROUP} from {ranked})"
+    members = f"from {each} join {numbers} using ({GROUP_VALUE})"
+    return Groups(whole(names), members, notes, Grouping(values, numbers))

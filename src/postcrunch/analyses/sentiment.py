@@ -8,6 +8,7 @@ from postcrunch.analyses import agreement
 from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts, size_of
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.originals import IS_REPOST
+from postcrunch.analyses.post_counts import count_posts
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -78,10 +79,10 @@ class Sentiment(Counting, Ranking):
         order = f"created_at, {db.by_id('p.id')}, platform, {FINGERPRINT}"
         columns = "platform, id::varchar as id, tone, tone_score"
         if self.most:
-            posts = f"(from posts where tone = '{self.most}' and not ({IS_REPOST}))"
+            posts, count = self._strongest(db)
             columns += ", created_at, author_id::varchar as author_id, author_handle, text"
             listed = Ordered(columns, posts, "p", f"abs(tone_score) desc, {order}", self.top)
-            return Result(listed, ranked=db.count(posts))
+            return Result(listed, ranked=count)
         each = ", ".join(f"count(*) filter (tone = '{x}')" for x in tones.TONES)
         lacking, *counts = db.total(f"select count(*) filter (tone is null), {each} from posts")
         note = f"sentiment: no tone for {amount(lacking, 'post')}, with no text in English"
@@ -91,6 +92,18 @@ class Sentiment(Counting, Ranking):
             zip(tones.TONES, counts, strict=True),
         )
         return Result(listed, [note][:lacking], ranked=ranked, asides=dict(posts_by_tone))
+
+    def _strongest(self, db: Tables) -> tuple[str, int]:
+        """No fewer posts than the `top` of the tone, and how many there are in all."""
+        scores = count_posts(db, f"(from posts where not ({IS_REPOST}))", "tone, tone_score")
+        own = db.broadcast(f"from {scores} where tone = '{self.most}'")
+        count, weakest = 0, 0.0
+        for score, posts in db.rows(f"select abs(tone_score), posts from {own} order by 1 desc"):
+            weakest = weakest if 0 < self.top <= count else score
+            count += posts
+        strength = "-tone_score" if self.most == "negative" else "tone_score"
+        strong = db.few_posts(f"{strength} >= '{weakest}'::double")
+        return f"(from {strong} where tone = '{self.most}' and not ({IS_REPOST}))", count
 
     def _checked(self, db: Tables, column: str) -> Result:
         label = f"nullif(trim({kept.inside(column)}::varchar), '')"

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from postcrunch.analyses import wording
-from postcrunch.analyses.base import POSTS, Ranking, Result, of_posts
+from postcrunch.analyses.base import Ranking, Result, of_posts
 from postcrunch.analyses.bursts import LEAST_PERIODS, Burst, bursts_in
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.periods import Length, Periods
+from postcrunch.analyses.post_counts import count_posts
+from postcrunch.analyses.word_counts import COLUMNS, IS_NO_NAME, word_counts
+from postcrunch.analyses.wording import most_telling
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
@@ -42,13 +44,11 @@ class Spikes(Counting, Ranking):
         )
 
     def needs(self) -> Needs:
-        return of_posts("created_at", "kind", "likes", "reposts", *_REFERENCES, *wording.COLUMNS)
+        return of_posts("created_at", "kind", "likes", "reposts", *_REFERENCES, *COLUMNS)
 
     def answer(self, db: Tables) -> Result:
         periods = Periods(self.by)
-        counts = db.broadcast(
-            f"from {db.aggregate('posts', f'{periods.tick} as tick', posts=POSTS)}"
-        )
+        counts = db.broadcast(f"from {count_posts(db, 'posts', f'{periods.tick} as tick')}")
         ticks = db.materialized(f"select *, {periods.name()} as period from {counts}")
         series = db.materialized(f"""
             select number, period, coalesce(sum(posts), 0)::bigint as posts
@@ -59,15 +59,16 @@ class Spikes(Counting, Ranking):
         bursts = bursts_in(to_numpy(given[0]), to_numpy(given[1]), self.by)
         shown = bursts[: self.top or None]
         spikes = f"{_table_of(db, shown)} s join {series} p on p.number = s.peak"
-        in_peaks = f"(select tick, set from {spikes} join {ticks} using (period))"
-        posts = f"""(
-            select * from posts left join {in_peaks} on tick = {periods.tick}
-            where {bool(shown)})"""
+        in_peaks = db.materialized(f"select tick, set from {spikes} join {ticks} using (period)")
+        peaking = db.few_posts(f"{periods.tick} in (select tick from {in_peaks})")
+        posts = f"(from {peaking} join {in_peaks} on tick = {periods.tick})"
         [(undated, total)] = db.rows(
             f"select sum(posts) filter (tick is null), coalesce(sum(posts), 0) from {ticks}"
         )
         sizes = f"(select set, posts as size from {spikes})"
-        words = wording.telling_words(db, posts, "coalesce(set, 0)", sizes, total)
+        counts = word_counts(db, posts, "set")
+        totals = word_counts(db) if shown else counts
+        words = most_telling(db, counts, sizes, total, IS_NO_NAME, totals)
         query = f"""
             select p.period, p.posts, expected, coalesce(words, []) as words, top_post_id,
                 f.period as first_period, l.period as last_period
@@ -97,7 +98,7 @@ def _top_posts(db: Tables, posts: str) -> str:
             kind is not distinct from 'repost' as is_repost,
             coalesce({", ".join(_REFERENCES)})::varchar as subject,
             coalesce(likes, 0)::hugeint + coalesce(reposts, 0) as engagement
-        from {posts} where set not null"""
+        from {posts}"""
     rows = db.materialized(f"from {db.repartition(own, 'set')}")
     # Where a repost does not name its original, the first with the same text stands for that.
     candidates = f"""

@@ -6,6 +6,7 @@ from typing import Annotated
 from postcrunch.analyses import wording
 from postcrunch.analyses.base import Ranking, Result, of_posts, sized
 from postcrunch.analyses.groups import Counting
+from postcrunch.analyses.word_counts import COLUMNS, IS_NO_NAME, most_used, word_counts
 from postcrunch.engine import selection
 from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs, combined
@@ -64,35 +65,36 @@ class Words(Counting, Ranking):
         return "the posts have only stop words, links and mentions, or too few words"
 
     def needs(self) -> Needs:
-        return combined(of_posts(*wording.COLUMNS), selection.needs_of(self._against()))
+        return combined(of_posts(*COLUMNS), selection.needs_of(self._against()))
 
     def answer(self, db: Tables) -> Result:
-        group = f"set::bigint as {GROUP}, " * db.by_group
-        counts = f"""(
-            from {self._counts(db, "posts", GROUP * db.by_group)} where {wording.IS_NO_NAME})"""
         if self.against is None:
-            rows, size = sized(db, f"(select {group}word, posts from {counts})")
+            rows, size = most_used(db, self.top, self.ngram, self.keep_stop_words)
             return Result(db.first(rows, "posts desc, word", self.top), ranked=size)
+        counts = f"(from {self._counts(db, 'posts', GROUP * db.by_group)} where {IS_NO_NAME})"
         [against] = self._against()
         others = selection.posts_of_any_query(db, against)
         [against_size] = db.total(f"select count(*) from {others}")
-        each = (
-            f"select {GROUP if db.by_group else 0} as set, count(*) as size from posts group by 1"
-        )
-        sizes = f"(select set, sum(size) as size from {db.broadcast(each)} group by all)"
+        sizes = f"(select 0 as set, {db.count('posts')} as size)"
+        if db.by_group:
+            each = db.broadcast(f"select {GROUP} as set, count(*) as size from posts group by 1")
+            sizes = f"(select set, sum(size) as size from {each} group by all)"
         both = f"""(
             select set, word, a.posts, size, coalesce(b.posts, 0) as against_posts,
                 {against_size} as against_size
             from {counts} a join {sizes} using (set)
             left join (select word, posts from {self._counts(db, others)}) b using (word))"""
-        shown = f"{group}word, posts, against_posts, log_ratio, g2"
+        shown = (
+            f"set::bigint as {GROUP}, " * db.by_group + "word, posts, against_posts, log_ratio, g2"
+        )
         rows, size = sized(db, f"(select {shown} from {wording.keyness(both)})")
         test = selection.test_of(db, against)
-        [shared] = db.total(f"select count(distinct position) from posts where {test}")
+        once = "distinct position" if db.by_group else "*"
+        [shared] = db.total(f"select count({once}) from posts where {test}")
         note = f"--against chooses {against_size:,} posts"
         note += f", and {shared:,} of them count on both sides" * bool(shared)
         asides = {} if db.by_group else {"others": against_size, "shared": shared}
         return Result(db.first(rows, "g2 desc, word", self.top), [note], ranked=size, asides=asides)
 
     def _counts(self, db: Tables, posts: str, sets: str = "") -> str:
-        return wording.word_counts(db, posts, sets, self.ngram, self.keep_stop_words)
+        return word_counts(db, posts, sets, self.ngram, self.keep_stop_words)

@@ -61,7 +61,19 @@ class Lists(NamedTuple):
         return owners
 
     def keeping(self, chosen: Bools) -> "Lists":
-        return Lists(running_total(chosen)[self.offsets], self.values[chosen])
+        offsets = np.empty(len(self.offsets), np.int64)
+        _count_before(self.offsets, np.ascontiguousarray(chosen).view(np.uint8), offsets)
+        return Lists(offsets, self.values.compress(chosen))
+
+
+@kernel
+def _count_before(offsets: Int32s | Int64s, chosen: Bytes, out: Int64s) -> int:
+    count = at = 0
+    for row in range(len(offsets)):
+        while at < get(offsets, row):
+            count, at = count + get(chosen, at), at + 1
+        put(out, row, count)
+    return 0
 
 
 def coded(chunks: Iterable[pa.Array]) -> tuple[Int32s, pa.Array]:
@@ -134,8 +146,25 @@ def inverted(lists: Lists, codes: int, out: Int32s | None = None) -> Lists:
 
 def grouped(groups: Int32s, count: int, chosen: Bools | None = None) -> Lists:
     """For each group, the rows that are in it, or the `chosen` ones."""
-    each = Lists(np.arange(len(groups) + 1), groups)
-    return inverted(each if chosen is None else each.keeping(chosen), count)
+    chosen = np.ones(len(groups), bool) if chosen is None else np.ascontiguousarray(chosen)
+    offsets, rows = np.zeros(count + 2, np.int64), np.empty(np.count_nonzero(chosen), np.int32)
+    _group(groups, chosen.view(np.uint8), offsets, rows)
+    return Lists(offsets[:-1], rows)
+
+
+@kernel
+def _group(groups: Int32s, chosen: Bytes, offsets: Int64s, out: Int32s) -> int:
+    """A group's size is counted two places on. One place on, its start then moves to its end."""
+    for row in range(len(groups)):
+        if get(chosen, row):
+            put(offsets, get(groups, row) + 2, get(offsets, get(groups, row) + 2) + 1)
+    for at in range(2, len(offsets)):
+        put(offsets, at, get(offsets, at) + get(offsets, at - 1))
+    for row in range(len(groups)):
+        if get(chosen, row):
+            put(out, get(offsets, get(groups, row) + 1), row)
+            put(offsets, get(groups, row) + 1, get(offsets, get(groups, row) + 1) + 1)
+    return 0
 
 
 @kernel

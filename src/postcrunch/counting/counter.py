@@ -33,6 +33,7 @@ class Best(NamedTuple):
     counts: Int64s
     asides: Int64s
     scores: Doubles
+    totals: Int64s  # of the codes that each group has at all
 
 
 @inline
@@ -45,12 +46,17 @@ def _add_up(
     touched: Int32s,
 ) -> int:
     (offsets, codes), members, count = items, groups[1], 0
-    for at in range(get(groups[0], group), get(groups[0], group + 1)):
+    at, stop = get(groups[0], group), get(groups[0], group + 1)
+    while at < stop:
         prefetch(offsets, get(members, min(at + 2 * AHEAD, len(members) - 1)))
         prefetch(codes, get(offsets, get(members, min(at + AHEAD, len(members) - 1))))
-        item = get(members, at)
+        item, run = get(members, at), 1
         weight = get(weights, item) if len(weights) else 1
-        for place in range(get(offsets, item), get(offsets, item + 1)):
+        # Items in a row are one stretch of codes, which spares a mispredicted end for each.
+        while not len(weights) and at + run < stop and get(members, at + run) == item + run:
+            run += 1
+        at += run
+        for place in range(get(offsets, item), get(offsets, item + run)):
             code = get(codes, place)
             before = get(counter, code)
             put(touched, count, code)
@@ -130,6 +136,7 @@ def _count_groups(
     skip_own: int,
     counter: Int32s | Int64s,
     touched: Int32s,
+    totals: Int64s,
     sizes: Int64s,
     scores: Doubles,
     codes: Int32s,
@@ -139,7 +146,8 @@ def _count_groups(
     for group in range(first, first + len(sizes)):
         groups, items, size = (group_offsets, members), (item_offsets, item_codes), 0
         bar = least << 32  # most codes fall short of this one comparison, of count and then code
-        for at in range(_add_up(groups, group, items, weights, counter, touched)):
+        put(totals, group - first, _add_up(groups, group, items, weights, counter, touched))
+        for at in range(get(totals, group - first)):
             code = get(touched, at)
             total = get(counter, code)
             put(counter, code, 0)
@@ -187,10 +195,10 @@ def best_companions(
     # Plain counts are kept narrow, so that more of the counter stays in the cache.
     counter: NDArray[Any] = np.zeros(codes, np.int64 if len(weights) else np.int32)
     scores, kept, sums = np.empty(room), np.empty(room, np.int32), np.empty(room, np.int64)
-    sizes, touched = np.zeros(len(chosen), np.int64), np.empty(codes + 1, np.int32)
+    (totals, sizes), touched = np.zeros((2, len(chosen)), np.int64), np.empty(codes + 1, np.int32)
     rules = chosen.start, top, SCORES[scoring.name], scoring.least, scoring.skip_own
     found = _count_groups(
-        *groups, *items, weights, *rules, counter, touched, sizes, scores, kept, sums
+        *groups, *items, weights, *rules, counter, touched, totals, sizes, scores, kept, sums
     )
     counts, asides = divmod(sums[:found], 1 << ASIDE_BITS if len(weights) else 1)
-    return Best(Lists(running_total(sizes), kept[:found]), counts, asides, scores[:found])
+    return Best(Lists(running_total(sizes), kept[:found]), counts, asides, scores[:found], totals)

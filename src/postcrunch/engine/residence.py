@@ -18,6 +18,7 @@ import pyarrow as pa
 
 from postcrunch import system
 from postcrunch.engine import resources
+from postcrunch.engine.coding import Coding
 from postcrunch.engine.database import SPILL, open_database, temporary_folder
 from postcrunch.options.shared import MIN_MEMORY, Options
 from postcrunch.store import Part, Store
@@ -60,6 +61,8 @@ class Residence:
         self._lock, self._commit = threading.Lock(), b""
         self._beside = 0
         self._parts: dict[Hashable, _Columns] = {}
+        self.codings: dict[str, Coding | None] = {}  # None for one that has outgrown its room
+        self._forgotten: dict[str, list[str]] = {}
         self._recent: OrderedDict[Hashable, Once[Any]] = OrderedDict()
         self._kept: dict[Hashable, tuple[Any, int]] = {}
         self._idle: list[tuple[tempfile.TemporaryDirectory[str], Any]] = []
@@ -71,6 +74,10 @@ class Residence:
                 self._commit = store.manifest_as_read
                 listed = map(identity_of, store.manifest.parts)
                 self._parts = {x: self._parts.get(x) or _Columns() for x in listed}
+                if store.manifest.forgotten != self._forgotten:  # no name can leave a coding
+                    self.codings, self._forgotten = {}, store.manifest.forgotten
+                for coding in self._codings():
+                    coding.keep_only(self._parts)
                 self._recent.clear()
                 self._kept = {}
                 self._beside = BYTES_BESIDE * store.manifest.rows("posts")
@@ -105,7 +112,11 @@ class Residence:
     def size(self) -> int:
         with self._lock:
             kept = sum(size for _, size in self._kept.values())
-        return kept + sum(x.size for x in self._parts.values())
+        coded = sum(x.size for x in self._codings())
+        return kept + coded + sum(x.size for x in self._parts.values())
+
+    def _codings(self) -> Iterator[Coding]:
+        return filter(None, self.codings.copy().values())
 
     def keep(self, store: Store, key: Hashable, value: Any, size: int) -> None:
         """Something large that holds for this commit, and has so many bytes."""

@@ -5,7 +5,7 @@ import functools
 import itertools
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -15,9 +15,9 @@ import pyarrow as pa
 from postcrunch import model
 from postcrunch.dialects.normalise import TAG_RULES
 from postcrunch.engine import name_index, stored
+from postcrunch.engine.coding import Coding
 from postcrunch.engine.database import Database
-from postcrunch.engine.part_files import batches_of
-from postcrunch.engine.partitions import SHARE_ROWS, Partition
+from postcrunch.engine.partitions import Partition
 from postcrunch.engine.postings import Postings, postings_of
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.residence import NoRoom, Residence
@@ -86,6 +86,10 @@ class Resident:
         return found | (
             self._held(parts, tones.COLUMNS, self._tones) if tones.among(wanted) else {}
         )
+
+    @property
+    def codings(self) -> dict[str, Coding | None]:
+        return self._residence.codings
 
     def remembered(self, key: Hashable, make: Callable[[], Item]) -> Item:
         """For the next few questions about this commit."""
@@ -166,32 +170,13 @@ class Resident:
         workers = self._db.budget.workers
         return list(in_order(self._db.stoppable(work), parts, workers, ahead=len(parts)))
 
-    def computed(
-        self,
-        name: str,
-        columns: Sequence[str],
-        compute: Callable[[pa.RecordBatch], pa.Array],
-        counting: int,
-    ) -> pa.ChunkedArray | None:
-        """A value for each NUMBER, made from some stored columns and held under this name.
-
-        None if there is no room, or if it is not made yet and too few posts are `counting`.
-        """
-
-        def read(part: Part, _: list[str]) -> pa.Table:
-            path, size = self._store.checked(part, columns), self._db.budget.batch
-            batches = batches_of(path, list(columns), size, SHARE_ROWS)
-            return table_of(**{name: pa.chunked_array(map(compute, batches))})
-
-        parts, residence = self._post_parts, self._residence
-        lacking = sum(residence.lacking(part, [name], like=columns) for part in parts)
-        if not parts or (lacking and counting * SPARSE < self._posts()):
-            return None
-        try:
-            residence.check_room(lacking)
-            return self._held(parts, [name], read)[name]
-        except NoRoom:
-            return None
+    def each_part(self) -> Iterator[tuple[Part, Partition]]:
+        """Of posts, in the order of NUMBER."""
+        for partition, parts in zip(self.partitions, self._parts, strict=True):
+            start = 0
+            for part in parts if partition.name == "posts" else ():
+                rows = partition.rows[start : (start := start + part.rows)]
+                yield part, partition._replace(rows=rows, count=part.rows)
 
     def naming(
         self, table: str, hashes: np.ndarray, among: pa.Array | None = None

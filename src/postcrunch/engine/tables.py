@@ -15,7 +15,7 @@ import itertools
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -48,6 +48,14 @@ AS_READ = {name: name for name in model.SCHEMAS} | {
     "edges": "all_edges",
     "rejected": "all_rejected",
 }
+GROUP_VALUE = "group_value"
+
+
+class Grouping(NamedTuple):
+    """By the values of a column, which the groups' members have as GROUP_VALUE."""
+
+    values: str  # the SQL for them
+    numbers: str  # a table of each with its GROUP
 
 
 class Tables(ParallelDatabase):
@@ -79,6 +87,7 @@ class Tables(ParallelDatabase):
         self.every_post = ""  # the same, with those that are deleted or private
         self.shown_sightings = ""  # what `sightings` is, to select from
         self._ungrouped = ""
+        self._grouping: Grouping | None = None
         self._as_read: dict[str, str] = {}
         self._types_read: dict[str, dict[str, str]] = {}
         self._post_changes: list[str] = []  # the queries that lead from the partitions to `copies`
@@ -178,11 +187,22 @@ class Tables(ParallelDatabase):
         def numbers() -> str:
             return f"select {NUMBER} from {self.naming(posts, keys())} where {test()}"
 
+        return self._flagged(posts, resident.flags(numbers, key))
+
+    def _flagged(self, posts: str, flags: pa.Array) -> str:
+        assert self.resident
         types = self._types_read["posts"] | {CHOSEN: "boolean"}
-        rows = relation(resident.chosen(resident.flags(numbers, key)), types, self.register)
+        rows = relation(self.resident.chosen(flags), types, self.register)
         return self._over(
             posts, "posts", f"select * exclude ({CHOSEN}) from ({rows}) where {CHOSEN}"
         )
+
+    def few_posts(self, test: str) -> str:
+        """Those of `posts` that pass. A server reads no other column of the many that fail."""
+        if not self.resident or self.is_narrowed or self.ledger.posts < FEW_ROWS:
+            return f"(from posts where {test})"
+        flags = self.resident.flags(lambda: f"select {NUMBER} from posts where {test}")
+        return self._flagged(self.unfiltered, flags)
 
     def count(self, source: str) -> int:
         """Its rows on all ranks."""
@@ -192,10 +212,10 @@ class Tables(ParallelDatabase):
 
     def flags_of_posts(self) -> pa.Array:
         """For each resident post, whether it passes the filters."""
-        assert self.resident and not self.is_narrowed
+        assert self.resident
         # With no period, `picked` has just found them.
         key = repr(self.choice) + " in the period" * any(self.options.period())
-        return self.resident.flags(lambda: f"select {NUMBER} from posts", key)
+        return self.resident.flags(lambda: f"select {NUMBER} from ungrouped", key)
 
     def weighed(self, name: Hashable, source: Callable[[str], str], columns: str) -> str | None:
         """The distinct values of some columns, each with its WEIGHT, if a server has postings.
@@ -203,15 +223,20 @@ class Tables(ParallelDatabase):
         The source makes each of its rows from one of `posts`, and is known by its name. It is given
         what must go before any list of columns that it keeps.
         """
-        if not self.resident or self.is_narrowed:
+        if not self.resident or (self.is_narrowed and not self._grouping):
             return None
-        key = "postings", name, columns, self.choice[1]
+        key = "postings", name, columns, self.choice[1], self._grouping and self._grouping.values
         if self.makes_postings:
-            numbered = f"select {columns}, {NUMBER} as number from "
-            self.resident.keep_postings(key, lambda: numbered + source(f"{NUMBER}, "))
-        if (rows := self.resident.weighed(key, self.flags_of_posts)) is None:
+            value = f"{GROUP_VALUE}, " * self.is_narrowed
+            numbered = f"select {value}{columns}, {NUMBER} as number from "
+            self.resident.keep_postings(key, lambda: numbered + source(f"{value}{NUMBER}, "))
+        if (found := self.resident.weighed(key, self.flags_of_posts)) is None:
             return None
-        return f"(from {self.register(rows)} where {model.WEIGHT} > 0)"
+        rows = f"(from {self.register(found)} where {model.WEIGHT} > 0)"
+        if not self._grouping:
+            return rows
+        joined = f"{rows} join {self._grouping.numbers} using ({GROUP_VALUE})"
+        return f"(select * exclude ({GROUP_VALUE}) from {joined})"
 
     def naming(self, source: str, keys: str) -> str:
         """No fewer rows than have one of a query's keys in name_index.py: ids, handles, sites.
@@ -232,6 +257,10 @@ class Tables(ParallelDatabase):
             return source
         query = {"posts": self.unfiltered, "sightings": self.shown_sightings}.get(source, source)
         return self._over(query, table, relation(found, self._types_read[table], self.register))
+
+    def posts_in(self, partition: Partition) -> str:
+        """Its rows as they were read, to select from."""
+        return f"({relation([partition], self._types_read['posts'], self.register)})"
 
     def _over(self, query: str, table: str, rows: str) -> str:
         """The query, as if only these rows of a table had been read."""
@@ -319,14 +348,18 @@ class Tables(ParallelDatabase):
         self.view("posts", posts)  # which the user's own SQL gets in another form
 
     @contextlib.contextmanager
-    def narrowed(self, posts: str, by_group: bool = False) -> Iterator[None]:
+    def narrowed(
+        self, posts: str, by_group: bool = False, grouping: Grouping | None = None
+    ) -> Iterator[None]:
         """Within the block `posts` is this query, and nothing that was built before is reused."""
         memo, self._memo, self.is_narrowed, self.by_group = self._memo, {}, True, by_group
+        self._grouping = grouping
         self._show(posts)
         try:
             yield
         finally:
             self._memo, self.is_narrowed, self.by_group = memo, False, False
+            self._grouping = None
             self._show(self._ungrouped)
 
     @property

@@ -54,6 +54,19 @@ WITH_POSTINGS = [
     "domains",
     "travellers",
     "network",
+    "mentions",
+]
+# The same with options. The last three need no post, for they only have codes made. Those take the
+# most room, and so are the first to go without.
+_NO_POST: dict[str, Any] = {"group": {"none": "a -a"}}
+WITH_OPTIONS: list[tuple[str, dict[str, Any]]] = [
+    ("spikes", {"by": "day"}),
+    ("count", {"group_by": "tone"}),
+    ("timeline", {"group_by": "tone"}),
+    ("sentiment", {"most": "negative", "top": 1}),
+    ("trends", _NO_POST),
+    ("words", _NO_POST | {"ngram": 2}),
+    ("words", _NO_POST | {"ngram": 3}),
 ]
 PREPARED_LAST = "/network", "/coordination"  # they take longest, and gain from the postings
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
@@ -172,6 +185,7 @@ def warm(site: Site) -> None:
     steps += (functools.partial(site.answer, *question) for question in WARMING)
     if len(site.stores) == 1:  # several are read from their files
         steps += (functools.partial(site.make_postings, x) for x in WITH_POSTINGS)
+        steps += (functools.partial(site.make_postings, x, **own) for x, own in WITH_OPTIONS)
     steps += (functools.partial(prepare, site, x) for x in ROUTES if x.path in PREPARED_LAST)
     with site.in_background():
         for step in steps:

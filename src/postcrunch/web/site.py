@@ -66,9 +66,9 @@ class Site:
 
         return self._memory.get((self.commit(), command, repr(asked)), make)
 
-    def make_postings(self, command: str) -> None:
+    def make_postings(self, command: str, **own: Any) -> None:
         """So that it is answered quickly however many posts a query chooses."""
-        given = {**self.options, **with_files(command, {}, self.files)}
+        given = {**self.options, **with_files(command, own, self.files)}
         given.pop("time_limit_seconds", None)
 
         def make(is_wanted: Callable[[], bool]) -> None:

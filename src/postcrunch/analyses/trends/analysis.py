@@ -164,7 +164,7 @@ class Trends(Paging, Counting):
         else:
             posts = "posts" if self.drills else "posts_of_any_time"
             subject = subjects.of_posts(db, period, posts, "0", keys, [sought])
-        reports = Reports(subject, period, self.top, db.sizes_rankings)
+        reports = Reports(subject, period, self.top)
         if self.drills:
             return self._behind(db, reports, aliases)
         return _answered(self._table(db, reports, aliases))._replace(asides=reports.sizes(0))
@@ -187,7 +187,7 @@ class Trends(Paging, Counting):
         sought = [common if self.handle else common | x for x in self.sought_by(groups)]
         posts = f"({groups.members})"
         each = subjects.of_posts(db, period, posts, GROUP, keys, sought)
-        reports = Reports(each, period, self.top, db.sizes_rankings)
+        reports = Reports(each, period, self.top)
         table = self._table(db, reports, aliases).add_column(0, "group", groups.names)
         namesakes = subjects.Namesakes(sought, groups.names.to_pylist())
         for name, column in reports.side_by_side(namesakes.hold).items():

@@ -16,8 +16,9 @@ from postcrunch.counting import Lists, Scoring, best_companions, grouped
 from postcrunch.counting.coder import distinct_numbers
 from postcrunch.counting.codes import running_total
 from postcrunch.counting.counter import Doubles
-from postcrunch.native import Bools, Int32s, Int64s
+from postcrunch.native import Bools, Int32s, Int64s, kernel
 from postcrunch.native.arrays import to_arrow, to_numpy
+from postcrunch.native.primitives import get, put
 
 FEWEST_POSTS = 5  # of a pool, for a term to be tested
 LEAST_GROWTH = 1.2
@@ -116,17 +117,19 @@ class _Voices:
     """
 
     def __init__(self, rows: Rows, sets: Sets) -> None:
-        self._sets, at = sets, np.flatnonzero(sets.chosen)
-        authors = np.where(rows.is_signed(), rows.author.lists.values, 0)[at]
-        alone = np.where(rows.is_signed()[at], 0, len(rows.author.names) + at).astype(np.int32)
-        speakers, keys = distinct_numbers(_pairs(sets.of_rows[at], authors + alone))
-        self._speakers = np.zeros(len(sets.chosen), np.int32)
-        self._speakers[at] = speakers
-        self._set_of = (keys >> 32).astype(np.int32)
-        posts, pools = np.bincount(speakers), sets.pools.take(self._set_of)
-        order = np.lexsort((posts, pools))
-        ends = (np.searchsorted(pools[order], pools, side) for side in ("left", "right"))
-        median = posts[order].take((sum(ends) - 1) // 2)
+        self._sets, members = sets, grouped(sets.of_rows, len(sets.pools), sets.chosen)
+        self._speakers, firsts = np.empty(len(sets.chosen), np.int32), members.offsets.copy()
+        posts, latest = (
+            np.zeros(len(members.values), np.int32),
+            np.zeros(len(rows.author.names), np.int32),
+        )
+        authors = rows.author.lists.values, rows.nobody
+        posts = posts[: _number_speakers(*members, *authors, latest, self._speakers, posts, firsts)]
+        self._set_of = np.repeat(np.arange(members.size, dtype=np.int32), np.diff(firsts))
+        pools = sets.pools.take(self._set_of)
+        ends = running_total(np.bincount(pools))
+        middle = (ends[:-1] + ends[1:] - 1) // 2
+        median = np.sort(_pairs(pools, posts)).take(middle.take(pools)) & 0xFFFFFFFF
         self._voices = np.minimum(posts, -(-median // POSTS_A_VOICE))
 
     def chances(self, terms: Terms, owners: Int32s, codes: Int32s) -> Doubles:
@@ -134,9 +137,10 @@ class _Voices:
         sets, pools = self._sets, self._sets.pools.take(owners)
         is_wanted = np.zeros(len(terms.names), bool)
         is_wanted[codes] = True
-        holders = terms.lists.owners()
-        used = is_wanted.take(terms.lists.values) & sets.chosen.take(holders)
-        said = _pairs(self._speakers.take(holders[used]), terms.lists.values[used])
+        used = np.flatnonzero(is_wanted.take(terms.lists.values))
+        holders = np.searchsorted(terms.lists.offsets, used, "right") - 1
+        speaks = sets.chosen.take(holders)
+        said = _pairs(self._speakers.take(holders[speaks]), terms.lists.values.take(used[speaks]))
         numbers, keys = distinct_numbers(said)
         speakers, spoken = keys >> 32, keys.astype(np.int32)
         voices = np.minimum(np.bincount(numbers), self._voices.take(speakers))
@@ -151,3 +155,30 @@ class _Voices:
         ours, our_size = within(self._set_of, owners)
         pooled, pool_size = within(sets.pools.take(self._set_of), pools)
         return fisher(ours, our_size, pooled - ours, pool_size - our_size)
+
+
+@kernel
+def _number_speakers(
+    offsets: Int64s,
+    members: Int32s,
+    authors: Int32s,
+    nobody: int,
+    latest: Int32s,
+    speakers: Int32s,
+    posts: Int32s,
+    firsts: Int64s,
+) -> int:
+    """Set by set, from `firsts`. `latest` has each author's last number and 1. Gives the count."""
+    count = 0
+    for number in range(len(offsets) - 1):
+        for at in range(get(offsets, number), get(offsets, number + 1)):
+            row = get(members, at)
+            author = get(authors, row)
+            is_new = (get(latest, author) <= get(firsts, number)) | (author == nobody)
+            count += is_new
+            speaker = count - 1 if is_new else get(latest, author) - 1
+            put(latest, author, speaker + 1)
+            put(speakers, row, speaker)
+            put(posts, speaker, get(posts, speaker) + 1)
+        put(firsts, number + 1, count)
+    return count

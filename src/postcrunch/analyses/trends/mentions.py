@@ -17,6 +17,7 @@ from postcrunch.counting.coder import distinct
 from postcrunch.counting.firsts import fill_keys
 from postcrunch.engine.batches import pages
 from postcrunch.engine.tables import Tables
+from postcrunch.errors import LimitError
 from postcrunch.model.languages import FOREIGN
 from postcrunch.native.arrays import string, table_of, to_arrow, to_numpy, whole
 from postcrunch.sources.threads import in_order
@@ -26,17 +27,18 @@ COLUMNS = frozenset({"created_at", "kind", "mentions", "tags", "text", "langs"})
 # An author is an id or a folded handle, then this, then the platform.
 BEFORE_PLATFORM = "\x1f"
 _AUTHOR = f"coalesce(author_id::varchar, fold(handle_as_id)) || '{BEFORE_PLATFORM}' || platform"
-_COLUMNS = f"""
-    position, {TIME} as time, (kind = 'repost') is true as repost, {FOREIGN} as is_foreign,
+COUNTED = f"""
+    {TIME} as time, (kind = 'repost') is true as repost, {FOREIGN} as is_foreign,
     coalesce({_AUTHOR}, '') as author, coalesce({MENTIONED}, []) as people,
-    coalesce(tags, []) as tags, id::varchar as id, text"""
+    coalesce(tags, []) as tags, text"""
+_COLUMNS = f"position, id::varchar as id, {COUNTED}"
 
 
 def bucket_of(key: str) -> int:
     return zlib.crc32(key.encode()) % BUCKETS
 
 
-def _tagged(batch: pa.RecordBatch) -> pa.Table:
+def tagged(batch: pa.RecordBatch) -> pa.Table:
     from postcrunch.text.gist import gists_of
 
     columns, text = dict(zip(batch.schema.names, batch.columns, strict=True)), batch["text"]
@@ -58,7 +60,7 @@ def _exploded(batches: list[pa.RecordBatch], keys: pa.Array | None) -> pa.Table:
     codes, names = distinct(handles)
     buckets = np.array([bucket_of(x) for x in names.to_pylist()], np.uint8).take(codes)
     order = to_arrow(np.argsort(buckets, kind="stable"))
-    rows = _tagged(batch).take(owners.take(order)).append_column("handle", handles.take(order))
+    rows = tagged(batch).take(owners.take(order)).append_column("handle", handles.take(order))
     return rows.append_column("bucket", to_arrow(buckets).take(order))
 
 
@@ -70,10 +72,29 @@ def mention_rows(db: Tables, where: str, keys: pa.Array | None = None) -> Iterat
     yield from in_order(lambda share: _exploded(share, keys), shares, db.budget.workers)
 
 
-def subject_rows(db: Tables, posts: str, number: str) -> Iterator[pa.Table]:
-    """A row for each of `posts`. `number` is SQL for its subject's."""
+def subject_rows(db: Tables, posts: str, number: str) -> list[pa.Table]:
+    """A row for each of all ranks' `posts`, on the first. `number` is SQL for its subject's."""
     batches = db.stream(f"select {_COLUMNS}, {number}::varchar as handle from {posts}", BATCH_POSTS)
-    yield from in_order(_tagged, batches, db.budget.workers)
+    own, size = [], 0
+    for table in in_order(tagged, batches, db.budget.workers):
+        own.append(table)
+        if (size := size + table.nbytes) > _room(db):
+            break
+    check_room(db, sum(db.comm.allgather(size)))
+    return db.collect(own)
+
+
+def _room(db: Tables) -> int:
+    """For a subject's rows. Counting them takes as much memory again."""
+    return db.budget.database // 2
+
+
+def check_room(db: Tables, size: int) -> None:
+    if size > _room(db):
+        raise LimitError(
+            "trends holds a subject's posts in memory, and these are too many: "
+            "narrow the query or the period, or raise --memory"
+        )
 
 
 def no_rows() -> pa.Table:

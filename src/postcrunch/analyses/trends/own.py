@@ -48,7 +48,9 @@ class Keys(NamedTuple):
 
     def among(self, terms: Terms, owners: Int32s) -> Bools:
         """For each value of the lists, which have these owners."""
-        return self.hold(owners.take(terms.lists.owners()), terms.lists.values, terms.names)
+        lists, is_alone = terms.lists, len(self.offsets) == 2
+        owners = np.zeros(len(lists.values), np.int32) if is_alone else owners.take(lists.owners())
+        return self.hold(owners, lists.values, terms.names)
 
 
 class Own(NamedTuple):

@@ -47,15 +47,13 @@ def _named(terms: Terms, codes: Lists, key: str) -> dict[str, pa.Array]:
 
 
 class Reports:
-    def __init__(
-        self, subjects: Subjects, period: Period, top: int, is_sized: bool = False
-    ) -> None:
+    def __init__(self, subjects: Subjects, period: Period, top: int) -> None:
         rows, owners, eligible, own = subjects
         self.rows, self.owners, self.own, self.count = rows, owners, own, own.size
-        self.period, self.top, self._is_sized = period, top, is_sized
+        self.period, self.top = period, top
         # For a page: how many entries a list, or each of its clouds, has before `top`.
         self._sizes: dict[str, Int64s] = {}  # for each subject
-        self._cloud_sizes: dict[str, Lists] = {}
+        self._cloud_sizes: dict[str, tuple[Int64s, Int64s]] = {}  # with each subject's offset
         self.now = eligible & (rows.time >= period.start) & (rows.time < period.end)
         self.earlier = eligible & (rows.time >= period.before) & (rows.time < period.start)
         self.members = grouped(owners, self.count, self.now)
@@ -82,8 +80,8 @@ class Reports:
     def sizes(self, subject: int) -> dict[str, Any]:
         """Once the table is made."""
         found: dict[str, Any] = {name: int(x[subject]) for name, x in self._sizes.items()}
-        for name, x in self._cloud_sizes.items():
-            found[f"{name}.words"] = x.values[x.offsets[subject] : x.offsets[subject + 1]].tolist()
+        for name, (offsets, sizes) in self._cloud_sizes.items():
+            found[f"{name}.words"] = sizes[offsets[subject] : offsets[subject + 1]].tolist()
         return found
 
     def _best(self, terms: Terms, top: int) -> Best:
@@ -92,9 +90,9 @@ class Reports:
         )
 
     def _leading(self, name: str, terms: Terms) -> Best:
-        if self._is_sized:
-            self._sizes[name] = np.diff(self._best(terms, 0).codes.offsets)
-        return self._best(terms, self.top)
+        best = self._best(terms, self.top)
+        self._sizes[name] = best.totals
+        return best
 
     def _clouds(self, name: str, terms: Terms, key: str) -> pa.Array:
         best = self._leading(name, terms)
@@ -105,9 +103,7 @@ class Reports:
         else:
             groups, items, weights = rows, self._post_words.lists, self.weights
         words = best_companions(groups, items, len(self.words.names), self.top, weights=weights)
-        if self._is_sized:
-            every = best_companions(groups, items, len(self.words.names), 0, weights=weights)
-            self._cloud_sizes[name] = best.codes._replace(values=np.diff(every.codes.offsets))
+        self._cloud_sizes[name] = best.codes.offsets, words.totals
         cloud = _named(self.words, words.codes, "word") | {"posts": words.counts}
         cloud_lists = _lists(words.codes.offsets, **cloud, reposts=words.asides)
         return self._entries(terms, best.codes, key, rows, words=cloud_lists)
@@ -178,8 +174,7 @@ class Reports:
         }
         jobs = {name: functools.partial(make, name) for name, make in makers.items()}
         lists = together(workers, whole=lambda: portraits.of(self.members), **jobs, days=self._days)
-        if self._is_sized:
-            self._sizes["unsigned"] = self._total(self.now & ~rows.is_signed())
+        self._sizes["unsigned"] = self._total(self.now & ~rows.is_signed())
         whole = lists.pop("whole")
         tones_before = (self._total(self.earlier & (rows.tone == x)) for x in range(len(TONES)))
         return table_of(

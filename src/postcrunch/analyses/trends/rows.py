@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.counting import Lists, coded
+from postcrunch.counting import Lists, code_of, coded
 from postcrunch.counting.codes import running_total
 from postcrunch.native import Bools, Bytes, Int32s, Int64s
 from postcrunch.native.arrays import list_offsets, table_of, to_arrow, to_lists, to_numpy, whole
 from postcrunch.sources.threads import in_order
 
-_NUMBERS = "position", "time", "repost", "is_foreign", "tone", "grade", "digest"
+NUMBERS = "position", "time", "repost", "is_foreign", "tone", "grade", "digest"
 
 
 def together(workers: int, **jobs: Callable[[], Any]) -> dict[str, Any]:
@@ -63,6 +63,7 @@ class Rows(NamedTuple):
     tags: Terms
     topics: Terms
     words: Terms  # a list for each value of `topics`
+    text_places: Int64s | None = None  # of each row in `text`, if that has other posts' too
 
     @classmethod
     def of(cls, tables: Sequence[pa.Table], workers: int = 1) -> "Rows":
@@ -85,14 +86,22 @@ class Rows(NamedTuple):
             handle=lambda: Terms.one_each(*coded(chunks("handle"))),
             id=lambda: whole(pa.chunked_array(filter(len, chunks("id")), pa.string())),
         )
-        columns.update((name, numbers(name)) for name in _NUMBERS)
+        columns.update((name, numbers(name)) for name in NUMBERS)
         return cls(**columns, text=pa.chunked_array(chunks("text")))
 
+    @property
+    def nobody(self) -> int:
+        """The author's code of a post that has none, or -1."""
+        return -1 if (code := code_of(self.author.names, "")) is None else code
+
     def is_signed(self) -> Bools:
-        return (np.diff(list_offsets(self.author.names)) > 0).take(self.author.lists.values)
+        return self.author.lists.values != self.nobody
 
     def texts_at(self, rows: Int64s) -> pa.Array:
         """Null for -1. Arrow's own `take` would first copy all the chunks into one."""
+        if self.text_places is not None:
+            rows = rows.copy()
+            rows[rows >= 0] = self.text_places.take(rows[rows >= 0])
         starts = running_total(np.array(list(map(len, self.text.chunks))))
         numbers = np.searchsorted(starts, rows, "right") - 1
         order = np.argsort(numbers, kind="stable")
@@ -109,7 +118,7 @@ class Rows(NamedTuple):
             [self.topics.encoded(), self.words.nested()], ["topic", "words"]
         )
         table = table_of(
-            **{name: to_arrow(getattr(self, name)) for name in _NUMBERS},
+            **{name: to_arrow(getattr(self, name)) for name in NUMBERS},
             id=self.id,
             text=whole(self.text),
             author=self.author.encoded(),

@@ -1,7 +1,7 @@
 """What a report is on: a brand's handles, the posts that pass the filters, or each group."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +11,10 @@ from postcrunch.analyses.trends import mentions
 from postcrunch.analyses.trends.own import Own
 from postcrunch.analyses.trends.period import Period
 from postcrunch.analyses.trends.reports import Subjects
+from postcrunch.analyses.trends.resident_rows import resident_rows
 from postcrunch.analyses.trends.rows import Rows
 from postcrunch.analyses.trends.source import Source, mentioning
 from postcrunch.engine.tables import Tables
-from postcrunch.errors import LimitError
 from postcrunch.model.identity import fold
 from postcrunch.native import Bools, Int32s
 from postcrunch.native.arrays import to_numpy
@@ -48,26 +48,13 @@ def of_posts(
     `number` is SQL for a post's subject, of which each has sought something.
     """
     tests = [period.with_before(), *([mentioning(keys)] if len(keys) else [])]
-    with db.timed("tag"):
-        held = _held(db, mentions.subject_rows(db, f"{posts} where {' and '.join(tests)}", number))
-    rows = Rows.of([mentions.no_rows(), *held], db.budget.workers)
+    posts += f" where {' and '.join(tests)}"
+    if not (rows := resident_rows(db, posts, number)):
+        with db.timed("tag"):
+            tagged = mentions.subject_rows(db, posts, number)
+        rows = Rows.of([mentions.no_rows(), *tagged], db.budget.workers)
     owners = to_numpy(pc.cast(rows.handle.names, pa.int32())).take(rows.handle.lists.values)
     return Subjects(rows, owners, np.ones(len(owners), bool), Own.of(sought))
-
-
-def _held(db: Tables, tables: Iterable[pa.Table]) -> list[pa.Table]:
-    """All ranks' tables, on the first. Counting them takes as much memory again."""
-    own, size, room = [], 0, db.budget.database // 2
-    for table in tables:
-        own.append(table)
-        if (size := size + table.nbytes) > room:
-            break
-    if sum(db.comm.allgather(size)) > room:
-        raise LimitError(
-            "trends holds a subject's posts in memory, and these are too many: "
-            "narrow the query or the period, or raise --memory"
-        )
-    return db.collect(own)
 
 
 class Namesakes:
