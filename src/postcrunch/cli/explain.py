@@ -41,13 +41,16 @@ def source(file: str, format: str | None, **options: Any) -> None:
 
 
 def _described(found: dict[str, Any]) -> Iterator[str]:
+    from postcrunch.output.readable import amount
+
     layout = f", as {found['layout']} saves it" if found["layout"] else ""
     yield f"source    {found['source']}"
     yield f"format    {found['format']}{layout}" + ", with a guessed layout" * found["guessed"]
     yield f"platform  {', '.join(found['platforms']) or 'not known'}"
-    yield f"read      the first {found['read']:,} records, for {found['found']:,} {found['table']}"
+    rows = amount(found["found"], found["table"].removesuffix("s"))
+    yield f"read      the first {amount(found['read'], 'record')}, for {rows}"
     used = [x for x in found["fields"] if x["columns"] or x["filled"]]
-    width = max((len(x["field"]) for x in used), default=5)
+    width = max(map(len, ["field", *(x["field"] for x in used)]))
     yield from ("", f"{'field':{width}}  filled  from")
     for x in used:
         filled = "" if x["filled"] is None else _percent(x["filled"])
