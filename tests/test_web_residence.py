@@ -134,6 +134,12 @@ def test_masked_edges_give_the_network_of_the_files(tmp_path, weighings, include
     ):
         assert assert_as_from_files(site, "network", own).rows
     assert len(weighings) == 3  # the questions about one network share it
+    for kind in "replies", "reposts":
+        [first] = site.answer("network", {"kind": [kind], "top": 1, "query": "-coffee"}).rows
+        for direction in "in", "out":
+            own = {"handle": [first["id"]], "direction": direction, "top": 0, "query": "-coffee"}
+            assert assert_as_from_files(site, "contacts", own).rows or direction == "out"
+    assert len(weighings) == 9
 
 
 @pytest.mark.slow

@@ -36,7 +36,7 @@ def pairs_of(db: Tables, accounts: pa.Table, graph: Graph) -> str:
     """The reverse of `numbered`."""
     sources, targets = to_arrow(graph.sources), to_arrow(graph.targets)
     edges = db.register(table_of(source=sources, target=targets, count=to_arrow(graph.weights)))
-    return db.materialized(spelled(edges, db.register(_with_numbers(accounts))))
+    return db.materialized(spelled(edges, with_numbers(db, accounts)))
 
 
 def spelled(edges: str, accounts: str) -> str:
@@ -72,7 +72,7 @@ def with_numbered_ends(
 ) -> tuple[pa.Table, list[np.ndarray]]:
     """The accounts in order, and the rows' sources, targets and other columns, by target."""
     listed = db.table(f"from {db.gather(f'from {accounts}')} order by {BY_ACCOUNT}")
-    known = db.register(_with_numbers(listed))
+    known = with_numbers(db, listed)
     edges = db.table(f"""
         select s.number as source, t.number as target, p.* exclude (platform, source_id, target_id)
         from {db.gather(f"select platform, source_id, target_id, {columns} from {rows}")} p
@@ -82,8 +82,9 @@ def with_numbered_ends(
     return listed, list(map(to_numpy, edges.columns))
 
 
-def _with_numbers(accounts: pa.Table) -> pa.Table:
-    return accounts.append_column("number", to_arrow(np.arange(len(accounts), dtype=np.int32)))
+def with_numbers(db: Tables, accounts: pa.Table) -> str:
+    numbers = to_arrow(np.arange(len(accounts), dtype=np.int32))
+    return db.register(accounts.append_column("number", numbers))
 
 
 def clustered(db: Tables, pairs: str) -> str:

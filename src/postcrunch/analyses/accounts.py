@@ -26,6 +26,8 @@ def last_seen(sightings: str) -> str:
 
 def merged_accounts(db: Tables) -> str:
     sightings = db.repartition(f"from {chosen_sightings(db)}", "id")
+    if db.options.is_filtered:  # they are read twice, and choosing them is the most of the work
+        sightings = db.materialized(f"from {sightings}")
     return db.in_passes(sightings, "id", last_seen, bytes_per_row=1500)
 
 

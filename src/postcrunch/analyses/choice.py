@@ -139,7 +139,7 @@ class Choice(Cells, Regions):
             found = originals.identified(db, reposts, originals.known_posts(db))
             yield f"select position from {found} where {is_of} and not is_hidden"
         if self.contacts_of:
-            links, _ = contacts.links_of(db, (self.contacts_of,), self.direction)
+            links = contacts.links_of(db, (self.contacts_of,), self.direction)
             tests = [f"kind = '{self.way}'"] if self.way else ["true"]
             if self.contact:
                 tests.append(f"platform || ':' || id = {sql.literal(self.contact)}")

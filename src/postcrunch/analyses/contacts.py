@@ -7,6 +7,7 @@ from postcrunch.analyses import nodes
 from postcrunch.analyses.base import POSTS, Ranking, Result, sized
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.interactions import PARENTS, interactions, needs_of
+from postcrunch.analyses.resident_edges import resident_links
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
@@ -17,6 +18,7 @@ from postcrunch.options.declaration import Names, Option
 Way = Literal["mentions", "replies", "reposts", "quotes"]
 WAYS: tuple[Way, ...] = get_args(Way)
 Direction = Literal["out", "in"]
+_ENDS = {"out": ("source", "target"), "in": ("target", "source")}
 NEEDS = needs_of(WAYS)
 _PARENTS = [column for column, _ in PARENTS.values()]
 _COLUMNS = ", ".join(["platform", "id", "position", *sorted(NEEDS["posts"])])
@@ -59,33 +61,39 @@ class Contacts(Counting, Ranking):
         return NEEDS
 
     def answer(self, db: Tables) -> Result:
-        links, near = links_of(db, self.handle, self.direction)
+        team, (own, _) = nodes.known_as(db, self.handle), _ENDS[self.direction]
+        edges = resident_links(db, own, team.has_node("id")) or _edges(db, team, self.direction)
+        links = _links(edges, team, self.direction)
         order = f"posts desc, platform, {nodes.by_node('id')}"
         each = {x: f"sum((kind = '{x}')::integer)" for x in WAYS}
         by_post = db.aggregate(links, "platform, id, position", **each)
         sums = {x: f"sum({x})::bigint" for x in WAYS}
         counts, size = sized(db, db.aggregate(by_post, "platform, id", posts=POSTS, **sums))
         best = db.materialized(db.first(counts, order, self.top))
-        with db.narrowed(f"from {near}"):
-            named = db.materialized(f"from {nodes.with_handles(db, best, handle='id')}")
+        named = nodes.with_handles(db, best, db.unfiltered, handle="id")
         columns = f"platform, id, handle, posts, {', '.join(WAYS)}"
         return Result(f"select {columns} {db.first(named, order, 0)}", ranked=size)
 
 
-def links_of(db: Tables, names: Names, direction: Direction) -> tuple[str, str]:
-    """Each link's `kind`, the `position` of its post and the other account's node as `id`.
-
-    Edges are found among the few posts near the account, whose table comes second.
-    """
+def links_of(db: Tables, names: Names, direction: Direction) -> str:
+    """Each link's `kind`, the `position` of its post and the other account's node as `id`."""
     team = nodes.known_as(db, names)
+    return _links(_edges(db, team, direction), team, direction)
+
+
+def _links(edges: str, team: nodes.Called, direction: Direction) -> str:
+    own, other = (f"{x}_id" for x in _ENDS[direction])
+    return f"""(
+        select platform, kind, position, {other} as id from {edges}
+        where {team.has_node(own)} and {team.has_node(other)} is not true)"""
+
+
+def _edges(db: Tables, team: nodes.Called, direction: Direction) -> str:
+    """No fewer than its links. They are found among the few posts near the account."""
     near = _from(db, team) if direction == "out" else _towards(db, team)
-    own, other = ("source_id", "target_id")[:: 1 if direction == "out" else -1]
     counting = db.broadcast(f"select position from {near} where counts")
     with db.narrowed(f"from {near}"), interactions(db, WAYS) as edges:
-        return db.materialized(f"""
-            select platform, kind, position, {other} as id from {edges}
-            where {team.has_node(own)} and {team.has_node(other)} is not true
-                and position in (from {counting})"""), near
+        return db.materialized(f"from {edges} where position in (from {counting})")
 
 
 def _from(db: Tables, team: nodes.Called) -> str:

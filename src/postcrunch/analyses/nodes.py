@@ -103,6 +103,9 @@ def called(db: Tables, names: Names, posts: str = "posts") -> Called:
 
     ties = latest(is_named(names, "id", "folded"), spellings(names))
     ids, spelled = {(x, id) for x, id, _ in ties}, {fold(Name.of(x).text) for x in names}
+    if (settled := settled_owners(db)) is not None:
+        owned = f"select platform, folded from {db.register(settled)} where {_among('id', ids)}"
+        return Called(names, ids, db.rows(owned))
     if any(id not in spelled for _, id in ids):
         ties = latest(_among("id", ids), (x for _, x in ids))
     others = {(x, handle) for x, _, handle in ties if handle and handle not in spelled}
@@ -137,10 +140,11 @@ def with_nodes(db: Tables, rows: str, **references: Reference) -> str:
     return rows
 
 
-def with_handles(db: Tables, rows: str, **nodes: str) -> str:
+def with_handles(db: Tables, rows: str, posts: str = "posts", **nodes: str) -> str:
     """`rows` with a column for each keyword: the last handle of the node in the column it names.
 
     They lose their order and move between ranks. They are read twice, so should be materialized.
+    An account that was never seen itself goes by what these `posts` call it.
     """
     each = " union all ".join(f"select platform, {x} as id from {rows}" for x in nodes.values())
     wanted = db.materialized(f"select distinct * from {db.repartition(each, 'id')}")
@@ -152,7 +156,7 @@ def with_handles(db: Tables, rows: str, **nodes: str) -> str:
     if db.total(f"select count(id) from {unseen}")[0]:
         namings = f"""
             select platform, coalesce(n.id, fold(handle)) as id, handle, {_POST_RECENCY} as recency
-            from {_named_by_posts(db.naming("posts", f"select id from {unseen}"))} n"""
+            from {_named_by_posts(db.naming(posts, f"select id from {unseen}"))} n"""
         spelled = _latest(db, namings, unseen, "id", "handle")
         handles = f"(from {handles} union all from {spelled})"
     db.drop(wanted, unseen)
@@ -197,7 +201,7 @@ def settled_owners(db: Tables) -> pa.Table | None:
     if not db.resident:
         return None
     key = "owners of handles", db.choice[1]
-    if db.makes_postings and db.resident.kept(key) is None:
+    if db.makes_postings and not db.is_narrowed and db.resident.kept(key) is None:
         found = _owners(db) or "(select '' as platform, '' as folded, '' as id limit 0)"
         sighted = "(select platform, fold(handle) as folded from sightings)"
         if not db.has_rows(f"{found} anti join {sighted} using (platform, folded)"):

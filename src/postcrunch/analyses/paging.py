@@ -17,6 +17,7 @@ from postcrunch.output import Look
 
 MEASURES = {"time": "created_at", "likes": "likes", "reposts": "reposts"}
 EVERY_COLUMN = of_posts(*model.SCHEMAS["posts"].names[1:], FINGERPRINT, KEPT)
+FEW_POSTS = 20_000  # which are sorted sooner than the first of them are picked out
 WIDENING = 64  # how many times as many posts are looked at, while too many of them are copies
 
 
@@ -54,9 +55,11 @@ class Paging(Declaration):
         total = db.count(source)
         total = min(total, top or total)
         rows = range((self.page - 1) * self.page_size, min(self.page * self.page_size, total))
-        source = ranked(db, source, sort, rows.stop)
-        test = _is_among(_at(db, source, sort, rows))
-        on_page = db.picked(db.unfiltered, lambda: test)
+        if sort != "time" or total > FEW_POSTS:
+            source = ranked(db, source, sort, rows.stop)
+        found = _at(db, source, sort, rows)
+        test = _is_among(db.row_key, found)
+        on_page = db.numbered(found) if db.resident else f"(from {db.unfiltered} where {test})"
         if sort != "time":
             flags = f"(select position, is_copy from {source} where {test})"
             on_page = f"(from {on_page} join {flags} using (position))"
@@ -65,12 +68,12 @@ class Paging(Declaration):
         return Result(listed, [note], total=total)
 
 
-def _is_among(positions: list[int]) -> str:
+def _is_among(column: str, values: list[int]) -> str:
     """The range rules out most posts sooner than the list would."""
-    if not positions:
+    if not values:
         return "false"
-    listed = ", ".join(map(str, positions))
-    return f"position between {min(positions)} and {max(positions)} and position in ({listed})"
+    listed = ", ".join(map(str, values))
+    return f"{column} between {min(values)} and {max(values)} and {column} in ({listed})"
 
 
 def leading_order(sort: str) -> str:
@@ -115,11 +118,12 @@ def _leaders(db: Tables, source: str, measure: str, count: int) -> str:
 
 
 def _at(db: Tables, source: str, sort: str, rows: range) -> list[int]:
-    """The positions of these rows of a listing. Only the keys are read and sorted."""
+    """The `row_key` of each of these rows of a listing. Only the keys are read and sorted."""
     if not rows:
         return []
     order, flag = _order(db, sort), ", is_copy" * (sort != "time")
-    keys = f"(select position, platform, id, {FINGERPRINT}, {MEASURES[sort]} {flag} from {source})"
+    keys = f"""(
+        select {db.row_key}, platform, id, {FINGERPRINT}, {MEASURES[sort]} {flag} from {source})"""
     first = db.first(keys, order, rows.stop, "p")
-    query = f"select position from ({first}) p order by {order} offset {rows.start}"
+    query = f"select {db.row_key} from ({first}) p order by {order} offset {rows.start}"
     return [at for (at,) in db.once(lambda: db.rows(query))]

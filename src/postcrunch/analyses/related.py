@@ -74,7 +74,7 @@ class Related(Counting, Ranking):
         return f"no {self.per} has {pair}"
 
     def needs(self) -> Needs:
-        return of_posts("tags", *["links"][: self.per == "link"])
+        return of_posts("tags", *["links"] * (self.per == "link"))
 
     def _count(self, index: TagIndex, tags: range, top: int) -> pa.Table:
         scoring = Scoring(self.score, self.min_count, skip_own=True)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from postcrunch.analyses import account_graphs, nodes
@@ -13,15 +14,25 @@ from postcrunch.engine.tables import Tables
 from postcrunch.graphs import Graph
 from postcrunch.model import sql
 from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
-from postcrunch.native.arrays import pooled, to_arrow
+from postcrunch.native.arrays import pooled, strings, table_of, to_arrow, to_numpy
 from postcrunch.native.primitives import get, put
 
 BYTES_WHILE_FETCHED = 48  # for each edge
 
 
+class _Columns(NamedTuple):
+    """In order of target and source."""
+
+    sources: Int32s
+    targets: Int32s
+    kinds: Bytes
+    posts: Int32s
+    told_by: Int32s
+
+
 class _Edges(NamedTuple):
     accounts: pa.Table
-    columns: tuple[Int32s, Int32s, Bytes, Int32s, Int32s]  # for `_add_up`, by target and source
+    columns: _Columns
     numbering: Mapping[str, int]  # of the posts
 
     @property
@@ -62,28 +73,58 @@ def _add_up(
 
 
 def resident_graph(db: Tables, kinds: Collection[Kind]) -> tuple[pa.Table, Graph] | None:
-    """As `account_graphs.numbered` would give it, if a server has had time to keep the edges.
+    """As `account_graphs.numbered` would give it. Follows and likes are not kept."""
+    if "edges" in db.holds or not (found := _kept(db)):
+        return None
+    (accounts, columns, _), bits = found
+    sources, targets, weights = (pooled(len(columns.posts), x) for x in ("i4", "i4", "i8"))
+    chosen_kinds = sum(1 << KINDS.index(x) for x in kinds)
+    count = _add_up(*columns, chosen_kinds, bits, sources, targets, weights)
+    used, (sources, targets) = renumbered(len(accounts), sources[:count], targets[:count])
+    return accounts.take(to_arrow(used)), Graph(len(used), sources, targets, weights[:count].copy())
+
+
+def resident_links(db: Tables, end: str, test: str) -> str | None:
+    """The chosen posts' edges whose "source" or "target" passes a test of its `id`.
+
+    They are as `interactions` gives them, but a parent need not be chosen, and a `position` only
+    tells one post from another.
+    """
+    if not (found := _kept(db)):
+        return None
+    (accounts, columns, _), bits = found
+
+    def passing() -> Int32s:
+        numbered = account_graphs.with_numbers(db, accounts)
+        return to_numpy(db.table(f"select number from {numbered} where {test}")[0])
+
+    ends = columns.sources if end == "source" else columns.targets
+    at = np.flatnonzero(np.isin(ends, db.remembered(("nodes", test), passing), kind="sort"))
+    at = at[np.unpackbits(bits, bitorder="little").view(bool)[columns.posts[at]]]
+    sources, targets = to_arrow(columns.sources[at]), to_arrow(columns.targets[at])
+    rows = table_of(
+        platform=accounts["platform"].take(sources),
+        kind=strings(KINDS).take(to_arrow(columns.kinds[at])),
+        source_id=accounts["id"].take(sources),
+        target_id=accounts["id"].take(targets),
+        position=to_arrow(columns.posts[at]),
+    )
+    return db.register(rows)
+
+
+def _kept(db: Tables) -> tuple[_Edges, Bytes] | None:
+    """With a bit for each chosen post, if a server has had time to keep them.
 
     It keeps none where the choice of posts may change whom an edge leads to.
     """
-    if not (resident := db.resident) or db.is_narrowed or "edges" in db.holds:
+    if not (resident := db.resident) or db.is_narrowed:
         return None
     key = "edges", db.choice[1]
     is_wanted = db.makes_postings and resident.numbering and not resident.kept(key)
     if is_wanted and not db.ids_may_clash and nodes.settled_owners(db) is not None:
         resident.keep(key, lambda: _every_edge(db, resident))
     edges: _Edges | None = resident.kept(key)
-    if not edges:
-        return None
-    chosen = (
-        sum(1 << KINDS.index(x) for x in kinds),
-        resident.bits(db.flags_of_posts(), edges.numbering),
-    )
-    sources, targets, weights = (pooled(len(edges.columns[0]), x) for x in ("i4", "i4", "i8"))
-    count = _add_up(*edges.columns, *chosen, sources, targets, weights)
-    used, (sources, targets) = renumbered(len(edges.accounts), sources[:count], targets[:count])
-    graph = Graph(len(used), sources, targets, weights[:count].copy())
-    return edges.accounts.take(to_arrow(used)), graph
+    return (edges, resident.bits(db.flags_of_posts(), edges.numbering)) if edges else None
 
 
 def _every_edge(db: Tables, resident: Resident) -> _Edges:
@@ -95,10 +136,6 @@ def _every_edge(db: Tables, resident: Resident) -> _Edges:
             from {each} where source_id <> target_id""")
     resident.check_room(BYTES_WHILE_FETCHED * db.count(rows))
     accounts = db.materialized(account_graphs.accounts_in(db, rows))
-    listed, (sources, targets, kinds, posts, told_by) = account_graphs.with_numbered_ends(
-        db, rows, accounts, "kind, position, told_by"
-    )
+    listed, edges = account_graphs.with_numbered_ends(db, rows, accounts, "kind, position, told_by")
     db.drop(rows, accounts)
-    return _Edges(
-        listed.combine_chunks(), (sources, targets, kinds, posts, told_by), resident.numbering
-    )
+    return _Edges(listed.combine_chunks(), _Columns(*edges), resident.numbering)

@@ -11,12 +11,14 @@
 """
 
 import contextlib
+import functools
 import itertools
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from postcrunch import model
@@ -37,6 +39,7 @@ from postcrunch.engine.resources import Budget
 from postcrunch.model import kept, sql, terms, tones
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.ledger import Ledger
+from postcrunch.native.arrays import to_arrow
 from postcrunch.options.conditions import Scope
 from postcrunch.options.shared import Options
 from postcrunch.store import Store
@@ -178,8 +181,24 @@ class Tables(ParallelDatabase):
         def numbers() -> str:
             return f"select {NUMBER} from {self.naming(posts, keys())} where {test()}"
 
+        return self._flagged(posts, resident.flags(numbers, key))
+
+    @property
+    def row_key(self) -> str:
+        """The column by which a post is quickest to find again."""
+        return NUMBER if self.resident else model.ORDER
+
+    def numbered(self, numbers: list[int]) -> str:
+        """The resident posts of `unfiltered` that have these numbers."""
+        assert self.resident
+        flags = np.zeros(sum(self.resident.numbering.values()), bool)
+        flags[numbers] = True
+        return self._flagged(self.unfiltered, to_arrow(flags))
+
+    def _flagged(self, posts: str, flags: pa.Array) -> str:
+        assert self.resident
         types = self._types_read["posts"] | {CHOSEN: "boolean"}
-        rows = relation(resident.chosen(resident.flags(numbers, key)), types, self.register)
+        rows = relation(self.resident.chosen(flags), types, self.register)
         return self._over(
             posts, "posts", f"select * exclude ({CHOSEN}) from ({rows}) where {CHOSEN}"
         )
@@ -228,7 +247,8 @@ class Tables(ParallelDatabase):
             edited = f"select first_id from chains where id in ({keys})"
             keys = f"({keys}) union all select id from chains where first_id in ({edited})"
         hashes = self.memo(("hashes", keys), lambda: name_index.hashes_of(self, keys))
-        if hashes is None or (found := self.resident.naming(table, hashes, among)) is None:
+        look_up = functools.partial(self.resident.naming, table, hashes, among)
+        if hashes is None or (found := self.memo((table, keys, among is None), look_up)) is None:
             return source
         query = {"posts": self.unfiltered, "sightings": self.shown_sightings}.get(source, source)
         return self._over(query, table, relation(found, self._types_read[table], self.register))
