@@ -73,8 +73,8 @@ def served(cells: list[Cell], source: Path) -> Iterator[tuple[Cell, Timing]]:
     names = dict.fromkeys(["summary", *(x.command for x in cells if x.command in SERVED)])
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=source.parent) as scratch:
         folders = {x: Path(tempfile.mkdtemp(dir=scratch)) for x in names}
-        began = time.perf_counter()
-        with server(str(source), f"--time-limit-seconds={commands.LIMITS.seconds}") as port:
+        began, limit = time.perf_counter(), f"--time-limit-seconds={commands.LIMITS.seconds}"
+        with server(str(source), limit, once="Ready") as port:
             seconds = {"ingest": time.perf_counter() - began}
             seconds |= {x: commands.by_http(x, port, folders[x]) for x in names}
         for cell in cells:

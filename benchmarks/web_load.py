@@ -44,17 +44,16 @@ class Fetched(NamedTuple):
 
 
 @contextlib.contextmanager
-def server(source: str, *options: str) -> Iterator[int]:
+def server(source: str, *options: str, once: str = "Prepared") -> Iterator[int]:
+    """Its port, `once` it has said so."""
     command = [*COMMAND, "serve", source, "--port", "0", *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr
             line = next((x for x in process.stderr if x.startswith(("Serving", "error"))), "")
             found = re.search(r"127\.0\.0\.1:(\d+)", line)
-            began = time.perf_counter()
-            if not found or not any(x.startswith("Prepared") for x in process.stderr):
+            if not found or not any(x.startswith(once) for x in process.stderr):
                 sys.exit(f"the server did not start: {line}")
-            print(f"The server was warm after {time.perf_counter() - began:.1f} s.")
             threading.Thread(target=sys.stderr.writelines, args=[process.stderr]).start()
             yield int(found[1])
         finally:
@@ -197,7 +196,9 @@ def main() -> None:
     parser.add_argument("--ingest", metavar="FILE", help="posts that the store does not have yet")
     given = parser.parse_args()
     shutil.rmtree(Path(given.store, "cache", ANSWERS), ignore_errors=True)
+    began = time.perf_counter()
     with server(given.store) as port:
+        print(f"The server was warm after {time.perf_counter() - began:.1f} s.")
         time_pages(port, given.page, given.kind, given.patience)
         pages = [x.path for x in ROUTES if not x.example]
         if given.ingest and not crowd(port, given.store, given.ingest, pages):
