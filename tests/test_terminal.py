@@ -72,3 +72,15 @@ def test_bars_fill_the_width_on_one_scale(tmp_path):
         "2021-01-02       0",
         "2021-01-03       1   " + "█" * 10,
     ]
+
+
+def test_words_are_wrapped_so_that_times_and_ids_stay_whole(tmp_path):
+    id, text = 1345000006156234501, "the harbour tunnel debate promised nothing"
+    days = enumerate([*range(9, 19), *[19] * 30], id)
+    posts = (
+        tweet(x, text=text * (y == 19), created_at=f"2021-10-{y:02}T10:00:00Z") for x, y in days
+    )
+    lines = on_terminal(66, "spikes", jsonl(tmp_path / "a.json", posts), "--by", "day")
+    assert lines[3].split()[0] == "2021-10-19"
+    assert lines[3].split()[-1] == str(id + 10)
+    assert "promised" in "".join(lines[3:])

@@ -16,6 +16,7 @@ from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
+from postcrunch.output import Look
 
 _REFERENCES = "repost_of_id", "quote_of_id", "reply_to_id"
 
@@ -42,6 +43,10 @@ class Spikes(Counting, Ranking):
             f"no {self.by} stands out from those around it. It takes at least {LEAST_PERIODS} "
             "periods to tell: try another --by"
         )
+
+    @property
+    def look(self) -> Look:
+        return Look(columns=("group", "period", "posts", "expected", "words", "top_post_id"))
 
     def needs(self) -> Needs:
         return of_posts("created_at", "kind", "likes", "reposts", *_REFERENCES, *COLUMNS)

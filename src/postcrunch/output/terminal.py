@@ -12,6 +12,7 @@ from postcrunch.output.readable import harmless, readable
 # Rich lays out a whole table at once, so a long one is printed in pages.
 PAGE_ROWS, PAGE_BYTES = 2000, 4 << 20
 FEED_ROWS, LEAST_TEXT_WIDTH = 100, 16
+GAP = 3  # between columns
 
 
 def write_table(answer: Answer, file: BinaryIO) -> None:
@@ -42,13 +43,19 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
 
     def show(columns: dict[str, list[Any]], header: bool) -> None:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=header)
-        for name, values in columns.items():
+        cells = [[harmless(x), *(harmless(readable(y)) for y in columns[x])] for x in columns]
+        # Ids and times stay whole if wrapping the other columns at their spaces makes room.
+        has_room = is_tty and sum(_longest_word(x) + GAP for x in cells) - GAP <= console.width
+        for values, (name, *texts) in zip(columns.values(), cells, strict=True):
             numeric = all(isinstance(x, int | float | None) for x in values)
             table.add_column(
-                Text(harmless(name)), justify="right" if numeric else "left", overflow="fold"
+                Text(name),
+                justify="right" if numeric else "left",
+                overflow="fold",
+                no_wrap=has_room and not any(" " in x for x in (name, *texts)),
             )
-        for row in zip(*columns.values(), strict=True):
-            table.add_row(*(Text(harmless(readable(value))) for value in row))
+        for row in itertools.islice(zip(*cells, strict=True), 1, None):
+            table.add_row(*map(Text, row))
         draw(table)
 
     form, is_grouped = answer.look.form, "group" in answer.rows.schema.names
@@ -78,6 +85,12 @@ def write_table(answer: Answer, file: BinaryIO) -> None:
                 show(page, number == 0)
     finally:
         stream.detach()
+
+
+def _longest_word(texts: list[str]) -> int:
+    from rich.cells import cell_len
+
+    return max(cell_len(word) for text in texts for word in text.split(" "))
 
 
 def _pages(answer: Answer) -> Iterator[dict[str, list[Any]]]:
