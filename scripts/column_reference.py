@@ -97,7 +97,7 @@ ACCOUNTS = {
     "followers": "The platform's count of its followers.",
     "following": "The platform's count of the accounts that it follows.",
     "posts": "The platform's count of its posts, in the input or not.",
-    "protected": "True if its posts are [not for everyone](privacy.md#posts-that-were-not-public).",
+    "protected": "True if it is protected, private or locked: see [Privacy](privacy.md).",
 }
 EDGES = {
     "platform": "As for a post.",

@@ -18,7 +18,7 @@ from postcrunch.cli import postcrunch
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These wait for a browser, need a cluster or a bucket, or are slow. Their own tests run them.
-ONLY_PARSED = re.compile(r"^srun |postcrunch (serve|scaling|demo)|--submit|--scheduler| \w+://")
+ONLY_PARSED = re.compile(r"^srun |postcrunch (serve|scaling|demo)|--submit|://")
 
 
 class Example(NamedTuple):

@@ -132,7 +132,8 @@ def test_the_python_of_a_page_works(name, user_s_files):
 
 @pytest.mark.slow
 def test_the_requests_to_the_api_find_something(user_s_files):
-    client = TestClient(create_app(Site(["store"])), "http://localhost")
+    postcrunch.open("election.jsonl").ingest("served")
+    client = TestClient(create_app(Site(["served"])), "http://localhost")
     paths = re.findall(r"curl 'localhost:8000(.*?)'", "".join(TEXTS.values()))
     assert paths
     for path in paths:
