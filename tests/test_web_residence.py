@@ -77,7 +77,7 @@ def test_postings_count_what_the_files_do(site, weighings):
     site = Site(site.stores)
     for command in WITH_POSTINGS:
         site.make_postings(command)
-    questions = [(x, {}) for x in (*WITH_POSTINGS, "count", "places") if x != "network"]
+    questions = [(x, {}) for x in (*WITH_POSTINGS, "count", "places")]
     questions += [("authors", {"sort": "happiest"}), ("timeline", {"by": "week", "fill": True})]
     for command, own in questions:
         weighings.clear()

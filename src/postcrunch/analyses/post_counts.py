@@ -71,8 +71,12 @@ def count_here(db: Tables, columns: str) -> str:
     return f"(select {columns}, {POSTS} as posts from posts group by all)"
 
 
+def items_of(column: str, key: str, posts: str = "posts") -> str:
+    """Each post once for each value of a list column."""
+    return f"(select *, unnest({column}) as {key} from {posts})"
+
+
 def counted(db: Tables, column: str, key: str, top: int) -> Result:
     """The values of a list column, by how many posts have each."""
-    each = f"(select *, unnest({column}) as {key} from posts)"
-    counts, size = sized(db, count_posts(db, each, key))
+    counts, size = sized(db, count_posts(db, items_of(column, key), key))
     return Result(db.first(counts, f"posts desc, {key}", top), ranked=size)

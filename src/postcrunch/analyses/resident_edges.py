@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from postcrunch.analyses import account_graphs, nodes
 from postcrunch.analyses.interactions import KINDS, OF_POSTS, Kind, interactions
-from postcrunch.counting.codes import renumbered
+from postcrunch.counting.codes import Lists, grouped, renumbered
 from postcrunch.engine.resident import NUMBER, Resident
 from postcrunch.engine.tables import Tables
 from postcrunch.graphs import Graph
@@ -33,11 +33,12 @@ class _Columns(NamedTuple):
 class _Edges(NamedTuple):
     accounts: pa.Table
     columns: _Columns
+    authors: Int32s  # of each post. One that has no edge is numbered after all accounts.
     numbering: Mapping[str, int]  # of the posts
 
     @property
     def nbytes(self) -> int:
-        return self.accounts.nbytes + sum(x.nbytes for x in self.columns)
+        return sum(x.nbytes for x in (self.accounts, *self.columns, self.authors))
 
 
 @inline
@@ -76,7 +77,7 @@ def resident_graph(db: Tables, kinds: Collection[Kind]) -> tuple[pa.Table, Graph
     """As `account_graphs.numbered` would give it. Follows and likes are not kept."""
     if "edges" in db.holds or not (found := _kept(db)):
         return None
-    (accounts, columns, _), bits = found
+    (accounts, columns, *_), bits = found
     sources, targets, weights = (pooled(len(columns.posts), x) for x in ("i4", "i4", "i8"))
     chosen_kinds = sum(1 << KINDS.index(x) for x in kinds)
     count = _add_up(*columns, chosen_kinds, bits, sources, targets, weights)
@@ -92,7 +93,7 @@ def resident_links(db: Tables, end: str, test: str) -> str | None:
     """
     if not (found := _kept(db)):
         return None
-    (accounts, columns, _), bits = found
+    (accounts, columns, *_), bits = found
 
     def passing() -> Int32s:
         numbered = account_graphs.with_numbers(db, accounts)
@@ -110,6 +111,26 @@ def resident_links(db: Tables, end: str, test: str) -> str | None:
         position=to_arrow(columns.posts[at]),
     )
     return db.register(rows)
+
+
+def resident_sets(db: Tables, members: str, count: int) -> Lists | None:
+    """The NUMBER of each set's chosen posts, given each `author` and a `set` below `count`.
+
+    Set 0 has all others.
+    """
+    if not (db.resident and (found := _kept(db))):
+        return None
+    edges, _ = found
+    if list(edges.numbering) != list(db.resident.numbering):
+        return None
+    known = db.table(f"""
+        select number, set from {account_graphs.with_numbers(db, edges.accounts)} a
+        join {members} m on m.platform = a.platform and author = id""")
+    sets = np.zeros(len(edges.accounts) + 1, np.int32)
+    sets[to_numpy(known[0])] = to_numpy(known[1])
+    posts = np.flatnonzero(to_numpy(db.flags_of_posts())).astype(np.int32)
+    offsets, places = grouped(sets[edges.authors[posts]], count)
+    return Lists(offsets, posts[places])
 
 
 def _kept(db: Tables) -> tuple[_Edges, Bytes] | None:
@@ -138,4 +159,10 @@ def _every_edge(db: Tables, resident: Resident) -> _Edges:
     accounts = db.materialized(account_graphs.accounts_in(db, rows))
     listed, edges = account_graphs.with_numbered_ends(db, rows, accounts, "kind, position, told_by")
     db.drop(rows, accounts)
-    return _Edges(listed.combine_chunks(), _Columns(*edges), resident.numbering)
+    written = db.table(f"""
+        select {NUMBER}, number from {nodes.with_nodes(db, db.unfiltered, author=nodes.AUTHOR)} p
+        join {account_graphs.with_numbers(db, listed)} a
+            on a.platform = p.platform and author = a.id""")
+    authors = np.full(sum(resident.numbering.values()), len(listed), np.int32)
+    authors[to_numpy(written[0])] = to_numpy(written[1])
+    return _Edges(listed.combine_chunks(), _Columns(*edges), authors, resident.numbering)

@@ -1,7 +1,7 @@
 """Counting the posts that have each word: from their texts, or from a server's codes."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -89,13 +89,23 @@ def _coded(size: int, batch: pa.RecordBatch, coding: Coding) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays([uses.recoded(coding.codes("word", uses.names))], ["uses"])
 
 
+def _recipe(size: int) -> Recipe:
+    return Recipe(f"{size} words", ", ".join(COLUMNS), functools.partial(_coded, size))
+
+
+def word_counter(db: Tables) -> Callable[[Bools], pa.Table] | None:
+    """On a server that has the codes: for any choice of posts, a row for each word of the store."""
+    coded = coded_posts(db, _recipe(1), db.count("posts"))
+    return coded and functools.partial(_counted, db, coded)
+
+
 def _from_codes(
     db: Tables, posts: str, sets: str, size: int
 ) -> Iterator[tuple[int, pa.Table]] | None:
     """Each set, with a row for every word of the store. None if the texts must be split."""
     if not db.resident:
         return None
-    recipe = Recipe(f"{size} words", ", ".join(COLUMNS), functools.partial(_coded, size))
+    recipe = _recipe(size)
     if not sets:
         is_all = posts == "posts" and not db.is_narrowed
         numbers = f"select {NUMBER} from {posts}"

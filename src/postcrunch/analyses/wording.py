@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.analyses.word_counts import IS_NO_NAME, word_counts
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
 from postcrunch.model.identity import fold
+from postcrunch.native import Bools, Int64s
 from postcrunch.native.arrays import string, table_of, to_arrow
 from postcrunch.text.word_uses import Uses
 
@@ -55,9 +55,17 @@ def keyness(counts: str) -> str:
         ))"""
 
 
-def telling_words(db: Tables, posts: str, sets: str, sizes: str, total: int) -> str:
-    """`most_telling` of the words in the posts' texts."""
-    return most_telling(db, word_counts(db, posts, sets), sizes, total, IS_NO_NAME)
+def contenders(posts: Int64s, against_posts: Int64s) -> Bools:
+    """No fewer words than `most_telling` would list, of those that have these counts.
+
+    One is out if enough others are in more of the set's posts, and in no more of the rest.
+    """
+    is_in, rest, least = np.ones(len(posts), bool), np.arange(len(posts)), 4
+    while np.count_nonzero(is_above := posts[rest] >= least) >= TELLING_WORDS:
+        below, rest, least = rest[~is_above], rest[is_above], 2 * least
+        bar = np.partition(against_posts[rest], TELLING_WORDS - 1)[TELLING_WORDS - 1]
+        is_in[below] = against_posts[below] < bar
+    return is_in
 
 
 def most_telling(

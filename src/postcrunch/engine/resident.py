@@ -23,7 +23,7 @@ from postcrunch.engine.projection import Projection
 from postcrunch.engine.residence import NoRoom, Residence
 from postcrunch.engine.stored_tones import tones_of
 from postcrunch.model import sql, terms, tones
-from postcrunch.native import Bytes
+from postcrunch.native import Bools, Bytes, Int32s, Int64s
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.sources.threads import in_order
 from postcrunch.store import Part, Store
@@ -235,6 +235,12 @@ class Resident:
         if not postings or (flags := choice()).true_count * SPARSE < sum(postings.parts.values()):
             return None
         return postings.weighed(self.bits(flags, postings.parts))
+
+    def marked(self, numbers: Sequence[int] | Int32s | Int64s) -> Bools:
+        """For each NUMBER, whether it is one of these."""
+        flags = np.zeros(self._posts(), bool)
+        flags[numbers] = True
+        return flags
 
     def flags(self, numbers: Callable[[], str], key: Hashable = None) -> pa.Array:
         """For each NUMBER, whether a query gives it.

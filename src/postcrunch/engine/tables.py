@@ -18,7 +18,6 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from postcrunch import model
@@ -200,9 +199,7 @@ class Tables(ParallelDatabase):
     def numbered(self, numbers: list[int]) -> str:
         """The resident posts of `unfiltered` that have these numbers."""
         assert self.resident
-        flags = np.zeros(sum(self.resident.numbering.values()), bool)
-        flags[numbers] = True
-        return self._flagged(self.unfiltered, to_arrow(flags))
+        return self._flagged(self.unfiltered, to_arrow(self.resident.marked(numbers)))
 
     def _flagged(self, posts: str, flags: pa.Array) -> str:
         assert self.resident
@@ -240,11 +237,7 @@ class Tables(ParallelDatabase):
         """
         if not self.resident or (self.is_narrowed and not self._grouping):
             return None
-        key = "postings", name, columns, self.choice[1], self._grouping and self._grouping.values
-        if self.makes_postings:
-            value = f"{GROUP_VALUE}, " * self.is_narrowed
-            numbered = f"select {value}{columns}, {NUMBER} as number from "
-            self.resident.keep_postings(key, lambda: numbered + source(f"{value}{NUMBER}, "))
+        key = self.postings_key(name, source, columns)
         if (found := self.resident.weighed(key, self.flags_of_posts)) is None:
             return None
         rows = f"(from {self.register(found)} where {model.WEIGHT} > 0)"
@@ -252,6 +245,16 @@ class Tables(ParallelDatabase):
             return rows
         joined = f"{rows} join {self._grouping.numbers} using ({GROUP_VALUE})"
         return f"(select * exclude ({GROUP_VALUE}) from {joined})"
+
+    def postings_key(self, name: Hashable, source: Callable[[str], str], columns: str) -> Hashable:
+        """By which a server keeps those of `weighed`. It makes them now if it has time to."""
+        assert self.resident
+        key = "postings", name, columns, self.choice[1], self._grouping and self._grouping.values
+        if self.makes_postings:
+            value = f"{GROUP_VALUE}, " * self.is_narrowed
+            numbered = f"select {value}{columns}, {NUMBER} as number from "
+            self.resident.keep_postings(key, lambda: numbered + source(f"{value}{NUMBER}, "))
+        return key
 
     def naming(self, source: str, keys: str) -> str:
         """No fewer rows than have one of a query's keys in name_index.py: ids, handles, sites.

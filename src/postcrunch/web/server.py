@@ -53,7 +53,6 @@ WITH_POSTINGS = [
     "reposted",
     "domains",
     "travellers",
-    "network",
     "mentions",
 ]
 # The same with options. The last three need no post, for they only have codes made. Those take the
@@ -64,6 +63,7 @@ WITH_OPTIONS: list[tuple[str, dict[str, Any]]] = [
     ("count", {"group_by": "tone"}),
     ("timeline", {"group_by": "tone"}),
     ("sentiment", {"most": "negative", "top": 1}),
+    ("network", {"clusters": True}),
     ("trends", _NO_POST),
     ("words", _NO_POST | {"ngram": 2}),
     ("words", _NO_POST | {"ngram": 3}),
