@@ -28,8 +28,9 @@ GUIDES = TEXTS.keys() - {*LESSONS, "docs/README.md", "docs/recipes.md"}
 # Their Python is a part of a module, which other tests put in its place.
 WITH_MODULES = {"docs/architecture.md", "docs/new-dialect.md", "docs/scan.md"}
 OTHER_FILES = {
+    "secret.key": "5e" * 32,
     "survey.csv": "Answer,Sent on\nlow tide #kelp,2021-10-19\n",
-    "coded.csv": "tweet_id,text,stance,user.verified\n1,low tide,for,true\n",
+    "coded.csv": fenced(TEXTS["docs/tables.md"], "csv")[0],
     "dumps/coded.csv": "tweet_id,text,stance\n1,low tide,for\n",
     "labelled.csv": "id,text,verdict,stars\n1,what a lovely day,positive,5\n",
     "comments.csv": "id,subreddit,author,body\n1,tides,wren,low tide\n",
