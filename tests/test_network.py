@@ -10,6 +10,7 @@ from helpers import dump, jsonl, tweet
 from reading import holds, pick
 
 import postcrunch
+from postcrunch.analyses.wording import TELLING_WORDS, contenders
 from postcrunch.errors import InputError, LimitError
 from postcrunch.graphs import Graph, clusters
 from postcrunch.graphs.adjacency import undirected
@@ -105,6 +106,13 @@ def test_each_cluster_is_described(tmp_path, random):
     for row, camp in zip(rows, ["kelp", "tram"], strict=True):
         holds(row, size=CAMPS[camp], posts=10 * CAMPS[camp], tags=[camp], domains=[f"{camp}.org"])
         holds(row, words=[camp, f"{camp}ing"], leaders=[x for x in accounts if camp in x][:5])
+
+
+def test_only_a_word_that_five_others_beat_is_no_contender():
+    posts, against = np.random.default_rng(0).geometric(0.05, (2, 1000))
+    beaten = ((posts[:, None] < posts) & (against[:, None] >= against)).sum(1) >= TELLING_WORDS
+    is_in = contenders(posts, against)
+    assert (is_in | beaten).all() and is_in.sum() < 100
 
 
 def test_kinds_add_up(tmp_path):

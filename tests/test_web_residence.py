@@ -183,21 +183,22 @@ def test_masked_edges_give_the_network_of_the_files(tmp_path, weighings, include
     for shape in "lines", "reddit", "mastodon":
         postcrunch.open(dump(tmp_path / shape, shape, 200)).ingest(tmp_path / "store")
     site = Site([str(tmp_path / "store")], {"include_private": include_private})
-    site.make_postings("network")
-    for own in (
-        {"top": 0, "query": "-coffee"},
-        {"clusters": True, "query": "-coffee"},
-        {"cluster": 2, "query": "-coffee"},
-        {"top": 0, "kind": ["replies", "quotes"], "since": "2021-02-10"},
-    ):
-        assert assert_as_from_files(site, "network", own).rows
-    assert len(weighings) == 3  # the questions about one network share it
+    site.make_postings("network", clusters=True)
+    broad = {"query": "-coffee"}
+    questions = [
+        ("network", broad | {"top": 0}),
+        ("network", broad | {"clusters": True}),
+        ("network", {"top": 0, "kind": ["replies", "quotes"], "since": "2021-02-10"}),
+    ]
     for kind in "replies", "reposts":
-        [first] = site.answer("network", {"kind": [kind], "top": 1, "query": "-coffee"}).rows
-        for direction in "in", "out":
-            own = {"handle": [first["id"]], "direction": direction, "top": 0, "query": "-coffee"}
-            assert assert_as_from_files(site, "contacts", own).rows or direction == "out"
-    assert len(weighings) == 9
+        [first] = site.answer("network", broad | {"kind": [kind], "top": 1}).rows
+        questions.append(("contacts", broad | {"handle": [first["id"]], "direction": "in"}))
+    for command, own in *questions, ("contacts", broad | {"handle": ["example_air"], "top": 0}):
+        weighings.clear()
+        assert assert_as_from_files(site, command, own).rows and weighings, (command, own)
+    weighings.clear()
+    site.answer("network", questions[2][1] | {"cluster": 1})
+    assert not weighings  # the questions about one network share it
 
 
 @pytest.mark.slow

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from postcrunch import model
 from postcrunch.analyses import nodes, word_counts
 from postcrunch.analyses.base import POSTS, of_posts
 from postcrunch.analyses.post_counts import items_of
@@ -69,15 +68,8 @@ class _Sets(NamedTuple):
     def telling(self, key: str, name: str, source: Callable[[str, str], str]) -> str:
         """The source and its name are as for `db.weighed`, but it is given the posts too."""
         db = self.db
-        if self.numbers and (resident := db.resident):
-            postings = resident.kept(db.postings_key(name, lambda x: source("posts", x), key))
-            if postings and db.count("posts") * SPARSE >= sum(postings.parts.values()):
-                names = {key: "word", model.WEIGHT: "posts"}
-                return self._in_turn(
-                    lambda x: postings.weighed(
-                        resident.bits(to_arrow(x), postings.parts)
-                    ).rename_columns(names)
-                )
+        if self.numbers and (counter := _postings_counter(db, name, source, key)):
+            return self._in_turn(counter)
         rows = f"(select set, {key} as word from {source(self.posts, 'set, ')})"
         return self._most_telling(db.aggregate(rows, "set, word", together="word", posts=POSTS))
 
@@ -110,6 +102,21 @@ class _Sets(NamedTuple):
         return self._most_telling(
             counts, totals=f"(select distinct word, total as posts from {counts})"
         )
+
+
+def _postings_counter(
+    db: Tables, name: str, source: Callable[[str, str], str], key: str
+) -> Counter | None:
+    resident = db.resident
+    assert resident
+    postings = resident.kept(db.postings_key(name, lambda kept: source("posts", kept), key))
+
+    def counted(chosen: Bools) -> pa.Table:
+        rows = postings.weighed(resident.bits(to_arrow(chosen), postings.parts))
+        return rows.rename_columns(["word", "posts"])
+
+    is_broad = postings and db.count("posts") * SPARSE >= sum(postings.parts.values())
+    return counted if is_broad else None
 
 
 def _sets_of(db: Tables, members: str) -> _Sets:

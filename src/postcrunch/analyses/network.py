@@ -179,9 +179,11 @@ def _graph_of(db: Tables, kinds: tuple[Kind, ...]) -> Iterator[tuple[pa.Table, G
 
 def _ties(graph: Graph, drawn: Int64s) -> list[tuple[int, int, int]]:
     """Each edge's two rows, from 0, and its weight. They name nobody, so need no pseudonyms."""
-    rows = {node: row for row, node in enumerate(drawn.tolist())}
-    edges = zip(*(x.tolist() for x in graph.among(drawn)[1:]), strict=True)
-    return sorted((rows[source], rows[target], weight) for source, target, weight in edges)
+    rows, among = np.empty(graph.size, np.int64), graph.among(drawn)
+    rows[drawn] = np.arange(len(drawn))
+    columns = rows[among.sources], rows[among.targets], among.weights
+    order = np.lexsort(columns[::-1])
+    return list(zip(*(x[order].tolist() for x in columns), strict=True))
 
 
 def _notes(figures: dict[str, Any]) -> list[str]:

@@ -4,12 +4,16 @@ Nothing is left to chance, so the same graph is always drawn the same.
 """
 
 import functools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from postcrunch.native import Floats, kernel
+
 WIDTH, HEIGHT, MARGIN = 1000, 560, 45
 STEPS, UNCROWDING_STEPS = 80, 25
+ONE, SLIVER, GAP = np.float32(1), np.float32(0.01), np.float32(2)  # so that sums stay narrow
 GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 # The drawing's widths on screen, in pixels, as in network.css, and the most names at each.
 LABELS_AT_WIDTH = {290: 8, 540: 16, 1000: 32, 2000: 120, 4000: 300}
@@ -34,27 +38,51 @@ def places_of(clusters: tuple[int, ...], radii: tuple[float, ...], ties: Ties) -
     is_alike = own[:, None] == own
     at = _spiral(own) * (count / (own.max() + 1)) ** 0.5 + _spiral(np.tril(is_alike, -1).sum(1)) / 2
     pulls = np.zeros((count, count))
-    for one, other, weight in ties:
-        pulls[one, other] += np.log1p(weight) * (1 if is_alike[one, other] else 0.1)
+    one, other, weights = np.array(ties, np.int64).reshape(-1, 3).T
+    pulls[one, other] = np.log1p(weights) * np.where(is_alike[one, other], 1, 0.1)
     degrees = np.count_nonzero(pulls := pulls + pulls.T, axis=1)
     pulls *= 1.2 / np.sqrt(np.outer(degrees + 1, degrees + 1))
     pulls += 1.3 * is_alike / is_alike.sum(1)
+    flat_pulls = pulls.astype(np.float32).ravel()
     for heat in np.linspace(0.15 * count**0.5, 0.02, STEPS):
-        forces = 1 / (_squares(at) + 0.01) - pulls
-        push = _pushes(forces, at) - (0.5 * at.real + 1j * at.imag)
+        push = _pushes(_repel, at, flat_pulls) - (0.5 * at.real + 1j * at.imag)
         at += push * np.minimum(0.2, heat / (abs(push) + 1e-9))
     return _uncrowded(_fitted(at), np.array(radii)).tolist()
 
 
-def _squares(at: np.ndarray) -> np.ndarray:
-    """Of the distance between each two."""
-    x, y = at.real.astype(np.float32), at.imag.astype(np.float32)
-    return (x[:, None] - x) ** 2 + (y[:, None] - y) ** 2
+@kernel
+def _repel(x: Floats, y: Floats, pulls: Floats, push_x: Floats, push_y: Floats) -> int:
+    """The inner loop adds to each account's own sum, so it runs on vectors."""
+    for other in range(len(x)):
+        its_x, its_y, its_pulls = x[other], y[other], pulls[other * len(x) :]
+        for one in range(len(x)):
+            across, down = x[one] - its_x, y[one] - its_y
+            force = ONE / (across * across + down * down + SLIVER) - its_pulls[one]
+            push_x[one] += force * across
+            push_y[one] += force * down
+    return 0
 
 
-def _pushes(forces: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """On each, if every other pushes it away by so much for each unit of distance."""
-    return at * forces.sum(1) - (forces @ at.real + 1j * (forces @ at.imag))
+@kernel
+def _part(x: Floats, y: Floats, radii: Floats, push_x: Floats, push_y: Floats) -> int:
+    """Each of two circles that overlap gives way by half."""
+    for other in range(len(x)):
+        its_x, its_y, reach = x[other], y[other], radii[other] + GAP
+        for one in range(len(x)):
+            across, down = x[one] - its_x, y[one] - its_y
+            apart = math.sqrt(across * across + down * down) + SLIVER
+            if apart < radii[one] + reach:
+                force = (radii[one] + reach - apart) / apart / 2
+                push_x[one] += force * across
+                push_y[one] += force * down
+    return 0
+
+
+def _pushes(add_up: Callable[..., int], at: np.ndarray, given: Floats) -> np.ndarray:
+    """On each, from all others."""
+    x, y = np.zeros((2, len(at)), np.float32)
+    add_up(at.real.astype(np.float32), at.imag.astype(np.float32), given, x, y)
+    return x + 1j * y
 
 
 def _fitted(at: np.ndarray) -> np.ndarray:
@@ -70,8 +98,7 @@ def _fitted(at: np.ndarray) -> np.ndarray:
 
 def _uncrowded(at: np.ndarray, radii: np.ndarray) -> np.ndarray:
     for _ in range(UNCROWDING_STEPS):
-        apart = np.sqrt(_squares(at)) + 0.01
-        at = at + _pushes(np.maximum(radii[:, None] + radii + 2 - apart, 0) / apart / 2, at)
+        at = at + _pushes(_part, at, radii.astype(np.float32))
         at = at.real.clip(radii, WIDTH - radii) + 1j * at.imag.clip(radii, HEIGHT - radii - 15)
     return at
 
