@@ -81,6 +81,6 @@ def test_words_are_wrapped_so_that_times_and_ids_stay_whole(tmp_path):
         tweet(x, text=text * (y == 19), created_at=f"2021-10-{y:02}T10:00:00Z") for x, y in days
     )
     lines = on_terminal(66, "spikes", jsonl(tmp_path / "a.json", posts), "--by", "day")
-    assert lines[3].split()[0] == "2021-10-19"
-    assert lines[3].split()[-1] == str(id + 10)
-    assert "promised" in "".join(lines[3:])
+    assert lines[2].split()[0] == "2021-10-19"
+    assert lines[2].split()[-1] == str(id + 10)
+    assert "promised" in "".join(lines[2:])
