@@ -11,6 +11,7 @@ from postcrunch.model import sql
 from postcrunch.model.roles import ROLES
 from postcrunch.model.sql import RECENCY
 from postcrunch.output import Look
+from postcrunch.output.notes import Note
 
 DETAILS = model.SCHEMAS["accounts"].names[2:]
 _HAS_PROFILE = " or ".join(f"{x} not null" for x in DETAILS if x not in model.PROTECTION)
@@ -46,8 +47,10 @@ class Accounts(Ranking):
     def is_about_posts(self) -> bool:
         return False
 
-    def why_empty(self) -> str:
-        return "the input describes no account that counts: `authors` lists who wrote its posts"
+    def why_empty(self) -> Note:
+        return Note(
+            "the input describes no account that counts", "`authors` lists who wrote its posts"
+        )
 
     @property
     def look(self) -> Look:

@@ -12,6 +12,7 @@ from postcrunch.model.identity import fold
 from postcrunch.model.tones import TONES
 from postcrunch.native import Int64s
 from postcrunch.native.arrays import strings, table_of, to_arrow
+from postcrunch.output.notes import Note
 from postcrunch.output.readable import amount
 
 LABELS_SHOWN = 8
@@ -75,7 +76,8 @@ def compared(
             confusion[meanings[label], TONES.index(tone)] += posts
     left_out = {"with no label that is a tone": unlabelled, "with no tone": toneless}
     notes = [f"left out: {amount(x, 'post')} {why}" for why, x in left_out.items() if x]
-    personal = [f"--label can say what these labels mean: {_listed(strange)}"] * bool(strange)
+    advice = f"--label can say what these labels mean: {_listed(strange)}"
+    personal = [Note(line=advice)] * bool(strange)
     return Result(_table(confusion).to_reader(), [*_overall(confusion), *notes], personal)
 
 

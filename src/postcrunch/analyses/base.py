@@ -15,6 +15,7 @@ from postcrunch.options.conditions import Condition
 from postcrunch.options.declaration import Declaration, Option
 from postcrunch.options.shared import Options
 from postcrunch.output import Look
+from postcrunch.output.notes import Note
 
 POSTS = "count(*)"
 SENTIMENT = "sum(exactly(sentiment))"  # in decimals, so that the order of adding cannot matter
@@ -41,14 +42,12 @@ class Result(NamedTuple):
     """All that an analysis gives back."""
 
     rows: Rows
-    notes: Sequence[str] = ()
-    personal_notes: Sequence[str] = ()  # they may name people, so pseudonymising drops them
+    notes: Sequence[str | Note] = ()
+    personal_notes: Sequence[str | Note] = ()  # they may name people, so pseudonyms drop them
     total: int | None = None  # how many rows there are, if these are one page of them
     ranked: Size = None  # how many there were before `--top`: see `sized`
     shapes: Callable[[Sequence[str]], Mapping[str, Any]] | None = None  # of these cells, or more
-    asides: Mapping[
-        str, Any
-    ] = {}  # for a page, by key: a region's name, or a cell's number of tags
+    asides: Mapping[str, Any] = {}  # what else a page shows. With groups, see `Reply.of_group`.
     graph: Callable[[], GraphRows] | None = None  # in the place of the rows, for a graph format
     is_blank: bool = False  # it has a row, but one of zeros
     chosen: int = 0  # if the user chose the columns, how many: any after them are for pseudonyms
@@ -88,6 +87,11 @@ class Analysis(Declaration, ABC):
         return 0
 
     @property
+    def drawn(self) -> int:
+        """So many rows are in a page's drawing of it, whatever `--top` is."""
+        return 0
+
+    @property
     def look(self) -> Look:
         return Look()
 
@@ -108,7 +112,7 @@ class Analysis(Declaration, ABC):
         """What the answer means nothing without. Their columns must be among its `needs`."""
         return []
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> str | Note:
         """For an answer that is empty although the input has all that it relies on."""
         nouns = " and ".join(field.noun for field in self.relies_on())
         return f"no post that counts has {nouns}" if nouns else "the answer has no rows"

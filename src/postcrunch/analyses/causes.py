@@ -17,11 +17,12 @@ from postcrunch.model.fields import Field
 from postcrunch.native.arrays import table_of, to_arrow
 from postcrunch.options.declaration import declared
 from postcrunch.options.filters import Filters
+from postcrunch.output.notes import Note
 from postcrunch.output.readable import amount
 
 
-def lacks(db: Tables, analysis: Analysis) -> list[str]:
-    """A line for each thing that the analysis relies on and does not have."""
+def lacks(db: Tables, analysis: Analysis) -> list[Note]:
+    """A note for each thing that the analysis relies on and does not have."""
     if db.ledger.posts:
         # Under OR or NOT, a term may find nothing in any post while others pass.
         conditions = [*analysis.conditions(), *(() if db.is_sifted else db.options.active())]
@@ -45,25 +46,25 @@ def _exists(db: Tables, tests: list[str]) -> bool:
     return bool(db.memo(key, lambda: db.cached(key, 1, probe, filtered=False))[0][0][0].as_py())
 
 
-def _missing(db: Tables, wanted: Iterable[Field], period: list[str]) -> list[str]:
+def _missing(db: Tables, wanted: Iterable[Field], period: list[str]) -> list[Note]:
     """Within the period, since a store's other parts are not opened."""
     absent = [x for x in dict.fromkeys(wanted) if not _exists(db, [x.test, *period])]
     scope = " that passes the filters" if db.is_sifted else " in the period" * bool(period)
     return [_said(db, x, scope) for x in absent]
 
 
-def _said(db: Tables, field: Field, scope: str = "") -> str:
-    cause = f"no post{scope} has {field.noun}"
-    if field == fields.SENTIMENT and not db.options.score_text:
-        cause += " (--score-text takes one from its text)"
+def _said(db: Tables, field: Field, scope: str = "") -> Note:
+    fact = f"no post{scope} has {field.noun}"
     options = " ".join(f"--column {x}=NAME" for x in field.columns)
     options += ", --column text=NAME" * field.is_in_text + " or --layout FILE"
     if db.store:
-        return f"{cause}: if the store's files have one, ingest them with --refresh and {options}"
-    return (
-        f"{cause}: if the input has one, name it with {options}. "
-        "`postcrunch explain source FILE` shows what was read"
-    )
+        advice = f"if the store's files have one, ingest them with --refresh and {options}"
+    else:
+        advice = f"if the input has one, name it with {options}. "
+        advice += "`postcrunch explain source FILE` shows what was read"
+    if field == fields.SENTIMENT and not db.options.score_text:
+        return Note(fact, line=f"{fact} (--score-text takes one from its text): {advice}")
+    return Note(fact, advice)
 
 
 def _every_post(db: Tables) -> str:
@@ -71,25 +72,30 @@ def _every_post(db: Tables) -> str:
     return "the only post" if count == 1 else f"all {count:,} posts"
 
 
-def _all_filtered(db: Tables) -> str:
+def _all_filtered(db: Tables) -> Note:
     """It names no filter's value, which may be someone's name."""
     filters, layers = declared(Filters), (db.options, *db.options.narrowed_by)
     chosen = {name for layer in layers for name in layer.chosen()} - {"tz"}
     flags = " and ".join(x.flag for name, x in filters.items() if name in chosen)
-    cause = f"{flags} left out {_every_post(db)}"
-    lacking = _lacking_for_filters(db)
-    return f"{cause}, as {lacking[0]}" if lacking else f"{cause}: widen or drop a filter"
+    fact, line = (f"{x} left out {_every_post(db)}" for x in ("the filters", flags))
+    if lacking := _lacking_for_filters(db):
+        return Note(f"{fact}, as {lacking[0].fact}", line=f"{line}, as {lacking[0]}")
+    return Note(fact, line=f"{line}: widen or drop a filter")
 
 
-def _all_hidden(db: Tables) -> str:
+def _all_hidden(db: Tables) -> Note:
     has_deleted = db.holds & visibility.NEEDS_BESIDE.keys() and not db.options.keep_deleted
-    reasons = ["deleted (see --keep-deleted)"] * bool(has_deleted)
-    reasons += ["not public (see --include-private)"] * db.hides_posts
-    why = " or ".join(reasons) or "forgotten, or filtered by `ingest`"
-    return f"{_every_post(db)} {'was' if db.ledger.filtered == 1 else 'were'} {why}"
+    reasons = [("deleted", "--keep-deleted")] * bool(has_deleted)
+    reasons += [("not public", "--include-private")] * db.hides_posts
+    posts = f"{_every_post(db)} {'was' if db.ledger.filtered == 1 else 'were'}"
+    if not reasons:
+        fact = f"{posts} forgotten, or not chosen when the files were read"
+        return Note(fact, line=f"{posts} forgotten, or filtered by `ingest`")
+    advised = " or ".join(f"{why} (see {flag})" for why, flag in reasons)
+    return Note(f"{posts} {' or '.join(why for why, _ in reasons)}", line=f"{posts} {advised}")
 
 
-def _lacking_for_filters(db: Tables) -> list[str]:
+def _lacking_for_filters(db: Tables) -> list[Note]:
     if db.is_sifted:
         return []
     if period := db.options.period().tests():
@@ -100,18 +106,24 @@ def _lacking_for_filters(db: Tables) -> list[str]:
         if not has_times:
             return [_said(db, fields.TIME)]
         if not _exists(db, period):
-            return ["none is in the period: `summary` without it shows the first and last time"]
+            return [
+                Note("none is in the period", "`summary` without it shows the first and last time")
+            ]
     return _missing(db, (y for x in db.options.active() for y in x.relies_on), period)
 
 
-def _no_posts(db: Tables) -> str:
+def _no_posts(db: Tables) -> Note:
     """Accounts can be counted only if this run has read them."""
-    held, ledger = [], db.ledger
+    held, ledger = dict[str, str](), db.ledger  # with any advice
     if "accounts" in db.holds:
         each = db.aggregate("all_sightings", "platform, id", sightings="count(*)")
-        held.append(amount(db.total(f"select count(*) from {each}")[0], "account"))
+        held[amount(db.total(f"select count(*) from {each}")[0], "account")] = ""
     elif ledger.other:
-        held.append(f"{amount(ledger.other, 'other record')} (try `accounts` or `edges`)")
+        held[amount(ledger.other, "other record")] = " (try `accounts` or `edges`)"
     if ledger.rejected:
-        held.append(amount(ledger.rejected, "rejected record"))
-    return "the input holds no posts" + f", only {' and '.join(held)}" * bool(held)
+        held[amount(ledger.rejected, "rejected record")] = ""
+
+    def only(things: list[str]) -> str:
+        return "the input holds no posts" + f", only {' and '.join(things)}" * bool(things)
+
+    return Note(only(list(held)), line=only([x + advice for x, advice in held.items()]))

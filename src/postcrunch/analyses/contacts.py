@@ -15,6 +15,7 @@ from postcrunch.errors import InputError
 from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Names, Option
+from postcrunch.output.notes import Note
 
 Way = Literal["mentions", "replies", "reposts", "quotes"]
 WAYS: tuple[Way, ...] = get_args(Way)
@@ -55,8 +56,10 @@ class Contacts(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [fields.AUTHOR]
 
-    def why_empty(self) -> str:
-        return "no post that counts links it to another account: `edges` lists those that are"
+    def why_empty(self) -> Note:
+        return Note(
+            "no post that counts links it to another account", "`edges` lists those that are"
+        )
 
     def needs(self) -> Needs:
         return NEEDS

@@ -21,6 +21,7 @@ from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Names, Option
 from postcrunch.output import GRAPH_FORMATS, Look
+from postcrunch.output.notes import Note
 
 USUAL_ROLES = roles_of(
     id="source_id target_id ids", handle="source_handle target_handle handles", harmless="platform"
@@ -102,13 +103,13 @@ class Coordination(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [fields.AUTHOR, fields.TIME, WAYS[self.by].relies_on]
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> Note:
         within = f"by {self.by} within {self.window_seconds:,} seconds"
         if self.pair:
-            return f"no post of the source matches one of the target {within}"
-        return (
-            f"no two accounts match {within} with a count of {self.min_count:,}: "
-            "widen --window-seconds, lower --min-count, or try another --by"
+            return Note(f"no post of the source matches one of the target {within}")
+        return Note(
+            f"no two accounts match {within} with a count of {self.min_count:,}",
+            "widen --window-seconds, lower --min-count, or try another --by",
         )
 
     def needs(self) -> Needs:

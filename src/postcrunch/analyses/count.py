@@ -11,6 +11,7 @@ from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
 from postcrunch.options.declaration import Option
+from postcrunch.output.notes import cut_short
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +37,7 @@ class Count(Counting):
         """A named group with no posts has its row too."""
         count = len(groups.names)
         shown = min(self.top or count, count) if self.group_by else count
-        notes = [f"{shown:,} of {count:,} groups are shown: --top 0 shows all"] * (shown < count)
+        notes = [cut_short(shown, count, "groups")] * (shown < count)
         query = f"""
             select {GROUP}, {_measures(db)}
             from range({shown}) g({GROUP}) left join {_totals(db)} using ({GROUP})

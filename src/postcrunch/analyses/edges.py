@@ -5,8 +5,9 @@ from typing import Annotated
 
 from postcrunch.analyses import account_graphs, nodes
 from postcrunch.analyses.base import GraphRows, Result, Top, sized
-from postcrunch.analyses.interactions import KINDS, Interactions, Kind, interactions
+from postcrunch.analyses.interactions import Interactions, interactions
 from postcrunch.engine.tables import Tables
+from postcrunch.model.edges import KINDS, Kind
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 

@@ -22,6 +22,7 @@ from postcrunch.native import Int32s, Int64s, kernel
 from postcrunch.native.arrays import list_offsets, strings, table_of, to_arrow, to_numpy
 from postcrunch.native.primitives import get, put
 from postcrunch.options.declaration import Option
+from postcrunch.output.notes import Note, left_out
 
 LISTED = {"tags": "tag", "langs": "lang"}
 SUM = "sum(posts)"
@@ -140,7 +141,7 @@ class Grid(Cells, Counting, Ranking):
                 from (from {source} {cut}) group by all""")
 
         tags, sizes = counted("tag"), {}
-        if db.sizes_rankings and not db.is_narrowed:  # a page says "3 of 214"
+        if db.sizes_rankings:  # a page says "3 of 214"
             tags = db.materialized(f"from {tags}")
             each = db.gather(f"select code, count(*) as tags from {tags} group by code")
             known = dict(db.rows(f"from {each}"))
@@ -152,9 +153,10 @@ class Grid(Cells, Counting, Ranking):
                 left join {listed("tag", tags, self.top)} t using (code)
                 left join {listed("lang", counted("lang"), 0)} l using (code)
             order by posts desc, by_number(cell), cell"""
-        return Result(query, [note], shapes=functools.partial(self._shapes, codes), asides=sizes)
+        shapes = functools.partial(self._shapes, codes)
+        return Result(query, [note], ranked=len(codes), shapes=shapes, asides=sizes)
 
-    def _the_rest(self, counts: dict[int, int]) -> str:
+    def _the_rest(self, counts: dict[int, int]) -> Note:
         outside, unplaced, swapped = (counts.get(code, 0) for code in (OUTSIDE, NO_POINT, SWAPPED))
         if swapped > sum(posts for code, posts in counts.items() if code >= 0) == 0:
             raise InputError(
@@ -163,4 +165,6 @@ class Grid(Cells, Counting, Ranking):
             )
         lacking = "no point" + " and no place within one cell" * (self.locate == "place")
         outside += swapped
-        return f"grid: {outside:,} posts are outside it, and {unplaced:,} have {lacking}"
+        fact = left_out({"outside the grid": outside, f"with {lacking}": unplaced})
+        line = f"{outside:,} posts are outside it, and {unplaced:,} have {lacking}"
+        return Note(fact, command=self.name, line=line)

@@ -1,7 +1,7 @@
 """Groups side by side: `--group` and `--group-by`, for any analysis that counts posts."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -21,6 +21,7 @@ from postcrunch.native.arrays import strings, whole
 from postcrunch.options.conditions import Condition, all_of
 from postcrunch.options.declaration import Option
 from postcrunch.options.query import conditions_of
+from postcrunch.output.notes import Note, as_note
 
 MOST_NAMED, MOST_IN_TURN = 100, 1000
 ALIASES = {"lang": "langs", "tag": "tags", "mention": "mentions", "author": "author_handle"}
@@ -155,10 +156,11 @@ class Counting(Analysis):
                 for batch in filter(len, rows):
                     yield batch.add_column(0, "group", pa.repeat(groups.names[number], len(batch)))
 
-        notes = [f"{x}: {y}" for x, one in zip(names, results, strict=False) for y in one.notes]
-        personal = [
-            f"{x}: {y}" for x, one in zip(names, results, strict=False) for y in one.personal_notes
-        ]
+        def noted(of: Callable[[Result], Sequence[str | Note]]) -> list[Note]:
+            each = zip(names, results, strict=False)
+            return [as_note(x)._replace(group=name) for name, one in each for x in of(one)]
+
+        notes, personal = noted(lambda x: x.notes), noted(lambda x: x.personal_notes)
         if self.group_by:  # a value may name someone
             notes, personal = [], notes + personal
         drawn = [x.shapes for x in results if x.shapes]
@@ -166,7 +168,7 @@ class Counting(Analysis):
         def shapes(cells: Sequence[str]) -> dict[str, Any]:
             return {name: shape for of_one in drawn for name, shape in of_one(cells).items()}
 
-        asides = {key: value for x in results for key, value in x.asides.items()}
+        asides = {"groups": [x.asides for x in results if x.ranked]}
         rows = _reader(held[0].schema, batches())
         sizes = [x.ranked for x in results if isinstance(x.ranked, int)]
         found = Result(rows, notes, personal, shapes=shapes if drawn else None, asides=asides)

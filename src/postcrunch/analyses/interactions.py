@@ -4,7 +4,6 @@ import contextlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 from postcrunch.analyses import nodes
 from postcrunch.analyses.base import of_posts
@@ -14,10 +13,10 @@ from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.selection import chosen_edges
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
+from postcrunch.model.edges import KINDS, Kind
 from postcrunch.output import GRAPH_FORMATS
+from postcrunch.output.notes import Note
 
-Kind = Literal["follows", "likes", "mentions", "quotes", "replies", "reposts"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 # The kinds that come from posts. The others are rows of the model's `edges`.
 _TARGETS = {
     "mentions": fields.MENTION,
@@ -58,11 +57,15 @@ class Interactions(Counting):
     def relies_on(self) -> list[fields.Field]:
         return [fields.AUTHOR, *(_TARGETS[x] for x in self.kinds)] if self.is_about_posts else []
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> Note:
         if self.kinds == KINDS:
-            return "the input has no follows or likes that count, and no post links two accounts"
+            return Note(
+                "the input has no follows or likes that count, and no post links two accounts"
+            )
         kinds = " or ".join(self.kinds)
-        return f"the input has no {kinds} between known accounts: --kind chooses other edges"
+        return Note(
+            f"the input has no {kinds} between known accounts", "--kind chooses other edges"
+        )
 
     def needs(self) -> Needs:
         each = (of_posts(*_COLUMNS[x]) if x in _TARGETS else _STORED for x in self.kinds)

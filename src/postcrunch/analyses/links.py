@@ -13,6 +13,7 @@ from postcrunch.model import fields, sql
 from postcrunch.model.identity import fold_tag
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
+from postcrunch.output.notes import Note
 
 ORDER = "posts desc, url"
 
@@ -58,10 +59,10 @@ class Links(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [fields.LINK] + [fields.TAG] * bool(self.tag is not None or self.has_tag)
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> str | Note:
         if self.tag is None and self.has_tag is None:
             return "no link leads to that site" if self.at_domain else super().why_empty()
-        return "no link has that tag: `tags` lists them"
+        return Note("no link has that tag", "`tags` lists them")
 
     def needs(self) -> Needs:
         return of_posts("links", "tags")

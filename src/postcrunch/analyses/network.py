@@ -10,18 +10,21 @@ import numpy as np
 from postcrunch.analyses import account_graphs, cluster_profiles, nodes
 from postcrunch.analyses.base import GraphRows, Result
 from postcrunch.analyses.cluster_profiles import TRAITS
-from postcrunch.analyses.interactions import KINDS, Interactions, Kind, interactions
+from postcrunch.analyses.interactions import Interactions, interactions
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.graphs import Clusters, Graph, clusters_of, pagerank
+from postcrunch.model.edges import KINDS, Kind
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import to_arrow
 from postcrunch.options.declaration import Names, Option
+from postcrunch.output.notes import Note
 from postcrunch.output.readable import amount
+from postcrunch.output.reply import MOST_DRAWN
 
-TOP, LEADERS, MOST_DRAWN = 10, 5, 300
+TOP, LEADERS = 10, 5
 ENDS = "source_id", "target_id"
 ACCOUNT = "platform, id, handle, in_degree, out_degree, pagerank, cluster"
 CLUSTER = "cluster, platform, size, posts, leaders, tags, words, domains"
@@ -65,10 +68,15 @@ class Network(Interactions):
     def kinds(self) -> tuple[Kind, ...]:
         return tuple(x for x in KINDS if x in (self.kind or KINDS))
 
-    def why_empty(self) -> str:
+    @property
+    def drawn(self) -> int:
+        return 0 if self.clusters else MOST_DRAWN
+
+    def why_empty(self) -> Note:
         if self.cluster:
-            return f"the network has no cluster {self.cluster:,}: --clusters lists them"
-        return super().why_empty() + ". An edge from an account to itself does not count"
+            return Note(f"the network has no cluster {self.cluster:,}", "--clusters lists them")
+        cause, rule = super().why_empty(), "An edge from an account to itself does not count"
+        return Note(f"{cause.fact}. {rule}", line=f"{cause}. {rule}")
 
     def needs(self) -> Needs:
         return combined(super().needs(), cluster_profiles.NEEDS if self.clusters else {})
@@ -99,7 +107,7 @@ class Network(Interactions):
             rows,
             _notes(figures),
             ranked=db.once(lambda: figures["clusters" if self.clusters else "listed"]),
-            asides={} if db.is_narrowed else figures,
+            asides=figures,
             graph=lambda: self._graph(db, accounts, pairs),
         )
 
@@ -173,7 +181,7 @@ def _ties(graph: Graph, places: np.ndarray, is_drawn: np.ndarray) -> list[tuple[
     return sorted(zip(*(x.tolist() for x in (*ends, graph.weights[at])), strict=True))
 
 
-def _notes(figures: dict[str, Any]) -> list[str]:
+def _notes(figures: dict[str, Any]) -> list[Note]:
     accounts, edges, clusters = (
         amount(figures[f"{x}s"], x) for x in ("account", "edge", "cluster")
     )
@@ -181,7 +189,7 @@ def _notes(figures: dict[str, Any]) -> list[str]:
         f"the network has {accounts}, {edges} and {clusters}, "
         f"with a modularity of {figures['modularity']:z.3f}"
     )
-    return [note] * bool(figures["accounts"])
+    return [Note(line=note)] * bool(figures["accounts"])
 
 
 def _first(accounts: str, column: str, top: int) -> str:

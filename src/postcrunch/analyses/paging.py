@@ -14,6 +14,7 @@ from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.kept import KEPT
 from postcrunch.options.declaration import Declaration, Option
 from postcrunch.output import Look
+from postcrunch.output.notes import Note
 
 MEASURES = {"time": "created_at", "likes": "likes", "reposts": "reposts"}
 EVERY_COLUMN = of_posts(*model.SCHEMAS["posts"].names[1:], FINGERPRINT, KEPT)
@@ -62,7 +63,7 @@ class Paging(Declaration):
             on_page = f"(from {on_page} join {flags} using (position))"
         note = f"page {self.page:,} of {-(-total // self.page_size):,}: {total:,} posts"
         listed = Ordered(columns, on_page, "p", _order(db, sort), self.page_size)
-        return Result(listed, [note], total=total)
+        return Result(listed, [Note(line=note)], total=total)
 
 
 def _is_among(positions: list[int]) -> str:

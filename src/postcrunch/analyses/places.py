@@ -13,12 +13,20 @@ from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 from postcrunch.options.shared import Options
+from postcrunch.output.notes import Note, left_out
 
 # The middle of a post's place, whose box may cross the antimeridian, or else its own point.
 _WEST, _SOUTH, _EAST, _NORTH = (f"place_box[{side}]" for side in range(1, 5))
 _MIDDLE = f"({_WEST} + {_EAST}) / 2"
 LON = f"coalesce({_MIDDLE} + if({_WEST} > {_EAST}, if({_MIDDLE} > 0, -180, 180), 0), lon)"
 LAT = f"coalesce(({_SOUTH} + {_NORTH}) / 2, lat)"
+
+IN_NO_ROW = {
+    "none": "with no place",
+    "unknown": "with an unknown place",
+    "ambiguous": "with an ambiguous place",
+    "rural": "in rural regions",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +85,7 @@ class Places(Regions, Counting):
             order = "posts desc, place_name, place_country, place_type"
             return Result(db.first(explained(db, self, self.explain), order, self.top or 0))
         places = self.resolved(db)
-        notes, names = self._the_rest(db, places)
+        posts = self._posts_in_no_row(db, places)
         shown = "region not null" if self.all_regions else "status = 'found'"
         counts = db.aggregate(
             f"(from {places} where {shown})", "region", name="min(name)", posts="sum(posts)"
@@ -88,7 +96,8 @@ class Places(Regions, Counting):
         rows = f"select region, name, posts::bigint as posts from ({ranked})"
         if self.centres:
             rows = f"from ({rows}) left join {self._centres(db, places)} using (region)"
-        return Result(f"{rows} order by {order}", notes, names, ranked=size)
+        notes, names = [self._the_rest(posts)], _ambiguous(db, places) if posts["ambiguous"] else []
+        return Result(f"{rows} order by {order}", notes, names, ranked=size, asides=posts)
 
     def _centres(self, db: Tables, places: str) -> str:
         """Each region's commonest position. A mean would be moved by one wrong point."""
@@ -102,19 +111,24 @@ class Places(Regions, Counting):
             select region, x / 100 as lon, y / 100 as lat from {counts}
             qualify row_number() over (partition by region order by here desc, x, y) = 1""")
 
-    def _the_rest(self, db: Tables, places: str) -> tuple[list[str], list[str]]:
-        """Notes on the posts that are in no row, and on the most used ambiguous names."""
-        statuses = ("none", "unknown", "ambiguous", "rural")
-        sums = ", ".join(f"sum(posts) filter (status = '{status}')" for status in statuses)
-        none, unknown, ambiguous, rural = db.total(f"select {sums} from {places}")
-        note = f"places: {none:,} posts have no place, {unknown:,} an unknown one"
-        note += f" and {ambiguous:,} an ambiguous one"
-        if rural and not self.all_regions:
-            note += f"; {rural:,} are in rural regions, which --all-regions shows"
-        if not ambiguous:
-            return [note], []
-        names = db.aggregate(
-            f"(from {places} where status = 'ambiguous')", "place_name", posts="sum(posts)"
-        )
-        most = db.rows(db.first(names, "posts desc, place_name", 5))
-        return [note], ["ambiguous: " + "; ".join(f"{name} ({posts:,})" for name, posts in most)]
+    def _posts_in_no_row(self, db: Tables, places: str) -> dict[str, int]:
+        """By the status of their place."""
+        sums = ", ".join(f"sum(posts) filter (status = '{status}')" for status in IN_NO_ROW)
+        posts = dict(zip(IN_NO_ROW, db.total(f"select {sums} from {places}"), strict=True))
+        return posts | {"rural": 0} if self.all_regions else posts
+
+    def _the_rest(self, posts: dict[str, int]) -> Note:
+        line = "{none:,} posts have no place, {unknown:,} an unknown one and {ambiguous:,} "
+        line += "an ambiguous one"
+        line += "; {rural:,} are in rural regions, which --all-regions shows" * bool(posts["rural"])
+        fact = left_out({why: posts[status] for status, why in IN_NO_ROW.items()})
+        return Note(fact, command=self.name, line=line.format(**posts))
+
+
+def _ambiguous(db: Tables, places: str) -> list[str]:
+    """A note on the most used of such names."""
+    names = db.aggregate(
+        f"(from {places} where status = 'ambiguous')", "place_name", posts="sum(posts)"
+    )
+    most = db.rows(db.first(names, "posts desc, place_name", 5))
+    return ["ambiguous: " + "; ".join(f"{name} ({posts:,})" for name, posts in most)]

@@ -21,6 +21,7 @@ from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow
 from postcrunch.options.declaration import Option
 from postcrunch.output import GRAPH_FORMATS
+from postcrunch.output.notes import Note
 
 BLOCK_COST = 4_000_000  # additions in one block of tags, the unit of work and of checkpoints
 
@@ -67,10 +68,10 @@ class Related(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [fields.TAG] + [fields.LINK] * (self.per == "link")
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> str | Note:
         pair = "two tags" if self.tag is None else "that tag and another"
         if self.min_count > 1:
-            return f"no {self.min_count:,} {self.per}s share {pair}: lower --min-count"
+            return Note(f"no {self.min_count:,} {self.per}s share {pair}", "lower --min-count")
         return f"no {self.per} has {pair}"
 
     def needs(self) -> Needs:
@@ -121,4 +122,5 @@ class Related(Counting, Ranking):
 
         batches = (batch for block in blocks for batch in block.to_batches(1 << 16))
         rows = pa.RecordBatchReader.from_batches(schema, map(named, batches))
-        return Result(rows, personal_notes=index.notes, ranked=size, graph=lambda: _graph(db, rows))
+        notes = [Note(x, command=self.name) for x in index.notes]
+        return Result(rows, personal_notes=notes, ranked=size, graph=lambda: _graph(db, rows))

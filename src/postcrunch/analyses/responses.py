@@ -15,6 +15,7 @@ from postcrunch.errors import InputError
 from postcrunch.model import fields, sql
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Names, Option
+from postcrunch.output.notes import Note
 
 MOST_HANDLES = 100
 _TIMED = "filter (wait_us >= 0) / 1e6"
@@ -57,8 +58,10 @@ class Responses(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [fields.AUTHOR, fields.TIME, fields.PARENT]
 
-    def why_empty(self) -> str:
-        return "no post that counts mentions it or replies to it: `mentions` lists the handles"
+    def why_empty(self) -> Note:
+        return Note(
+            "no post that counts mentions it or replies to it", "`mentions` lists the handles"
+        )
 
     def needs(self) -> Needs:
         return combined(nodes.NEEDS, of_posts("kind", "reply_to_id"))

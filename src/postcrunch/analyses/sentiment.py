@@ -16,6 +16,7 @@ from postcrunch.model import fields, kept, tones
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
+from postcrunch.output.notes import Note
 from postcrunch.output.readable import amount
 
 MOST_LABELS = 1000
@@ -60,7 +61,7 @@ class Sentiment(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [] if self.check else [fields.TONE]
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> str | Note:
         return f"no post but reposts has a {self.most} tone" if self.most else super().why_empty()
 
     def unused_roles(self) -> Collection[str]:
@@ -84,7 +85,8 @@ class Sentiment(Counting, Ranking):
             return Result(listed, ranked=db.total(f"select count(*) from {posts}")[0])
         each = ", ".join(f"count(*) filter (tone = '{x}')" for x in tones.TONES)
         lacking, *counts = db.total(f"select count(*) filter (tone is null), {each} from posts")
-        note = f"sentiment: no tone for {amount(lacking, 'post')}, with no text in English"
+        fact = f"no tone for {amount(lacking, 'post')}, with no text in English"
+        note = Note(fact, command=self.name)
         listed = Ordered(columns, "posts", "p", order, self.top)
         ranked, posts_by_tone = (
             size_of(db, "posts") if self.top else None,

@@ -14,6 +14,7 @@ from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
+from postcrunch.output.notes import Note, cut_short
 
 _REFERENCES = "repost_of_id", "quote_of_id", "reply_to_id"
 
@@ -35,11 +36,9 @@ class Spikes(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [fields.TIME]
 
-    def why_empty(self) -> str:
-        return (
-            f"no {self.by} stands out from those around it. It takes at least {LEAST_PERIODS} "
-            "periods to tell: try another --by"
-        )
+    def why_empty(self) -> Note:
+        enough = f"It takes at least {LEAST_PERIODS} periods to tell"
+        return Note(f"no {self.by} stands out from those around it. {enough}", "try another --by")
 
     def needs(self) -> Needs:
         return of_posts("created_at", "kind", "likes", "reposts", *_REFERENCES, *wording.COLUMNS)
@@ -75,9 +74,9 @@ class Spikes(Counting, Ranking):
             left join {_top_posts(db, posts)} using (set)
             join {series} f on f.number = s.first join {series} l on l.number = s.last
             order by set"""
-        notes = [f"{undated:,} posts have no time, and are in no period"] if undated else []
+        notes = [Note(f"{undated:,} posts have no time, and are in no period")] * bool(undated)
         if len(shown) < len(bursts):
-            notes.append(f"{len(shown):,} of {len(bursts):,} spikes are shown: --top 0 shows all")
+            notes.append(cut_short(len(shown), len(bursts), "spikes"))
         return Result(query, notes, ranked=len(bursts))
 
 

@@ -49,9 +49,7 @@ def _oversized(db: Tables) -> list[str]:
     found = db.broadcast(f"select id::varchar as id from posts where len(tags) > {MAX_TAGS}")
     rows = db.rows(f"select id, count(*) over () from {found} order by id limit {NAMED}")
     ids = ", ".join(id for id, _ in rows)
-    return [
-        f"related: left out {count:,} with over {MAX_TAGS:,} tags: {ids}" for _, count in rows[:1]
-    ]
+    return [f"left out {count:,} with over {MAX_TAGS:,} tags: {ids}" for _, count in rows[:1]]
 
 
 def _link_tags(rows: str) -> str:

@@ -21,6 +21,7 @@ from postcrunch.model.identity import Name
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 from postcrunch.output import Look
+from postcrunch.output.notes import Note
 
 MOST_STEPS = 24  # each reads the ids of all replies
 RANKED_ROLES = roles_of(id="root_id", harmless="platform")
@@ -61,9 +62,9 @@ class Threads(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [fields.REPLY] * (self.show is None)
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> str | Note:
         if self.show is not None:
-            return "no post that counts has that id, or replies to it: `threads` lists some"
+            return Note("no post that counts has that id, or replies to it", "`threads` lists some")
         return "no post that counts replies to a post that it names"
 
     def needs(self) -> Needs:

@@ -13,6 +13,7 @@ from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.languages import FOREIGN
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of
+from postcrunch.output.notes import Note
 
 ENGLISH_TEXT = f"if({FOREIGN}, null, text) as text"
 BATCH_POSTS = 1 << 15
@@ -45,7 +46,8 @@ class Topics(Ranking):
             return table_of(**kept, topics=find_topics(batch["text"], folded=False))
 
         [foreign] = db.total(f"select count(*) from posts where {FOREIGN}")
-        notes = [f"topics: {foreign:,} posts are in another language, and have none"][:foreign]
+        fact = f"{foreign:,} posts are in another language, and have none"
+        notes = [Note(fact, command=self.name)] * bool(foreign)
         tagged = db.derive(
             f"select platform, id, created_at, {FINGERPRINT}, {ENGLISH_TEXT} from posts",
             tag,

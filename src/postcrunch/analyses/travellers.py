@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from postcrunch.analyses import people
-from postcrunch.analyses.base import POSTS, Ranking, Result, limit, of_posts
+from postcrunch.analyses.base import POSTS, Ranking, Result, limit, of_posts, size_of
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.regions import Regions
 from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
+from postcrunch.output.notes import Note
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +29,8 @@ class Travellers(Regions, Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [fields.AUTHOR, fields.PLACE]
 
-    def why_empty(self) -> str:
-        return "no post with an author names a place in a region that counts: see `places`"
+    def why_empty(self) -> Note:
+        return Note("no post with an author names a place in a region that counts", "see `places`")
 
     def needs(self) -> Needs:
         return combined(people.HANDLES, of_posts(*self.place))
@@ -70,7 +71,7 @@ class Travellers(Regions, Counting, Ranking):
         size, names = None, {}
         if db.sizes_rankings:
             authors = f"(select distinct platform, author_id, unnamed from {stays})"
-            size = None if db.is_narrowed else db.total(f"select count(*) from {authors}")[0]
+            size = size_of(db, authors)
             named = db.aggregate(found, "region", name="min(name)")
             names = dict(db.rows(f"select region, name from {db.gather(f'from {named}')}"))
         query = f"""

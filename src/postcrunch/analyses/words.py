@@ -15,6 +15,8 @@ from postcrunch.model.roles import roles_of
 from postcrunch.options.conditions import Condition, all_of
 from postcrunch.options.declaration import Option
 from postcrunch.options.query import conditions_of
+from postcrunch.output.notes import Note
+from postcrunch.output.readable import amount
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,11 +58,10 @@ class Words(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [fields.TEXT, *(y for x in self._against() for y in x.relies_on)]
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> str | Note:
         if self.against is not None:
-            return (
-                "no word is in a larger share of these posts than of the others: change --against"
-            )
+            fact = "no word is in a larger share of these posts than of the others"
+            return Note(fact, "change --against")
         return "the posts have only stop words, links and mentions, or too few words"
 
     def needs(self) -> Needs:
@@ -89,10 +90,12 @@ class Words(Counting, Ranking):
         rows, size = sized(db, f"(select {shown} from {wording.keyness(both)})")
         test = selection.test_of(db, against)
         [shared] = db.total(f"select count(distinct position) from posts where {test}")
-        note = f"--against chooses {against_size:,} posts"
-        note += f", and {shared:,} of them count on both sides" * bool(shared)
-        asides = {} if db.by_group else {"others": against_size, "shared": shared}
-        return Result(db.first(rows, "g2 desc, word", self.top), [note], ranked=size, asides=asides)
+        both = f", and {shared:,} of them count on both sides" * bool(shared)
+        note = Note(
+            f"the other side has {amount(against_size, 'post')}{both}",
+            line=f"--against chooses {against_size:,} posts{both}",
+        )
+        return Result(db.first(rows, "g2 desc, word", self.top), [note], ranked=size)
 
     def _counts(self, db: Tables, posts: str, sets: str = "") -> str:
         return wording.word_counts(db, posts, sets, self.ngram, self.keep_stop_words)

@@ -30,6 +30,7 @@ from postcrunch.model.roles import ROLES, Role
 from postcrunch.options.declaration import declared
 from postcrunch.options.shared import Options
 from postcrunch.output.files import check_writable, destination
+from postcrunch.output.notes import Note, as_note
 from postcrunch.output.reply import Head, Reply
 from postcrunch.output.workbooks import check_fits_a_sheet
 
@@ -48,15 +49,15 @@ class Remarks(NamedTuple):
 
 class Answered(NamedTuple):
     answer: output.Answer
-    causes: list[str]  # why it is empty, or what it lacks
-    notes: list[str]
+    causes: list[Note]  # why it is empty, or what it lacks
+    notes: list[Note]
     total: int | None
     ranked: Size
-    cut_at: int
     asides: Mapping[str, Any]
+    analysis: Analysis
 
     def remarks(self, ledger: Ledger) -> Remarks:
-        return Remarks(ledger, [*self.causes, *self.notes])
+        return Remarks(ledger, [str(x) for x in (*self.causes, *self.notes)])
 
     def reply(self, head: Head, ledger: Ledger) -> Reply:
         """Once the rows have passed through `head`."""
@@ -66,7 +67,8 @@ class Answered(NamedTuple):
         name, single = self.answer.name, self.answer.single
         reply = Reply(name, table, single, ledger, self.notes, total, cells, causes=self.causes)
         reply.ranked = sum(self.ranked) if isinstance(self.ranked, list) else self.ranked
-        reply.cut_at, reply.asides = self.cut_at, self.asides
+        reply.cut_at, reply.asides = self.analysis.cut_at, self.asides
+        reply.options = declared(type(self.analysis))
         reply.group_sizes = self.ranked if isinstance(self.ranked, list) else ()
         reply.has_parts = self.answer.look.form == "reports"
         return reply
@@ -161,18 +163,16 @@ class Answerer:
         answer = output.Answer(
             analysis.name, rows, analysis.single, db.budget.workers, result.shapes, **details
         )
-        notes = [*result.notes, *(() if self._key else result.personal_notes)]
+        notes = [as_note(x) for x in (*result.notes, *(() if self._key else result.personal_notes))]
         if not self.is_writer:
             lacks = []
         elif result.is_blank or not (has_rows or result.total):
-            lacks, notes = (lacks, []) if lacks else ([analysis.why_empty()], notes)
+            lacks, notes = (lacks, []) if lacks else ([as_note(analysis.why_empty())], notes)
         elif not analysis.is_about_posts:
             lacks = []
         answer = disguise(answer, roles)
         answer = answer.with_first(result.chosen) if result.chosen else answer
-        return Answered(
-            answer, lacks, notes, result.total, result.ranked, analysis.cut_at, result.asides
-        )
+        return Answered(answer, lacks, notes, result.total, result.ranked, result.asides, analysis)
 
     def _rows(self, query: Rows, spell: Spell | None = None) -> pa.RecordBatchReader:
         rows = self.db.reader(query, ROWS_PER_BATCH, spell)
@@ -218,7 +218,7 @@ def ask(
     with answering(sources, options, analysis) as answerer:
         answered = answerer.answer(analysis)
         for cause in answered.causes:  # nobody looks for notes on a table that seems an answer
-            log.warning(cause)
+            log.warning(str(cause))
         return answered.answer.rows.read_all(), answered.remarks(answerer.db.ledger)
 
 

@@ -50,7 +50,7 @@ def report(
         with run.profile.phase("analyse"), folder.writing(is_writer) as draft:
             for analysis, form in zip(analyses, formats, strict=True):
                 answered = answerer.answer(analysis, form)
-                notes += [x for x in (*answered.causes, *answered.notes) if x not in notes]
+                notes += [x for x in answered.remarks(answerer.db.ledger).notes if x not in notes]
                 if is_graph := form in output.GRAPH_FORMATS:
                     if is_writer:
                         output.write_files(answered.answer, form, draft)

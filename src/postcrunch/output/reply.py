@@ -16,6 +16,10 @@ from postcrunch.engine.batches import pages, size_of
 from postcrunch.errors import InputError
 from postcrunch.model.ledger import Ledger
 from postcrunch.native.arrays import list_offsets, string, to_arrow, whole
+from postcrunch.options.declaration import Declared
+from postcrunch.output.notes import Note
+
+MOST_DRAWN = 300  # of a network's accounts. Its `asides` have the ties among these.
 
 
 @dataclasses.dataclass
@@ -24,12 +28,13 @@ class Reply:
     table: pa.Table
     single: bool = False
     ledger: Ledger = dataclasses.field(default_factory=Ledger)
-    notes: list[str] = dataclasses.field(default_factory=list)
+    notes: Sequence[Note] = ()
     total: int = 0  # rows, of which the table may hold one page
     shapes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # of a grid's cells
     cut: bool = False  # there were too many rows even to count
-    asked: Mapping[str, Any] = dataclasses.field(default_factory=dict)
-    causes: Sequence[str] = ()  # why it is empty, or what it lacks
+    asked: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # without defaults
+    options: Mapping[str, Declared] = dataclasses.field(default_factory=dict)  # of its command
+    causes: Sequence[Note] = ()  # why it is empty, or what it lacks
     ranked: int | None = None  # rows before `--top`, if the analysis counts them
     cut_at: int = 0  # else, with just so many rows, there may have been more
     asides: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # as in `Result`
@@ -41,30 +46,37 @@ class Reply:
     def rows(self) -> list[dict[str, Any]]:
         return self.table.to_pylist()
 
+    def option(self, name: str) -> Any:
+        """As it was asked, or else its default."""
+        return self.asked.get(name, self.options[name].default)
+
     def encoded(self, format: str) -> bytes:
         """The bytes that the command would print."""
         file = io.BytesIO()
         output.write(output.Answer(self.name, self.table.to_reader(), self.single), format, file)
         return file.getvalue()
 
-    def of_group(self, name: str, notes: Sequence[str] = ()) -> "Reply":
-        """As if only this group's posts had been asked about."""
+    def of_group(self, name: str) -> "Reply":
+        """As if only this group's posts had been asked about.
+
+        Each group that has rows may have its own asides, in a list under "groups".
+        """
         groups = self.table["group"]
         held = groups.unique().to_pylist()
         rows = self.table.filter(pc.equal(groups, string(name))).drop_columns("group")
         sizes = dict(zip(held, self.group_sizes, strict=False))
-        own = dict(zip(held, self.asides["groups"], strict=False)) if self.has_parts else {}
+        own = dict(zip(held, self.asides.get("groups", ()), strict=False))
         is_last = name not in held[:-1]
         return dataclasses.replace(
             self,
             table=rows,
             single=self.has_parts,
-            notes=list(notes),
+            notes=[x._replace(group=None) for x in self.notes if x.group == name],
             total=len(rows),
             cut=is_last and len(self.table) < self.total,
             ranked=sizes.get(name),
             group_sizes=(),
-            asides=own.get(name, self.asides),
+            asides=own.get(name, {}),
             uncut=self.uncut and self.uncut.of_group(name),
         )
 
@@ -80,7 +92,14 @@ class Reply:
             owners = to_arrow(np.arange(len(sizes)).repeat(sizes))
             table = table.add_column(0, "group", self.table["group"].take(owners))
         asked = {**self.asked, "part": name}
-        part = Reply(self.name, table, total=len(table), asked=asked, ranked=self.asides.get(name))
+        part = Reply(
+            self.name,
+            table,
+            total=len(table),
+            asked=asked,
+            options=self.options,
+            ranked=self.asides.get(name),
+        )
         return dataclasses.replace(part, uncut=self.uncut and self.uncut.part(name))
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from postcrunch.store.folder import Store
 from postcrunch.store.table_file import Damaged, read_table, write_tables
 
-VERSION = 3  # raise it when anything that is cached changes its meaning
+VERSION = 4  # raise it when anything that is cached changes its meaning
 LEAST_ROOM_BYTES = 256 << 20
 ANSWERS = "answers"  # its folder within the cache
 

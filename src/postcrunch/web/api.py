@@ -57,7 +57,7 @@ def _add(router: APIRouter, site: Site, command: str) -> None:
         shown = reply if part is None else reply.part(part)
         headers = {"X-Total-Count": str(shown.total), "X-Ledger": str(reply.ledger)}
         if reply.causes:
-            headers["X-Causes"] = json.dumps(reply.causes)
+            headers["X-Causes"] = json.dumps(list(map(str, reply.causes)))
         return Response(shown.encoded(format), headers=headers, media_type=MEDIA[format])
 
     router.add_api_route(f"/{command}", endpoint, summary=ANALYSES[command], operation_id=command)

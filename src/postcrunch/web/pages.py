@@ -59,9 +59,7 @@ def _refused(route: Route, visit: Visit, refusal: Refused) -> Response:
     """The forms keep what was typed, so that it can be mended, and no other fault."""
     cause, _, pointer = str(refusal).removeprefix("--query: ").partition("\n")
     details = {"name": refusal.name, "instead": refusal.rest.here(), "pointer": pointer}
-    details["cause"] = (
-        cause if cause.endswith("?") else sentence(cause.replace("--group ", "group "))
-    )
+    details["cause"] = sentence(cause.replace("--group ", "group "))
     details["group"] = visit.get("group") if refusal.name == "group" else None
     typed = refusal.rest.changed(**visit.given("query", "since", "until"))
     page = Page(route.label or "That did not work")

@@ -22,7 +22,7 @@ SERVED_FILES = {
 }.values()
 
 
-def _options(command: str) -> dict[str, Declared]:
+def options_of(command: str) -> dict[str, Declared]:
     options = declared(analysis_class(command)) | declared(Filters)
     return {name: x for name, x in options.items() if x.option.in_api and not x.is_path}
 
@@ -45,7 +45,7 @@ def _parameter(option: Declared) -> tuple[Any, Any]:
 
 
 def _model(command: str) -> type[pydantic.BaseModel]:
-    fields: dict[str, Any] = {name: _parameter(x) for name, x in _options(command).items()}
+    fields: dict[str, Any] = {name: _parameter(x) for name, x in options_of(command).items()}
     config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=4000)
     return pydantic.create_model(command.title(), __config__=config, **fields)
 
@@ -55,7 +55,7 @@ MODELS = {command: _model(command) for command in COMMANDS}
 
 def checked(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Typed, and without defaults, so that one question has one spelling."""
-    options = _options(command)
+    options = options_of(command)
 
     def shaped(name: str, value: Any) -> Any:
         values = value if isinstance(value, list) else [value]

@@ -11,12 +11,13 @@ from postcrunch.engine.residence import Residence
 from postcrunch.errors import PostcrunchError
 from postcrunch.library import answering, explain
 from postcrunch.library.inventory import Inventory
+from postcrunch.options.declaration import Declared
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages.frame.cards import Row
 from postcrunch.store.folder import MANIFEST
 from postcrunch.web.memory import AT_ONCE, Memory
-from postcrunch.web.questions import MOST_ROWS, checked, with_files
+from postcrunch.web.questions import MOST_ROWS, checked, options_of, with_files
 
 
 class NotReady(PostcrunchError):
@@ -65,6 +66,9 @@ class Site:
             return reply
 
         return self._memory.get((self.commit(), command, repr(asked)), make)
+
+    def options_of(self, command: str) -> Mapping[str, Declared]:
+        return options_of(command)
 
     def export(
         self, command: str, asked: Mapping[str, Any], format: str, file: BinaryIO, part: str | None

@@ -32,6 +32,7 @@ from postcrunch.options.conditions import all_of
 from postcrunch.options.declaration import Names, Option
 from postcrunch.options.shared import Options
 from postcrunch.output import Look
+from postcrunch.output.notes import Note
 from postcrunch.text.characters import lower_case
 
 NEEDS = combined(people.HANDLES, {"posts": mentions.COLUMNS})
@@ -140,13 +141,14 @@ class Trends(Paging, Counting):
     def relies_on(self) -> list[fields.Field]:
         return [fields.MENTION if self.handle or self.all else fields.TEXT]
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> Note:
         if self.drills:
-            return "trends: no post of the report is behind that number"
+            return Note("no post of the report is behind that number", command=self.name)
         if self.is_grouped:
-            return "trends: no post in the period is in any group"
-        whom = "a handle" if self.all else "it. `mentions` lists the handles"
-        return f"trends: no post in the period mentions {whom}"
+            return Note("no post in the period is in any group", command=self.name)
+        fact = f"no post in the period mentions {'a handle' if self.all else 'it'}"
+        line = fact if self.all else f"{fact}. `mentions` lists the handles"
+        return Note(fact, command=self.name, line=line)
 
     def needs(self) -> Needs:
         return combined(NEEDS, EVERY_COLUMN) if self.drills else NEEDS
@@ -221,6 +223,7 @@ class Trends(Paging, Counting):
 
 def _answered(reports: pa.Table) -> Result:
     foreign = int(to_numpy(reports["other_language"]).sum())
-    note = f"trends: {foreign:,} posts are in another language, and give no topics or tones"
+    fact = f"{foreign:,} posts are in another language, and give no topics or tones"
+    note = Note(fact, command=Trends.name)
     is_blank = not to_numpy(reports["posts"]).any()
     return Result(reports.to_reader(), [note] * bool(foreign), is_blank=is_blank)

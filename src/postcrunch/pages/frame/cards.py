@@ -1,6 +1,5 @@
 """What pages are made of. A card is drawn by the file of its class's name in templates/cards/."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -152,25 +151,15 @@ class Picker(Card):
     is_framed = False
 
 
-def sentence(note: str) -> str:
-    """A note for the terminal starts with its command, which a card's title already says."""
-    text = re.sub(r"^(places|grid|related|trends|topics): ", "", note)
-    return text[:1].upper() + text[1:] + "."
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (not text.endswith("?"))
 
 
-def cause_of(reply: Reply) -> str:
-    return " ".join(sentence(_without_flags(x)) for x in reply.causes)
+def notes_of(reply: Reply) -> list[str]:
+    return [sentence(x.fact) for x in reply.notes if x.fact and x.group is None]
 
 
-def _without_flags(cause: str) -> str:
-    """A reader has the filters before them, and no terminal."""
-    cause = re.sub(r"^--[\w-]+( and --[\w-]+)* left out", "the filters left out", cause)
-    return re.sub(r" \(see --[\w-]+\)|: `summary` without it .*", "", cause)
-
-
-def fact_of(reply: Reply, advice: str = "") -> str:
-    """Why it is empty, with a page's advice in the place of the flags that a terminal is told."""
-    if not reply.ledger.posts:
-        return cause_of(reply)
-    facts = [sentence(x).partition(": ")[0].removesuffix(".") + "." for x in reply.causes]
-    return " ".join([*facts, advice]).strip()
+def cause_of(reply: Reply, advice: str = "") -> str:
+    """Why it is empty. The page's own `advice` can help only if there are posts."""
+    facts = [sentence(x.fact) for x in reply.causes]
+    return " ".join([*facts, advice if facts and reply.ledger.posts else ""]).strip()

@@ -14,8 +14,8 @@ from postcrunch.pages.frame.cards import (
     Row,
     Score,
     Table,
-    fact_of,
-    sentence,
+    cause_of,
+    notes_of,
 )
 from postcrunch.pages.frame.visit import MOST_ROWS, PAGE_ROWS, Links, Opened
 
@@ -74,10 +74,10 @@ def table(
         [x._replace(href=links.whole(title, at)) if isinstance(x, Chips) else x for x in cells(row)]
         for at, row in zip(extent.rows, records, strict=True)
     ]
-    notes = [sentence(note) for note in reply.notes if "--top" not in note]  # the extent says it
+    notes = notes_of(reply)
     if extent.turns and (extent.total or 0) > MOST_ROWS:
         notes.append(f"The pages hold the first {MOST_ROWS:,} rows, and the downloads hold all.")
-    empty = looks.pop("empty", fact_of(reply) or "Nothing.")
+    empty = looks.pop("empty", cause_of(reply) or "Nothing.")
     card = Table(title, notes=notes, empty=empty, columns=columns, rows=rows, **looks)
     card.extent, card.download = extent, links.download(reply) if rows else ()
     if rows and all(isinstance(x[-1], Chips) and not x[-1].items for x in rows):

@@ -3,7 +3,7 @@
 import functools
 import re
 import zoneinfo
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 from postcrunch.pages.frame.cards import Name, Row
 from postcrunch.pages.frame.visit import Links
@@ -86,7 +86,7 @@ def country_name(code: str) -> str:
 
 
 def day_name(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y}"
+    return f"{moment.day} {moment:%b} {moment.year}"
 
 
 def month_name(month: str) -> str:
@@ -95,6 +95,21 @@ def month_name(month: str) -> str:
 
 def time_name(moment: datetime) -> str:
     return f"{day_name(moment)}, {moment:%H:%M %Z}"
+
+
+def moment_name(value: str) -> str:
+    moment = datetime.fromisoformat(re.sub(r"^\d{4}-\d\d$", r"\g<0>-01", value))
+    clock = f", {moment:%H:%M}" * (moment.time() != time()) + f":{moment:%S}" * bool(moment.second)
+    return day_name(moment) + clock
+
+
+def period_name(value: str, by: str) -> str:
+    start = moment_name(value)
+    if by in ("month", "year"):
+        return start.split(maxsplit=1 if by == "month" else 2)[-1]
+    if by in ("day", "week"):
+        return "Week of " * (by == "week") + start
+    return start if "," in start else f"{start}, 00:00"
 
 
 def shortened(label: str, most: int) -> str:

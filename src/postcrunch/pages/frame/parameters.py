@@ -4,31 +4,15 @@ import contextlib
 import difflib
 import re
 from collections.abc import Iterator
-from datetime import datetime, time
 
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.pages.frame import comparing, profiles
 from postcrunch.pages.frame.cards import Name
-from postcrunch.pages.frame.names import language_name, platform_name, zone_name
+from postcrunch.pages.frame.names import language_name, moment_name, platform_name, zone_name
 from postcrunch.pages.frame.page import Page, Parameter, Route, Wording
 from postcrunch.pages.frame.visit import FILTERS, PAGING, Visit, slug
 
 MOST_SUSPECTS = 40  # parameters that are tried in turn, to find the one at fault
-
-
-def moment_name(value: str) -> str:
-    moment = datetime.fromisoformat(re.sub(r"^\d{4}-\d\d$", r"\g<0>-01", value))
-    clock = f", {moment:%H:%M}" * (moment.time() != time()) + f":{moment:%S}" * bool(moment.second)
-    return f"{moment.day} {moment:%b} {moment.year}{clock}"
-
-
-def period_name(value: str, by: str) -> str:
-    start = moment_name(value)
-    if by in ("month", "year"):
-        return start.split(maxsplit=1 if by == "month" else 2)[-1]
-    if by in ("day", "week"):
-        return "Week of " * (by == "week") + start
-    return start if "," in start else f"{start}, 00:00"
 
 
 def _each(value: str) -> list[str]:

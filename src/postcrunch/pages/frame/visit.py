@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, Self
 from urllib.parse import urlencode
 
 from postcrunch.errors import InputError
-from postcrunch.options.declaration import declared
+from postcrunch.options.declaration import Declared, declared
 from postcrunch.options.filters import Filters
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
@@ -102,6 +102,8 @@ class Served(Protocol):
     is_shared: bool
 
     def answer(self, command: str, given: Mapping[str, Any]) -> Reply: ...
+
+    def options_of(self, command: str) -> Mapping[str, Declared]: ...
 
     def listing(self, name: str, top: int) -> Reply: ...
 

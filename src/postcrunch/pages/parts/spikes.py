@@ -7,13 +7,12 @@ from postcrunch.output.readable import amount
 from postcrunch.output.reply import Reply
 from postcrunch.pages.frame.cards import Card, Cell, Chip, Chips, Count, Name, Row
 from postcrunch.pages.frame.lists import table
-from postcrunch.pages.frame.names import post_link
+from postcrunch.pages.frame.names import period_name, post_link
 from postcrunch.pages.frame.page import Section
-from postcrunch.pages.frame.parameters import period_name
 from postcrunch.pages.frame.visit import Links, Visit
 from postcrunch.pages.parts.timeline import Mark, length_for
 
-MARKED, USUAL_LENGTH = 5, "hour"  # the latter is the command's
+MARKED = 5
 NOTE = "A spike has far more posts than the periods around it. Its words set its posts apart."
 
 
@@ -29,7 +28,7 @@ def marks(visit: Visit, by: str) -> list[Mark]:
 
 
 def spikes(reply: Reply, links: Links) -> Card:
-    by = reply.asked.get("by", USUAL_LENGTH)
+    by = reply.option("by")
 
     def cells(row: Row) -> list[Cell]:
         choice = {"period": row["period"], "by": by}

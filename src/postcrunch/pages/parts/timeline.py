@@ -12,6 +12,7 @@ from postcrunch.output.reply import Reply
 from postcrunch.pages.frame import comparing
 from postcrunch.pages.frame.cards import Card, Cell, Count, Name, Row, Table
 from postcrunch.pages.frame.lists import extent_of, table
+from postcrunch.pages.frame.names import period_name
 from postcrunch.pages.frame.page import Parameter, Section
 from postcrunch.pages.frame.visit import Links, Visit
 from postcrunch.pages.parts.time_axis import Span, count_ticks, span_of, spans_of, time_ticks
@@ -75,19 +76,26 @@ class Chart(Table):
             for name, x in groups.items()
         ]
         notes = [f"{name}: {y}" for name, x in groups.items() if x for y in x.notes]
-        merged = dataclasses.replace(self, series=series, notes=notes, bars=None, switch=())
-        periods = list(merged.spans())
-        merged.extent = extent_of(self.title, links, len(periods), len(periods), ROWS_IN_TABLE)
-        merged.columns = [self.columns[0], *groups]
-        merged.rows = [
-            [Name(x), *(Count(y.posts.get(x, 0), y.behind(**{self.key: x})) for y in series)]
-            for x in (periods[at] for at in merged.extent.rows)
-        ]
+        merged = dataclasses.replace(self, series=series, notes=notes, switch=())
+        merged.tabulate(links)
         if self.reply and isinstance(links, Visit):
             named = list(comparing.groups_of(links).values())
             asked = {**self.reply.asked, "query": links.filters.get("query"), "group": named}
             merged.download = links.download(dataclasses.replace(self.reply, asked=asked))
         return merged
+
+    def tabulate(self, links: Links) -> None:
+        """Fill its table with a row for each period, and a column for each series."""
+        periods = list(self.spans())
+        self.extent = extent_of(self.title, links, len(periods), len(periods), ROWS_IN_TABLE)
+        self.columns, self.bars = ["Period", *(x.name for x in self.series)], None
+        self.rows = [
+            [
+                Name(period_name(x, self.by)),
+                *(Count(y.posts.get(x, 0), y.behind(**{self.key: x})) for y in self.series),
+            ]
+            for x in (periods[at] for at in self.extent.rows)
+        ]
 
     def spans(self) -> dict[str, Span]:
         periods = {x for one in self.series for x in one.posts}
@@ -203,7 +211,7 @@ def chart(
     posts = dict(zip(reply.table[key].to_pylist(), reply.table["posts"].to_pylist(), strict=True))
     if reply.cut or len(posts) < reply.total:
         listed.notes = [*listed.notes, f"Only the first {len(posts):,} periods are drawn."]
-    series, by = [Series("", posts, behind)], reply.asked.get("by", "day")
+    series, by = [Series("", posts, behind)], reply.option("by") if key == "period" else key
     return Chart(**vars(listed), series=series, by=by, key=key, options=links.options, reply=reply)
 
 
@@ -212,7 +220,8 @@ def timeline(reply: Reply, links: Links) -> Chart:
         return links.posts(by=reply.asked.get("by"), **choice)
 
     def cells(row: Row) -> tuple[Name, Count]:
-        return Name(row["period"]), Count(row["posts"], behind(period=row["period"]))
+        name = Name(period_name(row["period"], reply.option("by")))
+        return name, Count(row["posts"], behind(period=row["period"]))
 
     return chart("Timeline", reply, links, ("Period", "Posts"), cells, behind)
 

@@ -18,7 +18,7 @@ from postcrunch.pages.frame.cards import (
     Panels,
     Prose,
     cause_of,
-    sentence,
+    notes_of,
 )
 from postcrunch.pages.frame.lists import total_of
 from postcrunch.pages.frame.page import Page
@@ -143,12 +143,10 @@ def _compared(reply: Reply, groups: Mapping[str, str], links: Links) -> Iterator
     """The first groups' own cards, side by side."""
     shown, each = list(groups)[: comparing.MOST_GROUPS], {}
     for name in shown:
-        notes = [x.removeprefix(f"{name}: ") for x in reply.notes if x.startswith(f"{name}: ")]
-        one = reply.of_group(name, notes)
+        one = reply.of_group(name)
         is_lost = not len(one.table) and (one.cut or one.single)
         each[groups[name]] = [] if is_lost else _drawn(one, links)
-    starts = tuple(f"{name}: " for name in groups)
-    notes = [sentence(x) for x in reply.notes if not x.startswith(starts) and "--top" not in x]
+    notes = notes_of(reply)
     for card in comparing.side_by_side(each, links):
         card.notes, notes = [*card.notes, *notes], []
         if reply.name == "count":

@@ -9,8 +9,7 @@ from postcrunch.output.readable import amount
 from postcrunch.output.reply import Reply
 from postcrunch.output.rules import WITHHELD
 from postcrunch.pages.frame.comparing import COLUMNS
-from postcrunch.pages.frame.names import language_name, month_name, platform_name
-from postcrunch.pages.frame.parameters import moment_name
+from postcrunch.pages.frame.names import language_name, moment_name, month_name, platform_name
 
 MOST_NAMED, LONGEST_QUERY = 4, 80
 _ABOUT_A_HANDLE = "trends", "responses"  # whose `handle` column is the one asked about

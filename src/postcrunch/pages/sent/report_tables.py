@@ -59,7 +59,7 @@ def plain(reply: Reply, links: Links) -> Table:
 
     title = TITLES.get(reply.name, reply.name.title())
     card = table(title, reply, links, columns, cells, width="whole plain", bars=None)
-    if reply.name == "related" and "tag" not in reply.asked and (top := reply.asked.get("top", 10)):
+    if reply.name == "related" and "tag" not in reply.asked and (top := reply.option("top")):
         card.notes = [*card.notes, f"Each tag is listed with up to {top:,} others."]
     return card
 

@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from postcrunch.errors import InputError
 from postcrunch.model import identity
 from postcrunch.pages.frame import profiles
-from postcrunch.pages.frame.cards import Card, Cell, Count, Name, Row, Table, Tiles, sentence
+from postcrunch.pages.frame.cards import (
+    Card,
+    Cell,
+    Count,
+    Name,
+    Row,
+    Table,
+    Tiles,
+    notes_of,
+)
 from postcrunch.pages.frame.lists import table
 from postcrunch.pages.frame.names import account_name, day_name, outside_link, platform_name
 from postcrunch.pages.frame.page import Page, Parameter, Ranking, Route, Section
@@ -79,11 +88,10 @@ def _namesakes(visit: Visit, who: str) -> Table:
         return [name._replace(detail=row["name"]), Name(platform_name(row["platform"]))]
 
     reply = visit.without_filters().ask("accounts", author=who)
-    reply = dataclasses.replace(
-        reply, notes=["this page counts them together: open one to see it alone"]
-    )
     title, columns = "Accounts with this name", ("Account", "Platform")
-    return table(title, reply, visit, columns, cells, 10, width="whole", bars=None)
+    card = table(title, reply, visit, columns, cells, 10, width="whole", bars=None)
+    card.notes = ["This page counts them together: open one to see it alone."]
+    return card
 
 
 def _profile(row: Row) -> Profile:
@@ -133,7 +141,7 @@ def _responses(visit: Visit, who: str) -> list[Card]:
     ]
     items = items if row["answered"] else items[:2]
     notes = ["A post counts as answered if the account’s direct reply to it is in the data."]
-    return [Tiles("Responses", items=items, empty=" ".join([*notes, *map(sentence, reply.notes)]))]
+    return [Tiles("Responses", items=items, empty=" ".join([*notes, *notes_of(reply)]))]
 
 
 def _duration(seconds: float | None) -> str:

@@ -17,7 +17,7 @@ from postcrunch.pages.frame.cards import (
     Name,
     Picker,
     Row,
-    fact_of,
+    cause_of,
 )
 from postcrunch.pages.frame.lists import PAST_THE_END, extent_of, table, total_of
 from postcrunch.pages.frame.names import account_name, member_name, post_link
@@ -40,7 +40,7 @@ WAYS = {
     "link": "Share the same link",
     "reply": "Reply to the same post",
 }
-RULE = {"by": "repost", "window_seconds": 60, "min_count": 2}  # the command's defaults
+RULE = "by", "window_seconds", "min_count"
 GROUPS_SHOWN, PAIRS_SHOWN, MEMBERS_SHOWN, MATCHES_SHOWN = 6, 15, 10, 20
 
 
@@ -87,7 +87,8 @@ ROUTE = Route("/coordination", build, "Coordination", PARAMETERS, EXAMPLE, is_pr
 
 
 def _picker(visit: Visit) -> Picker:
-    now = {name: visit.get(name) or str(usual) for name, usual in RULE.items()}
+    options = visit.site.options_of("coordination")
+    now = {name: visit.get(name) or str(options[name].default) for name in RULE}
     fields = [
         Field("by", "Accounts that", now["by"], choices=WAYS),
         Field("window_seconds", "Within (seconds)", now["window_seconds"]),
@@ -144,7 +145,7 @@ def pairs(reply: Reply, links: Links) -> Card:
             Count(row["count"], links.to("/coordination", **_rule(reply), pair=both)),
         ]
 
-    empty = fact_of(reply, "Try a longer window, fewer times, or another thing in common.")
+    empty = cause_of(reply, "Try a longer window, fewer times, or another thing in common.")
     columns, looks = ("Account", "Matched by", "Posts"), dict[str, Any](width="whole", bars=None)
     card = table("Pairs that coincide", reply, links, columns, cells, empty=empty, **looks)
     if card.rows:
@@ -174,5 +175,5 @@ def matches(reply: Reply, links: Links) -> Matches:
     extent = extent_of(title, links, len(reply.rows), total_of(reply))
     items = [match(reply.rows[at]) for at in extent.rows]
     download = links.download(reply) if items else ()
-    empty = fact_of(reply) or PAST_THE_END
+    empty = cause_of(reply) or PAST_THE_END
     return Matches(title, "whole", (), download, empty, extent=extent, items=items)

@@ -4,9 +4,20 @@ import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from postcrunch.model.edges import KINDS
 from postcrunch.output.readable import amount
-from postcrunch.output.reply import Reply
-from postcrunch.pages.frame.cards import Card, Cell, Count, Name, Picker, Row, Share, Table, fact_of
+from postcrunch.output.reply import MOST_DRAWN, Reply
+from postcrunch.pages.frame.cards import (
+    Card,
+    Cell,
+    Count,
+    Name,
+    Picker,
+    Row,
+    Share,
+    Table,
+    cause_of,
+)
 from postcrunch.pages.frame.lists import PAST_THE_END, extent_of, table, total_of
 from postcrunch.pages.frame.names import account_name, domain_name, member_name, shortened, tag_name
 from postcrunch.pages.frame.page import Page, Parameter, Route, Section
@@ -14,10 +25,9 @@ from postcrunch.pages.frame.visit import Links, Visit
 from postcrunch.pages.parts import graph_layout
 from postcrunch.pages.parts.graph_layout import HEIGHT, HOLDS_A_LABEL, WIDTH
 
-DRAWN, COLOURS, RANKED = 300, 10, 15  # the first is as many as the analysis gives ties for
+COLOURS, RANKED = 10, 15
 MOST_TIES, LONGEST_LABEL = 1500, 22
 LEAST_RADIUS, MOST_RADIUS = 2.5, 24
-KINDS = "reposts", "replies", "mentions", "quotes", "follows", "likes"
 CHANCE = "Even a random network has clusters, so read what they post before calling them camps."
 
 
@@ -65,7 +75,7 @@ class Clusters(Card):
 
 def build(page: Visit) -> Page:
     def accounts(visit: Visit) -> Reply:
-        return visit.ask("network", **visit.given(*PARAMETERS), top=max(visit.top(), DRAWN))
+        return visit.ask("network", **visit.given(*PARAMETERS), top=max(visit.top(), MOST_DRAWN))
 
     def described(visit: Visit) -> list[Card]:
         reply = visit.ask("network", **visit.given("kind"), clusters=True, top=visit.top(COLOURS))
@@ -86,7 +96,7 @@ ROUTE = Route("/network", build, "Network", PARAMETERS, is_prepared=False)
 
 def _kinds(visit: Visit) -> Picker:
     """Another kind has other clusters."""
-    names = [(None, "All ties"), *((x, x.title()) for x in KINDS)]
+    names = [(None, "All ties"), *((x, x.title()) for x in KINDS[::-1])]
     now = visit.get("kind")
     others = [Name(y, None if x == now else visit.here(kind=x, cluster=None)) for x, y in names]
     return Picker("Kind of tie", suggestions=others)
@@ -124,8 +134,8 @@ def _nodes(rows: Sequence[Row], ties: graph_layout.Ties, links: Links) -> list[N
 
 
 def graph(reply: Reply, links: Links) -> Graph:
-    card = Graph("The network", "whole", empty=fact_of(reply))
-    if not (rows := reply.rows[:DRAWN]):
+    card = Graph("The network", "whole", empty=cause_of(reply))
+    if not (rows := reply.rows[:MOST_DRAWN]):
         return card
     whole = reply.asides
     ties = tuple(x for x in whole["ties"] if max(x[:2]) < len(rows))
@@ -178,8 +188,7 @@ def ranking(reply: Reply, links: Links) -> list[Table]:
         return [_account(row, links), Share(row["pagerank"], 2), *degrees, cluster]
 
     columns = "Account", "PageRank", "Received", "Made", "Cluster"
-    unnoted = dataclasses.replace(reply, notes=[])  # the drawing says it
-    card = table("Leading accounts", unnoted, links, columns, cells, RANKED, width="whole contrast")
+    card = table("Leading accounts", reply, links, columns, cells, RANKED, width="whole contrast")
     card.notes = [
         *card.notes,
         "PageRank is an account’s share of all attention, where attention from a leader counts for "

@@ -1,7 +1,6 @@
 """Places: the map, its cells, cities and countries, the travellers, and how a name resolves."""
 
 import dataclasses
-import re
 from typing import Any
 
 from postcrunch.errors import InputError
@@ -16,7 +15,7 @@ from postcrunch.pages.frame.cards import (
     Row,
     Table,
     cause_of,
-    sentence,
+    notes_of,
 )
 from postcrunch.pages.frame.lists import ROWS_SHOWN, table, total_of
 from postcrunch.pages.frame.names import account_name, poster, tag_name
@@ -89,7 +88,7 @@ def build(page: Visit) -> Page:
 
     def listed_cities(visit: Visit) -> Card:
         card = regions(reply := ask_cities(visit), visit, TOP)
-        if rural or any("--all-regions" in note for note in reply.notes):
+        if rural or reply.asides["rural"]:
             card.switch = [
                 Name("Cities", page.varied(all_regions=None) if rural else None),
                 Name("All regions", None if rural else page.varied(all_regions="true")),
@@ -122,14 +121,6 @@ def report_cards(reply: Reply, links: Links) -> list[Card]:
     return [card, listed] if card.marks else [listed]
 
 
-def _reworded(notes: list[str]) -> list[str]:
-    """For a page, and without those that count nothing."""
-    told = (x.removesuffix(", which --all-regions shows") for x in notes if re.search("[1-9]", x))
-    told = (re.sub(r"\b0 posts are outside it, and (\S+)", r"\1 posts", x) for x in told)
-    told = (x.replace(" and 0 an ambiguous one", "") for x in told)
-    return [x.replace("posts are outside it", "posts are outside the grid") for x in told]
-
-
 def _part_of(reply: Reply, plural: str) -> list[str]:
     total, held = total_of(reply), len(reply.table)
     among = "" if total is None else f" of {total:,}"
@@ -138,7 +129,7 @@ def _part_of(reply: Reply, plural: str) -> list[str]:
 
 def map_of_cells(reply: Reply, links: Links, **how: Any) -> Map:
     found = marks.of_cells(reply, lambda cell: links.posts(cell=cell, **how))
-    notes = [*map(sentence, _reworded(reply.notes)), *_part_of(reply, "cells")]
+    notes = [*notes_of(reply), *_part_of(reply, "cells")]
     return Map("Map of cells", notes=notes, empty=cause_of(reply), marks=found)
 
 
@@ -172,14 +163,12 @@ def cells(reply: Reply, links: Links, shown: int, **how: Any) -> Table:
             return Chip(tag_name(x["tag"], links), count(x["posts"], has_tag=x["tag"]))
 
         where = atlas.whereabouts(marks.box_of(reply.shapes[row["cell"]]))
-        total = reply.asides.get(row["cell"])
         tags = Chips(
-            row["tags"], chip, len(row["tags"][: TAGS_SHOWN if total else None]), total=total
+            row["tags"], chip, len(row["tags"][:TAGS_SHOWN]), total=reply.asides[row["cell"]]
         )
         return Name(row["cell"], detail=where), count(row["posts"]), tags
 
-    most = reply.asked.get("top", 5)  # a report's groups do not say how many tags a cell has
-    columns = "Cell", "Posts", "Top tags" if reply.asides or not most else f"Top {most} tags"
+    columns = "Cell", "Posts", "Top tags"
     plain = dataclasses.replace(reply, notes=[]) if reply.total else reply  # the map has them
     return table("Cells", plain, links, columns, of_row, shown, width="wide stacked", bars=None)
 
@@ -193,7 +182,6 @@ def regions(reply: Reply, links: Links, shown: int) -> Table:
         )
 
     ranked = dataclasses.replace(reply, table=reply.table.sort_by([("posts", "descending")]))
-    ranked.notes = _reworded(reply.notes)
     title, column = ("Countries", "Country") if level else ("Cities", "Place")
     return table(title, ranked, links, (column, "Posts"), of_row, shown, width="third")
 

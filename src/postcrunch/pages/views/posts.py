@@ -7,9 +7,8 @@ from postcrunch.output.reply import Reply
 from postcrunch.pages.frame import profiles
 from postcrunch.pages.frame.cards import Card, Extent, Name, cause_of
 from postcrunch.pages.frame.lists import turns
-from postcrunch.pages.frame.names import language_name, month_name
+from postcrunch.pages.frame.names import language_name, moment_name, month_name, period_name
 from postcrunch.pages.frame.page import Page, Parameter, Route, Section
-from postcrunch.pages.frame.parameters import moment_name, period_name
 from postcrunch.pages.frame.visit import Visit
 from postcrunch.pages.parts.post_cards import Posts, shown
 from postcrunch.pages.parts.timeline import LENGTHS

@@ -17,19 +17,17 @@ from postcrunch.pages.frame.cards import (
     Row,
     Score,
     Table,
-    fact_of,
+    cause_of,
 )
-from postcrunch.pages.frame.lists import extent_of, table
+from postcrunch.pages.frame.lists import table
 from postcrunch.pages.frame.names import account_name, post_link
 from postcrunch.pages.frame.page import Page, Parameter, Route, Section
-from postcrunch.pages.frame.parameters import period_name
 from postcrunch.pages.frame.visit import Links, Visit
 from postcrunch.pages.parts import timeline
-from postcrunch.pages.parts.timeline import ROWS_IN_TABLE, Chart, Series
+from postcrunch.pages.parts.timeline import Chart, Series
 from postcrunch.pages.sent import report_tables
 
 SHOWN = 5
-TONE_NAMES = tuple(map(str.title, TONES))
 GUESSES = "Tones are a small model’s guesses."
 LIMITS = (
     "It judges a whole English post, misses sarcasm, takes bad news for negative and calls too few "
@@ -95,7 +93,7 @@ def _shares(posts: Mapping[str, int], reply: Reply, links: Links) -> Tones:
     lacking = reply.ledger.posts - sum(posts.values())
     note = f"Left out for having no English text: {amount(lacking, 'post')}."
     card = Tones("Tones", "whole", [note] * bool(lacking and posts), mixes=[Mix("", counts)])
-    card.empty = NO_TONE if reply.ledger.posts else fact_of(reply)
+    card.empty = NO_TONE if reply.ledger.posts else cause_of(reply)
     return card
 
 
@@ -117,24 +115,16 @@ def _over_time(page: Visit) -> Iterator[Card]:
 
 def over_time(reply: Reply, links: Links, as_counts: bool = False) -> Chart:
     """Of a timeline that is grouped by tone."""
-    by, title = reply.asked.get("by", "day"), "Tone over time"
+    by, title = reply.option("by"), "Tone over time"
 
     def series(tone: str) -> Series:
         posts = {x["period"]: x["posts"] for x in reply.rows if x["group"] == tone}
         return Series(tone.title(), posts, lambda **x: links.matching(f"tone:{tone}", by=by, **x))
 
-    card = Chart(title, "whole toned", columns=("Period", *TONE_NAMES), bars=None, by=by)
+    card = Chart(title, "whole toned", by=by)
     card.series, card.options = list(map(series, TONES)), links.options
     card.stack, card.download = "posts" if as_counts else "shares", links.download(reply)
-    periods = list(card.spans())
-    card.extent = extent_of(title, links, len(periods), len(periods), ROWS_IN_TABLE)
-    card.rows = [
-        [
-            Name(period_name(x, by)),
-            *(Count(y.posts.get(x, 0), y.behind(period=x)) for y in card.series),
-        ]
-        for x in (periods[at] for at in card.extent.rows)
-    ]
+    card.tabulate(links)
     if reply.cut:
         card.empty, card.series = "There are too many periods to draw: choose longer ones.", ()
     return card

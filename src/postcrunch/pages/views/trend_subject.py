@@ -3,7 +3,7 @@
 import functools
 import re
 
-from postcrunch.pages.frame.cards import Card, Field, Name, Notice, Picker, fact_of
+from postcrunch.pages.frame.cards import Card, Field, Name, Notice, Picker, cause_of
 from postcrunch.pages.frame.names import month_name
 from postcrunch.pages.frame.visit import Visit
 
@@ -85,7 +85,7 @@ class Subject:
         if self.handles or self.is_searched:
             return [picker]
         advice = "Search above for any other subject."
-        return [picker, Notice("No post mentions anyone", empty=fact_of(mentions, advice))]
+        return [picker, Notice("No post mentions anyone", empty=cause_of(mentions, advice))]
 
     def nothing(self, cause: str) -> list[Card]:
         """With a way to the months that do have posts."""

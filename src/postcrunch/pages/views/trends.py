@@ -20,8 +20,8 @@ from postcrunch.pages.frame.cards import (
     Share,
     Table,
     Tiles,
-    fact_of,
-    sentence,
+    cause_of,
+    notes_of,
 )
 from postcrunch.pages.frame.lists import PAST_THE_END, chips_table, extent_of, table, total_of
 from postcrunch.pages.frame.names import account_name, post_link
@@ -32,7 +32,7 @@ from postcrunch.pages.views.tone import NO_TONE, Mix, Tones
 from postcrunch.pages.views.trend_subject import ALL_MONTHS, Subject, mentioning
 
 Behind = Callable[..., str | None]  # the link to the posts that some options choose
-TOP, USUAL_TOP = 12, 15  # on the page; of the command
+TOP = 12
 SIGNS = {"topic": "", "tag": "#"}
 OPTION = {"topic": "topic", "tag": "hashtag"}  # the option that chooses a row's posts
 TONE_COLUMNS = tuple(map(str.title, TONES))
@@ -100,9 +100,10 @@ def _report(subject: Subject, visit: Visit) -> list[Card]:
     reply = visit.ask("trends", handle=handles or None, month=month, top=top)
     [report] = reply.rows
     if not report["posts"]:
-        cause = fact_of(reply)  # unless a field is lacking, the notice's title says as much
-        is_news = not reply.ledger.posts or cause.startswith("No post has")
-        return subject.nothing(cause * is_news)
+        # If there are posts, and any of them mention someone, the notice's title says it all.
+        return subject.nothing(
+            cause_of(visit.ask("mentions" if handles else "summary", month=month))
+        )
     now = functools.partial(visit.posts, **choice, month=month)
     before = functools.partial(visit.posts, **choice, **_period_before(report, month))
     return [totals(reply, now, before), *report_cards(reply, visit, now, before)]
@@ -117,7 +118,7 @@ def totals(reply: Reply, now: Behind, before: Behind) -> Tiles:
         earlier = Count(report["posts_before"], before())
         tiles += [("Month before" if month else "Period before", earlier), ("Change", Name(change))]
     tiles.append(("Share of reposts", Name(f"{report['reposts'] / report['posts']:.0%}")))
-    return Tiles("Totals", items=tiles, empty=fact_of(reply))
+    return Tiles("Totals", items=tiles, empty=cause_of(reply))
 
 
 def whole_report(reply: Reply, links: Links) -> list[Card]:
@@ -129,7 +130,7 @@ def whole_report(reply: Reply, links: Links) -> list[Card]:
 
 def _ranked(reply: Reply, name: str) -> Reply:
     """One of the report's lists that `top` cuts."""
-    return dataclasses.replace(reply.part(name), cut_at=reply.asked.get("top", USUAL_TOP))
+    return dataclasses.replace(reply.part(name), cut_at=reply.option("top"))
 
 
 def _period_before(report: Row, month: str | None) -> Row:
@@ -159,9 +160,9 @@ def report_cards(reply: Reply, links: Links, now: Behind, before: Behind) -> lis
         return [name, Count(row["posts"], now(day=day)), *_tones(row, now, day=day)]
 
     [report], columns = reply.rows, ("Day", "Posts", *TONE_COLUMNS)
-    looks: Row = {"width": "whole quoting", "empty": fact_of(reply) or "These posts have no time."}
+    looks: Row = {"width": "whole quoting", "empty": cause_of(reply) or "These posts have no time."}
     days = chart("By day", reply.part("days"), links, columns, cells, now, "day", **looks)
-    days.notes = [sentence(note) for note in reply.notes]
+    days.notes = notes_of(reply)
     return [
         days,
         _tone_card(report, now, before),

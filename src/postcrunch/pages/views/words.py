@@ -2,10 +2,18 @@
 
 from collections.abc import Callable
 
-from postcrunch.output.readable import amount
 from postcrunch.output.reply import Reply
 from postcrunch.pages.frame import comparing
-from postcrunch.pages.frame.cards import Card, Cell, Count, Field, Name, Picker, Row, Table, fact_of
+from postcrunch.pages.frame.cards import (
+    Card,
+    Cell,
+    Count,
+    Field,
+    Name,
+    Picker,
+    Row,
+    Table,
+)
 from postcrunch.pages.frame.lists import table
 from postcrunch.pages.frame.page import Page, Parameter, Route, Section
 from postcrunch.pages.frame.visit import GROUPING, Links, Visit
@@ -70,9 +78,9 @@ def card(reply: Reply, links: Links) -> Table:
     def cells(row: Row) -> tuple[Name, Count]:
         return Name(row["word"]), Count(row["posts"], links.posts(has_word=row["word"]))
 
-    ngram = reply.asked.get("ngram", 1)
+    ngram = reply.option("ngram")
     columns = "Word" if ngram == 1 else "Phrase", "Posts"
-    return table(LENGTHS[ngram], reply, links, columns, cells, width="third", empty=fact_of(reply))
+    return table(LENGTHS[ngram], reply, links, columns, cells, width="third")
 
 
 def _contrast(reply: Reply, links: Links, others: Callable[..., str | None]) -> Table:
@@ -88,15 +96,9 @@ def _contrast(reply: Reply, links: Links, others: Callable[..., str | None]) -> 
             Name(ratio),
         ]
 
-    unit = "Word" if reply.asked.get("ngram", 1) == 1 else "Phrase"
+    unit = "Word" if reply.option("ngram") == 1 else "Phrase"
     columns = unit, "Posts", "Other posts", "As common"
-    looks: Row = {"width": "whole contrast", "empty": fact_of(reply)}
-    found = table(APART, reply, links, columns, cells, **looks)
-    found.notes = [x for x in found.notes if "--against" not in x]
+    found = table(APART, reply, links, columns, cells, width="whole contrast")
     if found.rows:
-        found.notes.append("The strongest evidence of a difference comes first.")
-    if "others" in reply.asides:
-        shared = reply.asides["shared"]
-        both = f", of which {shared:,} are on both sides" * bool(shared)
-        found.notes.append(f"The other side has {amount(reply.asides['others'], 'post')}{both}.")
+        found.notes = ["The strongest evidence of a difference comes first.", *found.notes]
     return found
