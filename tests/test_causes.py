@@ -168,8 +168,9 @@ def test_a_report_says_each_cause_once_and_shows_it(bare, tmp_path):
     dataset.report(tmp_path, "summary,timeline,tags,grid", cell_size=1)
     assert sum("no post has a time" in x for x in dataset.notes) == 1
     page = (tmp_path / "index.html").read_text()
-    for column in "author_handle", "created_at", "tags", "lon":
-        assert f"--column {column}=NAME" in page
+    for noun in "an author", "a time", "a tag", "a point":
+        assert f"No post has {noun}." in page
+    assert "--column" not in page and "--column created_at=NAME" in "".join(dataset.notes)
 
 
 @pytest.mark.slow
@@ -179,15 +180,18 @@ def test_the_api_and_the_pages(bare):
     assert reply.json() == [] and "a time" in json.loads(reply.headers["X-Causes"])[0]
     assert "X-Causes" not in client.get("/api/topics").headers
     for address, expected in {
-        "/": "--column created_at=NAME",
+        "/": "No post has a time.",
         "/?lang=en": "The filters left out all 2 posts",
         "/tags": "No post has a tag.",
-        "/places": "--column place_name=NAME",
+        "/places": "No post has a place.",
         "/trends": "No post has a mention.",
         "/trends?handle=bob": "No post has a mention.",
         "/posts?match=otter": "The filters left out all 2 posts",
     }.items():
-        assert expected in html.unescape(client.get(address).text), address
+        page = html.unescape(client.get(address).text)
+        assert expected in page and "--column" not in page, address
+    for path in "/", "/words", "/tone", "/tags", "/links", "/places", "/trends", "/network":
+        assert client.get(f"{path}?match=otter").text.count("The filters left out") == 1, path
 
 
 @pytest.mark.slow

@@ -18,7 +18,9 @@ from helpers import jsonl, tweet
 from sites import PAGES, elements, total_on
 
 import postcrunch
+from postcrunch.analyses.timeline import Timeline
 from postcrunch.errors import LimitError
+from postcrunch.options.declaration import declared
 from postcrunch.options.shared import Options
 from postcrunch.output import workbooks
 from postcrunch.output.reply import Reply
@@ -201,6 +203,7 @@ def test_a_list_too_long_for_a_sheet_is_refused_before_it_is_written(client, mon
 def chart_of(periods, by, zone="UTC"):
     table = pa.table({"period": periods, "posts": [1] * len(periods)})
     reply = Reply("timeline", table, total=len(table), asked={"by": by})
+    reply.options = declared(Timeline)
     return timeline.timeline(reply, Links(Options(tz=zone)))
 
 

@@ -107,3 +107,14 @@ def test_sentiment_gives_the_share_of_each_tone(tmp_path):
     said = " ".join(re.sub(r"<[^>]*>", " ", page.partition("<h2>Tones</h2>")[2]).split())
     assert "Negative 66.7% 2" in said and "Positive 33.3% 1" in said and "small model" in said
     assert len(downloads(page)[0]) == 3
+    grouped = page_of(source, tmp_path / "two", "sentiment", group={"A": "love", "B": "hate"})
+    assert re.findall(r"<b>([\d.]+)%", grouped) == ["0.0", "0.0", "100.0", "100.0", "0.0", "0.0"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rows_in_page", [1000, 30])
+def test_each_group_has_its_whole_network_drawn(source, tmp_path, monkeypatch, rows_in_page):
+    monkeypatch.setattr(report, "ROWS_IN_PAGE", rows_in_page)
+    page = page_of(source, tmp_path, "network", group={"T": "tea", "None": "zzz", "C": "cake"})
+    drawn = re.findall(r"Drawn: (\d+) of (\d+)", page)
+    assert drawn == [("13", "13"), ("25" if rows_in_page > 38 else "17", "25")]

@@ -16,6 +16,7 @@ from postcrunch.pages.parts.marking import Marker
 from postcrunch.text.search import Search
 from postcrunch.web import server
 from postcrunch.web.app import create_app
+from postcrunch.web.site import Site
 
 
 def answer(id, author, text, parent):
@@ -101,6 +102,20 @@ def test_a_repost_is_credited_to_its_originals_author(get):
     assert re.match(r"Reposted by @user_4 .* @user_1 .* Positive I love this", present)
     assert re.match(r"Reposted by @user_4 .* @user_7 Open the post .*gone", absent)
     assert "what its first repost says" in get("/post?id=twitter:98")
+
+
+@pytest.mark.slow
+def test_the_reposts_of_an_original_with_no_id_open(tmp_path):
+    texts = "RT @Eve: a & b", "RT @eve: a & b", "RT @eve: other", "RT @bo: a & b"
+    (tmp_path / "a.csv").write_text(
+        "id,text\n" + "".join(f"{x},{y}\n" for x, y in enumerate(texts))
+    )
+    postcrunch.open(tmp_path / "a.csv").ingest(tmp_path / "store")
+    client = TestClient(create_app(Site([str(tmp_path / "store")])), "http://localhost")
+    counts = elements(client.get("/?list=most-reposted.most-reposted").text, "a")
+    pages = {x["href"]: x["data-posts"] for x in counts if "data-posts" in x}
+    assert list(pages.values()) == ["2", "1", "1"]
+    assert [total_on(client.get(x).text) for x in pages] == [2, 1, 1]
 
 
 @pytest.mark.slow

@@ -44,6 +44,21 @@ def test_each_page(crawl, page):
     assert crawl(page) or re.match(r"/post|/network|/run|/community|/coordination.by=link", page)
 
 
+@pytest.mark.parametrize(
+    "page", ["/", "/posts", "/words", "/tone", "/tags", "/links", "/trends", "/places"]
+)
+def test_each_page_with_groups(crawl, page):
+    """They overlap, and one is empty."""
+    groups = ["X=platform:twitter", "Own=-is:reply", "None=zzz"]
+    assert crawl(page, group=groups, query="-platform:tiktok") or page == "/posts"
+
+
+def test_the_groups_of_a_column_and_one_of_them_alone(crawl):
+    assert crawl("/", group_by="kind")
+    assert crawl("/account", who="@otto", group_by="kind")
+    assert crawl("/tone", group="Own=-is:reply", within="Own=-is:reply")
+
+
 @pytest.mark.parametrize("on", PLATFORMS)
 def test_an_account_and_a_community_of_each_platform(crawl, store, on):
     posts = postcrunch.open(store).posts(platform=on).to_pylist()

@@ -45,6 +45,8 @@ class Choice(Cells, Regions):
     cell: Annotated[str | None, Row("A row of the grid.", "NAME")] = None
     id: Annotated[Names, Row("The post with this id, or PLATFORM:ID.", "ID")] = ()
     repost_of: Annotated[str | None, Row("A row of reposted.", "PLATFORM:ID")] = None
+    original_text: Annotated[str | None, Row("A row of reposted that has no id.", "TEXT")] = None
+    original_by: Annotated[Names, Row("That row's author_handle and author_id.", "WHO")] = ()
     quote_of: Annotated[str | None, Row("The posts that quote this one.", "PLATFORM:ID")] = None
     contacts_of: Annotated[
         str | None, Row("All rows of this account's contacts.", "WHO", example="example_air")
@@ -64,6 +66,8 @@ class Choice(Cells, Regions):
             Periods(self.by).tests(self.period, "UTC")
         if not self.contacts_of and (self.contact or self.way or self.direction != "out"):
             raise InputError("--contact, --way and --direction go with --contacts-of")
+        if self.original_by and not self.original_text:
+            raise InputError("--original-by goes with --original-text")
         if not self.has_place and (self.place_country or self.place_type):
             raise InputError("--place-country and --place-type go with --has-place")
         if (self.answered or self.asked) and not names_in(self.asked or ""):
@@ -72,13 +76,13 @@ class Choice(Cells, Regions):
     @property
     def refers_to_others(self) -> bool:
         """Whether a post is chosen depends on others, which the filters may rule out."""
-        return bool(self.repost_of or self.contacts_of or self.asked)
+        return bool(self.repost_of or self.original_text or self.contacts_of or self.asked)
 
     def chosen_by(self) -> list[fields.Field]:
         given = {
             fields.TAG: self.has_tag,
             fields.LANGUAGE: self.has_lang,
-            fields.TEXT: self.has_word,
+            fields.TEXT: self.has_word or self.original_text,
             fields.AUTHOR: self.poster or self.contacts_of or self.asked,
             fields.LINK: self.link,
             fields.TIME: self.period,
@@ -142,6 +146,12 @@ class Choice(Cells, Regions):
             reposts = f"(from {near} where {may_be})"
             found = originals.identified(db, reposts, originals.known_posts(db))
             yield f"select position from {found} where {is_of} and not is_hidden"
+        if self.original_text:
+            reposts = f"(from {near} where {originals.IS_REPOST} and repost_of_id is null)"
+            found = originals.identified(db, reposts, originals.known_posts(db))
+            writers = sql.literals(map(fold, self.original_by or [""]))
+            says = f"body = {sql.literal(self.original_text)} and fold(who) in ({writers})"
+            yield f"select position from {found} where clue not null and {says} and not is_hidden"
         if self.contacts_of:
             links, _ = contacts.links_of(db, (self.contacts_of,), self.direction)
             tests = [f"kind = '{self.way}'"] if self.way else ["true"]

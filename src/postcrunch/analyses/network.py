@@ -168,10 +168,10 @@ def _measured(
 
 
 def _clusters(db: Tables, kinds: tuple[Kind, ...], graph: Graph) -> Clusters:
-    """A page asks about one network several times, so a server clusters it once."""
+    """A page asks about one network several times, and it is clustered once."""
     if db.resident and not db.is_narrowed:
         return db.resident.latest("clusters", (kinds, repr(db.choice)), lambda: clusters_of(graph))
-    return clusters_of(graph)
+    return db.memo(("clusters", kinds), lambda: clusters_of(graph))
 
 
 def _ties(graph: Graph, places: np.ndarray, is_drawn: np.ndarray) -> list[tuple[int, int, int]]:

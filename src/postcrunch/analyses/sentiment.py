@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from postcrunch.analyses import agreement
-from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts, size_of
+from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.engine.ordering import Ordered
@@ -88,11 +88,8 @@ class Sentiment(Counting, Ranking):
         fact = f"no tone for {amount(lacking, 'post')}, with no text in English"
         note = Note(fact, command=self.name)
         listed = Ordered(columns, "posts", "p", order, self.top)
-        ranked, posts_by_tone = (
-            size_of(db, "posts") if self.top else None,
-            zip(tones.TONES, counts, strict=True),
-        )
-        return Result(listed, [note][:lacking], ranked=ranked, asides=dict(posts_by_tone))
+        by_tone = dict(zip(tones.TONES, counts, strict=True))
+        return Result(listed, [note][:lacking], ranked=lacking + sum(counts), asides=by_tone)
 
     def _checked(self, db: Tables, column: str) -> Result:
         label = f"nullif(trim({kept.inside(column)}::varchar), '')"

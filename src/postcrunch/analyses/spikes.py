@@ -74,7 +74,7 @@ class Spikes(Counting, Ranking):
             left join {_top_posts(db, posts)} using (set)
             join {series} f on f.number = s.first join {series} l on l.number = s.last
             order by set"""
-        notes = [Note(f"{undated:,} posts have no time, and are in no period")] * bool(undated)
+        notes = [Note(f"{undated:,} posts have no time, and are in no period")] if undated else []
         if len(shown) < len(bursts):
             notes.append(cut_short(len(shown), len(bursts), "spikes"))
         return Result(query, notes, ranked=len(bursts))

@@ -101,16 +101,21 @@ def summarise(profiles: Sequence[Path]) -> Row:
 
 def chart(summary: Row, path: Path) -> None:
     """A page that needs no network."""
-    from plotly import graph_objects as plot
+    from postcrunch.pages.frame.cards import Name, Score, Share, Table
+    from postcrunch.pages.frame.page import Page
+    from postcrunch.pages.frame.render import standalone
 
-    runs, fraction = summary["runs"], summary["serial_fraction"]
-    names = [f"{run['nodes']} × {run['ranks'] // run['nodes']}" for run in runs]
-    labels = [f"{run['seconds']:.2f} s ({run['speed_up']:.1f}×)" for run in runs]
-    figure = plot.Figure(plot.Bar(x=names, y=[run["seconds"] for run in runs], text=labels))
-    figure.update_layout(
-        title="Run time" + (f", serial fraction {fraction:.1%}" if fraction is not None else ""),
-        xaxis_title="nodes × ranks on each",
-        yaxis_title="seconds",
-        template="simple_white",
-    )
-    figure.write_html(path, include_plotlyjs=True)
+    rows = [
+        (
+            Name(f"{run['nodes']} × {run['ranks'] // run['nodes']}"),
+            Score(run["seconds"]),
+            Score(run["speed_up"]),
+            Share(run["efficiency"], 0),
+        )
+        for run in summary["runs"]
+    ]
+    columns = "Nodes × ranks on each", "Seconds", "Speed-up", "Efficiency"
+    fraction = summary["serial_fraction"]
+    lead = "" if fraction is None else f"The serial fraction is {fraction:.1%}."
+    page = standalone(Page("Scaling", lead), [Table("Run time", columns=columns, rows=rows)])
+    path.write_bytes(page.encode())

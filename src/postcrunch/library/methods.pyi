@@ -110,6 +110,8 @@ class AnyKeywords(Keywords, total=False):
     cell: str | None
     id: str | Sequence[str]
     repost_of: str | None
+    original_text: str | None
+    original_by: str | Sequence[str]
     quote_of: str | None
     contacts_of: str | None
     direction: Literal["out", "in"]
@@ -234,6 +236,8 @@ class Methods:
         cell: str | None = None,
         id: str | Sequence[str] = (),
         repost_of: str | None = None,
+        original_text: str | None = None,
+        original_by: str | Sequence[str] = (),
         quote_of: str | None = None,
         contacts_of: str | None = None,
         direction: Literal["out", "in"] = "out",
@@ -281,6 +285,8 @@ class Methods:
             cell: A row of the grid.
             id: The post with this id, or PLATFORM:ID. Repeatable.
             repost_of: A row of reposted.
+            original_text: A row of reposted that has no id.
+            original_by: That row's author_handle and author_id. Repeatable.
             quote_of: The posts that quote this one.
             contacts_of: All rows of this account's contacts.
             direction: Of those contacts. Default: out.

@@ -2,7 +2,8 @@
 
 import collections
 import dataclasses
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from postcrunch.engine.checksums import Checksums
 from postcrunch.engine.plan import Plan, Source
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
-from postcrunch.library.answering import Answerer, Remarks, running, split
+from postcrunch.library.answering import Answered, Answerer, Remarks, running, split
 from postcrunch.library.provenance import methods_of
 from postcrunch.library.signatures import report_options
 from postcrunch.options.declaration import among, declared
@@ -51,19 +52,15 @@ def report(
             for analysis, form in zip(analyses, formats, strict=True):
                 answered = answerer.answer(analysis, form)
                 notes += [x for x in answered.remarks(answerer.db.ledger).notes if x not in notes]
-                if is_graph := form in output.GRAPH_FORMATS:
+                if form in output.GRAPH_FORMATS:
                     if is_writer:
                         output.write_files(answered.answer, form, draft)
-                    answered = answerer.answer(analysis)  # the page shows its table
-                if is_writer:
-                    head = Head(answered.answer.rows, ROWS_IN_PAGE, BYTES_IN_PAGE)
-                    if is_graph:
-                        collections.deque(head.rows, maxlen=0)
-                    else:
-                        output.write_files(answered.answer._replace(rows=head.rows), form, draft)
-                    replies.append(answered.reply(head, answerer.db.ledger))
-                if uncut := _uncut(answerer, analysis, replies):
-                    replies[-1].uncut = uncut
+                    reply = _reply(answerer, answerer.answer(analysis))  # the page shows its table
+                else:
+                    write = functools.partial(output.write_files, format=form, folder=draft)
+                    reply = _reply(answerer, answered, write)
+                reply.uncut = _uncut(answerer, analysis, reply) if PAGE in folder.names else None
+                replies.append(reply)
             inputs = checksums.inputs() if checksums else []
             if checksums and is_writer:
                 found = methods_of(options, analyses, inputs, answerer.db.ledger)
@@ -72,26 +69,46 @@ def report(
     return [out / name for name in folder.names if is_writer], Remarks(answerer.db.ledger, notes)
 
 
-def _is_cut_and_short(reply: Reply) -> bool:
+def _read(answer: output.Answer) -> None:
+    collections.deque(answer.rows, maxlen=0)
+
+
+def _reply(
+    answerer: Answerer, answered: Answered, take: Callable[[output.Answer], None] = _read
+) -> Reply:
+    """The first of the rows that `take` is given. Only the writer has any."""
+    head = Head(answered.answer.rows, ROWS_IN_PAGE, BYTES_IN_PAGE)
+    if answerer.is_writer:
+        take(answered.answer._replace(rows=head.rows))
+    return answered.reply(head, answerer.db.ledger)
+
+
+def _top_for_page(analysis: Analysis, reply: Reply) -> int | None:
+    """0 if a ranking is cut and short enough to download, or else what its drawing lacks."""
     lists = [(reply.total, reply.ranked or 0)]
     if reply.has_parts:
         each = reply.asides.get("groups", [reply.asides])
         names = (name for x in each[:1] for name in x if name in reply.table.column_names)
         lists = [(reply.part(name).total, sum(x[name] for x in each)) for name in names]
-    return any(held < size for held, size in lists) and max(x for _, x in lists) <= ROWS_IN_PAGE
+    if all(held >= size for held, size in lists):
+        return None
+    if max(size for _, size in lists) <= ROWS_IN_PAGE:
+        return 0
+    return analysis.drawn if reply.total < analysis.drawn * max(len(reply.group_sizes), 1) else None
 
 
-def _uncut(answerer: Answerer, analysis: Analysis, replies: list[Reply]) -> Reply | None:
-    """All of a ranking, for the page's download, if that is short. A listing stays as asked."""
-    top = declared(type(analysis)).get("top")
-    if not top or top.default == 0 or not answerer.db.once(lambda: _is_cut_and_short(replies[-1])):
+def _uncut(answerer: Answerer, analysis: Analysis, reply: Reply) -> Reply | None:
+    """More of a ranking than its file has. A listing stays as asked.
+
+    It is asked again: only an analysis knows where `--top` cuts it, and only its first answer tells
+    whether the whole is short. To describe every row of a long one would cost far more.
+    """
+    option = declared(type(analysis)).get("top")
+    if not option or option.default == 0:
         return None
-    again = answerer.answer(dataclasses.replace(analysis, **{top.name: 0}))
-    if not answerer.is_writer:
+    if (top := answerer.db.once(lambda: _top_for_page(analysis, reply))) is None:
         return None
-    head = Head(again.answer.rows, ROWS_IN_PAGE, BYTES_IN_PAGE)
-    collections.deque(head.rows, maxlen=0)
-    return again.reply(head, answerer.db.ledger)
+    return _reply(answerer, answerer.answer(dataclasses.replace(analysis, **{option.name: top})))
 
 
 def _analyses(only: Sequence[str], format: str, given: Mapping[str, Any]) -> list[Analysis]:

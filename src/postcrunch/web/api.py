@@ -8,7 +8,8 @@ from fastapi import APIRouter, Query, Request, Response
 
 from postcrunch.analyses import ANALYSES
 from postcrunch.errors import LimitError
-from postcrunch.web.questions import MODELS, MOST_ROWS
+from postcrunch.pages.frame.visit import LONGEST_VALUE, MOST_ROWS
+from postcrunch.web.questions import MODELS
 from postcrunch.web.site import Site
 
 MEDIA = {"json": "application/json", "jsonl": "application/jsonl", "csv": "text/csv"}
@@ -33,7 +34,9 @@ def api(site: Site) -> APIRouter:
 
     @router.get("/explain/place", summary="How a place name resolves.")
     def explain_place(
-        name: Annotated[str, Query(max_length=4000, description="A place, as a post names it.")],
+        name: Annotated[
+            str, Query(max_length=LONGEST_VALUE, description="A place, as a post names it.")
+        ],
     ) -> list[dict[str, Any]]:
         return [site.resolve(name)]
 

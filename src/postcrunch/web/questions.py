@@ -10,7 +10,7 @@ from postcrunch.errors import InputError
 from postcrunch.library.answering import served_question
 from postcrunch.options.declaration import Declared, among, declared
 from postcrunch.options.filters import Filters
-from postcrunch.pages.frame.visit import MOST_ROWS as MOST_ROWS
+from postcrunch.pages.frame.visit import LONGEST_VALUE, MOST_ROWS
 
 COMMANDS = [kind.name for kind in shareable()]
 # Files, and how to read them, are the server's to choose.
@@ -46,7 +46,7 @@ def _parameter(option: Declared) -> tuple[Any, Any]:
 
 def _model(command: str) -> type[pydantic.BaseModel]:
     fields: dict[str, Any] = {name: _parameter(x) for name, x in options_of(command).items()}
-    config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=4000)
+    config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=LONGEST_VALUE)
     return pydantic.create_model(command.title(), __config__=config, **fields)
 
 

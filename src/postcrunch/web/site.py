@@ -15,9 +15,10 @@ from postcrunch.options.declaration import Declared
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages.frame.cards import Row
+from postcrunch.pages.frame.visit import MOST_ROWS
 from postcrunch.store.folder import MANIFEST
 from postcrunch.web.memory import AT_ONCE, Memory
-from postcrunch.web.questions import MOST_ROWS, checked, options_of, with_files
+from postcrunch.web.questions import checked, options_of, with_files
 
 
 class NotReady(PostcrunchError):

@@ -1,7 +1,7 @@
 """What pages are made of. A card is drawn by the file of its class's name in templates/cards/."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 from postcrunch.output.reply import Reply
@@ -71,12 +71,23 @@ class Card:
     switch: Sequence[Name] = ()  # other ways to see it; the present one has no link
     extent: Extent | None = None
     view: Sequence[Name] = ()  # a second switch
+    look: str = ""  # a class of cards.css, such as quoting
     is_framed: ClassVar[bool] = True  # in a box, under its title
     assets: ClassVar[tuple[str, ...]] = ()  # its own files in static/
 
+    @property
+    def is_blank(self) -> bool:
+        """It has only its `empty` to show."""
+        return False
+
     def beside(self, groups: Mapping[str, "Card | None"], links: Links) -> "Card":
         """One card for the cards of this title that each group has."""
-        return Panels(self.title, "whole", groups=groups, panel=self.width)
+        common = _common_notes(groups)
+        own = {
+            name: x and replace(x, notes=[y for y in x.notes if y not in common])
+            for name, x in groups.items()
+        }
+        return Panels(self.title, "whole", common, look=self.look, groups=own, panel=self.width)
 
 
 @dataclass
@@ -84,12 +95,20 @@ class Panels(Card):
     groups: Mapping[str, Card | None] | None = None
     panel: str = "half"  # the width that each would have alone
 
+    @property
+    def is_blank(self) -> bool:
+        return all(x.is_blank for x in (self.groups or {}).values() if x)
+
 
 @dataclass
 class Table(Card):
     columns: Sequence[str] = ()
     rows: Sequence[Sequence[Cell]] = ()
     bars: int | None = 1  # the column whose counts are drawn behind the first
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.rows
 
 
 @dataclass
@@ -103,7 +122,8 @@ class Tiles(Card):
         labels = [label for label, _ in self.items]
         figures = {x: dict(y.items) if isinstance(y, Tiles) else {} for x, y in groups.items()}
         rows = [[Name(x), *(y.get(z, Name("–")) for z in labels)] for x, y in figures.items()]
-        return Table(self.title, "whole by-group", columns=["Group", *labels], rows=rows, bars=None)
+        columns = "Group", *labels
+        return Table(self.title, "whole", look="by-group", columns=columns, rows=rows, bars=None)
 
 
 @dataclass
@@ -124,6 +144,7 @@ class Notice(Card):
     width: str = "whole"
     example: str = ""  # commands to type
     ways_on: Sequence[Name] = ()
+    ends_page: bool = False
     is_framed = False
 
 
@@ -149,6 +170,18 @@ class Picker(Card):
     fields: Sequence[Field] = ()
     suggestions: Sequence[Name] = ()  # the present one has no link
     is_framed = False
+
+
+def _common_notes(groups: Mapping[str, Card | None]) -> list[str]:
+    first, *others = (x.notes for x in groups.values() if x)
+    return [x for x in first if others and all(x in y for y in others)]
+
+
+def merged_notes(groups: Mapping[str, Card | None]) -> list[str]:
+    """Those of the groups' cards, for one card. What all of them say is said once."""
+    common = _common_notes(groups)
+    own = {name: [y for y in x.notes if y not in common] for name, x in groups.items() if x}
+    return [*(f"{name}: {' '.join(x)}" for name, x in own.items() if x), *common]
 
 
 def sentence(text: str) -> str:

@@ -112,6 +112,11 @@ def period_name(value: str, by: str) -> str:
     return start if "," in start else f"{start}, 00:00"
 
 
+def size_name(count: float) -> str:
+    power = min((len(str(int(count))) - 1) // 3, 4)
+    return f"{count / 1000**power:.3g} {('bytes', 'kB', 'MB', 'GB', 'TB')[power]}"
+
+
 def shortened(label: str, most: int) -> str:
     return label if len(label) <= most else label[: most - 1] + "…"
 

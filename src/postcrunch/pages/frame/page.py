@@ -39,6 +39,7 @@ class Ranking:
     columns: Sequence[str]
     cells: Callable[[Row, Links], Sequence[Cell]]
     width: str = "half"
+    look: str = ""
     top: int = 10
     bars: int | None = 1
     hides_if_empty: bool = False
@@ -47,7 +48,7 @@ class Ranking:
         def cells(row: Row) -> Sequence[Cell]:
             return self.cells(row, links)
 
-        looks = {"width": self.width, "bars": self.bars}
+        looks = {"width": self.width, "look": self.look, "bars": self.bars}
         card = table(self.title, reply, links, self.columns, cells, shown, **looks)
         return [] if self.hides_if_empty and not len(reply.table) else [card]
 
@@ -66,6 +67,7 @@ class Page:
     sections: Sequence[Section] = ()
     template: str = "base"  # another extends it, and is given `more`
     more: Row = field(default_factory=dict)
+    needs_posts: bool = False  # with none, a notice takes the place of all its blank cards
     subject: Mapping[str, str] = field(default_factory=dict)  # its sections' visit is `about` it
 
 

@@ -1,12 +1,14 @@
 """A page as HTML, piece by piece. Every value is escaped, and only a report has inline script."""
 
+import base64
 import contextvars
 import dataclasses
 import functools
+import hashlib
 import itertools
 import logging
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -15,8 +17,9 @@ import jinja2
 from markupsafe import Markup
 
 from postcrunch.errors import PostcrunchError
+from postcrunch.output.readable import amount
 from postcrunch.pages.frame import comparing, names, parameters
-from postcrunch.pages.frame.cards import Card, Notice, Panels, Table, sentence
+from postcrunch.pages.frame.cards import Card, Name, Notice, Panels, Prose, cause_of, sentence
 from postcrunch.pages.frame.page import Page, Route, Section
 from postcrunch.pages.frame.visit import PAGING, Visit, slug
 from postcrunch.sources.threads import in_order
@@ -60,7 +63,7 @@ def _body(card: Card, visit: Visit | None) -> Markup:
     return Markup(template.render(it=card, visit=visit).strip())
 
 
-_TEMPLATES.filters |= {"number": "{:,}".format, "kind": _kind, "slug": slug}
+_TEMPLATES.filters |= {"number": "{:,}".format, "kind": _kind, "slug": slug, "amount": amount}
 _TEMPLATES.filters["percent"] = lambda share: f"{100 * share:.2f}%"
 _TEMPLATES.filters["language"] = names.language_name
 _TEMPLATES.tests["day"] = _is_day
@@ -78,9 +81,19 @@ def drawn(card: Card, visit: Visit | None, anchor: str = "") -> Markup:
 
 
 def cards_of(page: Page, visit: Visit) -> Iterator[tuple[Card, Markup]]:
-    """In order, each as soon as it is made. The first section has the machine to itself."""
+    """In order, each as soon as it is made."""
+    for card, html in _of_sections(page, visit):
+        yield card, html
+        if isinstance(card, Notice) and card.ends_page:
+            return
+
+
+def _of_sections(page: Page, visit: Visit) -> Iterator[tuple[Card, Markup]]:
+    """The first has the machine to itself."""
     chosen, visit = (visit.get("list") or "").partition(".")[0], visit.about(**page.subject)
-    each = [_cards(x, visit) for x in page.sections if chosen in ("", slug(x.title))]
+    each = [
+        _cards(x, visit, page.needs_posts) for x in page.sections if chosen in ("", slug(x.title))
+    ]
     yield from itertools.chain(*each[:1])
     # Each takes along who is asking.
     later = [functools.partial(contextvars.copy_context().run, list, x) for x in each[1:]]
@@ -88,7 +101,17 @@ def cards_of(page: Page, visit: Visit) -> Iterator[tuple[Card, Markup]]:
         yield from cards
 
 
-def _cards(section: Section, visit: Visit) -> Iterator[tuple[Card, Markup]]:
+def without_posts(visit: Visit) -> Notice | None:
+    """Why there are none, if so."""
+    if (reply := visit.ask("summary")).ledger.posts:
+        return None
+    notice = Notice("No posts match", empty=cause_of(reply), ends_page=True)
+    if not visit.is_filtered:
+        notice.title, notice.ways_on = "There are no posts", [Name("See what was read", "/data")]
+    return notice
+
+
+def _cards(section: Section, visit: Visit, needs_posts: bool) -> Iterator[tuple[Card, Markup]]:
     """A section that fails says so in its place."""
     chosen, _, title = (visit.get("list") or "").partition(".")
     own, found = dataclasses.replace(visit, section=slug(section.title)), False
@@ -96,6 +119,7 @@ def _cards(section: Section, visit: Visit) -> Iterator[tuple[Card, Markup]]:
         for card in comparing.cards_of(section, own):
             if title in ("", slug(card.title)):
                 found = True
+                card = (needs_posts and card.is_blank and without_posts(visit)) or card
                 yield card, drawn(card, own)
         last: Card | None = None if found or not chosen else Notice("There is no such list")
     except Exception as error:
@@ -103,7 +127,7 @@ def _cards(section: Section, visit: Visit) -> Iterator[tuple[Card, Markup]]:
         if not isinstance(error, PostcrunchError):
             logging.getLogger("postcrunch").exception("%s failed", section.title)
             cause = "This could not be shown, for a fault that the server’s terminal describes"
-        last = Table(section.title, f"{section.width} failed", empty=sentence(cause))
+        last = Prose(section.title, section.width, empty=sentence(cause), look="failed")
     if last:
         yield last, drawn(last, own)
 
@@ -137,11 +161,23 @@ def stream(page: Page, visit: Visit, route: Route | None, **more: Any) -> Iterat
     yield "".join(held)
 
 
-def standalone(page: Page, cards: list[Card], inline: dict[str, Any]) -> str:
-    """With no server behind it. `inline` holds its style and scripts. Card N is at `#card-N`."""
+def standalone(page: Page, cards: Sequence[Card]) -> str:
+    """With no server behind it. Card N is at `#card-N`."""
     html = [((), drawn(card, None, f"card-{at}")) for at, card in enumerate(cards)]
     template = _TEMPLATES.get_template(f"{page.template}.html")
     text = template.render(
-        page=page, visit=None, route=None, cards=html, inline=inline, **page.more
+        page=page, visit=None, route=None, cards=html, inline=_inline(cards), **page.more
     )
     return text.replace(FLUSH, "")
+
+
+def _inline(cards: Sequence[Card]) -> dict[str, Any]:
+    """The styles and scripts that these cards need, and the policy that lets only those run."""
+    needed = dict.fromkeys([*STYLES, *(x for card in cards for x in assets_of(card)), "report.css"])
+    styles, scripts = (
+        [ASSETS[name].read_text("utf-8") for name in needed if name.endswith(ending)]
+        for ending in (".css", ".js")
+    )
+    digests = (base64.b64encode(hashlib.sha256(x.encode()).digest()).decode() for x in scripts)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests) or "'none'"
+    return {"style": "".join(styles), "scripts": scripts, "allowed": allowed}

@@ -23,6 +23,7 @@ PAGING = "list", "row", "page"  # they hold only until something else changes
 QUOTES = frozenset('"“”„')  # a query cannot spell a value that has one
 _OPERATORS = {"author": "from", "with_tag": "tag"}  # the others are called as their filters are
 PAGE_ROWS, MOST_ROWS = 100, 10_000  # of a list that is opened whole
+LONGEST_VALUE = 4000  # characters of a parameter
 
 
 def address(path: str, params: Mapping[str, Any]) -> str:
@@ -162,6 +163,10 @@ class Visit(Links):
             query, group = filters.get("query"), within.partition("=")[2]
             filters["query"] = f"({query}) ({group})" if query else group
         return filters
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.given(*FILTERS, "within").keys() - {"tz"})
 
     @property
     def options(self) -> Options:

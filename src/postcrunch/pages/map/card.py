@@ -10,7 +10,7 @@ import numpy as np
 
 from postcrunch.errors import InputError
 from postcrunch.output.readable import amount
-from postcrunch.pages.frame.cards import Card, Name
+from postcrunch.pages.frame.cards import Card, Name, merged_notes
 from postcrunch.pages.frame.visit import Links, Visit
 from postcrunch.pages.map import atlas
 from postcrunch.pages.map.marks import Mark, merged
@@ -59,6 +59,10 @@ class Map(Card):
     def __post_init__(self) -> None:
         self.marks = sorted(self.marks, key=lambda x: -x.posts)
 
+    @property
+    def is_blank(self) -> bool:
+        return not self.marks
+
     def beside(self, groups: Mapping[str, Card | None], links: Links) -> Card:
         maps = {name: x for name, x in groups.items() if isinstance(x, Map)}
         return dataclasses.replace(
@@ -66,7 +70,7 @@ class Map(Card):
             marks=merged([maps[x].marks if x in maps else () for x in groups]),
             groups=list(groups),
             visit=links if isinstance(links, Visit) else None,
-            notes=[f"{name}: {' '.join(x.notes)}" for name, x in maps.items() if x.notes],
+            notes=merged_notes(groups),
         )
 
     @functools.cached_property

@@ -90,11 +90,11 @@ class _Drawer:
         self,
         near: list[Row],
         handles: Mapping[Key, str],
-        visit: Links,
+        links: Links,
         mark: Marker,
         without: str = "",
     ) -> None:
-        self._visit, self._without, self._mark, self._handles = visit, without, mark, handles
+        self._links, self._without, self._mark, self._handles = links, without, mark, handles
         self._near: dict[Key, list[Row]] = defaultdict(list)
         for row in near:
             self._near[row["platform"], row["id"]].append(row)
@@ -106,7 +106,7 @@ class _Drawer:
 
     def _account(self, platform: str, id: str | None, handle: str | None) -> Name:
         handle = handle or self._handles.get((platform, id or ""))
-        return names.account_name(handle, id, platform, self._visit)
+        return names.account_name(handle, id, platform, self._links)
 
     def _person(self, row: Row, role: str) -> Name | None:
         id, handle = row[f"{role}_id"], row.get(f"{role}_handle")
@@ -116,7 +116,7 @@ class _Drawer:
         id, author = row[f"{role}_id"], self._person(row, f"{role}_author")
         if not (id or author) or f"{row['platform']}:{id}" == self._without:
             return None
-        href = names.post_link(id, row["platform"], self._visit)
+        href = names.post_link(id, row["platform"], self._links)
         if not (other := self._referred(row, f"{role}_id")):
             return Context(author, href)
         text = (other["text"] or "").strip()
@@ -136,7 +136,8 @@ class _Drawer:
             if typed and fold(handle := handle or typed[1]) == fold(typed[1]):
                 post.text = list(self._mark(text[typed.end() :].lstrip()))
             post.author = self._account(row["platform"], row["repost_of_author_id"], handle)
-            post.href = names.post_link(row["repost_of_id"], row["platform"], self._visit)
+            id = row["repost_of_id"] or row["id"]  # with no other, the repost's own page has it
+            post.href = names.post_link(id, row["platform"], self._links)
             post.time = None
             post.labels = post.labels if text else ["The original is not here"]
         post.reposter = self._account(row["platform"], row["author_id"], row["author_handle"])
@@ -144,13 +145,13 @@ class _Drawer:
         return post
 
     def _own(self, row: Row) -> Shown:
-        visit, platform, text = self._visit, row["platform"], (row["text"] or "").strip()
+        links, platform, text = self._links, row["platform"], (row["text"] or "").strip()
         author = self._account(platform, row["author_id"], row["author_handle"])
-        post = Shown(author, names.post_link(row["id"], platform, visit), row["created_at"])
+        post = Shown(author, names.post_link(row["id"], platform, links), row["created_at"])
         post.text, post.tone = list(self._mark(text)) if text else (), row.get("tone")
         post.parent, post.quoted = self._context(row, "reply_to"), self._context(row, "quote_of")
         if row["community"]:
-            post.community = names.community_name(row["community"], platform, visit)
+            post.community = names.community_name(row["community"], platform, links)
         if (link := names.outside_link(row["url"] or "")).href:
             post.permalink = link._replace(text=f"Open on {domain_of(link.text) or 'its site'}")
         is_adrift = row["kind"] == "reply" and not (post.parent or row["reply_to_id"])
@@ -160,9 +161,9 @@ class _Drawer:
         post.links = [names.outside_link(**x) for x in row["links"] or () if x["url"]]
         sites = filter(None, (domain_of(x["url"]) for x in row["links"] or () if x["url"]))
         post.names = [
-            *(names.tag_name(x, visit) for x in row["tags"] or ()),
+            *(names.tag_name(x, links) for x in row["tags"] or ()),
             *(self._account(platform, x["id"], x["handle"]) for x in row["mentions"] or ()),
-            *(names.domain_name(x, visit) for x in dict.fromkeys(sites)),
+            *(names.domain_name(x, links) for x in dict.fromkeys(sites)),
             *map(_medium, row["media"] or ()),
         ]
         counts = (amount(row[f"{x}s"], x) for x in ("like", "repost", "view") if row[f"{x}s"])

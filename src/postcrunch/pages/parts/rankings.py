@@ -13,7 +13,7 @@ from postcrunch.pages.frame.names import (
     tag_name,
 )
 from postcrunch.pages.frame.page import Ranking
-from postcrunch.pages.frame.visit import Links
+from postcrunch.pages.frame.visit import LONGEST_VALUE, Links
 
 Cells = tuple[Cell, ...]
 
@@ -40,13 +40,21 @@ def _community(row: Row, links: Links) -> Cells:
     return name, Count(row["posts"], posts), Count(row["authors"])
 
 
+def _reposts(row: Row, links: Links) -> str | None:
+    """An original with no id is known by its author and text, if an address has room for that."""
+    if row["id"]:
+        return links.posts(repost_of=f"{row['platform']}:{row['id']}")
+    if not (text := row["text"] or "").strip() or len(text) > LONGEST_VALUE:
+        return None
+    writer = [x for x in (row["author_handle"], row["author_id"]) if x]
+    return links.posts(original_text=text, original_by=writer, platform=row["platform"])
+
+
 def _reposted(row: Row, links: Links) -> Cells:
     author = account_name(row["author_handle"], row["author_id"], row["platform"], links)
-    reposts = row["id"] and links.posts(repost_of=f"{row['platform']}:{row['id']}")
-    post = post_link(row["id"], row["platform"], links)
-    return author._replace(detail=row["text"] or row["id"], post=post), Count(
-        row["reposts"], reposts
-    )
+    reposts = Count(row["reposts"], _reposts(row, links))
+    post = post_link(row["id"], row["platform"], links) or reposts.href
+    return author._replace(detail=row["text"] or row["id"], post=post), reposts
 
 
 def _domain(row: Row, links: Links) -> Cells:
@@ -78,6 +86,6 @@ COMMUNITIES = Ranking(
     "whole",
     hides_if_empty=True,  # as on most platforms
 )
-REPOSTED = Ranking("Most reposted", "reposted", ("Post", "Reposts"), _reposted, "whole")
+REPOSTED = Ranking("Most reposted", "reposted", ("Post", "Reposts"), _reposted, "whole", "quoting")
 DOMAINS = Ranking("Top domains", "domains", ("Domain", "Posts", "Authors"), _domain)
 LINKS = Ranking("Links", "links", ("Link", "Posts", "Top tags"), link_cells, "wide", bars=None)

@@ -41,7 +41,7 @@ def spikes(reply: Reply, links: Links) -> Card:
         return [name, *counts, Chips(about, Chip, len(about))]
 
     columns = "Peak", "Posts", "Expected", "About"
-    card = table("Spikes", reply, links, columns, cells, width="whole spikes", bars=None)
+    card = table("Spikes", reply, links, columns, cells, width="whole", look="spikes", bars=None)
     card.notes = [NOTE, *card.notes]
     return card
 

@@ -10,7 +10,7 @@ from postcrunch.options.periods import zone_of
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages.frame import comparing
-from postcrunch.pages.frame.cards import Card, Cell, Count, Name, Row, Table
+from postcrunch.pages.frame.cards import Card, Cell, Count, Name, Row, Table, merged_notes
 from postcrunch.pages.frame.lists import extent_of, table
 from postcrunch.pages.frame.names import period_name
 from postcrunch.pages.frame.page import Parameter, Section
@@ -75,8 +75,7 @@ class Chart(Table):
             else Series(name, {}, links.posts)
             for name, x in groups.items()
         ]
-        notes = [f"{name}: {y}" for name, x in groups.items() if x for y in x.notes]
-        merged = dataclasses.replace(self, series=series, notes=notes, switch=())
+        merged = dataclasses.replace(self, series=series, notes=merged_notes(groups), switch=())
         merged.tabulate(links)
         if self.reply and isinstance(links, Visit):
             named = list(comparing.groups_of(links).values())

@@ -1,10 +1,7 @@
 """A report's index.html: its analyses on one page that needs no other file."""
 
-import base64
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from postcrunch.options.shared import Options
 from postcrunch.output.methods import Methods, paragraph
@@ -22,10 +19,10 @@ from postcrunch.pages.frame.cards import (
 )
 from postcrunch.pages.frame.lists import total_of
 from postcrunch.pages.frame.page import Page
-from postcrunch.pages.frame.render import ASSETS, STYLES, assets_of, standalone
+from postcrunch.pages.frame.render import standalone
 from postcrunch.pages.frame.visit import Download, Links
-from postcrunch.pages.sent import report_subject, report_tables
-from postcrunch.pages.sent.report_cards import CARDS
+from postcrunch.pages.sent import subject, tables
+from postcrunch.pages.sent.cards import CARDS
 from postcrunch.pages.views import overview, trends
 
 MOST_WITHOUT_CONTENTS = 8  # cards
@@ -71,10 +68,10 @@ def report_page(
     ledger, empty = overview.ledger(replies[0], links), [x for x in replies if not len(x.table)]
     replies = [x for x in replies if len(x.table)]
     own, others = ([x for x in replies if ("handle" in x.asked) == y] for y in (True, False))
-    groups, scope = _groups(replies), report_subject.scope(methods, replies)
+    groups, scope = _groups(replies), subject.scope(methods, replies)
     cards: list[Card] = [x for reply in own for x in _cards(reply, groups, links)]
     if own and others:  # a handle narrows only some analyses
-        handles = report_subject.handles(methods, replies) or "the account"
+        handles = subject.handles(methods, replies) or "the account"
         cards = [Chapter(f"Posts to {handles}"), *cards, Chapter("All posts", empty=scope)]
     cards += (x for reply in others for x in _cards(reply, groups, links))
     cards += _left_empty(empty, links)
@@ -83,7 +80,7 @@ def report_page(
     cards += [Prose("Methods", "whole", paragraphs=[paragraph(methods)])]
     cards = _with_contents(cards)
     lead = f"Among {scope}" if own else scope
-    return standalone(Page(report_subject.title(methods, replies), lead), cards, _inline(cards))
+    return standalone(Page(subject.title(methods, replies), lead), cards)
 
 
 def _with_contents(cards: list[Card]) -> list[Card]:
@@ -94,18 +91,6 @@ def _with_contents(cards: list[Card]) -> list[Card]:
     ]
     is_long = len(items) > MOST_WITHOUT_CONTENTS
     return [Contents("Contents", items=items), *cards] if is_long else cards
-
-
-def _inline(cards: Sequence[Card]) -> dict[str, Any]:
-    """The styles and scripts that these cards need, and the policy that lets only those run."""
-    needed = dict.fromkeys([*STYLES, *(x for card in cards for x in assets_of(card)), "report.css"])
-    styles, scripts = (
-        [ASSETS[name].read_text("utf-8") for name in needed if name.endswith(ending)]
-        for ending in (".css", ".js")
-    )
-    digests = (base64.b64encode(hashlib.sha256(x.encode()).digest()).decode() for x in scripts)
-    allowed = " ".join(f"'sha256-{digest}'" for digest in digests) or "'none'"
-    return {"style": "".join(styles), "scripts": scripts, "allowed": allowed}
 
 
 def _is_grouped(reply: Reply) -> bool:
@@ -163,6 +148,6 @@ def _compared(reply: Reply, groups: Mapping[str, str], links: Links) -> Iterator
 
 def _drawn(reply: Reply, links: Links) -> list[Card]:
     is_listing = reply.name == "trends" and not reply.single
-    draw = report_tables.plain if is_listing else CARDS.get(reply.name, report_tables.plain)
+    draw = tables.plain if is_listing else CARDS.get(reply.name, tables.plain)
     made = draw(reply, links)
     return [made] if isinstance(made, Card) else list(made)

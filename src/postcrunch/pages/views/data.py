@@ -23,10 +23,9 @@ from postcrunch.pages.frame.cards import (
     sentence,
 )
 from postcrunch.pages.frame.lists import table
-from postcrunch.pages.frame.names import platform_name
+from postcrunch.pages.frame.names import platform_name, size_name
 from postcrunch.pages.frame.page import Page, Route, Section
-from postcrunch.pages.frame.visit import CARRIED, Visit
-from postcrunch.pages.views.run import size_name
+from postcrunch.pages.frame.visit import Visit
 
 FILES_SHOWN = 12
 
@@ -91,12 +90,8 @@ def build(_: Visit) -> Page:
 ROUTE = Route("/data", build, "Your data", is_about_posts=False)
 
 
-def _unfiltered(visit: Visit) -> Visit:
-    return visit.changed(**dict.fromkeys(CARRIED))
-
-
 def _records(visit: Visit) -> Iterator[Card]:
-    whole, settings = _unfiltered(visit), visit.site.settings
+    whole, settings = visit.without_filters(), visit.site.settings
     counts = whole.ask("summary").ledger.counts()
     files = visit.site.listing("sources", FILES_SHOWN)
     tiles: list[tuple[str, Name | Count]] = [
@@ -151,7 +146,9 @@ def _files(visit: Visit) -> Card:
     reply = visit.site.listing("sources", visit.top(FILES_SHOWN))
     columns = "File", "Taken for", "Posts read", "Rejected"
     empty = "No file was read: everything came through a pipe or from an address."
-    card = table("Files", reply, visit, columns, cells, width="whole told", bars=None, empty=empty)
+    card = table(
+        "Files", reply, visit, columns, cells, width="whole", look="told", bars=None, empty=empty
+    )
     notes = ["Damaged files come first. Posts read include copies."] * (len(card.rows) > 1)
     if count := reply.asides["unrecorded"]:
         notes.append(
@@ -170,7 +167,7 @@ def _files(visit: Visit) -> Card:
 
 
 def _fields(visit: Visit) -> Iterator[Card]:
-    whole = _unfiltered(visit)
+    whole = visit.without_filters()
     reply, having = whole.ask("fields"), Counter[str]()
     if not (posts := reply.ledger.posts):
         return
@@ -207,7 +204,7 @@ def _rejected(visit: Visit) -> list[Card]:
     if not reply.ranked:
         return []
     title, columns = "Rejected records", ("Where", "What was wrong")
-    card = table(title, reply, visit, columns, cells, width="whole told", bars=None)
+    card = table(title, reply, visit, columns, cells, width="whole", look="told", bars=None)
     shared = " This site is shared, so it does not show what they hold, which may be private."
     card.notes = [*card.notes, "Damage costs only these records." + shared * visit.site.is_shared]
     return [card]

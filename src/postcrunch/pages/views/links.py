@@ -13,11 +13,11 @@ LISTED = 15
 
 def _index(_: Visit) -> Page:
     rankings = (
-        dataclasses.replace(DOMAINS, top=2 * LISTED, width="third index"),
+        dataclasses.replace(DOMAINS, top=2 * LISTED, width="third", look="index"),
         dataclasses.replace(LINKS, top=LISTED),
     )
     lead = "The sites and pages that people share. Each site has a page of its own."
-    return Page("Links", lead, [x.section() for x in rankings])
+    return Page("Links", lead, [x.section() for x in rankings], needs_posts=True)
 
 
 def _domain(visit: Visit) -> Page:

@@ -188,7 +188,9 @@ def ranking(reply: Reply, links: Links) -> list[Table]:
         return [_account(row, links), Share(row["pagerank"], 2), *degrees, cluster]
 
     columns = "Account", "PageRank", "Received", "Made", "Cluster"
-    card = table("Leading accounts", reply, links, columns, cells, RANKED, width="whole contrast")
+    card = table(
+        "Leading accounts", reply, links, columns, cells, RANKED, width="whole", look="contrast"
+    )
     card.notes = [
         *card.notes,
         "PageRank is an account’s share of all attention, where attention from a leader counts for "

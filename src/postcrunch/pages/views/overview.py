@@ -10,6 +10,7 @@ from postcrunch.output.rules import WITHHELD, counting_rules, filters_of
 from postcrunch.pages.frame.cards import Count, Facts, Name, Table, Tiles, cause_of
 from postcrunch.pages.frame.names import day_name, language_name
 from postcrunch.pages.frame.page import Page, Route, Section
+from postcrunch.pages.frame.render import without_posts
 from postcrunch.pages.frame.visit import Links, Visit
 from postcrunch.pages.parts import spikes, timeline
 from postcrunch.pages.parts.rankings import AUTHORS, COMMUNITIES, DOMAINS, LANGUAGES, REPOSTED, TAGS
@@ -26,11 +27,12 @@ LEDGER = {
 
 def build(_: Visit) -> Page:
     sections = [
+        Section("No posts", lambda x: without_posts(x) or (), compared=False),
         Section("Totals", lambda x: tiles(x.ask("summary"), x)),
         timeline.section(spikes.marks),
         spikes.SECTION,
         *(x.section() for x in (AUTHORS, TAGS, LANGUAGES)),
-        dataclasses.replace(REPOSTED, width="wide quoting", top=5).section(),
+        dataclasses.replace(REPOSTED, width="wide", top=5).section(),
         dataclasses.replace(DOMAINS, width="third").section(),
         COMMUNITIES.section(),
         Section("Ledger", lambda x: ledger(x.ask("summary"), x), "half", compared=False),

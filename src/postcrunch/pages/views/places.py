@@ -104,7 +104,7 @@ def build(page: Visit) -> Page:
         Section("Names", place_names.resolver, compared=False),
     ]
     lead = "Where posts were made, by their coordinates and by the place that they name."
-    return Page("Places", lead, sections)
+    return Page("Places", lead, sections, needs_posts=True)
 
 
 PARAMETERS = {"cell_size": Parameter("grid"), "all_regions": Parameter("places")}
@@ -170,7 +170,9 @@ def cells(reply: Reply, links: Links, shown: int, **how: Any) -> Table:
 
     columns = "Cell", "Posts", "Top tags"
     plain = dataclasses.replace(reply, notes=[]) if reply.total else reply  # the map has them
-    return table("Cells", plain, links, columns, of_row, shown, width="wide stacked", bars=None)
+    return table(
+        "Cells", plain, links, columns, of_row, shown, width="wide", look="stacked", bars=None
+    )
 
 
 def regions(reply: Reply, links: Links, shown: int) -> Table:

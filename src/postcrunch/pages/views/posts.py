@@ -7,7 +7,13 @@ from postcrunch.output.reply import Reply
 from postcrunch.pages.frame import profiles
 from postcrunch.pages.frame.cards import Card, Extent, Name, cause_of
 from postcrunch.pages.frame.lists import turns
-from postcrunch.pages.frame.names import language_name, moment_name, month_name, period_name
+from postcrunch.pages.frame.names import (
+    language_name,
+    moment_name,
+    month_name,
+    period_name,
+    shortened,
+)
 from postcrunch.pages.frame.page import Page, Parameter, Route, Section
 from postcrunch.pages.frame.visit import Visit
 from postcrunch.pages.parts.post_cards import Posts, shown
@@ -149,6 +155,8 @@ ROUTE = Route(
         "cell": Parameter(wording="In the map’s cell {}"),
         "cell_size": Parameter(needs=("cell",)),
         "repost_of": Parameter(wording="Reposts of one post"),
+        "original_text": Parameter(wording=lambda x, _: f"Reposts of “{shortened(x, 40)}”"),
+        "original_by": Parameter(repeats=True, needs=("original_text",)),
         "quote_of": Parameter(wording="Quotes of one post"),
         "contacts_of": Parameter(wording=_contacts),
         "contact": Parameter(wording=_contact, needs=("contacts_of",)),

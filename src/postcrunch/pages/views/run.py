@@ -12,6 +12,7 @@ from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
 from postcrunch.pages.frame.cards import Card, Cell, Count, Name, Notice, Row, Tiles
 from postcrunch.pages.frame.lists import table
+from postcrunch.pages.frame.names import size_name
 from postcrunch.pages.frame.page import Page, Route, Section
 from postcrunch.pages.frame.visit import Links, Visit
 
@@ -54,14 +55,9 @@ def tasks_of(profile: Row) -> list[Row]:
     ]
 
 
-def size_name(count: float) -> str:
-    power = min((len(str(int(count))) - 1) // 3, 4)
-    return f"{count / 1000**power:.3g} {('bytes', 'kB', 'MB', 'GB', 'TB')[power]}"
-
-
 def build(_: Visit) -> Page:
     def make(visit: Visit) -> list[Card]:
-        return cards_of_run(visit.site.profile, visit.site.trace, _Paged(visit))
+        return cards_of_run(visit.site.profile, visit.site.trace, _Paged(**vars(visit)))
 
     lead = "How the input was split, and what each worker did."
     return Page("Run", lead, [Section("Run", make, compared=False)])
@@ -70,11 +66,10 @@ def build(_: Visit) -> Page:
 ROUTE = Route("/run", build, is_about_posts=False)
 
 
-class _Paged(Links):
+class _Paged(Visit):
     """Its tables are no command's answers, and so carry their own downloads."""
 
-    def __init__(self, visit: Visit) -> None:
-        self.whole, self.opened = visit.whole, visit.opened  # type: ignore[method-assign]
+    download = Links.download
 
 
 def cards_of_run(profile: Row | None, trace: Row | None, links: Links | None = None) -> list[Card]:

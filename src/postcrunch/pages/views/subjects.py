@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from postcrunch.errors import InputError
 from postcrunch.pages.frame.cards import Card, Notice
 from postcrunch.pages.frame.page import Ranking, Section
-from postcrunch.pages.frame.visit import FILTERS, Visit
+from postcrunch.pages.frame.visit import Visit
 from postcrunch.pages.parts import timeline
 from postcrunch.pages.views import overview, posts
 
@@ -42,8 +42,7 @@ def opening(nothing: str, has_authors: bool = True) -> list[Section]:
     """The totals and the timeline, or else `nothing`."""
 
     def lack(visit: Visit) -> list[Card]:
-        is_filtered = visit.given(*FILTERS, "within").keys() - {"tz"}
-        advice = "None passes the search and filters. Try fewer of them." * bool(is_filtered)
+        advice = "None passes the search and filters. Try fewer of them." * visit.is_filtered
         return [] if has_posts(visit) else [Notice(nothing, empty=advice)]
 
     def totals(visit: Visit) -> Card:

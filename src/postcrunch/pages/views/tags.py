@@ -17,9 +17,10 @@ LISTED, RELATED = 30, 10
 def build(visit: Visit) -> Page:
     if not (tag := fold_tag(visit.get("tag") or "")):
         picker = Picker("Tag", fields=[Field("tag", "Open a tag", placeholder="Any tag")])
-        ranked = dataclasses.replace(TAGS, top=LISTED, width="third index").section()
+        ranked = dataclasses.replace(TAGS, top=LISTED, width="third", look="index").section()
         sections = [Section("Tag", lambda _: picker, compared=False), ranked]
-        return Page("Tags", "The most used tags. Each has a page of its own.", sections)
+        lead = "The most used tags. Each has a page of its own."
+        return Page("Tags", lead, sections, needs_posts=True)
     columns = "Link", "Posts", "Other tags"
     links = dataclasses.replace(LINKS, columns=columns, cells=lambda x, y: link_cells(x, y, tag))
     sections = [

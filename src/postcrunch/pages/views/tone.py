@@ -18,6 +18,7 @@ from postcrunch.pages.frame.cards import (
     Score,
     Table,
     cause_of,
+    merged_notes,
 )
 from postcrunch.pages.frame.lists import table
 from postcrunch.pages.frame.names import account_name, post_link
@@ -25,7 +26,6 @@ from postcrunch.pages.frame.page import Page, Parameter, Route, Section
 from postcrunch.pages.frame.visit import Links, Visit
 from postcrunch.pages.parts import timeline
 from postcrunch.pages.parts.timeline import Chart, Series
-from postcrunch.pages.sent import report_tables
 
 SHOWN = 5
 GUESSES = "Tones are a small model’s guesses."
@@ -48,13 +48,16 @@ class Tones(Card):
     mixes: Sequence[Mix] = ()
     assets = ("tone.css",)
 
+    @property
+    def is_blank(self) -> bool:
+        return not any(x.value for mix in self.mixes for x in mix.counts)
+
     def beside(self, groups: Mapping[str, Card | None], links: Links) -> Card:
         cards = {name: x for name, x in groups.items() if isinstance(x, Tones)}
         if any(len(x.mixes) > 1 for x in cards.values()):
             return super().beside(groups, links)
         mixes = [y._replace(label=name) for name, x in cards.items() for y in x.mixes]
-        notes = [f"{name}: {y}" for name, x in cards.items() for y in x.notes]
-        return dataclasses.replace(self, mixes=mixes, notes=notes, download=())
+        return dataclasses.replace(self, mixes=mixes, notes=merged_notes(groups), download=())
 
 
 def build(page: Visit) -> Page:
@@ -65,7 +68,8 @@ def build(page: Visit) -> Page:
         Section("Tone over time", _over_time, compared=False),  # it does so itself, by one length
         *(Section(f"Most {x}", _most(x), "half") for x in ("negative", "positive")),
     ]
-    return Page("Tone", "How negative or positive the posts are, and when.", sections)
+    lead = "How negative or positive the posts are, and when."
+    return Page("Tone", lead, sections, needs_posts=True)
 
 
 PARAMETERS = timeline.PARAMETERS | {"as_counts": Parameter()}
@@ -74,23 +78,21 @@ ROUTE = Route("/tone", build, "Tone", PARAMETERS)
 
 def shares(reply: Reply, links: Links) -> Tones:
     """Of a count that is grouped by tone."""
-    card = _shares({x["group"]: x["posts"] for x in reply.rows}, reply, links)
+    card = _shares({x["group"]: x["posts"] for x in reply.rows}, reply.ledger.posts, reply, links)
     card.download = links.download(reply) if reply.rows else ()
     return card
 
 
-def in_report(reply: Reply, links: Links) -> list[Card]:
-    """Of `sentiment`: the shares, and each post's tone to download. Groups get only the latter."""
-    if reply.asked.keys() & {"group", "group_by"}:
-        return [report_tables.plain(reply, links)]
-    card = _shares({x: reply.asides[x] for x in TONES}, reply, links)
+def in_report(reply: Reply, links: Links) -> Tones:
+    """Of `sentiment`: the shares, and each post's tone to download."""
+    card = _shares({x: reply.asides.get(x, 0) for x in TONES}, reply.ranked or 0, reply, links)
     card.notes, card.download = [*card.notes, GUESSES, LIMITS], links.download(reply)
-    return [card]
+    return card
 
 
-def _shares(posts: Mapping[str, int], reply: Reply, links: Links) -> Tones:
+def _shares(posts: Mapping[str, int], total: int, reply: Reply, links: Links) -> Tones:
     counts = [Count(posts.get(x, 0), links.matching(f"tone:{x}")) for x in TONES]
-    lacking = reply.ledger.posts - sum(posts.values())
+    lacking = total - sum(posts.values())
     note = f"Left out for having no English text: {amount(lacking, 'post')}."
     card = Tones("Tones", "whole", [note] * bool(lacking and posts), mixes=[Mix("", counts)])
     card.empty = NO_TONE if reply.ledger.posts else cause_of(reply)
@@ -121,7 +123,7 @@ def over_time(reply: Reply, links: Links, as_counts: bool = False) -> Chart:
         posts = {x["period"]: x["posts"] for x in reply.rows if x["group"] == tone}
         return Series(tone.title(), posts, lambda **x: links.matching(f"tone:{tone}", by=by, **x))
 
-    card = Chart(title, "whole toned", by=by)
+    card = Chart(title, "whole", look="toned", by=by)
     card.series, card.options = list(map(series, TONES)), links.options
     card.stack, card.download = "posts" if as_counts else "shares", links.download(reply)
     card.tabulate(links)
@@ -145,6 +147,6 @@ def strongest(reply: Reply, links: Links) -> Table:
         return [author._replace(detail=row["text"], post=post), Score(row["tone_score"])]
 
     title, columns = f"Most {reply.asked['most']}", ("Post", "Score")
-    card = table(title, reply, links, columns, cells, width="half quoting", bars=None)
+    card = table(title, reply, links, columns, cells, width="half", look="quoting", bars=None)
     card.notes = [*card.notes, "Scores run from −1 to 1. Reposts are left out."]
     return card

@@ -160,7 +160,11 @@ def report_cards(reply: Reply, links: Links, now: Behind, before: Behind) -> lis
         return [name, Count(row["posts"], now(day=day)), *_tones(row, now, day=day)]
 
     [report], columns = reply.rows, ("Day", "Posts", *TONE_COLUMNS)
-    looks: Row = {"width": "whole quoting", "empty": cause_of(reply) or "These posts have no time."}
+    looks: Row = {
+        "width": "whole",
+        "look": "quoting",
+        "empty": cause_of(reply) or "These posts have no time.",
+    }
     days = chart("By day", reply.part("days"), links, columns, cells, now, "day", **looks)
     days.notes = notes_of(reply)
     return [
@@ -206,7 +210,7 @@ def side_by_side(reply: Reply, links: Links, behind: Behind) -> list[Card]:
     overview = "Subject", "Posts", "Share of voice", *TONE_COLUMNS
     columns = "Subject", "Topic", "Posts", "Share", "Share elsewhere", *TONE_COLUMNS
     topics, empty = reply.part("distinctive_topics"), "No topic does by more than chance."
-    looks: Row = {"width": "whole quoting", "bars": None}
+    looks: Row = {"width": "whole", "look": "quoting", "bars": None}
     return [
         table("Side by side", reply, links, overview, cells, **looks),
         table("What sets each apart", topics, links, columns, apart, empty=empty, **looks),
@@ -276,7 +280,15 @@ def _risers(title: str, reply: Reply, key: str, links: Links, now: Behind, befor
     [report], risers = reply.rows, _ranked(reply, f"rising_{OPTION[key]}s")
     verdict = NO_PERIOD if report["coverage"] is None else verdict_on(report, OPTION[key])
     card = table(
-        title, risers, links, columns, cells, width="whole quoting", empty=verdict, bars=None
+        title,
+        risers,
+        links,
+        columns,
+        cells,
+        width="whole",
+        look="quoting",
+        empty=verdict,
+        bars=None,
     )
     card.notes = [*card.notes, verdict] if card.rows else []
     card.width = card.width if card.rows else "half"

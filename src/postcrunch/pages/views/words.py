@@ -37,7 +37,7 @@ def build(page: Visit) -> Page:
         sections[:0] = [Section("Against", _picker, compared=False), Section(APART, _apart)]
     else:
         lead = "What people say. Search or compare groups to see what sets some posts apart."
-    return Page("Words", lead, sections)
+    return Page("Words", lead, sections, needs_posts=True)
 
 
 PARAMETERS = {"against": Parameter("words", "Compared with: {}"), "ngram": Parameter("words")}
@@ -98,7 +98,7 @@ def _contrast(reply: Reply, links: Links, others: Callable[..., str | None]) -> 
 
     unit = "Word" if reply.option("ngram") == 1 else "Phrase"
     columns = unit, "Posts", "Other posts", "As common"
-    found = table(APART, reply, links, columns, cells, width="whole contrast")
+    found = table(APART, reply, links, columns, cells, width="whole", look="contrast")
     if found.rows:
         found.notes = ["The strongest evidence of a difference comes first.", *found.notes]
     return found

@@ -58,7 +58,7 @@ def plain(reply: Reply, links: Links) -> Table:
         return [_cell(x, row[x.name]) for x in shown]
 
     title = TITLES.get(reply.name, reply.name.title())
-    card = table(title, reply, links, columns, cells, width="whole plain", bars=None)
+    card = table(title, reply, links, columns, cells, width="whole", look="plain", bars=None)
     if reply.name == "related" and "tag" not in reply.asked and (top := reply.option("top")):
         card.notes = [*card.notes, f"Each tag is listed with up to {top:,} others."]
     return card

@@ -10,13 +10,13 @@ from postcrunch.output.reply import Reply
 from postcrunch.pages.frame.cards import Card
 from postcrunch.pages.frame.visit import Links
 from postcrunch.pages.parts import post_cards, rankings, spikes, timeline
-from postcrunch.pages.sent import report_tables
+from postcrunch.pages.sent import tables
 from postcrunch.pages.views import coordination, network, overview, places, tone, trends, words
 
 # In the report's order.
 CARDS: dict[str, Callable[[Reply, Links], Card | Sequence[Card]]] = {
     "summary": overview.tiles,
-    "count": report_tables.counts,
+    "count": tables.counts,
     "timeline": timeline.timeline,
     "spikes": spikes.spikes,
     "sentiment": tone.in_report,

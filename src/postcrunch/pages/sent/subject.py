@@ -1,7 +1,6 @@
 """What a report is about, in words. It is taken from the methods, which withhold what they must."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from postcrunch.output.methods import Methods, listed
@@ -9,7 +8,13 @@ from postcrunch.output.readable import amount
 from postcrunch.output.reply import Reply
 from postcrunch.output.rules import WITHHELD
 from postcrunch.pages.frame.comparing import COLUMNS
-from postcrunch.pages.frame.names import language_name, moment_name, month_name, platform_name
+from postcrunch.pages.frame.names import (
+    day_name,
+    language_name,
+    moment_name,
+    month_name,
+    platform_name,
+)
 
 MOST_NAMED, LONGEST_QUERY = 4, 80
 _ABOUT_A_HANDLE = "trends", "responses"  # whose `handle` column is the one asked about
@@ -100,10 +105,6 @@ def title(methods: Methods, replies: Sequence[Reply]) -> str:
     return text.replace("posts", "Posts", 1) if text.startswith("posts ") else text
 
 
-def _day(moment: datetime) -> str:
-    return f"{moment.day} {moment:%B %Y}"
-
-
 def scope(methods: Methods, replies: Sequence[Reply]) -> str:
     """Which posts were counted, as a sentence."""
     words = [amount(methods["ledger"]["posts"], "post")]
@@ -113,5 +114,5 @@ def scope(methods: Methods, replies: Sequence[Reply]) -> str:
     words += [f"from {x}" for x in [_inputs(methods)] if x]
     text = " ".join(words)
     for row in (x.rows[0] for x in replies if x.name == "summary" and x.rows[0]["first"]):
-        text += f", {' to '.join(dict.fromkeys(map(_day, (row['first'], row['last']))))}"
+        text += f", {' to '.join(dict.fromkeys(map(day_name, (row['first'], row['last']))))}"
     return f"{text}."
