@@ -117,7 +117,7 @@ def _no_posts(db: Tables) -> Note:
     held, ledger = dict[str, str](), db.ledger  # with any advice
     if "accounts" in db.holds:
         each = db.aggregate("all_sightings", "platform, id", sightings="count(*)")
-        held[amount(db.total(f"select count(*) from {each}")[0], "account")] = ""
+        held[amount(db.count(each), "account")] = ""
     elif ledger.other:
         held[amount(ledger.other, "other record")] = " (try `accounts` or `edges`)"
     if ledger.rejected:

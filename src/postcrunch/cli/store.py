@@ -8,9 +8,7 @@ from postcrunch.cli.common import opened, show
 from postcrunch.ingest import upkeep
 
 folder = click.argument("folder", metavar="DIR")
-one_row = flags.group(
-    folder, flags.choice("--format", "table", "json", help="Default: table."), flags.debug
-)
+one_row = flags.group(folder, flags.table_or_json, flags.debug)
 
 
 @click.group()

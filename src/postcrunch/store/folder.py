@@ -2,16 +2,19 @@
 
 import contextlib
 import dataclasses
+import functools
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 
 from postcrunch import system
 from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.sources.urls import on_disk
 from postcrunch.store import disk
 from postcrunch.store.manifest import FORMAT, TABLES, Manifest, Part
 from postcrunch.store.parts import fault_in, write_part
@@ -25,6 +28,7 @@ _BEFORE_FIRST_COMMIT = {WRITER_LOCK, READER_LOCK, MANIFEST + ".tmp", "lost+found
 OWN_NAMES = {MANIFEST, MANIFEST + ".tmp", WRITER_LOCK, READER_LOCK, "staging", "cache", *TABLES}
 INDEXES = "cache/parts"  # each part's word index and tones, once they have been asked for
 CLOCK_SKEW_SECONDS = 60  # between this machine and a file server
+_decoded_once = functools.lru_cache(2)(Manifest.decode)  # for readers, who never change one
 
 
 def is_store(path: str) -> bool:
@@ -33,8 +37,12 @@ def is_store(path: str) -> bool:
         if Path(path, WRITER_LOCK).exists():
             return True
         with Path(path, MANIFEST).open("rb") as file:
-            return f'"{FORMAT}"'.encode() in file.read(64)
+            return is_manifest(file)
     return False
+
+
+def is_manifest(file: BinaryIO) -> bool:
+    return f'"{FORMAT}"'.encode() in file.read(64)
 
 
 @dataclasses.dataclass
@@ -50,11 +58,13 @@ class Store:
         return self.folder / "staging"
 
     @classmethod
-    def _load(cls, path: str) -> "Store":
+    def _load(
+        cls, path: str, decode: Callable[[bytes, str], Manifest] = Manifest.decode
+    ) -> "Store":
         folder = Path(path).absolute()
         try:
             data = system.patiently((folder / MANIFEST).read_bytes)
-            return cls(folder, Manifest.decode(data, path), data)
+            return cls(folder, decode(data, path), data)
         except FileNotFoundError:
             if {x.name for x in folder.iterdir()} <= _BEFORE_FIRST_COMMIT:
                 return cls(folder, Manifest())
@@ -67,11 +77,11 @@ class Store:
     def reading(cls, path: str) -> Iterator["Store"]:
         """The shared lock only tells writers not to remove this commit's files yet."""
         if not is_store(path):
-            raise InputError(f"{path} is not a store")
+            raise InputError(f"{on_disk(path, 'a store')} is not a store")
         with contextlib.ExitStack() as stack:
             with contextlib.suppress(OSError):
                 system.lock_shared(stack.enter_context(Path(path, READER_LOCK).open("rb")))
-            yield cls._load(path)
+            yield cls._load(path, _decoded_once)
 
     @classmethod
     @contextlib.contextmanager

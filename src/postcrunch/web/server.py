@@ -18,7 +18,7 @@ import uvicorn
 
 from postcrunch.analyses.grid import Grid
 from postcrunch.analyses.regions import Regions
-from postcrunch.engine.overwriting import check_outputs
+from postcrunch.engine.overwriting import check_outputs, files_on_disk
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.library import explain
 from postcrunch.library.dataset import Dataset
@@ -27,7 +27,7 @@ from postcrunch.options.shared import Progress, ReadOptions
 from postcrunch.pages.frame.cards import Row
 from postcrunch.pages.routes import ROUTES
 from postcrunch.pages.views.run import cards_of_run
-from postcrunch.sources.entries import entries_of, expand
+from postcrunch.sources.entries import expand
 from postcrunch.store import Store, is_store
 from postcrunch.web.app import create_app
 from postcrunch.web.guard import is_loopback
@@ -44,6 +44,18 @@ WARMING: list[tuple[str, dict[str, str]]] = [
     ("count", {"author": "a"}),
     ("count", {"domain": "a.org"}),
 ]
+WITH_POSTINGS = [
+    "summary",
+    "timeline",
+    "authors",
+    "tags",
+    "languages",
+    "reposted",
+    "domains",
+    "travellers",
+    "network",
+]
+PREPARED_LAST = "/network", "/coordination"  # they take longest, and gain from the postings
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 
 
@@ -118,10 +130,8 @@ def stocked(
 
     paths = [path for source in sources for path in expand(source)]
     if options.get("profile"):  # each stretch of files is read by a run that knows no other
-        entries = [entry for path in paths for entry in entries_of(path, is_store)]
-        check_outputs(
-            [options["profile"]], [], entries, ReadOptions(**among(ReadOptions, options)).hints
-        )
+        hints = ReadOptions(**among(ReadOptions, options)).hints
+        check_outputs([options["profile"]], [], files_on_disk(sources), hints)
     with tempfile.TemporaryDirectory(None, "postcrunch-", options.get("temp_dir"), True) as root:
         (folder := Path(root, "open")).mkdir()
         profile = options.get("profile") or f"{folder}/profile.json"
@@ -156,17 +166,25 @@ def _trace(source: str) -> Row | None:
 
 
 def warm(site: Site) -> None:
-    steps: list[Callable[[], object]] = [functools.partial(prepare, site, x) for x in ROUTES]
+    steps: list[Callable[[], object]] = [
+        functools.partial(prepare, site, x) for x in ROUTES if x.path not in PREPARED_LAST
+    ]
     steps += (functools.partial(site.answer, *question) for question in WARMING)
+    if len(site.stores) == 1:  # several are read from their files
+        steps += (functools.partial(site.make_postings, x) for x in WITH_POSTINGS)
+    steps += (functools.partial(prepare, site, x) for x in ROUTES if x.path in PREPARED_LAST)
     with site.in_background():
         for step in steps:
             with contextlib.suppress(Exception):  # a visitor who asks the same will be told
                 step()
 
 
-def keep_warm(site: Site) -> NoReturn:
-    warmed, worker = None, threading.Thread()
+def keep_warm(site: Site, when_warm: Callable[[], None]) -> NoReturn:
+    """`when_warm` is called once, when the first commit has been prepared."""
+    warmed, worker, untold = None, threading.Thread(), [when_warm]
     while True:
+        if warmed is not None and untold and not worker.is_alive():
+            untold.pop()()
         if (commit := site.commit()) != warmed and not worker.is_alive():
             warmed, worker = commit, threading.Thread(target=warm, args=(site,), daemon=True)
             worker.start()

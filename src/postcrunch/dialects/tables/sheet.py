@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postcrunch.dialects import direct_messages, values
+from postcrunch.dialects import direct_messages
 from postcrunch.dialects.base import Hints, Table
 from postcrunch.dialects.tables import cells, posts
 from postcrunch.dialects.tables.binding import Binding, Place
@@ -25,6 +25,7 @@ from postcrunch.native.arrays import string, table_of, to_arrow, to_numpy
 from postcrunch.scan import Column, Path, Test, apply
 from postcrunch.scan.terms import Evaluation
 from postcrunch.sources.chunks import Viewable
+from postcrunch.sources.stamps import Stamp
 
 ROW_STEP = 8  # rows are as far apart in the order of the input as the closest JSON records
 _BARE = r"(?i)^(true|false|-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?)$"  # 007 is a code, and stays text
@@ -121,8 +122,9 @@ class Part:
     start: int = 0
     stop: int = 1 << 62
     is_exact: bool = True  # else its first row must be found
-    path: str | None = None  # if it is a whole file on disk
+    path: str | None = None  # if it is a whole file
     size: int = 1
+    stamp: Stamp | None = None
     likely: dict[int, float] = field(default_factory=dict)  # what a format learns of the question
     first: int = -1
     end: int = -1
@@ -152,13 +154,7 @@ class SheetRows:
     def value(self, places: Sequence[Place], *, is_list: bool = False) -> Column:
         def read(sheet: Sheet, rows: Int32s) -> pa.Array:
             found = sheet.at(places[0])
-            if rows.all():
-                return found
-            return (
-                cells.without(found, rows == 0)
-                if cells.is_text(found)
-                else values.masked(found, rows != 0)
-            )
+            return found if rows.all() else cells.where(found, rows != 0)
 
         return Column(read, self.rows)
 
