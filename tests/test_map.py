@@ -18,6 +18,8 @@ from sites import elements, total_on
 import postcrunch
 from postcrunch.errors import InputError
 from postcrunch.pages.map import atlas, labels, symbols
+from postcrunch.pages.map.marks import Mark
+from postcrunch.pages.map.scene import Scene
 from postcrunch.pages.map.view import Box, Size, View, around, project
 from postcrunch.web.app import create_app
 from postcrunch.web.site import Site
@@ -89,7 +91,8 @@ def test_a_cell_is_described_by_a_town_that_people_know():
         return atlas.whereabouts(Box(*project([(west, north), (east, south)]).ravel()))
 
     assert not is_land(atlas.LEVELS[-1], 144.85, -38.1)  # Port Phillip Bay
-    assert described(144.85, -37.95, 145, -37.8) == "Around Melbourne"
+    assert described(144.85, -37.95, 145, -37.8) == "In central Melbourne"
+    assert described(144, -38, 146, -36) == "Around Melbourne"
     assert described(145.15, -37.9, 145.3, -37.75) == "22 km east of Melbourne"
     assert described(-130, -50, -129, -49) == ""
 
@@ -223,3 +226,14 @@ def test_a_report_shows_both_sides_of_the_antimeridian_and_no_more_of_the_world(
     assert len(scenes) == 2 and len(html) < 300_000 and "Paris" not in html
     for zoom, x, _ in (x["view"] for x in scenes):
         assert zoom > 5 and math.isclose(x * 360 - 180, 183.4, abs_tol=0.3)
+
+
+def test_the_world_has_names_from_as_far_out_as_a_phone_sees_it():
+    scene = Scene(
+        [Mark("a", "a", Box(0.9, 0.6, 0.9, 0.6), {0: 1}, {})],
+        View(0.4, 0.5, 0.5),
+        Size(320, 400),
+        False,
+        False,
+    )
+    assert {"CHINA", "BRAZIL"} <= {x.words for x in scene.texts if x.since <= 0}

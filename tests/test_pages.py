@@ -111,11 +111,12 @@ def test_no_page_ignores_a_parameter(client, route):
         *("/?group=a=(b", "/?group=a", "/?group_by=text", "/?within=a", "/?list=none", "/?page=2"),
         *("/?query=a&query=b", "/posts?period=noon", "/posts?poster=ann", "/posts?topic=tea"),
         *("/posts?sort=luck", "/trends?month=May", "/places?cell_size=big", "/?self=1"),
+        *("/?query=form:jack", "/?group=a=form:jack", "/network?kind=x", "/words?ngram=x"),
     ],
 )
 def test_a_malformed_parameter_is_refused_with_a_way_on(client, bad):
     response = client.get(f"{bad}&lang=de")
-    assert response.status_code == 422
+    assert response.status_code == 422 and not re.search(r"[ >]--[a-z]", response.text)
     assert link(response.text, "Show the page without [^<]*") == f"{bad.partition('?')[0]}?lang=de"
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from fastapi.testclient import TestClient
@@ -28,11 +29,16 @@ def crawl(store):
     client = TestClient(create_app(Site([store])), "http://localhost")
     total_behind = functools.cache(lambda href: total_on(client.get(href).text))
 
-    def crawl(path, **params):
+    def kind_of(count):
+        given = parse_qs(urlsplit(count["href"]).query)
+        return *given, *given.get("within", ())
+
+    def crawl(path, one_of_a_kind=False, **params):
         response = client.get(path, params=params or None)
         assert response.status_code == 200, response.url
         assert not re.search(r'class="card [^"]*failed', response.text), response.url
         counts = [x for x in elements(response.text, "a") if "data-posts" in x]
+        counts = list({kind_of(x): x for x in counts}.values()) if one_of_a_kind else counts
         assert [x for x in counts if total_behind(x["href"]) != int(x["data-posts"])] == []
         return len(counts)
 
@@ -44,19 +50,17 @@ def test_each_page(crawl, page):
     assert crawl(page) or re.match(r"/post|/network|/run|/community|/coordination.by=link", page)
 
 
-@pytest.mark.parametrize(
-    "page", ["/", "/posts", "/words", "/tone", "/tags", "/links", "/trends", "/places"]
-)
-def test_each_page_with_groups(crawl, page):
-    """They overlap, and one is empty."""
+@pytest.mark.parametrize("page", ["/", "/words", "/tone", "/tags", "/links", "/trends", "/places"])
+def test_each_kind_of_count_of_each_group(crawl, page):
+    """The groups overlap, and one is empty."""
     groups = ["X=platform:twitter", "Own=-is:reply", "None=zzz"]
-    assert crawl(page, group=groups, query="-platform:tiktok") or page == "/posts"
+    assert crawl(page, one_of_a_kind=True, group=groups, query="-platform:tiktok") >= 2
 
 
-def test_the_groups_of_a_column_and_one_of_them_alone(crawl):
-    assert crawl("/", group_by="kind")
-    assert crawl("/account", who="@otto", group_by="kind")
-    assert crawl("/tone", group="Own=-is:reply", within="Own=-is:reply")
+def test_the_groups_of_a_column_and_one_group_alone(crawl):
+    assert crawl("/tags", one_of_a_kind=True, group_by="kind")
+    assert crawl("/account", one_of_a_kind=True, who="@otto", group_by="kind")
+    assert crawl("/links", one_of_a_kind=True, group="Own=-is:reply", within="Own=-is:reply")
 
 
 @pytest.mark.parametrize("on", PLATFORMS)

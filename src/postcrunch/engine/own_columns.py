@@ -60,12 +60,22 @@ def not_found(name: str) -> str:
     return f'--keep: no post has a value under "{name}"'
 
 
+def _suggestion(name: str) -> str:
+    return f". Did you mean {like}?" if (like := operator_like(name)) else ""
+
+
+def check_kept(stores: Sequence[Store], needs: Needs) -> None:
+    for name in names_for((), stores, needs):
+        if not any(name in x.manifest.kept for x in stores):
+            raise InputError(f'"{name}" is no operator or column{_suggestion(name)}')
+
+
 def check_found(names: Iterable[str], types: kept.Types, db: Tables) -> None:
     for name in (x for x in names if x not in types):
         advice = " in the store: add it with `ingest --refresh --keep`" * bool(db.store)
         if name in db.options.keep:
             raise InputError(not_found(name) + advice)
-        advice += f". Did you mean {like}?" if (like := operator_like(name)) else ""
+        advice += _suggestion(name)
         raise InputError(f'"{name}" is no operator or column: no post has a value under it{advice}')
 
 

@@ -20,7 +20,7 @@ from postcrunch.engine.loading import load
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.overwriting import check_replacement
 from postcrunch.engine.plan import Plan, Serving, Source
-from postcrunch.engine.projection import combined
+from postcrunch.engine.projection import Needs, combined
 from postcrunch.engine.read_plan import Watch
 from postcrunch.engine.sorting import Spell
 from postcrunch.engine.tables import Tables
@@ -35,6 +35,7 @@ from postcrunch.output.notes import Note, as_note
 from postcrunch.output.reply import Head, Reply
 from postcrunch.output.workbooks import check_fits_a_sheet
 from postcrunch.sources.urls import on_disk
+from postcrunch.store import Store
 
 ROWS_PER_BATCH, ROWS_BETWEEN_CHECKS = 16_384, 2048
 Disguise = Callable[[output.Answer, Mapping[str, Role]], output.Answer]
@@ -251,12 +252,24 @@ def write(
         return answered.remarks(answerer.db.ledger)
 
 
+def _needs_of(analysis: Analysis, options: Options) -> Needs:
+    return combined(analysis.all_needs(), selection.needs_of(options.active()))
+
+
 def served_question(name: str, given: Mapping[str, Any]) -> tuple[Analysis, Options]:
     analysis, options = question(name, given)
-    asked = combined(analysis.all_needs(), selection.needs_of(options.active()))
-    if not options.include_private and (own := own_columns.among(asked)):
+    if not options.include_private and (own := own_columns.among(_needs_of(analysis, options))):
         raise InputError(f'"{own[0]}" is no operator or column. A shared site has no kept columns')
     return analysis, options
+
+
+def check_served(stores: Sequence[str], name: str, given: Mapping[str, Any]) -> None:
+    """Refuse what can be refused without reading any post."""
+    analysis, options = served_question(name, given)
+    analysis.check_with(options)
+    if own_columns.among(needs := _needs_of(analysis, options)):
+        with contextlib.ExitStack() as stack:
+            own_columns.check_kept([stack.enter_context(Store.reading(x)) for x in stores], needs)
 
 
 def export(

@@ -73,6 +73,8 @@ def _refusal(site: Site, request: Request, error: Exception) -> Response:
     if isinstance(error, NotReady):  # not a failure for a person, who only has to wait
         waiting = {"step": cause, "share": error.share}
         return plain(site, Page("Getting ready", template="reading", more=waiting), 202, None)
-    title = "No such page" if status == 404 else "That did not work"
+    title = "That did not work"
+    if status == 404:
+        title, cause = "No such page", "there is nothing at this address"
     page = Page(title, template="error", more={"cause": sentence(cause)})
     return plain(site, page, status, headers)

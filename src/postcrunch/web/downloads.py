@@ -19,7 +19,7 @@ from starlette.exceptions import HTTPException
 
 from postcrunch.errors import InputError
 from postcrunch.library.inventory import LISTINGS
-from postcrunch.web.questions import MODELS, checked, verify
+from postcrunch.web.questions import MODELS, checked
 from postcrunch.web.site import Site
 
 MEDIA = {
@@ -110,7 +110,7 @@ def _writer(
             raise InputError(f"the list of {command} is a table, and takes no parameters")
         return lambda file: site.export_listing(command, format, file)
     asked = checked(command, {"top": 0} | given if "top" in MODELS[command].model_fields else given)
-    verify(command, asked, site.options, site.files)
+    site.check(command, asked)
     return lambda file: site.export(command, asked, format, file, part)
 
 

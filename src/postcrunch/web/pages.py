@@ -1,6 +1,5 @@
 """The pages' routes: an address is checked, and then its page is sent card by card."""
 
-import functools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -8,13 +7,11 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 
 from postcrunch.pages.frame import render
-from postcrunch.pages.frame.cards import sentence
 from postcrunch.pages.frame.page import Page, Route
 from postcrunch.pages.frame.parameters import Refused, opened
 from postcrunch.pages.frame.visit import Visit
 from postcrunch.pages.routes import ROUTES
 from postcrunch.pages.views import api
-from postcrunch.web.questions import verify
 from postcrunch.web.site import Site
 
 NAVIGATION = {x.label: x.path for x in ROUTES if x.label} | {"API": "/api"}
@@ -26,9 +23,7 @@ def visit_of(site: Site, path: str, pairs: Iterable[tuple[str, str]] = ()) -> Vi
     for name, value in pairs:
         if value.strip():
             params.setdefault(name, []).append(value)
-    return Visit(
-        path, params, site, functools.partial(verify, options=site.options, files=site.files)
-    )
+    return Visit(path, params, site)
 
 
 def add_pages(app: FastAPI, site: Site) -> None:
@@ -57,9 +52,8 @@ def _response(route: Route, visit: Visit) -> Response:
 
 def _refused(route: Route, visit: Visit, refusal: Refused) -> Response:
     """The forms keep what was typed, so that it can be mended, and no other fault."""
-    cause, _, pointer = str(refusal).removeprefix("--query: ").partition("\n")
-    details = {"name": refusal.name, "instead": refusal.rest.here(), "pointer": pointer}
-    details["cause"] = sentence(cause.replace("--group ", "group "))
+    details = {"name": refusal.name, "instead": refusal.rest.here()}
+    details |= {"cause": refusal.cause, "pointer": refusal.pointer}
     details["group"] = visit.get("group") if refusal.name == "group" else None
     typed = refusal.rest.changed(**visit.given("query", "since", "until"))
     page = Page(route.label or "That did not work")

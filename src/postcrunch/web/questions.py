@@ -6,8 +6,6 @@ from typing import Any
 import pydantic
 
 from postcrunch.analyses import analysis_class, shareable
-from postcrunch.errors import InputError
-from postcrunch.library.answering import served_question
 from postcrunch.options.declaration import Declared, among, declared
 from postcrunch.options.filters import Filters
 from postcrunch.pages.frame.visit import LONGEST_VALUE, MOST_ROWS
@@ -20,6 +18,12 @@ SERVED_FILES = {
     for x in declared(kind).values()
     if x.is_path or (not x.option.in_api and x.type is str)
 }.values()
+_FAULTS = {
+    "extra_forbidden": "there is no such parameter",
+    "int_parsing": "it takes a whole number",
+    "float_parsing": "it takes a number",
+    "bool_parsing": "it takes true or false",
+}
 
 
 def options_of(command: str) -> dict[str, Declared]:
@@ -66,27 +70,14 @@ def checked(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return question.model_dump(exclude_defaults=True)
 
 
-def fault_of(errors: Sequence[Mapping[str, Any]]) -> str:
+def fault_of(errors: Sequence[Mapping[str, Any]], quote: str = "") -> str:
     """Pydantic's errors in words."""
 
     def fault(error: Mapping[str, Any]) -> str:
         name = next((x for x in reversed(error["loc"]) if isinstance(x, str)), "query")
-        unknown = error["type"] == "extra_forbidden"
-        return f"{name}: {'there is no such parameter' if unknown else error['msg']}"
+        return f"{quote}{name}{quote}: {_FAULTS.get(error['type'], error['msg'])}"
 
     return "; ".join(map(fault, errors))
-
-
-def verify(
-    command: str, given: Mapping[str, Any], options: Mapping[str, Any], files: Mapping[str, str]
-) -> None:
-    """Refuse what can be refused without reading any post."""
-    try:
-        asked = checked(command, given)
-    except pydantic.ValidationError as error:
-        raise InputError(fault_of(error.errors())) from error
-    analysis, shared = served_question(command, {**options, **with_files(command, asked, files)})
-    analysis.check_with(shared)
 
 
 def with_files(command: str, asked: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import pydantic
+
 from postcrunch.engine.plan import Serving
 from postcrunch.engine.residence import Residence
-from postcrunch.errors import PostcrunchError
+from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.library import answering, explain
 from postcrunch.library.inventory import Inventory
 from postcrunch.options.declaration import Declared
@@ -18,7 +20,7 @@ from postcrunch.pages.frame.cards import Row
 from postcrunch.pages.frame.visit import MOST_ROWS
 from postcrunch.store.folder import MANIFEST
 from postcrunch.web.memory import AT_ONCE, Memory
-from postcrunch.web.questions import checked, options_of, with_files
+from postcrunch.web.questions import checked, fault_of, options_of, with_files
 
 
 class NotReady(PostcrunchError):
@@ -33,9 +35,7 @@ class NotReady(PostcrunchError):
 class Site:
     stores: list[str]
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # of every question
-    files: Mapping[str, str] = dataclasses.field(
-        default_factory=dict
-    )  # options that no request sets
+    files: Mapping[str, str] = dataclasses.field(default_factory=dict)  # which no request sets
     profile: Row | None = None
     trace: Row | None = None
     pending: tuple[str, float | None] | None = None  # the step, and how much of it is done
@@ -55,10 +55,21 @@ class Site:
         if pending := self.pending:
             raise NotReady(*pending)
 
+    def check(self, command: str, given: Mapping[str, Any]) -> None:
+        """Refuse what can be refused without reading any post."""
+        try:
+            asked = checked(command, given)
+        except pydantic.ValidationError as error:
+            raise InputError(fault_of(error.errors(), '"')) from error
+        answering.check_served(self.stores, command, self._options_for(command, asked))
+
+    def _options_for(self, command: str, asked: Mapping[str, Any]) -> dict[str, Any]:
+        return {**self.options, **with_files(command, asked, self.files)}
+
     def answer(self, command: str, given: Mapping[str, Any]) -> Reply:
         asked = checked(command, given)
         self.check_ready()
-        given = {**self.options, **with_files(command, asked, self.files)}
+        given = self._options_for(command, asked)
 
         def make(is_wanted: Callable[[], bool]) -> Reply:
             serving = Serving(self._residence, is_wanted)
@@ -73,7 +84,7 @@ class Site:
 
     def make_postings(self, command: str) -> None:
         """So that it is answered quickly however many posts a query chooses."""
-        given = {**self.options, **with_files(command, {}, self.files)}
+        given = self._options_for(command, {})
         given.pop("time_limit_seconds", None)
 
         def make(is_wanted: Callable[[], bool]) -> None:
@@ -86,7 +97,7 @@ class Site:
         self, command: str, asked: Mapping[str, Any], format: str, file: BinaryIO, part: str | None
     ) -> None:
         """In its turn among the questions, but with no limit of rows or time."""
-        given = {**self.options, **with_files(command, asked, self.files)}
+        given = self._options_for(command, asked)
         given.pop("time_limit_seconds", None)
 
         def write(is_wanted: Callable[[], bool]) -> None:

@@ -77,7 +77,7 @@ class Card:
 
     @property
     def is_blank(self) -> bool:
-        """It has only its `empty` to show."""
+        """It has nothing to show but zeros, or its `empty`."""
         return False
 
     def beside(self, groups: Mapping[str, "Card | None"], links: Links) -> "Card":
@@ -117,6 +117,10 @@ class Tiles(Card):
 
     items: Sequence[tuple[str, Name | Count]] = ()
     is_framed = False
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(isinstance(x, Count) and x.value for _, x in self.items)
 
     def beside(self, groups: Mapping[str, Card | None], links: Links) -> Card:
         labels = [label for label, _ in self.items]

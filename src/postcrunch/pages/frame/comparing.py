@@ -106,8 +106,14 @@ def cards_of(section: Section, visit: Visit) -> Iterator[Card]:
     if not (section.compared and is_comparing(visit)):
         yield from _made(section, visit)
         return
-    groups = groups_of(visit).items()
-    yield from side_by_side({x: _made(section, visit.changed(within=y)) for x, y in groups}, visit)
+    groups = {name: visit.changed(within=x) for name, x in groups_of(visit).items()}
+    yield from side_by_side({name: _of_group(section, x) for name, x in groups.items()}, visit)
+
+
+def _of_group(section: Section, visit: Visit) -> Iterator[Card]:
+    for card in _made(section, visit):
+        is_deserted = card.is_blank and not visit.ask("summary").ledger.posts
+        yield dataclasses.replace(card, empty="This group has no posts.") if is_deserted else card
 
 
 def side_by_side(groups: Mapping[str, Iterable[Card]], links: Links) -> Iterator[Card]:

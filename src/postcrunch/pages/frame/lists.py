@@ -77,7 +77,7 @@ def table(
     notes = notes_of(reply)
     if extent.turns and (extent.total or 0) > MOST_ROWS:
         notes.append(f"The pages hold the first {MOST_ROWS:,} rows, and the downloads hold all.")
-    empty = looks.pop("empty", cause_of(reply) or "Nothing.")
+    empty = looks.pop("empty", cause_of(reply) or "There is nothing to show.")
     card = Table(title, notes=notes, empty=empty, columns=columns, rows=rows, **looks)
     card.extent, card.download = extent, links.download(reply) if rows else ()
     if rows and all(isinstance(x[-1], Chips) and not x[-1].items for x in rows):

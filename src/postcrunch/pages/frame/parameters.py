@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.pages.frame import comparing, profiles
-from postcrunch.pages.frame.cards import Name
+from postcrunch.pages.frame.cards import Name, sentence
 from postcrunch.pages.frame.names import language_name, moment_name, platform_name, zone_name
 from postcrunch.pages.frame.page import Page, Parameter, Route, Wording
 from postcrunch.pages.frame.visit import FILTERS, PAGING, Visit, slug
 
 MOST_SUSPECTS = 40  # parameters that are tried in turn, to find the one at fault
+_OPTION = re.compile(r"(?<!\S)--([a-z][a-z-]*)")
 
 
 def _each(value: str) -> list[str]:
@@ -53,9 +54,12 @@ SHARED = {
 class Refused(InputError):
     """An address that is not shown, since showing it would ignore a part of it."""
 
-    def __init__(self, cause: str, name: str | None, rest: Visit) -> None:
-        super().__init__(cause)
+    def __init__(self, error: InputError, name: str | None, rest: Visit) -> None:
+        cause, _, self.pointer = str(error).removeprefix("--query: ").partition("\n")
+        # The commands check the address, and name its parameters as their options.
+        self.cause = sentence(_OPTION.sub(lambda x: f'"{x[1].replace("-", "_")}"', cause))
         self.name, self.rest = name, rest  # the parameter at fault, and the visit without the fault
+        super().__init__(self.cause)
 
 
 def opened(route: Route, visit: Visit) -> Page:
@@ -63,7 +67,7 @@ def opened(route: Route, visit: Visit) -> Page:
     try:
         return _checked(route, visit)
     except InputError as error:
-        raise Refused(str(error), *_culprit(route, visit, str(error))) from error
+        raise Refused(error, *_culprit(route, visit, str(error))) from error
 
 
 def _culprit(route: Route, visit: Visit, cause: str) -> tuple[str | None, Visit]:

@@ -101,7 +101,7 @@ def _of_sections(page: Page, visit: Visit) -> Iterator[tuple[Card, Markup]]:
         yield from cards
 
 
-def without_posts(visit: Visit) -> Notice | None:
+def _without_posts(visit: Visit) -> Notice | None:
     """Why there are none, if so."""
     if (reply := visit.ask("summary")).ledger.posts:
         return None
@@ -119,7 +119,7 @@ def _cards(section: Section, visit: Visit, needs_posts: bool) -> Iterator[tuple[
         for card in comparing.cards_of(section, own):
             if title in ("", slug(card.title)):
                 found = True
-                card = (needs_posts and card.is_blank and without_posts(visit)) or card
+                card = (needs_posts and card.is_blank and _without_posts(visit)) or card
                 yield card, drawn(card, own)
         last: Card | None = None if found or not chosen else Notice("There is no such list")
     except Exception as error:

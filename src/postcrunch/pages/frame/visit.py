@@ -4,7 +4,7 @@ import base64
 import codecs
 import dataclasses
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol, Self
 from urllib.parse import urlencode
 
@@ -102,6 +102,8 @@ class Served(Protocol):
     trace: dict[str, Any] | None
     is_shared: bool
 
+    def check(self, command: str, given: Mapping[str, Any]) -> None: ...
+
     def answer(self, command: str, given: Mapping[str, Any]) -> Reply: ...
 
     def options_of(self, command: str) -> Mapping[str, Declared]: ...
@@ -114,7 +116,6 @@ class Visit(Links):
     path: str
     params: Mapping[str, list[str]]  # of the address, without the empty ones
     site: Served
-    verify: Callable[[str, Mapping[str, Any]], None]  # refuses what `site.answer` would at once
     section: str = ""  # the one whose cards are being made
     subject: tuple[tuple[str, str], ...] = ()  # see `about`
 
@@ -182,7 +183,7 @@ class Visit(Links):
 
     def check(self, name: str, /, **options: Any) -> None:
         """Raise what `ask` would for these options, and read nothing."""
-        self.verify(name, self._question(options))
+        self.site.check(name, self._question(options))
 
     def top(self, usual: int = 10) -> int:
         """How many rows to ask for: more if the section's list is opened whole."""

@@ -17,6 +17,7 @@ from postcrunch.pages.map.view import Box, Floats, kilometres, project
 FILE = Path(__file__).with_name("atlas.zip")
 LAYERS = "land", "urban", "river", "lake", "road", "state", "border", "disputed"  # bottom first
 COMPASS = "east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east"
+CITY_ZOOM, CITY_KM = 4, 20  # a town that is named from so far out is a city, and at least so wide
 
 
 class Level(NamedTuple):
@@ -85,7 +86,10 @@ def _paths(member: str) -> dict[str, str]:
 @functools.cache
 def places() -> list[Place]:
     """The most important first."""
-    return [Place(*row) for row in json.loads(_archive().read("places.json"))]
+    found = [Place(*row) for row in json.loads(_archive().read("places.json"))]
+    # A phone sees the world from further out than Natural Earth has any name for.
+    first = min(x.zoom for x in found)
+    return [x._replace(zoom=0) if x.zoom == first else x for x in found]
 
 
 @functools.cache
@@ -126,7 +130,9 @@ def whereabouts(box: Box) -> str:
     east, north = (x - where[:, 0] + 0.5) % 1 - 0.5, where[:, 1] - y
     inside = (abs(east) <= x - box.left) & (abs(north) <= y - box.top)
     if inside.any():
-        return f"Around {towns[inside.argmax()].name}"
+        town, width = towns[inside.argmax()], (box.right - box.left) * kilometres(y)
+        is_part = town.zoom < CITY_ZOOM and width < CITY_KM
+        return f"In central {town.name}" if is_part else f"Around {town.name}"
     best = int((np.hypot(east, north) * obscurity).argmin())
     far = math.hypot(east[best], north[best]) * kilometres(y + north[best] / 2)
     side = COMPASS[round(math.atan2(north[best], east[best]) / math.tau * 8) % 8]

@@ -118,7 +118,7 @@ class Scene:
                 yield Wish(x, y, labels.centred(6, 6), is_fixed=True), None
 
     def _wish_of(self, place: atlas.Place, x: float, y: float) -> tuple[Wish, Text]:
-        kind = "city" if place.kind == "town" and place.zoom < 4 else place.kind
+        kind = "city" if place.kind == "town" and place.zoom < atlas.CITY_ZOOM else place.kind
         words = place.name.upper() if kind in ("country", "state") else place.name
         width = labels.width_of(words, FONTS[kind])
         sides = labels.beside(width, 13, 6) if place.kind == "town" else labels.centred(width, 14)

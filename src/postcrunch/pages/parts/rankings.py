@@ -86,6 +86,10 @@ COMMUNITIES = Ranking(
     "whole",
     hides_if_empty=True,  # as on most platforms
 )
-REPOSTED = Ranking("Most reposted", "reposted", ("Post", "Reposts"), _reposted, "whole", "quoting")
+REPOSTED = Ranking(
+    "Most reposted", "reposted", ("Post", "Reposts"), _reposted, "whole", "quoting", bars=None
+)
 DOMAINS = Ranking("Top domains", "domains", ("Domain", "Posts", "Authors"), _domain)
-LINKS = Ranking("Links", "links", ("Link", "Posts", "Top tags"), link_cells, "wide", bars=None)
+LINKS = Ranking(
+    "Links", "links", ("Link", "Posts", "Top tags"), link_cells, "wide", "stacked", bars=None
+)

@@ -33,7 +33,8 @@ def spikes(reply: Reply, links: Links) -> Card:
     def cells(row: Row) -> list[Cell]:
         choice = {"period": row["period"], "by": by}
         first, last = (period_name(row[f"{x}_period"], by) for x in ("first", "last"))
-        name = Name(period_name(row["period"], by), detail=f"{first} to {last}" * (first != last))
+        span = f"{first} to {last.replace('Week', 'week')}" * (first != last)
+        name = Name(period_name(row["period"], by), detail=span)
         about = [Name(x, links.posts(has_word=x, **choice)) for x in row["words"]]
         if post := post_link(row["top_post_id"], None, links):
             about.append(Name("Its top post →", post))

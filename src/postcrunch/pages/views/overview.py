@@ -10,7 +10,6 @@ from postcrunch.output.rules import WITHHELD, counting_rules, filters_of
 from postcrunch.pages.frame.cards import Count, Facts, Name, Table, Tiles, cause_of
 from postcrunch.pages.frame.names import day_name, language_name
 from postcrunch.pages.frame.page import Page, Route, Section
-from postcrunch.pages.frame.render import without_posts
 from postcrunch.pages.frame.visit import Links, Visit
 from postcrunch.pages.parts import spikes, timeline
 from postcrunch.pages.parts.rankings import AUTHORS, COMMUNITIES, DOMAINS, LANGUAGES, REPOSTED, TAGS
@@ -27,7 +26,6 @@ LEDGER = {
 
 def build(_: Visit) -> Page:
     sections = [
-        Section("No posts", lambda x: without_posts(x) or (), compared=False),
         Section("Totals", lambda x: tiles(x.ask("summary"), x)),
         timeline.section(spikes.marks),
         spikes.SECTION,
@@ -39,7 +37,7 @@ def build(_: Visit) -> Page:
         Section("Counting rules", lambda x: rules(x.options), "half", compared=False),
     ]
     lead = "Who posted, when, and about what. Each count opens the posts behind it."
-    return Page("Overview", lead, sections)
+    return Page("Overview", lead, sections, needs_posts=True)
 
 
 ROUTE = Route("/", build, "Overview", timeline.PARAMETERS)

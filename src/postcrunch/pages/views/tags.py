@@ -42,7 +42,7 @@ def _related(visit: Visit, tag: str) -> list[Card]:
 
     # The tags of all posts are indexed once, for every tag's page.
     reply = visit.without_subject().ask("related", tag=tag, top=0)
-    columns = "Tag", "Posts with both"
+    columns = "Tag", "With both"
     card = table("Related tags", reply, visit, columns, cells, RELATED, width="third")
     return [card] if reply.total else []
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from postcrunch.model.tones import TONES
-from postcrunch.output.readable import amount
+from postcrunch.output.notes import left_out
 from postcrunch.output.reply import Reply
 from postcrunch.pages.frame import comparing
 from postcrunch.pages.frame.cards import (
@@ -19,6 +19,7 @@ from postcrunch.pages.frame.cards import (
     Table,
     cause_of,
     merged_notes,
+    sentence,
 )
 from postcrunch.pages.frame.lists import table
 from postcrunch.pages.frame.names import account_name, post_link
@@ -93,8 +94,8 @@ def in_report(reply: Reply, links: Links) -> Tones:
 def _shares(posts: Mapping[str, int], total: int, reply: Reply, links: Links) -> Tones:
     counts = [Count(posts.get(x, 0), links.matching(f"tone:{x}")) for x in TONES]
     lacking = total - sum(posts.values())
-    note = f"Left out for having no English text: {amount(lacking, 'post')}."
-    card = Tones("Tones", "whole", [note] * bool(lacking and posts), mixes=[Mix("", counts)])
+    notes = [sentence(left_out({"with no English text": lacking}))] if lacking and posts else []
+    card = Tones("Tones", "whole", notes, mixes=[Mix("", counts)])
     card.empty = NO_TONE if reply.ledger.posts else cause_of(reply)
     return card
 

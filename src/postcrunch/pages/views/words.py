@@ -98,7 +98,7 @@ def _contrast(reply: Reply, links: Links, others: Callable[..., str | None]) -> 
 
     unit = "Word" if reply.option("ngram") == 1 else "Phrase"
     columns = unit, "Posts", "Other posts", "As common"
-    found = table(APART, reply, links, columns, cells, width="whole", look="contrast")
+    found = table(APART, reply, links, columns, cells, width="whole", look="contrast", bars=None)
     if found.rows:
         found.notes = ["The strongest evidence of a difference comes first.", *found.notes]
     return found
