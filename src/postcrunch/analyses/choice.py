@@ -149,7 +149,7 @@ class Choice(Cells, Regions):
             says = f"body = {sql.literal(self.original_text)} and fold(who) in ({writers})"
             yield f"select position from {found} where clue not null and {says} and not is_hidden"
         if self.contacts_of:
-            links, _ = contacts.links_of(db, (self.contacts_of,), self.direction)
+            links = contacts.links_of(db, (self.contacts_of,), self.direction)
             tests = [f"kind = '{self.way}'"] if self.way else ["true"]
             if self.contact:
                 tests.append(f"platform || ':' || id = {sql.literal(self.contact)}")

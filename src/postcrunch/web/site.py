@@ -82,9 +82,9 @@ class Site:
     def options_of(self, command: str) -> Mapping[str, Declared]:
         return options_of(command)
 
-    def make_postings(self, command: str) -> None:
+    def make_postings(self, command: str, **own: Any) -> None:
         """So that it is answered quickly however many posts a query chooses."""
-        given = self._options_for(command, {})
+        given = self._options_for(command, own)
         given.pop("time_limit_seconds", None)
 
         def make(is_wanted: Callable[[], bool]) -> None:
