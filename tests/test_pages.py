@@ -18,7 +18,9 @@ from helpers import jsonl, tweet
 from sites import PAGES, elements, total_on
 
 import postcrunch
+from postcrunch.analyses.timeline import Timeline
 from postcrunch.errors import LimitError
+from postcrunch.options.declaration import declared
 from postcrunch.options.shared import Options
 from postcrunch.output import workbooks
 from postcrunch.output.reply import Reply
@@ -109,11 +111,12 @@ def test_no_page_ignores_a_parameter(client, route):
         *("/?group=a=(b", "/?group=a", "/?group_by=text", "/?within=a", "/?list=none", "/?page=2"),
         *("/?query=a&query=b", "/posts?period=noon", "/posts?poster=ann", "/posts?topic=tea"),
         *("/posts?sort=luck", "/trends?month=May", "/places?cell_size=big", "/?self=1"),
+        *("/?query=form:jack", "/?group=a=form:jack", "/network?kind=x", "/words?ngram=x"),
     ],
 )
 def test_a_malformed_parameter_is_refused_with_a_way_on(client, bad):
     response = client.get(f"{bad}&lang=de")
-    assert response.status_code == 422
+    assert response.status_code == 422 and not re.search(r"[ >]--[a-z]", response.text)
     assert link(response.text, "Show the page without [^<]*") == f"{bad.partition('?')[0]}?lang=de"
 
 
@@ -201,6 +204,7 @@ def test_a_list_too_long_for_a_sheet_is_refused_before_it_is_written(client, mon
 def chart_of(periods, by, zone="UTC"):
     table = pa.table({"period": periods, "posts": [1] * len(periods)})
     reply = Reply("timeline", table, total=len(table), asked={"by": by})
+    reply.options = declared(Timeline)
     return timeline.timeline(reply, Links(Options(tz=zone)))
 
 

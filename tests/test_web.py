@@ -183,7 +183,7 @@ def test_a_download_is_never_taken_for_a_page(client, name):
         ("/api/sql?text=select+1", 404, "Not Found"),
         ("/static/render.py", 404, "No such page"),
         ("/?until=soon", 422, "soon"),
-        ("/posts?page=last", 422, "valid integer"),
+        ("/posts?page=last", 422, "a whole number"),
         ("/trends?month=May", 422, "May"),
     ],
 )

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.analyses import account_graphs, nodes
-from postcrunch.analyses.interactions import KINDS, OF_POSTS, Kind, interactions
+from postcrunch.analyses.interactions import OF_POSTS, interactions
 from postcrunch.counting.codes import Lists, grouped, renumbered
 from postcrunch.engine.resident import NUMBER, Resident
 from postcrunch.engine.tables import Tables
 from postcrunch.graphs import Graph
 from postcrunch.model import sql
+from postcrunch.model.edges import KINDS, Kind
 from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
 from postcrunch.native.arrays import pooled, strings, table_of, to_arrow, to_numpy
 from postcrunch.native.primitives import get, put

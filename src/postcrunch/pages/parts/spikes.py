@@ -7,13 +7,12 @@ from postcrunch.output.readable import amount
 from postcrunch.output.reply import Reply
 from postcrunch.pages.frame.cards import Card, Cell, Chip, Chips, Count, Name, Row
 from postcrunch.pages.frame.lists import table
-from postcrunch.pages.frame.names import post_link
+from postcrunch.pages.frame.names import period_name, post_link
 from postcrunch.pages.frame.page import Section
-from postcrunch.pages.frame.parameters import period_name
 from postcrunch.pages.frame.visit import Links, Visit
 from postcrunch.pages.parts.timeline import Mark, length_for
 
-MARKED, USUAL_LENGTH = 5, "hour"  # the latter is the command's
+MARKED = 5
 NOTE = "A spike has far more posts than the periods around it. Its words set its posts apart."
 
 
@@ -29,12 +28,13 @@ def marks(visit: Visit, by: str) -> list[Mark]:
 
 
 def spikes(reply: Reply, links: Links) -> Card:
-    by = reply.asked.get("by", USUAL_LENGTH)
+    by = reply.option("by")
 
     def cells(row: Row) -> list[Cell]:
         choice = {"period": row["period"], "by": by}
         first, last = (period_name(row[f"{x}_period"], by) for x in ("first", "last"))
-        name = Name(period_name(row["period"], by), detail=f"{first} to {last}" * (first != last))
+        span = f"{first} to {last.replace('Week', 'week')}" * (first != last)
+        name = Name(period_name(row["period"], by), detail=span)
         about = [Name(x, links.posts(has_word=x, **choice)) for x in row["words"]]
         if post := post_link(row["top_post_id"], None, links):
             about.append(Name("Its top post →", post))
@@ -42,7 +42,7 @@ def spikes(reply: Reply, links: Links) -> Card:
         return [name, *counts, Chips(about, Chip, len(about))]
 
     columns = "Peak", "Posts", "Expected", "About"
-    card = table("Spikes", reply, links, columns, cells, width="whole spikes", bars=None)
+    card = table("Spikes", reply, links, columns, cells, width="whole", look="spikes", bars=None)
     card.notes = [NOTE, *card.notes]
     return card
 
