@@ -207,3 +207,11 @@ def test_links_lead_to_a_page_and_a_heading():
 def test_the_index_leads_to_every_page():
     linked = {*re.findall(r"\]\(([\w-]+\.md)", TEXTS["docs/README.md"]), "README.md"}
     assert {page.name for page in PAGES} <= linked
+
+
+def test_the_source_files_that_pages_name_exist():
+    folders = ("src", "tests", "scripts", "training", "benchmarks")
+    paths = [x.as_posix() for folder in folders for x in (ROOT / folder).rglob("*.py")]
+    invented = {"chirps.py", "analyses/clients.py", "pages/views/sites.py"}
+    named = {*re.findall(r"`([a-z_][a-z_0-9/]*\.py)`", "".join(TEXTS.values()))} - invented
+    assert not [name for name in named if not any(x.endswith(f"/{name}") for x in paths)]
