@@ -13,7 +13,7 @@ from postcrunch.analyses import nodes
 from postcrunch.analyses.base import GraphRows
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.tables import Tables
-from postcrunch.graphs import Graph, clusters_of
+from postcrunch.graphs import Graph
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.output.readable import amount
@@ -85,12 +85,6 @@ def with_numbered_ends(
 def with_numbers(db: Tables, accounts: pa.Table) -> str:
     numbers = to_arrow(np.arange(len(accounts), dtype=np.int32))
     return db.register(accounts.append_column("number", numbers))
-
-
-def clustered(db: Tables, pairs: str) -> str:
-    """A table of each node's `platform`, `id` and `cluster`, whose rows are on the first rank."""
-    with numbered(db, pairs) as (accounts, graph):
-        return db.register(accounts.append_column("cluster", to_arrow(clusters_of(graph).numbers)))
 
 
 def graph_rows(

@@ -11,7 +11,7 @@ from postcrunch.analyses.base import Ranking, Result, Top, of_posts
 from postcrunch.analyses.coinciding import Rule
 from postcrunch.analyses.evidence import EVIDENCE_ROLES, evidence
 from postcrunch.analyses.groups import Counting
-from postcrunch.analyses.matched_pairs import matched_pairs
+from postcrunch.analyses.matched_pairs import MatchedPairs, matched_pairs
 from postcrunch.counting.matches import WHOLE
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs, combined
@@ -129,7 +129,7 @@ class Coordination(Counting, Ranking):
             return evidence(db, rule, self._pair, self.top)
         found = matched_pairs(db, rule, self.min_count, 0 if self.clusters else self.top)
         if self.clusters:
-            return _clusters(db, db.materialized(found.query), self.top)
+            return _clusters(db, found, self.top)
         return Result(
             found.listed(db),
             ranked=found.total,
@@ -137,15 +137,15 @@ class Coordination(Counting, Ranking):
         )
 
 
-def _clusters(db: Tables, pairs: str, top: int) -> Result:
+def _clusters(db: Tables, found: MatchedPairs, top: int) -> Result:
     """Only the pairs within a cluster are counted for it."""
-    clustered = account_graphs.clustered(db, pairs)
+    clustered, sums = found.clustered(db)
     [count] = db.total(f"select max(cluster) from {clustered}")
     members = f"(from {clustered} where cluster <= {top or 'cluster'})"
     named = nodes.with_handles(db, members, handle="id")
     accounts = db.materialized(f"from {db.gather(f'from {named}')}")
     among = f"""(
-        select p.*, s.cluster, s.cluster = t.cluster as is_within from {pairs} p
+        select p.*, s.cluster, s.cluster = t.cluster as is_within from ({found.query}) p
         join {members} s on s.platform = p.platform and s.id = source_id
         join {members} t on t.platform = p.platform and t.id = target_id)"""
     query = f"""
@@ -155,10 +155,11 @@ def _clusters(db: Tables, pairs: str, top: int) -> Result:
                 list(id order by {nodes.by_node("id")}) as ids,
                 list(coalesce(handle, id) order by {nodes.by_node("id")}) as handles
             from {accounts} group by all)
-        join (
-            select cluster, count(*) filter (is_within) as pairs,
-                coalesce(sum(count) filter (is_within), 0)::bigint as count
-            from {among} group by all) using (cluster)
+        join {sums} using (cluster)
         order by cluster"""
     in_graph = Ordered("platform, id, handle, cluster", accounts, "a", account_graphs.BY_ACCOUNT)
-    return Result(query, ranked=count, graph=lambda: graph_rows(db, among, in_graph))
+    return Result(
+        query,
+        ranked=count,
+        graph=lambda: graph_rows(db, db.materialized(f"from {among}"), in_graph),
+    )

@@ -9,9 +9,11 @@ import pyarrow as pa
 
 from postcrunch.analyses import account_graphs, nodes
 from postcrunch.analyses.coinciding import COMPARING, Loaded, Rule
+from postcrunch.counting.codes import renumbered, tally
 from postcrunch.counting.pairs import PairCounter
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import LimitError
+from postcrunch.graphs import Graph, clusters_of
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
 
 MOST_PAIRS = 30_000_000
@@ -33,10 +35,35 @@ class MatchedPairs(NamedTuple):
         """As account_graphs.py takes them."""
         return account_graphs.spelled(self.pairs, self.accounts)
 
+    @property
+    def _paired(self) -> str:
+        return f"(select source from {self.pairs} union select target from {self.pairs})"
+
+    def clustered(self, db: Tables) -> tuple[str, str]:
+        """The paired accounts with their `cluster`, and each cluster's own `pairs` and `count`."""
+        room = account_graphs.room_for(db.count(self._paired), db.count(self.pairs))
+        db.check_lendable(*room)
+        edges = db.table(f"select source, target, count::bigint from {self.pairs}")
+        [(count,)] = db.rows(f"select count(*) from {self.accounts}")
+        with db.lending(*room):
+            paired, (sources, targets) = renumbered(count, *map(to_numpy, edges.columns[:2]))
+            numbers = clusters_of(Graph(len(paired), sources, targets, to_numpy(edges[2]))).numbers
+            within = np.where(numbers[sources] == numbers[targets], numbers[sources], 0)
+        size, within = int(numbers.max(initial=0)) + 1, within.astype(np.int32)
+        members = db.register(table_of(number=to_arrow(paired), cluster=to_arrow(numbers)))
+        sums = table_of(
+            cluster=to_arrow(np.arange(size)),
+            pairs=to_arrow(tally(within, size)),
+            count=to_arrow(tally(within, size, to_numpy(edges[2]))),
+        )
+        accounts = (
+            f"select platform, id, cluster from {self.accounts} join {members} using (number)"
+        )
+        return db.materialized(accounts), db.register(sums)
+
     def listed(self, db: Tables) -> pa.RecordBatchReader:
         """Only numbers are sorted, and the names are put in as the rows leave."""
-        ends = f"select source from {self.pairs} union select target from {self.pairs}"
-        paired = db.materialized(f"from {self.accounts} where number in ({ends})")
+        paired = db.materialized(f"from {self.accounts} where number in {self._paired}")
         named = db.gather(f"from {nodes.with_handles(db, paired, handle='id')}")
         names = db.table(f"from {named} order by number")
         numbers = to_numpy(names["number"])

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,7 +19,7 @@ from postcrunch.engine.database import Database
 from postcrunch.engine.partitions import Partition
 from postcrunch.engine.postings import Postings, postings_of
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.residence import NoRoom, Residence
+from postcrunch.engine.residence import NoRoom, Once, Residence
 from postcrunch.engine.stored_tones import tones_of
 from postcrunch.model import sql, terms, tones
 from postcrunch.native import Bools, Bytes, Int32s, Int64s
@@ -104,14 +103,21 @@ class Resident:
         return self._residence.kept(self._store, key)
 
     def latest(self, name: Hashable, key: Hashable, make: Callable[[], Large]) -> Large:
-        """Only the last of a name is kept. Whoever needs one that is being made waits for it."""
-        with self.remembered((name, key), threading.Lock):
+        """Only the last of a name is kept. All who wait for one get it, even with no room."""
+
+        def kept_or_made() -> Large:
             if (last := self.kept(name)) and last[0] == key:
                 return last[1]
             made = make()
             with contextlib.suppress(NoRoom):
                 self._residence.keep(self._store, name, (key, made), made.nbytes)
             return made
+
+        awaited: dict[Hashable, Once[Large]] = self.remembered("awaited", dict)
+        try:
+            return awaited.setdefault((name, key), Once()).get(kept_or_made)
+        finally:
+            awaited.pop((name, key), None)
 
     def check_room(self, size: int) -> None:
         self._residence.check_room(size)

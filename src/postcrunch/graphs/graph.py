@@ -11,7 +11,7 @@ from postcrunch.native import Int32s, Int64s
 class Graph(NamedTuple):
     """Nodes are numbered from 0, and each has an edge. Weights are above 0, and no edge loops.
 
-    The edges are in order of their targets.
+    For `among` and PageRank, the edges must be in order of their targets.
     """
 
     size: int
