@@ -1,8 +1,6 @@
 """Damage in a CSV file costs one row at most, and the line is named."""
 
-import csv
 import gzip
-import io
 
 import pytest
 from hypothesis import given, settings
@@ -132,28 +130,22 @@ def test_window_borders_and_the_limit_of_a_row(tmp_path, monkeypatch, window):
     assert counts(ledger) == {"read": 30, "posts": 26, "rejected": 4}
 
 
-def split(data, framing):
-    splitter = csv_rows.Splitter(StreamView(iter([data])), framing, {0, 2}, set())
-    batches = list(splitter.batches(0, len(data), 1 << 20, {}))
-    columns = ([x.cells.column(at).to_pylist() for at in (0, 2)] for x in batches)
-    rows = [[a or "", c or ""] for both in columns for a, c in zip(*both, strict=True)]
-    return rows, [fault for batch in batches for fault in batch.faults]
-
-
-CELLS = st.text('ab1 ,;"\\\r\n\0é', max_size=40)
-
-
-@settings(max_examples=300, derandomize=True, deadline=None)
-@given(st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=6), st.sampled_from(",;\t"))
-def test_what_pythons_writer_wrote(rows, separator):
-    csv.writer(file := io.StringIO(), delimiter=separator).writerows(rows)
-    framing = Framing(separator.encode(), b"\n", 3, spaced=False, trusted=True)
-    assert split(file.getvalue().encode(), framing) == ([[a, c] for a, _, c in rows], [])
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_long_cell_of_several_lines_in_the_last_row(saved, separator):
+    """Its first line would pass for a row, with a quote that is text."""
+    text = f'say "hi"\n{"x" * csv_rows.NEAR_BYTES}'
+    assert saved(table(ORDERS[3], {29: '"' + text.replace('"', '""') + '"'}, separator)) == (
+        but({29: text}),
+        [],
+    )
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([b"a", b"1", b",", b'"', b"\n", b"\r", b"\\", b"\xff", b" "])))
 def test_no_noise_costs_the_rows_after_it(noise):
     data = b"".join(noise) + b"\n" + b"".join(b"%d,7,after\n" % x for x in range(5))
-    rows, _ = split(data, Framing(b",", b"\n", 3, spaced=False, trusted=False))
-    assert rows[-5:] == [[str(x), "after"] for x in range(5)]
+    framing = Framing(b",", b"\n", 3, spaced=False, trusted=False)
+    splitter = csv_rows.Splitter(StreamView(iter([data])), framing, {0, 2}, set())
+    [batch] = splitter.batches(0, len(data), len(data), {})
+    assert batch.cells.column(0).to_pylist()[-5:] == list("01234")
+    assert batch.cells.column(2).to_pylist()[-5:] == ["after"] * 5

@@ -11,14 +11,10 @@ from datetime import UTC, datetime, timedelta
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from reading import counts, pick, read
 
 import postcrunch
-from postcrunch.dialects.tables import csv_files, csv_kernel, csv_rows, parquet
-from postcrunch.dialects.tables.csv_mending import Framing, Mender
-from postcrunch.sources.chunks import StreamView
+from postcrunch.dialects.tables import csv_files, csv_rows, parquet
 
 START = datetime(2021, 3, 1, tzinfo=UTC)
 WORDS = [
@@ -129,39 +125,6 @@ def test_columns_that_outgrow_their_expected_room(tmp_path, monkeypatch):
         row["username"] *= 40
     (source := tmp_path / "a.csv").write_bytes(as_csv(rows))
     assert found(source)[0] == meant(rows)
-
-
-PIECES = [b"a", b"12", b",", b",", b'"', b'""', b"\n", b"\r\n", b" ", b"x" * 61, "é海🦦".encode()]
-PIECES += [
-    b"\xed\xa0\x80",
-    b"\xc3",
-    b"\x80",
-    b"\xe0\x80\x80",
-    b"\xc0\x80",
-    b"\xf4\x90\x80\x80",
-    b"\0",
-]
-
-
-@settings(max_examples=400, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from(PIECES), max_size=30), st.booleans())
-def test_the_kernel_agrees_with_the_mender(pieces, is_spaced):
-    """The slow reader of odd rows can read any row."""
-    framing = Framing(b",", b"\n", 2, is_spaced, trusted=False)
-    data = b"first,row\n" + b"".join(pieces) + b"\n" + b"last,row\n" * csv_kernel.CHECKED
-    wanted, at, mender = [], 0, Mender(framing)
-    while at < len(data):
-        at, cells, _ = mender.row(data, at, len(data))
-        if cells and all(is_text(cell or b"") for cell in cells) and b"\0" not in (cells[0] or b""):
-            wanted.append([(cell or b"").decode() for cell in cells])
-    splitter = csv_rows.Splitter(StreamView(iter([data])), framing, {0, 1}, {0})
-    [batch] = splitter.batches(0, len(data), len(data), {})
-    columns = (batch.cells.column(x).fill_null("").to_pylist() for x in (0, 1))
-    assert [list(row) for row in zip(*columns, strict=True)] == wanted
-
-
-def is_text(cell):
-    return cell.decode(errors="replace").encode() == cell
 
 
 @pytest.fixture

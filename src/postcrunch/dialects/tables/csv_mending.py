@@ -25,6 +25,7 @@ class Row(NamedTuple):
     end: int
     cells: Cells | None = None
     cause: str = ""
+    is_loose: bool = False  # read another way, for want of a standard row within the limit
 
 
 def _undoubled(text: bytes) -> bytes:
@@ -58,18 +59,19 @@ class Mender:
         """The row at `start`. Its first line ends by `limit`, past which nothing is looked at."""
         framing = self._framing
         line_end = data.find(framing.newline, start, limit) + 1 or limit
-        line = data[start:line_end].strip(b"\r\n")
+        line = data[start:line_end].rstrip(b"\r" + framing.newline)
         is_whole = line and line.count(framing.separator) == framing.width - 1  # as in the kernel
-        if not is_whole and not line.strip(framing.separator + b" \t\x1a"):
+        if not is_whole and not line.strip(framing.separator + b" \t\r\n\x1a"):
             return Row(line_end)
         standard = self._parse(self._standard, data, start, limit)
-        if framing.ragged and (found := standard.cells) and len(found) >= framing.width - 1:
-            rest = b" ".join(filter(None, found[framing.width - 1 :]))
-            standard = standard._replace(cells=[*found[: framing.width - 1], rest or None])
+        if framing.ragged and standard.cells and len(standard.cells) >= framing.width - 1:
+            cells, items = standard.cells[: framing.width - 1], standard.cells[framing.width - 1 :]
+            last = items[0] if len(items) == 1 else b" ".join(filter(None, items)) or None
+            standard = standard._replace(cells=[*cells, last])
         for row in self._readings(standard, data, start, line_end, limit):
             if row.cells and len(row.cells) == framing.width:
                 if not self._swallows_rows(row.cells):
-                    return row
+                    return row if row is standard else row._replace(is_loose=True)
                 lines = data.count(framing.newline, start, row.end - 1)
                 after = f"{lines:,} lines that look like rows" if lines > 1 else "the next row"
                 return Row(line_end, cause=f"a stray quote would swallow {after}")

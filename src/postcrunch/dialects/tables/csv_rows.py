@@ -102,7 +102,7 @@ class Splitter:
             limit = min(stop, int(state[AT]) + PIECE_BYTES)
             while len(faults) < SHEET_ROWS and split_rows(data, limit, state, starts, ends) == ODD:
                 start, row = int(state[AT]), int(state[ROWS])
-                end, found, cause = self._mend(data, start)
+                end, found, cause, _ = self._mend(data, start)
                 state[AT] = end if end <= len(data) else self._line_end(base + len(data)) - base
                 if cause := cause or self._bad_bytes(found):
                     raw = data[start : min(end, start + MAX_ROW_BYTES)].tobytes()
@@ -120,11 +120,12 @@ class Splitter:
 
     def _mend(self, data: Bytes, start: int) -> Row:
         """The row at which the kernel stopped. One that is too long ends past the data."""
-        near = data[start : start + min(NEAR_BYTES, MAX_ROW_BYTES)].tobytes()
-        row = self._mender.row(near, 0, len(near))
-        is_all = start + len(near) == len(data) and len(near) < MAX_ROW_BYTES
-        if is_all or (row.end < len(near) and not row.cause):
-            return row._replace(end=start + row.end)
+        if not self._whole:
+            near = data[start : start + min(NEAR_BYTES, MAX_ROW_BYTES)].tobytes()
+            row = self._mender.row(near, 0, len(near))
+            is_all = start + len(near) == len(data) and len(near) < MAX_ROW_BYTES
+            if is_all or (row.end < len(near) and not row.cause and not row.is_loose):
+                return row._replace(end=start + row.end)
         whole = self._whole = self._whole or data.tobytes()
         limit = min(start + MAX_ROW_BYTES, len(whole))
         if limit - start == MAX_ROW_BYTES and whole.find(self._framing.newline, start, limit) < 0:
