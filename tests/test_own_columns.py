@@ -173,3 +173,19 @@ def test_pseudonyms_hide_own_numbers_and_words(tmp_path):
     rows = postcrunch.open(source, keep=["owner", "by", "spam"]).posts(pseudonymise=True)
     assert rows["spam"].to_pylist() == [True]
     assert not any(secret in str(rows.to_pylist()) for secret in ("48151623", "wren"))
+
+
+def test_a_name_is_known_in_any_case_of_any_script(tmp_path):
+    source = jsonl(tmp_path / "a.json", [tweet(1, Été="x"), tweet(2, Été="y")])
+    dataset = postcrunch.open(source, keep="Été")
+    assert dataset.posts(query="été:x", fields="id,ÉTÉ").to_pylist() == [{"id": "1", "ÉTÉ": "x"}]
+    assert dataset.count(group_by="été")["group"].to_pylist() == ["x", "y"]
+
+
+@pytest.mark.parametrize("option", ["keep", "fields", "group_by"])
+@pytest.mark.parametrize("name", ["a\0", "a\udc80"])
+def test_a_name_that_is_no_text_is_refused(option, name):
+    with pytest.raises(postcrunch.InputError, match="takes"):
+        postcrunch.open("unread.json").ask(
+            "count" if option == "group_by" else "posts", **{option: name}
+        )

@@ -11,6 +11,8 @@ from searching import WORDS, folded, posts_of, query_of, says, text_of
 
 import postcrunch
 from postcrunch.model import terms
+from postcrunch.options.conditions import Scope
+from postcrunch.options.query import conditions_of
 from postcrunch.text.search import Search
 
 
@@ -118,6 +120,20 @@ def test_a_long_list_is_one_test(collection):
     )
 
 
+@pytest.mark.parametrize("form", ["url:a{}", "@n{}*", "client:c{}*", "from:p{}:a"])
+def test_a_long_list_is_not_folded_for_each_item(form):
+    """Each use of the macro takes a millisecond to plan."""
+    [condition] = conditions_of(" OR ".join(map(form.format, range(100))))
+    assert condition.test(Scope()).count("fold(") < 5
+
+
+def test_a_name_holds_only_on_its_own_platform(tmp_path):
+    (source := tmp_path / "a.csv").write_text(
+        "platform,id,text,username\nreddit,1,a,Ann\nreddit,2,a,Bob\ntiktok,3,a,Ann\ntiktok,4,a,Bob\n"
+    )
+    assert ids_of(postcrunch.open(source), "from:reddit:ann OR from:tiktok:BOB") == [1, 4]
+
+
 def test_a_query_stays_text(tmp_path):
     source = jsonl(tmp_path / "a.json", [tweet(1, text="x');--"), tweet(2)])
     assert ids_of(postcrunch.open(source), """"x');--" OR from:"') or true --" OR #a'b""") == [1]
@@ -139,6 +155,7 @@ def test_a_query_stays_text(tmp_path):
         ("de*lay", 2, "only at the end"),
         ("a - b", 2, "no space after"),
         ('""', 0, "a word must"),
+        ('" ":1', 4, "a column's name"),
         ("https://example.org", 0, "url:"),
     ],
 )

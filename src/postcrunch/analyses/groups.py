@@ -58,7 +58,7 @@ class Counting(Analysis):
             raise InputError("give either --group or --group-by")
         if len(self.group or ()) > MOST_NAMED or not all(map(str.strip, self.group or ())):
             raise InputError(f"--group takes up to {MOST_NAMED} groups, each as NAME=QUERY")
-        if self.group_by is not None and not 0 < len(self.group_by.strip()) <= 200:
+        if self.group_by is not None and not kept.is_name(self.group_by):
             raise InputError("--group-by takes the name of a column")
         self.conditions()  # a mistake is refused before the sources are read
 
@@ -182,7 +182,8 @@ def _reader(schema: pa.Schema, batches: Any) -> pa.RecordBatchReader:
 def _values_of(db: Tables, column: str) -> tuple[str, str]:
     """SQL for a post's value in a column, or each distinct item of a list; and for having any."""
     if column.startswith(kept.KEPT):
-        kind = kept.type_among(db.own_types, column.removeprefix(kept.KEPT))
+        name = kept.spelling_among(db.own_types, column.removeprefix(kept.KEPT))
+        column, kind = kept.KEPT + name, db.own_types.get(name)
     else:
         kind = sql.type_of(model.ASKABLE.field(column).type)
     values = sql.name(column)

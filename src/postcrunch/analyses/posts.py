@@ -75,7 +75,7 @@ class Posts(Choice, Paging, Ranking):
     def _columns(self) -> list[str]:
         """Those of `fields`, as a run's views call them."""
         names = [name.strip() for listed in self.fields for name in listed.split(",")]
-        if len(names) > len(model.ASKABLE) + MAX_KEPT or not all(0 < len(x) <= 200 for x in names):
+        if len(names) > len(model.ASKABLE) + MAX_KEPT or not all(map(kept.is_name, names)):
             raise InputError("--fields takes names of columns, as in id,text")
         columns = list(map(kept.column_called, names))
         if len(set(map(fold, columns))) < len(columns):

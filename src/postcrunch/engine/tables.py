@@ -227,8 +227,9 @@ class Tables(ParallelDatabase):
                 kind, name = "::" + sql.type_of(modelled.field(column).type), column
             else:
                 name = column.removeprefix(kept.KEPT)
+                column = kept.KEPT + (known := kept.spelling_among(self.own_types, name))
                 # As text it is hashed, for a number may be an id or a place.
-                is_flag = kept.type_among(self.own_types, name) == "boolean"
+                is_flag = self.own_types.get(known) == "boolean"
                 kind = "::varchar" * (self.options.pseudonymise and not is_flag)
                 name = kept.outside(name)
             columns.append(f"{alias}.{sql.name(column)}{kind} as {sql.name(name)}")

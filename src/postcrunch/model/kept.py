@@ -4,6 +4,7 @@ No chunk can know what the others hold. So a value travels spelled: a string wit
 and anything else as its JSON. The type follows once all values have been seen.
 """
 
+import re
 from collections.abc import Iterable
 
 from postcrunch import model
@@ -14,6 +15,7 @@ from postcrunch.model.identity import fold
 KEPT = "kept:"
 SPELLED, TEXT, LIST, TIME = "spelled", "varchar", "varchar[]", "timestamptz"
 Types = dict[str, str]  # by the name that the user gave
+LONGEST_NAME = 200
 
 _TAKEN = {*model.ASKABLE.names, model.ORDER, model.LENDERS, "group"}
 _SMALL, _BLANK = "small", "blank"  # a whole number that a double holds; a word for a missing value
@@ -43,9 +45,14 @@ def given_as(name: str) -> str:
     return bare if outside(bare) == name else name
 
 
-def type_among(types: Types, name: str) -> str | None:
-    """SQL does not tell names apart by case."""
-    return next((kind for x, kind in types.items() if fold(x) == fold(name)), None)
+def is_name(given: str) -> bool:
+    """SQL has no way to spell a NUL or a surrogate in one."""
+    return 0 < len(given.strip()) <= LONGEST_NAME and not re.search("[\0\ud800-\udfff]", given)
+
+
+def spelling_among(types: Types, name: str) -> str:
+    """A name may be given in any case, and SQL ignores only that of ASCII letters."""
+    return next((x for x in types if fold(x) == fold(name)), name)
 
 
 def kind_of(value: str) -> str:

@@ -1,6 +1,7 @@
 """What each filter and each operator of a query tests. Any of the values given will do."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -38,12 +39,18 @@ def in_language(given: Names) -> Condition:
 
 def is_named(given: Names, id: str, handle: str) -> str:
     """SQL: one of these two columns spells one of the names."""
-    names, tests = list(map(Name.of, given)), []
-    for platform in dict.fromkeys(name.platform for name in names):
-        ids = [name.text for name in names if name.platform == platform]
-        known = f"{id}::varchar in ({sql.literals(ids)})"
-        known += f" or fold({handle}) in ({sql.literals(map(fold, ids))})"
-        tests.append(f"platform = {sql.literal(platform)} and ({known})" if platform else known)
+
+    def among(texts: list[str], before: str = "") -> str:
+        ids, handles = sql.literals(texts), sql.literals(map(fold, texts))
+        return f"{before}{id}::varchar in ({ids}) or {before}fold({handle}) in ({handles})"
+
+    names = list(map(Name.of, given))
+    tests = [among(bare)] if (bare := [x.text for x in names if not x.platform]) else []
+    if placed := [(x.platform, x.text) for x in names if x.platform]:
+        platforms = sorted({x for x, _ in placed})
+        test = f"platform in ({sql.literals(platforms)}) and ({among([x for _, x in placed])})"
+        paired = among([":".join(x) for x in placed], "platform || ':' || ")
+        tests.append(test + f" and ({paired})" * (len(platforms) > 1))
     return " or ".join(tests)
 
 
@@ -85,8 +92,10 @@ def _any_item(column: str, test: str) -> str:
 
 
 def _prefixes(given: Names, value: str, spell: Callable[[str], str]) -> list[str]:
+    """A test for each length, and not for each prefix: `value` may be slow to plan."""
     starts = (spell(x.removesuffix(terms.PREFIX)) for x in given if x.endswith(terms.PREFIX))
-    return [f"starts_with({value}, {sql.literal(x)})" for x in starts]
+    lengths = itertools.groupby(sorted(starts, key=len), len)
+    return [f"left({value}, {length}) in ({sql.literals(alike)})" for length, alike in lengths]
 
 
 def mentioning(given: Names) -> Condition:
@@ -108,8 +117,9 @@ def tagged_like(given: Names) -> Condition:
 
 
 def linking_to(given: Names) -> Condition:
-    test = " or ".join(f"contains(fold(one.url), {sql.literal(fold(x))})" for x in given)
-    return plain(_any_item("links", test), "links", relies_on=fields.LINK)
+    urls = "list_transform(links, lambda link: fold(link.url))"
+    test = " or ".join(f"contains(one, {sql.literal(fold(x))})" for x in given)
+    return plain(_any_item(urls, test), "links", relies_on=fields.LINK)
 
 
 def in_domain(given: Names) -> Condition:
@@ -227,12 +237,15 @@ def _in_column(name: str, given: Names, sign: str = "") -> Condition:
 
 def in_own_column(name: str, given: Names) -> Condition:
     """Its type is known only once it has been read."""
+    if not kept.is_name(name):
+        raise InputError(f"a column's name is from 1 to {kept.LONGEST_NAME} characters of text")
 
     def test(scope: Scope) -> str:
-        if not (kind := kept.type_among(scope.own_types, name)):
-            return f"{kept.inside(name)} in ({sql.literals(given)})"  # no post has a value yet
+        column = kept.inside(known := kept.spelling_among(scope.own_types, name))
+        if not (kind := scope.own_types.get(known)):
+            return f"{column} in ({sql.literals(given)})"  # no post has a value yet
         try:
-            return _test_of(kept.inside(name), kind, given, scope.zone)
+            return _test_of(column, kind, given, scope.zone)
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
 

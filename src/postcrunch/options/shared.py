@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from postcrunch.dialects import Hints
 from postcrunch.dialects.tables.layout import check_fields, load_checked
 from postcrunch.errors import InputError
+from postcrunch.model import kept
 from postcrunch.options.conditions import Condition
 from postcrunch.options.declaration import Declaration, Names, Option
 from postcrunch.options.filters import Filters
@@ -91,8 +92,9 @@ class ReadOptions(Declaration):
         check_fields(usual, "posts", "--columns")
         if self.encoding is not None:
             check_encoding(self.encoding)
-        if len(self.keep) > MAX_KEPT or not all(0 < len(x.strip()) <= 200 for x in self.keep):
-            raise InputError(f"--keep takes up to {MAX_KEPT} names, each of 1 to 200 characters")
+        if len(self.keep) > MAX_KEPT or not all(map(kept.is_name, self.keep)):
+            each = f"each of 1 to {kept.LONGEST_NAME} characters"
+            raise InputError(f"--keep takes up to {MAX_KEPT} names, {each}")
         if (self.account or self.relation) and not re.fullmatch("[0-9]+", str(self.account)):
             raise InputError("--account is an account's numeric id, and --relation needs one")
 
