@@ -2,6 +2,7 @@ import os
 import random as random_module
 
 import pytest
+from fuzzing import SEED
 from hypothesis import HealthCheck, settings
 
 from postcrunch.native import loading
@@ -11,7 +12,7 @@ pytest_plugins = ["browsers"]
 
 settings.register_profile(
     "seeded",
-    derandomize="POSTCRUNCH_FUZZ" not in os.environ,
+    derandomize=SEED not in os.environ,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),
@@ -37,4 +38,4 @@ def kernels_are_called_as_annotated():
 @pytest.fixture
 def random(request):
     """For a property whose every example takes seconds. Each case of a test has its own seed."""
-    return random_module.Random(None if "POSTCRUNCH_FUZZ" in os.environ else request.node.name)
+    return random_module.Random(request.node.name + os.environ.get(SEED, ""))

@@ -1,12 +1,20 @@
-"""Run the property tests on fresh random input: `python tests/fuzz.py scan|split|tokens MINUTES`.
+"""Run property tests on fresh random input: `python tests/fuzz.py TARGET CPU_MINUTES`.
 
-Every access of the kernels is checked. A finding is printed by pytest, shrunk, to become a test.
+Every access of the kernels is checked, and memory and the time of each case are capped. It stops at
+the first finding, which should become a test.
 """
 
+import faulthandler
 import os
+import resource
+import secrets
+import signal
 import sys
 import time
 from pathlib import Path
+
+import fuzzing
+import pytest
 
 TARGETS = {
     "scan": ["test_scan.py", "test_damage.py::test_mutated_input_is_never_read_out_of_bounds"],
@@ -15,16 +23,36 @@ TARGETS = {
         "test_splitting.py::test_a_stream_that_arrives_a_few_bytes_at_a_time_changes_nothing",
     ],
     "tokens": ["test_tokens.py"],
+    "query": ["test_any_query.py"],
+    "table": ["test_any_csv.py"],
 }
+MOST_BYTES = 4 << 30
+CASE_SECONDS, COMPILING_SECONDS = 10, 200
+
+
+def pytest_runtest_setup():
+    fuzzing.limit_cpu(12)  # for fixtures, and for a test whose cases Hypothesis makes
+
+
+def run_round(tests, case_seconds):
+    os.environ[fuzzing.SEED] = seed = secrets.token_hex(4)
+    os.environ[fuzzing.CASE_SECONDS] = str(case_seconds)
+    print(f"{fuzzing.SEED}={seed}, after {time.process_time():.0f} s", flush=True)
+    flags = ["-x", "-q", "--timeout=0", "-p", "no:cacheprovider"]
+    return pytest.main([*flags, *tests], plugins=[sys.modules[__name__]])
+
+
+def main(target, minutes):
+    os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+    faulthandler.register(signal.SIGPROF, os.dup(sys.stderr.fileno()), chain=True)
+    tests = [str(Path(__file__).parent / name) for name in TARGETS[target]]
+    failed = run_round(tests, COMPILING_SECONDS)
+    while not failed and time.process_time() < 60 * minutes:
+        failed = run_round(tests, CASE_SECONDS)
+    print(f"{time.process_time():.0f} s of CPU. Cases that passed: {dict(fuzzing.PASSED)}")
+    return failed
+
 
 if __name__ == "__main__":
-    os.environ |= {"NUMBA_BOUNDSCHECK": "1", "POSTCRUNCH_FUZZ": "1"}
-    import pytest
-
-    tests = [str(Path(__file__).parent / name) for name in TARGETS[sys.argv[1]]]
-    deadline, rounds = time.time() + 60 * float(sys.argv[2]), 0
-    while time.time() < deadline:
-        if failed := pytest.main(["-x", "-p", "no:cacheprovider", *tests]):
-            sys.exit(failed)
-        rounds += 1
-    print(f"{rounds} rounds passed")
+    sys.exit(main(sys.argv[1], float(sys.argv[2])))
