@@ -10,11 +10,11 @@ from postcrunch.dialects import Hints
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.reading import Reading
 from postcrunch.engine.tasks import Files
+from postcrunch.ingest.planning import EVERYTHING
 from postcrunch.model.ledger import Ledger
 from postcrunch.sources.entries import entries_of
 
 CASES = Path(__file__).parent / "cases"
-EVERYTHING = {name: frozenset(x.names[1:]) for name, x in model.SCHEMAS.items()}
 
 
 class Extracted:

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from postcrunch import InputError
-from postcrunch.dialects.tables import cells, dates
+from postcrunch.dialects.tables import cells, dates, nested
 from postcrunch.dialects.tables.dates import Calendar
 
 WORDS = st.text(st.characters(codec="utf-8"), min_size=1, max_size=12)
@@ -32,20 +32,20 @@ def times(text, order="", **options):
 
 @given(st.lists(st.lists(WORDS, max_size=4), min_size=1, max_size=4), PRINTERS)
 def test_lists_as_json_and_python_print_them(lists, printer):
-    assert cells.items(column(*map(printer, lists))).to_pylist() == lists
+    assert nested.items(column(*map(printer, lists))).to_pylist() == lists
 
 
 @given(st.dictionaries(WORDS, VALUES, max_size=3), VALUES, WORDS, PRINTERS)
 def test_a_member_among_any_others(before, after, value, printer):
     cell = column(printer(before | {"decoy": {"name": "no"}, "name": value, "last": after}))
-    assert cells.member(cell, "name").to_pylist() == [value]
+    assert nested.member(cell, "name").to_pylist() == [value]
 
 
 @pytest.mark.parametrize(
     "cell", ['c("a", "b")', "['a' 'b']", "[a, b]", "a b", "a,b", "a; b", "a|b", "[u'a', u'b']"]
 )
 def test_other_spellings_of_a_list(cell):
-    found = cells.items(column(cell, "NA", "character(0)", "[]")).to_pylist()
+    found = nested.items(column(cell, "NA", "character(0)", "[]")).to_pylist()
     assert found == [["a", "b"], [], [], []]
 
 

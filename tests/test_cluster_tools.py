@@ -71,6 +71,12 @@ def test_the_fit_finds_amdahls_serial_fraction(fraction):
     assert scaling.serial_fraction(ranks, seconds) == pytest.approx(fraction, abs=1e-9)
 
 
+@pytest.mark.parametrize("launcher", ["", "'mpiexec"])
+def test_a_launcher_is_a_command(tmp_path, launcher):
+    with pytest.raises(InputError, match="--launcher"):
+        scaling.run_here(["count", "x"], [1], tmp_path, launcher)
+
+
 @pytest.mark.slow
 def test_a_series_on_real_ranks(tmp_path):
     source, out = dump(tmp_path / "a.json", count=50), tmp_path / "series"

@@ -1,14 +1,13 @@
 import bz2
 import gzip
 import io
-import json
 import lzma
 import sys
-import tarfile
 import zipfile
 
 import pytest
-from helpers import cli, cli_json, tweet
+from helpers import cli, cli_json
+from packing import Pipe, lines, tarred, zipped
 from reading import pick
 
 import postcrunch
@@ -18,33 +17,6 @@ if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
-
-
-def lines(first, count):
-    return b"".join(json.dumps(tweet(x)).encode() + b"\n" for x in range(first, first + count))
-
-
-class Pipe(io.BytesIO):
-    """A zip written to a pipe has each member's sizes after its data."""
-
-    def seek(self, *_):
-        raise OSError
-
-
-def zipped(members, method=zipfile.ZIP_DEFLATED, buffer=io.BytesIO):
-    with zipfile.ZipFile(file := buffer(), "w", method) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return file.getvalue()
-
-
-def tarred(members):
-    with tarfile.open(None, "w", file := io.BytesIO()) as tar:
-        for name, data in members.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            tar.addfile(member, io.BytesIO(data))
-    return file.getvalue()
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
 """`--encoding`: the same posts from text in any encoding, and nothing guessed without it."""
 
 import gzip
-import io
 import json
-import tarfile
 
 import pyarrow as pa
 import pytest
 from helpers import cli, cli_json
+from packing import tarred
 
 import postcrunch
 from postcrunch import InputError
@@ -25,14 +24,6 @@ def as_json(texts):
     return "".join(json.dumps(x, ensure_ascii=False) + "\n" for x in records)
 
 
-def tarred(data):
-    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
-        member = tarfile.TarInfo("posts")
-        member.size = len(data)
-        archive.addfile(member, io.BytesIO(data))
-    return file.getvalue()
-
-
 def texts(dataset):
     return dataset.posts()["text"].to_pylist()
 
@@ -46,7 +37,7 @@ def opened(tmp_path):
     return opened
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, tarred])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda x: tarred({"posts": x})])
 @pytest.mark.parametrize("form", [as_csv, as_json])
 @pytest.mark.parametrize("encoding", TEXTS)
 def test_text_is_what_was_typed(opened, encoding, form, pack):

@@ -7,7 +7,7 @@ import os
 import zipfile
 
 import pytest
-from test_containers import Pipe, lines, tarred, zipped
+from packing import Pipe, lines, tarred, zipped
 
 import postcrunch
 from postcrunch.engine import tasks

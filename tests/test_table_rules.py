@@ -29,6 +29,11 @@ def saved(tmp_path):
     return saved
 
 
+def test_characters_that_r_has_escaped(saved):
+    rows, _ = read(saved("id,text\n1,<U+6D77> <U+0001F9A6> <U+D83E><U+DDA6> <U+D83E>\n"))
+    assert pick(rows, "text") == ["海 🦦 🦦 \N{REPLACEMENT CHARACTER}"]
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("title", ["", 'A 5" title\n'])
 def test_a_name_may_have_a_line_break(saved, newline, title):

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 from helpers import dump, jsonl, truth, tweet
+from packing import tarred, zipped
 from reading import counts, edges_in, holds, pick, read, rows_of
-from test_containers import tarred, zipped
 
 from postcrunch.synthetic.world import account_id, handle
 

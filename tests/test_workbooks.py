@@ -11,6 +11,7 @@ import pytest
 import xlsxwriter
 from helpers import cli, cli_json, dump
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from packing import zipped
 
 import postcrunch
 from postcrunch import InputError
@@ -37,13 +38,6 @@ def workbook(corner=(0, 0), **sheets):
             sheet = book.add_worksheet(name)
             for number, row in enumerate(rows, corner[0]):
                 sheet.write_row(number, corner[1], row)
-    return file.getvalue()
-
-
-def zipped(members, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
     return file.getvalue()
 
 

@@ -20,33 +20,29 @@ Row = dict[str, Any]
 
 def _profiled(command: Sequence[str], folder: Path, nodes: int, tasks: int) -> list[str]:
     """One thread to a rank, so that ranks are all that changes."""
-    return [
-        *command,
-        "--workers",
-        "1",
-        "--profile",
-        str(folder.absolute() / f"{nodes}x{tasks}.json"),
-    ]
+    profile = folder.absolute() / f"{nodes}x{tasks}.json"
+    return [*command, "--workers", "1", "--profile", str(profile)]
+
+
+def _launcher(given: str) -> list[str]:
+    """Its program is looked for beside Python first, where `pip install mpich` puts it."""
+    try:
+        program, *flags = shlex.split(given)
+    except ValueError:
+        raise InputError(f'--launcher takes a command, such as mpiexec, not "{given}"') from None
+    folders = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH')}"
+    if not (found := shutil.which(program, path=folders)):
+        raise InputError(f"{program} is not on the PATH: load an MPI module, or pip install mpich")
+    return [found, *flags]
 
 
 def run_here(
     command: Sequence[str], ranks: Sequence[int], folder: Path, launcher: str
 ) -> list[Path]:
-    program, *flags = shlex.split(launcher)
-    found = shutil.which(
-        program, path=f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH')}"
-    )
-    if not found:
-        raise InputError(f"{program} is not on the PATH: load an MPI module, or pip install mpich")
+    launch = _launcher(launcher)
     # The first run is not timed: it fills the page cache and compiles the kernels.
     for count in (ranks[0], *ranks):
-        line = [
-            found,
-            *flags,
-            "-n",
-            str(count),
-            *command_line(_profiled(command, folder, 1, count)),
-        ]
+        line = [*launch, "-n", str(count), *command_line(_profiled(command, folder, 1, count))]
         done = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         if done.returncode:
             raise PostcrunchError(f"the run on {count} ranks failed:\n{done.stderr.strip()}")

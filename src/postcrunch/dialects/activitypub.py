@@ -72,15 +72,11 @@ def claims(record: Path, _: Hints) -> Test:
 
 
 def tables(record: Path, _: Hints) -> Iterator[Reading]:
-    posted = record["type"].equals("Create") | record["type"].equals("Announce")
+    posted = record["type"].equals("Create", "Announce")
     # What is addressed neither to everyone nor to followers is a direct message.
     activity = record.keep(posted & _addressed(record, EVERYONE + r'|/followers"'))
-    boosted, note, actor = (
-        activity["type"].equals("Announce"),
-        activity["object"],
-        activity["actor"],
-    )
-    note_id, actor = note["id"] | note.where(note.begins('"')), actor["id"] | actor
+    boosted, note = activity["type"].equals("Announce"), activity["object"]
+    note_id, actor = note["id"] | note.where(note.begins('"')), activity.any("actor.id", "actor")
     marked = note["tag"].items()
     tags, people = (marked.where(marked["type"].equals(x)) for x in ("Hashtag", "Mention"))
     href, mentioned = people["href"].text(), values.replaced(people["name"].text(), "^@", "")

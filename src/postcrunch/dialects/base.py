@@ -1,6 +1,7 @@
 """What a dialect is made of, and where dialects are found."""
 
 import functools
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -145,6 +146,11 @@ class Dialect:
     refuses: bool = False
     doubts: Callable[[Path], Test] | None = None
     can_sift: bool = False
+
+
+def record_piece(name: str, unit: str, line: int, record: Any) -> Piece:
+    """What a `FileFormat` gives for one record that it has made."""
+    return Piece(name, json.dumps(record).encode(), unit, line)
 
 
 class Section(Protocol):

@@ -61,7 +61,7 @@ def _embedded(embed: Path) -> tuple[Rows, Path]:
 
 def _as_media(pictures: Rows, address: Column, video: Path, playlist: Column) -> Column:
     def medium(rows: Path, kind: str, url: Column) -> Column:
-        return media.medium(values.only(values.constant(rows, kind), rows.exists()), url)
+        return media.medium(values.label(rows, kind, rows.exists()), url)
 
     photos = pictures.collect(medium(pictures, "photo", address))
     return values.either(photos, values.single(medium(video, "video", playlist)))
@@ -183,7 +183,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         **content,
         repost_of_id=view["uri"].where(repost),
         repost_of_author_id=view["author.did"].where(repost),
-        sentiment=item["sentiment.score"] | item["sentiment"],
+        sentiment=values.sentiment(item),
         likes=either_case(view, "like_count").where(~repost),
         reposts=either_case(view, "repost_count"),
         replies=either_case(view, "reply_count").where(~repost),

@@ -23,7 +23,7 @@ def _holders(record: Path, hints: Hints) -> list[Path]:
 def _is_closed_note(record: Path) -> Test:
     """An ActivityPub object that is not addressed to everyone, and so may be a direct message."""
     lists = record["to"].elements(), record["cc"].elements()
-    public = (x.first(x.where(values.any_of(*map(x.equals, EVERYONE)))).exists() for x in lists)
+    public = (x.first(x.where(x.equals(*EVERYONE))).exists() for x in lists)
     return record.has("attributedTo") & record.has("to", "cc") & ~values.any_of(*public)
 
 

@@ -135,7 +135,7 @@ def _is(path: Path, value: str | int) -> Test:
         return (path.begins(str(value)) & ~longer) | path.equals(str(value))
     if value.endswith("*"):
         return path.begins(json.dumps(value[:-1])[:-1])
-    return any_of(*map(path.equals, dict.fromkeys([value, value.title(), value.upper()])))
+    return path.equals(*dict.fromkeys([value, value.title(), value.upper()]))
 
 
 def _pattern(values: tuple[str | int, ...]) -> str:

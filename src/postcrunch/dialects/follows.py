@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Hints, Table, edges
+from postcrunch.dialects.tweets import PLATFORM
 from postcrunch.native.arrays import string, to_arrow, to_numpy
 from postcrunch.scan import Column, Path, Rows, Tape
 
@@ -32,7 +33,7 @@ def follow_list(listed: Rows, listed_id: Column, url: Path, hints: Hints) -> Tab
 
     both = Column(ends, url.text(), listed.owners, listed_id)
     return edges(
-        "twitter",
+        PLATFORM,
         listed,
         kind=values.constant(listed, "follows"),
         source_id=Column(lambda _, pair: pair[0], both),

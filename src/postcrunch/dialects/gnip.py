@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator
 
-import pyarrow.compute as pc
-
 from postcrunch.dialects import tweets, values
 from postcrunch.dialects.base import Dialect, Hints, Reading, accounts, deletions, posts
 from postcrunch.dialects.tweets import PLATFORM, exact_id
 from postcrunch.dialects.twitter_compliance import account_tables
 from postcrunch.dialects.twitter_v1 import entity_columns
-from postcrunch.native.arrays import to_numpy
 from postcrunch.scan import Column, Path, Test
 
 
@@ -22,7 +19,7 @@ def _replied_account(handle: Column, activity: Path) -> Column:
     """A reply names its target by handle. The id is on its first mention, or on its author."""
 
     def is_target(name: Path) -> Test:
-        return Test(lambda _, *names: to_numpy(pc.equal(*names)), handle, name.text())
+        return values.same(handle, name.text())
 
     actor, first = activity["actor"], activity["twitter_entities.user_mentions"].items().nth(0)
     return values.either(
@@ -36,7 +33,7 @@ def claims(record: Path, _: Hints) -> Test:
 
 
 def tables(record: Path, _: Hints) -> Iterator[Reading]:
-    activity = record.keep(record["verb"].equals("post") | record["verb"].equals("share"))
+    activity = record.keep(record["verb"].equals("post", "share"))
     shared = activity["verb"].equals("share")
     original = activity["object"].where(shared)
     body = original.where(original.has("body")) | activity

@@ -30,8 +30,8 @@ def _medium(item: Path) -> Column:
     url = still | item.any("display_url", "display_uri")
     is_video = item["media_type"].begins("2") | item["is_video"].begins("true")
     is_video |= item["video_versions"].items().nth(0).exists()
-    video, photo = (values.constant(item, x) for x in ("video", "photo"))
-    sign = values.either(values.only(video, is_video), values.only(photo, url.exists()))
+    video, photo = values.label(item, "video", is_video), values.label(item, "photo", url.exists())
+    sign = values.either(video, photo)
     return media.medium(sign, url.text())
 
 
@@ -57,7 +57,7 @@ def shared_columns(post: Path, seen_at: Path) -> dict[str, Value]:
         "lon": place["lng"],
         "lat": place["lat"],
         "place_name": place["name"],
-        "place_type": values.only(values.constant(post, "poi"), place.has("name")),
+        "place_type": values.label(post, "poi", place.has("name")),
         "likes": likes.where(~is_hidden & ~likes.begins("-")),
         "public": values.truth(~is_for_some, is_for_some | _private(post).exists()),
         "seen_at": seen_at,

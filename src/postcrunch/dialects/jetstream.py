@@ -114,7 +114,7 @@ def _tables(events: Path, change_of: Callable[[Path], Change]) -> Iterator[Readi
         **content_columns(post.record, post.uri, post.did, repost),
         repost_of_id=original,
         repost_of_author_id=author_of(original),
-        sentiment=rows["sentiment.score"] | rows["sentiment"],
+        sentiment=values.sentiment(rows),
         public=values.truth(rows.exists()),
         edited_at=values.only(post.seen_at, post.operation.equals("update")),
         seen_at=post.seen_at,
@@ -128,7 +128,7 @@ def _tables(events: Path, change_of: Callable[[Path], Change]) -> Iterator[Readi
         rows,
         id=notice.did,
         seen_at=notice.seen_at,
-        deleted=values.truth(inactive & (status.equals("deleted") | status.equals("takendown"))),
+        deleted=values.truth(inactive & status.equals("deleted", "takendown")),
         suspended=values.truth(inactive),
     )
     rows, like = kept(written & event.is_in("app.bsky.feed.like"))

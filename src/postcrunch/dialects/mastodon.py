@@ -50,7 +50,7 @@ def links_in(content: Column) -> Column:
 
 
 def _is_restricted(visibility: Path) -> Test:
-    return visibility.exists() & ~values.any_of(*map(visibility.equals, PUBLIC_VISIBILITIES))
+    return visibility.exists() & ~visibility.equals(*PUBLIC_VISIBILITIES)
 
 
 def is_public(*visibilities: Path) -> Column:
@@ -96,7 +96,7 @@ def _status_id(status: Path) -> Column:
         return pc.if_else(to_arrow(same), stand_ins, own) if same.any() else own
 
     own, original = status.any("uri", "url").text(), status["reblog.uri"]
-    same = Test(lambda _, *both: to_numpy(pc.equal(*both)), own, original.text())
+    same = values.same(own, original.text())
     booster = _profile(status["account"]).where(same)
     return apply(choose, own, same, values.repost_id(booster.text(), original.text()))
 
@@ -109,11 +109,8 @@ def claims(record: Path, _: Hints) -> Test:
 def tables(record: Path, _: Hints) -> Iterator[Reading]:
     direct = is_direct_message(record) | record["reblog.visibility"].equals("direct")
     status = record.keep(record.has("account") & ~direct)
-    original, account, created_at = (
-        status["reblog"],
-        status["account"],
-        either_case(status, "created_at"),
-    )
+    original, account = status["reblog"], status["account"]
+    created_at = either_case(status, "created_at")
     body = original.where(original.has("content")) | status
     tags, people = body["tags"].items(), body["mentions"].items()
     reply_to, quoted = either_case(status, "in_reply_to_id"), status["quote"]
@@ -145,7 +142,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         repost_of_id=original["uri"],
         repost_of_author_id=_profile(original["account"]),
         quote_of_id=quoted["uri"],
-        sentiment=status["sentiment.score"] | status["sentiment"],
+        sentiment=values.sentiment(status),
         likes=either_case(status, "favourites_count"),
         reposts=either_case(status, "reblogs_count"),
         replies=either_case(status, "replies_count"),

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from postcrunch.dialects import values
 from postcrunch.dialects.base import Broken, Dialect, Hints, Reading, deletions
 from postcrunch.dialects.mastodon import PLATFORM
 from postcrunch.scan import Path, Test
@@ -13,18 +12,14 @@ _OF_STATUSES = ("update", "status.update")
 _OTHERS = ("delete", "notification", "conversation", "encrypted_message", "announcement")
 
 
-def _is_one_of(event: Path, names: tuple[str, ...]) -> Test:
-    return values.any_of(*map(event["event"].equals, names))
-
-
 def claims_encoded(event: Path, _: Hints) -> Test:
     """As servers send a status. Any other spelling takes the slower way of `status_of`."""
-    return _is_one_of(event, _OF_STATUSES) & event["payload"].begins(r'"{\"id\"')
+    return event["event"].equals(*_OF_STATUSES) & event["payload"].begins(r'"{\"id\"')
 
 
 def claims_status(event: Path, _: Hints) -> Test:
     payload = event["payload"]
-    return _is_one_of(event, _OF_STATUSES) & (payload.begins('"{') | payload.has("account"))
+    return event["event"].equals(*_OF_STATUSES) & (payload.begins('"{') | payload.has("account"))
 
 
 def status_of(event: Any) -> list[Any]:
@@ -44,11 +39,11 @@ def claims(event: Path, _: Hints) -> Test:
     payload = event["payload"]
     usual = payload.begins('"') | payload.has("account", "accounts")
     named = event["stream"].begins("[") & event.has("event")
-    return named | (_is_one_of(event, _OTHERS) & usual)
+    return named | (event["event"].equals(*_OTHERS) & usual)
 
 
 def tables(event: Path, _: Hints) -> Iterator[Reading]:
-    unread = _is_one_of(event, _OF_STATUSES)
+    unread = event["event"].equals(*_OF_STATUSES)
     yield Broken(event, unread, "the event's payload is no status", is_hidden=True)
     deleted = event["payload"].where(event["event"].equals("delete"))
     yield deletions(PLATFORM, deleted, deleted)

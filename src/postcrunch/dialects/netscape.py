@@ -10,8 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from postcrunch.dialects.base import FileFormat, Hints
-from postcrunch.dialects.values import record_piece
+from postcrunch.dialects.base import FileFormat, Hints, record_piece
 from postcrunch.errors import NOT_UTF8, InputError
 from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import Piece

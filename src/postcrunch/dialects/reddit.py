@@ -47,9 +47,7 @@ def tables(record: Path, _: Hints) -> Iterator[Reading]:
         replies=post["num_comments"],
         reposts=post["num_crossposts"],
         views=post["view_count"],
-        public=values.truth(
-            ~values.any_of(*map(access.equals, CLOSED_SUBREDDITS)), access.exists()
-        ),
+        public=values.truth(~access.equals(*CLOSED_SUBREDDITS), access.exists()),
     )
 
 

@@ -39,7 +39,7 @@ def rewrite(record: Any) -> list[Any]:
 
 
 def claims(record: Path, _: Hints) -> Test:
-    is_wrapped = values.any_of(*map(record["kind"].equals, POSTS + OTHERS)) & record.has("data")
+    is_wrapped = record["kind"].equals(*POSTS, *OTHERS) & record.has("data")
     nests = values.any_of(*(record[key].items().nth(0).has("body", "data") for key in NESTING_KEYS))
     is_expansion = record["data.things"].begins("[")  # of a `more` stub
     return is_wrapped | is_expansion | (record.has("created_utc") & nests)

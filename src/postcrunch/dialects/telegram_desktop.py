@@ -14,14 +14,9 @@ from postcrunch.scan import Column, Path, Test, apply, struct
 from postcrunch.scan.nulls import has_null
 
 
-def _is(thing: Path, *types: str) -> Test:
-    return values.any_of(*map(thing["type"].equals, types))
-
-
 def claims(record: Path, _: Hints) -> Test:
-    return record["messages"].begins("[") & _is(
-        record, *DIRECT_CHATS, *PRIVATE_CHATS, *PUBLIC_CHATS
-    )
+    is_chat = record["type"].equals(*DIRECT_CHATS, *PRIVATE_CHATS, *PUBLIC_CHATS)
+    return record["messages"].begins("[") & is_chat
 
 
 def _text(text: Path) -> Column:
@@ -46,7 +41,7 @@ def _entities(text: Path) -> dict[str, Column]:
     marked = text.items()
 
     def words(*types: str) -> Column:
-        return marked["text"].where(_is(marked, *types)).text()
+        return marked["text"].where(marked["type"].equals(*types)).text()
 
     url = values.either(marked["href"].text(), words("link"))
     people = telegram.mention(words("mention", "mention_name"), marked["user_id"])
@@ -60,31 +55,31 @@ def _entities(text: Path) -> dict[str, Column]:
 def _media(message: Path) -> Column:
     """A file that was not exported has a sentence in brackets for its path."""
     file = message.any("photo", "file")
-    photo = values.only(values.constant(message, "photo"), message.has("photo"))
-    gif = values.only(values.constant(message, "gif"), message["media_type"].equals("animation"))
+    photo = values.label(message, "photo", message.has("photo"))
+    gif = values.label(message, "gif", message["media_type"].equals("animation"))
     named = message.any("mime_type", "media_type").text()
     path = file.where(~file.begins('"(')).text()
     return values.single(media.medium(values.either(photo, gif, named), path))
 
 
 def tables(record: Path, _: Hints) -> Iterator[Reading]:
-    is_direct = _is(record, *DIRECT_CHATS)
+    is_direct = record["type"].equals(*DIRECT_CHATS)
     chat = record.keep(~is_direct)
     listed = chat["messages"].items()
     yield from (Unread(record.keep(is_direct)), Page(listed))
-    message = listed.keep(_is(listed, "message"))
+    message = listed.keep(listed["type"].equals("message"))
 
     def of_chat(column: Column) -> Column:
         return values.spread(values.spread(column, listed), message)
 
-    chat_id, is_public = of_chat(chat["id"].integer()), _is(chat, *PUBLIC_CHATS)
+    chat_id, is_public = of_chat(chat["id"].integer()), chat["type"].equals(*PUBLIC_CHATS)
     id, author = telegram.message_id(chat_id, message["id"]), message["from_id"].text()
     elsewhere = values.whole_number(message["reply_to_peer_id"].text(), "^[a-z]*")
     parent = telegram.message_id(values.either(elsewhere, chat_id), message["reply_to_message_id"])
     is_reply = message.has("reply_to_message_id")
     is_forward = message.has("forwarded_from") | has_null(message, "forwarded_from")
     created_at = message.any("date_unixtime", "date").time()
-    linked = of_chat(values.only(chat["id"].integer(), ~_is(chat, "private_group")))
+    linked = of_chat(values.only(chat["id"].integer(), ~chat["type"].equals("private_group")))
     yield posts(
         telegram.PLATFORM,
         message,

@@ -11,7 +11,7 @@ CLASSES = "Message", "MessageService", "MessageEmpty"
 
 
 def claims(record: Path, _: Hints) -> Test:
-    return values.any_of(*map(record["_"].equals, CLASSES))
+    return record["_"].equals(*CLASSES)
 
 
 def _account(peer: Path) -> Column:
@@ -29,9 +29,7 @@ def _entities(message: Path, text: Column) -> dict[str, Column]:
     marked = message["entities"].items()
 
     def words(*classes: str) -> Column:
-        chosen = marked.where(
-            values.any_of(*(marked["_"].equals(f"MessageEntity{x}") for x in classes))
-        )
+        chosen = marked.where(marked["_"].equals(*(f"MessageEntity{x}" for x in classes)))
         bounds = (chosen[key].integer() for key in ("offset", "length"))
         return apply(utf16.slices, text, marked.owners, *bounds)
 
@@ -46,7 +44,7 @@ def _entities(message: Path, text: Column) -> dict[str, Column]:
 
 
 def _media(attached: Path) -> Column:
-    photo = values.only(values.constant(attached, "photo"), attached.has("photo"))
+    photo = values.label(attached, "photo", attached.has("photo"))
     sign = values.either(photo, attached["document.mime_type"].text())
     return values.single(media.medium(sign, values.missing(attached).text()))
 

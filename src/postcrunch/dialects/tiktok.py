@@ -30,4 +30,4 @@ def of_comment(comment: Path, id: Path, video: Path, parent: Path) -> dict[str, 
 
 def unless_zero(id: Path) -> Path:
     """TikTok writes 0, "0" or "" for none."""
-    return id.where(~(id.begins("0") | id.equals("0") | id.equals("")))
+    return id.where(~(id.begins("0") | id.equals("0", "")))

@@ -34,10 +34,8 @@ def _entities(extras: Path, text: Path) -> dict[str, Column]:
 def video_tables(video: Path, seen_at: Path) -> Iterator[Reading]:
     """An author is an object, or a handle with the rest beside it."""
     given = video["author"]
-    author, handle = (
-        given.where(given.begins("{")),
-        given["uniqueId"] | given.where(given.begins('"')),
-    )
+    author = given.where(given.begins("{"))
+    handle = given["uniqueId"] | given.where(given.begins('"'))
     author_id = tiktok.unless_zero(author["id"] | video["authorId"]).integer()
     is_protected = _is_set(author, "privateAccount", "secret")
     is_private = is_protected | _is_set(video, "privateItem", "secret", "forFriend")
@@ -58,7 +56,7 @@ def video_tables(video: Path, seen_at: Path) -> Iterator[Reading]:
         **entities,
         media=values.single(media.medium(_medium_type(video), _filled(video["video.cover"]))),
         place_name=_filled(video["poi.name"]),
-        place_type=values.only(values.constant(video, "poi"), video.has("poi.name")),
+        place_type=values.label(video, "poi", video.has("poi.name")),
         likes=counts["diggCount"],
         reposts=counts["shareCount"],
         replies=counts["commentCount"],
@@ -82,7 +80,7 @@ def video_tables(video: Path, seen_at: Path) -> Iterator[Reading]:
 
 
 def _medium_type(video: Path) -> Column:
-    photo = values.only(values.constant(video, "photo"), video.has("imagePost"))
+    photo = values.label(video, "photo", video.has("imagePost"))
     return values.either(photo, values.constant(video, "video"))
 
 

@@ -77,7 +77,7 @@ def result_tables(row: Path, _: Hints) -> Iterator[Reading]:
     yield deletions(PLATFORM, row.where(gone), id)
     causes = {
         "user_delete": gone & reason.equals("deleted"),
-        "user_suspend": gone & (reason.equals("suspended") | reason.equals("deactivated")),
+        "user_suspend": gone & reason.equals("suspended", "deactivated"),
         "user_protect": gone & reason.equals("protected"),
         "scrub_geo": scrubbed,  # of the one tweet, whose id stands in for its unnamed author's
     }

@@ -129,7 +129,7 @@ def tweet_table(
         place_type=place["place_type"],
         place_country=place["country_code"],
         place_box=box.collect(box.number()),
-        sentiment=tweet["sentiment.score"] | tweet["sentiment"],
+        sentiment=values.sentiment(tweet),
         likes=tweet["public_metrics.like_count"],
         reposts=_renamed(tweet, "public_metrics.retweet_count"),
         replies=tweet["public_metrics.reply_count"],

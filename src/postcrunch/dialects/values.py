@@ -1,8 +1,6 @@
 """Small column builders that several dialects share."""
 
 import functools
-import json
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +17,6 @@ from postcrunch.native.arrays import (
     to_numpy,
 )
 from postcrunch.scan import Column, Path, Rows, Tape, Test, apply
-from postcrunch.sources.chunks import Piece
 from postcrunch.text import markup
 from postcrunch.text.digits import as_text
 
@@ -29,6 +26,11 @@ ABSOLUTE = r"^https?://"
 
 def constant(rows: Path, text: str) -> Column:
     return apply(lambda values: pa.repeat(string(text), len(values)), rows)
+
+
+def label(rows: Path, text: str, test: Test) -> Column:
+    """This text where the test holds, and otherwise null."""
+    return only(constant(rows, text), test)
 
 
 def missing(rows: Path) -> Path:
@@ -47,6 +49,11 @@ def either_case(thing: Path, key: str) -> Path:
     """A member by its name in snake_case, or in camelCase."""
     first, *rest = key.split("_")
     return thing.any(key, first + "".join(word.title() for word in rest))
+
+
+def sentiment(record: Path) -> Path:
+    """A score that a collector has added to a platform's record."""
+    return record["sentiment.score"] | record["sentiment"]
 
 
 def kind(*, repost: Test, reply: Test, quote: Test) -> Column:
@@ -195,8 +202,17 @@ def any_of(*tests: Test) -> Test:
     return functools.reduce(Test.__or__, tests)
 
 
+def never(rows: Path) -> Test:
+    return Test(lambda _, found: np.zeros(len(found), bool), rows)
+
+
 def given(column: Column) -> Test:
     return Test(lambda _, found: to_numpy(found.is_valid()), column)
+
+
+def same(one: Column, other: Column) -> Test:
+    """False where either is null."""
+    return Test(lambda _, *both: to_numpy(pc.equal(*both)), one, other)
 
 
 def differ(one: Column, other: Column) -> Test:
@@ -228,7 +244,3 @@ def counted(column: Column, test: Test, warning: str) -> Column:
         return found
 
     return Column(count, column, test)
-
-
-def record_piece(name: str, unit: str, line: int, record: Any) -> Piece:
-    return Piece(name, json.dumps(record).encode(), unit, line)

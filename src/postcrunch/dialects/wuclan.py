@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from postcrunch.dialects import values
 from postcrunch.dialects.base import Broken, Dialect, FileFormat, Hints, Page, Reading, edges
-from postcrunch.dialects.flat_records import account_table, parse_flat, scrape_time
 from postcrunch.dialects.tweets import PLATFORM, exact_id
 from postcrunch.dialects.twitter_v1 import tweet_table, tweet_tables, user_table
+from postcrunch.dialects.wuclan_flat import account_table, parse_flat, scrape_time
 from postcrunch.model.ledger import Rejection
 from postcrunch.scan import Path
 from postcrunch.scan.record import MAX_RECORD_BYTES
@@ -89,7 +89,7 @@ def read(document: Document, _: Hints) -> Iterator[Piece | Rejection]:
 def tables(request: Path, _: Hints) -> Iterator[Reading]:
     def contents(*kinds: str) -> Path:
         body = request["wuclan_contents"]
-        asked = values.any_of(*(request["wuclan_request"].equals(kind) for kind in kinds))
+        asked = request["wuclan_request"].equals(*kinds)
         return (body.any("results", "ids", "users") | body).where(asked)
 
     yield account_table(request)

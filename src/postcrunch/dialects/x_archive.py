@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from postcrunch.dialects.base import FileFormat, Hints
-from postcrunch.dialects.tweets import STATUS_URL
-from postcrunch.dialects.values import record_piece
+from postcrunch.dialects.base import FileFormat, Hints, record_piece
+from postcrunch.dialects.tweets import PLATFORM, STATUS_URL
 from postcrunch.model.identity import fold
 from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import Piece, parsed_records
@@ -123,13 +122,13 @@ def _tweet(tweet: Json, owner: Json) -> Json:
 
 def _edge(kind: str, source: Any, target: Any, post: Any = None) -> Json:
     ends = {"source_id": source, "target_id": target, "post_id": post}
-    return {"platform": "twitter", "kind": kind, "count": 1} | ends
+    return {"platform": PLATFORM, "kind": kind, "count": 1} | ends
 
 
 def _account(item: Json, owner: Json) -> Json:
     bio = item["description"] if isinstance(item.get("description"), dict) else {}
     return {
-        "platform": "twitter",
+        "platform": PLATFORM,
         "id": item.get("accountId") or owner["id_str"],
         "handle": item.get("username") or owner["screen_name"] or "",
         "name": item.get("accountDisplayName"),

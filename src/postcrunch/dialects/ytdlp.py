@@ -40,7 +40,7 @@ def _day(day: Path) -> Column:
 
 def tables(video: Path, _: Hints) -> Iterator[Reading]:
     comments, shown = video["comments"].items(), video["availability"]
-    is_open = shown.equals("public") | shown.equals("needs_auth")  # which is a limit on age
+    is_open = shown.equals("public", "needs_auth")  # which is a limit on age
     shared = {
         "community": video.any("channel", "uploader").text(),
         "public": values.truth(is_open, shown.exists()),

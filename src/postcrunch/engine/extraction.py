@@ -14,7 +14,8 @@ from postcrunch import model
 from postcrunch.dialects import Table
 from postcrunch.dialects.direct_messages import may_be_direct
 from postcrunch.dialects.tables.binding import Binding
-from postcrunch.dialects.tables.sheet import Header, Sheet, is_outside, sheet_tables
+from postcrunch.dialects.tables.sheet import Header, Sheet, is_outside
+from postcrunch.dialects.tables.sheet_rows import sheet_tables
 from postcrunch.dialects.zeeschuimer import without_request
 from postcrunch.engine.dispatch import MAX_NESTING, Dispatcher, Parts, Route, parts_of
 from postcrunch.engine.projection import KEYS, Projection

@@ -81,7 +81,7 @@ def can_have_tallies(manifest: Manifest) -> bool:
 def tally_files(store: Store) -> list[TallyFile]:
     """Those whose parts are all in this commit. A part never changes, so they are still true."""
     found, free = [], {part.path: part for part in store.manifest.parts}
-    for path in sorted((store.folder / "cache" / FOLDER).glob(f"*{ENDING}")):
+    for path in sorted((store.cache / FOLDER).glob(f"*{ENDING}")):
         with contextlib.suppress(Damaged):
             names = read_table(path)[0].to_pylist()
             if all(name in free for name in names):

@@ -139,9 +139,8 @@ def _revised(
         rows = forgotten.rejected_without(rows, digests, platforms)
         if not run.options.is_filtered:
             return rows
-        return emptied("raw")(
-            rows, np.ones(len(rows), bool)
-        )  # no filter can judge a damaged record
+        # No filter can judge a damaged record.
+        return emptied("raw")(rows, np.ones(len(rows), bool))
 
     def old_rejections(rows: pa.Table) -> pa.Table:
         repeated = [f"{name}/".startswith(again) for name in rows["source"].to_pylist()]
@@ -164,10 +163,8 @@ def _revised(
         done = zip((x.path for x in mine), in_order(revise, mine, run.budget.workers), strict=True)
         return {path: x for theirs in run.comm.allgather(list(done)) for path, x in theirs}
 
-    carried, added = (
-        everywhere(carry, stored.own_parts(run.db, old.parts)),
-        everywhere(take, staged),
-    )
+    carried = everywhere(carry, stored.own_parts(run.db, old.parts))
+    added = everywhere(take, staged)
     in_stored_order = [x for part in old.parts for x in carried[part.path]]
     return in_stored_order, [x for parts in added.values() for x in parts]
 

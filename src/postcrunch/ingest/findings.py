@@ -21,7 +21,7 @@ def findings_of(
     ledger: Ledger, paths: Collection[str], resumed: Mapping[str, Findings | None]
 ) -> dict[str, Findings | None]:
     """Those of a file that was `resumed` add to what it had, if that is known."""
-    found = [*ledger.findings]
+    found = [Finding(*x) for x in ledger.findings]  # a receipt has them as lists
     found += (Finding(x, "skipped", DETAILS.sub("", seen), 1) for x, seen in ledger.skipped)
     found += (Finding(x, "open", "arrays", count) for x, count in ledger.unfinished.items())
     for loss in ledger.losses:
@@ -31,9 +31,7 @@ def findings_of(
         for kind, values in (earlier or {}).items():
             found += (Finding(path, kind, *x) for x in values.items())
     each: dict[str | None, Findings] = defaultdict(dict)
-    for name, kind, value, rows in sorted(
-        Finding(*x) for x in found
-    ):  # a receipt has them as lists
+    for name, kind, value, rows in sorted(found):
         values = each[file_in(name, paths)].setdefault(kind, {})
         values[value] = values.get(value, 0) + rows
     return {x: None if resumed.get(x, {}) is None else each[x] for x in paths}

@@ -17,7 +17,7 @@ from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
 from postcrunch.store import Part, Store
 from postcrunch.store.parts import read_part
 
-Change = Callable[[pa.Table, Bools], pa.Table]  # a part's rows, and which of them to change
+Edit = Callable[[pa.Table, Bools], pa.Table]  # a part's rows, and which of them to change
 
 
 def removed(rows: pa.Table, chosen: Bools) -> pa.Table:
@@ -28,14 +28,14 @@ def made_private(rows: pa.Table, chosen: Bools) -> pa.Table:
     return _with_column(rows, "public", pc.and_kleene(rows["public"], to_arrow(~chosen)))
 
 
-def emptied(*names: str) -> Change:
-    def change(rows: pa.Table, chosen: Bools) -> pa.Table:
+def emptied(*names: str) -> Edit:
+    def edit(rows: pa.Table, chosen: Bools) -> pa.Table:
         for name in names:
             values = pc.if_else(to_arrow(chosen), pa.nulls(1, rows[name].type)[0], rows[name])
             rows = _with_column(rows, name, values)
         return rows
 
-    return change
+    return edit
 
 
 def _with_column(rows: pa.Table, name: str, values: pa.Array) -> pa.Table:
@@ -44,17 +44,17 @@ def _with_column(rows: pa.Table, name: str, values: pa.Array) -> pa.Table:
     return rows.set_column(rows.schema.get_field_index(name), name, values)
 
 
-def filled_from(values: pa.Table) -> Change:
+def filled_from(values: pa.Table) -> Edit:
     """`values` has a position, and a column for each to be set. Its nulls change nothing."""
 
-    def change(rows: pa.Table, _: Bools) -> pa.Table:
+    def edit(rows: pa.Table, _: Bools) -> pa.Table:
         found = values.take(pc.index_in(rows[model.ORDER], values[model.ORDER]))
         for name in values.drop_columns(model.ORDER).schema.names:
             own = [rows[name]] if name in rows.schema.names else []
             rows = _with_column(rows, name, pc.coalesce(found[name], *own))
         return rows
 
-    return change
+    return edit
 
 
 def retyped(rows: pa.Table, part: Part, types: kept.Types) -> pa.Table:
@@ -73,13 +73,13 @@ class Revision:
     def __init__(self, store: Store) -> None:
         self._store, self.types = store, store.manifest.kept  # of the user's own columns
         self.dropped: set[str] = set()  # whole parts, by their paths
-        self._changes: dict[str, list[tuple[Int64s, Change]]] = defaultdict(list)
+        self._edits: dict[str, list[tuple[Int64s, Edit]]] = defaultdict(list)
 
-    def add(self, table: str, positions: Int64s, change: Change = removed) -> None:
-        self._changes[table].append((np.sort(positions), change))
+    def add(self, table: str, positions: Int64s, edit: Edit = removed) -> None:
+        self._edits[table].append((np.sort(positions), edit))
 
-    def add_found(self, db: Tables, table: str, query: str, change: Change = removed) -> None:
-        self.add(table, to_numpy(db.table(query)[0]), change)
+    def add_found(self, db: Tables, table: str, query: str, edit: Edit = removed) -> None:
+        self.add(table, to_numpy(db.table(query)[0]), edit)
 
     def applied(self, part: Part, locate: Callable[[Part], Path]) -> list[Part]:
         """What takes the part's place: itself, another, or nothing."""
@@ -89,26 +89,26 @@ class Revision:
         is_typed = part.kept.items() <= types.items()
         low, high = part.positions or (0, -1)
         near = [
-            (positions[slice(*np.searchsorted(positions, [low, high + 1]))], change)
-            for positions, change in self._changes[part.table]
+            (positions[slice(*np.searchsorted(positions, [low, high + 1]))], edit)
+            for positions, edit in self._edits[part.table]
         ]
         if not (near := [x for x in near if len(x[0])]) and is_typed:
             return [part]
         held = to_numpy(read_part(path := locate(part), [model.ORDER])[0])
         if not (near := [x for x in near if np.isin(held, x[0]).any()]) and is_typed:
             return [part]
-        if any(change is removed and np.isin(held, positions).all() for positions, change in near):
+        if any(edit is removed and np.isin(held, positions).all() for positions, edit in near):
             return []
         rows = retyped(read_part(path), part, types)
-        for positions, change in near:
-            rows = change(rows, np.isin(to_numpy(rows[model.ORDER]), positions))
+        for positions, edit in near:
+            rows = edit(rows, np.isin(to_numpy(rows[model.ORDER]), positions))
         return [self._store.successor(replace(part, kept=types), rows)] if len(rows) else []
 
 
 def rejected_revised(
-    store: Store, part: Part, path: Path, change: Callable[[pa.Table], pa.Table]
+    store: Store, part: Part, path: Path, edit: Callable[[pa.Table], pa.Table]
 ) -> list[Part]:
     """Rejected records have no positions, so all of a part is looked at."""
-    if (changed := change(rows := read_part(path))).equals(rows):
+    if (changed := edit(rows := read_part(path))).equals(rows):
         return [part]
     return [store.successor(part, changed)] if len(changed) else []

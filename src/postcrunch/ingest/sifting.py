@@ -180,15 +180,8 @@ def _possible_copies(
     near = f"{counting} and id between {sql.literal(low)} and {sql.literal(high)}"  # spares parts
     if added * SMALL_ADDITION >= held or made:
         return f"(from copies where {near})"
-    columns = [
-        "platform",
-        "id",
-        FINGERPRINT,
-        "public",
-        "position",
-        *ranked_by,
-        *["first_id"] * edited,
-    ]
+    columns = ["platform", "id", FINGERPRINT, "public", "position", *ranked_by]
+    columns += ["first_id"] * edited
     return db.materialized(f"""
         select {", ".join(map(sql.name, columns))} from copies
         where {near} and id in (from {db.broadcast(ids)})""")

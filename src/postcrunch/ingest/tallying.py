@@ -28,7 +28,7 @@ def retally(store: Store, budget: Budget, folder: Path) -> None:
 
 def untallied(store: Store, budget: Budget) -> list[list[Part]]:
     """The groups of parts to tally. Removes the files that are outdated, or that these replace."""
-    folder, most = store.folder / "cache" / FOLDER, min(MOST_ROWS, budget.held // ROW_BYTES)
+    folder, most = store.cache / FOLDER, min(MOST_ROWS, budget.held // ROW_BYTES)
     groups, files = list[list[Part]](), []
     if can_have_tallies(store.manifest):
         files = tally_files(store)
@@ -72,7 +72,7 @@ def tally(store: Store, groups: list[list[Part]], budget: Budget, folder: Path) 
                     hopeless.add(kind)
             name = parts[0].path.replace("/", "-").removesuffix(".parquet") + ENDING
             with contextlib.suppress(OSError):  # the commit stands, and questions can do without
-                write_tables(store.folder / "cache" / FOLDER / name, tables)
+                write_tables(store.cache / FOLDER / name, tables)
 
 
 def _folded(db: Database, store: Store, parts: list[Part], tally: Tally) -> pa.Table:

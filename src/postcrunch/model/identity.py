@@ -6,7 +6,7 @@ from typing import NamedTuple
 UNKNOWN_PLATFORM = "other"
 FINGERPRINT = "fingerprint"  # not a stored column: it stands in for an id that proves too little
 MADE_ID = "row-"  # how the id starts that is made for a row with none
-REPOST_PREFIX = r"^RT @(\w[\w.@-]*):"  # with the handle of the original's author
+REPOST_PREFIX = r"^RT @(?P<handle>\w[\w.@-]*):"  # which names the original's author
 
 
 def fold(text: str) -> str:

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 
 from postcrunch.model.identity import fold
 
-SAYS = (
-    "says:"  # not a stored column: its terms follow, one on a line, and any of them makes it true
-)
+# Not a stored column. Its terms follow, one on a line, and any of them makes it true.
+SAYS = "says:"
 PREFIX = "*"
 APOSTROPHES = "’ʼ"  # each is searched for as '
 

@@ -100,12 +100,16 @@ class ReadOptions(Declaration):
 
     @functools.cached_property
     def hints(self) -> Hints:
-        account = None if self.account is None else str(self.account)
-        column = tuple(dict(self.column or {}).items())
         listed = self.columns.split(",") if isinstance(self.columns, str) else self.columns or ()
-        names, given = tuple(map(str.strip, listed)), self.layout and load_checked(self.layout)
-        told = column, self.date_format, account, self.relation
-        return Hints(*told, encoding=self.encoding, columns=names, layout=given or None)
+        return Hints(
+            column=tuple(dict(self.column or {}).items()),
+            date_format=self.date_format,
+            account=None if self.account is None else str(self.account),
+            relation=self.relation,
+            encoding=self.encoding,
+            columns=tuple(map(str.strip, listed)),
+            layout=load_checked(self.layout) if self.layout else None,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch import model
-from postcrunch.dialects.flat_records import FLAGS, LAYOUTS
+from postcrunch.dialects.wuclan_flat import FLAGS, LAYOUTS
 from postcrunch.model import sql
 from postcrunch.native import Bytes, Int32s, inline, kernel
 from postcrunch.native.arrays import string_buffers, to_numpy, to_strings, whole

@@ -105,8 +105,9 @@ class Path(Term):
     def has(self, *keys: str) -> Test:
         return self.any(*keys).exists()
 
-    def equals(self, text: str) -> Test:
-        return self.begins(json.dumps(text))
+    def equals(self, *texts: str) -> Test:
+        """Whether the value is one of these strings."""
+        return functools.reduce(Test.__or__, (self.begins(json.dumps(text)) for text in texts))
 
     def begins(self, raw: str) -> Test:
         """Whether the value's JSON starts so: `{` asks for an object, and `"` for a string."""

@@ -25,7 +25,7 @@ class Cache:
     def _path(self, store: Store, key: Any) -> Path:
         digest = hashlib.sha256(repr((VERSION, self._scope, key)).encode(errors="replace"))
         name = f"{store.manifest.generation:08d}-{digest.hexdigest()[:32]}"
-        return store.folder / "cache" / ANSWERS / name
+        return store.cache / ANSWERS / name
 
     def get(self, key: Any, count: int = 1) -> list[pa.Table] | None:
         with contextlib.suppress(Damaged):

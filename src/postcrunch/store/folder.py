@@ -17,11 +17,8 @@ from postcrunch.store import disk
 from postcrunch.store.manifest import FORMAT, TABLES, Manifest, Part
 from postcrunch.store.parts import fault_in, write_part
 
-MANIFEST, WRITER_LOCK, READER_LOCK = (
-    "manifest.json",
-    "postcrunch-writer.lock",
-    "postcrunch-readers.lock",
-)
+MANIFEST = "manifest.json"
+WRITER_LOCK, READER_LOCK = "postcrunch-writer.lock", "postcrunch-readers.lock"
 _BEFORE_FIRST_COMMIT = {WRITER_LOCK, READER_LOCK, MANIFEST + ".tmp", "lost+found"}
 OWN_NAMES = {MANIFEST, MANIFEST + ".tmp", WRITER_LOCK, READER_LOCK, "staging", "cache", *TABLES}
 INDEXES = "cache/parts"  # each part's word index and tones, once they have been asked for
@@ -50,6 +47,11 @@ class Store:
     @property
     def staging(self) -> Path:
         return self.folder / "staging"
+
+    @property
+    def cache(self) -> Path:
+        """For all that can be worked out again."""
+        return self.folder / "cache"
 
     @classmethod
     def _load(
@@ -194,7 +196,7 @@ class Store:
         """It goes whole or not at all: staging is emptied by this writer, or by the next."""
         doomed = self.staging / f"cache-{os.urandom(8).hex()}"
         with contextlib.suppress(FileNotFoundError):
-            disk.move(cache := self.folder / "cache" / part, doomed)
+            disk.move(cache := self.cache / part, doomed)
             disk.sync(cache.parent)
             shutil.rmtree(doomed)
 

@@ -16,14 +16,8 @@ from postcrunch.store.manifest import FOOTER, Part
 from postcrunch.text.digits import as_text
 
 _FEW_VALUES = ["platform", "kind", "langs.list.element", "tags.list.element", "client", "community"]
-_FEW_VALUES += [
-    "place_name",
-    "place_type",
-    "place_country",
-    "media.list.element.type",
-    "source",
-    "cause",
-]
+_FEW_VALUES += ["place_name", "place_type", "place_country", "media.list.element.type"]
+_FEW_VALUES += ["source", "cause"]  # of rejected records
 
 
 def schema_of(table: str) -> pa.Schema:
@@ -110,9 +104,8 @@ def fault_in(path: Path, part: Part, columns: Iterable[str] | None = None) -> st
             # A long-lived reader remembers, until the file changes. A full check never does.
             checksum = _checksum.__wrapped__ if columns is None else _checksum
             if length and checksum(path, changed_ns, offset, length) != expected:
-                return (
-                    f"{part.path} has changed in {f'its column {name}' if name else 'its footer'}"
-                )
+                place = f"its column {name}" if name else "its footer"
+                return f"{part.path} has changed in {place}"
     except OSError as error:
         missing = isinstance(error, FileNotFoundError)
         return f"{part.path} {'is missing' if missing else f'cannot be read ({error.strerror})'}"

@@ -58,7 +58,7 @@ class Layout(NamedTuple):
 
 
 def _folder(store: Store) -> Path:
-    return store.folder / "cache" / f"topics-{VERSION}-{tones.VERSION}"
+    return store.cache / f"topics-{VERSION}-{tones.VERSION}"
 
 
 def stored_layout(store: Store | None) -> Layout:

@@ -49,9 +49,8 @@ class Copies:
         self._columns, self._share, self._count = list(sizes), rows + 1, 0
         limits = offsets_of(np.array([size + SPAN for size in sizes.values()], np.int64))
         self._plan = np.column_stack([self._columns, limits[1:]]).astype(np.int64).ravel()
-        self._offsets, self._given = (
-            pooled(len(sizes) * (rows + 1), x) for x in (np.int32, np.uint8)
-        )
+        self._offsets = pooled(len(sizes) * self._share, np.int32)
+        self._given = pooled(len(sizes) * self._share, np.uint8)
         self._offsets[:: self._share], self._out = limits[:-1], pooled(int(limits[-1]), np.uint8)
 
     def add(self, cells: Cells) -> None:
@@ -66,10 +65,8 @@ class Copies:
     def column(self, column: int) -> pa.Array:
         """In buffers of its own, so that it does not keep the others' in memory."""
         first = self._columns.index(column) * self._share
-        offsets, given = (
-            self._offsets[first:][: self._count + 1],
-            self._given[first:][: self._count],
-        )
+        offsets = self._offsets[first:][: self._count + 1]
+        given = self._given[first:][: self._count]
         data = pooled(int(offsets[-1] - offsets[0]), np.uint8)
         data[:] = self._out[offsets[0] : offsets[-1]]
         own = np.subtract(offsets, offsets[0], out=pooled(len(offsets), np.int32))

@@ -19,7 +19,8 @@ from postcrunch.dialects.tables.csv_rows import Fault, Splitter
 from postcrunch.dialects.tables.fitting import are_ruined
 from postcrunch.dialects.tables.guessing import bind_table
 from postcrunch.dialects.tables.names import recognised
-from postcrunch.dialects.tables.sheet import Header, Part, Sheet, TableFile, privacy_columns
+from postcrunch.dialects.tables.sheet import Header, Part, Sheet, TableFile
+from postcrunch.dialects.tables.sheet_rows import privacy_columns
 from postcrunch.errors import NOT_UTF8, InputError
 from postcrunch.model.ledger import Rejection
 from postcrunch.native import Bools
@@ -144,9 +145,8 @@ def opened(document: Document, hints: Hints) -> Csv:
         raise InputError(f"{document.name} is {NOT_UTF8}")
     ids = [given.filled(x.places[0]) for x in binding.cells("id")]
     has_keys = any(2 * len(x) > len(rows.starts) and not are_ruined(x) for x in ids)
-    has_keys |= all(map(binding.has, ("created_at", "text"))) and binding.has(
-        "author_id", "author_handle"
-    )
+    is_signed = binding.has("author_id", "author_handle")
+    has_keys |= is_signed and binding.has("created_at") and binding.has("text")
     return Csv(Header(names, binding, True, line.replaced), framing, line.end, has_keys)
 
 

@@ -51,9 +51,8 @@ class Splitter:
         self._whole: bytes | None = None
 
     def _room(self, rows: int) -> tuple[Int32s, Int32s]:
-        return pooled(rows, np.int32), pooled(
-            (rows + 1) * self._framing.width + SPARE_ENDS, np.int32
-        )
+        cells = (rows + 1) * self._framing.width + SPARE_ENDS
+        return pooled(rows, np.int32), pooled(cells, np.int32)
 
     def likely_start(self, after: int) -> int:
         """The first line from here on that starts several well-formed rows. It may be in a cell."""
@@ -104,7 +103,7 @@ class Splitter:
                 start, row = int(state[AT]), int(state[ROWS])
                 end, found, cause, _ = self._mend(data, start)
                 state[AT] = end if end <= len(data) else self._line_end(base + len(data)) - base
-                if cause := cause or self._bad_bytes(found):
+                if cause := self._bad_bytes(found) if found else cause:
                     raw = data[start : min(end, start + MAX_ROW_BYTES)].tobytes()
                     faults.append(Fault(base + start, cause, raw))
                 elif found:
@@ -143,10 +142,10 @@ class Splitter:
             at += len(ahead)
         return at
 
-    def _bad_bytes(self, cells: list[bytes | None] | None) -> str:
-        for column in self._checked if cells else ():
+    def _bad_bytes(self, cells: list[bytes | None]) -> str:
+        for column in self._checked:
             try:
-                if cells and "\0" in (cells[column] or b"").decode() and column in self._keys:
+                if "\0" in (cells[column] or b"").decode() and column in self._keys:
                     return "an id or a handle holds a NUL byte"
             except UnicodeDecodeError:
                 return NOT_UTF8

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from postcrunch.dialects import tweets
 from postcrunch.dialects.base import Table, versions
-from postcrunch.dialects.tables import cells
+from postcrunch.dialects.tables import cells, nested
 from postcrunch.dialects.tables.fields import Fields, differ
 from postcrunch.native import Bools
 from postcrunch.native.arrays import list_offsets, to_arrow
@@ -14,7 +14,7 @@ from postcrunch.scan.terms import Evaluation
 
 
 def is_later_version(tape: Evaluation, history: pa.Array, ids: pa.Array) -> Bools:
-    return differ(tape, cells.member(history, "0"), ids) & (np.diff(list_offsets(history)) > 1)
+    return differ(tape, nested.member(history, "0"), ids) & (np.diff(list_offsets(history)) > 1)
 
 
 def version_rows(row: Fields, history: Column) -> Table:
@@ -29,6 +29,6 @@ def version_rows(row: Fields, history: Column) -> Table:
     rows = Path(row.rows.places, lambda _, x, rows: rows[x[0]] * x[1], each, row.rows)
     ids = apply(lambda lists: cells.ids(lists.values).values, history)
     firsts = apply(
-        lambda x, y: cells.ids(cells.member(x, "0")).values.take(to_arrow(y[0])), history, each
+        lambda x, y: cells.ids(nested.member(x, "0")).values.take(to_arrow(y[0])), history, each
     )
     return versions(tweets.PLATFORM, rows, ids, firsts)

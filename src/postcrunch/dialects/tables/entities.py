@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from postcrunch import model
 from postcrunch.dialects import mastodon, media, values
 from postcrunch.dialects.tables import cells
-from postcrunch.dialects.tables.cells import picked
-from postcrunch.dialects.tables.fields import Fields, is_there, lists_where, never, struct_of
+from postcrunch.dialects.tables.fields import Fields, lists_where, struct_of
+from postcrunch.dialects.tables.nested import picked
 from postcrunch.native import Bools
 from postcrunch.native.arrays import list_offsets, strings, to_lists
 from postcrunch.scan import Column, Test, apply
@@ -100,14 +100,14 @@ def columns(row: Fields, text: Column, original: Column | None) -> dict[str, Col
     shown = filter(None, (row.items(field, _media) for field in ("media", "media_keys")))
     found = {"langs": row.items("langs", _languages), "bare_text": text}
     found["media"] = media.first_filled(*lists) if (lists := list(shown)) else None
-    is_original = is_there(original) if original else never(row.rows)
+    is_original = values.given(original) if original else values.never(row.rows)
     for field, convert in _ITEMS.items():
         given, theirs = row.items(field, convert), row.items(f"original_{field}", convert)
         is_stated = field in row.binding.stated
-        needs_text = never(row.rows) if is_stated else ~is_there(row.or_null(given))
+        needs_text = values.never(row.rows) if is_stated else ~values.given(row.or_null(given))
         if given and original and theirs and row.binding.has(f"original_{field}"):
             given = apply(_chosen, given, theirs, is_original)
-            needs_text = needs_text if is_stated else ~is_there(given)
+            needs_text = needs_text if is_stated else ~values.given(given)
         elif given and original and field != "links":  # the text has only their short forms
             given = apply(lists_where, given, ~is_original)
             needs_text |= is_original

@@ -10,17 +10,17 @@ import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.dialects import values
-from postcrunch.dialects.tables import cells, dates
+from postcrunch.dialects.tables import cells, dates, nested
 from postcrunch.dialects.tables.binding import Binding, Cell, Place
 from postcrunch.dialects.tables.cells import Read
 from postcrunch.dialects.tables.layout import Source, plain
 from postcrunch.errors import InputError
 from postcrunch.native import Bools, Int32s
-from postcrunch.native.arrays import list_offsets, strings, to_arrow, to_lists, to_numpy
+from postcrunch.native.arrays import list_offsets, string, strings, to_arrow, to_lists, to_numpy
 from postcrunch.scan import Column, Path, Term, Test, apply
 from postcrunch.scan.terms import Evaluation
 
-RUINED = "ids were ruined by a spreadsheet (as in 1.45E+18), so they identify nothing"
+RUINED_IDS = "ids were ruined by a spreadsheet (as in 1.45E+18), so they identify nothing"
 _KIND_WORDS = {
     "repost": "repost reposted retweet retweeted rt reblog boost share",
     "reply": "reply replied repliedto replyto repliesto",
@@ -62,7 +62,7 @@ def extracted(given: pa.Array, source: Source) -> pa.Array:
 
 def _side_by_side(*items: pa.Array) -> pa.Array:
     spaced = pc.binary_join_element_wise(
-        *map(cells.bare, items), strings([" "])[0], null_handling="replace"
+        *map(cells.bare, items), string(" "), null_handling="replace"
     )
     return cells.words(spaced)
 
@@ -70,14 +70,6 @@ def _side_by_side(*items: pa.Array) -> pa.Array:
 def kinds_of(given: pa.Array) -> pa.Array:
     """Null for a plain post, and for a word that says nothing of it."""
     return cells.by_spelling(given, lambda x: strings(_KINDS.get(plain(y)) for y in x.to_pylist()))
-
-
-def never(rows: Path) -> Test:
-    return Test(lambda _, found: np.zeros(len(found), bool), rows)
-
-
-def is_there(column: Column) -> Test:
-    return Test(lambda _, found: cells.is_given(found), column)
 
 
 def differ(_: Evaluation, one: pa.Array, other: pa.Array) -> Bools:
@@ -189,7 +181,7 @@ class Fields:
         return self._read(field, convert)
 
     def id(self, field: str, *, quiet: bool = False) -> Column | None:
-        return self._counted(self._read_id(field), "" if quiet else RUINED)
+        return self._counted(self._read_id(field), "" if quiet else RUINED_IDS)
 
     def refers(self, field: str) -> Test | None:
         """A ruined id still shows that there is one."""
@@ -245,7 +237,7 @@ class Fields:
         """Lists. `convert` takes all their items at once, and gives null for one to leave out."""
 
         def read(given: pa.Array) -> pa.Array:
-            lists = cells.items(given, of_links=field.endswith(("links", "media")))
+            lists = nested.items(given, of_links=field.endswith(("links", "media")))
             found = convert(lists.values)
             lists = to_lists(list_offsets(lists), found, cells.is_given(lists))
             return values.with_items(lists, cells.is_given(found)) if found.null_count else lists
@@ -267,9 +259,9 @@ class Fields:
 
     def holds(self, column: Column | None, value: str | bool = True) -> Test:
         def compute(_: Evaluation, found: pa.Array) -> Bools:
-            return to_numpy(found if value is True else pc.equal(found, strings([str(value)])[0]))
+            return to_numpy(found if value is True else pc.equal(found, string(str(value))))
 
-        return Test(compute, column) if column else never(self.rows)
+        return Test(compute, column) if column else values.never(self.rows)
 
     def or_null(self, column: Column | None) -> Column:
         return column or apply(lambda rows: pa.nulls(len(rows), pa.string()), self.rows)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch import model
-from postcrunch.dialects.tables import cells, dates
+from postcrunch.dialects.tables import cells, dates, nested
 from postcrunch.dialects.tables.dates import Calendar
 from postcrunch.dialects.tables.fields import kinds_of
 from postcrunch.dialects.tables.sample import holds_objects, share
@@ -17,6 +17,7 @@ ENOUGH = 20  # rows, to go by what none of them has
 FIRST_TWEET_MS, SNOWFLAKE_TIME_BIT = 1_288_834_974_657, 22
 DAY_MICROS = 86_400_000_000
 _FLAG = "(?i)^(" + "|".join(map(re.escape, cells.TRUE_WORDS + cells.FALSE_WORDS)) + ")$"
+_FIT_ANYTHING = "media", "media_keys", "point", "place_box", "references", "edit_history_tweet_ids"
 _TRUTH, _NUMBER = "(?i)^(true|false)$", r"^-?[\d.]+$"
 _NO_HANDLE = f"^did:|^https?://|^(undefined|anyuser)$|{_TRUTH}"  # a made-up address has those two
 
@@ -30,15 +31,13 @@ def _type_of(field: str) -> pa.DataType | None:
 
 def fits(field: str, filled: pa.Array) -> bool:
     """Whether these cells, of which there is at least one, can be that field."""
-    field, kind = field.removeprefix("original_"), _type_of(field.removeprefix("original_"))
+    kind = _type_of(field := field.removeprefix("original_"))
     if field in ("tags", "mentions", "langs", "links"):
-        found = cells.items(filled, of_links=field == "links").values
+        found = nested.items(filled, of_links=field == "links").values
         if field == "links":
             return not len(found) or cells.is_nested(found) or share(found, r"\w\.\w|://") > 0.5
         return share(found, f"{_NUMBER}|{_TRUTH}") < 0.9
-    if field in ("media", "media_keys", "point", "place_box", "references"):
-        return True
-    if field == "edit_history_tweet_ids":
+    if field in _FIT_ANYTHING:
         return True
     if holds_objects(filled):
         return False

@@ -12,7 +12,7 @@ from postcrunch.dialects.normalise import decoded
 from postcrunch.dialects.tables import posts
 from postcrunch.dialects.tables.binding import SIGNS, Binding, Cell, Place
 from postcrunch.dialects.tables.dates import Calendar
-from postcrunch.dialects.tables.fields import Fields, coalesced, never
+from postcrunch.dialects.tables.fields import Fields, coalesced
 from postcrunch.dialects.tables.guessing import unsampled
 from postcrunch.dialects.tables.layout import own
 from postcrunch.dialects.tables.names import NO_LAYOUT, spellings
@@ -33,20 +33,16 @@ class Records:
             path = path[int(key)] if key.isdecimal() and path is not self.rows else path.member(key)
         return path
 
-    def _first(self, places: Sequence[Place]) -> Path:
-        return first_path([self._at(place) for place in places])
-
     def value(self, places: Sequence[Place], *, is_list: bool = False) -> Column:
-        """An object is no value, unless it is one of MongoDB's wrappers."""
-        path = self._first(places)
+        path = _first([self._at(place) for place in places])
         is_text = path.begins('"')
-        unquoted = ~is_text if is_list else ~is_text & (~path.begins("{") | path.begins('{"$'))
+        unquoted = ~is_text if is_list else ~is_text & _is_value(path)
         return apply(coalesced, path.where(is_text).text(), path.where(unquoted).raw())
 
     def say(self, places: Sequence[Place], nulls: tuple[str, ...] = ()) -> Test:
         if not places:
-            return never(self.rows)
-        return first_path([self._at(x) for x in places], is_scalar=True).exists()
+            return values.never(self.rows)
+        return _first([x.where(_is_value(x)) for x in map(self._at, places)]).exists()
 
     def keep(self, test: Test) -> "Records":
         return Records(self.rows.keep(test))
@@ -55,9 +51,12 @@ class Records:
         return cell
 
 
-def first_path(paths: list[Path], *, is_scalar: bool = False) -> Path:
-    if is_scalar:
-        paths = [x.where(~x.begins("{") | x.begins('{"$')) for x in paths]
+def _is_value(path: Path) -> Test:
+    """An object is none, unless it is one of MongoDB's wrappers."""
+    return ~path.begins("{") | path.begins('{"$')
+
+
+def _first(paths: list[Path]) -> Path:
     return functools.reduce(lambda later, one: one | later, reversed(paths))
 
 
@@ -105,7 +104,7 @@ def has_column(record: Path, name: str) -> Test:
 def has_named_columns(record: Path, hints: Hints) -> Test:
     """Whether the user has said how to read this record."""
     tests = [has_column(record, name) for name in hints.named]
-    return functools.reduce(Test.__and__, tests) if tests else never(record)
+    return functools.reduce(Test.__and__, tests) if tests else values.never(record)
 
 
 def with_named_columns(table: Table, hints: Hints) -> Table:
@@ -115,10 +114,8 @@ def with_named_columns(table: Table, hints: Hints) -> Table:
     fields = tuple((field, (Cell(spellings(name)),)) for field, name in hints.column)
     chosen, calendar = tuple(dict(hints.column)), Calendar().told(hints.date_format)
     binding = Binding(fields=fields, chosen=chosen, calendar=calendar)
-    named, columns = (
-        next(posts.post_tables(Fields(Records(table.rows), binding))),
-        dict(table.columns),
-    )
+    named = next(posts.post_tables(Fields(Records(table.rows), binding)))
+    columns = dict(table.columns)
     if "text" in chosen:
         columns.pop("bare_links", None)
     for field, name in hints.column:
@@ -136,7 +133,7 @@ def _given_or_own(given: pa.Array, own: pa.Array) -> pa.Array:
 def claims_first(record: Path, hints: Hints) -> Test:
     """Records of no sure platform that the user has said how to read."""
     if not hints.named:
-        return never(record)
+        return values.never(record)
     is_sure = record.has(*(key for dialect in registered()[0] for key in dialect.sure_keys))
     return has_named_columns(record, hints) & ~is_sure
 

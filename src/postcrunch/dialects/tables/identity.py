@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from postcrunch.dialects import values
 from postcrunch.dialects.tables import cells
-from postcrunch.dialects.tables.fields import Fields, coalesced, is_there, never
+from postcrunch.dialects.tables.fields import Fields, coalesced
 from postcrunch.model import sql
 from postcrunch.model.identity import (
     FINGERPRINT,
@@ -59,14 +60,14 @@ def identity(row: Fields, platform: Column, text: Column) -> dict[str, Column]:
         "created_at": apply(lambda x: x.cast(pa.timestamp("us", "UTC")), time),
         "text": text,
     }
-    has_id, spelled = is_there(given), row.or_null(row.word("created_at"))
+    has_id, spelled = values.given(given), row.or_null(row.word("created_at"))
     lacks_id = ~has_id & row.rows.exists()
     made = _computed(_MADE, lacks_id, number=row.source.number, spelled_time=spelled, **content)
     id = apply(lambda ids, others: ids if others is None else coalesced(ids, others), given, made)
     if row.binding.cells("platform"):
         is_unknown = row.holds(platform, UNKNOWN_PLATFORM)
     else:
-        is_unknown = has_id if row.binding.platform == UNKNOWN_PLATFORM else never(row.rows)
+        is_unknown = has_id if row.binding.platform == UNKNOWN_PLATFORM else values.never(row.rows)
     doubtful = (is_unknown & has_id) | Test(_is_placed, id)
     fingerprint = _computed(FINGERPRINT_SQL, doubtful, id=id, platform=platform, **content)
     return {"id": id, FINGERPRINT: fingerprint}

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.dialects.base import Hints, TableFormat
-from postcrunch.dialects.tables import cells, sample
+from postcrunch.dialects.tables import nested, sample
 from postcrunch.dialects.tables.guessing import bind_table
 from postcrunch.dialects.tables.sheet import Damaged, Header, Part, Sheet, TableFile
 from postcrunch.errors import InputError
@@ -46,6 +46,10 @@ def _file(source: Any, metadata: Any = None) -> "ParquetFile":
     return ParquetFile(source, metadata=metadata, page_checksum_verification=True, pre_buffer=False)
 
 
+def _group_sizes(file: "ParquetFile") -> list[int]:
+    return [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
+
+
 class _Group:
     """All of a column or none: a lost page shifts its values, which shows only at the end."""
 
@@ -76,7 +80,7 @@ class _Group:
         """Batches are asked for in order."""
         done, rest = self._read.get(name) or (0, self._checked(name))
         self._read[name] = batch + 1, rest
-        return cells.simplified(whole(next(itertools.islice(rest, batch - done, None))))
+        return nested.simplified(whole(next(itertools.islice(rest, batch - done, None))))
 
     def statistics(self, name: str) -> Any:
         """None if the file has none."""
@@ -138,7 +142,7 @@ class Parquet(TableFile):
     def sheets(self, part: Part) -> Iterator[Sheet | Rejection]:
         """A row group belongs to the part that holds its share of the rows, as of the bytes."""
         file = _file(self.packed or part.path)
-        sizes = [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
+        sizes = _group_sizes(file)
         part.first, part.end = part.start, part.stop
         for index, before in enumerate(itertools.accumulate(sizes[:-1], initial=0)):
             if sizes and part.start <= before * part.size // max(sum(sizes), 1) < part.stop:
@@ -157,7 +161,7 @@ def _sample(name: str, file: "ParquetFile") -> sample.Sample:
             first = next(file.iter_batches(size, columns=[column], use_threads=False))
             first.validate(full=True)
             if len(first) == size:
-                return cells.simplified(first.column(column))
+                return nested.simplified(first.column(column))
         except (*DAMAGE, StopIteration) as error:
             _reason(name, error)
         return pa.nulls(size, pa.string())
@@ -171,7 +175,7 @@ def opened(document: Document, hints: Hints) -> Parquet | Rejection:
         packed = pa.py_buffer(io.BufferedReader(document.stream).read(MAX_PACKED_BYTES))
     try:
         file = _file(packed or document.path)
-        sizes = [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
+        sizes = _group_sizes(file)
         if sum(sizes) != file.metadata.num_rows or min(sizes, default=0) < 0:
             raise ValueError("its counts of rows disagree")
         given = _sample(document.name, file)

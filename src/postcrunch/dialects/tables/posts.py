@@ -13,16 +13,10 @@ from postcrunch.dialects import mastodon, values
 from postcrunch.dialects.base import Table, accounts, edges, local_ids, posts
 from postcrunch.dialects.direct_messages import DIRECT_VISIBILITIES
 from postcrunch.dialects.reddit_columns import PLATFORM as REDDIT
-from postcrunch.dialects.tables import cells, entities
+from postcrunch.dialects.tables import cells, entities, nested
 from postcrunch.dialects.tables.binding import SIGNS, Binding
 from postcrunch.dialects.tables.edits import is_later_version, version_rows
-from postcrunch.dialects.tables.fields import (
-    Columns,
-    Fields,
-    Rows,
-    first_of,
-    is_there,
-)
+from postcrunch.dialects.tables.fields import Columns, Fields, Rows, first_of
 from postcrunch.dialects.tables.identity import identity
 from postcrunch.dialects.tables.platforms import as_on_its_platform, permalink
 from postcrunch.dialects.tables.reddit_rows import reddit_columns
@@ -60,7 +54,7 @@ def _is_direct(row: Fields) -> Test:
     """By columns of any name. `direct_messages` knows the usual ones."""
     visibility = row.plain("visibility", cells.lower_words)
     hidden = (row.holds(visibility, word) for word in DIRECT_VISIBILITIES)
-    return values.any_of(is_there(row.or_null(row.plain("recipient_id", cells.bare))), *hidden)
+    return values.any_of(values.given(row.or_null(row.plain("recipient_id", cells.bare))), *hidden)
 
 
 def _given(columns: Columns) -> dict[str, Column]:
@@ -84,8 +78,8 @@ def _edges(row: Fields) -> Table:
     """The other kinds of edge are made from posts, which their rows do not hold."""
     ends = {name: row.or_null(column) for name, column in _typed(row, "edges").items()}
     follows, likes = (row.holds(ends["kind"], kind) for kind in ("follows", "likes"))
-    unowned = (follows | likes) & ~is_there(ends["source_id"])
-    unowned |= follows & ~is_there(ends["target_id"])
+    unowned = (follows | likes) & ~values.given(ends["source_id"])
+    unowned |= follows & ~values.given(ends["target_id"])
     owned = values.only(ends["source_id"], (follows | likes) & ~unowned)
     ends["source_id"] = values.counted(owned, unowned, UNOWNED)
     return edges(_platform(row), row.rows, **ends)
@@ -129,7 +123,7 @@ def post_tables(row: Fields) -> Iterator[Table]:
         about["seen_at"] = first_of(columns["seen_at"], row.time("created_at", quiet=True))
         yield accounts(platform, row.rows, **_given(about))
     if platform == mastodon.PLATFORM and (number := row.word("local_id")):
-        author, numbered = row.or_null(columns["author_id"]), row.rows.where(is_there(number))
+        author, numbered = row.or_null(columns["author_id"]), row.rows.where(values.given(number))
         yield local_ids(
             mastodon.PLATFORM, numbered, id=ids["id"], local_id=number, author_id=author
         )
@@ -139,7 +133,7 @@ def _as_typed(text: Column, binding: Binding) -> Column:
     def convert(texts: pa.Array) -> pa.Array:
         if binding.text == "typed":
             return texts
-        texts = cells.from_bytes(texts) if binding.text == "bytes" else texts
+        texts = nested.from_bytes(texts) if binding.text == "bytes" else texts
         is_html = binding.text == "html"
         decoded = markup.html_to_text(texts) if is_html else markup.decode_entities(texts)
         if not cells.may_hold(texts, b"<U+"):
@@ -151,7 +145,9 @@ def _as_typed(text: Column, binding: Binding) -> Column:
 
 
 def _unescaped(texts: pa.Array) -> pa.Array:
-    return strings(re.sub(_R_ESCAPE, lambda x: chr(int(x[1], 16)), y) for y in texts.to_pylist())
+    """An emoji may be written as a pair of surrogates."""
+    found = (re.sub(_R_ESCAPE, lambda x: chr(int(x[1], 16)), y) for y in texts.to_pylist())
+    return strings(x.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for x in found)
 
 
 def _client(sources: pa.Array) -> pa.Array:
@@ -178,7 +174,7 @@ def _position(row: Fields) -> Columns:
     point, boxes = row.items("point", numbers), row.items("place_box", numbers)
     found: Columns = {"place_box": boxes and apply(box, boxes)}
     for index, axis in enumerate(("lon", "lat")):
-        listed = point and apply(functools.partial(cells.member, key=str(index)), point)
+        listed = point and apply(functools.partial(nested.member, key=str(index)), point)
         found[axis] = first_of(row.typed(axis, model.NUMBER), listed)
     return found
 

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from postcrunch.dialects import values
 from postcrunch.dialects.reddit_columns import Thing, post_columns
-from postcrunch.dialects.tables.fields import Columns, Fields, first_of, is_there
+from postcrunch.dialects.tables.fields import Columns, Fields, first_of
 from postcrunch.scan import Column, apply
 from postcrunch.text import markup
 
@@ -21,8 +21,8 @@ def reddit_columns(row: Fields, columns: Columns) -> Columns:
 
     title, parent = apply(markup.decode_entities, word("title")), word("reply_to_id")
     own, thread = (values.replaced(word(x), "^t[13]_", "") for x in ("id", "conversation_id"))
-    is_in_a_thread = is_there(parent) | row.holds(apply(pc.not_equal, own, thread))
-    is_comment = ~is_there(title) | is_in_a_thread
+    is_in_a_thread = values.given(parent) | row.holds(apply(pc.not_equal, own, thread))
+    is_comment = ~values.given(title) | is_in_a_thread
     thing = Thing(
         is_comment=is_comment,
         id=values.either(own, values.only(thread, ~is_comment)),

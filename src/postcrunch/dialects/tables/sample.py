@@ -8,14 +8,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from postcrunch.dialects.tables import cells
+from postcrunch.dialects.tables import cells, nested
 from postcrunch.dialects.tables.binding import Place
 from postcrunch.dialects.tables.layout import plain
 from postcrunch.native.arrays import strings
 
 ROWS = 2000
 _KEY = re.compile(r"""['"]([^'"\\]{1,64})['"]\s*:""")
-_OBJECT = r"""^\{\s*(u?['"]|\})|^\[\s*[{'"\d\]]|^\[?""" + cells.DATACLASS
+_OBJECT = r"""^\{\s*(u?['"]|\})|^\[\s*[{'"\d\]]|^\[?""" + nested.DATACLASS
 _NUMBERED = re.compile(r"(\D+)(\d{1,3})(?:[]/._](\D*))?")
 
 
@@ -68,7 +68,7 @@ class Sample(Names):
         return cls(list(dict.fromkeys(key for x in objects for key in x)), read, is_open=True)
 
     def _at(self, place: Place) -> pa.Array:
-        return cells.member(self.at(place[:-1]), place[-1]) if place[1:] else self._read(place[0])
+        return nested.member(self.at(place[:-1]), place[-1]) if place[1:] else self._read(place[0])
 
     def _filled(self, place: Place) -> pa.Array:
         """The cells that are not blank."""

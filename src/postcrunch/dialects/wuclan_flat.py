@@ -6,6 +6,7 @@ from typing import Any
 
 from postcrunch import model
 from postcrunch.dialects.base import Table, Value, accounts
+from postcrunch.dialects.tweets import PLATFORM
 from postcrunch.scan import Path
 
 _USER = "id seen_at "
@@ -69,7 +70,7 @@ def parse_flat(fields: list[str]) -> dict[str, Any] | None:
             "in_reply_to_screen_name": row["reply_to_author_handle"],
         }
     if kind.startswith("a_"):
-        return row | {"platform": "twitter", "kind": "likes" if "post_id" in row else "follows"}
+        return row | {"platform": PLATFORM, "kind": "likes" if "post_id" in row else "follows"}
     return {"wuclan_request": kind, "wuclan_contents": row}
 
 
@@ -83,4 +84,4 @@ def account_table(record: Path) -> Table:
         else:
             columns[name] = row[name].flag() if name in FLAGS else row[name].text()
     columns |= {"id": row["id"].integer(), "url": row["short_url"]}
-    return accounts("twitter", row, **columns, flat_record=record["wuclan_request"].text())
+    return accounts(PLATFORM, row, **columns, flat_record=record["wuclan_request"].text())
