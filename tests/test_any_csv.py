@@ -73,8 +73,8 @@ def bytes_of(random, framing):
         data = b"".join(random.choices(pieces, k=random.choice([3, 20, 100])))
     else:
         data = b"".join(written(random, rows_of(random, framing.width), framing))
-        if framing.spaced:
-            data = data.replace(framing.separator, framing.separator + b" ")
+        for stop in random.sample(framing[:2], random.randint(1, 2) * framing.spaced):
+            data = data.replace(stop, stop + random.choice([b" ", b" ", b" ", b"x"]))
         data = mutated(random, data, [*pieces, random.randbytes(3)])
     return data + random.choice([b"", framing.newline * 90])  # the kernel stops short of the end
 

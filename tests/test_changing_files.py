@@ -2,19 +2,18 @@
 
 import gzip
 import io
-import json
 import os
 import pickle
 import signal
 import subprocess
 import sys
-import tarfile
-import zipfile
+from zipfile import ZIP_STORED
 
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from helpers import jsonl, tweet
+from packing import lines, tarred, zipped
 
 import postcrunch
 from postcrunch.engine import tasks
@@ -22,23 +21,10 @@ from postcrunch.sources import chunks, stamps
 from postcrunch.sources.entries import entries_of
 
 
-def lines(first, count):
-    return "".join(json.dumps(tweet(first + i)) + "\n" for i in range(count)).encode()
-
-
-def zipped(first, count):
-    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
-        for part in range(2):
-            archive.writestr(f"{part}.json", lines(first + part * count // 2, count // 2))
-    return out.getvalue()
-
-
-def tarred(first, count):
-    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as archive:
-        member, data = tarfile.TarInfo("a.json"), lines(first, count)
-        member.size = len(data)
-        archive.addfile(member, io.BytesIO(data))
-    return out.getvalue()
+def in_a_zip(first, count):
+    return zipped(
+        {f"{x}.json": lines(first + x * count // 2, count // 2) for x in (0, 1)}, ZIP_STORED
+    )
 
 
 def parquet(first, count):
@@ -52,8 +38,8 @@ KINDS = {
     "spans": (lines, 2000),
     "small": (lines, 4),
     "gzip": (lambda *how: gzip.compress(lines(*how), 0), 2000),
-    "zip": (zipped, 2000),
-    "tar": (tarred, 2000),
+    "zip": (in_a_zip, 2000),
+    "tar": (lambda *how: tarred({"a.json": lines(*how)}), 2000),
     "parquet": (parquet, 2000),
 }
 

@@ -112,6 +112,11 @@ def test_the_true_line_is_named(saved, end):
     assert "UTF-8" in faults[0][1] and "NUL" in faults[2][1]
 
 
+def test_in_a_spaced_file_a_quote_opens_a_cell_only_after_the_space(saved):
+    data = table(ORDERS[1], {}, ", ").replace(b", post 3,", b',3" by, 7",')
+    assert saved(data) == (but({3: None}), [("line 5", "5 cells where the header has 4")])
+
+
 def test_a_bad_byte_in_a_needed_name(saved):
     assert saved(b"id,te\xe9t\n1,hi\n") == (["hi"], [])
 

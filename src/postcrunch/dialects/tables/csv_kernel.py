@@ -106,11 +106,18 @@ def _list_four(ends: Int32s, used: int, at: int, bits: int) -> int:
 
 
 @inline
-def _masks(quotes: int, stops: int, spacers: int, inside: int, may_open: int) -> tuple[int, int]:
+def _spacers(data: Bytes, at: int, stops: int, separator: int, newline: int) -> int:
+    """The spaces that a cell starts with, one for each."""
+    follows_stop = at == 0 or get(data, at - 1) == separator or get(data, at - 1) == newline
+    return byte_mask(data, at, SPACE) & (stops << 1 | follows_stop)
+
+
+@inline
+def _masks(quotes: int, openers: int, inside: int, may_open: int) -> tuple[int, int]:
     """The quotes that count, and the bytes between them. One in the middle of a cell is text."""
     while True:
         text = running_xor(quotes) ^ inside
-        starts = ((stops | quotes) & ~text) << 1 | (spacers & ~text) << 2 | may_open
+        starts = ((openers | quotes) & ~text) << 1 | may_open
         strays = quotes & text & ~starts
         if not rarely(strays != 0):
             return quotes, text
@@ -139,7 +146,7 @@ def _mark_strip(data: Bytes, state: Int64s, ends: Int32s) -> int:
     The loop has no branch to mispredict, which would throw away the vector work in flight.
     """
     out_of_line()
-    separator, newline, spaced = get(state, SEPARATOR), get(state, NEWLINE), -get(state, SPACED)
+    separator, newline, spaced = get(state, SEPARATOR), get(state, NEWLINE), get(state, SPACED)
     at, used, inside = get(state, BLOCK), get(state, USED), get(state, INSIDE)
     closed, may_open = get(state, CLOSED), get(state, MAY_OPEN)
     last, broken, foreign = min(at + STRIP - 64, len(data) - CHECKED), BROKEN, FOREIGN
@@ -147,8 +154,10 @@ def _mark_strip(data: Bytes, state: Int64s, ends: Int32s) -> int:
         prefetch(data, at + 2048)
         feeds, separators = byte_mask(data, at, newline), byte_mask(data, at, separator)
         quotes, is_foreign = byte_mask(data, at, QUOTE), not is_ascii(data, at)
-        stops, spacers = feeds | separators, separators & spaced
-        quotes, text = _masks(quotes, stops, spacers, inside, may_open)
+        openers = stops = feeds | separators
+        if rarely(spaced > 0):
+            openers |= _spacers(data, at, stops, separator, newline)
+        quotes, text = _masks(quotes, openers, inside, may_open)
         bounds, closing = stops & ~text, quotes & ~text
         suspects = (closing << 1 | closed) & ~(bounds | quotes)
         if rarely(suspects != 0):
@@ -162,7 +171,7 @@ def _mark_strip(data: Bytes, state: Int64s, ends: Int32s) -> int:
         put(state, foreign, at)
         broken, foreign = broken + 3 * (feeds != 0), foreign + is_foreign
         inside, closed = text >> 63, shift_down(closing, 63)
-        may_open = shift_down(bounds | closing, 63) | shift_down(spacers & ~text, 62)
+        may_open = shift_down(openers & ~text | closing, 63)
         at, used = at + 64, used + count_bits(bounds)
     for slot in range(FOREIGN, foreign):
         if rarely(get(state, slot) < 3 or _is_no_text(data, get(state, slot))):
@@ -193,7 +202,7 @@ def _split(data: Bytes, stop: int, state: Int64s, starts: Int32s, ends: Int32s) 
     put(state, USED, row * width)
     put(state, INSIDE, 0)
     put(state, CLOSED, 0)
-    put(state, MAY_OPEN, 1 | 2 * get(state, SPACED))
+    put(state, MAY_OPEN, 1)
     put(state, DOUBT, len(data))
     first_break = last_break = -1
     while get(state, BLOCK) <= min(
