@@ -80,6 +80,14 @@ class Post:
     repost_of: "Post | None" = None
     community: str | None = None  # for the shapes that have one
 
+    @property
+    def author_id(self) -> int:
+        return account_id(handle(self.author))
+
+    @property
+    def seconds(self) -> int:
+        return int(self.created_at.timestamp())
+
 
 def handle(author: int) -> str:
     return BRANDS[author] if author < len(BRANDS) else f"user_{author}"

@@ -18,6 +18,7 @@ from postcrunch.model.ledger import Rejection
 from postcrunch.native import Int32s, Int64s
 from postcrunch.scan.terms import Evaluation
 from postcrunch.sources.chunks import Viewable
+from postcrunch.sources.stamps import Stamp
 
 ROW_STEP = 8  # rows are as far apart in the order of the input as the closest JSON records
 
@@ -113,8 +114,9 @@ class Part:
     start: int = 0
     stop: int = 1 << 62
     is_exact: bool = True  # else its first row must be found
-    path: str | None = None  # if it is a whole file on disk
+    path: str | None = None  # if it is a whole file
     size: int = 1
+    stamp: Stamp | None = None
     likely: dict[int, float] = field(default_factory=dict)  # what a format learns of the question
     first: int = -1
     end: int = -1

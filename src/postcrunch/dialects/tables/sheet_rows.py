@@ -32,13 +32,7 @@ class SheetRows:
     def value(self, places: Sequence[Place], *, is_list: bool = False) -> Column:
         def read(sheet: Sheet, rows: Int32s) -> pa.Array:
             found = sheet.at(places[0])
-            if rows.all():
-                return found
-            return (
-                cells.without(found, rows == 0)
-                if cells.is_text(found)
-                else values.masked(found, rows != 0)
-            )
+            return found if rows.all() else cells.where(found, rows != 0)
 
         return Column(read, self.rows)
 
