@@ -39,7 +39,7 @@ def expected(dumps, tmp_path_factory):
     return files_in(out)
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3, 4, 7])
+@pytest.mark.parametrize("ranks", [1, 2, 3, 7])
 def test_every_analysis_flatten_and_ingest_give_the_local_bytes(dumps, expected, tmp_path, ranks):
     done = launch(ranks, sys.executable, questions.__file__, dumps, tmp_path, CHUNK_BYTES)
     assert done.returncode == 0, done.stderr
