@@ -68,7 +68,7 @@ POSTS = {
     "reposts": "The platform's count of its reposts or shares, in the input or not.",
     "replies": "The platform's count of its replies or comments.",
     "client": "The app that it was posted with.",
-    "public": "False if it was [not public](formats.md#posts-that-were-not-public).",
+    "public": "False if it was [not public](privacy.md#posts-that-were-not-public).",
     "conversation_id": "The id of its thread, which is usually that of the first post.",
     "community": "Its subreddit, channel, group or page.",
     "url": "Its own address on the platform.",
@@ -97,7 +97,7 @@ ACCOUNTS = {
     "followers": "The platform's count of its followers.",
     "following": "The platform's count of the accounts that it follows.",
     "posts": "The platform's count of its posts, in the input or not.",
-    "protected": "True if its posts are [not for everyone](formats.md#posts-that-were-not-public).",
+    "protected": "True if its posts are [not for everyone](privacy.md#posts-that-were-not-public).",
 }
 EDGES = {
     "platform": "As for a post.",

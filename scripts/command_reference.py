@@ -18,9 +18,9 @@ which `postcrunch COMMAND --help` prints. Most commands take one or more sources
 postcrunch tags tweets.jsonl dumps/ --since 2021-02-01 --top 20 --out tags.csv
 ```
 
-A source is a file, a folder, an archive, a pattern, a store, or `-` for standard input. The exit
-code is 0 on success, 1 if the run failed, and 2 for bad usage or unusable input. With `--debug`, a
-failure shows its traceback.
+A source is a file, a folder, an archive, a pattern, a URL, a store, or `-` for standard input.
+The exit code is 0 on success, 1 if the run failed, and 2 for bad usage or unusable input.
+With `--debug`, a failure shows its traceback.
 
 The options that many commands share come first, in sets. Each command names those that it takes.\
 """

@@ -2,10 +2,18 @@
 
 import io
 import json
+import sys
 import tarfile
 import zipfile
 
 from helpers import tweet
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+__all__ = ["Pipe", "lines", "tarred", "zipped", "zstd"]
 
 
 def lines(first, count):

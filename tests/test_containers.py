@@ -2,21 +2,15 @@ import bz2
 import gzip
 import io
 import lzma
-import sys
 import zipfile
 
 import pytest
 from helpers import cli, cli_json
-from packing import Pipe, lines, tarred, zipped
+from packing import Pipe, lines, tarred, zipped, zstd
 from reading import pick
 
 import postcrunch
 from postcrunch.sources import containers
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 
 @pytest.fixture
