@@ -8,7 +8,8 @@ from fastapi import APIRouter, Query, Request, Response
 
 from postcrunch.analyses import ANALYSES
 from postcrunch.errors import LimitError
-from postcrunch.web.questions import MODELS, MOST_ROWS
+from postcrunch.pages.frame.visit import LONGEST_VALUE, MOST_ROWS
+from postcrunch.web.questions import MODELS
 from postcrunch.web.site import Site
 
 MEDIA = {"json": "application/json", "jsonl": "application/jsonl", "csv": "text/csv"}
@@ -33,7 +34,9 @@ def api(site: Site) -> APIRouter:
 
     @router.get("/explain/place", summary="How a place name resolves.")
     def explain_place(
-        name: Annotated[str, Query(max_length=4000, description="A place, as a post names it.")],
+        name: Annotated[
+            str, Query(max_length=LONGEST_VALUE, description="A place, as a post names it.")
+        ],
     ) -> list[dict[str, Any]]:
         return [site.resolve(name)]
 
@@ -57,7 +60,7 @@ def _add(router: APIRouter, site: Site, command: str) -> None:
         shown = reply if part is None else reply.part(part)
         headers = {"X-Total-Count": str(shown.total), "X-Ledger": str(reply.ledger)}
         if reply.causes:
-            headers["X-Causes"] = json.dumps(reply.causes)
+            headers["X-Causes"] = json.dumps(list(map(str, reply.causes)))
         return Response(shown.encoded(format), headers=headers, media_type=MEDIA[format])
 
     router.add_api_route(f"/{command}", endpoint, summary=ANALYSES[command], operation_id=command)

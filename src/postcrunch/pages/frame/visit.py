@@ -4,12 +4,12 @@ import base64
 import codecs
 import dataclasses
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol, Self
 from urllib.parse import urlencode
 
 from postcrunch.errors import InputError
-from postcrunch.options.declaration import declared
+from postcrunch.options.declaration import Declared, declared
 from postcrunch.options.filters import Filters
 from postcrunch.options.shared import Options
 from postcrunch.output.reply import Reply
@@ -23,6 +23,7 @@ PAGING = "list", "row", "page"  # they hold only until something else changes
 QUOTES = frozenset('"“”„')  # a query cannot spell a value that has one
 _OPERATORS = {"author": "from", "with_tag": "tag"}  # the others are called as their filters are
 PAGE_ROWS, MOST_ROWS = 100, 10_000  # of a list that is opened whole
+LONGEST_VALUE = 4000  # characters of a parameter
 
 
 def address(path: str, params: Mapping[str, Any]) -> str:
@@ -101,7 +102,11 @@ class Served(Protocol):
     trace: dict[str, Any] | None
     is_shared: bool
 
+    def check(self, command: str, given: Mapping[str, Any]) -> None: ...
+
     def answer(self, command: str, given: Mapping[str, Any]) -> Reply: ...
+
+    def options_of(self, command: str) -> Mapping[str, Declared]: ...
 
     def listing(self, name: str, top: int) -> Reply: ...
 
@@ -111,7 +116,6 @@ class Visit(Links):
     path: str
     params: Mapping[str, list[str]]  # of the address, without the empty ones
     site: Served
-    verify: Callable[[str, Mapping[str, Any]], None]  # refuses what `site.answer` would at once
     section: str = ""  # the one whose cards are being made
     subject: tuple[tuple[str, str], ...] = ()  # see `about`
 
@@ -162,6 +166,10 @@ class Visit(Links):
         return filters
 
     @property
+    def is_filtered(self) -> bool:
+        return bool(self.given(*FILTERS, "within").keys() - {"tz"})
+
+    @property
     def options(self) -> Options:
         switches = {name: self.is_on(name) for name in self.filters if FILTERS[name].type is bool}
         filters: dict[str, Any] = self.filters | switches
@@ -175,7 +183,7 @@ class Visit(Links):
 
     def check(self, name: str, /, **options: Any) -> None:
         """Raise what `ask` would for these options, and read nothing."""
-        self.verify(name, self._question(options))
+        self.site.check(name, self._question(options))
 
     def top(self, usual: int = 10) -> int:
         """How many rows to ask for: more if the section's list is opened whole."""
