@@ -4,7 +4,7 @@ import gzip
 import random
 
 import pytest
-from test_containers import zstd
+from packing import zstd
 
 from postcrunch.sources import inflating, members
 from postcrunch.sources.codecs import GZIP, ZSTD

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch import model
-from postcrunch.dialects.flat_records import FLAGS, LAYOUTS
+from postcrunch.dialects.wuclan_flat import FLAGS, LAYOUTS
 from postcrunch.native import Bools, Bytes, Int32s, Int64s, inline, kernel
 from postcrunch.native.arrays import (
     bytes_of,

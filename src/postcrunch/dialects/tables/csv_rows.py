@@ -51,9 +51,8 @@ class Splitter:
         self._whole: bytes | None = None
 
     def _room(self, rows: int) -> tuple[Int32s, Int32s]:
-        return pooled(rows, np.int32), pooled(
-            (rows + 1) * self._framing.width + SPARE_ENDS, np.int32
-        )
+        cells = (rows + 1) * self._framing.width + SPARE_ENDS
+        return pooled(rows, np.int32), pooled(cells, np.int32)
 
     def likely_start(self, after: int) -> int:
         """The first line from here on that starts several well-formed rows. It may be in a cell."""
@@ -102,9 +101,9 @@ class Splitter:
             limit = min(stop, int(state[AT]) + PIECE_BYTES)
             while len(faults) < SHEET_ROWS and split_rows(data, limit, state, starts, ends) == ODD:
                 start, row = int(state[AT]), int(state[ROWS])
-                end, found, cause = self._mend(data, start)
+                end, found, cause, _ = self._mend(data, start)
                 state[AT] = end if end <= len(data) else self._line_end(base + len(data)) - base
-                if cause := cause or self._bad_bytes(found):
+                if cause := self._bad_bytes(found) if found else cause:
                     raw = data[start : min(end, start + MAX_ROW_BYTES)].tobytes()
                     faults.append(Fault(base + start, cause, raw))
                 elif found:
@@ -120,11 +119,12 @@ class Splitter:
 
     def _mend(self, data: Bytes, start: int) -> Row:
         """The row at which the kernel stopped. One that is too long ends past the data."""
-        near = data[start : start + min(NEAR_BYTES, MAX_ROW_BYTES)].tobytes()
-        row = self._mender.row(near, 0, len(near))
-        is_all = start + len(near) == len(data) and len(near) < MAX_ROW_BYTES
-        if is_all or (row.end < len(near) and not row.cause):
-            return row._replace(end=start + row.end)
+        if not self._whole:
+            near = data[start : start + min(NEAR_BYTES, MAX_ROW_BYTES)].tobytes()
+            row = self._mender.row(near, 0, len(near))
+            is_all = start + len(near) == len(data) and len(near) < MAX_ROW_BYTES
+            if is_all or (row.end < len(near) and not row.cause and not row.is_loose):
+                return row._replace(end=start + row.end)
         whole = self._whole = self._whole or data.tobytes()
         limit = min(start + MAX_ROW_BYTES, len(whole))
         if limit - start == MAX_ROW_BYTES and whole.find(self._framing.newline, start, limit) < 0:
@@ -142,10 +142,10 @@ class Splitter:
             at += len(ahead)
         return at
 
-    def _bad_bytes(self, cells: list[bytes | None] | None) -> str:
-        for column in self._checked if cells else ():
+    def _bad_bytes(self, cells: list[bytes | None]) -> str:
+        for column in self._checked:
             try:
-                if cells and "\0" in (cells[column] or b"").decode() and column in self._keys:
+                if "\0" in (cells[column] or b"").decode() and column in self._keys:
                     return "an id or a handle holds a NUL byte"
             except UnicodeDecodeError:
                 return NOT_UTF8
