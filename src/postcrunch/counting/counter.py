@@ -37,6 +37,15 @@ class Best(NamedTuple):
 
 
 @inline
+def add_to(counter: Int32s | Int64s, touched: Int32s, count: int, code: int, weight: int) -> int:
+    """`touched` lists the `count` codes whose counters are above 0. Returns the new count."""
+    before = get(counter, code)
+    put(counter, code, before + weight)
+    put(touched, count, code)
+    return count + (before == 0)
+
+
+@inline
 def _add_up(
     groups: tuple[Int64s, Int32s],
     group: int,
@@ -57,11 +66,7 @@ def _add_up(
             run += 1
         at += run
         for place in range(get(offsets, item), get(offsets, item + run)):
-            code = get(codes, place)
-            before = get(counter, code)
-            put(touched, count, code)
-            count += before == 0
-            put(counter, code, before + weight)
+            count = add_to(counter, touched, count, get(codes, place), weight)
     return count
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postcrunch.counting.codes import Lists, grouped, running_total
+from postcrunch.counting.codes import Lists, grouped, running_total, tally
 from postcrunch.counting.matches import NONE, WHOLE, Acts, are_alike, stretches_of
 from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
 from postcrunch.native.arrays import pooled
@@ -30,7 +30,7 @@ class Pairs(NamedTuple):
         """The first so many by count, source and target, in no order; or with 0, all."""
         if not 0 < top < len(self.counts):
             return self
-        least = len(tally := np.bincount(self.counts)) - 1 - tally[::-1].cumsum().searchsorted(top)
+        least = len(each := np.bincount(self.counts)) - 1 - each[::-1].cumsum().searchsorted(top)
         above, tied = np.flatnonzero(self.counts > least), np.flatnonzero(self.counts == least)
         room, sources = top - len(above), self.sources[tied]  # which ascend
         tied = tied[: sources.searchsorted(sources[room - 1], "right")]
@@ -172,12 +172,12 @@ class PairCounter:
     def __init__(self, acts: Acts, accounts: Int32s, count: int, least_count: int) -> None:
         stretches = stretches_of(acts, _without_repeats(acts, accounts, count))
         sizes, holders_accounts = stretches.sizes(), accounts[stretches.holders]
-        counts = np.bincount(accounts, minlength=count)
-        posts = np.flatnonzero((counts >= least_count)[accounts])
-        posts = posts[np.argsort(accounts[posts].astype(np.int64) << 32 | sizes[posts])]
-        offsets = running_total(counts * (counts >= least_count))
+        enough = np.flatnonzero((tally(accounts, count) >= least_count)[accounts])
+        posts = np.sort(sizes[enough] << 32 | enough).astype(np.int32)  # which keeps the low half
+        offsets, turns = grouped(accounts[posts], count)
+        posts = posts[turns]  # by source, and the viral ones last
         places = grouped(holders_accounts, count)
-        by_source = least_count, offsets, posts.astype(np.int32)
+        by_source = least_count, offsets, posts
         self._given = *by_source, *stretches, holders_accounts, *places, *acts.likeness
         self._count, self._own = count, threading.local()
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from postcrunch.counting.codes import grouped, running_total, tally
+from postcrunch.counting.counter import add_to
 from postcrunch.graphs.graph import Graph
-from postcrunch.native import Int32s, Int64s, inline, kernel
+from postcrunch.native import Int32s, Int64s, kernel
 from postcrunch.native.arrays import pooled
 from postcrunch.native.primitives import get, put
 
@@ -47,15 +48,6 @@ def undirected(graph: Graph) -> Adjacency:
     return Adjacency(starts, *cells)
 
 
-@inline
-def add_tie(sums: Int64s, met: Int32s, count: int, label: int, weight: int) -> int:
-    """`met` lists the `count` labels whose sums are above 0. Returns the new count."""
-    before = get(sums, label)
-    put(sums, label, before + weight)
-    put(met, count, label)
-    return count + (before == 0)
-
-
 @kernel
 def _contract(
     starts: Int64s,
@@ -77,7 +69,7 @@ def _contract(
             node = get(members, member)
             for cell in range(get(starts, node), get(starts, node + 1)):
                 other = get(parts, get(neighbours, cell))
-                used = add_tie(sums, found, used, other, get(weights, cell))
+                used = add_to(sums, found, used, other, get(weights, cell))
         for cell in range(first, used):
             put(weighed, cell, get(sums, get(found, cell)))
             put(sums, get(found, cell), 0)

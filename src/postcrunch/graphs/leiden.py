@@ -8,7 +8,8 @@ about as much as a second iteration. Ties go to the lowest label, whatever the o
 import numpy as np
 
 from postcrunch.counting.codes import renumbered, tally
-from postcrunch.graphs.adjacency import Adjacency, add_tie, contracted
+from postcrunch.counting.counter import add_to
+from postcrunch.graphs.adjacency import Adjacency, contracted
 from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
 from postcrunch.native.primitives import get, put
 
@@ -56,10 +57,10 @@ def _sweep(
             continue
         put(is_waiting, node, 0)
         own = get(labels, node)
-        count = add_tie(sums, met, 0, len(labels) + node, 0)  # a label with which to be alone
+        count = add_to(sums, met, 0, len(labels) + node, 0)  # a label with which to be alone
         for cell in range(get(starts, node), get(starts, node + 1)):
             label = get(labels, get(neighbours, cell))
-            count = add_tie(sums, met, count, label, get(weights, cell))
+            count = add_to(sums, met, count, label, get(weights, cell))
         best = _join_best(sums, met, count, totals, own, get(degrees, node), whole)
         if best != own:
             put(labels, node, best)
@@ -91,7 +92,7 @@ def _refine(
         for cell in range(get(starts, node), get(starts, node + 1)):
             other = get(neighbours, cell)
             if get(labels, other) == get(labels, node):
-                count = add_tie(sums, met, count, get(parts, other), get(weights, cell))
+                count = add_to(sums, met, count, get(parts, other), get(weights, cell))
         put(parts, node, _join_best(sums, met, count, totals, node, get(degrees, node), whole))
     return 0
 

@@ -25,6 +25,7 @@ from postcrunch.library.dataset import Dataset
 from postcrunch.options.declaration import among
 from postcrunch.options.shared import Progress, ReadOptions
 from postcrunch.pages.frame.cards import Row
+from postcrunch.pages.frame.render import compile_templates
 from postcrunch.pages.routes import ROUTES
 from postcrunch.pages.views.run import cards_of_run
 from postcrunch.sources.entries import expand
@@ -187,6 +188,7 @@ def warm(site: Site) -> None:
         steps += (functools.partial(site.make_postings, x) for x in WITH_POSTINGS)
         steps += (functools.partial(site.make_postings, x, **own) for x, own in WITH_OPTIONS)
     steps += (functools.partial(prepare, site, x) for x in ROUTES if x.path in PREPARED_LAST)
+    compile_templates()
     with site.in_background():
         for step in steps:
             with contextlib.suppress(Exception):  # a visitor who asks the same will be told

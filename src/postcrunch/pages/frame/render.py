@@ -71,6 +71,11 @@ _TEMPLATES.globals |= {"body_of": _body, "names": names, "comparing": comparing}
 _TEMPLATES.globals |= {"flush": FLUSH, "policy": POLICY, "paging": PAGING}
 
 
+def compile_templates() -> None:
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
+
+
 def assets_of(card: Card) -> list[str]:
     inner = (card.groups or {}).values() if isinstance(card, Panels) else ()
     return [*card.assets, *(name for x in inner if x for name in x.assets)]
