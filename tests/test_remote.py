@@ -26,6 +26,9 @@ from test_containers import lines, tarred, zipped, zstd
 
 import postcrunch
 from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.sources import files
+from postcrunch.sources.chunks import viewed
+from postcrunch.sources.entries import entries_of
 from postcrunch.sources.remote import clients, objects
 from postcrunch.sources.urls import name_of
 
@@ -147,6 +150,20 @@ def test_servers_as_they_are(web, quirks, tmp_path):
     assert len(whole) == (0 if quirks in ("weak etag", "no etag", "drops once") else 2)
 
 
+def test_a_file_gives_the_bytes_at_any_place_in_any_order(web, own, random, monkeypatch):
+    monkeypatch.setattr(files, "LEAST_AHEAD_BYTES", 1000)
+    monkeypatch.setattr(files, "MOST_AHEAD_BYTES", 6000)
+    (path := own / "bytes").write_bytes(data := random.randbytes(30_001))
+    [entry] = entries_of(at(web, path), bool)
+    with viewed(entry.path, len(data), entry.stamp) as view:
+        file, start = files.opened(entry.path, entry.stamp), 0
+        for _ in range(100):
+            size = random.choice([0, 1, 300, 999, 1000, 2500, 7000])
+            assert (file.seek(start), file.read(size)) == (start, data[start : start + size])
+            assert view.view(start, start + size)[0].tobytes() == data[start : start + size]
+            start = random.choice([start + size, start + size // 2, random.randrange(31_000)])
+
+
 def test_parquet_is_fetched_by_column(web, own):
     rows = {"id": range(1, 8001), "text": ["hi"] * 8000}
     rows["blob"] = [os.urandom(1000) for _ in range(8000)]
@@ -200,13 +217,15 @@ def test_a_connection_that_keeps_dropping(web, impatient, quirk):
 
 @pytest.mark.parametrize("name", ["parquet", "zip"])
 def test_a_failure_inside_a_library_s_read_is_no_damage(web, own, impatient, name):
-    rows = [{"id": x, "text": os.urandom(9000).hex()} for x in range(1, 99)]
+    rows = [{"id": x, "text": os.urandom(9000).hex()} for x in range(1, 150)]
     if name == "zip":
         (own / name).write_bytes(zipped({"a": json.dumps(rows)}, zipfile.ZIP_STORED))
     else:
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), own / name)
-    web.before = lambda _: (503, {}) if len(web.requests) > (4 if name == "zip" else 5) else None
-    assert failure(at(web, own / name), kind=PostcrunchError).endswith("failed (HTTP 503)")
+    answer(url := at(web, own / name), workers=1)
+    last, web.requests = len(web.requests), []
+    web.before = lambda _: (503, {}) if len(web.requests) >= last else None
+    assert "(HTTP 503)" in failure(url, kind=PostcrunchError, workers=1)
 
 
 def test_a_server_that_has_gone(web, impatient):
@@ -417,8 +436,8 @@ def test_ingest_skips_what_is_unchanged_and_keeps_no_secret(web, own, tmp_path, 
 def test_a_report_has_the_checksums_of_the_files_and_no_secret(web, tmp_path):
     def inputs(name, *sources):
         dataset = postcrunch.open(*sources, profile=tmp_path / f"{name}.json")
-        files = dataset.report(tmp_path / name, only="authors")
-        written = [x.read_text() for x in (*files, tmp_path / f"{name}.json")]
+        made = dataset.report(tmp_path / name, only="authors")
+        written = [x.read_text() for x in (*made, tmp_path / f"{name}.json")]
         assert SECRET not in "".join([*written, repr(dataset)])
         return json.loads((tmp_path / name / "methods.json").read_text())["inputs"]
 

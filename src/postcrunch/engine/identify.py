@@ -3,7 +3,6 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,10 +99,6 @@ class _Probe:
         return Unknown(f"holds {cause}") if cause else None
 
 
-def _formats_of(head: bytes, hints: Hints) -> Iterator[FileFormat | TableFormat]:
-    yield from (x for x in registered()[1] if x.matches(head, hints))
-
-
 def identify(head: bytes, whole: bool, projection: Projection) -> Format | Unknown:
     """`whole` says that nothing follows the head."""
     if not head.removeprefix(b"\xef\xbb\xbf").strip():
@@ -111,7 +106,7 @@ def identify(head: bytes, whole: bool, projection: Projection) -> Format | Unkno
     likely = opens_like_json(head)
     if likely and chat_exports.matches(head, projection.hints):
         return chat_exports.FORMAT  # before the probe, which would find its messages
-    formats = _formats_of(head, projection.hints)
+    formats = (x for x in registered()[1] if x.matches(head, projection.hints))
     if not likely and (found := next(formats, None)):
         return found
     probe = _Probe(head, whole, projection, None)

@@ -24,6 +24,7 @@ UNPACKING_COST = 16  # a byte of a file that must be unpacked or converted, agai
 MEMBER_BYTES = 256  # about what an archive spends on naming one
 MEMBER_CHUNKS = 4  # in a task of members: the chunk size went by their archive's size, not cost
 SAMPLED_FILES = 256
+LEAST_REMOTE_CHUNK_BYTES = 32 << 20  # a task also fetches what its last record may take
 
 
 class Span(NamedTuple):
@@ -79,7 +80,8 @@ def has_pipe(tasks: Sequence[Task]) -> bool:
 def chunk_size_for(entries: list[Entry], workers: int, largest: int) -> int:
     """Several tasks for each worker, so that all finish together."""
     total = sum((entry.size or 0) + FILE_COST_BYTES for entry in entries) - FILE_COST_BYTES
-    return max(min(total // (4 * workers), largest), min(total // workers + 1, 4 << 20), 1 << 16)
+    least = LEAST_REMOTE_CHUNK_BYTES if any(x.remote for x in entries[:SAMPLED]) else 4 << 20
+    return max(min(total // (4 * workers), largest), min(total // workers + 1, least), 1 << 16)
 
 
 def split_into_tasks(

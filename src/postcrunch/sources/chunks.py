@@ -128,15 +128,20 @@ class FileView:
     def __init__(self, file: io.BufferedReader, size: int, stamp: Stamp | None) -> None:
         self._file, self._size, self._stamp = file, size, stamp
         self._can_map, self._lost = CAN_MAP and not (stamp and stamp.remote), False
+        self._last_start, self._last = 0, np.empty(0, np.uint8)
 
     def view(self, start: int, end: int) -> tuple[Bytes, bool]:
         end = min(end, self._size)
         if self._can_map and start < end:  # far cheaper than reading
             return mapped(self._file.fileno(), start, end, self._lose), end == self._size
         data = pooled(max(end - start, 0), np.uint8)
-        self._file.seek(start)
-        if self._file.readinto(data.data) < len(data):
+        # Views overlap, by as much as a record may take.
+        known = self._last[start - self._last_start :][: len(data) * (start >= self._last_start)]
+        data[: len(known)], rest = known, data[len(known) :]
+        self._file.seek(start + len(known))
+        if self._file.readinto(rest.data) < len(rest):
             self._lose()
+        self._last_start, self._last = start, data
         return data, end == self._size
 
     def _lose(self) -> None:

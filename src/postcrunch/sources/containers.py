@@ -168,8 +168,8 @@ class Opener:
     def _zip(self, document: Document, depth: int) -> Iterator[Document]:
         """By its index, which is at its end, if that can be had."""
         name, blocks = document.name, document.stream.blocks()
-        if document.path:
-            archive = indexes.zip_in(files.shared(document.path, document.stamp))
+        if document.path and not document.stream.is_short:
+            archive = indexes.zip_at(document.path, document.stamp)
         else:
             held = _start_of(blocks, MAX_HELD_BYTES)
             archive = indexes.zip_in(io.BytesIO(held)) if len(held) <= MAX_HELD_BYTES else None

@@ -1,6 +1,7 @@
 """Opening a source's file, which may be an object at a URL. Its stamp says which it is."""
 
 import io
+import itertools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -17,12 +18,12 @@ if TYPE_CHECKING:
     from postcrunch.sources.remote.objects import Remote
 
 ROOM_BYTES = 16 * HEAD_BYTES  # for small requests that are under way
-LEAST_AHEAD_BYTES, MOST_AHEAD_BYTES = 64 << 10, 8 << 20
+LEAST_AHEAD_BYTES, MOST_AHEAD_BYTES = 512 << 10, 8 << 20
 
 
 class _Cursor(threading.local):
     at = 0
-    held_from, held = 0, memoryview(b"")
+    held: tuple[tuple[int, memoryview], ...] = ()  # where each starts, the latest first
 
 
 class _SharedFile(io.RawIOBase):
@@ -60,27 +61,36 @@ class _FileByName(_SharedFile):
 
 
 class _RemoteFile(_SharedFile):
-    """Short reads that follow one another are fetched ahead, further each time."""
+    """A request takes as long as many bytes do, so a short read fetches its neighbours too."""
 
     def __init__(self, remote: "Remote") -> None:
         super().__init__(remote.name, remote.size)
         self._remote = remote
 
     def readinto(self, buffer: Any) -> int:
-        here = self._here
-        out = memoryview(buffer).cast("B")[: max(self._size - here.at, 0)]
-        offset = here.at - here.held_from
-        known = here.held[offset : offset + len(out)] if offset >= 0 else b""
-        out[: len(known)], rest, start = known, out[len(known) :], here.at + len(known)
-        follows = 0 <= offset < len(here.held) + LEAST_AHEAD_BYTES
-        ahead = min(max(4 * len(here.held) * follows, LEAST_AHEAD_BYTES), MOST_AHEAD_BYTES)
-        if len(rest) >= ahead:
-            self._remote.read_into(rest, start)
-        elif rest:
-            self._remote.read_into(held := new_buffer(min(ahead, self._size - start)), start)
-            rest[:], here.held_from, here.held = held[: len(rest)], start, held
-        here.at += len(out)
-        return len(out)
+        start = at = self._here.at
+        rest = memoryview(buffer).cast("B")[: max(self._size - at, 0)]
+        while rest and (known := self._held_at(at) or self._fetched(at, len(rest))):
+            size = min(len(known), len(rest))
+            rest[:size], rest, at = known[:size], rest[size:], at + size
+        if rest:
+            self._remote.read_into(rest, at)
+        self._here.at = at + len(rest)
+        return self._here.at - start
+
+    def _held_at(self, at: int) -> memoryview | None:
+        return next((x[at - y :] for y, x in self._here.held if 0 <= at - y < len(x)), None)
+
+    def _fetched(self, at: int, wanted: int) -> memoryview | None:
+        """More each time, while reads follow one another. None if the read is long enough alone."""
+        here, start = self._here, at - at % LEAST_AHEAD_BYTES
+        before = next((len(x) for y, x in here.held[:1] if y + len(x) == start), 0)
+        if wanted >= (size := min(max(2 * before, LEAST_AHEAD_BYTES), MOST_AHEAD_BYTES)):
+            return None
+        self._remote.read_into(data := new_buffer(min(size, self._size - start)), start)
+        totals = itertools.accumulate((len(x) for _, x in here.held), initial=len(data))
+        here.held = ((start, data), *here.held)[: sum(x <= MOST_AHEAD_BYTES for x in totals)]
+        return data[at - start :]
 
 
 def opened(path: str, stamp: Stamp | None) -> Any:
@@ -131,6 +141,11 @@ def fetched_ahead(
     return overlapped(fetched, entries, True, room)
 
 
+def descriptor_of(entry: Entry) -> int:
+    """Of a file or a pipe, to be closed. It costs less than a file object."""
+    return os.dup(0) if entry.path == STDIN else os.open(entry.path, system.READING)
+
+
 def blocks_of(entry: Entry, room: int) -> Views:
     """An entry's bytes as they were when it was listed, whatever has been written since.
 
@@ -140,8 +155,7 @@ def blocks_of(entry: Entry, room: int) -> Views:
     if entry.remote:
         yield from entry.remote.blocks(start, start + (left or 0), room)
         return
-    # A descriptor costs less than a file object.
-    descriptor = os.dup(0) if entry.path == STDIN else os.open(entry.path, system.READING)
+    descriptor = descriptor_of(entry)
     try:
         if start:
             os.lseek(descriptor, start, os.SEEK_SET)

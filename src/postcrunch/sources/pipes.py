@@ -10,9 +10,9 @@ from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
 
-from postcrunch import system
 from postcrunch.errors import InputError
 from postcrunch.sources.entries import STDIN, Entry
+from postcrunch.sources.files import descriptor_of
 from postcrunch.sources.streams import BLOCK_BYTES, Blocks
 
 PORTION_BYTES, PORTION_SECONDS = 256 << 20, 2.0
@@ -35,8 +35,7 @@ def _arrivals(entry: Entry) -> Blocks:
 
     def receive() -> None:
         try:
-            descriptor = os.dup(0) if entry.path == STDIN else os.open(entry.path, system.READING)
-            with os.fdopen(descriptor, "rb", 0) as pipe:
+            with os.fdopen(descriptor_of(entry), "rb", 0) as pipe:
                 while block := pipe.read(BLOCK_BYTES):
                     ready.put(block)
             ready.put(b"")

@@ -28,6 +28,7 @@ from postcrunch.pages.frame.cards import Row
 from postcrunch.pages.routes import ROUTES
 from postcrunch.pages.views.run import cards_of_run
 from postcrunch.sources.entries import expand
+from postcrunch.sources.urls import on_disk
 from postcrunch.store import Store, is_store
 from postcrunch.web.app import create_app
 from postcrunch.web.guard import is_loopback
@@ -87,7 +88,7 @@ def site_for(
 
 def _profile(path: str) -> Row:
     try:
-        cards_of_run(profile := json.loads(Path(path).read_bytes()), None)
+        cards_of_run(profile := json.loads(Path(on_disk(path, "a profile")).read_bytes()), None)
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is no file that --profile wrote ({error})") from error
     return profile

@@ -59,12 +59,12 @@ class Copy:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_download": None}
 
-    def read(self, start: int, end: int) -> memoryview:
+    def read_into(self, out: memoryview, start: int) -> None:
         with _lock:
             self._download = download = self._download or self._here()
         with download.lock:
             download.file.seek(start)
-            return memoryview(download.file.read(end - start))
+            download.file.readinto(out)
 
     def _here(self) -> _Download:
         if not (download := _downloads.get(self.checksum)):

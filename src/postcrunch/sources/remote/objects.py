@@ -11,10 +11,11 @@ from postcrunch.sources.remote.clients import Address
 from postcrunch.sources.remote.copies import Copy
 from postcrunch.sources.remote.failures import FAILURES, explained, status_of
 from postcrunch.sources.stamps import changed
-from postcrunch.sources.streams import HEAD_BYTES, Views
+from postcrunch.sources.streams import HEAD_BYTES, Views, new_buffer
 from postcrunch.sources.threads import in_order
 
-RANGE_BYTES, RANGES_AT_ONCE = 4 << 20, 8
+RANGE_BYTES, RANGES_AT_ONCE = 4 << 20, 16
+PART_BYTES = 1 << 18  # of an answer, copied at a time: all of it would take fresh pages
 _requests = threading.BoundedSemaphore(32)  # of a process, however many workers it has
 
 
@@ -44,35 +45,40 @@ class Remote(NamedTuple):
 
     def blocks(self, start: int, end: int, room: int) -> Views:
         """With about `room` bytes on their way, once the caller has wanted more than a head."""
+
+        def fetched(bounds: tuple[int, int]) -> memoryview:
+            self._fill(block := new_buffer(bounds[1] - bounds[0]), bounds[0])
+            return block
+
         at_once = max(min(room // RANGE_BYTES, RANGES_AT_ONCE), 1)
         middle = min(start + HEAD_BYTES + 1, end)
         for ranges in _ranges(start, middle), _ranges(middle, end):
-            yield from in_order(lambda x: self._range(*x), ranges, at_once)
+            yield from in_order(fetched, ranges, at_once)
 
     def read_into(self, out: memoryview, start: int) -> None:
-        def fill(bounds: tuple[int, int]) -> None:
-            data = np.frombuffer(self._range(*bounds), np.uint8)  # copied without Python's lock
-            np.frombuffer(out, np.uint8, len(data), bounds[0] - start)[:] = data
+        parts = [(out[x:y], start + x) for x, y in _ranges(0, len(out))]
+        list(in_order(lambda x: self._fill(*x), parts, RANGES_AT_ONCE, ahead=len(parts)))
 
-        ranges = list(_ranges(start, start + len(out)))
-        list(in_order(fill, ranges, RANGES_AT_ONCE, ahead=len(ranges)))
+    def _fill(self, out: memoryview, start: int) -> None:
+        """With one request."""
 
-    def _range(self, start: int, end: int) -> memoryview:
-        def request(store: Any) -> memoryview:
+        def request(store: Any) -> None:
+            bounds, rest = (start, start + len(out)), np.frombuffer(out, np.uint8)
             try:
-                answer = obstore.get(store, self.address.key, options={"range": (start, end)})
+                answer = obstore.get(store, self.address.key, options={"range": bounds})
             except FAILURES as error:
                 if change := {404: "was deleted or moved", 416: "shrank"}.get(status_of(error)):
                     raise changed(self.name, change) from None
                 raise
             if (answer.meta["size"], version_of(answer.meta)) != (self.size, self.version):
                 raise changed(self.name)
-            if len(data := memoryview(answer.bytes())) != end - start:
+            for part in answer.stream(PART_BYTES):
+                rest[: len(part)], rest = np.frombuffer(part, np.uint8), rest[len(part) :]
+            if len(rest):
                 raise ConnectionResetError
-            return data
 
         if self.copy:
-            return self.copy.read(start, end)
+            return self.copy.read_into(out, start)
         with _requests:
             return explained(self.name, lambda: self.address.ask(request))
 
