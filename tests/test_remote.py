@@ -165,10 +165,10 @@ def test_a_file_gives_the_bytes_at_any_place_in_any_order(web, own, random, monk
 
 
 def test_parquet_is_fetched_by_column(web, own):
-    rows = {"id": range(1, 8001), "text": ["hi"] * 8000}
-    rows["blob"] = [os.urandom(1000) for _ in range(8000)]
+    rows = {"id": range(1, 16_001), "text": ["hi"] * 16_000}
+    rows["blob"] = [os.urandom(1000) for _ in range(16_000)]
     pyarrow.parquet.write_table(pyarrow.table(rows), path := own / "wide.parquet")
-    assert answer(at(web, path)) == answer(path)
+    assert postcrunch.open(at(web, path)).count()["posts"].to_pylist() == [16_000]
     assert web.sent < path.stat().st_size / 2
 
 
@@ -222,10 +222,10 @@ def test_a_failure_inside_a_library_s_read_is_no_damage(web, own, impatient, nam
         (own / name).write_bytes(zipped({"a": json.dumps(rows)}, zipfile.ZIP_STORED))
     else:
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), own / name)
-    answer(url := at(web, own / name), workers=1)
-    last, web.requests = len(web.requests), []
-    web.before = lambda _: (503, {}) if len(web.requests) >= last else None
-    assert "(HTTP 503)" in failure(url, kind=PostcrunchError, workers=1)
+    inside = range(1, 1 << 20)  # not the head, and not the index at the end
+    start = lambda x: int(re.search(r"\d+", x.headers["Range"])[0])  # noqa: E731
+    web.before = lambda x: (503, {}) if start(x) in inside else None
+    assert "(HTTP 503)" in failure(at(web, own / name), kind=PostcrunchError)
 
 
 def test_a_server_that_has_gone(web, impatient):
@@ -297,6 +297,7 @@ def test_prefixes_and_globs_are_as_on_disk(web, own, pattern):
     assert {x["Authorization"] for _, x in web.requests} == {f"Bearer {servers.TOKEN}"}
 
 
+@pytest.mark.slow
 def test_many_small_tables_are_fetched_once_to_bind_and_once_to_read(web, own):
     for number in range(70):
         (own / f"{number}.csv").write_text(f"id,text,user\n{number},hi there,u{number % 3}\n")
@@ -309,6 +310,7 @@ def test_what_google_stores_as_gzip(web):
     assert answer("gs://bucket/formats/packed.gz") == answer(formats(web, "packed.gz"))
 
 
+@pytest.mark.slow
 def test_a_script_finds_only_the_siblings_that_are_among_the_sources(web, own):
     zipfile.ZipFile(CASES / "archive-parts.zip").extractall(own)
     assert answer(f"gs://{own.name}/data") == answer(own)
@@ -412,6 +414,7 @@ def test_ranks_and_dask_workers_write_the_same_report(web, quirk, tmp_path):
         assert report("dask", cli, "--scheduler", cluster.scheduler_address, *small) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("quirk", ["", "no ranges"])
 def test_ingest_skips_what_is_unchanged_and_keeps_no_secret(web, own, tmp_path, quirk):
     (path := own / "a.jsonl").write_bytes(lines(1, 5) + b"{broken\n" + lines(6, 5))

@@ -36,7 +36,7 @@ from postcrunch.sources.chunks import (
     windows,
 )
 from postcrunch.sources.containers import Document, Opener
-from postcrunch.sources.entries import Entry
+from postcrunch.sources.entries import Entry, any_remote
 from postcrunch.sources.files import fetched_ahead
 from postcrunch.sources.small_files import Joined, gathered
 from postcrunch.sources.stamps import all_unchanged, unchanged
@@ -132,7 +132,7 @@ class Reading:
     def _files(self, task: Files) -> Iterator[Extraction]:
         entries, window = task.entries, self._window
         found: Iterable[Joined | Entry] = entries
-        if any(x.remote for x in entries):
+        if any_remote(entries):
             found = fetched_ahead(entries, window, self._advance)
         elif not self._projection.hints.encoding:
             found = gathered(entries, window, self._advance)

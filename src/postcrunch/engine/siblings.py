@@ -17,7 +17,7 @@ from postcrunch.engine.identify import Json, identify, opens_like_json
 from postcrunch.engine.projection import Projection
 from postcrunch.errors import InputError
 from postcrunch.sources.containers import Document, Opener
-from postcrunch.sources.entries import Entry
+from postcrunch.sources.entries import Entry, any_remote
 from postcrunch.sources.files import fetched_ahead
 from postcrunch.sources.streams import HEAD_BYTES, Stream
 
@@ -62,7 +62,7 @@ def siblings(first: tuple[Entry, ...], projection: Projection) -> Siblings:
 
 def _short_documents(entries: tuple[Entry, ...], projection: Projection) -> Iterator[bytes]:
     opener = Opener(lambda _: None, lambda _: None, projection.hints.encoding)
-    found = fetched_ahead(entries) if any(x.remote for x in entries) else entries
+    found = fetched_ahead(entries) if any_remote(entries) else entries
     documents = (x for entry in found for x in opener.documents(entry))
     return (x.stream.head for x in itertools.takewhile(lambda x: x.stream.is_short, documents))
 

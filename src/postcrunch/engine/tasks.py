@@ -13,7 +13,7 @@ from postcrunch.engine.siblings import SAMPLED
 from postcrunch.model.ledger import Rejection
 from postcrunch.sources.chunks import viewed
 from postcrunch.sources.containers import Document, is_plain
-from postcrunch.sources.entries import Entry
+from postcrunch.sources.entries import Entry, any_remote
 from postcrunch.sources.files import head_of, overlapped
 from postcrunch.sources.indexes import members
 from postcrunch.sources.stamps import Stamp, unchanged
@@ -80,7 +80,7 @@ def has_pipe(tasks: Sequence[Task]) -> bool:
 def chunk_size_for(entries: list[Entry], workers: int, largest: int) -> int:
     """Several tasks for each worker, so that all finish together."""
     total = sum((entry.size or 0) + FILE_COST_BYTES for entry in entries) - FILE_COST_BYTES
-    least = LEAST_REMOTE_CHUNK_BYTES if any(x.remote for x in entries[:SAMPLED]) else 4 << 20
+    least = LEAST_REMOTE_CHUNK_BYTES if any_remote(entries) else 4 << 20
     return max(min(total // (4 * workers), largest), min(total // workers + 1, least), 1 << 16)
 
 
@@ -110,29 +110,21 @@ def split_into_tasks(
         cost += more
 
     small, resumed = min(chunk_size, HEAD_BYTES), {x: at for x, at in (resume or {}).items() if at}
-
-    def is_looked_into(entry: Entry) -> bool:
-        return bool(entry.size and (entry.size > small or entry.path in resumed))
-
     entries = _sampled(entries)
-    large = list(filter(is_looked_into, entries))
-    heads = overlapped(head_of, large, any(x.remote for x in large))
-    for entry in entries:
-        if not is_looked_into(entry):
-            add(
-                entry,
-                FILE_COST_BYTES + (chunk_size if entry.size is None else entry.size),
-                chunk_size,
-            )
-        else:
-            for part in _parts(
-                entry, next(heads), projection, chunk_size, resumed.get(entry.path, 0)
-            ):
-                if isinstance(part, Span):
-                    close_group()
-                    tasks.append(part._replace(number=len(tasks)))
-                else:
-                    add(*part, chunk_size * (MEMBER_CHUNKS if part[0].member else 1))
+    are_large = [x.size and (x.size > small or x.path in resumed) for x in entries]
+    large = list(itertools.compress(entries, are_large))
+    heads = overlapped(head_of, large, any_remote(large))
+    for entry, is_large in zip(entries, are_large, strict=True):
+        if not is_large:
+            size = chunk_size if entry.size is None else entry.size
+            add(entry, FILE_COST_BYTES + size, chunk_size)
+            continue
+        for part in _parts(entry, next(heads), projection, chunk_size, resumed.get(entry.path, 0)):
+            if isinstance(part, Span):
+                close_group()
+                tasks.append(part._replace(number=len(tasks)))
+            else:
+                add(*part, chunk_size * (MEMBER_CHUNKS if part[0].member else 1))
     close_group()
     return tasks
 

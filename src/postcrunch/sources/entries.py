@@ -55,6 +55,10 @@ class Entry(NamedTuple):
         return self.stamp.remote if self.stamp else None
 
 
+def any_remote(entries: Iterable[Entry]) -> bool:
+    return any(x.stamp.remote for x in entries if x.stamp)
+
+
 def expand(source: str) -> list[str]:
     """A name that exists is never a pattern, whatever brackets it holds. A URL is left as it is."""
     path = os.path.expanduser(source)  # noqa: PTH111 (Path would also tidy the name)

@@ -60,12 +60,25 @@ class _FileByName(_SharedFile):
         return size
 
 
-class _RemoteFile(_SharedFile):
+class RemoteFile(_SharedFile):
     """A request takes as long as many bytes do, so a short read fetches its neighbours too."""
 
     def __init__(self, remote: "Remote") -> None:
         super().__init__(remote.name, remote.size)
-        self._remote = remote
+        self._remote, self._expected = remote, list[tuple[int, memoryview]]()
+
+    def expect(self, ranges: Iterable[range]) -> None:
+        """Fetch these side by side, in place of the last. Long ones gain nothing by it."""
+
+        def fetched(part: range) -> tuple[int, memoryview]:
+            self._remote.read_into(data := new_buffer(len(part)), part.start)
+            return part.start, data
+
+        inside = (x for x in ranges if 0 <= x.start < x.stop <= self._size)
+        short = [x for x in inside if len(x) <= MOST_AHEAD_BYTES // 2]
+        fitting = (x <= 2 * MOST_AHEAD_BYTES for x in itertools.accumulate(map(len, short)))
+        self._expected.clear()
+        self._expected += overlapped(fetched, itertools.compress(short, fitting), is_remote=True)
 
     def readinto(self, buffer: Any) -> int:
         start = at = self._here.at
@@ -79,7 +92,8 @@ class _RemoteFile(_SharedFile):
         return self._here.at - start
 
     def _held_at(self, at: int) -> memoryview | None:
-        return next((x[at - y :] for y, x in self._here.held if 0 <= at - y < len(x)), None)
+        held = *self._expected, *self._here.held
+        return next((x[at - y :] for y, x in held if 0 <= at - y < len(x)), None)
 
     def _fetched(self, at: int, wanted: int) -> memoryview | None:
         """More each time, while reads follow one another. None if the read is long enough alone."""
@@ -95,17 +109,17 @@ class _RemoteFile(_SharedFile):
 
 def opened(path: str, stamp: Stamp | None) -> Any:
     """A binary file, whose reads are whole."""
-    return _RemoteFile(stamp.remote) if stamp and stamp.remote else Path(path).open("rb")
+    return RemoteFile(stamp.remote) if stamp and stamp.remote else Path(path).open("rb")
 
 
 def shared(path: str, stamp: Stamp | None) -> Any:
     """A binary file for many threads, that need not be closed."""
-    return _RemoteFile(stamp.remote) if stamp and stamp.remote else _FileByName(path)
+    return RemoteFile(stamp.remote) if stamp and stamp.remote else _FileByName(path)
 
 
 def for_library(path: str, stamp: Stamp | None) -> Any:
     """For one that reads a path faster than it does a file of Python's."""
-    return _RemoteFile(stamp.remote) if stamp and stamp.remote else path
+    return RemoteFile(stamp.remote) if stamp and stamp.remote else path
 
 
 def head_of(entry: Entry) -> bytes:
@@ -179,7 +193,7 @@ def beside(entry: Entry, name: str, most: int) -> bytes:
     """The start of another file in its folder, or nothing. At a URL, only one that was listed."""
     if entry.remote:
         other = next((x for x in entry.remote.beside if x.file_name == name), None)
-        return _RemoteFile(other).read(min(most, other.size)) if other else b""
+        return RemoteFile(other).read(min(most, other.size)) if other else b""
     try:
         with Path(entry.path).with_name(name).open("rb") as file:
             return b"" if entry.path == STDIN else file.read(most)

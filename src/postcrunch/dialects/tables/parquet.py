@@ -1,9 +1,11 @@
 """A Parquet file as sheets. Only the columns and row groups that a question needs are read."""
 
+import contextlib
+import functools
 import io
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -19,7 +21,7 @@ from postcrunch.errors import InputError
 from postcrunch.model.ledger import Rejection
 from postcrunch.native.arrays import whole
 from postcrunch.sources.containers import Document
-from postcrunch.sources.files import for_library
+from postcrunch.sources.files import RemoteFile, for_library
 
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
@@ -50,10 +52,27 @@ def _file(source: Any, buffer_size: int = 0) -> "ParquetFile":
     return ParquetFile(source, buffer_size=buffer_size, **checked)
 
 
+def _expect(
+    source: Any, file: "ParquetFile", group: int, names: Collection[str], most: int
+) -> None:
+    """Ask a server at once for the first bytes of these columns, which are read one by one."""
+
+    def stretch(leaf: int) -> range:
+        about = file.metadata.row_group(group).column(leaf)
+        start = about.dictionary_page_offset or about.data_page_offset
+        return range(start, start + min(about.total_compressed_size, most))
+
+    if isinstance(source, RemoteFile) and group < file.num_row_groups:
+        with contextlib.suppress(*DAMAGE):  # it is found again by the reading
+            paths = enumerate(file.reader.column_paths)
+            source.expect([stretch(leaf) for leaf, path in paths if path[0] in names])
+
+
 class _Group:
     """All of a column or none: a lost page shifts its values, which shows only at the end."""
 
-    def __init__(self, file: "ParquetFile", index: int) -> None:
+    def __init__(self, file: "ParquetFile", index: int, foresee: Callable[[str], None]) -> None:
+        self._foresee = foresee
         self._file, self._index, about = file, index, file.metadata.row_group(index)
         self.size = about.num_rows
         share = SHEET_BYTES / max(about.total_byte_size, 1)
@@ -78,6 +97,8 @@ class _Group:
 
     def column(self, name: str, batch: int) -> pa.Array:
         """Batches are asked for in order."""
+        if name not in self._read:
+            self._foresee(name)
         done, rest = self._read.get(name) or (0, self._checked(name))
         self._read[name] = batch + 1, rest
         return cells.simplified(whole(next(itertools.islice(rest, batch - done, None))))
@@ -141,12 +162,21 @@ class Parquet(TableFile):
 
     def sheets(self, part: Part) -> Iterator[Sheet | Rejection]:
         """A row group belongs to the part that holds its share of the rows, as of the bytes."""
-        file = _file(self.packed or for_library(part.path or "", part.stamp))
+        file = _file(source := self.packed or for_library(part.path or "", part.stamp))
         sizes = [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
         part.first, part.end = part.start, part.stop
+        names, foreseen = self.header.names, set[int]()
+
+        def foresee(group: int, name: str) -> None:
+            """A group will be asked for the columns that the others were."""
+            part.likely[names.index(name)] = 1
+            if group not in foreseen:
+                foreseen.add(group)
+                _expect(source, file, group, {names[x] for x in list(part.likely)}, 1 << 62)
+
         for index, before in enumerate(itertools.accumulate(sizes[:-1], initial=0)):
             if sizes and part.start <= before * part.size // max(sum(sizes), 1) < part.stop:
-                group = _Group(file, index)
+                group = _Group(file, index, functools.partial(foresee, index))
                 for batch in range(-(-group.size // group.step)):
                     yield (sheet := _ParquetSheet(part.name, group, before + 1, batch))
                     if sheet.is_damaged:
@@ -174,10 +204,12 @@ def opened(document: Document, hints: Hints) -> Parquet | Rejection:
     if not document.path:
         packed = pa.py_buffer(io.BufferedReader(document.stream).read(MAX_PACKED_BYTES))
     try:
-        file = _file(packed or for_library(document.path or "", document.stamp), SAMPLE_BYTES)
+        source = packed or for_library(document.path or "", document.stamp)
+        file = _file(source, SAMPLE_BYTES)
         sizes = [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
         if sum(sizes) != file.metadata.num_rows or min(sizes, default=0) < 0:
             raise ValueError("its counts of rows disagree")
+        _expect(source, file, 0, file.schema_arrow.names, 1 << 20)  # the usual size of a page
         given = _sample(document.name, file)
     except DAMAGE as error:
         limit = f", or over {MAX_PACKED_BYTES >> 20} MB and not a file of its own" * bool(packed)
