@@ -132,7 +132,8 @@ def test_the_python_of_a_page_works(name, user_s_files):
 
 @pytest.mark.slow
 def test_the_requests_to_the_api_find_something(user_s_files):
-    client = TestClient(create_app(Site(["store"])), "http://localhost")
+    postcrunch.open("election.jsonl").ingest("served")
+    client = TestClient(create_app(Site(["served"])), "http://localhost")
     paths = re.findall(r"curl 'localhost:8000(.*?)'", "".join(TEXTS.values()))
     assert paths
     for path in paths:
@@ -206,3 +207,11 @@ def test_links_lead_to_a_page_and_a_heading():
 def test_the_index_leads_to_every_page():
     linked = {*re.findall(r"\]\(([\w-]+\.md)", TEXTS["docs/README.md"]), "README.md"}
     assert {page.name for page in PAGES} <= linked
+
+
+def test_the_source_files_that_pages_name_exist():
+    folders = ("src", "tests", "scripts", "training", "benchmarks")
+    paths = [x.as_posix() for folder in folders for x in (ROOT / folder).rglob("*.py")]
+    invented = {"chirps.py", "analyses/clients.py", "pages/views/sites.py"}
+    named = {*re.findall(r"`([a-z_][a-z_0-9/]*\.py)`", "".join(TEXTS.values()))} - invented
+    assert not [name for name in named if not any(x.endswith(f"/{name}") for x in paths)]

@@ -1,7 +1,7 @@
 """Groups side by side: `--group` and `--group-by`, for any analysis that counts posts."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -22,6 +22,7 @@ from postcrunch.native.arrays import strings, to_numpy, whole
 from postcrunch.options.conditions import Condition, all_of
 from postcrunch.options.declaration import Option
 from postcrunch.options.query import conditions_of
+from postcrunch.output.notes import Note, as_note
 
 MOST_NAMED, MOST_IN_TURN = 100, 1000
 ALIASES = {"lang": "langs", "tag": "tags", "mention": "mentions", "author": "author_handle"}
@@ -60,7 +61,7 @@ class Counting(Analysis):
             raise InputError("give either --group or --group-by")
         if len(self.group or ()) > MOST_NAMED or not all(map(str.strip, self.group or ())):
             raise InputError(f"--group takes up to {MOST_NAMED} groups, each as NAME=QUERY")
-        if self.group_by is not None and not 0 < len(self.group_by.strip()) <= 200:
+        if self.group_by is not None and not kept.is_name(self.group_by):
             raise InputError("--group-by takes the name of a column")
         self.conditions()  # a mistake is refused before the sources are read
 
@@ -158,10 +159,11 @@ class Counting(Analysis):
                 for batch in filter(len, rows):
                     yield batch.add_column(0, "group", pa.repeat(groups.names[number], len(batch)))
 
-        notes = [f"{x}: {y}" for x, one in zip(names, results, strict=False) for y in one.notes]
-        personal = [
-            f"{x}: {y}" for x, one in zip(names, results, strict=False) for y in one.personal_notes
-        ]
+        def noted(of: Callable[[Result], Sequence[str | Note]]) -> list[Note]:
+            each = zip(names, results, strict=False)
+            return [as_note(x)._replace(group=name) for name, one in each for x in of(one)]
+
+        notes, personal = noted(lambda x: x.notes), noted(lambda x: x.personal_notes)
         if self.group_by:  # a value may name someone
             notes, personal = [], notes + personal
         drawn = [x.shapes for x in results if x.shapes]
@@ -169,7 +171,7 @@ class Counting(Analysis):
         def shapes(cells: Sequence[str]) -> dict[str, Any]:
             return {name: shape for of_one in drawn for name, shape in of_one(cells).items()}
 
-        asides = {key: value for x in results for key, value in x.asides.items()}
+        asides = {"groups": [x.asides for x in results if x.ranked]}
         rows = _reader(held[0].schema, batches())
         sizes = [x.ranked for x in results if isinstance(x.ranked, int)]
         found = Result(rows, notes, personal, shapes=shapes if drawn else None, asides=asides)
@@ -185,7 +187,8 @@ def _reader(schema: pa.Schema, batches: Any) -> pa.RecordBatchReader:
 def _values_of(db: Tables, column: str) -> tuple[str, str]:
     """SQL for a post's value in a column, or each distinct item of a list; and for having any."""
     if column.startswith(kept.KEPT):
-        kind = kept.type_among(db.own_types, column.removeprefix(kept.KEPT))
+        name = kept.spelling_among(db.own_types, column.removeprefix(kept.KEPT))
+        column, kind = kept.KEPT + name, db.own_types.get(name)
     else:
         kind = sql.type_of(model.ASKABLE.field(column).type)
     values = sql.name(column)

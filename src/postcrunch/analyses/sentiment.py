@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from postcrunch.analyses import agreement
-from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts, size_of
+from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.originals import IS_REPOST
 from postcrunch.analyses.post_counts import count_posts
@@ -17,6 +17,7 @@ from postcrunch.model import fields, kept, tones
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
+from postcrunch.output.notes import Note
 from postcrunch.output.readable import amount
 
 MOST_LABELS = 1000
@@ -61,7 +62,7 @@ class Sentiment(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [] if self.check else [fields.TONE]
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> str | Note:
         return f"no post but reposts has a {self.most} tone" if self.most else super().why_empty()
 
     def unused_roles(self) -> Collection[str]:
@@ -85,13 +86,11 @@ class Sentiment(Counting, Ranking):
             return Result(listed, ranked=count)
         each = ", ".join(f"count(*) filter (tone = '{x}')" for x in tones.TONES)
         lacking, *counts = db.total(f"select count(*) filter (tone is null), {each} from posts")
-        note = f"sentiment: no tone for {amount(lacking, 'post')}, with no text in English"
+        fact = f"no tone for {amount(lacking, 'post')}, with no text in English"
+        note = Note(fact, command=self.name)
         listed = Ordered(columns, "posts", "p", order, self.top)
-        ranked, posts_by_tone = (
-            size_of(db, "posts") if self.top else None,
-            zip(tones.TONES, counts, strict=True),
-        )
-        return Result(listed, [note][:lacking], ranked=ranked, asides=dict(posts_by_tone))
+        by_tone = dict(zip(tones.TONES, counts, strict=True))
+        return Result(listed, [note][:lacking], ranked=lacking + sum(counts), asides=by_tone)
 
     def _strongest(self, db: Tables) -> tuple[str, int]:
         """No fewer posts than the `top` of the tone, and how many there are in all."""

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,10 +19,10 @@ from postcrunch.engine.database import Database
 from postcrunch.engine.partitions import Partition
 from postcrunch.engine.postings import Postings, postings_of
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.residence import NoRoom, Residence
+from postcrunch.engine.residence import NoRoom, Once, Residence
 from postcrunch.engine.stored_tones import tones_of
 from postcrunch.model import sql, terms, tones
-from postcrunch.native import Bytes
+from postcrunch.native import Bools, Bytes, Int32s, Int64s
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.sources.threads import in_order
 from postcrunch.store import Part, Store
@@ -104,14 +103,21 @@ class Resident:
         return self._residence.kept(self._store, key)
 
     def latest(self, name: Hashable, key: Hashable, make: Callable[[], Large]) -> Large:
-        """Only the last of a name is kept. Whoever needs one that is being made waits for it."""
-        with self.remembered((name, key), threading.Lock):
+        """Only the last of a name is kept. All who wait for one get it, even with no room."""
+
+        def kept_or_made() -> Large:
             if (last := self.kept(name)) and last[0] == key:
                 return last[1]
             made = make()
             with contextlib.suppress(NoRoom):
                 self._residence.keep(self._store, name, (key, made), made.nbytes)
             return made
+
+        awaited: dict[Hashable, Once[Large]] = self.remembered("awaited", dict)
+        try:
+            return awaited.setdefault((name, key), Once()).get(kept_or_made)
+        finally:
+            awaited.pop((name, key), None)
 
     def check_room(self, size: int) -> None:
         self._residence.check_room(size)
@@ -235,6 +241,12 @@ class Resident:
         if not postings or (flags := choice()).true_count * SPARSE < sum(postings.parts.values()):
             return None
         return postings.weighed(self.bits(flags, postings.parts))
+
+    def marked(self, numbers: Sequence[int] | Int32s | Int64s) -> Bools:
+        """For each NUMBER, whether it is one of these."""
+        flags = np.zeros(self._posts(), bool)
+        flags[numbers] = True
+        return flags
 
     def flags(self, numbers: Callable[[], str], key: Hashable = None) -> pa.Array:
         """For each NUMBER, whether a query gives it.

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from postcrunch.dialects import Hints
 from postcrunch.dialects.tables.layout import check_fields, load_checked
 from postcrunch.errors import InputError
+from postcrunch.model import kept
 from postcrunch.options.conditions import Condition
 from postcrunch.options.declaration import Declaration, Names, Option
 from postcrunch.options.filters import Filters
@@ -91,19 +92,24 @@ class ReadOptions(Declaration):
         check_fields(usual, "posts", "--columns")
         if self.encoding is not None:
             check_encoding(self.encoding)
-        if len(self.keep) > MAX_KEPT or not all(0 < len(x.strip()) <= 200 for x in self.keep):
-            raise InputError(f"--keep takes up to {MAX_KEPT} names, each of 1 to 200 characters")
+        if len(self.keep) > MAX_KEPT or not all(map(kept.is_name, self.keep)):
+            each = f"each of 1 to {kept.LONGEST_NAME} characters"
+            raise InputError(f"--keep takes up to {MAX_KEPT} names, {each}")
         if (self.account or self.relation) and not re.fullmatch("[0-9]+", str(self.account)):
             raise InputError("--account is an account's numeric id, and --relation needs one")
 
     @functools.cached_property
     def hints(self) -> Hints:
-        account = None if self.account is None else str(self.account)
-        column = tuple(dict(self.column or {}).items())
         listed = self.columns.split(",") if isinstance(self.columns, str) else self.columns or ()
-        names, given = tuple(map(str.strip, listed)), self.layout and load_checked(self.layout)
-        told = column, self.date_format, account, self.relation
-        return Hints(*told, encoding=self.encoding, columns=names, layout=given or None)
+        return Hints(
+            column=tuple(dict(self.column or {}).items()),
+            date_format=self.date_format,
+            account=None if self.account is None else str(self.account),
+            relation=self.relation,
+            encoding=self.encoding,
+            columns=tuple(map(str.strip, listed)),
+            layout=load_checked(self.layout) if self.layout else None,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

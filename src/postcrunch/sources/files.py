@@ -75,7 +75,7 @@ class RemoteFile(_SharedFile):
             return part.start, data
 
         inside = (x for x in ranges if 0 <= x.start < x.stop <= self._size)
-        short = [x for x in inside if len(x) <= MOST_AHEAD_BYTES // 2]
+        short = _joined(x for x in inside if len(x) <= MOST_AHEAD_BYTES // 2)
         fitting = (x <= 2 * MOST_AHEAD_BYTES for x in itertools.accumulate(map(len, short)))
         self._expected.clear()
         self._expected += overlapped(fetched, itertools.compress(short, fitting), is_remote=True)
@@ -105,6 +105,19 @@ class RemoteFile(_SharedFile):
         totals = itertools.accumulate((len(x) for _, x in here.held), initial=len(data))
         here.held = ((start, data), *here.held)[: sum(x <= MOST_AHEAD_BYTES for x in totals)]
         return data[at - start :]
+
+
+def _joined(ranges: Iterable[range]) -> list[range]:
+    """Neighbours as one, while that is short."""
+    joined: list[range] = []
+    for part in ranges:
+        if (
+            joined
+            and joined[-1].stop <= part.start < part.stop <= joined[-1].start + LEAST_AHEAD_BYTES
+        ):
+            part = range(joined.pop().start, part.stop)
+        joined.append(part)
+    return joined
 
 
 def opened(path: str, stamp: Stamp | None) -> Any:

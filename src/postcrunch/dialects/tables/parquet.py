@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.dialects.base import Hints, TableFormat
-from postcrunch.dialects.tables import cells, sample
+from postcrunch.dialects.tables import nested, sample
 from postcrunch.dialects.tables.guessing import bind_table
 from postcrunch.dialects.tables.sheet import Damaged, Header, Part, Sheet, TableFile
 from postcrunch.errors import InputError
@@ -68,6 +68,10 @@ def _expect(
             source.expect([stretch(leaf) for leaf, path in paths if path[0] in names])
 
 
+def _group_sizes(file: "ParquetFile") -> list[int]:
+    return [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
+
+
 class _Group:
     """All of a column or none: a lost page shifts its values, which shows only at the end."""
 
@@ -101,7 +105,7 @@ class _Group:
             self._foresee(name)
         done, rest = self._read.get(name) or (0, self._checked(name))
         self._read[name] = batch + 1, rest
-        return cells.simplified(whole(next(itertools.islice(rest, batch - done, None))))
+        return nested.simplified(whole(next(itertools.islice(rest, batch - done, None))))
 
     def statistics(self, name: str) -> Any:
         """None if the file has none."""
@@ -163,7 +167,7 @@ class Parquet(TableFile):
     def sheets(self, part: Part) -> Iterator[Sheet | Rejection]:
         """A row group belongs to the part that holds its share of the rows, as of the bytes."""
         file = _file(source := self.packed or for_library(part.path or "", part.stamp))
-        sizes = [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
+        sizes = _group_sizes(file)
         part.first, part.end = part.start, part.stop
         names, foreseen = self.header.names, set[int]()
 
@@ -191,7 +195,7 @@ def _sample(name: str, file: "ParquetFile") -> sample.Sample:
             first = next(file.iter_batches(size, columns=[column], use_threads=False))
             first.validate(full=True)
             if len(first) == size:
-                return cells.simplified(first.column(column))
+                return nested.simplified(first.column(column))
         except (*DAMAGE, StopIteration) as error:
             _reason(name, error)
         return pa.nulls(size, pa.string())
@@ -206,7 +210,7 @@ def opened(document: Document, hints: Hints) -> Parquet | Rejection:
     try:
         source = packed or for_library(document.path or "", document.stamp)
         file = _file(source, SAMPLE_BYTES)
-        sizes = [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
+        sizes = _group_sizes(file)
         if sum(sizes) != file.metadata.num_rows or min(sizes, default=0) < 0:
             raise ValueError("its counts of rows disagree")
         _expect(source, file, 0, file.schema_arrow.names, 1 << 20)  # the usual size of a page
