@@ -20,9 +20,9 @@ import pytest
 import servers
 import sites
 from helpers import COMMAND, cli, cli_json, dump, jsonl, tweet
+from packing import lines, tarred, zipped, zstd
 from ranks import launch
 from test_cluster_tools import program
-from test_containers import lines, tarred, zipped, zstd
 
 import postcrunch
 from postcrunch.errors import InputError, PostcrunchError

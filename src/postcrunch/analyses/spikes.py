@@ -16,6 +16,7 @@ from postcrunch.engine.tables import Tables
 from postcrunch.model import fields
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
+from postcrunch.output import Look
 from postcrunch.output.notes import Note, cut_short
 
 _REFERENCES = "repost_of_id", "quote_of_id", "reply_to_id"
@@ -41,6 +42,10 @@ class Spikes(Counting, Ranking):
     def why_empty(self) -> Note:
         enough = f"It takes at least {LEAST_PERIODS} periods to tell"
         return Note(f"no {self.by} stands out from those around it. {enough}", "try another --by")
+
+    @property
+    def look(self) -> Look:
+        return Look(columns=("group", "period", "posts", "expected", "words", "top_post_id"))
 
     def needs(self) -> Needs:
         return of_posts("created_at", "kind", "likes", "reposts", *_REFERENCES, *COLUMNS)
