@@ -84,6 +84,8 @@ def test_postings_count_what_the_files_do(site, weighings):
         whole = {"top": 0} if command not in ("summary", "count") else {}
         assert_as_from_files(site, command, own | whole | FILTERS[1])
         assert weighings, command
+        if command != "summary":
+            assert_as_from_files(site, command, own | whole | FILTERS[1] | {"group_by": "tone"})
 
 
 CODED = [
@@ -103,7 +105,7 @@ def test_codes_and_postings_by_tone_count_what_the_files_do(site, weighings, mon
     site = Site(site.stores)
     for command, own in WITH_OPTIONS:
         site.make_postings(command, **own)
-    for command, own in WITH_OPTIONS[:4]:
+    for command, own in WITH_OPTIONS[-3:]:
         weighings.clear()
         assert assert_as_from_files(site, command, own | {"query": "-#hpc"}).ledger.posts
         assert weighings, command

@@ -14,7 +14,7 @@ from postcrunch.analyses.post_counts import count_posts
 from postcrunch.engine import selection
 from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs, combined
-from postcrunch.engine.tables import GROUP_VALUE, Grouping, Tables
+from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError, LimitError
 from postcrunch.model import kept, sql
 from postcrunch.model.roles import ROLES, Role
@@ -25,6 +25,7 @@ from postcrunch.options.query import conditions_of
 from postcrunch.output.notes import Note, as_note
 
 MOST_NAMED, MOST_IN_TURN = 100, 1000
+MOST_FROM_POSTINGS = 8  # groups, for each of which a server looks up every post
 ALIASES = {"lang": "langs", "tag": "tags", "mention": "mentions", "author": "author_handle"}
 # Of each list of structs, the field whose values are the groups.
 _ITEMS = {"mentions": "handle", "links": "url", "media": "type"}
@@ -37,7 +38,7 @@ class Groups(NamedTuple):
     names: pa.Array
     members: str  # a query for each post once for each of its groups, whose number is in GROUP
     notes: list[str]
-    grouping: Grouping | None = None
+    tests: Sequence[str] = ()  # for being in each, where a server may count them from postings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +98,7 @@ class Counting(Analysis):
     def groups(self, db: Tables, posts: str = "ungrouped") -> Groups:
         """Their members are among `posts`. A column's values are always those of the period."""
         if self.group_by:
-            return _by_value(db, self.group_by, posts, *_values_of(db, self._column))
+            return _by_value(db, self.group_by, posts, self._column)
         tests = [selection.test_of(db, x) for x in self.conditions()]
         numbers = ", ".join(f"if({test}, {number}, null)" for number, test in enumerate(tests))
         each = f"select *, unnest([{numbers}]) as {GROUP} from {posts}"
@@ -132,7 +133,7 @@ class Counting(Analysis):
         return self.answer(db)
 
     def _at_once(self, db: Tables, groups: Groups) -> Result:
-        with db.narrowed(groups.members, by_group=True, grouping=groups.grouping):
+        with db.narrowed(groups.members, by_group=True, group_tests=groups.tests):
             result = self.answer_groups(db, groups)
             rows = db.held(result.rows)
         schema = rows.schema.remove(at := rows.schema.get_field_index(GROUP))
@@ -147,9 +148,8 @@ class Counting(Analysis):
         # In order, so that a group's query skips the rows of the others.
         members = db.materialized(f"from ({groups.members}) order by {GROUP}")
         names, results, held = groups.names.to_pylist(), [], []
-        added = GROUP + f", {GROUP_VALUE}" * bool(groups.grouping)
         for number in range(max(len(names), 1)):  # with no group, for the answer's columns
-            posts = f"select * exclude ({added}) from {members} where {GROUP} = {number}"
+            posts = f"select * exclude ({GROUP}) from {members} where {GROUP} = {number}"
             with db.narrowed(posts):
                 results.append(self.answer(db))
                 held.append(db.held(results[-1].rows))
@@ -184,39 +184,46 @@ def _reader(schema: pa.Schema, batches: Any) -> pa.RecordBatchReader:
     )
 
 
-def _values_of(db: Tables, column: str) -> tuple[str, str]:
+def _typed(db: Tables, column: str) -> tuple[str, str]:
+    """As the run spells it, and its SQL type."""
+    if not column.startswith(kept.KEPT):
+        return column, sql.type_of(model.ASKABLE.field(column).type)
+    name = kept.spelling_among(db.own_types, column.removeprefix(kept.KEPT))
+    return kept.KEPT + name, db.own_types.get(name, "")
+
+
+def _values_of(column: str, kind: str) -> tuple[str, str]:
     """SQL for a post's value in a column, or each distinct item of a list; and for having any."""
-    if column.startswith(kept.KEPT):
-        name = kept.spelling_among(db.own_types, column.removeprefix(kept.KEPT))
-        column, kind = kept.KEPT + name, db.own_types.get(name)
-    else:
-        kind = sql.type_of(model.ASKABLE.field(column).type)
     values = sql.name(column)
     if column in _ITEMS:
         values = f"list_transform({values}, lambda one: one.{_ITEMS[column]})"
     if column == "mentions":
         values = MENTIONED
-    if kind and kind.endswith("[]"):
+    if kind.endswith("[]"):
         items = f"list_filter(list_distinct({values}), lambda one: one::varchar <> '')"
         return f"unnest({items})", f"len({items}) > 0"
     return values, f"{values}::varchar <> ''" if kind == kept.TEXT else f"{values} not null"
 
 
-def _by_value(db: Tables, name: str, posts: str, values: str, has_any: str) -> Groups:
+def _by_value(db: Tables, name: str, posts: str, column: str) -> Groups:
+    column, kind = _typed(db, column)
+    values, has_any = _values_of(column, kind)
     counted, each = (
-        f"(select *, {values} as {GROUP_VALUE} from {x} where {has_any})" for x in ("posts", posts)
+        f"(select *, {values} as group_value from {x} where {has_any})" for x in ("posts", posts)
     )
-    counts = db.broadcast(f"from {count_posts(db, counted, GROUP_VALUE)}")
-    order = f"by_number({GROUP_VALUE}::varchar), " * model.is_id(name) + GROUP_VALUE
+    counts = db.broadcast(f"from {count_posts(db, counted, 'group_value')}")
+    order = "by_number(group_value::varchar), " * model.is_id(name) + "group_value"
     ranked = db.materialized(f"""
-        select {GROUP_VALUE}, posts, row_number() over (order by posts desc, {order}) - 1 as {GROUP}
+        select group_value, posts, row_number() over (order by posts desc, {order}) - 1 as {GROUP}
         from {counts}""")
-    names, sizes = db.table(f"select {GROUP_VALUE}::varchar, posts from {ranked} order by {GROUP}")
-    if values.startswith("unnest"):  # a post may be in several groups
+    names, sizes = db.table(f"select group_value::varchar, posts from {ranked} order by {GROUP}")
+    if kind.endswith("[]"):  # a post may be in several groups
         [lacking] = db.total(f"select count(*) from posts where ({has_any}) is not true")
     else:
         lacking = db.count("posts") - int(to_numpy(sizes).sum())
     notes = [f"{lacking:,} posts have no {name}, and are in no group"] * bool(lacking)
-    numbers = f"(select {GROUP_VALUE}, {GROUP} from {ranked})"
-    members = f"from {each} join {numbers} using ({GROUP_VALUE})"
-    return Groups(whole(names), members, notes, Grouping(values, numbers))
+    numbers = f"(select group_value, {GROUP} from {ranked})"
+    members = f"select * exclude (group_value) from {each} join {numbers} using (group_value)"
+    is_few_texts = kind == kept.TEXT and len(names) <= MOST_FROM_POSTINGS
+    tests = [f"{values} = {sql.literal(x)}" for x in names.to_pylist()] if is_few_texts else ()
+    return Groups(whole(names), members, notes, tests)

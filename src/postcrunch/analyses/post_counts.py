@@ -66,7 +66,7 @@ def count_made(
 
 def count_here(db: Tables, columns: str) -> str:
     """These columns' distinct values in this process's share of `posts`, each with its `posts`."""
-    if rows := db.weighed("posts", lambda _: "posts", columns):
+    if not db.by_group and (rows := db.weighed("posts", lambda _: "posts", columns)):
         return f"(select * rename ({WEIGHT} as posts) from {rows})"
     return f"(select {columns}, {POSTS} as posts from posts group by all)"
 

@@ -15,7 +15,6 @@ from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of
 from postcrunch.output.notes import Note
 
-ENGLISH_TEXT = f"if({FOREIGN}, null, text) as text"
 BATCH_POSTS = 1 << 15
 
 
@@ -48,11 +47,8 @@ class Topics(Ranking):
         [foreign] = db.total(f"select count(*) from posts where {FOREIGN}")
         fact = f"{foreign:,} posts are in another language, and have none"
         notes = [Note(fact, command=self.name)] * bool(foreign)
-        tagged = db.derive(
-            f"select platform, id, created_at, {FINGERPRINT}, {ENGLISH_TEXT} from posts",
-            tag,
-            BATCH_POSTS,
-        )
+        read = f"platform, id, created_at, {FINGERPRINT}, if({FOREIGN}, null, text) as text"
+        tagged = db.derive(f"select {read} from posts", tag, BATCH_POSTS)
         order = f"created_at, {db.by_id('t.id')}, platform, {FINGERPRINT}"
         listed = Ordered("id::varchar as id, topics", tagged, "t", order, self.top)
         return Result(listed, notes, ranked=size_of(db, tagged))

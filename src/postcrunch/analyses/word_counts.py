@@ -1,7 +1,7 @@
 """Counting the posts that have each word: from their texts, or from a server's codes."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from postcrunch.engine.coding import Coding
 from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.resident import NUMBER
 from postcrunch.engine.tables import Tables
-from postcrunch.native import Bools, Int32s, Int64s
+from postcrunch.native import Bools, Int64s
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.text.word_uses import Uses, add_uses
 
@@ -37,7 +37,7 @@ def word_counts(
 
 def most_used(db: Tables, top: int, size: int, keep_stop_words: bool) -> tuple[str, Size]:
     """No fewer than each group's `top` words with their `posts`, and how many words there are."""
-    sets, shown = GROUP * db.by_group, f"set::bigint as {GROUP}, " * db.by_group + "word, posts"
+    sets, shown = GROUP * db.by_group, f"{set_as_group(db)}word, posts"
     if keep_stop_words or not (counted := _from_codes(db, "posts", sets, size)):
         counts = _from_texts(db, "posts", sets, size, keep_stop_words)
         return sized(db, f"(select {shown} from {counts} where {IS_NO_NAME})")
@@ -51,6 +51,11 @@ def most_used(db: Tables, top: int, size: int, keep_stop_words: bool) -> tuple[s
         sizes.append(int(np.count_nonzero(is_listed)))
     ranked = list(filter(None, sizes)) if db.by_group else sizes[0]
     return f"(select {shown} from {_held(db, leading)})", ranked
+
+
+def set_as_group(db: Tables) -> str:
+    """What goes before an answer's columns, where its sets are the groups."""
+    return f"set::bigint as {GROUP}, " * db.by_group
 
 
 def _where(rows: pa.Table, chosen: Bools) -> pa.Table:
@@ -116,8 +121,6 @@ def _from_codes(
     firsts = np.flatnonzero(np.diff(keys >> 32, prepend=-1))
     if len(firsts) > MOST_CODED_SETS or not (coded := coded_posts(db, recipe, len(keys))):
         return None
-    if db.makes_postings:  # and so has time to make the totals
-        _counted(db, coded, np.ones(coded.size, bool))
 
     def of_set(keys: Int64s) -> tuple[int, pa.Table]:
         chosen = np.zeros(coded.size, bool)
@@ -128,23 +131,9 @@ def _from_codes(
 
 
 def _counted(db: Tables, coded: CodedPosts, chosen: Bools) -> pa.Table:
-    """Most of a store's posts are counted as all of them, less the others."""
     names = coded.names["word"]
-
-    def added(chosen: Bools, step: int, start: Iterable[Int32s]) -> pa.Table:
-        posts, in_names = start
-        for piece, rows in coded.among(chosen):
-            db.check_running()
-            add_uses(piece["uses"], rows, step, posts, in_names)
-        return table_of(posts=to_arrow(posts), in_names=to_arrow(in_names))
-
-    def from_zero(chosen: Bools) -> pa.Table:
-        return added(chosen, 1, np.zeros((2, len(names)), np.int32))
-
-    assert db.store
-    if 2 * np.count_nonzero(chosen) > len(chosen) == db.store.manifest.rows("posts"):
-        totals = coded.summary(db, "word", lambda: from_zero(np.ones_like(chosen)))
-        counts = added(~chosen, -1, (to_numpy(x).copy() for x in totals.columns))
-    else:
-        counts = from_zero(chosen)
-    return counts.append_column("word", names)
+    posts, in_names = np.zeros((2, len(names)), np.int32)
+    for piece, rows in coded.among(chosen):
+        db.check_running()
+        add_uses(piece["uses"], rows, posts, in_names)
+    return table_of(word=names, posts=to_arrow(posts), in_names=to_arrow(in_names))

@@ -6,7 +6,13 @@ from typing import Annotated
 from postcrunch.analyses import wording
 from postcrunch.analyses.base import Ranking, Result, of_posts, sized
 from postcrunch.analyses.groups import Counting
-from postcrunch.analyses.word_counts import COLUMNS, IS_NO_NAME, most_used, word_counts
+from postcrunch.analyses.word_counts import (
+    COLUMNS,
+    IS_NO_NAME,
+    most_used,
+    set_as_group,
+    word_counts,
+)
 from postcrunch.engine import selection
 from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs, combined
@@ -75,7 +81,7 @@ class Words(Counting, Ranking):
         counts = f"(from {self._counts(db, 'posts', GROUP * db.by_group)} where {IS_NO_NAME})"
         [against] = self._against()
         others = selection.posts_of_any_query(db, against)
-        [against_size] = db.total(f"select count(*) from {others}")
+        against_size = db.count(others)
         sizes = f"(select 0 as set, {db.count('posts')} as size)"
         if db.by_group:
             each = db.broadcast(f"select {GROUP} as set, count(*) as size from posts group by 1")
@@ -85,9 +91,7 @@ class Words(Counting, Ranking):
                 {against_size} as against_size
             from {counts} a join {sizes} using (set)
             left join (select word, posts from {self._counts(db, others)}) b using (word))"""
-        shown = (
-            f"set::bigint as {GROUP}, " * db.by_group + "word, posts, against_posts, log_ratio, g2"
-        )
+        shown = f"{set_as_group(db)}word, posts, against_posts, log_ratio, g2"
         rows, size = sized(db, f"(select {shown} from {wording.keyness(both)})")
         test = selection.test_of(db, against)
         once = "distinct position" if db.by_group else "*"

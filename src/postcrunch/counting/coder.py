@@ -164,7 +164,7 @@ def _mark_firsts(
     return 0
 
 
-def first_in_lists(lists: Int32s, texts: pa.Array) -> Bools:
+def first_in_lists(lists: Int32s | Int64s, texts: pa.Array) -> Bools:
     """The texts that are neither empty nor null, nor the same as an earlier one of their list."""
     texts = texts.fill_null(string("")) if texts.null_count else texts
     longest = int(np.diff(lists).max(initial=0))
@@ -181,7 +181,7 @@ def as_strings(numbers: np.ndarray) -> pa.Array:
     return to_strings(ends, np.ascontiguousarray(numbers).view(np.uint8))
 
 
-def once_per_list(lists: Int32s, codes: Int32s) -> Bools:
+def once_per_list(lists: Int32s | Int64s, codes: Int32s) -> Bools:
     return first_in_lists(lists, as_strings(codes))
 
 

@@ -33,12 +33,7 @@ class CodedPosts(NamedTuple):
 
     pieces: list[pa.RecordBatch]
     names: Names
-    coding: Coding
-
-    def summary(self, db: Tables, kind: str, make: Callable[[], pa.Table]) -> pa.Table:
-        """A row for each of a kind of names. It is kept for this commit."""
-        assert db.resident
-        return db.resident.latest((self.coding, kind), len(self.names[kind]), make)
+    coding: Coding  # as a key: another gives the names other codes
 
     @property
     def size(self) -> int:
@@ -71,7 +66,8 @@ def coded_posts(db: Tables, recipe: Recipe, wanted: int) -> CodedPosts | None:
                 codings[recipe.name] = None
                 return None
             finally:
-                coding.drop_coders()
+                if codings[recipe.name]:
+                    coding.settle(db.options.temp_dir)
     return CodedPosts([pieces[x] for x in parts], coding.names(), coding)
 
 

@@ -217,6 +217,8 @@ class Database:
 
         done = in_order(work, shares, self.budget.workers, ahead=ahead, meanwhile=self.open)
         partitions = [partition for theirs in done for partition in theirs]
+        if self.budget.tight:  # what the workers used, before a query takes its share
+            pa.default_memory_pool().release_unused()
         return self._held(partitions, {x.name: sql.type_of(x.type) for x in compute(empty).schema})
 
     def _types(self, query: str) -> dict[str, str]:

@@ -147,7 +147,9 @@ class Resident:
         return read_part(self._store.checked(part, names), names)
 
     def _tones(self, part: Part, names: list[str]) -> pa.Table:
-        return tones_of(self._path(part), part, self._db.budget.batch, self._store).select(names)
+        found = tones_of(self._path(part), part, self._db.budget.batch, self._store)
+        tone = found[tones.TONE].cast(pa.dictionary(pa.int8(), pa.string()))
+        return table_of(tone=tone, tone_score=found[tones.SCORE]).select(names)
 
     def _has(self, parts: list[Part], term: str) -> pa.Array:
         from postcrunch.engine.stored_search import matches

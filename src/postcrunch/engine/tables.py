@@ -16,14 +16,15 @@ import itertools
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.engine import name_index
 from postcrunch.engine.communicator import Communicator
-from postcrunch.engine.exchange import Item, ParallelDatabase
+from postcrunch.engine.exchange import GROUP, Item, ParallelDatabase
 from postcrunch.engine.partitions import (
     Partition,
     have_distinct_ids,
@@ -33,7 +34,7 @@ from postcrunch.engine.partitions import (
 )
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.resident import CHOSEN, FEW_ROWS, NUMBER, Large, Resident
+from postcrunch.engine.resident import CHOSEN, FEW_ROWS, NUMBER, SPARSE, Large, Resident
 from postcrunch.engine.resources import Budget
 from postcrunch.model import kept, sql, terms, tones
 from postcrunch.model.identity import FINGERPRINT
@@ -50,14 +51,6 @@ AS_READ = {name: name for name in model.SCHEMAS} | {
     "edges": "all_edges",
     "rejected": "all_rejected",
 }
-GROUP_VALUE = "group_value"
-
-
-class Grouping(NamedTuple):
-    """By the values of a column, which the groups' members have as GROUP_VALUE."""
-
-    values: str  # the SQL for them
-    numbers: str  # a table of each with its GROUP
 
 
 class Tables(ParallelDatabase):
@@ -89,7 +82,7 @@ class Tables(ParallelDatabase):
         self.every_post = ""  # the same, with those that are deleted or private
         self.shown_sightings = ""  # what `sightings` is, to select from
         self._ungrouped = ""
-        self._grouping: Grouping | None = None
+        self._group_tests: Sequence[str] = ()
         self._as_read: dict[str, str] = {}
         self._types_read: dict[str, dict[str, str]] = {}
         self._post_changes: list[str] = []  # the queries that lead from the partitions to `copies`
@@ -235,25 +228,35 @@ class Tables(ParallelDatabase):
         The source makes each of its rows from one of `posts`, and is known by its name. It is given
         what must go before any list of columns that it keeps.
         """
-        if not self.resident or (self.is_narrowed and not self._grouping):
+        if not self.resident or (self.is_narrowed and not self._group_tests):
             return None
         key = self.postings_key(name, source, columns)
+        if self.is_narrowed:
+            return self._weighed_by_group(key)
         if (found := self.resident.weighed(key, self.flags_of_posts)) is None:
             return None
-        rows = f"(from {self.register(found)} where {model.WEIGHT} > 0)"
-        if not self._grouping:
-            return rows
-        joined = f"{rows} join {self._grouping.numbers} using ({GROUP_VALUE})"
-        return f"(select * exclude ({GROUP_VALUE}) from {joined})"
+        return f"(from {self.register(found)} where {model.WEIGHT} > 0)"
+
+    def _weighed_by_group(self, key: Hashable) -> str | None:
+        """Which posts pass a group's test is remembered, whatever the filters."""
+        resident, chosen, each = self.resident, self.flags_of_posts(), []
+        assert resident
+        if not (postings := resident.kept(key)) or chosen.true_count * SPARSE < len(chosen):
+            return None
+        for number, test in enumerate(self._group_tests):
+            numbers = f"select {NUMBER} from {self.unfiltered} where {test}"
+            passing = resident.flags(functools.partial(str, numbers), (test, self.choice[1]))
+            rows = postings.weighed(resident.bits(pc.and_(passing, chosen), postings.parts))
+            each.append(f"select {number} as {GROUP}, * from {self.register(rows)}")
+        return f"(from ({' union all '.join(each)}) where {model.WEIGHT} > 0)"
 
     def postings_key(self, name: Hashable, source: Callable[[str], str], columns: str) -> Hashable:
         """By which a server keeps those of `weighed`. It makes them now if it has time to."""
         assert self.resident
-        key = "postings", name, columns, self.choice[1], self._grouping and self._grouping.values
-        if self.makes_postings:
-            value = f"{GROUP_VALUE}, " * self.is_narrowed
-            numbered = f"select {value}{columns}, {NUMBER} as number from "
-            self.resident.keep_postings(key, lambda: numbered + source(f"{value}{NUMBER}, "))
+        key = "postings", name, columns, self.choice[1]
+        if self.makes_postings and not self.is_narrowed:
+            numbered = f"select {columns}, {NUMBER} as number from "
+            self.resident.keep_postings(key, lambda: numbered + source(f"{NUMBER}, "))
         return key
 
     def naming(self, source: str, keys: str) -> str:
@@ -369,17 +372,20 @@ class Tables(ParallelDatabase):
 
     @contextlib.contextmanager
     def narrowed(
-        self, posts: str, by_group: bool = False, grouping: Grouping | None = None
+        self, posts: str, by_group: bool = False, group_tests: Sequence[str] = ()
     ) -> Iterator[None]:
-        """Within the block `posts` is this query, and nothing that was built before is reused."""
+        """Within the block `posts` is this query, and nothing that was built before is reused.
+
+        `group_tests` may say which posts are in each group, if they are few and name no table.
+        """
         memo, self._memo, self.is_narrowed, self.by_group = self._memo, {}, True, by_group
-        self._grouping = grouping
+        self._group_tests = group_tests
         self._show(posts)
         try:
             yield
         finally:
             self._memo, self.is_narrowed, self.by_group = memo, False, False
-            self._grouping = None
+            self._group_tests = ()
             self._show(self._ungrouped)
 
     @property

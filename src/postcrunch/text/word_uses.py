@@ -61,9 +61,9 @@ class Uses(NamedTuple):
         return table_of(set=number, word=self.names.take(word), posts=posts, in_names=in_names)
 
 
-def add_uses(lists: pa.Array, texts: Int64s, step: int, posts: Int32s, in_names: Int32s) -> None:
+def add_uses(lists: pa.Array, texts: Int64s, posts: Int32s, in_names: Int32s) -> None:
     """To the counts of each code, for these texts of `Uses.recoded`."""
-    _add_uses(list_offsets(lists), to_numpy(lists.values), texts, step, posts, in_names)
+    _add_uses(list_offsets(lists), to_numpy(lists.values), texts, posts, in_names)
 
 
 @kernel
@@ -119,16 +119,14 @@ def _count_sets(
 
 
 @kernel
-def _add_uses(
-    rows: Int32s, uses: Int32s, texts: Int64s, step: int, posts: Int32s, in_names: Int32s
-) -> int:
+def _add_uses(rows: Int32s, uses: Int32s, texts: Int64s, posts: Int32s, in_names: Int32s) -> int:
     for text in range(len(texts)):
         row, later = get(texts, text), get(texts, min(text + AHEAD, len(texts) - 1))
         for at in range(get(rows, later), get(rows, later + 1)):
             prefetch(posts, get(uses, at) >> 1)
         for at in range(get(rows, row), get(rows, row + 1)):
             code = get(uses, at) >> 1
-            put(posts, code, get(posts, code) + step)
+            put(posts, code, get(posts, code) + 1)
             if rarely(get(uses, at) & NAMED != 0):
-                put(in_names, code, get(in_names, code) + step)
+                put(in_names, code, get(in_names, code) + 1)
     return 0

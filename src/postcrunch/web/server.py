@@ -57,18 +57,17 @@ WITH_POSTINGS = [
     "travellers",
     "mentions",
 ]
-# The same with options. The last three need no post, for they only have codes made. Those take the
-# most room, and so are the first to go without.
+# The same with options. Those of no post only have codes made. The last gain the least, so they go
+# without where room is short.
 _NO_POST: dict[str, Any] = {"group": {"none": "a -a"}}
 WITH_OPTIONS: list[tuple[str, dict[str, Any]]] = [
-    ("spikes", {"by": "day"}),
-    ("count", {"group_by": "tone"}),
-    ("timeline", {"group_by": "tone"}),
-    ("sentiment", {"most": "negative", "top": 1}),
     ("network", {"clusters": True}),
     ("trends", _NO_POST),
     ("words", _NO_POST | {"ngram": 2}),
     ("words", _NO_POST | {"ngram": 3}),
+    ("count", {"group_by": "tone"}),
+    ("sentiment", {"most": "negative", "top": 1}),
+    ("spikes", {"by": "day"}),
 ]
 PREPARED_LAST = "/network", "/coordination"  # they take longest, and gain from the postings
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10

@@ -27,6 +27,10 @@ def _without_platform(keys: pa.Array) -> pa.Array:
 class Aliases:
     """A key is an author's, which names its platform, or a mention's, which does not."""
 
+    @classmethod
+    def of(cls, db: Tables) -> "Aliases":
+        return db.remembered("aliases", lambda: cls(db))
+
     def __init__(self, db: Tables) -> None:
         def build() -> list[pa.Table]:
             latest = db.in_passes(db.repartition("from sightings", "id"), "id", _latest, 100)

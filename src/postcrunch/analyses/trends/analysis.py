@@ -157,7 +157,7 @@ class Trends(Paging, Counting):
         return self._side_by_side(db) if self.is_grouped and not self.drills else super().result(db)
 
     def answer(self, db: Tables) -> Result:
-        period, aliases = Period.of(db.options), Aliases(db)
+        period, aliases = Period.of(db.options), Aliases.of(db)
         if self.all:
             return self._every_report(Source(db, period), aliases, Coverage.of(db, period))
         sought = self._sought(db, keys := aliases.keys_of(self.handle))
@@ -166,7 +166,7 @@ class Trends(Paging, Counting):
         else:
             posts = "posts" if self.drills else "posts_of_any_time"
             subject = subjects.of_posts(db, period, posts, "0", keys, [sought])
-        reports = Reports(subject, period, self.top)
+        reports = Reports(subject, period, self.top, db.budget.workers)
         if self.drills:
             return self._behind(db, reports, aliases)
         return _answered(self._table(db, reports, aliases))._replace(asides=reports.sizes(0))
@@ -180,16 +180,16 @@ class Trends(Paging, Counting):
     def _table(self, db: Tables, reports: Reports, aliases: Aliases) -> pa.Table:
         brand = ", ".join(name.strip().removeprefix("@") for name in self.handle) or None
         handles, coverage = pa.repeat(string(brand), reports.count), Coverage.of(db, reports.period)
-        return reports.table(handles, aliases, coverage, db.budget.workers)
+        return reports.table(handles, aliases, coverage)
 
     def _side_by_side(self, db: Tables) -> Result:
-        period, aliases = Period.of(db.options), Aliases(db)
+        period, aliases = Period.of(db.options), Aliases.of(db)
         groups = self.limited(self.groups(db, "posts_of_any_time"))
         common = self._sought(db, keys := aliases.keys_of(self.handle))
         sought = [common if self.handle else common | x for x in self.sought_by(groups)]
         posts = f"({groups.members})"
         each = subjects.of_posts(db, period, posts, GROUP, keys, sought)
-        reports = Reports(each, period, self.top)
+        reports = Reports(each, period, self.top, db.budget.workers)
         table = self._table(db, reports, aliases).add_column(0, "group", groups.names)
         namesakes = subjects.Namesakes(sought, groups.names.to_pylist())
         for name, column in reports.side_by_side(namesakes.hold).items():
@@ -212,8 +212,10 @@ class Trends(Paging, Counting):
         return self.listing(db, f"(from posts semi join {chosen} using (position))")
 
     def _every_report(self, source: Source, aliases: Aliases, coverage: Coverage) -> Result:
+        live = source.live()
+
         def report(tables: list[pa.Table]) -> pa.Table:
-            reports = Reports(subjects.each_handle(source, tables), source.period, self.top)
+            reports = Reports(subjects.each_handle(tables, live), source.period, self.top)
             table = reports.table(aliases.handles_of(reports.rows.handle.names), aliases, coverage)
             return table.filter(to_arrow(to_numpy(table["posts"]) > 0))
 

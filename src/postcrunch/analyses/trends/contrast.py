@@ -14,7 +14,7 @@ from postcrunch.analyses.trends.rows import Rows, Terms
 from postcrunch.analyses.trends.significance import FALSE_DISCOVERIES, discoveries, fisher
 from postcrunch.counting import Lists, Scoring, best_companions, grouped
 from postcrunch.counting.coder import distinct_numbers
-from postcrunch.counting.codes import running_total
+from postcrunch.counting.codes import running_total, tally
 from postcrunch.counting.counter import Doubles
 from postcrunch.native import Bools, Int32s, Int64s, kernel
 from postcrunch.native.arrays import to_arrow, to_numpy
@@ -54,10 +54,6 @@ def _found(wanted: Int64s, known: Int64s) -> tuple[Int32s, Bools]:
     """Where each is among the known, if it is."""
     places = pc.index_in(to_arrow(wanted), to_arrow(known))
     return to_numpy(places), to_numpy(places.is_valid())
-
-
-def _sums(codes: np.ndarray, weights: Int64s, size: int) -> Int64s:
-    return np.bincount(codes, weights, size).astype(np.int64)
 
 
 def contrast(
@@ -149,8 +145,8 @@ class _Voices:
             """The voices for each code in its wanted set or pool, and all the voices there."""
             numbers, distinct = distinct_numbers(_pairs(wanted, codes))
             places, found = _found(_pairs(of_speakers.take(speakers), spoken), distinct)
-            totals = _sums(of_speakers, self._voices, len(sets.pools))
-            return _sums(places[found], voices[found], len(distinct))[numbers], totals[wanted]
+            totals = tally(of_speakers, len(sets.pools), self._voices)
+            return tally(places[found], len(distinct), voices[found])[numbers], totals[wanted]
 
         ours, our_size = within(self._set_of, owners)
         pooled, pool_size = within(sets.pools.take(self._set_of), pools)

@@ -89,13 +89,16 @@ def _is_sound(layout: Layout) -> bool:
     return False
 
 
-def live_positions(db: Tables) -> Int64s:
-    """Sorted, and never empty."""
-    positions = db.broadcast("select position from posts_of_any_time union all select -1")
+def live_positions(db: Tables, only: str = "") -> Int64s:
+    """Sorted, and never empty. `only` is SQL that narrows the posts."""
+    positions = db.broadcast(f"select position from posts_of_any_time {only} union all select -1")
     return to_numpy(db.table(f"from {positions} order by 1")[0])
 
 
-def is_among(positions: Int64s, live: Int64s) -> Bools:
+def is_among(positions: Int64s, live: Int64s | None) -> Bools:
+    """With no `live` ones given, all are."""
+    if live is None:
+        return np.ones(len(positions), bool)
     return live.take(np.searchsorted(live, positions), mode="clip") == positions
 
 

@@ -16,6 +16,7 @@ from postcrunch.analyses.trends.portraits import Portraits, uses_of
 from postcrunch.analyses.trends.rows import Rows, Terms, together
 from postcrunch.counting import Best, Lists, best_companions, grouped
 from postcrunch.counting.coder import once_per_list
+from postcrunch.counting.codes import tally
 from postcrunch.counting.counter import ASIDE_BITS
 from postcrunch.model.tones import TONES
 from postcrunch.native import Bools, Int32s, Int64s
@@ -47,35 +48,41 @@ def _named(terms: Terms, codes: Lists, key: str) -> dict[str, pa.Array]:
 
 
 class Reports:
-    def __init__(self, subjects: Subjects, period: Period, top: int) -> None:
+    def __init__(self, subjects: Subjects, period: Period, top: int, workers: int = 1) -> None:
         rows, owners, eligible, own = subjects
         self.rows, self.owners, self.own, self.count = rows, owners, own, own.size
-        self.period, self.top = period, top
+        self.period, self.top, self._workers = period, top, workers
         # For a page: how many entries a list, or each of its clouds, has before `top`.
         self._sizes: dict[str, Int64s] = {}  # for each subject
         self._cloud_sizes: dict[str, tuple[Int64s, Int64s]] = {}  # with each subject's offset
         self.now = eligible & (rows.time >= period.start) & (rows.time < period.end)
         self.earlier = eligible & (rows.time >= period.before) & (rows.time < period.start)
-        self.members = grouped(owners, self.count, self.now)
-        self.weights = ONE + rows.repost.astype(np.int64)
-        self.people = without(rows.people, own.people.among(rows.people, owners))
-        self.tags = without(rows.tags, own.tags.among(rows.tags, owners))
-        self._topic_rows = rows.topics.lists.owners()
-        self.words = without(rows.words, own.words.among(rows.words, owners.take(self._topic_rows)))
-        is_own = own.words.among(rows.topics, owners)
-        self.topics = without(rows.topics, is_own)
-        self._spots = np.flatnonzero(~is_own).astype(np.int32)
+        self.weights = rows.repost + np.int64(ONE)
+        made = together(
+            workers,
+            words=self._words,
+            topics=self._topics,
+            members=lambda: grouped(owners, self.count, self.now),
+            people=lambda: without(rows.people, own.people.among(rows.people, owners)),
+            tags=lambda: without(rows.tags, own.tags.among(rows.tags, owners)),
+        )
+        self.members, self.people, self.tags = made["members"], made["people"], made["tags"]
+        self._topic_rows, self.words, self._post_words = made["words"]
+        self.topics, self._spots = made["topics"]
+        self._portraits = Portraits(rows, self.topics, self._post_words)
 
-    @functools.cached_property
-    def _post_words(self) -> Terms:
-        """All the cloud words of each row, once each: a hashtag has no words of its own."""
-        offsets = self.words.lists.offsets.take(self.rows.topics.lists.offsets)
-        words = Lists(offsets, self.words.lists.values)
-        return self.words._replace(lists=words.keeping(once_per_list(offsets, words.values)))  # type: ignore[arg-type]
+    def _topics(self) -> tuple[Terms, Int32s]:
+        """Those that are not the subject's own, and where each is among all the rows' topics."""
+        is_own = self.own.words.among(self.rows.topics, self.owners)
+        return without(self.rows.topics, is_own), np.flatnonzero(~is_own).astype(np.int32)
 
-    @functools.cached_property
-    def _portraits(self) -> Portraits:
-        return Portraits(self.rows, self.topics, self._post_words)
+    def _words(self) -> tuple[Int32s, Terms, Terms]:
+        """Each topic's row and cloud words. And each row's, once each: a hashtag has none."""
+        rows, topic_rows = self.rows, self.rows.topics.lists.owners()
+        words = without(rows.words, self.own.words.among(rows.words, self.owners.take(topic_rows)))
+        each = Lists(words.lists.offsets.take(rows.topics.lists.offsets), words.lists.values)
+        once = each.keeping(once_per_list(*each))
+        return topic_rows, words, words._replace(lists=once)
 
     def sizes(self, subject: int) -> dict[str, Any]:
         """Once the table is made."""
@@ -154,11 +161,11 @@ class Reports:
         return self._entries(days, in_order, "day", uses.rows)
 
     def _total(self, chosen: Bools) -> Int64s:
-        return np.bincount(self.owners[chosen], minlength=self.count)
+        if self.count == 1:
+            return np.array([np.count_nonzero(chosen)], np.int64)
+        return tally(self.owners[chosen], self.count)
 
-    def table(
-        self, handles: pa.Array, aliases: Aliases, coverage: Coverage, workers: int = 1
-    ) -> pa.Table:
+    def table(self, handles: pa.Array, aliases: Aliases, coverage: Coverage) -> pa.Table:
         period, rows, before = self.period, self.rows, self._total(self.earlier)
         posts, portraits = np.diff(self.members.offsets), self._portraits
         is_compared = coverage.compares(posts, before)
@@ -173,7 +180,9 @@ class Reports:
             "rising_hashtags": lambda x: self._rising(x, "tag", self.own.tags, is_compared),
         }
         jobs = {name: functools.partial(make, name) for name, make in makers.items()}
-        lists = together(workers, whole=lambda: portraits.of(self.members), **jobs, days=self._days)
+        lists = together(
+            self._workers, whole=lambda: portraits.of(self.members), **jobs, days=self._days
+        )
         self._sizes["unsigned"] = self._total(self.now & ~rows.is_signed())
         whole = lists.pop("whole")
         tones_before = (self._total(self.earlier & (rows.tone == x)) for x in range(len(TONES)))

@@ -1,150 +1,103 @@
 """A subject's rows on a server, which tags each post once and keeps its strings as codes."""
 
-import functools
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from postcrunch.analyses.trends import mentions
-from postcrunch.analyses.trends.rows import NUMBERS, Rows, Terms, together
+from postcrunch.analyses.trends.packed_terms import KINDS, Unpacker, packed, sizes_of
+from postcrunch.analyses.trends.period import UNDATED
+from postcrunch.analyses.trends.rows import NUMBERS, Rows, Terms
 from postcrunch.counting import Lists
 from postcrunch.counting.codes import running_total, sorted_names
-from postcrunch.engine.coded_posts import Recipe, coded_posts
+from postcrunch.engine.coded_posts import CodedPosts, Recipe, coded_posts
 from postcrunch.engine.coding import Coding
 from postcrunch.engine.resident import NUMBER
 from postcrunch.engine.tables import Tables
-from postcrunch.native import Int32s, Int64s, kernel
-from postcrunch.native.arrays import (
-    list_offsets,
-    strings,
-    table_of,
-    to_arrow,
-    to_lists,
-    to_numpy,
-    whole,
-)
-from postcrunch.native.primitives import get, put
+from postcrunch.native import Int64s
+from postcrunch.native.arrays import pooled, strings, table_of, to_arrow, to_numpy, whole
 from postcrunch.sources.threads import in_order
 
-ROW_BYTES = 200  # of `Rows`, for a short post
-AT_ONCE = 8  # places written for a list of any length, so that its end is no branch
-LISTS = "people", "tags", "topics"
-KINDS = "author", *LISTS, "words"
-STORED = "position", "id", "text"  # which a server holds anyway
-FIGURES = [x for x in NUMBERS if x not in STORED]
+ROW_BYTES = 170  # of `Rows`, for a short post
+KEPT = "repost", "is_foreign", "tone", "grade", "digest"  # a server holds the rest as columns
 
 
 def _coded(batch: pa.RecordBatch, coding: Coding) -> pa.RecordBatch:
-    """`words` has a list for each of a post's topics."""
     tagged = mentions.tagged(batch)
-
-    def codes(kind: str, names: pa.Array) -> pa.Array:
-        return to_arrow(coding.codes(kind, names))
-
-    def like(lists: pa.Array, values: pa.Array) -> pa.Array:
-        return to_lists(list_offsets(lists) - list_offsets(lists)[0], values)
-
-    people, tags, topics = (whole(tagged[x]) for x in LISTS)
+    people, tags, topics = (whole(tagged[x]) for x in ("people", "tags", "topics"))
     names, words = topics.flatten().flatten()
-    columns = {x: whole(tagged[x]) for x in FIGURES} | {
-        "author": codes("author", whole(tagged["author"])),
-        "people": like(people, codes("people", people.flatten())),
-        "tags": like(tags, codes("tags", tags.flatten())),
-        "topics": like(topics, codes("topics", names)),
-        "words": like(topics, like(words, codes("words", words.flatten()))),
-    }
+
+    def coded(kind: str, lists: pa.Array, values: pa.Array) -> Lists:
+        return Lists(running_total(to_numpy(lists.value_lengths())), coding.codes(kind, values))
+
+    terms = (
+        Lists(np.arange(len(batch) + 1), coding.codes("author", batch["author"])),
+        coded("people", people, people.flatten()),
+        coded("tags", tags, tags.flatten()),
+        coded("topics", topics, names),
+        coded("words", words, words.flatten()),
+    )
+    columns = {x: whole(tagged[x]) for x in KEPT} | {"terms": packed(terms)}
     return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
 
-RECIPE = Recipe("trends", mentions.COUNTED, _coded)
-
-
 def resident_rows(db: Tables, posts: str, number: str) -> Rows | None:
-    """As `mentions.subject_rows` gives them. None if the posts must be tagged."""
+    """Those of `mentions.subject_rows`. None if the posts must be tagged."""
     if not db.resident or "actors" in db.holds:  # which may rename any author
         return None
     keys = db.table(f"select {NUMBER}::bigint << 32 | {number} from {posts}")[0]
     keys = np.sort(to_numpy(keys), kind="stable")  # which is quick, since most are in order
-    numbers, subjects = keys >> 32, keys.astype(np.int32)
-    if not (coded := coded_posts(db, RECIPE, len(numbers))):
+    if not (coded := coded_posts(db, Recipe("trends", mentions.COUNTED, _coded), len(keys))):
         return None
-    mentions.check_room(db, ROW_BYTES * len(numbers))
-    orders = {x: coded.summary(db, x, functools.partial(_in_order, coded.names[x])) for x in KINDS}
-    ranks = {kind: to_numpy(x["rank"]) for kind, x in orders.items()}
-    names = {kind: whole(x["name"]) for kind, x in orders.items()}
-    stored = [x.rows.select(STORED) for _, x in db.resident.each_part()]  # type: ignore[union-attr]
-    starts = running_total(np.array(list(map(len, stored))))
-    each = np.split(numbers, np.searchsorted(numbers, starts[1:-1]))
-
-    def of_part(at: int) -> dict[str, np.ndarray]:
-        rows = each[at] - starts[at]
-        found = _taken(coded.pieces[at], rows, ranks)
-        ids = stored[at]["id"].take(to_arrow(rows))
-        return found | {"position": to_numpy(stored[at]["position"]).take(rows), "id": whole(ids)}
-
-    used = [at for at, some in enumerate(each) if len(some)] or [0]
-    parts = list(in_order(db.stoppable(of_part), used, db.budget.workers, ahead=len(used)))
-
-    def joined(name: str) -> np.ndarray:
-        return np.concatenate([x.pop(name) for x in parts])
-
-    def terms(kind: str) -> Terms:
-        return Terms(Lists(running_total(joined(f"{kind} sizes")), joined(kind)), names[kind])
-
-    columns = together(
-        db.budget.workers,
-        id=lambda: pa.concat_arrays([x.pop("id") for x in parts]),
-        author=lambda: Terms.one_each(joined("author"), names["author"]),
-        **{x: functools.partial(terms, x) for x in (*LISTS, "words")},
-        **{x: functools.partial(joined, x) for x in NUMBERS},
-    )
-    texts = pa.chunked_array([chunk for x in stored for chunk in x["text"].chunks])
+    mentions.check_room(db, ROW_BYTES * len(keys))
+    subjects = keys.astype(np.int32)
     handle = Terms.one_each(subjects, strings(map(str, range(subjects.max(initial=0) + 1))))
-    return Rows(**columns, handle=handle, text=texts, text_places=numbers)
+    return _taken(db, coded, [x.rows for _, x in db.resident.each_part()], keys >> 32, handle)
 
 
-def _in_order(names: pa.Array) -> pa.Table:
+def _taken(
+    db: Tables, coded: CodedPosts, parts: list[pa.Table], numbers: Int64s, handle: Terms
+) -> Rows:
+    starts = running_total(np.array(list(map(len, parts))))
+    cuts = np.searchsorted(numbers, starts)
+    used = np.flatnonzero(np.diff(cuts)).tolist() or [0]
+    shares = [numbers[cuts[x] : cuts[x + 1]] - starts[x] for x in used]
+    lists = [coded.pieces[x]["terms"] for x in used]
+
+    def each_share(work: Callable[[int], Any]) -> list[Any]:
+        shared = range(len(used))
+        return list(in_order(db.stoppable(work), shared, db.budget.workers, ahead=len(used)))
+
+    orders = {x: _in_order(db, coded, x) for x in KINDS}
+    unpacker = Unpacker(each_share(lambda at: sizes_of(lists[at], shares[at])), orders)
+    kinds = mentions.no_rows()
+    columns: dict[str, Any] = {x: pooled(len(numbers), to_numpy(kinds[x]).dtype) for x in NUMBERS}
+
+    def fill(at: int) -> pa.Array:
+        """Gives the share's ids."""
+        part, rows, own = parts[used[at]], to_arrow(shares[at]), slice(*cuts[used[at] :][:2])
+        unpacker.add(at, lists[at], shares[at])
+        for name in KEPT:
+            columns[name][own] = to_numpy(coded.pieces[used[at]][name].take(rows))
+        columns["position"][own] = to_numpy(part["position"].take(rows))
+        times = part["created_at"].take(rows)
+        columns["time"][own] = np.where(to_numpy(times.is_valid()), to_numpy(times), UNDATED)
+        return whole(part["id"].take(rows))
+
+    ids = pa.concat_arrays(each_share(fill))
+    texts = pa.chunked_array([chunk for x in parts for chunk in x["text"].chunks])
+    columns |= unpacker.terms()
+    return Rows(**columns, handle=handle, id=ids, text=texts, text_places=numbers)
+
+
+def _in_order(db: Tables, coded: CodedPosts, kind: str) -> pa.Table:
     """Each code's `rank`, and each rank's `name`: a report's codes sort as their names do."""
-    ranks, names = sorted_names(names)
-    return table_of(rank=to_arrow(ranks), name=names)
 
+    def make() -> pa.Table:
+        ranks, names = sorted_names(coded.names[kind])
+        return table_of(rank=to_arrow(ranks), name=names)
 
-def _taken(piece: pa.RecordBatch, rows: Int64s, ranks: dict[str, Int32s]) -> dict[str, np.ndarray]:
-    found = {x: to_numpy(piece[x]).take(rows) for x in FIGURES}
-    found["author"] = ranks["author"].take(to_numpy(piece["author"]).take(rows))
-
-    def take(kind: str, lists: pa.Array, rows: Int64s) -> Int64s:
-        offsets, sizes = list_offsets(lists), np.empty(len(rows), np.int32)
-        places = np.empty(_list_sizes(offsets, rows, sizes) + AT_ONCE, np.int64)
-        places = places[: _list_places(offsets, rows, places)]
-        found[f"{kind} sizes"] = sizes
-        found[kind] = ranks[kind].take(to_numpy(lists.values).take(places))
-        return places
-
-    take("people", piece["people"], rows)
-    take("tags", piece["tags"], rows)
-    take("words", piece["words"].values, take("topics", piece["topics"], rows))
-    return found
-
-
-@kernel
-def _list_sizes(offsets: Int32s, rows: Int64s, out: Int32s) -> int:
-    total = 0
-    for at in range(len(rows)):
-        put(out, at, get(offsets, get(rows, at) + 1) - get(offsets, get(rows, at)))
-        total += get(out, at)
-    return total
-
-
-@kernel
-def _list_places(offsets: Int32s, rows: Int64s, out: Int64s) -> int:
-    filled = 0
-    for at in range(len(rows)):
-        first, size = get(offsets, get(rows, at)), get(offsets, get(rows, at) + 1)
-        size -= first
-        for step in range(AT_ONCE):
-            put(out, filled + step, first + step)
-        for step in range(AT_ONCE, size):
-            put(out, filled + step, first + step)
-        filled += size
-    return filled
+    assert db.resident
+    return db.resident.latest((coded.coding, kind), len(coded.names[kind]), make)

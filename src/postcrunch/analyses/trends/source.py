@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-import numpy as np
 import pyarrow as pa
 
 from postcrunch.analyses.people import MENTIONED
@@ -12,7 +11,7 @@ from postcrunch.engine import visibility
 from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.tables import Tables
 from postcrunch.model import sql
-from postcrunch.native import Bools, Int64s
+from postcrunch.native import Int64s
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 
 
@@ -31,28 +30,32 @@ class Source:
         self._layout = db.once(lambda: layout.stored_layout(usable))
         self._complete = usable and self._layout.covered == usable.manifest.tasks << TASK_BITS
         self._untagged = f"position >= {self._layout.covered} and {period.with_before()}"
-        self._live: Int64s | None = None
         is_current = usable and self._layout.generation == usable.manifest.generation
         leaves_out = options.active() or not options.include_private
-        if self._layout.files and (leaves_out or not is_current):
-            [found] = db.cached(
-                "positions", 1, lambda: [table_of(x=to_arrow(layout.live_positions(db)))]
-            )
-            self._live = to_numpy(found[0])
+        self._has_others = bool(self._layout.files and (leaves_out or not is_current))
 
-    def counts(self, positions: Int64s) -> Bools:
-        """The layout holds every stored post, whatever this run's filters say."""
-        if self._live is None:
-            return np.ones(len(positions), bool)
-        return layout.is_among(positions, self._live)
-
-    def rows_of(self, keys: pa.Array) -> list[pa.Table]:
-        fresh = []
+    def rows_of(self, keys: pa.Array) -> tuple[list[pa.Table], Int64s | None]:
+        """And the positions of those that count, unless all do."""
+        db, fresh, live = self._db, [], None
         if not self._complete:
             untagged = f"{self._untagged} and {mentioning(keys)}"
-            fresh = list(mentions.mention_rows(self._db, untagged, keys))
-        laid_out = (x for key in keys.to_pylist() for x in self._layout.rows_of(key))
-        return [mentions.no_rows(), *self._db.collect(fresh), *laid_out]
+            fresh = list(mentions.mention_rows(db, untagged, keys))
+        laid_out = [x for key in keys.to_pylist() for x in self._layout.rows_of(key)]
+        if self._has_others:  # the layout holds every stored post, whatever the filters say
+            found = [x.select(["position"]) for x in (mentions.no_rows(), *fresh, *laid_out)]
+            among = f"semi join {db.register(pa.concat_tables(found))} using (position)"
+            live = layout.live_positions(db, among)
+        return [mentions.no_rows(), *db.collect(fresh), *laid_out], live
+
+    def live(self) -> Int64s | None:
+        """The positions of all the posts that count, unless all the rows do."""
+        if not self._has_others:
+            return None
+        db = self._db
+        [found] = db.cached(
+            "positions", 1, lambda: [table_of(x=to_arrow(layout.live_positions(db)))]
+        )
+        return to_numpy(found[0])
 
     def by_bucket(self, report: Callable[[list[pa.Table]], pa.Table]) -> Iterator[pa.Table]:
         """`report` of all the rows of each bucket that has any, in order."""

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.analyses.trends import mentions
+from postcrunch.analyses.trends.layout import is_among
 from postcrunch.analyses.trends.own import Own
 from postcrunch.analyses.trends.period import Period
 from postcrunch.analyses.trends.reports import Subjects
@@ -16,7 +17,7 @@ from postcrunch.analyses.trends.rows import Rows
 from postcrunch.analyses.trends.source import Source, mentioning
 from postcrunch.engine.tables import Tables
 from postcrunch.model.identity import fold
-from postcrunch.native import Bools, Int32s
+from postcrunch.native import Bools, Int32s, Int64s
 from postcrunch.native.arrays import to_numpy
 
 Sought = frozenset[str]  # as a `Condition` has it
@@ -24,20 +25,21 @@ FEWEST_LETTERS = 4  # of a word that begins a name
 _ABBREVIATION = re.compile("[a-z]{2}|[^aeiou]{2}[a-z]{1,2}")
 
 
-def each_handle(source: Source, tables: list[pa.Table]) -> Subjects:
+def each_handle(tables: list[pa.Table], live: Int64s | None) -> Subjects:
     rows = Rows.of([mentions.no_rows(), *tables])
     (_, owners), handles = rows.handle
-    return Subjects(rows, owners, source.counts(rows.position), Own.of_each(handles))
+    return Subjects(rows, owners, is_among(rows.position, live), Own.of_each(handles))
 
 
 def of_brand(db: Tables, source: Source, keys: pa.Array, sought: Sought) -> Subjects:
-    rows = Rows.of(source.rows_of(keys), db.budget.workers)
+    tables, live = source.rows_of(keys)
+    rows = Rows.of(tables, db.budget.workers)
     once = np.ones(len(rows.position), bool)
     if len(rows.handle.names) > 1:  # a post may mention two of the brand's accounts
         once[:] = False
         once[np.unique(rows.position, return_index=True)[1]] = True
     owners, own = np.zeros(len(once), np.int32), Own.of([sought])
-    return Subjects(rows, owners, once & source.counts(rows.position), own)
+    return Subjects(rows, owners, once & is_among(rows.position, live), own)
 
 
 def of_posts(
