@@ -6,12 +6,14 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
 import postcrunch
 from postcrunch.native import fingerprint
+from postcrunch.native.cache import turn_to_precompile
 
 pytestmark = pytest.mark.slow
 
@@ -158,3 +160,17 @@ def test_one_file_imports_numba():
     importing = re.compile(r"^\s*(from|import) numba\b", re.MULTILINE)
     files = [x.name for x in PACKAGE.rglob("*.py") if importing.search(x.read_text("utf-8"))]
     assert files == ["numba_bridge.py"]
+
+
+def test_one_process_at_a_time_compiles_in_advance(tmp_path, monkeypatch):
+    monkeypatch.setenv("POSTCRUNCH_CACHE", str(tmp_path / "new"))
+    has_turn = threading.Event()
+
+    def second():
+        with turn_to_precompile():
+            has_turn.set()
+
+    with turn_to_precompile():
+        threading.Thread(target=second).start()
+        assert not has_turn.wait(0.1)
+    assert has_turn.wait(30)

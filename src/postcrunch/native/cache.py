@@ -8,9 +8,11 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from postcrunch import system
 from postcrunch.native.fingerprint import fingerprint
 from postcrunch.native.target import Kinds
 
@@ -39,6 +41,18 @@ def compiled(function: Callable[..., int], kinds: Kinds) -> bytes:
     with contextlib.suppress(OSError):  # without a cache, each run compiles again
         _keep(path, hashlib.sha256(code).digest() + code)
     return code
+
+
+@contextlib.contextmanager
+def turn_to_precompile() -> Iterator[None]:
+    """Each first question starts a process for it. At once, all would compile the same kernels."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # a folder with no locks
+            _folder().mkdir(parents=True, exist_ok=True)
+            lock = stack.enter_context((_folder() / "precompile.lock").open("ab"))
+            while not system.try_lock(lock):
+                time.sleep(0.5)
+        yield
 
 
 def _path_of(function: Callable[..., int], kinds: Kinds) -> Path:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from postcrunch import system
-from postcrunch.native.cache import compiled
+from postcrunch.native.cache import compiled, turn_to_precompile
 from postcrunch.native.loading import KERNELS
 from postcrunch.native.target import Kinds
 
@@ -52,4 +52,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     system.lower_priority()
-    main()
+    with turn_to_precompile():
+        main()
