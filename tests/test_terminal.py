@@ -2,6 +2,8 @@
 
 import contextlib
 import fcntl
+import importlib
+import logging
 import os
 import pty
 import re
@@ -84,3 +86,9 @@ def test_words_are_wrapped_so_that_times_and_ids_stay_whole(tmp_path):
     assert lines[2].split()[0] == "2021-10-19"
     assert lines[2].split()[-1] == str(id + 10)
     assert "promised" in "".join(lines[2:])
+
+
+def test_a_warning_of_a_fault_names_it(capsys):
+    importlib.import_module("postcrunch.cli.messages")
+    logging.getLogger("postcrunch").error("Spikes failed", exc_info=KeyError("period"))
+    assert capsys.readouterr().err == "warning: Spikes failed: KeyError('period')\n"

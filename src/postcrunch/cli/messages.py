@@ -25,7 +25,9 @@ def say(text: str) -> None:
 
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(("" if getattr(record, "plain", False) else "warning: ") + record.getMessage())
+        kind = "" if getattr(record, "plain", False) else "warning: "
+        cause = f": {record.exc_info[1]!r}" if record.exc_info else ""
+        say(kind + record.getMessage() + cause)
 
 
 logging.getLogger("postcrunch").addHandler(_Warnings())
