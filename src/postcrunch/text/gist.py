@@ -8,7 +8,7 @@ from postcrunch.native import Bytes, Int32s, kernel
 from postcrunch.native.arrays import table_of, to_arrow
 from postcrunch.native.primitives import get, put
 from postcrunch.text import tagger
-from postcrunch.text.tokens import MENTION, WORD, Tokens, composed, in_slices
+from postcrunch.text.tokens import MENTION, WORD, Tokens, in_slices
 from postcrunch.text.tone import judge
 from postcrunch.text.topics import topics_of
 
@@ -22,7 +22,7 @@ def gists_of(texts: pa.Array) -> pa.Table:
     The grade says how well it would serve as a quotation: 2 for reading as a sentence or a few,
     and 1 for a tone that is far from the others.
     """
-    return pa.concat_tables(map(_gists, in_slices(composed(texts), SCALE))).combine_chunks()
+    return pa.concat_tables(map(_gists, in_slices(texts, SCALE))).combine_chunks()
 
 
 def _gists(tokens: Tokens) -> pa.Table:

@@ -19,6 +19,7 @@ from postcrunch.native.arrays import (
     string_buffers,
     strings,
     to_arrow,
+    to_numpy,
     whole_strings,
 )
 from postcrunch.native.primitives import get, put
@@ -70,26 +71,29 @@ def tokenize(texts: pa.Array) -> Tokens:
     return _split(*_space_out(texts))
 
 
-def composed(texts: pa.Array) -> pa.Array:
+def _composed(texts: pa.Array) -> pa.Array:
     """A text that has an accent apart from its letter is put in NFC, which the models have seen."""
-    texts = whole_strings(texts)
     offsets, data = string_buffers(texts)
-    is_mark = data[offsets[0] : offsets[-1]] >> 1 == COMBINING >> 1
+    is_mark = data[offsets[0] : offsets[-1]] & 0xFE == COMBINING
     if not is_mark.any():
         return texts
-    has_one = np.zeros(len(texts), bool)
-    has_one[np.searchsorted(offsets, offsets[0] + np.flatnonzero(is_mark), "right") - 1] = True
-    chosen = to_arrow(has_one)
-    return pc.replace_with_mask(texts, chosen, pc.utf8_normalize(texts.filter(chosen), "NFC"))
+    marks = offsets[0] + np.flatnonzero(is_mark)
+    rows = to_arrow(np.unique(np.searchsorted(offsets, marks, "right") - 1))
+    typed = texts.take(rows)
+    if (joined := pc.utf8_normalize(typed, "NFC")).equals(typed):  # as most marks adorn a face
+        return texts
+    places = np.arange(len(texts))
+    places[to_numpy(rows)] = len(texts) + np.arange(len(rows))
+    return pa.concat_arrays([texts, joined]).take(to_arrow(places))
 
 
-def in_slices(texts: pa.Array, scale: int = 1) -> Iterator[Tokens]:
+def in_slices(texts: pa.Array, scale: int = 1, as_typed: bool = False) -> Iterator[Tokens]:
     """Those of some texts at a time, and at least once."""
     texts = whole_strings(texts)
     offsets = list_offsets(texts)
     cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], scale * SLICE_BYTES)[1:])
     for first, last in itertools.pairwise([0, *dict.fromkeys(cuts.tolist()), len(texts)]):
-        yield tokenize(texts[first:last])
+        yield tokenize(texts[first:last] if as_typed else _composed(texts[first:last]))
 
 
 def from_lists(texts: list[list[str]]) -> Tokens:

@@ -53,7 +53,8 @@ def find_topics(texts: pa.Array, *, folded: bool) -> pa.Array:
 
     They are as typed, or with `folded` as reports count them. A null text has none.
     """
-    return pa.concat_arrays([topics_of(x, tagger.tag(x), folded) for x in in_slices(texts)])
+    slices = in_slices(texts, as_typed=not folded)
+    return pa.concat_arrays([topics_of(x, tagger.tag(x), folded) for x in slices])
 
 
 def singulars_of(words: list[str]) -> list[str]:

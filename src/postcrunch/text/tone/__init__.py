@@ -13,7 +13,7 @@ from postcrunch.model.languages import FOREIGN
 from postcrunch.model.tones import COLUMNS, CUT, SCORE, STEPS, TONES
 from postcrunch.native import Int64s
 from postcrunch.native.arrays import string, strings, table_of, to_arrow
-from postcrunch.text.tokens import Tokens, composed, in_slices
+from postcrunch.text.tokens import Tokens, in_slices
 from postcrunch.text.tone.model import UNIT_BITS, Model, load_model
 from postcrunch.text.tone.network import log_odds
 from postcrunch.text.tone.pieces import Vocabulary, hashes_of, pieces_of
@@ -52,8 +52,7 @@ class Judge:
         return Judged(tones.astype(np.int8), scores.astype(np.int16))
 
     def of_texts(self, texts: pa.Array) -> Judged:
-        judged = map(self, in_slices(composed(texts)))
-        return Judged(*map(np.concatenate, zip(*judged, strict=True)))
+        return Judged(*map(np.concatenate, zip(*map(self, in_slices(texts)), strict=True)))
 
 
 @functools.cache
