@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from postcrunch.output.readable import amount, harmless
+from postcrunch.output.readable import amount, harmless, listed
 
 FILES = "methods.json", "methods.txt"
 INPUTS_NAMED = 3
@@ -45,10 +45,6 @@ def paragraph(methods: Methods) -> str:
         f"The report has {listed(list(analyses))}" + f", with {others}" * bool(others),
     ]
     return harmless(" ".join(f"{x}." for x in sentences if x))
-
-
-def listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def _inputs(inputs: list[dict[str, Any]]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from postcrunch.output.readable import amount
+from postcrunch.output.readable import amount, listed
 
 
 class Note(NamedTuple):
@@ -32,4 +32,4 @@ def cut_short(shown: int, total: int, plural: str) -> Note:
 def left_out(posts: Mapping[str, int]) -> str:
     """A fact from the number of posts for each reason. It is empty if there are none."""
     some = [f"{amount(count, 'post')} {why}" for why, count in posts.items() if count]
-    return f"left out: {', '.join(some)}" if some else ""
+    return f"this leaves out {listed(some)}" if some else ""

@@ -14,6 +14,10 @@ def harmless(text: str) -> str:
     return _UNPRINTABLE.sub(lambda x: " " if x[0] in "\n\r\t" else "\ufffd", text)
 
 
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def amount(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from postcrunch.output.methods import Methods, listed
-from postcrunch.output.readable import amount
+from postcrunch.output.methods import Methods
+from postcrunch.output.readable import amount, listed
 from postcrunch.output.reply import Reply
 from postcrunch.output.rules import WITHHELD
 from postcrunch.pages.frame.comparing import COLUMNS

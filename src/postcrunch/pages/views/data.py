@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from postcrunch.model.identity import UNKNOWN_PLATFORM
-from postcrunch.output.methods import listed
-from postcrunch.output.readable import amount, harmless
+from postcrunch.output.readable import amount, harmless, listed
 from postcrunch.pages.frame.cards import (
     Card,
     Cell,

@@ -152,7 +152,7 @@ def graph(reply: Reply, links: Links) -> Graph:
         "Size is PageRank, and colour is cluster.",
         *[f"Clusters after the {COLOURS} largest are grey."]
         * any(x["cluster"] > COLOURS for x in rows),
-        f"The whole network has {amount(whole['edges'], 'tie')} and",
+        f"The whole network has {amount(whole['edges'], 'tie')} and "
         f"{amount(whole['clusters'], 'cluster')}, with a modularity of {whole['modularity']:z.2f}.",
     ]
     card.download = links.graph_file(reply)

@@ -209,7 +209,7 @@ def side_by_side(reply: Reply, links: Links, behind: Behind) -> list[Card]:
 
     overview = "Subject", "Posts", "Share of voice", *TONE_COLUMNS
     columns = "Subject", "Topic", "Posts", "Share", "Share elsewhere", *TONE_COLUMNS
-    topics, empty = reply.part("distinctive_topics"), "No topic does by more than chance."
+    topics, empty = reply.part("distinctive_topics"), "No topic sets one apart by more than chance."
     looks: Row = {"width": "whole", "look": "quoting", "bars": None}
     return [
         table("Side by side", reply, links, overview, cells, **looks),
