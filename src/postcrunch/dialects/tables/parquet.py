@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch.dialects.base import Hints, TableFormat
-from postcrunch.dialects.tables import cells, sample
+from postcrunch.dialects.tables import nested, sample
 from postcrunch.dialects.tables.guessing import bind_table
 from postcrunch.dialects.tables.sheet import Damaged, Header, Part, Sheet, TableFile
 from postcrunch.errors import InputError
@@ -50,6 +50,10 @@ def _file(source: Any, buffer_size: int = 0) -> "ParquetFile":
     return ParquetFile(source, buffer_size=buffer_size, **checked)
 
 
+def _group_sizes(file: "ParquetFile") -> list[int]:
+    return [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
+
+
 class _Group:
     """All of a column or none: a lost page shifts its values, which shows only at the end."""
 
@@ -80,7 +84,7 @@ class _Group:
         """Batches are asked for in order."""
         done, rest = self._read.get(name) or (0, self._checked(name))
         self._read[name] = batch + 1, rest
-        return cells.simplified(whole(next(itertools.islice(rest, batch - done, None))))
+        return nested.simplified(whole(next(itertools.islice(rest, batch - done, None))))
 
     def statistics(self, name: str) -> Any:
         """None if the file has none."""
@@ -142,7 +146,7 @@ class Parquet(TableFile):
     def sheets(self, part: Part) -> Iterator[Sheet | Rejection]:
         """A row group belongs to the part that holds its share of the rows, as of the bytes."""
         file = _file(self.packed or for_library(part.path or "", part.stamp))
-        sizes = [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
+        sizes = _group_sizes(file)
         part.first, part.end = part.start, part.stop
         for index, before in enumerate(itertools.accumulate(sizes[:-1], initial=0)):
             if sizes and part.start <= before * part.size // max(sum(sizes), 1) < part.stop:
@@ -161,7 +165,7 @@ def _sample(name: str, file: "ParquetFile") -> sample.Sample:
             first = next(file.iter_batches(size, columns=[column], use_threads=False))
             first.validate(full=True)
             if len(first) == size:
-                return cells.simplified(first.column(column))
+                return nested.simplified(first.column(column))
         except (*DAMAGE, StopIteration) as error:
             _reason(name, error)
         return pa.nulls(size, pa.string())
@@ -175,7 +179,7 @@ def opened(document: Document, hints: Hints) -> Parquet | Rejection:
         packed = pa.py_buffer(io.BufferedReader(document.stream).read(MAX_PACKED_BYTES))
     try:
         file = _file(packed or for_library(document.path or "", document.stamp), SAMPLE_BYTES)
-        sizes = [file.metadata.row_group(x).num_rows for x in range(file.num_row_groups)]
+        sizes = _group_sizes(file)
         if sum(sizes) != file.metadata.num_rows or min(sizes, default=0) < 0:
             raise ValueError("its counts of rows disagree")
         given = _sample(document.name, file)
