@@ -25,9 +25,11 @@ from postcrunch.library.dataset import Dataset
 from postcrunch.options.declaration import among
 from postcrunch.options.shared import Progress, ReadOptions
 from postcrunch.pages.frame.cards import Row
+from postcrunch.pages.frame.render import compile_templates
 from postcrunch.pages.routes import ROUTES
 from postcrunch.pages.views.run import cards_of_run
 from postcrunch.sources.entries import expand
+from postcrunch.sources.urls import on_disk
 from postcrunch.store import Store, is_store
 from postcrunch.web.app import create_app
 from postcrunch.web.guard import is_loopback
@@ -100,7 +102,7 @@ def site_for(
 
 def _profile(path: str) -> Row:
     try:
-        cards_of_run(profile := json.loads(Path(path).read_bytes()), None)
+        cards_of_run(profile := json.loads(Path(on_disk(path, "a profile")).read_bytes()), None)
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is no file that --profile wrote ({error})") from error
     return profile
@@ -187,6 +189,7 @@ def warm(site: Site) -> None:
         steps += (functools.partial(site.make_postings, x) for x in WITH_POSTINGS)
         steps += (functools.partial(site.make_postings, x, **own) for x, own in WITH_OPTIONS)
     steps += (functools.partial(prepare, site, x) for x in ROUTES if x.path in PREPARED_LAST)
+    compile_templates()
     with site.in_background():
         for step in steps:
             with contextlib.suppress(Exception):  # a visitor who asks the same will be told
