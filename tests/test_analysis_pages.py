@@ -130,7 +130,7 @@ def test_tones_are_shared_out_stacked_and_ranked(get, source):
     for _, bar in itertools.groupby(sorted(heights), lambda x: x[0]):
         assert sum(float(x) for _, x in bar) == pytest.approx(1000, abs=0.2)
     least = min(x["tone_score"] for x in judged if x["tone"])
-    assert heights and f"awful fog {least:.3f}" in said(card(page, "Most negative"))
+    assert heights and f"awful fog −{-least:.3f}" in said(card(page, "Most negative"))
     assert f"5 of {tones['negative']}" in said(card(page, "Most negative"))
 
 
