@@ -13,9 +13,10 @@ from postcrunch.engine import tables
 from postcrunch.engine.resident import NAMES, Resident
 from postcrunch.library import answering
 from postcrunch.web.questions import COMMANDS, MOST_ROWS
-from postcrunch.web.server import WITH_OPTIONS, WITH_POSTINGS
 from postcrunch.web.site import Site
+from postcrunch.web.warming import COUNTED, PREPARED
 
+WITH_POSTINGS = [command for command, _ in COUNTED]
 # Few posts pass the first, so that they are copied out, and most pass the second.
 FILTERS = [
     {"query": "awesome seat OR from:old_name"},
@@ -76,7 +77,7 @@ def weighings(monkeypatch):
 def test_postings_count_what_the_files_do(site, weighings):
     site = Site(site.stores)
     for command in WITH_POSTINGS:
-        site.make_postings(command)
+        site.prepare_for(command)
     questions = [(x, {}) for x in (*WITH_POSTINGS, "count", "places")]
     questions += [("authors", {"sort": "happiest"}), ("timeline", {"by": "week", "fill": True})]
     for command, own in questions:
@@ -103,9 +104,9 @@ CODED = [
 def test_codes_and_postings_by_tone_count_what_the_files_do(site, weighings, monkeypatch):
     monkeypatch.setattr("postcrunch.engine.tables.FEW_ROWS", 0)
     site = Site(site.stores)
-    for command, own in WITH_OPTIONS:
-        site.make_postings(command, **own)
-    for command, own in WITH_OPTIONS[-3:]:
+    for command, own in PREPARED[len(COUNTED) :]:
+        site.prepare_for(command, **own)
+    for command, own in PREPARED[-3:]:
         weighings.clear()
         assert assert_as_from_files(site, command, own | {"query": "-#hpc"}).ledger.posts
         assert weighings, command
@@ -157,10 +158,10 @@ def test_postings_are_of_one_commit_and_serve_any_period(tmp_path, weighings):
         weighings.clear()
         assert_as_from_files(site, "authors", {"query": "1"})
         assert not weighings
-        site.make_postings("authors")
+        site.prepare_for("authors")
     assert_as_from_files(site, "authors", {"query": "0", "top": 0})
     site = Site([str(store)])
-    site.make_postings("authors")
+    site.prepare_for("authors")
     for period in {"since": "2021-10-12"}, {"until": "2021-10-12"}:
         assert_as_from_files(site, "authors", {"query": "0", "top": 0, **period})
     assert weighings[-2:] == [(2, 3), (1, 3)]
@@ -185,7 +186,7 @@ def test_masked_edges_give_the_network_of_the_files(tmp_path, weighings, include
     for shape in "lines", "reddit", "mastodon":
         postcrunch.open(dump(tmp_path / shape, shape, 200)).ingest(tmp_path / "store")
     site = Site([str(tmp_path / "store")], {"include_private": include_private})
-    site.make_postings("network", clusters=True)
+    site.prepare_for("network", clusters=True)
     broad = {"query": "-coffee"}
     questions = [
         ("network", broad | {"top": 0}),
@@ -211,7 +212,7 @@ def test_a_handle_that_only_some_posts_explain_is_looked_up_among_those_chosen(t
     posts = [naming(1, "kelp"), naming(2, "sand", id_str="77")]
     postcrunch.open(jsonl(tmp_path / "a.json", posts)).ingest(tmp_path / "store")
     site = Site([str(tmp_path / "store")])
-    site.make_postings("network")
+    site.prepare_for("network")
     for query, id in ("kelp", "ann"), ("kelp OR sand", "77"):
         assert assert_as_from_files(site, "network", {"query": query}).rows[0]["id"] == id
 
@@ -303,6 +304,6 @@ def test_columns_that_do_not_fit_are_read_from_the_files(site):
     assert_as_from_files(small, "languages", {"no_reposts": True})
     assert 0 < small._residence.size() <= 40_000
     for command in "languages", *WITH_POSTINGS:
-        small.make_postings(command)
+        small.prepare_for(command)
     assert small._residence.size() <= 40_000
     assert 0 < len(small._residence._kept) < len(WITH_POSTINGS)

@@ -15,6 +15,7 @@ from postcrunch.counting.codes import Lists
 from postcrunch.engine.linked_domains import linked_domains
 from postcrunch.engine.resident import SPARSE
 from postcrunch.engine.tables import Tables
+from postcrunch.engine.weighing import postings_for
 from postcrunch.native import Bools, Int64s
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.sources.threads import in_order
@@ -109,14 +110,15 @@ def _postings_counter(
 ) -> Counter | None:
     resident = db.resident
     assert resident
-    postings = resident.kept(db.postings_key(name, lambda kept: source("posts", kept), key))
+    postings = postings_for(db, name, lambda kept: source("posts", kept), key)
+    if not postings or db.count("posts") * SPARSE < sum(postings.parts.values()):
+        return None
 
     def counted(chosen: Bools) -> pa.Table:
         rows = postings.weighed(resident.bits(to_arrow(chosen), postings.parts))
         return rows.rename_columns(["word", "posts"])
 
-    is_broad = postings and db.count("posts") * SPARSE >= sum(postings.parts.values())
-    return counted if is_broad else None
+    return counted
 
 
 def _sets_of(db: Tables, members: str) -> _Sets:

@@ -201,7 +201,7 @@ def settled_owners(db: Tables) -> pa.Table | None:
     if not db.resident:
         return None
     key = "owners of handles", db.choice[1]
-    if db.makes_postings and not db.is_narrowed and db.resident.kept(key) is None:
+    if db.is_preparing and not db.is_narrowed and db.resident.kept(key) is None:
         found = _owners(db) or "(select '' as platform, '' as folded, '' as id limit 0)"
         sighted = "(select platform, fold(handle) as folded from sightings)"
         if not db.has_rows(f"{found} anti join {sighted} using (platform, folded)"):

@@ -4,10 +4,11 @@ Such rows are a store's tallies, and the postings that a server holds.
 """
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 from postcrunch.analyses.base import POSTS, Result, sized
 from postcrunch.engine.tables import Tables
+from postcrunch.engine.weighing import Source, weighed
 from postcrunch.model import WEIGHT
 
 # The sum is in decimals, so that the order of adding cannot matter.
@@ -41,18 +42,15 @@ def count_posts(db: Tables, source: str, keys: str, *, together: str = "", **mea
 def count_made(
     db: Tables,
     name: Hashable,
-    make: Callable[[str], str],
+    make: Source,
     keys: str,
     *,
     together: str = "",
     **measures: str,
 ) -> str:
-    """The same for a source that takes work, and is known by a name.
-
-    `make` is given what must go before any list of columns that it keeps.
-    """
+    """The same for a source that takes work, and is known by a name."""
     read = list(dict.fromkeys(map(_column_of, measures.values())))
-    rows = db.weighed(name, make, ", ".join([keys, *read]))
+    rows = weighed(db, name, make, ", ".join([keys, *read]))
     if rows and not measures:
         return f"(select * rename ({WEIGHT} as posts) from {rows})"
     measures = {"posts": POSTS, **measures}
@@ -66,7 +64,7 @@ def count_made(
 
 def count_here(db: Tables, columns: str) -> str:
     """These columns' distinct values in this process's share of `posts`, each with its `posts`."""
-    if not db.by_group and (rows := db.weighed("posts", lambda _: "posts", columns)):
+    if not db.by_group and (rows := weighed(db, "posts", lambda _: "posts", columns)):
         return f"(select * rename ({WEIGHT} as posts) from {rows})"
     return f"(select {columns}, {POSTS} as posts from posts group by all)"
 

@@ -142,7 +142,7 @@ def _kept(db: Tables) -> tuple[_Edges, Bytes] | None:
     if not (resident := db.resident) or db.is_narrowed:
         return None
     key = "edges", db.choice[1]
-    is_wanted = db.makes_postings and resident.numbering and not resident.kept(key)
+    is_wanted = db.is_preparing and resident.numbering and not resident.kept(key)
     if is_wanted and not db.ids_may_clash and nodes.settled_owners(db) is not None:
         resident.keep(key, lambda: _every_edge(db, resident))
     edges: _Edges | None = resident.kept(key)

@@ -9,6 +9,7 @@ from postcrunch.options.declaration import among
 from postcrunch.options.shared import CountOptions, ReadOptions, RunOptions
 from postcrunch.web import server
 from postcrunch.web.questions import SERVED_FILES
+from postcrunch.web.warming import keep_warm
 
 
 @click.command()
@@ -43,4 +44,4 @@ def serve(sources: tuple[str, ...], host: str, port: int, token: str | None, **t
             reading["progress"] = progress
             stack.enter_context(server.stocked(site, sources, not token, reading))
         say("Ready")
-        server.keep_warm(site, lambda: say("Prepared: searches are now at their quickest"))
+        keep_warm(site, lambda: say("Prepared: searches are now at their quickest"))

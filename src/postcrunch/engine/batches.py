@@ -1,7 +1,9 @@
-"""Batches that are bounded by their bytes as well as by their rows."""
+"""Batches of rows: small ones joined, and large ones cut by their bytes as well as their rows."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +11,35 @@ import pyarrow as pa
 from postcrunch.native.arrays import Int64s, list_offsets
 
 VALUE_BYTES = 8  # for a number, or for the offset of a string or list
+SMALL_BATCH_ROWS, SMALL_BATCH_BYTES = 4096, 1 << 20
+
+
+class Batch(NamedTuple):
+    """Rows of one table and one platform."""
+
+    name: str
+    platform: str
+    rows: pa.Table
+
+
+def merged(batches: Iterable[Batch]) -> list[Batch]:
+    """Batches of the same table, platform and types, joined."""
+    groups = defaultdict(list)
+    for batch in batches:
+        groups[batch.name, batch.platform, batch.rows.schema].append(batch.rows)
+    return [Batch(name, platform, joined(tables)) for (name, platform, _), tables in groups.items()]
+
+
+def joined(tables: Sequence[pa.Table]) -> pa.Table:
+    """Small batches are slow to scan, so they are copied into larger ones."""
+    table = pa.concat_tables(tables)
+    few_rows = len(table) < SMALL_BATCH_ROWS * len(tables)
+    if not few_rows or table.get_total_buffer_size() > SMALL_BATCH_BYTES * len(tables):
+        return table
+    if len(tables) == 1:
+        return table.combine_chunks()
+    larger = map(pa.concat_batches, pages(table.to_batches(), 8 * SMALL_BATCH_BYTES))
+    return pa.Table.from_batches(larger, table.schema)
 
 
 def _bytes_before(array: pa.Array) -> Int64s | None:

@@ -55,7 +55,7 @@ def coded_posts(db: Tables, recipe: Recipe, wanted: int) -> CodedPosts | None:
         return None
     pieces = coding.pieces.copy()
     if lacking := sum(x.count for part, x in parts.items() if part not in pieces):
-        if wanted * SPARSE < lacking and not db.makes_postings:
+        if wanted * SPARSE < lacking and not db.is_preparing:
             return None
         with coding.lock:
             if not codings[recipe.name]:  # it was given up while this waited

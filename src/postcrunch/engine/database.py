@@ -11,8 +11,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from postcrunch.engine.batches import pages
-from postcrunch.engine.extraction import Batch
+from postcrunch.engine.batches import Batch, pages
 from postcrunch.engine.lengths import LONG_COLUMNS, Lengths
 from postcrunch.engine.ordering import keyed
 from postcrunch.engine.partitions import Partition, Spiller, relation

@@ -12,9 +12,9 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from postcrunch.engine.batches import Batch
 from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.database import BATCH_ROWS, Database
-from postcrunch.engine.extraction import Batch
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.resources import Budget
 from postcrunch.engine.sorting import Spell

@@ -13,10 +13,10 @@ import pyarrow as pa
 
 from postcrunch import system
 from postcrunch.engine import executors, resources
+from postcrunch.engine.batches import Batch
 from postcrunch.engine.communicator import communicator
 from postcrunch.engine.database import temporary_folder
 from postcrunch.engine.executors import Outcome
-from postcrunch.engine.extraction import Batch
 from postcrunch.engine.partitions import Partition
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.profile import Profile
@@ -170,7 +170,7 @@ def executing(plan: Plan) -> Iterator[Execution]:
     with _workplace(plan) as (folder, database):
         run = Execution(plan, folder)
         run.db.lent = database
-        run.db.makes_postings = bool(plan.serving and plan.serving.makes_postings)
+        run.db.is_preparing = bool(plan.serving and plan.serving.is_preparing)
         is_wanted = plan.serving.is_wanted if plan.serving else None
         limit = watched(options.time_limit_seconds, is_wanted, run.interrupt)
         with run.cleanup, sql.explained(), limit:

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from postcrunch.engine.batches import Batch, merged
 from postcrunch.engine.communicator import Communicator
-from postcrunch.engine.extraction import Batch
-from postcrunch.engine.partitions import merged
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.reading import Reading
 from postcrunch.engine.tasks import Span, Task

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +16,7 @@ from postcrunch.dialects.tables.binding import Binding
 from postcrunch.dialects.tables.sheet import Header, Sheet, is_outside
 from postcrunch.dialects.tables.sheet_rows import sheet_tables
 from postcrunch.dialects.zeeschuimer import without_request
+from postcrunch.engine.batches import Batch
 from postcrunch.engine.dispatch import MAX_NESTING, Dispatcher, Parts, Route, parts_of
 from postcrunch.engine.projection import KEYS, Projection
 from postcrunch.engine.sieve import RULED_OUT
@@ -30,14 +30,6 @@ from postcrunch.scan.tape import Damage
 from postcrunch.sources.chunks import Chunk
 
 Order = Callable[[Int32s], Int64s]  # positions in a chunk to positions in the whole input
-
-
-class Batch(NamedTuple):
-    """Rows of one table and one platform."""
-
-    name: str
-    platform: str
-    rows: pa.Table
 
 
 @dataclass

@@ -19,8 +19,9 @@ import numpy as np
 import pyarrow as pa
 
 from postcrunch import model
+from postcrunch.engine.as_read import AS_READ
 from postcrunch.engine.projection import Needs
-from postcrunch.engine.tables import AS_READ, Tables
+from postcrunch.engine.tables import Tables
 from postcrunch.model.identity import FINGERPRINT, FOLDED_HANDLE, fold
 from postcrunch.native.arrays import strings, table_of, to_arrow
 

@@ -5,21 +5,19 @@ import itertools
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from postcrunch import model
-from postcrunch.engine.batches import pages
-from postcrunch.engine.extraction import Batch
+from postcrunch.engine.batches import Batch, joined
 from postcrunch.engine.resources import Budget
 from postcrunch.model import sql
 from postcrunch.model.kept import KEPT
 from postcrunch.native.arrays import monotonic_range
 
-SMALL_BATCH_ROWS, SMALL_BATCH_BYTES = 4096, 1 << 20
 SHARE_ROWS = 1 << 17
 TOO_SMALL_TO_WRITE = 4096  # bytes
 CHEAP_TO_WRITE = 16  # rows that are this many times smaller than the input that they came from
@@ -59,26 +57,6 @@ def have_distinct_ids(ranges: Iterable[tuple[str, tuple[Any, ...]]]) -> bool:
         return False
     pairs = itertools.pairwise(sorted(filter(None, spans)))
     return all(one[0] != other[0] or one[2] < other[1] for one, other in pairs)
-
-
-def merged(batches: Iterable[Batch]) -> list[Batch]:
-    """Batches of the same table, platform and types, joined."""
-    groups = defaultdict(list)
-    for batch in batches:
-        groups[batch.name, batch.platform, batch.rows.schema].append(batch.rows)
-    return [Batch(name, platform, _join(tables)) for (name, platform, _), tables in groups.items()]
-
-
-def _join(tables: Sequence[pa.Table]) -> pa.Table:
-    """Small batches are slow to scan, so they are copied into larger ones."""
-    table = pa.concat_tables(tables)
-    few_rows = len(table) < SMALL_BATCH_ROWS * len(tables)
-    if not few_rows or table.get_total_buffer_size() > SMALL_BATCH_BYTES * len(tables):
-        return table
-    if len(tables) == 1:
-        return table.combine_chunks()
-    joined = map(pa.concat_batches, pages(table.to_batches(), 8 * SMALL_BATCH_BYTES))
-    return pa.Table.from_batches(joined, table.schema)
 
 
 class Spiller:
@@ -125,9 +103,9 @@ def relation(
     selects = []
     for (platform, columns, _, kind), alike in groups.items():
         rows = [x.rows for x in alike]
-        source = register(_join(rows)) if kind else parquet_source(rows)
+        source = register(joined(rows)) if kind else parquet_source(rows)
         for beside in zip(*(x.beside for x in alike), strict=True):
-            source += f" left join {register(_join(beside))} using ({model.ORDER})"
+            source += f" left join {register(joined(beside))} using ({model.ORDER})"
         constant = {"platform": sql.literal(platform)} if platform else {}
         selects.append(f"{select(dict(columns) | constant)} from {source}")
     return " union all ".join(selects) or f"{select({})} where false"

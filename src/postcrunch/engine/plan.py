@@ -53,7 +53,7 @@ class Serving(NamedTuple):
 
     residence: Residence
     is_wanted: Callable[[], bool]  # the run is stopped once it is not
-    makes_postings: bool = False  # for later questions like this one, which has no filter
+    is_preparing: bool = False  # for later questions like this one, which has no filter
 
 
 @dataclass(frozen=True)

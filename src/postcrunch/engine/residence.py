@@ -55,7 +55,7 @@ class Residence:
 
     def __init__(self, options: Options, questions: int) -> None:
         memory = resources.memory_for(options, 1)
-        share = max(memory * 5 // 8 // questions, MIN_MEMORY)
+        share = max(memory // 2 // questions, MIN_MEMORY)
         self.budget = resources.budget(options, [system.cores()], share)
         self._room = memory - questions * share
         self._lock, self._commit = threading.Lock(), b""

@@ -17,7 +17,6 @@ from postcrunch.engine import name_index, stored
 from postcrunch.engine.coding import Coding
 from postcrunch.engine.database import Database
 from postcrunch.engine.partitions import Partition
-from postcrunch.engine.postings import Postings, postings_of
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.residence import NoRoom, Once, Residence
 from postcrunch.engine.stored_tones import tones_of
@@ -77,11 +76,8 @@ class Resident:
         self._post_parts += parts
         found = {NUMBER: _numbers(self._store.manifest.rows("posts"))[start : self._posts()]}
         for name in terms.among(wanted):
-            key, search = (
-                (name, *(x.path for x in parts)),
-                functools.partial(self._has, parts, name),
-            )
-            found[name] = self.remembered(key, search)
+            key = name, *(x.path for x in parts)
+            found[name] = self.remembered(key, functools.partial(self._has, parts, name))
         return found | (
             self._held(parts, tones.COLUMNS, self._tones) if tones.among(wanted) else {}
         )
@@ -154,10 +150,11 @@ class Resident:
     def _has(self, parts: list[Part], term: str) -> pa.Array:
         from postcrunch.engine.stored_search import matches
 
-        def search(part: Part) -> Any:
-            return matches(self._path(part), part, (term,), self._db.budget.batch, self._store)[1][
-                0
-            ]
+        def search(part: Part) -> Bools:
+            _, [found] = matches(
+                self._path(part), part, (term,), self._db.budget.batch, self._store
+            )
+            return found
 
         return to_arrow(np.concatenate(self._on_workers(search, parts)))
 
@@ -228,21 +225,6 @@ class Resident:
             return table_of(**{NAMES: entries})
 
         return self._residence.columns(part, [NAMES], read)[0].chunk(0)
-
-    def keep_postings(self, key: Hashable, query: Callable[[], str]) -> None:
-        """For this commit, if there is room. The query is as for `postings_of`, of every post."""
-        if self.numbering and not self.kept(key):
-            self.keep(key, lambda: postings_of(self._db, query(), self.numbering, self.check_room))
-
-    def weighed(self, key: Hashable, choice: Callable[[], pa.Array]) -> pa.Table | None:
-        """The rows of some postings, with how many of the chosen posts are behind each.
-
-        None if they are not kept, or if so few are chosen that it is quicker to count those.
-        """
-        postings: Postings | None = self.kept(key)
-        if not postings or (flags := choice()).true_count * SPARSE < sum(postings.parts.values()):
-            return None
-        return postings.weighed(self.bits(flags, postings.parts))
 
     def marked(self, numbers: Sequence[int] | Int32s | Int64s) -> Bools:
         """For each NUMBER, whether it is one of these."""

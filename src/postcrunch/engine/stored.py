@@ -9,9 +9,9 @@ from typing import NamedTuple
 from postcrunch import model
 from postcrunch.dialects import bookmarks
 from postcrunch.dialects.normalise import TAG_RULES, fold_tags
+from postcrunch.engine.batches import Batch
 from postcrunch.engine.collector import TASK_BITS
 from postcrunch.engine.exchange import ParallelDatabase
-from postcrunch.engine.extraction import Batch
 from postcrunch.engine.partitions import Partition
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.stored_tones import with_tones

@@ -6,163 +6,69 @@
 | `ungrouped` | The same, while `posts` is narrowed to a group |
 | `posts_of_any_time` | The same, whatever the period |
 | `sightings` | Each time that an account was seen, if it may be shown |
-| `copies`, `all_sightings`, `all_edges`, `all_rejected`, and the other tables | As they were read |
-| `chains` | Each version of an edited post once, on every rank, if there is any |
+
+They select from those of as_read.py.
 """
 
 import contextlib
 import functools
-import itertools
-import re
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from postcrunch import model
 from postcrunch.engine import name_index
+from postcrunch.engine.as_read import AsRead
 from postcrunch.engine.communicator import Communicator
-from postcrunch.engine.exchange import GROUP, Item, ParallelDatabase
+from postcrunch.engine.exchange import Item
 from postcrunch.engine.partitions import (
     Partition,
-    have_distinct_ids,
     holds_as_is,
     relation,
     shares_of,
 )
 from postcrunch.engine.profile import Profile
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.resident import CHOSEN, FEW_ROWS, NUMBER, SPARSE, Large, Resident
+from postcrunch.engine.resident import CHOSEN, FEW_ROWS, NUMBER, Large
 from postcrunch.engine.resources import Budget
-from postcrunch.model import kept, sql, terms, tones
-from postcrunch.model.identity import FINGERPRINT
+from postcrunch.model import kept, sql, tones
 from postcrunch.model.ledger import Ledger
 from postcrunch.native.arrays import to_arrow
 from postcrunch.options.conditions import Scope
 from postcrunch.options.shared import Options
-from postcrunch.store import Store
 from postcrunch.store.cache import Cache
 
-AS_READ = {name: name for name in model.SCHEMAS} | {
-    "posts": "copies",
-    "accounts": "all_sightings",
-    "edges": "all_edges",
-    "rejected": "all_rejected",
-}
 
-
-class Tables(ParallelDatabase):
+class Tables(AsRead):
     def __init__(
         self, comm: Communicator, budget: Budget, folder: Path, options: Options, profile: Profile
     ) -> None:
-        super().__init__(comm, budget, folder, options.tz)
-        self.options, self._profile, self.ledger = options, profile, Ledger()
-        self.store: Store | None = None  # if it is the only source
+        super().__init__(comm, budget, folder, options)
+        self._profile, self.ledger = profile, Ledger()
         self.parts_read: tuple[str, ...] = ()  # the paths of those that a period has not ruled out
-        self.resident: Resident | None = None  # if a server has their columns in memory
-        self.text_ids = self.hides_posts = False  # the latter for not being public
+        self.hides_posts = False  # for not being public
         self.is_sifted = False  # `copies` lacks some that the filters rule out
-        self.is_tallied = False  # a row of `posts` may stand for many: see tallies.py
-        self.post_key = "id"  # with the platform, it tells one post from another
-        self.may_repeat = True  # else no post has two copies
-        self.holds: set[str] = set()  # the tables that have rows on some rank
-        self.has_unnamed_authors = True  # else each author has an id
         self.kept: kept.Types = {}  # the user's own columns that a listing shows
         self.own_types: kept.Types = {}  # of those, and of any that a query or a group reads
         self.sizes_rankings = False  # a page says how many rows there were before `--top`
-        self.makes_postings = False  # a server that has time to spare asks about every post
+        self.is_preparing = False  # an idle server asks about every post, to keep what it finds
         self.is_narrowed = False  # `posts` holds a group, not all that the filters choose
         # Set if columns were put off. It reads them for the posts at these positions or for all,
         # defines the views again, and returns a test that those posts pass.
         self.read_whole: Callable[[Collection[int] | None], str] | None = None
-        self.plain_posts: list[Partition] | None = None  # if `posts` is just their rows
         self.unfiltered = ""  # the posts that may be shown, to select from
         self.every_post = ""  # the same, with those that are deleted or private
         self.shown_sightings = ""  # what `sightings` is, to select from
         self._ungrouped = ""
-        self._group_tests: Sequence[str] = ()
-        self._as_read: dict[str, str] = {}
-        self._types_read: dict[str, dict[str, str]] = {}
-        self._post_changes: list[str] = []  # the queries that lead from the partitions to `copies`
+        self.group_tests: Sequence[str] = ()  # see `narrowed`
         self._memo: dict[Any, Any] = {}
         self._ungrouped_memo = self._memo
 
     def define(self, partitions: list[Partition], projection: Projection) -> None:
-        """The views of the rows as they were read."""
         self._memo.clear()
-        facts = {(x.name, x.text_ids, FINGERPRINT in dict(x.columns)) for x in partitions}
-        facts = set().union(*self.comm.allgather(facts))
-        self.holds = {name for name, _, _ in facts}
-        self.text_ids = not facts or any(is_text or is_doubted for _, is_text, is_doubted in facts)
-        keys = ["first_id"] * ("versions" in self.holds)
-        keys += [FINGERPRINT] * any(has_fingerprints for _, _, has_fingerprints in facts)
-        self.post_key = f"coalesce({', '.join(keys)}, id)" if keys else "id"
-        self.has_unnamed_authors = self.anywhere(
-            any(model.HANDLE_AS_ID in dict(x.columns) for x in partitions)
-        )
-        ranges = [(x.platform, x.id_range) for x in partitions if x.name == "posts"]
-        all_ranges = itertools.chain.from_iterable(self.comm.allgather(ranges))
-        self.may_repeat = bool(keys) or not have_distinct_ids(all_ranges)
-        for name, columns in projection.needs:
-            chosen = [partition for partition in partitions if partition.name == name]
-            self._types_read[name] = self._types_of(name, columns)
-            self._as_read[name] = relation(chosen, self._types_read[name], self.register)
-            self.view(AS_READ[name], self._as_read[name])
-        self._post_changes = []
-        self.plain_posts = [x for x in partitions if x.name == "posts"]
-        self.is_tallied = model.WEIGHT in projection.of_posts
-        if "actors" in self.holds:
-            self._name_actors(projection.of_posts)
-        if self.options.score_text and {"sentiment", tones.SCORE}.issubset(projection.of_posts):
-            filled = f"coalesce(sentiment, {tones.SCORE}) as sentiment"
-            self._redefine("posts", f"select * replace ({filled}) from {{}}")
-        if "versions" in self.holds:
-            chains = "select platform, id, min(first_id) as first_id from {} group by all"
-            everywhere = chains.format(self.broadcast(chains.format("versions")))
-            self.view("chains", f"from {self.materialized(everywhere)}")
-            self._redefine("posts", "from {} left join chains using (platform, id)")
-
-    def _types_of(self, table: str, columns: Collection[str]) -> dict[str, str]:
-        schema = model.ASKABLE if table == "posts" else model.SCHEMAS.get(table, model.REJECTED)
-        types = {x.name: sql.type_of(x.type) for x in schema if x.name in columns}
-        types |= {x: "bigint" for x in types if model.is_id(x) and not self.text_ids}
-        types |= {"platform": "varchar", model.ORDER: "bigint"}
-        helpers = model.HANDLE_AS_ID, model.LENDERS, FINGERPRINT
-        types |= {x: "varchar" for x in helpers if x in columns}
-        types |= dict.fromkeys(terms.among(columns), "boolean")
-        types |= {model.RAW: "blob"} if model.RAW in columns else {}
-        types |= {model.WEIGHT: "bigint"} if model.WEIGHT in columns else {}
-        types |= {NUMBER: "uinteger"} if self.resident and table == "posts" else {}
-        own = self.store.manifest.kept if self.store else {}
-        marked = (x for x in columns if x.startswith(kept.KEPT))
-        return types | {x: own.get(x.removeprefix(kept.KEPT), "varchar") for x in marked}
-
-    def _name_actors(self, columns: Collection[str]) -> None:
-        each = self.broadcast("select distinct platform, actor_id, id, handle from actors")
-        actors = self.materialized(f"""
-            select platform, actor_id, min(id) as id, arg_min(handle, id) as handle
-            from {each} group by all""")
-        modelled = (x for x in model.SCHEMAS["posts"].names if x in columns)
-        for column in (x for x in modelled if x.endswith("author_id")):
-            names = [f"coalesce(a.id, p.{column}) as {column}"]
-            if (handle := column.removesuffix("id") + "handle") in columns:
-                names.append(f"coalesce(p.{handle}, a.handle) as {handle}")
-            joined = f"{actors} a on a.platform = p.platform and a.actor_id = p.{column}"
-            self._redefine(
-                "posts", f"select p.* replace ({', '.join(names)}) from {{}} p left join {joined}"
-            )
-
-    def _redefine(self, table: str, query: str) -> None:
-        self.plain_posts = None
-        self._post_changes += [query] * (table == "posts")
-        self._as_read[table] = query.format(f"({self._as_read[table]})")
-        self.view(AS_READ[table], self._as_read[table])
-
-    def leave_out(self, table: str, positions: str) -> None:
-        """As if the rows at these positions had never been read."""
-        self._redefine(table, f"from {{}} anti join {positions} using (position)")
+        super().define(partitions, projection)
 
     def picked(
         self,
@@ -222,43 +128,6 @@ class Tables(ParallelDatabase):
         key = repr(self.choice) + " in the period" * any(self.options.period())
         return self.resident.flags(lambda: f"select {NUMBER} from ungrouped", key)
 
-    def weighed(self, name: Hashable, source: Callable[[str], str], columns: str) -> str | None:
-        """The distinct values of some columns, each with its WEIGHT, if a server has postings.
-
-        The source makes each of its rows from one of `posts`, and is known by its name. It is given
-        what must go before any list of columns that it keeps.
-        """
-        if not self.resident or (self.is_narrowed and not self._group_tests):
-            return None
-        key = self.postings_key(name, source, columns)
-        if self.is_narrowed:
-            return self._weighed_by_group(key)
-        if (found := self.resident.weighed(key, self.flags_of_posts)) is None:
-            return None
-        return f"(from {self.register(found)} where {model.WEIGHT} > 0)"
-
-    def _weighed_by_group(self, key: Hashable) -> str | None:
-        """Which posts pass a group's test is remembered, whatever the filters."""
-        resident, chosen, each = self.resident, self.flags_of_posts(), []
-        assert resident
-        if not (postings := resident.kept(key)) or chosen.true_count * SPARSE < len(chosen):
-            return None
-        for number, test in enumerate(self._group_tests):
-            numbers = f"select {NUMBER} from {self.unfiltered} where {test}"
-            passing = resident.flags(functools.partial(str, numbers), (test, self.choice[1]))
-            rows = postings.weighed(resident.bits(pc.and_(passing, chosen), postings.parts))
-            each.append(f"select {number} as {GROUP}, * from {self.register(rows)}")
-        return f"(from ({' union all '.join(each)}) where {model.WEIGHT} > 0)"
-
-    def postings_key(self, name: Hashable, source: Callable[[str], str], columns: str) -> Hashable:
-        """By which a server keeps those of `weighed`. It makes them now if it has time to."""
-        assert self.resident
-        key = "postings", name, columns, self.choice[1]
-        if self.makes_postings and not self.is_narrowed:
-            numbered = f"select {columns}, {NUMBER} as number from "
-            self.resident.keep_postings(key, lambda: numbered + source(f"{NUMBER}, "))
-        return key
-
     def naming(self, source: str, keys: str) -> str:
         """No fewer rows than have one of a query's keys in name_index.py: ids, handles, sites.
 
@@ -279,16 +148,6 @@ class Tables(ParallelDatabase):
             return source
         query = {"posts": self.unfiltered, "sightings": self.shown_sightings}.get(source, source)
         return self._over(query, table, relation(found, self._types_read[table], self.register))
-
-    def posts_in(self, partition: Partition) -> str:
-        """Its rows as they were read, to select from."""
-        return f"({relation([partition], self._types_read['posts'], self.register)})"
-
-    def _over(self, query: str, table: str, rows: str) -> str:
-        """The query, as if only these rows of a table had been read."""
-        for change in self._post_changes * (table == "posts"):
-            rows = change.format(f"({rows})")
-        return re.sub(rf"\b{AS_READ[table]}\b", lambda _: f"({rows})", query)
 
     def derive_from_posts(
         self,
@@ -323,20 +182,6 @@ class Tables(ParallelDatabase):
                 name = kept.outside(name)
             columns.append(f"{alias}.{sql.name(column)}{kind} as {sql.name(name)}")
         return ", ".join(columns)
-
-    @property
-    def ids_may_clash(self) -> bool:
-        """Where the platform is unknown, several posts may have one id."""
-        return FINGERPRINT in self.post_key
-
-    def by_id(self, column: str) -> str:
-        """What to order an id column by, so that numeric ids compare as numbers."""
-        return f"by_number({column}), {column}" if self.text_ids else column
-
-    def as_ids(self, texts: Iterable[str]) -> str:
-        """A query for these in the type of this run's ids, which is quicker than casting those."""
-        kind = "varchar" if self.text_ids else "bigint"
-        return f"select try_cast(unnest([{sql.literals(texts)}]) as {kind})"
 
     def remembered(self, key: Hashable, make: Callable[[], Item]) -> Item:
         """Of `unfiltered`, and no table's name. A server keeps it for its next questions."""
@@ -379,13 +224,13 @@ class Tables(ParallelDatabase):
         `group_tests` may say which posts are in each group, if they are few and name no table.
         """
         memo, self._memo, self.is_narrowed, self.by_group = self._memo, {}, True, by_group
-        self._group_tests = group_tests
+        self.group_tests = group_tests
         self._show(posts)
         try:
             yield
         finally:
             self._memo, self.is_narrowed, self.by_group = memo, False, False
-            self._group_tests = ()
+            self.group_tests = ()
             self._show(self._ungrouped)
 
     @property
@@ -406,9 +251,6 @@ class Tables(ParallelDatabase):
         """The store's cache, for this run's choice of posts."""
         store = None if self.is_narrowed else self.store
         return self.memo("cache", lambda: Cache(store, self.choice))
-
-    def _has_read(self, view: str, column: str) -> bool:
-        return any(AS_READ[x] == view and column in types for x, types in self._types_read.items())
 
     def _lasting_rows(self, query: str) -> list[tuple[Any, ...]]:
         cache = Cache(self.store if self.comm.size == 1 else None, self.parts_read)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from postcrunch import model
-from postcrunch.engine.extraction import Batch
+from postcrunch.engine.batches import Batch
 from postcrunch.engine.partitions import Partition, partition_of
 from postcrunch.engine.plan import Plan
 from postcrunch.engine.projection import Needs
@@ -94,7 +94,7 @@ def tally_for(plan: Plan, needs: Needs, store: Store | None) -> str:
     options, names = plan.options, {analysis.tally for analysis in plan.analyses}
     if not store or not can_have_tallies(store.manifest) or len(names) != 1:
         return ""
-    if any(x.is_grouped for x in plan.analyses) or (plan.serving and plan.serving.makes_postings):
+    if any(x.is_grouped for x in plan.analyses) or (plan.serving and plan.serving.is_preparing):
         return ""
     if options.is_filtered or options.pseudonymise or options.tag_rule != "entities":
         return ""

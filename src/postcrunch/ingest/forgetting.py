@@ -5,9 +5,10 @@ import functools
 from collections.abc import Sequence
 
 from postcrunch.engine import forgotten, stored
+from postcrunch.engine.as_read import AS_READ
 from postcrunch.engine.execution import Execution
 from postcrunch.engine.projection import Projection
-from postcrunch.engine.tables import AS_READ, Tables
+from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError
 from postcrunch.ingest.revision import Revision, rejected_revised
 from postcrunch.ingest.tallying import retally

@@ -12,8 +12,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from postcrunch import model
+from postcrunch.engine.batches import Batch
 from postcrunch.engine.executors import Outcome
-from postcrunch.engine.extraction import Batch
 from postcrunch.engine.tasks import Task, paths_of
 from postcrunch.errors import PostcrunchError
 from postcrunch.ingest.sightings import last_sightings

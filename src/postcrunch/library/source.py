@@ -12,7 +12,8 @@ from postcrunch import model
 from postcrunch.dialects import FileFormat
 from postcrunch.dialects.tables.binding import Binding
 from postcrunch.dialects.tables.sheet import TableFile
-from postcrunch.engine.extraction import Batch, Extraction
+from postcrunch.engine.batches import Batch
+from postcrunch.engine.extraction import Extraction
 from postcrunch.engine.identify import Json, Unknown, identify, keys_of
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.reading import Reading

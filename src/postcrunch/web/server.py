@@ -1,7 +1,6 @@
-"""`serve`: listen, read raw files into a temporary store, and keep the default pages warm."""
+"""`serve`: listen, and read raw files into a temporary store."""
 
 import contextlib
-import functools
 import itertools
 import json
 import re
@@ -9,10 +8,9 @@ import secrets
 import socket
 import tempfile
 import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import uvicorn
 
@@ -25,51 +23,16 @@ from postcrunch.library.dataset import Dataset
 from postcrunch.options.declaration import among
 from postcrunch.options.shared import Progress, ReadOptions
 from postcrunch.pages.frame.cards import Row
-from postcrunch.pages.frame.render import compile_templates
-from postcrunch.pages.routes import ROUTES
 from postcrunch.pages.views.run import cards_of_run
 from postcrunch.sources.entries import expand
 from postcrunch.sources.urls import on_disk
 from postcrunch.store import Store, is_store
 from postcrunch.web.app import create_app
 from postcrunch.web.guard import is_loopback
-from postcrunch.web.pages import prepare
 from postcrunch.web.questions import SERVED_FILES
 from postcrunch.web.site import Site
 
 FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "score_text", "strict"
-POLL_SECONDS = 0.5
-# The pages leave their columns in memory. These write the word index, and keep each post's words.
-WARMING: list[tuple[str, dict[str, str]]] = [
-    ("count", {"query": "a"}),
-    ("words", {}),
-    ("count", {"author": "a"}),
-    ("count", {"domain": "a.org"}),
-]
-WITH_POSTINGS = [
-    "summary",
-    "timeline",
-    "authors",
-    "tags",
-    "languages",
-    "reposted",
-    "domains",
-    "travellers",
-    "mentions",
-]
-# The same with options. Those of no post only have codes made. The last gain the least, so they go
-# without where room is short.
-_NO_POST: dict[str, Any] = {"group": {"none": "a -a"}}
-WITH_OPTIONS: list[tuple[str, dict[str, Any]]] = [
-    ("network", {"clusters": True}),
-    ("trends", _NO_POST),
-    ("words", _NO_POST | {"ngram": 2}),
-    ("words", _NO_POST | {"ngram": 3}),
-    ("count", {"group_by": "tone"}),
-    ("sentiment", {"most": "negative", "top": 1}),
-    ("spikes", {"by": "day"}),
-]
-PREPARED_LAST = "/network", "/coordination"  # they take longest, and gain from the postings
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 
 
@@ -177,31 +140,3 @@ def _trace(source: str) -> Row | None:
             traces = (x for x in explain.scan(source, records=TRACES_TRIED) if x["bytes_read"])
             return next((x for x in traces if x["bytes"] < LONGEST_TRACE_BYTES), None)
     return None
-
-
-def warm(site: Site) -> None:
-    steps: list[Callable[[], object]] = [
-        functools.partial(prepare, site, x) for x in ROUTES if x.path not in PREPARED_LAST
-    ]
-    steps += (functools.partial(site.answer, *question) for question in WARMING)
-    if len(site.stores) == 1:  # several are read from their files
-        steps += (functools.partial(site.make_postings, x) for x in WITH_POSTINGS)
-        steps += (functools.partial(site.make_postings, x, **own) for x, own in WITH_OPTIONS)
-    steps += (functools.partial(prepare, site, x) for x in ROUTES if x.path in PREPARED_LAST)
-    compile_templates()
-    with site.in_background():
-        for step in steps:
-            with contextlib.suppress(Exception):  # a visitor who asks the same will be told
-                step()
-
-
-def keep_warm(site: Site, when_warm: Callable[[], None]) -> NoReturn:
-    """`when_warm` is called once, when the first commit has been prepared."""
-    warmed, worker, untold = None, threading.Thread(), [when_warm]
-    while True:
-        if warmed is not None and untold and not worker.is_alive():
-            untold.pop()()
-        if (commit := site.commit()) != warmed and not worker.is_alive():
-            warmed, worker = commit, threading.Thread(target=warm, args=(site,), daemon=True)
-            worker.start()
-        time.sleep(POLL_SECONDS)

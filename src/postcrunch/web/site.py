@@ -82,13 +82,13 @@ class Site:
     def options_of(self, command: str) -> Mapping[str, Declared]:
         return options_of(command)
 
-    def make_postings(self, command: str, **own: Any) -> None:
+    def prepare_for(self, command: str, **own: Any) -> None:
         """So that it is answered quickly however many posts a query chooses."""
         given = self._options_for(command, own)
         given.pop("time_limit_seconds", None)
 
         def make(is_wanted: Callable[[], bool]) -> None:
-            serving = Serving(self._residence, is_wanted, makes_postings=True)
+            serving = Serving(self._residence, is_wanted, is_preparing=True)
             answering.reply(tuple(self.stores), command, given, MOST_ROWS, serving)
 
         self._memory.in_turn(make)
