@@ -28,6 +28,7 @@ class Section:
     make: Callable[[Visit], Card | Iterable[Card]]
     width: str = "whole"  # of the card that says that it failed
     compared: bool = True  # with groups it is made for each, and the cards are set side by side
+    starts_early: bool = False  # for a slow one at the end, which would otherwise run alone
 
 
 @dataclass(frozen=True)

@@ -96,14 +96,20 @@ def cards_of(page: Page, visit: Visit) -> Iterator[tuple[Card, Markup]]:
 def _of_sections(page: Page, visit: Visit) -> Iterator[tuple[Card, Markup]]:
     """The first has the machine to itself."""
     chosen, visit = (visit.get("list") or "").partition(".")[0], visit.about(**page.subject)
-    each = [
-        _cards(x, visit, page.needs_posts) for x in page.sections if chosen in ("", slug(x.title))
-    ]
+    sections = [x for x in page.sections if chosen in ("", slug(x.title))]
+    each = [_cards(x, visit, page.needs_posts) for x in sections]
     yield from itertools.chain(*each[:1])
+    order = sorted(range(1, len(each)), key=lambda at: not sections[at].starts_early)
     # Each takes along who is asking.
-    later = [functools.partial(contextvars.copy_context().run, list, x) for x in each[1:]]
-    for cards in in_order(operator.call, later, SECTIONS_AT_ONCE, ahead=len(later)):
-        yield from cards
+    later = [functools.partial(contextvars.copy_context().run, list, each[at]) for at in order]
+    ends = zip(
+        order, in_order(operator.call, later, SECTIONS_AT_ONCE, ahead=len(later)), strict=True
+    )
+    made: dict[int, list[tuple[Card, Markup]]] = {}
+    for at in range(1, len(each)):
+        while at not in made:
+            made.update([next(ends)])
+        yield from made.pop(at)
 
 
 def _without_posts(visit: Visit) -> Notice | None:

@@ -11,7 +11,7 @@ from postcrunch.pages.parts import timeline
 from postcrunch.pages.views import overview, posts
 
 PARAMETERS = timeline.PARAMETERS | posts.PARAMETERS
-POSTS = Section("Posts", lambda visit: posts.first_posts("Posts", visit))
+POSTS = Section("Posts", lambda visit: posts.first_posts("Posts", visit), starts_early=True)
 
 
 def required(visit: Visit, name: str, example: str) -> str:
