@@ -7,8 +7,8 @@ import functools
 import hashlib
 import itertools
 import logging
-import operator
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,6 @@ from postcrunch.pages.frame import comparing, names, parameters
 from postcrunch.pages.frame.cards import Card, Name, Notice, Panels, Prose, cause_of, sentence
 from postcrunch.pages.frame.page import Page, Route, Section
 from postcrunch.pages.frame.visit import PAGING, Visit, slug
-from postcrunch.sources.threads import in_order
 
 HERE = Path(__file__).parent.parent
 ASSETS = {x.name: x for x in (HERE / "static").iterdir()}
@@ -99,17 +98,18 @@ def _of_sections(page: Page, visit: Visit) -> Iterator[tuple[Card, Markup]]:
     sections = [x for x in page.sections if chosen in ("", slug(x.title))]
     each = [_cards(x, visit, page.needs_posts) for x in sections]
     yield from itertools.chain(*each[:1])
-    order = sorted(range(1, len(each)), key=lambda at: not sections[at].starts_early)
-    # Each takes along who is asking.
-    later = [functools.partial(contextvars.copy_context().run, list, each[at]) for at in order]
-    ends = zip(
-        order, in_order(operator.call, later, SECTIONS_AT_ONCE, ahead=len(later)), strict=True
-    )
-    made: dict[int, list[tuple[Card, Markup]]] = {}
-    for at in range(1, len(each)):
-        while at not in made:
-            made.update([next(ends)])
-        yield from made.pop(at)
+    later, pool = range(1, len(each)), ThreadPoolExecutor(SECTIONS_AT_ONCE, "section")
+    made: dict[int, Future[list[tuple[Card, Markup]]]] = {}
+    try:
+        for at in sorted(later, key=lambda at: not sections[at].starts_early):
+            # Each takes along who is asking.
+            made[at] = pool.submit(
+                functools.partial(contextvars.copy_context().run, list, each[at])
+            )
+        for at in later:
+            yield from made[at].result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _without_posts(visit: Visit) -> Notice | None:
