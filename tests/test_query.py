@@ -134,6 +134,15 @@ def test_a_name_holds_only_on_its_own_platform(tmp_path):
     assert ids_of(postcrunch.open(source), "from:reddit:ann OR from:tiktok:BOB") == [1, 4]
 
 
+def test_a_count_may_ask_what_is_public(tmp_path):
+    """An account's later sighting makes its earlier post private."""
+    shy = {"id_str": "1", "screen_name": "user_1", "protected": True}
+    source = jsonl(tmp_path / "a.json", [tweet(1), tweet(2, user=shy), tweet(3, author=2)])
+    postcrunch.open(source).ingest(store := tmp_path / "store")
+    for given in (source, store):
+        assert postcrunch.open(given).count(query="public:false")["posts"].to_pylist() == [2]
+
+
 def test_a_query_stays_text(tmp_path):
     source = jsonl(tmp_path / "a.json", [tweet(1, text="x');--"), tweet(2)])
     assert ids_of(postcrunch.open(source), """"x');--" OR from:"') or true --" OR #a'b""") == [1]

@@ -37,7 +37,7 @@ def needs(options: Options, asked: Needs) -> Needs:
     found.append({"posts": frozenset(columns)})
     if "reply_to_id" in combined(asked, *found)["posts"]:
         found.append({"posts": frozenset({"reply_to_author_id"}), "local_ids": frozenset()})
-    if not options.include_private or "public" in asked.get("posts", ()):
+    if not options.include_private or "public" in combined(asked, *found)["posts"]:
         found.append(visibility.NEEDS)
     if options.score_text and "sentiment" in combined(asked, *found)["posts"]:
         found.append({"posts": frozenset({tones.SCORE})})
