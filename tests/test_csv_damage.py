@@ -117,6 +117,12 @@ def test_in_a_spaced_file_a_quote_opens_a_cell_only_after_the_space(saved):
     assert saved(data) == (but({3: None}), [("line 5", "5 cells where the header has 4")])
 
 
+def test_a_line_break_inside_a_character(saved):
+    data = table(ORDERS[0], {4: "\udca6\udca6"}).replace(b"\n\xa6", b"\xf0\n\xa6")
+    texts, faults = saved(data)
+    assert (texts, pick(faults, 0)) == (but({3: None, 4: None}), ["line 5", "line 6"])
+
+
 def test_a_bad_byte_in_a_needed_name(saved):
     assert saved(b"id,te\xe9t\n1,hi\n") == (["hi"], [])
 

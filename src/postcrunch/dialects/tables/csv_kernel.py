@@ -203,7 +203,8 @@ def _split(data: Bytes, stop: int, state: Int64s, starts: Int32s, ends: Int32s) 
     put(state, INSIDE, 0)
     put(state, CLOSED, 0)
     put(state, MAY_OPEN, 1)
-    put(state, DOUBT, len(data))
+    # `_is_no_text` looks back, and may take a stray byte for the end of a damaged row's character.
+    put(state, DOUBT, start if peek(data, start) & 0xC0 == 0x80 else len(data))
     first_break = last_break = -1
     while get(state, BLOCK) <= min(
         len(data) - CHECKED, get(state, DOUBT), start + get(state, MAX_ROW)
