@@ -27,29 +27,47 @@ TARGETS = {
     "table": ["test_any_csv.py"],
 }
 MOST_BYTES = 4 << 30
-CASE_SECONDS, COMPILING_SECONDS = 10, 200
+CASE_SECONDS = 10
 
 
 def pytest_runtest_setup():
     fuzzing.limit_cpu(12)  # for fixtures, and for a test whose cases Hypothesis makes
 
 
-def run_round(tests, case_seconds):
+def spare_compiling():
+    """With its accesses checked, a kernel is compiled when some case first reaches it."""
+    from numba.core import event
+
+    class Compiling(event.Listener):
+        depth = 0
+
+        def on_start(self, _):
+            self.depth += 1
+            fuzzing.limit_cpu(20)
+
+        def on_end(self, _):
+            self.depth -= 1
+            fuzzing.limit_cpu(20 if self.depth else 1)
+
+    event.register("numba:compiler_lock", Compiling())
+
+
+def run_round(tests):
     os.environ[fuzzing.SEED] = seed = secrets.token_hex(4)
-    os.environ[fuzzing.CASE_SECONDS] = str(case_seconds)
     print(f"{fuzzing.SEED}={seed}, after {time.process_time():.0f} s", flush=True)
     flags = ["-x", "-q", "--timeout=0", "-p", "no:cacheprovider"]
     return pytest.main([*flags, *tests], plugins=[sys.modules[__name__]])
 
 
 def main(target, minutes):
-    os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    os.environ |= {"NUMBA_BOUNDSCHECK": "1", fuzzing.CASE_SECONDS: str(CASE_SECONDS)}
+    spare_compiling()
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     faulthandler.register(signal.SIGPROF, os.dup(sys.stderr.fileno()), chain=True)
     tests = [str(Path(__file__).parent / name) for name in TARGETS[target]]
-    failed = run_round(tests, COMPILING_SECONDS)
+    failed = run_round(tests)
     while not failed and time.process_time() < 60 * minutes:
-        failed = run_round(tests, CASE_SECONDS)
+        failed = run_round(tests)
     print(f"{time.process_time():.0f} s of CPU. Cases that passed: {dict(fuzzing.PASSED)}")
     return failed
 
