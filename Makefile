@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-quick test-openmpi lint reference bench
+.PHONY: demo test test-quick test-openmpi test-x86 lint reference bench
 
 demo: .venv/.installed
 	$(BIN)/postcrunch demo
@@ -17,6 +17,11 @@ test-quick: .venv/.installed-dev
 TESTS ?= tests/test_mpi.py -k "(latest_state and 11) or failing_rank or exception_in or killed_ingest"
 test-openmpi: .venv/.installed-dev
 	POSTCRUNCH_TEST_MPI=openmpi $(BIN)/pytest $(TESTS)
+
+# Needs qemu-user-static and micromamba. It keeps 1.5 GB in X86_DIR. See docs/systems.md.
+X86_DIR ?= .x86
+test-x86: .venv/.installed-dev
+	$(BIN)/python tests/x86.py $(X86_DIR)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check

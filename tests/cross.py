@@ -18,12 +18,13 @@ def pretend(triple, name, features):
     """
     from numba.core.registry import cpu_target
 
-    cpu_target.target_context.codegen()  # Numba settles on the real one first
+    codegen = cpu_target.target_context.codegen()  # Numba settles on the real one first
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     llvm.get_process_triple, llvm.get_host_cpu_name = lambda: triple, lambda: name
     llvm.get_host_cpu_features = lambda: features
     target.processor.cache_clear()
+    codegen._data_layout = str(target.target_machine().target_data)
 
 
 if __name__ == "__main__":

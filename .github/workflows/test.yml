@@ -24,6 +24,19 @@ jobs:
       # Ubuntu has its browsers only as snaps, so .ci/run is given the runner's own.
       - run: CHROMIUM=$(command -v google-chrome) FIREFOX=$(command -v firefox) .ci/run
 
+  # The other jobs run on real x86-64. This one compares its answers with Arm's.
+  emulated-x86:
+    runs-on: ubuntu-24.04-arm
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update && sudo apt-get install -y qemu-user-static
+      - run: make test-x86
+
   systems:
     strategy:
       fail-fast: false
