@@ -24,8 +24,8 @@ from typing import NamedTuple
 
 from benchmarks import commands
 from benchmarks.commands import ANALYSES, FOLDERS, OF_PEERS, Digests
-from benchmarks.inputs import make
-from benchmarks.measure import ROOT, Failure
+from benchmarks.inputs import kept
+from benchmarks.measure import ROOT, Failure, compile_kernels
 from benchmarks.race import set_cache
 from benchmarks.web_load import server
 from postcrunch.web.questions import COMMANDS as SERVED
@@ -64,12 +64,8 @@ def every_cell() -> Iterator[Cell]:
 
 def export(form: str, megabytes: int, given: argparse.Namespace) -> Path:
     path = given.data / f"export-{given.seed}-{megabytes}.{form}"
-    if not path.exists():
-        partial, size = path.with_suffix(".partial"), str(megabytes * 10**6)
-        module = sys.executable, "-m", "benchmarks.exports"
-        make(partial, *module, form, size, str(given.seed), partial, given.texts)
-        partial.rename(path)
-    return path
+    size, seed = str(megabytes * 10**6), str(given.seed)
+    return kept(path, sys.executable, "-m", "benchmarks.exports", form, size, seed, given.texts)
 
 
 def served(cells: list[Cell], source: Path) -> Iterator[tuple[Cell, Timing]]:
@@ -77,8 +73,8 @@ def served(cells: list[Cell], source: Path) -> Iterator[tuple[Cell, Timing]]:
     names = dict.fromkeys(["summary", *(x.command for x in cells if x.command in SERVED)])
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=source.parent) as scratch:
         folders = {x: Path(tempfile.mkdtemp(dir=scratch)) for x in names}
-        began = time.perf_counter()
-        with server(str(source), f"--time-limit-seconds={commands.LIMITS.seconds}") as port:
+        began, limit = time.perf_counter(), f"--time-limit-seconds={commands.LIMITS.seconds}"
+        with server(str(source), limit, once="Ready") as port:
             seconds = {"ingest": time.perf_counter() - began}
             seconds |= {x: commands.by_http(x, port, folders[x]) for x in names}
         for cell in cells:
@@ -171,7 +167,7 @@ def main() -> None:
     given.data.mkdir(parents=True, exist_ok=True)
     describe = "git", "-C", ROOT, "describe", "--always", "--dirty=+"
     commit = subprocess.run(describe, capture_output=True, text=True).stdout.strip()
-    subprocess.run([sys.executable, "-m", "postcrunch.native.precompile"], check=True)
+    compile_kernels()
     with (given.results or given.data / f"timings-{given.seed}.jsonl").open("a+") as file:
         file.seek(0)
         results |= {Cell(*cell): Timing(*timing) for cell, timing in map(json.loads, file)}

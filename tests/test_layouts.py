@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from reading import holds, pick, read
 
-from postcrunch import InputError
+from postcrunch import InputError, model
 from postcrunch.dialects.tables import layout
 from postcrunch.dialects.tables.names import recognised
 from postcrunch.library.source import explained
@@ -48,7 +48,8 @@ def test_the_page_s_example(posts):
 
 def test_the_page_has_every_key_and_field():
     keys = *vars(layout.Layout("")), *layout.Source._fields, *layout.FIELDS["posts"]
-    assert not [key for key in keys if f"`{key}`" not in PAGE]
+    linked = model.SCHEMAS["posts"].names  # which the page of columns has
+    assert not [key for key in keys if f"`{key}`" not in PAGE and key not in linked]
 
 
 @pytest.mark.parametrize("path", sorted(layout.FOLDER.rglob("*.toml")), ids=lambda x: x.stem)

@@ -10,6 +10,7 @@ from helpers import dump, jsonl, tweet
 from reading import holds, pick
 
 import postcrunch
+from postcrunch.analyses.wording import TELLING_WORDS, contenders
 from postcrunch.errors import InputError, LimitError
 from postcrunch.graphs import Graph, clusters
 from postcrunch.graphs.adjacency import undirected
@@ -84,9 +85,9 @@ def test_clusters_are_as_good_as_igraph_s(loyalty, is_large, monkeypatch):
 def test_a_cluster_that_has_fallen_apart_is_split():
     path = Graph(5, *np.array([[0, 1, 2, 3], [1, 2, 3, 4]], np.int32), np.ones(4, np.int64))
     labels, degrees = np.array([7, 7, 3, 7, 7], np.int32), np.array([1, 2, 2, 2, 1])
-    found = clusters._connected(undirected(path), degrees, labels)
-    assert found.numbers.tolist() == [0, 0, 2, 3, 3]
-    assert found.modularity == igraph.Graph.Ring(5, circular=False).modularity([0, 0, 1, 2, 2])
+    labels, modularity = clusters._connected(undirected(path), degrees, labels)
+    assert labels.tolist() == [0, 0, 2, 3, 3]
+    assert modularity == igraph.Graph.Ring(5, circular=False).modularity([0, 0, 1, 2, 2])
 
 
 def test_planted_camps_are_found_in_any_order(tmp_path, random):
@@ -105,6 +106,13 @@ def test_each_cluster_is_described(tmp_path, random):
     for row, camp in zip(rows, ["kelp", "tram"], strict=True):
         holds(row, size=CAMPS[camp], posts=10 * CAMPS[camp], tags=[camp], domains=[f"{camp}.org"])
         holds(row, words=[camp, f"{camp}ing"], leaders=[x for x in accounts if camp in x][:5])
+
+
+def test_only_a_word_that_five_others_beat_is_no_contender():
+    posts, against = np.random.default_rng(0).geometric(0.05, (2, 1000))
+    beaten = ((posts[:, None] < posts) & (against[:, None] >= against)).sum(1) >= TELLING_WORDS
+    is_in = contenders(posts, against)
+    assert (is_in | beaten).all() and is_in.sum() < 100
 
 
 def test_kinds_add_up(tmp_path):

@@ -1,20 +1,22 @@
 """What a server keeps between questions changes no answer."""
 
+import itertools
 import shutil
 
 import pytest
-from helpers import cli, jsonl, tweet
+from helpers import cli, dump, jsonl, tweet
 from histories import History
 from questions import EVERY_ANALYSIS, VARIATIONS, collection
 
 import postcrunch
-from postcrunch.engine.postings import Postings
-from postcrunch.engine.resident import NAMES
+from postcrunch.engine import tables
+from postcrunch.engine.resident import NAMES, Resident
 from postcrunch.library import answering
 from postcrunch.web.questions import COMMANDS, MOST_ROWS
-from postcrunch.web.server import WITH_POSTINGS
 from postcrunch.web.site import Site
+from postcrunch.web.warming import COUNTED, PREPARED
 
+WITH_POSTINGS = [command for command, _ in COUNTED]
 # Few posts pass the first, so that they are copied out, and most pass the second.
 FILTERS = [
     {"query": "awesome seat OR from:old_name"},
@@ -61,13 +63,13 @@ def test_every_question_has_the_answer_that_the_files_give(site):
 @pytest.fixture
 def weighings(monkeypatch):
     """How many parts each use of postings was told of, and how many they cover."""
-    found, weighed = [], Postings.weighed
+    found, bits = [], Resident.bits
 
-    def spy(postings, chosen):
-        found.append((len(chosen), len(postings.parts)))
-        return weighed(postings, chosen)
+    def spy(resident, flags, numbering):
+        found.append((len(resident.numbering), len(numbering)))
+        return bits(resident, flags, numbering)
 
-    monkeypatch.setattr(Postings, "weighed", spy)
+    monkeypatch.setattr(Resident, "bits", spy)
     return found
 
 
@@ -75,7 +77,7 @@ def weighings(monkeypatch):
 def test_postings_count_what_the_files_do(site, weighings):
     site = Site(site.stores)
     for command in WITH_POSTINGS:
-        site.make_postings(command)
+        site.prepare_for(command)
     questions = [(x, {}) for x in (*WITH_POSTINGS, "count", "places")]
     questions += [("authors", {"sort": "happiest"}), ("timeline", {"by": "week", "fill": True})]
     for command, own in questions:
@@ -83,6 +85,65 @@ def test_postings_count_what_the_files_do(site, weighings):
         whole = {"top": 0} if command not in ("summary", "count") else {}
         assert_as_from_files(site, command, own | whole | FILTERS[1])
         assert weighings, command
+        if command != "summary":
+            assert_as_from_files(site, command, own | whole | FILTERS[1] | {"group_by": "tone"})
+
+
+CODED = [
+    ("words", {"ngram": 2, "top": 0}),
+    ("words", {"ngram": 3, "top": 3, "group_by": "kind"}),
+    ("words", {"ngram": 2, "against": "is:reply"}),
+    ("spikes", {"by": "hour"}),
+    ("trends", {"top": 0}),
+    ("trends", {"group": {"a": "is:reply", "b": "great"}, "month": "2021-02", "since": None}),
+    ("trends", {"tone": "negative", "hashtag": "coffee"}),
+]
+
+
+@pytest.mark.slow
+def test_codes_and_postings_by_tone_count_what_the_files_do(site, weighings, monkeypatch):
+    monkeypatch.setattr("postcrunch.engine.tables.FEW_ROWS", 0)
+    site = Site(site.stores)
+    for command, own in PREPARED[len(COUNTED) :]:
+        site.prepare_for(command, **own)
+    for command, own in PREPARED[-3:]:
+        weighings.clear()
+        assert assert_as_from_files(site, command, own | {"query": "-#hpc"}).ledger.posts
+        assert weighings, command
+    for (command, own), filters in itertools.product(CODED, FILTERS):
+        given = {name: x for name, x in (filters | own).items() if x is not None}
+        assert_as_from_files(site, command, given)
+    codings = site._residence.codings
+    assert all(codings[x].pieces for x in ("trends", "1 words", "2 words", "3 words"))
+
+
+@pytest.mark.slow
+def test_codes_grow_with_the_store_and_lose_what_is_forgotten(tmp_path):
+    store = tmp_path / "store"
+    site = Site([str(store)])
+
+    def check():
+        assert_as_from_files(site, "trends", {"query": "-sand", "top": 0})
+        assert_as_from_files(site, "words", {"ngram": 2, "query": "-sand", "top": 0})
+        return site._residence.codings["2 words"].names()["word"].to_pylist()
+
+    for number, word in enumerate(("kelp", "coral")):
+        texts = [f"The red {word} is on the {x} #{word}" for x in ("reef", "sand", "beach")]
+        posts = [tweet(10 * number + x, x, text) for x, text in enumerate(texts, 1)]
+        posts.append(tweet(10 * number + 9, 9, f"secret {word}"))
+        postcrunch.open(jsonl(tmp_path / f"{word}.json", posts)).ingest(store)
+        assert {"secret kelp", f"red {word}"} <= set(check())
+    cli("store", "forget", store, "--post", 9)
+    assert "secret kelp" not in check()
+
+
+@pytest.mark.slow
+def test_codes_that_do_not_fit_are_given_up(site):
+    site = Site(site.stores)
+    assert_as_from_files(site, "words", {"keep_stop_words": True})
+    site._residence._room = site._residence.size() + site._residence._beside + 1000
+    assert assert_as_from_files(site, "words", {"ngram": 2}).rows
+    assert site._residence.codings == {"2 words": None}
 
 
 @pytest.mark.slow
@@ -97,10 +158,10 @@ def test_postings_are_of_one_commit_and_serve_any_period(tmp_path, weighings):
         weighings.clear()
         assert_as_from_files(site, "authors", {"query": "1"})
         assert not weighings
-        site.make_postings("authors")
+        site.prepare_for("authors")
     assert_as_from_files(site, "authors", {"query": "0", "top": 0})
     site = Site([str(store)])
-    site.make_postings("authors")
+    site.prepare_for("authors")
     for period in {"since": "2021-10-12"}, {"until": "2021-10-12"}:
         assert_as_from_files(site, "authors", {"query": "0", "top": 0, **period})
     assert weighings[-2:] == [(2, 3), (1, 3)]
@@ -116,6 +177,52 @@ def test_answers_follow_each_commit(tmp_path, include_private):
         postcrunch.open(jsonl(tmp_path / f"{number}.json", records)).ingest(store)
         for command, own in ("posts", {"page": 1}), ("timeline", {}):
             assert assert_as_from_files(site, command, own | {"query": "-is:quote"}).total
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("include_private", [False, True])
+def test_masked_edges_give_the_network_of_the_files(tmp_path, weighings, include_private):
+    """Reddit's replies lead to their parents' authors, if the parents are chosen too."""
+    for shape in "lines", "reddit", "mastodon":
+        postcrunch.open(dump(tmp_path / shape, shape, 200)).ingest(tmp_path / "store")
+    site = Site([str(tmp_path / "store")], {"include_private": include_private})
+    site.prepare_for("network", clusters=True)
+    broad = {"query": "-coffee"}
+    questions = [
+        ("network", broad | {"top": 0}),
+        ("network", broad | {"clusters": True}),
+        ("network", {"top": 0, "kind": ["replies", "quotes"], "since": "2021-02-10"}),
+    ]
+    for kind in "replies", "reposts":
+        [first] = site.answer("network", broad | {"kind": [kind], "top": 1}).rows
+        questions.append(("contacts", broad | {"handle": [first["id"]], "direction": "in"}))
+    for command, own in *questions, ("contacts", broad | {"handle": ["example_air"], "top": 0}):
+        weighings.clear()
+        assert assert_as_from_files(site, command, own).rows and weighings, (command, own)
+    weighings.clear()
+    site.answer("network", questions[2][1] | {"cluster": 1})
+    assert not weighings  # the questions about one network share it
+
+
+@pytest.mark.slow
+def test_a_handle_that_only_some_posts_explain_is_looked_up_among_those_chosen(tmp_path):
+    def naming(id, text, **account):
+        return tweet(id, id, text, entities={"user_mentions": [{"screen_name": "ann", **account}]})
+
+    posts = [naming(1, "kelp"), naming(2, "sand", id_str="77")]
+    postcrunch.open(jsonl(tmp_path / "a.json", posts)).ingest(tmp_path / "store")
+    site = Site([str(tmp_path / "store")])
+    site.prepare_for("network")
+    for query, id in ("kelp", "ann"), ("kelp OR sand", "77"):
+        assert assert_as_from_files(site, "network", {"query": query}).rows[0]["id"] == id
+
+
+@pytest.mark.slow
+def test_a_name_is_looked_up_among_a_broad_choice(site, monkeypatch):
+    monkeypatch.setattr(tables, "FEW_ROWS", 0)
+    for command in "contacts", "responses":
+        assert_as_from_files(site, command, {"handle": ["example_air"], "query": "-delayed"})
+    assert_as_from_files(site, "network", {"top": 0, "query": "-delayed"})
 
 
 def assert_lookups_as_from_files(site, post):
@@ -197,6 +304,6 @@ def test_columns_that_do_not_fit_are_read_from_the_files(site):
     assert_as_from_files(small, "languages", {"no_reposts": True})
     assert 0 < small._residence.size() <= 40_000
     for command in "languages", *WITH_POSTINGS:
-        small.make_postings(command)
+        small.prepare_for(command)
     assert small._residence.size() <= 40_000
     assert 0 < len(small._residence._kept) < len(WITH_POSTINGS)

@@ -1,15 +1,16 @@
 """Groups side by side: `--group` and `--group-by`, for any analysis that counts posts."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
 from postcrunch import model
-from postcrunch.analyses.base import POSTS, Analysis, Result, of_posts
+from postcrunch.analyses.base import Analysis, Result, of_posts
 from postcrunch.analyses.people import MENTIONED
+from postcrunch.analyses.post_counts import count_posts
 from postcrunch.engine import selection
 from postcrunch.engine.exchange import GROUP
 from postcrunch.engine.projection import Needs, combined
@@ -17,12 +18,14 @@ from postcrunch.engine.tables import Tables
 from postcrunch.errors import InputError, LimitError
 from postcrunch.model import kept, sql
 from postcrunch.model.roles import ROLES, Role
-from postcrunch.native.arrays import strings, whole
+from postcrunch.native.arrays import strings, to_numpy, whole
 from postcrunch.options.conditions import Condition, all_of
 from postcrunch.options.declaration import Option
 from postcrunch.options.query import conditions_of
+from postcrunch.output.notes import Note, as_note
 
 MOST_NAMED, MOST_IN_TURN = 100, 1000
+MOST_FROM_POSTINGS = 8  # groups, for each of which a server looks up every post
 ALIASES = {"lang": "langs", "tag": "tags", "mention": "mentions", "author": "author_handle"}
 # Of each list of structs, the field whose values are the groups.
 _ITEMS = {"mentions": "handle", "links": "url", "media": "type"}
@@ -35,6 +38,7 @@ class Groups(NamedTuple):
     names: pa.Array
     members: str  # a query for each post once for each of its groups, whose number is in GROUP
     notes: list[str]
+    tests: Sequence[str] = ()  # for being in each, where a server may count them from postings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +62,7 @@ class Counting(Analysis):
             raise InputError("give either --group or --group-by")
         if len(self.group or ()) > MOST_NAMED or not all(map(str.strip, self.group or ())):
             raise InputError(f"--group takes up to {MOST_NAMED} groups, each as NAME=QUERY")
-        if self.group_by is not None and not 0 < len(self.group_by.strip()) <= 200:
+        if self.group_by is not None and not kept.is_name(self.group_by):
             raise InputError("--group-by takes the name of a column")
         self.conditions()  # a mistake is refused before the sources are read
 
@@ -94,7 +98,7 @@ class Counting(Analysis):
     def groups(self, db: Tables, posts: str = "ungrouped") -> Groups:
         """Their members are among `posts`. A column's values are always those of the period."""
         if self.group_by:
-            return _by_value(db, self.group_by, posts, *_values_of(db, self._column))
+            return _by_value(db, self.group_by, posts, self._column)
         tests = [selection.test_of(db, x) for x in self.conditions()]
         numbers = ", ".join(f"if({test}, {number}, null)" for number, test in enumerate(tests))
         each = f"select *, unnest([{numbers}]) as {GROUP} from {posts}"
@@ -129,7 +133,7 @@ class Counting(Analysis):
         return self.answer(db)
 
     def _at_once(self, db: Tables, groups: Groups) -> Result:
-        with db.narrowed(groups.members, by_group=True):
+        with db.narrowed(groups.members, by_group=True, group_tests=groups.tests):
             result = self.answer_groups(db, groups)
             rows = db.held(result.rows)
         schema = rows.schema.remove(at := rows.schema.get_field_index(GROUP))
@@ -155,10 +159,11 @@ class Counting(Analysis):
                 for batch in filter(len, rows):
                     yield batch.add_column(0, "group", pa.repeat(groups.names[number], len(batch)))
 
-        notes = [f"{x}: {y}" for x, one in zip(names, results, strict=False) for y in one.notes]
-        personal = [
-            f"{x}: {y}" for x, one in zip(names, results, strict=False) for y in one.personal_notes
-        ]
+        def noted(of: Callable[[Result], Sequence[str | Note]]) -> list[Note]:
+            each = zip(names, results, strict=False)
+            return [as_note(x)._replace(group=name) for name, one in each for x in of(one)]
+
+        notes, personal = noted(lambda x: x.notes), noted(lambda x: x.personal_notes)
         if self.group_by:  # a value may name someone
             notes, personal = [], notes + personal
         drawn = [x.shapes for x in results if x.shapes]
@@ -166,7 +171,7 @@ class Counting(Analysis):
         def shapes(cells: Sequence[str]) -> dict[str, Any]:
             return {name: shape for of_one in drawn for name, shape in of_one(cells).items()}
 
-        asides = {key: value for x in results for key, value in x.asides.items()}
+        asides = {"groups": [x.asides for x in results if x.ranked]}
         rows = _reader(held[0].schema, batches())
         sizes = [x.ranked for x in results if isinstance(x.ranked, int)]
         found = Result(rows, notes, personal, shapes=shapes if drawn else None, asides=asides)
@@ -179,35 +184,46 @@ def _reader(schema: pa.Schema, batches: Any) -> pa.RecordBatchReader:
     )
 
 
-def _values_of(db: Tables, column: str) -> tuple[str, str]:
+def _typed(db: Tables, column: str) -> tuple[str, str]:
+    """As the run spells it, and its SQL type."""
+    if not column.startswith(kept.KEPT):
+        return column, sql.type_of(model.ASKABLE.field(column).type)
+    name = kept.spelling_among(db.own_types, column.removeprefix(kept.KEPT))
+    return kept.KEPT + name, db.own_types.get(name, "")
+
+
+def _values_of(column: str, kind: str) -> tuple[str, str]:
     """SQL for a post's value in a column, or each distinct item of a list; and for having any."""
-    if column.startswith(kept.KEPT):
-        kind = kept.type_among(db.own_types, column.removeprefix(kept.KEPT))
-    else:
-        kind = sql.type_of(model.ASKABLE.field(column).type)
     values = sql.name(column)
     if column in _ITEMS:
         values = f"list_transform({values}, lambda one: one.{_ITEMS[column]})"
     if column == "mentions":
         values = MENTIONED
-    if kind and kind.endswith("[]"):
+    if kind.endswith("[]"):
         items = f"list_filter(list_distinct({values}), lambda one: one::varchar <> '')"
         return f"unnest({items})", f"len({items}) > 0"
     return values, f"{values}::varchar <> ''" if kind == kept.TEXT else f"{values} not null"
 
 
-def _by_value(db: Tables, name: str, posts: str, values: str, has_any: str) -> Groups:
+def _by_value(db: Tables, name: str, posts: str, column: str) -> Groups:
+    column, kind = _typed(db, column)
+    values, has_any = _values_of(column, kind)
     counted, each = (
-        f"(select *, {values} as group_value from {x} where {has_any})"
-        for x in ("ungrouped", posts)
+        f"(select *, {values} as group_value from {x} where {has_any})" for x in ("posts", posts)
     )
-    counts = db.broadcast(f"from {db.aggregate(counted, 'group_value', posts=POSTS)}")
+    counts = db.broadcast(f"from {count_posts(db, counted, 'group_value')}")
     order = "by_number(group_value::varchar), " * model.is_id(name) + "group_value"
     ranked = db.materialized(f"""
-        select group_value, row_number() over (order by posts desc, {order}) - 1 as {GROUP}
+        select group_value, posts, row_number() over (order by posts desc, {order}) - 1 as {GROUP}
         from {counts}""")
-    names = whole(db.table(f"select group_value::varchar from {ranked} order by {GROUP}")[0])
-    members = f"select * exclude (group_value) from {each} join {ranked} using (group_value)"
-    [lacking] = db.total(f"select count(*) from ungrouped where ({has_any}) is not true")
+    names, sizes = db.table(f"select group_value::varchar, posts from {ranked} order by {GROUP}")
+    if kind.endswith("[]"):  # a post may be in several groups
+        [lacking] = db.total(f"select count(*) from posts where ({has_any}) is not true")
+    else:
+        lacking = db.count("posts") - int(to_numpy(sizes).sum())
     notes = [f"{lacking:,} posts have no {name}, and are in no group"] * bool(lacking)
-    return Groups(names, members, notes)
+    numbers = f"(select group_value, {GROUP} from {ranked})"
+    members = f"select * exclude (group_value) from {each} join {numbers} using (group_value)"
+    is_few_texts = kind == kept.TEXT and len(names) <= MOST_FROM_POSTINGS
+    tests = [f"{values} = {sql.literal(x)}" for x in names.to_pylist()] if is_few_texts else ()
+    return Groups(whole(names), members, notes, tests)

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from postcrunch.analyses import nodes
-from postcrunch.analyses.coinciding import Rule
+from postcrunch.analyses import account_graphs, nodes
+from postcrunch.analyses.coinciding import COMPARING, Loaded, Rule
+from postcrunch.counting.codes import renumbered, tally
 from postcrunch.counting.pairs import PairCounter
 from postcrunch.engine.tables import Tables
 from postcrunch.errors import LimitError
+from postcrunch.graphs import Graph, clusters_of
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy, whole
 
 MOST_PAIRS = 30_000_000
@@ -31,16 +33,37 @@ class MatchedPairs(NamedTuple):
     @property
     def query(self) -> str:
         """As account_graphs.py takes them."""
-        return f"""
-            select s.platform, s.id as source_id, t.id as target_id,
-                count::bigint as count
-            from {self.pairs} join {self.accounts} s on s.number = source
-            join {self.accounts} t on t.number = target"""
+        return account_graphs.spelled(self.pairs, self.accounts)
+
+    @property
+    def _paired(self) -> str:
+        return f"(select source from {self.pairs} union select target from {self.pairs})"
+
+    def clustered(self, db: Tables) -> tuple[str, str]:
+        """The paired accounts with their `cluster`, and each cluster's own `pairs` and `count`."""
+        room = account_graphs.room_for(db.count(self._paired), db.count(self.pairs))
+        db.check_lendable(*room)
+        edges = db.table(f"select source, target, count::bigint from {self.pairs}")
+        [(count,)] = db.rows(f"select count(*) from {self.accounts}")
+        with db.lending(*room):
+            paired, (sources, targets) = renumbered(count, *map(to_numpy, edges.columns[:2]))
+            numbers = clusters_of(Graph(len(paired), sources, targets, to_numpy(edges[2]))).numbers
+            within = np.where(numbers[sources] == numbers[targets], numbers[sources], 0)
+        size, within = int(numbers.max(initial=0)) + 1, within.astype(np.int32)
+        members = db.register(table_of(number=to_arrow(paired), cluster=to_arrow(numbers)))
+        sums = table_of(
+            cluster=to_arrow(np.arange(size)),
+            pairs=to_arrow(tally(within, size)),
+            count=to_arrow(tally(within, size, to_numpy(edges[2]))),
+        )
+        accounts = (
+            f"select platform, id, cluster from {self.accounts} join {members} using (number)"
+        )
+        return db.materialized(accounts), db.register(sums)
 
     def listed(self, db: Tables) -> pa.RecordBatchReader:
         """Only numbers are sorted, and the names are put in as the rows leave."""
-        ends = f"select source from {self.pairs} union select target from {self.pairs}"
-        paired = db.materialized(f"from {self.accounts} where number in ({ends})")
+        paired = db.materialized(f"from {self.accounts} where number in {self._paired}")
         named = db.gather(f"from {nodes.with_handles(db, paired, handle='id')}")
         names = db.table(f"from {named} order by number")
         numbers = to_numpy(names["number"])
@@ -66,17 +89,32 @@ class MatchedPairs(NamedTuple):
         return pa.RecordBatchReader.from_batches(spelled(*np.empty((3, 0), int)).schema, batches())
 
 
-def matched_pairs(db: Tables, rule: Rule, least_count: int, top: int) -> MatchedPairs:
+class _Coinciding(NamedTuple):
+    accounts: pa.Table
+    posts: Loaded  # each carries its account's number
+
+    @property
+    def nbytes(self) -> int:
+        return self.accounts.nbytes + self.posts.size
+
+
+def _coinciding(db: Tables, rule: Rule) -> _Coinciding:
     posts = db.gather(f"from {rule.sifted(db)}")
     order = nodes.by_node("account") if db.has_unnamed_authors else db.by_id("account")
     accounts = db.materialized(f"""
-        select *, account::varchar as id,
-            row_number() over (order by platform, {order}) - 1 as number
+        select *, row_number() over (order by platform, {order}) - 1 as number
         from (select distinct platform, account from {posts})""")
-    [(count,)] = db.rows(f"select count(*) from {accounts}")
-    joined = f"join {accounts} using (platform, account)"
-    with rule.loaded(db, posts, "number", joined=joined) as (acts, [authors], _):
-        counter = PairCounter(acts, authors.astype(np.int32), count, least_count)
+    loaded = rule.loaded(db, posts, "number", joined=f"join {accounts} using (platform, account)")
+    listed = db.table(f"select platform, account::varchar as id, number from {accounts}")
+    db.drop(accounts)
+    return _Coinciding(listed, loaded)
+
+
+def matched_pairs(db: Tables, rule: Rule, least_count: int, top: int) -> MatchedPairs:
+    listed, (acts, [authors], size) = db.shared("coinciding", rule, lambda: _coinciding(db, rule))
+    accounts = db.register(listed)
+    with db.lending(size, COMPARING):
+        counter = PairCounter(acts, authors.astype(np.int32), len(listed), least_count)
         _check_steps(counter.steps * (STEPS_PER_LIKENESS if rule.similarity else 1), len(authors))
         pairs, total = _counted(db, counter, top)
     best = db.materialized(f"from {pairs} {_ORDER} limit {top}") if top else pairs

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from postcrunch.analyses import agreement
-from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts, size_of
+from postcrunch.analyses.base import POSTS, Ranking, Result, Top, of_posts
 from postcrunch.analyses.groups import Counting
 from postcrunch.analyses.originals import IS_REPOST
+from postcrunch.analyses.post_counts import count_posts
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs
 from postcrunch.engine.tables import Tables
@@ -16,6 +17,7 @@ from postcrunch.model import fields, kept, tones
 from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
+from postcrunch.output.notes import Note
 from postcrunch.output.readable import amount
 
 MOST_LABELS = 1000
@@ -60,7 +62,7 @@ class Sentiment(Counting, Ranking):
     def relies_on(self) -> list[fields.Field]:
         return [] if self.check else [fields.TONE]
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> str | Note:
         return f"no post but reposts has a {self.most} tone" if self.most else super().why_empty()
 
     def unused_roles(self) -> Collection[str]:
@@ -78,19 +80,29 @@ class Sentiment(Counting, Ranking):
         order = f"created_at, {db.by_id('p.id')}, platform, {FINGERPRINT}"
         columns = "platform, id::varchar as id, tone, tone_score"
         if self.most:
-            posts = f"(from posts where tone = '{self.most}' and not ({IS_REPOST}))"
+            posts, count = self._strongest(db)
             columns += ", created_at, author_id::varchar as author_id, author_handle, text"
             listed = Ordered(columns, posts, "p", f"abs(tone_score) desc, {order}", self.top)
-            return Result(listed, ranked=db.count(posts))
+            return Result(listed, ranked=count)
         each = ", ".join(f"count(*) filter (tone = '{x}')" for x in tones.TONES)
         lacking, *counts = db.total(f"select count(*) filter (tone is null), {each} from posts")
-        note = f"sentiment: no tone for {amount(lacking, 'post')}, with no text in English"
+        fact = f"no tone for {amount(lacking, 'post')}, with no text in English"
+        note = Note(fact, command=self.name)
         listed = Ordered(columns, "posts", "p", order, self.top)
-        ranked, posts_by_tone = (
-            size_of(db, "posts") if self.top else None,
-            zip(tones.TONES, counts, strict=True),
-        )
-        return Result(listed, [note][:lacking], ranked=ranked, asides=dict(posts_by_tone))
+        by_tone = dict(zip(tones.TONES, counts, strict=True))
+        return Result(listed, [note][:lacking], ranked=lacking + sum(counts), asides=by_tone)
+
+    def _strongest(self, db: Tables) -> tuple[str, int]:
+        """No fewer posts than the `top` of the tone, and how many there are in all."""
+        scores = count_posts(db, f"(from posts where not ({IS_REPOST}))", "tone, tone_score")
+        own = db.broadcast(f"from {scores} where tone = '{self.most}'")
+        count, weakest = 0, 0.0
+        for score, posts in db.rows(f"select abs(tone_score), posts from {own} order by 1 desc"):
+            weakest = weakest if 0 < self.top <= count else score
+            count += posts
+        strength = "-tone_score" if self.most == "negative" else "tone_score"
+        strong = db.few_posts(f"{strength} >= '{weakest}'::double")
+        return f"(from {strong} where tone = '{self.most}' and not ({IS_REPOST}))", count
 
     def _checked(self, db: Tables, column: str) -> Result:
         label = f"nullif(trim({kept.inside(column)}::varchar), '')"

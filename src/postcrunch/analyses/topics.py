@@ -13,8 +13,8 @@ from postcrunch.model.identity import FINGERPRINT
 from postcrunch.model.languages import FOREIGN
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of
+from postcrunch.output.notes import Note
 
-ENGLISH_TEXT = f"if({FOREIGN}, null, text) as text"
 BATCH_POSTS = 1 << 15
 
 
@@ -45,12 +45,10 @@ class Topics(Ranking):
             return table_of(**kept, topics=find_topics(batch["text"], folded=False))
 
         [foreign] = db.total(f"select count(*) from posts where {FOREIGN}")
-        notes = [f"topics: {foreign:,} posts are in another language, and have none"][:foreign]
-        tagged = db.derive(
-            f"select platform, id, created_at, {FINGERPRINT}, {ENGLISH_TEXT} from posts",
-            tag,
-            BATCH_POSTS,
-        )
+        fact = f"{foreign:,} posts are in another language, and have none"
+        notes = [Note(fact, command=self.name)] * bool(foreign)
+        read = f"platform, id, created_at, {FINGERPRINT}, if({FOREIGN}, null, text) as text"
+        tagged = db.derive(f"select {read} from posts", tag, BATCH_POSTS)
         order = f"created_at, {db.by_id('t.id')}, platform, {FINGERPRINT}"
         listed = Ordered("id::varchar as id, topics", tagged, "t", order, self.top)
         return Result(listed, notes, ranked=size_of(db, tagged))

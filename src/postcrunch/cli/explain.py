@@ -8,10 +8,9 @@ import click
 from postcrunch.cli import common, flags
 from postcrunch.errors import InputError
 from postcrunch.options.shared import ReadOptions
+from postcrunch.output.readable import harmless
 
-as_json = flags.group(
-    flags.choice("--format", "table", "json", help="Default: table."), flags.debug
-)
+as_json = flags.group(flags.table_or_json, flags.debug)
 
 
 @click.group()
@@ -31,7 +30,6 @@ def source(file: str, format: str | None, **options: Any) -> None:
     Example: postcrunch explain source coded.csv
     """
     from postcrunch.library.source import explained
-    from postcrunch.output.readable import harmless
 
     found = explained(file, **flags.given(options))
     if format == "json":
@@ -43,13 +41,16 @@ def source(file: str, format: str | None, **options: Any) -> None:
 
 
 def _described(found: dict[str, Any]) -> Iterator[str]:
+    from postcrunch.output.readable import amount
+
     layout = f", as {found['layout']} saves it" if found["layout"] else ""
     yield f"source    {found['source']}"
     yield f"format    {found['format']}{layout}" + ", with a guessed layout" * found["guessed"]
     yield f"platform  {', '.join(found['platforms']) or 'not known'}"
-    yield f"read      the first {found['read']:,} records, for {found['found']:,} {found['table']}"
+    rows = amount(found["found"], found["table"].removesuffix("s"))
+    yield f"read      the first {amount(found['read'], 'record')}, for {rows}"
     used = [x for x in found["fields"] if x["columns"] or x["filled"]]
-    width = max((len(x["field"]) for x in used), default=5)
+    width = max(map(len, ["field", *(x["field"] for x in used)]))
     yield from ("", f"{'field':{width}}  filled  from")
     for x in used:
         filled = "" if x["filled"] is None else _percent(x["filled"])
@@ -78,7 +79,6 @@ def place(names: tuple[str, ...], gazetteer: str, format: str | None) -> None:
     Example: postcrunch explain place "Box Hill, Melbourne" --gazetteer sal.json
     """
     from postcrunch.library import explain
-    from postcrunch.output.readable import harmless
 
     rows = explain.place(sys.stdin.read().splitlines() if names == ("-",) else names, gazetteer)
     if format == "json":
@@ -129,7 +129,6 @@ def scan(file: str, records: int, format: str | None, **options: str | None) -> 
     Example: postcrunch explain scan big.json --for tags
     """
     from postcrunch.library import explain
-    from postcrunch.output.readable import harmless
 
     rows = explain.scan(file, options["for"] or "authors", records)
     if format == "json":

@@ -20,33 +20,29 @@ Row = dict[str, Any]
 
 def _profiled(command: Sequence[str], folder: Path, nodes: int, tasks: int) -> list[str]:
     """One thread to a rank, so that ranks are all that changes."""
-    return [
-        *command,
-        "--workers",
-        "1",
-        "--profile",
-        str(folder.absolute() / f"{nodes}x{tasks}.json"),
-    ]
+    profile = folder.absolute() / f"{nodes}x{tasks}.json"
+    return [*command, "--workers", "1", "--profile", str(profile)]
+
+
+def _launcher(given: str) -> list[str]:
+    """Its program is looked for beside Python first, where `pip install mpich` puts it."""
+    try:
+        program, *flags = shlex.split(given)
+    except ValueError:
+        raise InputError(f'--launcher takes a command, such as mpiexec, not "{given}"') from None
+    folders = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH')}"
+    if not (found := shutil.which(program, path=folders)):
+        raise InputError(f"{program} is not on the PATH: load an MPI module, or pip install mpich")
+    return [found, *flags]
 
 
 def run_here(
     command: Sequence[str], ranks: Sequence[int], folder: Path, launcher: str
 ) -> list[Path]:
-    program, *flags = shlex.split(launcher)
-    found = shutil.which(
-        program, path=f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH')}"
-    )
-    if not found:
-        raise InputError(f"{program} is not on the PATH: load an MPI module, or pip install mpich")
+    launch = _launcher(launcher)
     # The first run is not timed: it fills the page cache and compiles the kernels.
     for count in (ranks[0], *ranks):
-        line = [
-            found,
-            *flags,
-            "-n",
-            str(count),
-            *command_line(_profiled(command, folder, 1, count)),
-        ]
+        line = [*launch, "-n", str(count), *command_line(_profiled(command, folder, 1, count))]
         done = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         if done.returncode:
             raise PostcrunchError(f"the run on {count} ranks failed:\n{done.stderr.strip()}")
@@ -101,16 +97,21 @@ def summarise(profiles: Sequence[Path]) -> Row:
 
 def chart(summary: Row, path: Path) -> None:
     """A page that needs no network."""
-    from plotly import graph_objects as plot
+    from postcrunch.pages.frame.cards import Name, Score, Share, Table
+    from postcrunch.pages.frame.page import Page
+    from postcrunch.pages.frame.render import standalone
 
-    runs, fraction = summary["runs"], summary["serial_fraction"]
-    names = [f"{run['nodes']} × {run['ranks'] // run['nodes']}" for run in runs]
-    labels = [f"{run['seconds']:.2f} s ({run['speed_up']:.1f}×)" for run in runs]
-    figure = plot.Figure(plot.Bar(x=names, y=[run["seconds"] for run in runs], text=labels))
-    figure.update_layout(
-        title="Run time" + (f", serial fraction {fraction:.1%}" if fraction is not None else ""),
-        xaxis_title="nodes × ranks on each",
-        yaxis_title="seconds",
-        template="simple_white",
-    )
-    figure.write_html(path, include_plotlyjs=True)
+    rows = [
+        (
+            Name(f"{run['nodes']} × {run['ranks'] // run['nodes']}"),
+            Score(run["seconds"]),
+            Score(run["speed_up"]),
+            Share(run["efficiency"], 0),
+        )
+        for run in summary["runs"]
+    ]
+    columns = "Nodes × ranks on each", "Seconds", "Speed-up", "Efficiency"
+    fraction = summary["serial_fraction"]
+    lead = "" if fraction is None else f"The serial fraction is {fraction:.1%}."
+    page = standalone(Page("Scaling", lead), [Table("Run time", columns=columns, rows=rows)])
+    path.write_bytes(page.encode())

@@ -12,9 +12,9 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from postcrunch.engine.batches import Batch
 from postcrunch.engine.communicator import Communicator
 from postcrunch.engine.database import BATCH_ROWS, Database
-from postcrunch.engine.extraction import Batch
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.resources import Budget
 from postcrunch.engine.sorting import Spell
@@ -174,6 +174,10 @@ class ParallelDatabase(Database):
 
     def anywhere(self, condition: bool) -> bool:
         return any(self.comm.allgather(condition))
+
+    def has_rows(self, source: str) -> bool:
+        """On any rank. The search ends at the first."""
+        return self.anywhere(bool(self.rows(f"select 1 from {source} limit 1")))
 
     def once(self, compute: Callable[[], Item]) -> Item:
         """Computed by the first rank alone, for all. It must take no step itself."""

@@ -12,7 +12,8 @@ from postcrunch import model
 from postcrunch.dialects import FileFormat
 from postcrunch.dialects.tables.binding import Binding
 from postcrunch.dialects.tables.sheet import TableFile
-from postcrunch.engine.extraction import Batch, Extraction
+from postcrunch.engine.batches import Batch
+from postcrunch.engine.extraction import Extraction
 from postcrunch.engine.identify import Json, Unknown, identify, keys_of
 from postcrunch.engine.projection import Projection
 from postcrunch.engine.reading import Reading
@@ -22,6 +23,7 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.options.shared import ReadOptions
 from postcrunch.sources.containers import Document
 from postcrunch.sources.entries import entries_of, expand
+from postcrunch.sources.urls import name_of
 from postcrunch.store import is_store
 
 ENOUGH_RECORDS, SHOWN_ROWS, WINDOW_BYTES = 10_000, 3, 4 << 20
@@ -57,7 +59,7 @@ def explained(source: str, **options: Any) -> dict[str, Any]:
             raise InputError(str(table))
         binding = found.binding if isinstance(found, Json) else None
         return about | _first_rows(reading.document(document, found), binding)
-    raise InputError(unknown or f"{source} holds no files")
+    raise InputError(unknown or f"{name_of(source)} holds no files")
 
 
 def _about(

@@ -1,15 +1,21 @@
 """Values as people read them, with nothing that a terminal would obey."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+Wrap = Callable[[str, int], list[str]]  # a text, in lines that leave so many columns free
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def harmless(text: str) -> str:
     """Without the characters that a terminal would obey."""
     return _UNPRINTABLE.sub(lambda x: " " if x[0] in "\n\r\t" else "\ufffd", text)
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def amount(count: int, noun: str) -> str:

@@ -8,20 +8,19 @@ import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 
 from postcrunch import system
 from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.sources.urls import on_disk
 from postcrunch.store import disk
 from postcrunch.store.manifest import FORMAT, TABLES, Manifest, Part
 from postcrunch.store.parts import fault_in, write_part
 
-MANIFEST, WRITER_LOCK, READER_LOCK = (
-    "manifest.json",
-    "postcrunch-writer.lock",
-    "postcrunch-readers.lock",
-)
+MANIFEST = "manifest.json"
+WRITER_LOCK, READER_LOCK = "postcrunch-writer.lock", "postcrunch-readers.lock"
 _BEFORE_FIRST_COMMIT = {WRITER_LOCK, READER_LOCK, MANIFEST + ".tmp", "lost+found"}
 OWN_NAMES = {MANIFEST, MANIFEST + ".tmp", WRITER_LOCK, READER_LOCK, "staging", "cache", *TABLES}
 INDEXES = "cache/parts"  # each part's word index and tones, once they have been asked for
@@ -35,8 +34,12 @@ def is_store(path: str) -> bool:
         if Path(path, WRITER_LOCK).exists():
             return True
         with Path(path, MANIFEST).open("rb") as file:
-            return f'"{FORMAT}"'.encode() in file.read(64)
+            return is_manifest(file)
     return False
+
+
+def is_manifest(file: BinaryIO) -> bool:
+    return f'"{FORMAT}"'.encode() in file.read(64)
 
 
 @dataclasses.dataclass
@@ -50,6 +53,11 @@ class Store:
     @property
     def staging(self) -> Path:
         return self.folder / "staging"
+
+    @property
+    def cache(self) -> Path:
+        """For all that can be worked out again."""
+        return self.folder / "cache"
 
     @classmethod
     def _load(
@@ -71,7 +79,7 @@ class Store:
     def reading(cls, path: str) -> Iterator["Store"]:
         """The shared lock only tells writers not to remove this commit's files yet."""
         if not is_store(path):
-            raise InputError(f"{path} is not a store")
+            raise InputError(f"{on_disk(path, 'a store')} is not a store")
         with contextlib.ExitStack() as stack:
             with contextlib.suppress(OSError):
                 system.lock_shared(stack.enter_context(Path(path, READER_LOCK).open("rb")))
@@ -194,7 +202,7 @@ class Store:
         """It goes whole or not at all: staging is emptied by this writer, or by the next."""
         doomed = self.staging / f"cache-{os.urandom(8).hex()}"
         with contextlib.suppress(FileNotFoundError):
-            disk.move(cache := self.folder / "cache" / part, doomed)
+            disk.move(cache := self.cache / part, doomed)
             disk.sync(cache.parent)
             shutil.rmtree(doomed)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postcrunch.native import Bytes, Int32s, helper, inline, kernel
 from postcrunch.native.arrays import (
@@ -17,6 +18,8 @@ from postcrunch.native.arrays import (
     offsets_of,
     string_buffers,
     strings,
+    to_arrow,
+    to_numpy,
     whole_strings,
 )
 from postcrunch.native.primitives import get, put
@@ -37,6 +40,7 @@ from postcrunch.text.characters import (
 WORD, MARK, SYMBOL, MENTION, HASHTAG, LINK = range(6)
 PADDING = 24  # so that whole words can be loaded at the last token
 SLICE_BYTES = 1 << 19  # so that what passes between the kernels stays in the processor's cache
+COMBINING = 0xCC  # in UTF-8, a combining accent starts with this byte or with 0xCD
 
 BLANK, APOSTROPHE, DOT, HYPHEN, SLASH, AT, AMPERSAND, LESS = b" '.-/@&<"
 COLON, SEMICOLON, UNDERSCORE, THREE, LETTER_N, LETTER_W = b":;_3nw"
@@ -67,13 +71,29 @@ def tokenize(texts: pa.Array) -> Tokens:
     return _split(*_space_out(texts))
 
 
-def in_slices(texts: pa.Array, scale: int = 1) -> Iterator[Tokens]:
+def _composed(texts: pa.Array) -> pa.Array:
+    """A text that has an accent apart from its letter is put in NFC, which the models have seen."""
+    offsets, data = string_buffers(texts)
+    is_mark = data[offsets[0] : offsets[-1]] & 0xFE == COMBINING
+    if not is_mark.any():
+        return texts
+    marks = offsets[0] + np.flatnonzero(is_mark)
+    rows = to_arrow(np.unique(np.searchsorted(offsets, marks, "right") - 1))
+    typed = texts.take(rows)
+    if (joined := pc.utf8_normalize(typed, "NFC")).equals(typed):  # as most marks adorn a face
+        return texts
+    places = np.arange(len(texts))
+    places[to_numpy(rows)] = len(texts) + np.arange(len(rows))
+    return pa.concat_arrays([texts, joined]).take(to_arrow(places))
+
+
+def in_slices(texts: pa.Array, scale: int = 1, as_typed: bool = False) -> Iterator[Tokens]:
     """Those of some texts at a time, and at least once."""
     texts = whole_strings(texts)
     offsets = list_offsets(texts)
     cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], scale * SLICE_BYTES)[1:])
     for first, last in itertools.pairwise([0, *dict.fromkeys(cuts.tolist()), len(texts)]):
-        yield tokenize(texts[first:last])
+        yield tokenize(texts[first:last] if as_typed else _composed(texts[first:last]))
 
 
 def from_lists(texts: list[list[str]]) -> Tokens:

@@ -1,7 +1,6 @@
-"""`serve`: listen, read raw files into a temporary store, and keep the default pages warm."""
+"""`serve`: listen, and read raw files into a temporary store."""
 
 import contextlib
-import functools
 import itertools
 import json
 import re
@@ -9,51 +8,31 @@ import secrets
 import socket
 import tempfile
 import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import uvicorn
 
 from postcrunch.analyses.grid import Grid
 from postcrunch.analyses.regions import Regions
-from postcrunch.engine.overwriting import check_outputs
+from postcrunch.engine.overwriting import check_outputs, files_on_disk
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.library import explain
 from postcrunch.library.dataset import Dataset
 from postcrunch.options.declaration import among
 from postcrunch.options.shared import Progress, ReadOptions
 from postcrunch.pages.frame.cards import Row
-from postcrunch.pages.routes import ROUTES
 from postcrunch.pages.views.run import cards_of_run
-from postcrunch.sources.entries import entries_of, expand
+from postcrunch.sources.entries import expand
+from postcrunch.sources.urls import on_disk
 from postcrunch.store import Store, is_store
 from postcrunch.web.app import create_app
 from postcrunch.web.guard import is_loopback
-from postcrunch.web.pages import prepare
 from postcrunch.web.questions import SERVED_FILES
 from postcrunch.web.site import Site
 
 FOR_QUESTIONS = "workers", "memory", "temp_dir", "keep_deleted", "tag_rule", "score_text", "strict"
-POLL_SECONDS = 0.5
-# The pages leave their columns in memory. These write the word index, and keep each post's words.
-WARMING: list[tuple[str, dict[str, str]]] = [
-    ("count", {"query": "a"}),
-    ("words", {}),
-    ("count", {"author": "a"}),
-    ("count", {"domain": "a.org"}),
-]
-WITH_POSTINGS = [
-    "summary",
-    "timeline",
-    "authors",
-    "tags",
-    "languages",
-    "reposted",
-    "domains",
-    "travellers",
-]
 LONGEST_TRACE_BYTES, TRACES_TRIED = 50_000, 10
 
 
@@ -85,7 +64,7 @@ def site_for(
 
 def _profile(path: str) -> Row:
     try:
-        cards_of_run(profile := json.loads(Path(path).read_bytes()), None)
+        cards_of_run(profile := json.loads(Path(on_disk(path, "a profile")).read_bytes()), None)
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is no file that --profile wrote ({error})") from error
     return profile
@@ -128,10 +107,8 @@ def stocked(
 
     paths = [path for source in sources for path in expand(source)]
     if options.get("profile"):  # each stretch of files is read by a run that knows no other
-        entries = [entry for path in paths for entry in entries_of(path, is_store)]
-        check_outputs(
-            [options["profile"]], [], entries, ReadOptions(**among(ReadOptions, options)).hints
-        )
+        hints = ReadOptions(**among(ReadOptions, options)).hints
+        check_outputs([options["profile"]], [], files_on_disk(sources), hints)
     with tempfile.TemporaryDirectory(None, "postcrunch-", options.get("temp_dir"), True) as root:
         (folder := Path(root, "open")).mkdir()
         profile = options.get("profile") or f"{folder}/profile.json"
@@ -163,26 +140,3 @@ def _trace(source: str) -> Row | None:
             traces = (x for x in explain.scan(source, records=TRACES_TRIED) if x["bytes_read"])
             return next((x for x in traces if x["bytes"] < LONGEST_TRACE_BYTES), None)
     return None
-
-
-def warm(site: Site) -> None:
-    steps: list[Callable[[], object]] = [functools.partial(prepare, site, x) for x in ROUTES]
-    steps += (functools.partial(site.answer, *question) for question in WARMING)
-    if len(site.stores) == 1:  # several are read from their files
-        steps += (functools.partial(site.make_postings, x) for x in WITH_POSTINGS)
-    with site.in_background():
-        for step in steps:
-            with contextlib.suppress(Exception):  # a visitor who asks the same will be told
-                step()
-
-
-def keep_warm(site: Site, when_warm: Callable[[], None]) -> NoReturn:
-    """`when_warm` is called once, when the first commit has been prepared."""
-    warmed, worker, untold = None, threading.Thread(), [when_warm]
-    while True:
-        if warmed is not None and untold and not worker.is_alive():
-            untold.pop()()
-        if (commit := site.commit()) != warmed and not worker.is_alive():
-            warmed, worker = commit, threading.Thread(target=warm, args=(site,), daemon=True)
-            worker.start()
-        time.sleep(POLL_SECONDS)

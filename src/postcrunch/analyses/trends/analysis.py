@@ -32,6 +32,7 @@ from postcrunch.options.conditions import all_of
 from postcrunch.options.declaration import Names, Option
 from postcrunch.options.shared import Options
 from postcrunch.output import Look
+from postcrunch.output.notes import Note
 from postcrunch.text.characters import lower_case
 
 NEEDS = combined(people.HANDLES, {"posts": mentions.COLUMNS})
@@ -140,13 +141,14 @@ class Trends(Paging, Counting):
     def relies_on(self) -> list[fields.Field]:
         return [fields.MENTION if self.handle or self.all else fields.TEXT]
 
-    def why_empty(self) -> str:
+    def why_empty(self) -> Note:
         if self.drills:
-            return "trends: no post of the report is behind that number"
+            return Note("no post of the report is behind that number", command=self.name)
         if self.is_grouped:
-            return "trends: no post in the period is in any group"
-        whom = "a handle" if self.all else "it. `mentions` lists the handles"
-        return f"trends: no post in the period mentions {whom}"
+            return Note("no post in the period is in any group", command=self.name)
+        fact = f"no post in the period mentions {'a handle' if self.all else 'it'}"
+        line = fact if self.all else f"{fact}. `mentions` lists the handles"
+        return Note(fact, command=self.name, line=line)
 
     def needs(self) -> Needs:
         return combined(NEEDS, EVERY_COLUMN) if self.drills else NEEDS
@@ -155,7 +157,7 @@ class Trends(Paging, Counting):
         return self._side_by_side(db) if self.is_grouped and not self.drills else super().result(db)
 
     def answer(self, db: Tables) -> Result:
-        period, aliases = Period.of(db.options), Aliases(db)
+        period, aliases = Period.of(db.options), Aliases.of(db)
         if self.all:
             return self._every_report(Source(db, period), aliases, Coverage.of(db, period))
         sought = self._sought(db, keys := aliases.keys_of(self.handle))
@@ -164,7 +166,7 @@ class Trends(Paging, Counting):
         else:
             posts = "posts" if self.drills else "posts_of_any_time"
             subject = subjects.of_posts(db, period, posts, "0", keys, [sought])
-        reports = Reports(subject, period, self.top, db.sizes_rankings)
+        reports = Reports(subject, period, self.top, db.budget.workers)
         if self.drills:
             return self._behind(db, reports, aliases)
         return _answered(self._table(db, reports, aliases))._replace(asides=reports.sizes(0))
@@ -178,16 +180,16 @@ class Trends(Paging, Counting):
     def _table(self, db: Tables, reports: Reports, aliases: Aliases) -> pa.Table:
         brand = ", ".join(name.strip().removeprefix("@") for name in self.handle) or None
         handles, coverage = pa.repeat(string(brand), reports.count), Coverage.of(db, reports.period)
-        return reports.table(handles, aliases, coverage, db.budget.workers)
+        return reports.table(handles, aliases, coverage)
 
     def _side_by_side(self, db: Tables) -> Result:
-        period, aliases = Period.of(db.options), Aliases(db)
+        period, aliases = Period.of(db.options), Aliases.of(db)
         groups = self.limited(self.groups(db, "posts_of_any_time"))
         common = self._sought(db, keys := aliases.keys_of(self.handle))
         sought = [common if self.handle else common | x for x in self.sought_by(groups)]
         posts = f"({groups.members})"
         each = subjects.of_posts(db, period, posts, GROUP, keys, sought)
-        reports = Reports(each, period, self.top, db.sizes_rankings)
+        reports = Reports(each, period, self.top, db.budget.workers)
         table = self._table(db, reports, aliases).add_column(0, "group", groups.names)
         namesakes = subjects.Namesakes(sought, groups.names.to_pylist())
         for name, column in reports.side_by_side(namesakes.hold).items():
@@ -210,8 +212,10 @@ class Trends(Paging, Counting):
         return self.listing(db, f"(from posts semi join {chosen} using (position))")
 
     def _every_report(self, source: Source, aliases: Aliases, coverage: Coverage) -> Result:
+        live = source.live()
+
         def report(tables: list[pa.Table]) -> pa.Table:
-            reports = Reports(subjects.each_handle(source, tables), source.period, self.top)
+            reports = Reports(subjects.each_handle(tables, live), source.period, self.top)
             table = reports.table(aliases.handles_of(reports.rows.handle.names), aliases, coverage)
             return table.filter(to_arrow(to_numpy(table["posts"]) > 0))
 
@@ -221,6 +225,7 @@ class Trends(Paging, Counting):
 
 def _answered(reports: pa.Table) -> Result:
     foreign = int(to_numpy(reports["other_language"]).sum())
-    note = f"trends: {foreign:,} posts are in another language, and give no topics or tones"
+    fact = f"{foreign:,} posts are in another language, and give no topics or tones"
+    note = Note(fact, command=Trends.name)
     is_blank = not to_numpy(reports["posts"]).any()
     return Result(reports.to_reader(), [note] * bool(foreign), is_blank=is_blank)

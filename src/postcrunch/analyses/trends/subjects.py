@@ -1,22 +1,23 @@
 """What a report is on: a brand's handles, the posts that pass the filters, or each group."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from postcrunch.analyses.trends import mentions
+from postcrunch.analyses.trends.layout import is_among
 from postcrunch.analyses.trends.own import Own
 from postcrunch.analyses.trends.period import Period
 from postcrunch.analyses.trends.reports import Subjects
+from postcrunch.analyses.trends.resident_rows import resident_rows
 from postcrunch.analyses.trends.rows import Rows
 from postcrunch.analyses.trends.source import Source, mentioning
 from postcrunch.engine.tables import Tables
-from postcrunch.errors import LimitError
 from postcrunch.model.identity import fold
-from postcrunch.native import Bools, Int32s
+from postcrunch.native import Bools, Int32s, Int64s
 from postcrunch.native.arrays import to_numpy
 
 Sought = frozenset[str]  # as a `Condition` has it
@@ -24,20 +25,21 @@ FEWEST_LETTERS = 4  # of a word that begins a name
 _ABBREVIATION = re.compile("[a-z]{2}|[^aeiou]{2}[a-z]{1,2}")
 
 
-def each_handle(source: Source, tables: list[pa.Table]) -> Subjects:
+def each_handle(tables: list[pa.Table], live: Int64s | None) -> Subjects:
     rows = Rows.of([mentions.no_rows(), *tables])
     (_, owners), handles = rows.handle
-    return Subjects(rows, owners, source.counts(rows.position), Own.of_each(handles))
+    return Subjects(rows, owners, is_among(rows.position, live), Own.of_each(handles))
 
 
 def of_brand(db: Tables, source: Source, keys: pa.Array, sought: Sought) -> Subjects:
-    rows = Rows.of(source.rows_of(keys), db.budget.workers)
+    tables, live = source.rows_of(keys)
+    rows = Rows.of(tables, db.budget.workers)
     once = np.ones(len(rows.position), bool)
     if len(rows.handle.names) > 1:  # a post may mention two of the brand's accounts
         once[:] = False
         once[np.unique(rows.position, return_index=True)[1]] = True
     owners, own = np.zeros(len(once), np.int32), Own.of([sought])
-    return Subjects(rows, owners, once & source.counts(rows.position), own)
+    return Subjects(rows, owners, once & is_among(rows.position, live), own)
 
 
 def of_posts(
@@ -48,26 +50,13 @@ def of_posts(
     `number` is SQL for a post's subject, of which each has sought something.
     """
     tests = [period.with_before(), *([mentioning(keys)] if len(keys) else [])]
-    with db.timed("tag"):
-        held = _held(db, mentions.subject_rows(db, f"{posts} where {' and '.join(tests)}", number))
-    rows = Rows.of([mentions.no_rows(), *held], db.budget.workers)
+    posts += f" where {' and '.join(tests)}"
+    if not (rows := resident_rows(db, posts, number)):
+        with db.timed("tag"):
+            tagged = mentions.subject_rows(db, posts, number)
+        rows = Rows.of([mentions.no_rows(), *tagged], db.budget.workers)
     owners = to_numpy(pc.cast(rows.handle.names, pa.int32())).take(rows.handle.lists.values)
     return Subjects(rows, owners, np.ones(len(owners), bool), Own.of(sought))
-
-
-def _held(db: Tables, tables: Iterable[pa.Table]) -> list[pa.Table]:
-    """All ranks' tables, on the first. Counting them takes as much memory again."""
-    own, size, room = [], 0, db.budget.database // 2
-    for table in tables:
-        own.append(table)
-        if (size := size + table.nbytes) > room:
-            break
-    if sum(db.comm.allgather(size)) > room:
-        raise LimitError(
-            "trends holds a subject's posts in memory, and these are too many: "
-            "narrow the query or the period, or raise --memory"
-        )
-    return db.collect(own)
 
 
 class Namesakes:

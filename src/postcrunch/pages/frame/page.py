@@ -28,6 +28,7 @@ class Section:
     make: Callable[[Visit], Card | Iterable[Card]]
     width: str = "whole"  # of the card that says that it failed
     compared: bool = True  # with groups it is made for each, and the cards are set side by side
+    starts_early: bool = False  # for a slow one at the end, which would otherwise run alone
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Ranking:
     columns: Sequence[str]
     cells: Callable[[Row, Links], Sequence[Cell]]
     width: str = "half"
+    look: str = ""
     top: int = 10
     bars: int | None = 1
     hides_if_empty: bool = False
@@ -47,7 +49,7 @@ class Ranking:
         def cells(row: Row) -> Sequence[Cell]:
             return self.cells(row, links)
 
-        looks = {"width": self.width, "bars": self.bars}
+        looks = {"width": self.width, "look": self.look, "bars": self.bars}
         card = table(self.title, reply, links, self.columns, cells, shown, **looks)
         return [] if self.hides_if_empty and not len(reply.table) else [card]
 
@@ -66,6 +68,7 @@ class Page:
     sections: Sequence[Section] = ()
     template: str = "base"  # another extends it, and is given `more`
     more: Row = field(default_factory=dict)
+    needs_posts: bool = False  # with none, a notice takes the place of all its blank cards
     subject: Mapping[str, str] = field(default_factory=dict)  # its sections' visit is `about` it
 
 

@@ -30,14 +30,14 @@ def build(_: Visit) -> Page:
         timeline.section(spikes.marks),
         spikes.SECTION,
         *(x.section() for x in (AUTHORS, TAGS, LANGUAGES)),
-        dataclasses.replace(REPOSTED, width="wide quoting", top=5).section(),
+        dataclasses.replace(REPOSTED, width="wide", top=5).section(),
         dataclasses.replace(DOMAINS, width="third").section(),
         COMMUNITIES.section(),
         Section("Ledger", lambda x: ledger(x.ask("summary"), x), "half", compared=False),
         Section("Counting rules", lambda x: rules(x.options), "half", compared=False),
     ]
     lead = "Who posted, when, and about what. Each count opens the posts behind it."
-    return Page("Overview", lead, sections)
+    return Page("Overview", lead, sections, needs_posts=True)
 
 
 ROUTE = Route("/", build, "Overview", timeline.PARAMETERS)
