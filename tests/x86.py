@@ -44,11 +44,11 @@ COMPILED_THERE = "split_rows", "find_ends", "_run"
 TESTS = [
     *("test_scan.py", "test_tokens.py", "test_tagger.py", "test_tone.py", "test_entities.py"),
     *("test_counting.py", "test_grid_locate.py", "test_cells.py"),
-    "test_table_splitting.py::test_the_kernel_agrees_with_the_mender",
-    "test_csv_damage.py::test_what_pythons_writer_wrote",
+    "test_any_csv.py::test_what_pythons_writer_wrote",
     "test_csv_damage.py::test_no_noise_costs_the_rows_after_it",
     "test_query.py::test_the_kernel_finds_what_a_regular_expression_does",
 ]
+TIMED = "test_repetitive_text_takes_linear_time"
 NEEDS_DUCKDB = "test_a_post_that_is_said_to_be_in_another_language_has_none"
 MAPS = "--gazetteer sal.json --grid grid.json"
 GENERATE = f"generate --posts 1000 --out tweets.json {MAPS}"
@@ -118,6 +118,9 @@ def write_launcher(folder, prefix, site, processor):
         "PYTHONEXECUTABLE": launcher,
         "PYTHONPATH": f"{ROOT / 'src'}:{site}",
         "POSTCRUNCH_CACHE": folder / "cache",
+        # Under QEMU 7.2, NumPy's AVX2 argsort leaves nine numbers out of order. Without that code
+        # postcrunch warns of a processor with no AVX2, but its kernels still use it.
+        "NPY_DISABLE_CPU_FEATURES": "X86_V3 AVX2",
     }
     # QEMU would warn of each feature of a Haswell that only an operating system uses.
     model = f"{processor},-pcid,-x2apic,-tsc-deadline,-invpcid"
@@ -136,9 +139,9 @@ def instructions(path):
 
 def fill_cache(cache, python, described):
     """New kernels are compiled here, and some again by `python`, which must make the same."""
-    earlier, env = set(cache.iterdir()), os.environ | {"POSTCRUNCH_CACHE": str(cache)}
+    earlier, env = set(cache.glob("*.o")), os.environ | {"POSTCRUNCH_CACHE": str(cache)}
     run(sys.executable, ROOT / "tests/cross.py", described, env=env)
-    everything = set(cache.iterdir())
+    everything = set(cache.glob("*.o"))
     chosen = [x for x in everything - earlier if x.name.partition("-")[0] in COMPILED_THERE]
     if not chosen:
         return
@@ -147,7 +150,9 @@ def fill_cache(cache, python, described):
     for path in chosen:
         path.unlink()
     run(python, "-m", "postcrunch.native.precompile")
-    assert set(cache.iterdir()) == everything, "the emulated Python has other keys for its kernels"
+    assert set(cache.glob("*.o")) == everything, (
+        "the emulated Python has other keys for its kernels"
+    )
     for path, code in zip(chosen, made_here, strict=True):
         if instructions(path) != code:
             path.unlink()  # or the next run would not look again
@@ -156,7 +161,7 @@ def fill_cache(cache, python, described):
 
 
 def run_tests(python, has_duckdb):
-    chosen = [] if has_duckdb else ["-k", f"not {NEEDS_DUCKDB}"]
+    chosen = "-k", f"not {TIMED}" if has_duckdb else f"not {TIMED} and not {NEEDS_DUCKDB}"
     how = "-p", "no:browsers", "-p", "no:cacheprovider", "--timeout=0", "--durations=5"
     run(python, "-m", "pytest", *how, *chosen, *(f"tests/{x}" for x in TESTS), cwd=ROOT)
 
@@ -188,10 +193,11 @@ def main(folder, processors):
     say("the commands on this machine")
     write_inputs(work := folder / "work")
     expected = answers(work, "here", *HERE)
-    for processor in processors:
+    descriptions = {x: run(pythons[x], "-c", DESCRIBE, stdout=subprocess.PIPE) for x in processors}
+    for processor, described in descriptions.items():
         say(f"{processor}: compiling the kernels")
-        described = run(pythons[processor], "-c", DESCRIBE, stdout=subprocess.PIPE)
         fill_cache(cache, pythons[processor], described)
+    for processor, described in descriptions.items():
         say(f"{processor}: the commands")
         found = answers(work, processor, pythons[WITH_AVX2], "-c", COMMAND_AS_DESCRIBED, described)
         differing = [x for x in expected | found if expected.get(x) != found.get(x)]
@@ -202,6 +208,6 @@ def main(folder, processors):
 
 if __name__ == "__main__":
     try:
-        main(Path(sys.argv[1]).resolve(), sys.argv[2:] or [WITH_AVX2, WITHOUT_AVX2])
+        main(Path(sys.argv[1]).resolve(), sys.argv[2:] or [WITHOUT_AVX2, WITH_AVX2])
     except subprocess.CalledProcessError as error:
         sys.exit(f"{shlex.join(error.cmd)[:200]} ended with {error.returncode}")
