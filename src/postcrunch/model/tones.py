@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-VERSION = 3  # raise it when the model, or how it reads a text, changes
+VERSION = 4  # raise it when the model, or how it reads a text, changes
 TONES = ("negative", "neutral", "positive")
 TONE, SCORE = COLUMNS = ("tone", "tone_score")
 STEPS = 1000  # a score is a whole number of these in 1

@@ -27,7 +27,7 @@ from postcrunch.sources.threads import in_order
 from postcrunch.store import Store, disk
 from postcrunch.store.table_file import Damaged, read_table, write_tables
 
-VERSION = 3  # raise it when the tagger's model or rules, or the rows, change
+VERSION = 4  # raise it when the tagger's model or rules, or the rows, change
 SEGMENT_BATCHES = 128  # of posts in one file, which bounds the memory that a bucket takes
 
 
