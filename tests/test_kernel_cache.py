@@ -108,6 +108,7 @@ def test_an_edit_reaches_the_kernel_however_the_kernel_reaches_it(tmp_path):
 
 def test_an_edited_lowering_reaches_the_kernel(tmp_path):
     native = shutil.copytree(PACKAGE / "native", tmp_path / "postcrunch/native")
+    shutil.copytree(PACKAGE / "system", tmp_path / "postcrunch/system")
     (tmp_path / "postcrunch/__init__.py").touch()
     assert run(tmp_path, BITS) == "1"
     lowering = native / "lowering.py"
