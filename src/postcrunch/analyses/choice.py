@@ -143,7 +143,7 @@ class Choice(Cells, Regions):
             found = originals.identified(db, reposts, originals.known_posts(db))
             yield f"select position from {found} where {is_of} and not is_hidden"
         if self.original_text:
-            reposts = f"(from {near} where {originals.IS_REPOST} and repost_of_id is null)"
+            reposts = f"(from {near} where {originals.LACKS_ID})"
             found = originals.identified(db, reposts, originals.known_posts(db))
             writers = sql.literals(map(fold, self.original_by or [""]))
             says = f"body = {sql.literal(self.original_text)} and fold(who) in ({writers})"

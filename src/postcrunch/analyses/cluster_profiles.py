@@ -13,7 +13,6 @@ from postcrunch.analyses.resident_edges import resident_sets
 from postcrunch.analyses.wording import contenders, most_telling
 from postcrunch.counting.codes import Lists
 from postcrunch.engine.linked_domains import linked_domains
-from postcrunch.engine.resident import SPARSE
 from postcrunch.engine.tables import Tables
 from postcrunch.engine.weighing import postings_for
 from postcrunch.native import Bools, Int64s
@@ -67,7 +66,7 @@ class _Sets(NamedTuple):
         return self._most_telling(counts, test=word_counts.IS_NO_NAME)
 
     def telling(self, key: str, name: str, source: Callable[[str, str], str]) -> str:
-        """The source and its name are as for `db.weighed`, but it is given the posts too."""
+        """The source and its name are as for `postings_for`, but it is given the posts too."""
         db = self.db
         if self.numbers and (counter := _postings_counter(db, name, source, key)):
             return self._in_turn(counter)
@@ -111,7 +110,7 @@ def _postings_counter(
     resident = db.resident
     assert resident
     postings = postings_for(db, name, lambda kept: source("posts", kept), key)
-    if not postings or db.count("posts") * SPARSE < sum(postings.parts.values()):
+    if not postings:
         return None
 
     def counted(chosen: Bools) -> pa.Table:

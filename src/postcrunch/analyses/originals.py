@@ -7,7 +7,7 @@ from postcrunch.model.identity import FINGERPRINT, REPOST_PREFIX
 BY_ID = frozenset({"kind", "repost_of_id"})
 COLUMNS = BY_ID | {*model.REPOSTED, "author_id", "author_handle", "text"}
 IS_REPOST = "kind is not distinct from 'repost'"
-_LACKS_ID = f"{IS_REPOST} and repost_of_id is null"
+LACKS_ID = f"{IS_REPOST} and repost_of_id is null"
 # `RT @name:` pushed a long text past X's limit. Well over this many characters are left of it.
 OPENING = 60
 OWN_COUNTS = "'reddit', 'facebook'"  # a crosspost or share has votes of its own
@@ -37,13 +37,13 @@ def told(posts: str) -> str:
 def has_reposts(db: Tables, posts: str, without_id: bool = False) -> bool:
     if without_id and db.resident and not has_clues(db):
         return False
-    return db.has_rows(f"{posts} where {_LACKS_ID if without_id else IS_REPOST}")
+    return db.has_rows(f"{posts} where {LACKS_ID if without_id else IS_REPOST}")
 
 
 def has_clues(db: Tables) -> bool:
     """Whether any repost lacks its original's id, whatever the filters. A server looks once."""
     key = "clues", db.parts_read
-    return db.remembered(key, lambda: db.has_rows(f"{db.unfiltered} where {_LACKS_ID}"))
+    return db.remembered(key, lambda: db.has_rows(f"{db.unfiltered} where {LACKS_ID}"))
 
 
 def known_posts(db: Tables) -> str:

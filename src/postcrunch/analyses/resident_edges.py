@@ -9,12 +9,13 @@ import pyarrow as pa
 from postcrunch.analyses import account_graphs, nodes
 from postcrunch.analyses.interactions import OF_POSTS, interactions
 from postcrunch.counting.codes import Lists, grouped, renumbered
+from postcrunch.engine.postings import bit_at
 from postcrunch.engine.resident import NUMBER, Resident
 from postcrunch.engine.tables import Tables
 from postcrunch.graphs import Graph
 from postcrunch.model import sql
 from postcrunch.model.edges import KINDS, Kind
-from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
+from postcrunch.native import Bytes, Int32s, Int64s, kernel
 from postcrunch.native.arrays import pooled, strings, table_of, to_arrow, to_numpy
 from postcrunch.native.primitives import get, put
 
@@ -42,11 +43,6 @@ class _Edges(NamedTuple):
         return sum(x.nbytes for x in (self.accounts, *self.columns, self.authors))
 
 
-@inline
-def _has(bits: Bytes, post: int) -> int:
-    return get(bits, post >> 3) >> (post & 7) & 1
-
-
 @kernel
 def _add_up(
     sources: Int32s,
@@ -63,8 +59,8 @@ def _add_up(
     """The chosen edges of each pair that has any. Returns the number of pairs."""
     count = last = 0  # no edge is from account 0 to itself
     for edge in range(len(sources)):
-        is_chosen = _has(chosen_posts, get(posts, edge)) & chosen_kinds >> get(kinds, edge)
-        if is_chosen and _has(chosen_posts, get(told_by, edge)):
+        is_chosen = bit_at(chosen_posts, get(posts, edge)) & chosen_kinds >> get(kinds, edge)
+        if is_chosen and bit_at(chosen_posts, get(told_by, edge)):
             pair = get(targets, edge) << 32 | get(sources, edge)
             count += pair != last
             put(weights, count - 1, 1 if pair != last else get(weights, count - 1) + 1)

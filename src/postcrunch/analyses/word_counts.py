@@ -108,13 +108,13 @@ def _from_codes(
     db: Tables, posts: str, sets: str, size: int
 ) -> Iterator[tuple[int, pa.Table]] | None:
     """Each set, with a row for every word of the store. None if the texts must be split."""
-    if not db.resident:
+    if not (resident := db.resident):
         return None
     recipe = _recipe(size)
     if not sets:
         is_all = posts == "posts" and not db.is_narrowed
         numbers = f"select {NUMBER} from {posts}"
-        chosen = to_numpy(db.flags_of_posts() if is_all else db.resident.flags(lambda: numbers))
+        chosen = to_numpy(db.flags_of_posts() if is_all else resident.flags(lambda: numbers))
         coded = coded_posts(db, recipe, int(np.count_nonzero(chosen)))
         return coded and iter([(0, _counted(db, coded, chosen))])
     keys = np.sort(to_numpy(db.table(f"select ({sets})::bigint << 32 | {NUMBER} from {posts}")[0]))
@@ -123,9 +123,7 @@ def _from_codes(
         return None
 
     def of_set(keys: Int64s) -> tuple[int, pa.Table]:
-        chosen = np.zeros(coded.size, bool)
-        chosen[keys & 0xFFFFFFFF] = True
-        return int(keys[0] >> 32), _counted(db, coded, chosen)
+        return int(keys[0] >> 32), _counted(db, coded, resident.marked(keys & 0xFFFFFFFF))
 
     return map(of_set, np.split(keys, firsts[1:])) if len(keys) else None
 

@@ -35,10 +35,6 @@ class CodedPosts(NamedTuple):
     names: Names
     coding: Coding  # as a key: another gives the names other codes
 
-    @property
-    def size(self) -> int:
-        return sum(map(len, self.pieces))
-
     def among(self, chosen: Bools) -> Iterator[tuple[pa.RecordBatch, Int64s]]:
         """Each piece, and its rows that are chosen."""
         start = 0

@@ -11,11 +11,16 @@ import pyarrow as pa
 from postcrunch import model
 from postcrunch.engine.database import Database
 from postcrunch.model import sql
-from postcrunch.native import Bytes, Int32s, Int64s, kernel
+from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
 from postcrunch.native.arrays import to_arrow, to_numpy
 from postcrunch.native.primitives import get, put
 
 BYTES_WHILE_SORTED = 24  # for each posting
+
+
+@inline
+def bit_at(bits: Bytes, number: int) -> int:
+    return get(bits, number >> 3) >> (number & 7) & 1
 
 
 @kernel
@@ -23,8 +28,7 @@ def _count_chosen(offsets: Int64s, numbers: Int32s, bits: Bytes, counts: Int64s)
     for row in range(len(counts)):
         count = 0
         for at in range(get(offsets, row), get(offsets, row + 1)):
-            number = get(numbers, at)
-            count += get(bits, number >> 3) >> (number & 7) & 1
+            count += bit_at(bits, get(numbers, at))
         put(counts, row, count)
     return 0
 

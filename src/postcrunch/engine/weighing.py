@@ -18,7 +18,10 @@ Source = Callable[[str], str]
 
 
 def postings_for(db: Tables, name: Hashable, source: Source, columns: str) -> Postings | None:
-    """Of some columns of a source that is known by its name. They are made only while preparing."""
+    """Of some columns of a source that is known by its name. They are made only while preparing.
+
+    None if none are kept, or if so few posts are chosen that it is quicker to count those.
+    """
     if not (resident := db.resident):
         return None
     key = "postings", name, columns, db.choice[1]
@@ -29,20 +32,17 @@ def postings_for(db: Tables, name: Hashable, source: Source, columns: str) -> Po
 
     if db.is_preparing and not db.is_narrowed and resident.numbering and not resident.kept(key):
         resident.keep(key, make)
-    return resident.kept(key)
+    found: Postings | None = resident.kept(key)
+    return found if found and db.ledger.posts * SPARSE >= sum(found.parts.values()) else None
 
 
 def weighed(db: Tables, name: Hashable, source: Source, columns: str) -> str | None:
-    """The distinct values of those columns, each with the WEIGHT of its chosen posts.
-
-    None with no postings, or if so few posts are chosen that it is quicker to count those.
-    """
+    """The distinct values of those columns, each with the WEIGHT of its chosen posts."""
     if not (resident := db.resident) or (db.is_narrowed and not db.group_tests):
         return None
     if not (postings := postings_for(db, name, source, columns)):
         return None
-    if (chosen := db.flags_of_posts()).true_count * SPARSE < sum(postings.parts.values()):
-        return None
+    chosen = db.flags_of_posts()
 
     def rows(flags: pa.Array) -> str:
         return db.register(postings.weighed(resident.bits(flags, postings.parts)))
