@@ -103,8 +103,6 @@ def check_python(text):
             example = doctest.DocTestParser().get_doctest(code, {}, "the page", None, 0)
             assert not doctest.DocTestRunner().run(example).failed
         else:
-            for module in re.findall(r"(?m)^import (pandas|polars)$", code):
-                pytest.importorskip(module)
             exec(code, names)
 
 
