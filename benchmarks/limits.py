@@ -151,8 +151,10 @@ def tones(folder: Path, older: str, month: str, *files: str) -> None:
 
 
 if __name__ == "__main__":
-    name, *given = sys.argv[1:]
+    cases = {x.__name__: x for x in (start, memory, export, crowd, related, trends, tones)}
+    name, *given = sys.argv[1:] or [""]
+    if name not in cases:
+        sys.exit(__doc__)
     absolute = [str(Path(x).resolve()) if Path(x).exists() else x for x in given]
     with tempfile.TemporaryDirectory() as scratch:
-        cases = {x.__name__: x for x in (start, memory, export, crowd, related, trends, tones)}
         cases[name](Path(scratch), *absolute)

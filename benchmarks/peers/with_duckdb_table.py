@@ -38,11 +38,13 @@ def query(job: Job) -> str:
             select period, count(*) as posts
             from (select distinct tweet_id, created_at::date as period from {rows(job)})
             group by all order by period"""
+    # The lists of twarc-csv are JSON, with escapes. Decoding each distinct tag is enough.
+    decoded = """('"' || spelled || '"') ->> '$'""" if job.shape == "twarc" else "spelled"
     return f"""
-        select tag, count(*) as posts from (
-            select distinct tweet_id, unnest(string_split(lower(hashtags), ',')) as tag
+        select {decoded} as tag, count(*) as posts from (
+            select distinct tweet_id, unnest(string_split(lower(hashtags), ',')) as spelled
             from {rows(job)} where hashtags != '')
-        group by all order by posts desc, tag limit {TOP}"""
+        group by spelled order by posts desc, tag limit {TOP}"""
 
 
 def checksum(job: Job) -> str:

@@ -28,7 +28,10 @@ def query(job: Job) -> pl.LazyFrame:
         return counted(days, "period").sort("period")
     tags = pl.col("hashtags").str.to_lowercase().str.split(",")
     each = rows.drop_nulls("hashtags").select("tweet_id", tag=tags).explode("tag")
-    return ranked(counted(each, "tag"), "tag").head(TOP)
+    counts = counted(each, "tag")
+    if job.shape == "twarc":  # whose lists are JSON, with escapes
+        counts = counts.with_columns(tag=('"' + pl.col("tag") + '"').str.json_decode(pl.String))
+    return ranked(counts, "tag").head(TOP)
 
 
 if __name__ == "__main__":
