@@ -2,17 +2,32 @@
 
 import contextlib
 import doctest
+import gzip
+import itertools
 import json
 import re
 import runpy
+import shlex
 import shutil
 import textwrap
 from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
-from helpers import burst, cli_json, dump, jsonl, ring, tweet
-from manual import PAGES, ROOT, arguments_of, examples, fenced, is_shown, run
+from helpers import burst, cli_json, dump, jsonl, ring, truth, tweet
+from manual import (
+    BLOCK,
+    CANNOT_RUN,
+    PAGES,
+    ROOT,
+    SUBSTITUTES,
+    Terminal,
+    commands,
+    examples,
+    fenced,
+    is_shown,
+    substituted,
+)
 
 import postcrunch
 from postcrunch.analyses import ANALYSES
@@ -24,13 +39,21 @@ TEXTS = {page.relative_to(ROOT).as_posix(): page.read_text() for page in PAGES}
 RECIPES = {x.partition("\n")[0]: x for x in TEXTS["docs/recipes.md"].split("\n## ")[1:]}
 # Each of these starts in an empty folder.
 LESSONS = {name: TEXTS[name] for name in ("README.md", "docs/tutorial.md")} | RECIPES
-GUIDES = TEXTS.keys() - {*LESSONS, "docs/README.md", "docs/recipes.md"}
-# Their Python is a part of a module, which other tests put in its place.
-WITH_MODULES = {"docs/architecture.md", "docs/new-dialect.md", "docs/scan.md"}
+# The examples of urls.md need a bucket, so test_remote.py runs them.
+GUIDES = TEXTS.keys() - {*LESSONS, "docs/README.md", "docs/recipes.md", "docs/urls.md"}
+# These blocks are parts of a package. Tests below, and test_new_dialect.py, put each in its place.
+PARTS = {
+    "docs/architecture.md": ["python"] * 3,
+    "docs/new-dialect.md": ["json", "python", "toml", "csv"],
+}
+# These are files that the page's commands read.
+SHOWN_FILES = {
+    "docs/layouts.md": {"csv": "chirps.csv", "toml": "chirps.toml"},
+    "docs/places.md": {"csv": "regions.csv"},
+    "docs/tables.md": {"csv": "coded.csv"},
+}
 OTHER_FILES = {
-    "secret.key": "5e" * 32,
     "survey.csv": "Answer,Sent on\nlow tide #kelp,2021-10-19\n",
-    "coded.csv": fenced(TEXTS["docs/tables.md"], "csv")[0],
     "dumps/coded.csv": "tweet_id,text,stance\n1,low tide,for\n",
     "labelled.csv": "id,text,verdict,stars\n1,what a lovely day,positive,5\n",
     "comments.csv": "id,subreddit,author,body\n1,tides,wren,low tide\n",
@@ -41,8 +64,7 @@ OTHER_FILES = {
 
 def make_files():
     """Those that the manual's first page makes, and those that stand for a reader's own."""
-    for example in examples(TEXTS["docs/README.md"]):
-        run(example.line)
+    check_examples(TEXTS["docs/README.md"])
     shapes = {"big.json": "pretty", "bookmarks.json": "bookmarks"}
     shapes |= {"result.json": "telegram", "telethon.jsonl": "telethon"}
     shapes |= {"tiktok.ndjson": "tiktok-captures", "instagram.ndjson": "instagram"}
@@ -54,8 +76,11 @@ def make_files():
         made.write_bytes(made.read_bytes().replace(b'"Example3"', b'"AskHistorians"'))
     for name, text in OTHER_FILES.items():
         Path(name).write_text(text)
-    for kind in ("csv", "toml"):
-        Path(f"chirps.{kind}").write_text(fenced(TEXTS["docs/layouts.md"], kind)[0])
+    for page, names in SHOWN_FILES.items():
+        for language, name in names.items():
+            Path(name).write_text(*fenced(TEXTS[page], language))
+    texts = "\n".join(x.text.replace("\n", " ") for x in truth(400))
+    Path("tweets.txt.gz").write_bytes(gzip.compress(texts.encode()))
     burst(Path("stream.jsonl"))
     ring(Path("ring.jsonl"))
     Path("damaged.jsonl").write_text(json.dumps(tweet(1)) + '\n{"id": 2, "text": "cut' * 3)
@@ -77,23 +102,32 @@ def user_s_files(made_files, tmp_path, monkeypatch):
 
 
 def check_examples(text):
-    """Each prints what the page shows, or else finds something."""
-    for line, shown in examples(text):
-        arguments = arguments_of(line)
-        is_listing = arguments[0] in ANALYSES and not {"--out", "--format"} & {*arguments}
-        if is_listing and not shown:
-            line = re.sub(r" +# .*", "", line) + " --format json"
-        if not (printed := run(line)):
-            continue
-        if shown:
-            assert is_shown(shown, "".join(printed)), f"{line}\n{''.join(printed)}"
-        elif "--out" in arguments and arguments[0] != "slurm":
-            out = Path(arguments[arguments.index("--out") + 1])
-            files = [x for x in out.rglob("[!.]*") if x.is_file()] if out.is_dir() else [out]
-            signs = {".gexf": b"<edge ", ".geojson": b'"Polygon"'}  # or a line below the header
-            assert any(signs.get(x.suffix, b"\n") in x.read_bytes().strip() for x in files), line
-        else:
-            assert json.loads(printed[0]) if is_listing else any(printed), line
+    with Terminal() as terminal:
+        for line, shown in examples(text):
+            check_example(terminal, substituted(line), shown)
+
+
+def check_example(terminal, line, shown):
+    """It prints what the page shows, or else finds something."""
+    words = shlex.split(line.replace("2>>", "> "))
+    command = dict(itertools.pairwise(words)).get("postcrunch")
+    out = next((Path(y) for x, y in itertools.pairwise(words) if x in ("--out", ">")), None)
+    is_listing = command in ANALYSES and not (shown or out or "--format" in words)
+    printed = terminal.run(line + " --format json" * is_listing)
+    if shown:
+        assert is_shown(shown, "".join(printed)), f"{line}\n{''.join(printed)}"
+    elif out and command != "slurm":
+        files = [x for x in out.rglob("[!.]*") if x.is_file()] if out.is_dir() else [out]
+        # Any other file has a line below its header.
+        signs = {".gexf": b"<edge ", ".geojson": b'"Polygon"', ".key": b"", ".log": b" posts + "}
+        contents = ((signs.get(x.suffix, b"\n"), x.read_bytes().strip()) for x in files)
+        assert any(x and sign in x for sign, x in contents), line
+    elif words[0] == "curl":
+        assert len(printed[0].splitlines()) > 1, line
+    elif "benchmarks.web_load" in words:
+        assert "| `/` |" in printed[0] and "status" not in printed[0], printed[0]
+    elif "benchmarks.collection" not in words:  # which says nothing, and makes the store for that
+        assert json.loads(printed[0]) if is_listing else any(printed), line
 
 
 def check_python(text):
@@ -104,6 +138,26 @@ def check_python(text):
             assert not doctest.DocTestRunner().run(example).failed
         else:
             exec(code, names)
+    return names
+
+
+@pytest.mark.parametrize("name", sorted(TEXTS.keys() - {"docs/urls.md"}))
+def test_a_page_has_no_example_that_nothing_runs(name):
+    """Shell lines and Python run on any page. Any other block must be named above."""
+    prose = BLOCK.sub("", text := TEXTS[name])
+    other_code = re.findall(r"(?m)^ *(?:```|~~~).*|(?<=\n\n)(?: {4}|\t).*", prose)
+    assert not [x for x in other_code if " -> " not in x]  # with arrows, it is a diagram
+    assert len(fenced(text, "text")) == sum(bool(x.shown) for x in examples(text))
+    run = {"sh", "cron", "text"} | (set() if name in PARTS else {"python"})
+    others = [language for language, _ in BLOCK.findall(text) if language not in run]
+    assert others == [*PARTS.get(name, []), *SHOWN_FILES.get(name, [])]
+    for file in SHOWN_FILES.get(name, {}).values():
+        assert any(file in x.line.split() for x in examples(text))
+
+
+def test_each_excuse_and_substitute_is_still_needed():
+    lines = [x.line for text in TEXTS.values() for x in commands(text)]
+    assert not [x for x in CANNOT_RUN | SUBSTITUTES if not any(re.search(x, y) for y in lines)]
 
 
 @pytest.mark.slow
@@ -115,6 +169,7 @@ def test_a_lesson_works_in_an_empty_folder(name, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)  # a benchmark first compiles every kernel, at the lowest priority
 @pytest.mark.parametrize("name", sorted(x for x in GUIDES if examples(TEXTS[x])))
 def test_the_commands_of_a_page_work(name, user_s_files):
     check_examples(TEXTS[name])
@@ -122,20 +177,17 @@ def test_the_commands_of_a_page_work(name, user_s_files):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", sorted(x for x in GUIDES - WITH_MODULES if fenced(TEXTS[x], "python"))
+    "name", sorted(x for x in GUIDES - PARTS.keys() if fenced(TEXTS[x], "python"))
 )
 def test_the_python_of_a_page_works(name, user_s_files):
     check_python(TEXTS[name])
 
 
 @pytest.mark.slow
-def test_the_requests_to_the_api_find_something(user_s_files):
-    postcrunch.open("election.jsonl").ingest("served")
-    client = TestClient(create_app(Site(["served"])), "http://localhost")
-    paths = re.findall(r"curl 'localhost:8000(.*?)'", "".join(TEXTS.values()))
-    assert paths
-    for path in paths:
-        assert len(client.get(path).raise_for_status().text.splitlines()) > 1, path
+def test_the_rule_for_a_sample_draws_what_the_command_does(user_s_files):
+    sample, posts = check_python(TEXTS["docs/papers.md"])["sample"], postcrunch.open("store")
+    every, drawn = (posts.posts(**x)["id"].to_pylist() for x in ({}, {"sample": 9, "seed": 7}))
+    assert sorted(drawn) == sorted(sample(every, 9, 7))
 
 
 @pytest.mark.slow
