@@ -82,7 +82,7 @@ def planted(tmp_path_factory):
 def test_each_burst_has_its_words_and_its_post(planted, where):
     dataset = postcrunch.open(planted[where], chunk_size=20_000)
     assert dataset.spikes().to_pylist() == planted[2]
-    assert dataset.notes == ["1 posts have no time, and are in no period"]
+    assert dataset.notes == ["1 post has no time, and is in no period"]
 
 
 def test_top_cuts_the_list_and_says_so(planted):

@@ -23,6 +23,7 @@ from postcrunch.options.conditions import Condition, all_of
 from postcrunch.options.declaration import Option
 from postcrunch.options.query import conditions_of
 from postcrunch.output.notes import Note, as_note
+from postcrunch.output.readable import agreeing
 
 MOST_NAMED, MOST_IN_TURN = 100, 1000
 MOST_FROM_POSTINGS = 8  # groups, for each of which a server looks up every post
@@ -221,7 +222,8 @@ def _by_value(db: Tables, name: str, posts: str, column: str) -> Groups:
         [lacking] = db.total(f"select count(*) from posts where ({has_any}) is not true")
     else:
         lacking = db.count("posts") - int(to_numpy(sizes).sum())
-    notes = [f"{lacking:,} posts have no {name}, and are in no group"] * bool(lacking)
+    fact = agreeing(lacking, "post/posts has/have no {}, and is/are in no group").format(name)
+    notes = [fact] * bool(lacking)
     numbers = f"(select group_value, {GROUP} from {ranked})"
     members = f"select * exclude (group_value) from {each} join {numbers} using (group_value)"
     is_few_texts = kind == kept.TEXT and len(names) <= MOST_FROM_POSTINGS

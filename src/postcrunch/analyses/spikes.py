@@ -18,6 +18,7 @@ from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.output import Look
 from postcrunch.output.notes import Note, cut_short
+from postcrunch.output.readable import agreeing
 
 _REFERENCES = "repost_of_id", "quote_of_id", "reply_to_id"
 
@@ -80,7 +81,8 @@ class Spikes(Counting, Ranking):
             left join {_top_posts(db, posts)} using (set)
             join {series} f on f.number = s.first join {series} l on l.number = s.last
             order by set"""
-        notes = [Note(f"{undated:,} posts have no time, and are in no period")] if undated else []
+        fact = agreeing(undated or 0, "post/posts has/have no time, and is/are in no period")
+        notes = [Note(fact)] if undated else []
         if len(shown) < len(bursts):
             notes.append(cut_short(len(shown), len(bursts), "spikes"))
         return Result(query, notes, ranked=len(bursts))

@@ -15,6 +15,7 @@ from postcrunch.model import fields, sql
 from postcrunch.model.roles import roles_of
 from postcrunch.options.declaration import Option
 from postcrunch.output import Look
+from postcrunch.output.readable import agreeing
 
 ORDERS = {"time": "start", "posts": "posts desc", **BY_MOOD}
 MOST_FILLED_ROWS = 10 * MOST_PERIODS
@@ -73,7 +74,9 @@ class Timeline(Counting):
             if groups is None
             else "select count(*) from ungrouped where created_at is null"
         )
-        notes = [f"{undated:,} posts have no time, and are left out"] * bool(undated)
+        notes = [agreeing(undated, "post/posts has/have no time, and is/are left out")] * bool(
+            undated
+        )
         named = f"select *, {periods.name()} as period from {ticks} where tick not null"
         if self.fill:
             named += f" union all by name {_empty_rows(db, periods, groups)}"

@@ -14,6 +14,7 @@ from postcrunch.model.languages import FOREIGN
 from postcrunch.model.roles import roles_of
 from postcrunch.native.arrays import table_of
 from postcrunch.output.notes import Note
+from postcrunch.output.readable import agreeing
 
 BATCH_POSTS = 1 << 15
 
@@ -45,7 +46,7 @@ class Topics(Ranking):
             return table_of(**kept, topics=find_topics(batch["text"], folded=False))
 
         [foreign] = db.total(f"select count(*) from posts where {FOREIGN}")
-        fact = f"{foreign:,} posts are in another language, and have none"
+        fact = agreeing(foreign, "post/posts is/are in another language, and has/have none")
         notes = [Note(fact, command=self.name)] * bool(foreign)
         read = f"platform, id, created_at, {FINGERPRINT}, if({FOREIGN}, null, text) as text"
         tagged = db.derive(f"select {read} from posts", tag, BATCH_POSTS)

@@ -22,6 +22,11 @@ def amount(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def agreeing(count: int, words: str) -> str:
+    """The count, and then words such as "post/posts has/have no time" in the form that fits it."""
+    return f"{count:,} " + re.sub(r"(\w+)/(\w+)", lambda x: x[1 + (count != 1)], words)
+
+
 def readable(value: Any) -> str:
     match value:
         case str():

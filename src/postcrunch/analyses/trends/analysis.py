@@ -33,6 +33,7 @@ from postcrunch.options.declaration import Names, Option
 from postcrunch.options.shared import Options
 from postcrunch.output import Look
 from postcrunch.output.notes import Note
+from postcrunch.output.readable import agreeing
 from postcrunch.text.characters import lower_case
 
 NEEDS = combined(people.HANDLES, {"posts": mentions.COLUMNS})
@@ -225,7 +226,9 @@ class Trends(Paging, Counting):
 
 def _answered(reports: pa.Table) -> Result:
     foreign = int(to_numpy(reports["other_language"]).sum())
-    fact = f"{foreign:,} posts are in another language, and give no topics or tones"
+    fact = agreeing(
+        foreign, "post/posts is/are in another language, and gives/give no topics or tones"
+    )
     note = Note(fact, command=Trends.name)
     is_blank = not to_numpy(reports["posts"]).any()
     return Result(reports.to_reader(), [note] * bool(foreign), is_blank=is_blank)
