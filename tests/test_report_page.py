@@ -117,4 +117,5 @@ def test_each_group_has_its_whole_network_drawn(source, tmp_path, monkeypatch, r
     monkeypatch.setattr(report, "ROWS_IN_PAGE", rows_in_page)
     page = page_of(source, tmp_path, "network", group={"T": "tea", "None": "zzz", "C": "cake"})
     drawn = re.findall(r"Drawn: (\d+) of (\d+)", page)
-    assert drawn == [("13", "13"), ("25" if rows_in_page > 38 else "17", "25")]
+    assert drawn == [("13", "13"), ("25", "25")]
+    assert page.count("<title>Another account") == (0 if rows_in_page > 38 else 8)

@@ -13,6 +13,7 @@ from postcrunch.analyses import account_graphs, cluster_profiles, nodes
 from postcrunch.analyses.base import GraphRows, Result
 from postcrunch.analyses.cluster_profiles import TRAITS
 from postcrunch.analyses.interactions import Interactions, interactions
+from postcrunch.analyses.network_drawing import drawing_of
 from postcrunch.analyses.resident_edges import resident_graph
 from postcrunch.engine.ordering import Ordered
 from postcrunch.engine.projection import Needs, combined
@@ -110,7 +111,8 @@ class Network(Interactions):
             rows = Ordered(CLUSTER, _described(db, shown), "c", "cluster")
         else:
             rows = Ordered(ACCOUNT, _named(db, shown), "a", "place")
-            figures["ties"] = _ties(whole.graph, listed[:MOST_DRAWN])
+            ranks = to_numpy(whole.accounts["pagerank"])
+            figures |= drawing_of(whole.graph, listed, clusters, ranks)
         return Result(
             rows,
             _notes(figures),
@@ -183,15 +185,6 @@ def _graph_of(db: Tables, kinds: tuple[Kind, ...]) -> Iterator[tuple[pa.Table, G
     with account_graphs.numbered(db, pairs) as found:
         db.drop(pairs)
         yield found
-
-
-def _ties(graph: Graph, drawn: Int64s) -> list[tuple[int, int, int]]:
-    """Each edge's two rows, from 0, and its weight. They name nobody, so need no pseudonyms."""
-    rows, among = np.empty(graph.size, np.int64), graph.among(drawn)
-    rows[drawn] = np.arange(len(drawn))
-    columns = rows[among.sources], rows[among.targets], among.weights
-    order = np.lexsort(columns[::-1])
-    return list(zip(*(x[order].tolist() for x in columns), strict=True))
 
 
 def _notes(figures: dict[str, Any]) -> list[Note]:

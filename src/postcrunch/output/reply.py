@@ -19,7 +19,7 @@ from postcrunch.native.arrays import list_offsets, string, to_arrow, whole
 from postcrunch.options.declaration import Declared
 from postcrunch.output.notes import Note
 
-MOST_DRAWN = 300  # of a network's accounts. Its `asides` have the ties among these.
+MOST_DRAWN = 300  # of a network's accounts. Its `asides` say which, and their ties.
 
 
 @dataclasses.dataclass

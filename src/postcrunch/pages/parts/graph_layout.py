@@ -13,7 +13,7 @@ from postcrunch.native import Floats, kernel
 
 WIDTH, HEIGHT, MARGIN = 1000, 560, 45
 STEPS, UNCROWDING_STEPS = 80, 25
-ONE, SLIVER, GAP = np.float32(1), np.float32(0.01), np.float32(2)  # so that sums stay narrow
+ONE, SLIVER, GAP = np.float32(1), np.float32(0.01), np.float32(7)  # so that sums stay narrow
 GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 # The drawing's widths on screen, in pixels, as in network.css, and the most names at each.
 LABELS_AT_WIDTH = {290: 8, 540: 16, 1000: 32, 2000: 120, 4000: 300}
@@ -119,6 +119,7 @@ def label_levels(
             )
             on_circles = (abs(to_circles.real) < halves[one]) & (abs(to_circles.imag) < reach + 4)
             is_inside = halves[one] <= at[one].real <= pixels - halves[one]
+            is_inside &= at[one].imag + LINE_PIXELS / 2 <= HEIGHT * pixels / WIDTH
             if (
                 is_inside
                 and not on_names.any()

@@ -28,6 +28,11 @@ from postcrunch.pages.parts.graph_layout import HEIGHT, HOLDS_A_LABEL, WIDTH
 COLOURS, RANKED = 10, 15
 MOST_TIES, LONGEST_LABEL = 1500, 22
 LEAST_RADIUS, MOST_RADIUS = 2.5, 24
+UNNAMED = "Another account"
+SPARSE = (
+    "Many leaders have no tie with another, so the first of them are drawn with some of the "
+    "accounts that turn to each most."
+)
 CHANCE = "Even a random network has clusters, so read what they post before calling them camps."
 
 
@@ -116,42 +121,50 @@ def _cluster(reply: Reply, links: Links, number: int) -> str | None:
     return links.to("/network", kind=reply.asked.get("kind"), cluster=number)
 
 
-def _nodes(rows: Sequence[Row], ties: graph_layout.Ties, links: Links) -> list[Node]:
-    """A circle's area is its PageRank, unless that would be too small to see."""
-    shares = [x["pagerank"] / rows[0]["pagerank"] for x in rows]
+def _nodes(reply: Reply, links: Links) -> list[Node]:
+    """A circle's area is its PageRank, unless that would be too small to see.
+
+    An account that is not among the first rows has no name, and opens its cluster.
+    """
+    rows, ties = reply.rows[:MOST_DRAWN], tuple(reply.asides["ties"])
+    ranked, numbers, ranks = zip(*reply.asides["drawn"], strict=True)
+    shares = [x / ranks[0] for x in ranks]
     largest = min(MOST_RADIUS, (0.03 * WIDTH * HEIGHT / sum(shares)) ** 0.5)  # so that equals fit
     radii = tuple(max(largest * x**0.5, LEAST_RADIUS) for x in shares)
-    numbers, names = tuple(x["cluster"] for x in rows), [_account(x, links) for x in rows]
+    named = [_account(rows[x], links) for x in ranked if x < len(rows)]
+    others = [Name(UNNAMED, _cluster(reply, links, x)) for x in numbers[len(named) :]]
     places = graph_layout.places_of(numbers, radii, ties)
-    labels = [shortened(x.text, LONGEST_LABEL) for x in names]
+    labels = [shortened(x.text, LONGEST_LABEL) for x in (*named, *others)]
     leaders = (numbers.index(x) for x in dict.fromkeys(numbers) if x <= COLOURS)
-    order = list(dict.fromkeys([0, *leaders, *range(len(rows))]))
+    order = [x for x in dict.fromkeys([0, *leaders, *range(len(named))]) if x < len(named)]
     levels = graph_layout.label_levels(places, radii, list(map(len, labels)), order)
-    each = zip(
-        names, numbers, places, radii, labels, map(levels.get, range(len(rows))), strict=True
-    )
-    return [Node(*x) for x in each]
+    each = zip([*named, *others], numbers, places, radii, labels, strict=True)
+    return [Node(*x, levels.get(at)) for at, x in enumerate(each)]
 
 
 def graph(reply: Reply, links: Links) -> Graph:
     card = Graph("The network", "whole", empty=cause_of(reply))
-    if not (rows := reply.rows[:MOST_DRAWN]):
+    if not len(reply.table):
         return card
-    whole = reply.asides
-    ties = tuple(x for x in whole["ties"] if max(x[:2]) < len(rows))
+    whole, ties = reply.asides, reply.asides["ties"]
     strongest = sorted(ties, key=lambda x: -x[2])[:MOST_TIES]
-    card.nodes, card.ties = _nodes(rows, ties, links), [x[:2] for x in strongest]
+    card.nodes, card.ties = _nodes(reply, links), [x[:2] for x in strongest]
     leaders = {x.cluster: x.label for x in card.nodes[::-1] if x.cluster <= COLOURS}
-    card.key = [(x, Name(leaders[x], _cluster(reply, links, x))) for x in sorted(leaders)]
+    card.key = [
+        (x, Name("" if y == UNNAMED else y, _cluster(reply, links, x)))
+        for x, y in sorted(leaders.items())
+    ]
     among = amount(len(ties), "tie")
     among = (
         f"the {MOST_TIES:,} strongest of the {among}" if len(ties) > MOST_TIES else f"the {among}"
     )
+    accounts = amount(whole["listed"], "account")
     card.notes = [
-        f"Drawn: {len(rows):,} of {amount(whole['listed'], 'account')}, and {among} among them.",
+        f"Drawn: {len(card.nodes):,} of {accounts}, and {among} among them.",
+        *[SPARSE] * whole["is_sparse"],
         "Size is PageRank, and colour is cluster.",
         *[f"Clusters after the {COLOURS} largest are grey."]
-        * any(x["cluster"] > COLOURS for x in rows),
+        * any(x.cluster > COLOURS for x in card.nodes),
         f"The whole network has {amount(whole['edges'], 'tie')} and "
         f"{amount(whole['clusters'], 'cluster')}, with a modularity of {whole['modularity']:z.2f}.",
     ]
