@@ -18,6 +18,7 @@ from sites import elements, total_on
 import postcrunch
 from postcrunch.errors import InputError
 from postcrunch.pages.map import atlas, labels, symbols
+from postcrunch.pages.map.card import Map
 from postcrunch.pages.map.marks import Mark
 from postcrunch.pages.map.scene import Scene
 from postcrunch.pages.map.view import Box, Size, View, around, project
@@ -237,3 +238,12 @@ def test_the_world_has_names_from_as_far_out_as_a_phone_sees_it():
         False,
     )
     assert {"CHINA", "BRAZIL"} <= {x.words for x in scene.texts if x.since <= 0}
+
+
+def test_a_stray_at_the_pole_does_not_push_the_posts_to_the_edge():
+    points = project([(145, -38), (-122, 37), (42, 88)]).tolist()
+    marks = [
+        Mark(str(posts), "", Box(*at, *at), {0: posts}, {})
+        for at, posts in zip(points, (100, 50, 1), strict=True)
+    ]
+    assert [x.posts for x in Map("Map", marks=marks).core] == [100, 50]

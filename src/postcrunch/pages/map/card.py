@@ -88,16 +88,18 @@ class Map(Card):
 
     @functools.cached_property
     def core(self) -> Sequence[Mark]:
-        """Without a few posts far away, if the rest are then seen four times as large."""
+        """Without a few far posts, if the rest are then four times as large or no view has all."""
         posts = np.array([x.posts for x in self.marks])
         boxes = np.array([x.box for x in self.marks])
         offsets = View(0, *boxes[0, :2]).pixels(boxes[:, :2])
         order = np.argsort(np.hypot(*offsets.T), kind="stable")
         count = np.searchsorted(posts[order].cumsum(), (1 - STRAYS) * posts.sum()) + 1
         near = [self.marks[at] for at in order[:count]]
-        zooms = [View.fitting(x, USUAL_SIZE).zoom for x in (self._around(near), self.whole)]
+        close, far = (View.fitting(x, USUAL_SIZE) for x in (self._around(near), self.whole))
+        is_too_tall = (self.whole.bottom - self.whole.top) * far.scale > USUAL_SIZE.height
         is_own_grid = self.noun == "cell" and self.marks[0].label
-        return near if zooms[0] - zooms[1] >= 2 and not is_own_grid else self.marks
+        is_better = close.zoom - far.zoom >= 2 or is_too_tall
+        return near if is_better and not is_own_grid else self.marks
 
     @functools.cached_property
     def home(self) -> Box:
@@ -134,7 +136,7 @@ class Map(Card):
         if not self.visit or not (count := len(self.marks) - len(self.core)):
             return ""
         some = f"{count:,} of the {len(self.marks):,} {PLURALS[self.noun]}"
-        return f"The opening view has nearly all the posts, and leaves out {some}."
+        return f"The opening view has nearly all the posts, and leaves out up to {some}."
 
     @property
     def settings(self) -> dict[str, object]:

@@ -52,6 +52,7 @@ class Scene:
         room = min(math.prod(size) / math.prod(USUAL_SIZE), 1)
         self.view, self.size, self.scale = view, size, symbols.Scale(marks[0].posts, room)
         self._is_grouped, self.has_circles = is_grouped, is_grouped or not marks[0].outline
+        self._is_alone = is_alone
         if is_alone:  # with room for a phone, which sees the same data from further out
             self.furthest, self.closest = -2.2, max(min(11 - view.zoom, 9), 2)
             self.area = view.box(Size(*[size.width * 1.7] * 2))
@@ -103,6 +104,8 @@ class Scene:
             sides = labels.beside(
                 labels.width_of(f"{words} {figure}", FONTS["named"]), 14, radius + 3
             )
+            if self._is_alone and x > 0:  # a phone's frame is narrower, and would cut it
+                sides = {"left": sides["left"]} | sides
             if words:
                 yield Wish(x, y, sides), Text("named", x, y, words, figure, radius + 3)
             yield Wish(x, y, labels.centred(1.8 * radius, 1.8 * radius), is_fixed=True), None
