@@ -3,6 +3,7 @@
 import html
 import io
 import itertools
+import json
 import re
 from collections import Counter
 from datetime import datetime, timedelta
@@ -152,6 +153,19 @@ def test_the_network_draws_each_camp_apart_and_is_taken_away_whole(get):
     assert "post that it reposts.<" in get("/network?kind=reposts")
 
 
+def test_leaders_with_no_ties_to_each_other_are_drawn_with_their_audiences(tmp_path):
+    fans = [(star, fan) for star in range(310) for fan in range(12 if star < 5 else 2)]
+    rows = (f"{at},fan{star}_{fan},@star{star} hi\n" for at, (star, fan) in enumerate(fans))
+    (tmp_path / "a.csv").write_text("id,username,text\n" + "".join(rows))
+    page = client_of(tmp_path, tmp_path / "a.csv").get("/network").text
+    names = re.findall("<title>([^<]*), in cluster", page)
+    ties = json.loads(html.unescape(re.search('data-ties="([^"]*)"', page)[1]))
+    assert {x for tie in ties for x in tie} == set(range(len(names))) and len(names) > 290
+    audiences = Counter(names[star] for _, star in ties)
+    assert [audiences.pop(f"@star{x}") for x in range(5)] == [10] * 5
+    assert set(audiences.values()) == {2}
+
+
 @pytest.mark.parametrize("count", [1, 2, 300])
 def test_a_layout_keeps_circles_apart_and_inside(count):
     clusters, radii = (
@@ -209,6 +223,15 @@ def test_trends_say_that_authors_are_unknown(tmp_path):
     (tmp_path / "a.csv").write_text("id,text\n1,@air bad seat\n2,@air late\n")
     page = client_of(tmp_path, tmp_path / "a.csv").get("/trends").text
     assert "does not say who wrote these posts" in card(page, "Mentioned by")
+
+
+def test_trends_quote_a_replys_words_and_take_no_id_for_a_handle(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "id,author_id,created_at,text\n1,77,2021-02-03T10:00:00Z,@air @b @c @d bad seat\n"
+    )
+    page = client_of(tmp_path, tmp_path / "a.csv").get("/trends?handle=air").text
+    assert "“@air … bad seat”" in said(page) and "Month before No data" in said(page)
+    assert link(card(page, "Mentioned by"), "Account 77") == "/account?who=77"
 
 
 def test_a_report_draws_the_same_cards(source, tmp_path):

@@ -25,7 +25,7 @@ from postcrunch.options.shared import Options
 from postcrunch.output import workbooks
 from postcrunch.output.reply import Reply
 from postcrunch.pages.frame import render
-from postcrunch.pages.frame.cards import Facts
+from postcrunch.pages.frame.cards import Facts, Share
 from postcrunch.pages.frame.page import Page, Route, Section
 from postcrunch.pages.frame.visit import Links
 from postcrunch.pages.parts import timeline
@@ -229,14 +229,22 @@ def test_bars_have_the_widths_of_their_periods(by, periods, hours):
 def test_an_axis_is_labelled_on_the_zones_clock_over_any_span():
     chart = chart_of(["2021-03-13", "2021-03-16"], "day", "America/New_York")
     start = datetime(2021, 3, 13, tzinfo=ZoneInfo("America/New_York")).timestamp()
-    midnight = next(at for at, label in chart.drawing().times if label == "15 Mar")
-    assert midnight == pytest.approx((1615780800 - start) / (95 * 3600))  # 04:00 UTC
+    noon = next(at for at, label in chart.drawing().times if label == "15 Mar")
+    assert noon == pytest.approx((1615824000 - start) / (95 * 3600))  # 16:00 UTC
+    assert chart_of(["2021-03-15"], "week").drawing().times == [(0.5, "Week of 15 Mar 2021")]
     assert (
         2 < len(chart_of(["0001-01-01", "9999-01-01"], "year", "Asia/Tokyo").drawing().times) < 10
     )
 
 
-def test_a_mark_stands_over_its_period():
+def test_a_mark_stands_over_its_period_and_keeps_its_number():
     chart = chart_of(["2021-01-01", "2021-01-04"], "day")
-    chart.marks = [timeline.Mark("2021-01-04", "A <spike>")]
-    assert 'style="left:87.50%" title="A &lt;spike&gt;"' in render.drawn(chart, None)
+    chart.marks = [timeline.Mark("2020-01-01", "Not drawn"), timeline.Mark("2021-01-04", "<b>")]
+    [(place, number, _)] = chart.drawing().marks
+    assert (set(re.findall(r"[\d.]+%", place)), number) == ({"87.50%", "100%"}, 2)
+    assert 'aria-label="&lt;b&gt;">2</a>' in render.drawn(chart, None)
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    shown = [Share(x).text for x in (0, 0.0001, 0.0006, 0.5, 0.9994, 0.9999, 1)]
+    assert shown == ["0.0%", "<0.1%", "0.1%", "50.0%", "99.9%", ">99.9%", "100.0%"]

@@ -92,8 +92,15 @@ def test_a_post_has_a_parent_that_the_search_leaves_out(get):
 @pytest.mark.slow
 def test_a_private_parent_is_as_one_that_was_never_collected(get):
     private, absent = posts_on(get("/posts?query=quite OR too"))
-    assert all("That post is not here" in x for x in (private, absent))
+    assert all("Replying to a post It is not here" in x for x in (private, absent))
     assert "hush" not in private + absent + get("/post?id=twitter:6") + get("/post?id=twitter:7")
+
+
+@pytest.mark.slow
+def test_an_account_reached_by_id_is_titled_by_its_handle_if_that_may_be_shown(get):
+    pages = [get(f"/account?who=twitter:{x}") for x in (1, 7, 66)]
+    titles = [words(re.search("<h1>.*</h1>", x)[0]) for x in pages]
+    assert titles == ["@user_1", "@user_7", "Account 66 on X (Twitter)"]
 
 
 @pytest.mark.slow

@@ -33,6 +33,16 @@ class Share(NamedTuple):
     value: float | None  # of 1
     decimals: int = 1
 
+    @property
+    def text(self) -> str:
+        """Rounding never turns a few into none, or most into all."""
+        if self.value is None:
+            return "–"
+        least = 0.01 / 10**self.decimals
+        shown = min(max(self.value, least), 1 - least) if 0 < self.value < 1 else self.value
+        sign = "<" if self.value < shown - least / 2 else ">" * (self.value > shown + least / 2)
+        return f"{sign}{shown:.{self.decimals}%}"
+
 
 class Chip(NamedTuple):
     name: Name

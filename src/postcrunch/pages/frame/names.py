@@ -31,13 +31,18 @@ def account_name(handle: str | None, id: str | None, platform: str | None, links
     """Any of the three may be unknown. `id` may be a node, which is a handle where no id is."""
     who = id or (handle and f"@{handle}")
     href = who and links.to("/account", who=f"{platform}:{who}" if platform else who)
-    return Name(f"@{handle}" if handle else id or "Unknown author", href or None)
+    unnamed = f"Account {id}" if id and id.isdigit() else id or "Unknown author"
+    return Name(f"@{handle}" if handle else unnamed, href or None)
 
 
-def member_name(known: str, platform: str, links: Links) -> Name:
-    """A list of accounts has each one's handle, or else its id."""
-    is_id = known.isdigit() or ":" in known
-    return account_name(None if is_id else known, known if is_id else None, platform, links)
+def is_id(known: str) -> bool:
+    """Of what is an account's handle, or else its id."""
+    return known.isdigit() or ":" in known
+
+
+def member_name(known: str, platform: str | None, links: Links) -> Name:
+    handle, id = (None, known) if is_id(known) else (known, None)
+    return account_name(handle, id, platform, links)
 
 
 def post_link(id: str | None, platform: str | None, links: Links) -> str | None:

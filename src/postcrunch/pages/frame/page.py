@@ -70,6 +70,7 @@ class Page:
     more: Row = field(default_factory=dict)
     needs_posts: bool = False  # with none, a notice takes the place of all its blank cards
     subject: Mapping[str, str] = field(default_factory=dict)  # its sections' visit is `about` it
+    find_title: Callable[[Visit], str] | None = None  # a better one, which only the data can give
 
 
 @dataclass(frozen=True)

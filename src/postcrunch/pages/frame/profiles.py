@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from postcrunch.model import identity
 from postcrunch.pages.frame.cards import Row
-from postcrunch.pages.frame.names import platform_name
+from postcrunch.pages.frame.names import is_id, platform_name
 from postcrunch.pages.frame.visit import Visit
 
 Key = tuple[str, str]  # a platform and an id
@@ -40,12 +40,12 @@ def handles_for(posts: Collection[Row], visit: Visit, most: int = 1000) -> dict[
 def label(who: str, visit: Visit, posts: Iterable[Row] = ()) -> str:
     """An id or handle from an address, as a reader knows it. `posts` may name the account."""
     name = identity.Name.of(who)
-    if not name.text.isdigit() and ":" not in name.text and "@" in who:
+    if not is_id(name.text) and "@" in who:
         return f"@{name.text}"
     seen = (y for x, y in handles_in(posts).items() if x == name)
     if handle := next(seen, None) or next((x["handle"] for x in named(who, visit)), None):
         return f"@{handle}"
-    if name.text.isdigit() or ":" in name.text:
+    if is_id(name.text):
         return f"account {name.text}" + (
             f" on {platform_name(name.platform)}" if name.platform else ""
         )

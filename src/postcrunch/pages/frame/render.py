@@ -1,6 +1,7 @@
 """A page as HTML, piece by piece. Every value is escaped, and only a report has inline script."""
 
 import base64
+import contextlib
 import contextvars
 import dataclasses
 import functools
@@ -151,7 +152,10 @@ def _with_assets(page: Page, visit: Visit) -> Iterator[tuple[list[str], Markup]]
 
 
 def stream(page: Page, visit: Visit, route: Route | None, **more: Any) -> Iterator[str]:
-    """Nothing is asked until the page's shell has been taken."""
+    """Nothing but its title is asked until the page's shell has been taken."""
+    if page.find_title:
+        with contextlib.suppress(PostcrunchError):  # its first card will say why
+            page = dataclasses.replace(page, title=page.find_title(visit))
     pieces = _TEMPLATES.get_template(f"{page.template}.html").generate(
         page=page,
         visit=visit,

@@ -169,7 +169,9 @@ class _Drawer:
             *(names.domain_name(x, links) for x in dict.fromkeys(sites)),
             *map(_medium, row["media"] or ()),
         ]
-        counts = (amount(row[f"{x}s"], x) for x in ("like", "repost", "view") if row[f"{x}s"])
+        nouns = {"likes": "point" if platform == "reddit" else "like"}  # its score may be below 0
+        nouns |= {"reposts": "repost", "views": "view"}
+        counts = (amount(row[x], noun).replace("-", "−") for x, noun in nouns.items() if row[x])
         post.facts = [*filter(None, [row["place_name"]]), *counts]
         return post
 

@@ -5,6 +5,7 @@ import contextlib
 from postcrunch.errors import LimitError
 from postcrunch.output.readable import amount
 from postcrunch.output.reply import Reply
+from postcrunch.pages.frame import comparing
 from postcrunch.pages.frame.cards import Card, Cell, Chip, Chips, Count, Name, Row
 from postcrunch.pages.frame.lists import table
 from postcrunch.pages.frame.names import period_name, post_link
@@ -14,6 +15,7 @@ from postcrunch.pages.parts.timeline import Mark, length_for
 
 MARKED = 5
 NOTE = "A spike has far more posts than the periods around it. Its words set its posts apart."
+OF_ALL = "These are the spikes of all the posts, whether they are in a group or not."
 
 
 def marks(visit: Visit, by: str) -> list[Mark]:
@@ -33,7 +35,7 @@ def spikes(reply: Reply, links: Links) -> Card:
     def cells(row: Row) -> list[Cell]:
         choice = {"period": row["period"], "by": by}
         first, last = (period_name(row[f"{x}_period"], by) for x in ("first", "last"))
-        span = f"{first} to {last.replace('Week', 'week')}" * (first != last)
+        span = f"Lasted from {first} to {last}".replace("Week", "week") * (first != last)
         name = Name(period_name(row["period"], by), detail=span)
         about = [Name(x, links.posts(has_word=x, **choice)) for x in row["words"]]
         if post := post_link(row["top_post_id"], None, links):
@@ -49,7 +51,9 @@ def spikes(reply: Reply, links: Links) -> Card:
 
 def _listed(visit: Visit) -> list[Card]:
     reply = visit.ask("spikes", by=length_for(visit)[0], top=visit.top(MARKED))
-    return [spikes(reply, visit)] if len(reply.table) else []
+    card = spikes(reply, visit)
+    card.notes = [OF_ALL] * comparing.is_comparing(visit) + [*card.notes]
+    return [card] if len(reply.table) else []
 
 
 SECTION = Section("Spikes", _listed, compared=False)  # as the marks are, of all the posts

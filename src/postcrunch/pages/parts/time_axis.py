@@ -21,6 +21,10 @@ class Span(NamedTuple):
     end: float
     until: str  # its end, as `--until` takes it
 
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
 
 def _end(start: datetime, by: str) -> datetime:
     if by in MINUTES:
@@ -52,7 +56,7 @@ def spans_of(periods: Sequence[str], by: str, zone: ZoneInfo) -> dict[str, Span]
 
 
 def time_ticks(start: float, end: float, by: str, zone: ZoneInfo) -> list[tuple[float, str]]:
-    """Round times on the zone's clock, none of them inside a period."""
+    """Round times on the zone's clock. A day, month or year is named under its middle."""
     first, last = (_clock(x, zone) for x in (start, end))
     least = max((end - start) / 60 / MOST_TICKS, MINUTES.get(by, _DAY) * (7 if by == "week" else 1))
     minutes = next((x for x in _STEP_MINUTES if x >= least), None)
@@ -68,7 +72,9 @@ def time_ticks(start: float, end: float, by: str, zone: ZoneInfo) -> list[tuple[
         labelled = [
             (x, f"{x:%b} " * (months < 12) + str(x.year)) for x in _months(first, last, months)
         ]
-    ticks = {x.replace(tzinfo=zone).timestamp(): label for x, label in labelled}
+    spans = {span_of(x.isoformat(), by, zone): label for x, label in labelled}
+    is_named = by in ("day", "month", "year")
+    ticks = {x.middle if is_named else x.start: label for x, label in spans.items()}
     return [(at, label) for at, label in ticks.items() if start <= at < end]
 
 

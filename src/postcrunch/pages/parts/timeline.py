@@ -24,6 +24,7 @@ SHORTEST_DAYS = {"week": 7, "month": 28, "year": 365}
 LENGTHS = {"5min": "5 minutes", "15min": "15 minutes"}
 PARAMETERS = {"by": Parameter("timeline")}  # of a page that has the `section`
 WIDTH, HEIGHT = 100_000, 1000  # of the drawing, which is stretched over its box
+MARK_PIXELS = 24
 MOST_WITH_GAPS, MOST_SIDE_BY_SIDE, ROWS_IN_TABLE = 160, 48, 60  # bars, bars of groups, rows
 
 
@@ -48,7 +49,7 @@ class Drawing(NamedTuple):
     paths: list[str]
     times: list[tuple[float, str]]
     counts: list[tuple[float, str]]
-    marks: list[tuple[float, Mark]]
+    marks: list[tuple[str, int, Mark]]  # each with its place in CSS, and its number
     data: Row  # for timeline.js
     size: tuple[int, int] = (WIDTH, HEIGHT)
 
@@ -95,6 +96,10 @@ class Chart(Table):
             ]
             for x in (periods[at] for at in self.extent.rows)
         ]
+
+    @property
+    def length(self) -> str:
+        return LENGTHS.get(self.by, self.by)
 
     def spans(self) -> dict[str, Span]:
         periods = {x for one in self.series for x in one.posts}
@@ -148,15 +153,32 @@ class Chart(Table):
             for x, span in spans.items()
         ]
         series = [[x.name, x.behind()] for x in self.series]
-        marks = ((span_of(x.period, self.by, zone), x) for x in self.marks)
+        ticks = [(share(at), label) for at, label in time_ticks(start, end, self.by, zone)]
+        if len(spans) == 1:
+            ticks = [(0.5, period_name(x, self.by)) for x in spans]
+        marks = sorted(
+            (share(span.middle), number, x)
+            for number, x in enumerate(self.marks, 1)
+            if start <= (span := span_of(x.period, self.by, zone)).start < end
+        )
+        places = _apart([x for x, *_ in marks])
         return Drawing(
             "stacks" if self.stack else "bars" if are_bars else "lines",
             paths,
-            [(share(at), label) for at, label in time_ticks(start, end, self.by, zone)],
+            ticks,
             levels,
-            [(share((x.start + x.end) / 2), mark) for x, mark in marks if start <= x.start < end],
+            [(at, number, x) for at, (_, number, x) in zip(places, marks, strict=True)],
             {"by": self.by, "key": self.key, "width": WIDTH, "series": series, "periods": periods},
         )
+
+
+def _apart(places: Sequence[float]) -> Iterator[str]:
+    """Marks that would touch give way equally. Only the browser knows the width, so this is CSS."""
+    for own in range(len(places)):
+        pushes = [f"{x:.2%} + {(own - at) * MARK_PIXELS}px" for at, x in enumerate(places)]
+        middle = f"(max({', '.join(pushes[: own + 1])}) + min({', '.join(pushes[own:])})) / 2"
+        before, after = own * MARK_PIXELS, (len(places) - 1 - own) * MARK_PIXELS
+        yield f"clamp({before}px, {middle}, 100% - {after}px)"
 
 
 Heights = Sequence[tuple[int, int, float]]  # each period's left, right and height

@@ -57,8 +57,24 @@ def build(page: Visit) -> Page:
         subjects.POSTS,
         Section("Posts to it", posts_to_it),
     ]
-    title = f"@{name}" if who.endswith(f"@{name}") and "/" not in name else "Account"
-    return Page(title, "What it posts, and whom it talks to.", sections, subject={"author": who})
+    lead, subject = "What it posts, and whom it talks to.", {"author": who}
+    if who.endswith(f"@{name}") and "/" not in name:
+        return Page(f"@{name}", lead, sections, subject=subject)
+    return Page("Account", lead, sections, subject=subject, find_title=lambda x: _title(x, who))
+
+
+def _title(visit: Visit, who: str) -> str:
+    """Its handle or name, from its profile or else from a post that names it."""
+    if found := profiles.named(who, visit):
+        if handle := found[0]["handle"]:
+            return f"@{handle}"
+        if name := found[0]["name"]:
+            return str(name)
+    everywhere = visit.without_filters()
+    naming = everywhere.ask("posts", author=who, page=1, page_size=1).rows
+    naming = naming or everywhere.ask("posts", contacts_of=who, direction="in", page=1).rows
+    label = profiles.label(who, visit, naming)
+    return label[0].upper() + label[1:]
 
 
 def _of_one_author(ranking: Ranking) -> Ranking:
@@ -73,13 +89,10 @@ def _profiles(visit: Visit, who: str) -> list[Card]:
         return [_namesakes(visit, who)]
     if found:
         return [_profile(found[0])]
-    everywhere, platform = visit.without_filters(), identity.Name.of(who).platform
-    naming = everywhere.ask("posts", author=who, page=1, page_size=1).rows
-    naming = naming or everywhere.ask("posts", contacts_of=who, direction="in", page=1).rows
-    title = profiles.label(who, visit, naming)
+    platform = identity.Name.of(who).platform
     details = [Name(platform_name(platform))] if platform else []
     notes = ["The data has no profile of this account that may be shown."]
-    return [Profile(title[0].upper() + title[1:], notes=notes, details=details)]
+    return [Profile(_title(visit, who), notes=notes, details=details)]
 
 
 def _namesakes(visit: Visit, who: str) -> Table:

@@ -132,7 +132,7 @@ def groups(reply: Reply, links: Links) -> list[Card]:
     columns = "Group", "Accounts", "Pairs", "Members"
     card = table("Groups that coincide", reply, links, columns, cells, width="whole", bars=None)
     card.download = [*card.download, *links.graph_file(reply)]
-    card.notes = [*card.notes, CHANCE]
+    card.notes = [*card.notes, "A pair counts twice if each account matched the other.", CHANCE]
     return [card] if len(reply.table) else []
 
 

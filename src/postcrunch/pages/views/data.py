@@ -69,8 +69,8 @@ FATES = {
         "were posts that are left out: {}",
     ),
     "other": (
-        "was sound but no post, such as an account or a notice",
-        "were sound but no posts, such as accounts and notices",
+        "was something other than a post, such as an account or a notice",
+        "were something other than posts, such as accounts and notices",
     ),
     "rejected": ("was damaged, and is listed below", "were damaged, and are listed below"),
 }

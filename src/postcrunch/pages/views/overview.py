@@ -19,7 +19,7 @@ LEDGER = {
     "posts": "Counted here, each once",
     "duplicates": "Other copies and earlier versions of a post",
     "filtered": "Left out by a filter or a rule",
-    "other": "Sound records that are no post",
+    "other": "Accounts, notices and the like",
     "rejected": "Damaged records",
 }
 

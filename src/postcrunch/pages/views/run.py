@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from postcrunch.options.shared import Options
+from postcrunch.output.readable import amount
 from postcrunch.output.reply import Reply
 from postcrunch.pages.frame.cards import Card, Cell, Count, Name, Notice, Row, Tiles
 from postcrunch.pages.frame.lists import table
@@ -44,6 +45,7 @@ def tasks_of(profile: Row) -> list[Row]:
     return [
         {
             "source": PurePath(task["source"]).name,
+            "files": int(task["files"]),
             "worker": workers.setdefault((rank["rank"], task["worker"]), len(workers) + 1),
             **{x: int(task[x]) for x in ("start", "stop", "first_record", "end", "records")},
             "read_again": bool(task["read_again"]),
@@ -78,7 +80,7 @@ def cards_of_run(profile: Row | None, trace: Row | None, links: Links | None = N
         return [Notice("No run to show", empty=cause, example=RECORDING)]
     links = links or Links(Options())
     tiles: list[tuple[str, Name | Count]] = [
-        ("Input", Name(size_name(sum(x["stop"] - x["start"] for x in tasks)))),
+        ("Input read", Name(size_name(sum(x["stop"] - x["start"] for x in tasks)))),
         ("Time", Name(f"{profile['seconds']:.2f} s")),
         ("Workers", Count(max(x["worker"] for x in tasks))),
         ("Peak memory", Name(size_name(max(x["peak_memory_bytes"] for x in profile["ranks"])))),
@@ -94,7 +96,9 @@ def cards_of_run(profile: Row | None, trace: Row | None, links: Links | None = N
     def chunk(row: Row) -> tuple[Cell, ...]:
         moved = max(row["first_record"] - row["start"], 0)
         numbers = row["worker"], row["start"], moved, row["records"], round(1000 * row["seconds"])
-        return Name(row["source"], detail="Read again" * row["read_again"]), *map(Count, numbers)
+        details = [f"and {amount(row['files'] - 1, 'other file')}"] * (row["files"] > 1)
+        details += ["Read again"] * row["read_again"]
+        return Name(row["source"], detail=". ".join(details)), *map(Count, numbers)
 
     columns = "File", "Worker", "From byte", "Moved by", "Records", "ms"
     chunks = table("Chunks", _reply(tasks), links, columns, chunk, width="wide", bars=None)

@@ -112,6 +112,7 @@ def _reposters(visit: Visit, id: str) -> list[Card]:
     card = Table("Reposted by", "whole", columns=("Account", "When"), bars=None)
     card.rows, card.download = list(map(cells, reply.rows)), visit.download(reply)
     card.extent = Extent(range(len(card.rows)), reply.total, visit.posts(repost_of=id))
+    card.notes = ["These are the reposts in the data. The platform may have counted more."]
     return [card] if card.rows else []
 
 

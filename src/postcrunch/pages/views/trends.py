@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from postcrunch.pages.frame.cards import (
     notes_of,
 )
 from postcrunch.pages.frame.lists import PAST_THE_END, chips_table, extent_of, table, total_of
-from postcrunch.pages.frame.names import account_name, post_link
+from postcrunch.pages.frame.names import member_name, post_link
 from postcrunch.pages.frame.page import Page, Parameter, Route, Section
 from postcrunch.pages.frame.visit import MOST_ROWS, Links, Visit
 from postcrunch.pages.parts.timeline import chart
@@ -115,9 +116,10 @@ def totals(reply: Reply, now: Behind, before: Behind) -> Tiles:
     tiles: list[tuple[str, Name | Count]] = [("Posts", Count(report["posts"], now()))]
     if report["coverage"] is not None:
         change = f"{report['posts'] / report['posts_before'] - 1:+.0%}" if is_whole else "–"
-        earlier = Count(report["posts_before"], before())
+        is_known = report["coverage_before"] or report["posts_before"]
+        earlier = Count(report["posts_before"], before()) if is_known else Name("No data")
         tiles += [("Month before" if month else "Period before", earlier), ("Change", Name(change))]
-    tiles.append(("Share of reposts", Name(f"{report['reposts'] / report['posts']:.0%}")))
+    tiles.append(("Share of reposts", Name(Share(report["reposts"] / report["posts"], 0).text)))
     return Tiles("Totals", items=tiles, empty=cause_of(reply))
 
 
@@ -147,7 +149,9 @@ def _tones(row: Row, behind: Behind, **choice: str) -> list[Count]:
 
 
 def _typical(row: Row) -> str:
-    return f"“{row['typical_text']}”" if row["typical_text"] else ""
+    """A reply may open with so many handles that its words would be cut off."""
+    text = re.sub(r"^(@\S+\s+)(@\S+\s+){2,}", r"\1… ", row["typical_text"] or "")
+    return text and f"“{text}”"
 
 
 def _typified(name: str, row: Row, links: Links) -> Name:
@@ -256,7 +260,9 @@ def _clouds(title: str, report: Reply, key: str, links: Links, now: Behind) -> C
 
 def _people(report: Reply, role: str, links: Links, now: Behind) -> Table:
     def cells(row: Row) -> tuple[Cell, ...]:
-        name = account_name(row["handle"], row["person"] if role == "by" else None, None, links)
+        name = member_name(row["handle"], None, links)
+        if role == "by":
+            name = name._replace(href=links.to("/account", who=row["person"]))
         return name, Count(row["posts"], now(person=row["person"], role=role))
 
     title = PEOPLE[role][bool(report.rows[0]["handle"])]
