@@ -52,6 +52,7 @@ SHOWN_FILES = {
     "docs/places.md": {"csv": "regions.csv"},
     "docs/tables.md": {"csv": "coded.csv"},
 }
+SILENT = {"benchmarks.collection", "postcrunch.native.precompile"}  # when all goes well
 OTHER_FILES = {
     "survey.csv": "Answer,Sent on\nlow tide #kelp,2021-10-19\n",
     "dumps/coded.csv": "tweet_id,text,stance\n1,low tide,for\n",
@@ -126,7 +127,7 @@ def check_example(terminal, line, shown):
         assert len(printed[0].splitlines()) > 1, line
     elif "benchmarks.web_load" in words:
         assert "| `/` |" in printed[0] and "status" not in printed[0], printed[0]
-    elif "benchmarks.collection" not in words:  # which says nothing, and makes the store for that
+    elif not SILENT & {*words}:
         assert json.loads(printed[0]) if is_listing else any(printed), line
 
 
@@ -169,7 +170,7 @@ def test_a_lesson_works_in_an_empty_folder(name, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(900)  # a benchmark first compiles every kernel, at the lowest priority
+@pytest.mark.timeout(900)  # some examples compile every kernel, at the lowest priority
 @pytest.mark.parametrize("name", sorted(x for x in GUIDES if examples(TEXTS[x])))
 def test_the_commands_of_a_page_work(name, user_s_files):
     check_examples(TEXTS[name])
