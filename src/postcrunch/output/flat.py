@@ -23,6 +23,7 @@ from postcrunch.native.arrays import (
 from postcrunch.native.primitives import get, put, rarely, store_word
 from postcrunch.output.clocks import time_texts
 from postcrunch.output.joining import as_words, joined
+from postcrunch.scan.utf8 import read_wide
 
 RECORDS = {
     "posts": ("tweet",),
@@ -66,17 +67,13 @@ def _encode(offsets: Int32s, data: Bytes, valid: Bytes, ends: Int32s, out: Bytes
     for row in range(len(offsets) - 1):
         at, end = get(offsets, row), get(offsets, row + get(valid, row))
         while at < end:
-            code, at = get(data, at), at + 1
-            if rarely(code >= 0x80):
-                following = 1 + (code >= 0xE0) + (code >= 0xF0)
-                code &= 0x3F >> following
-                for _ in range(following):
-                    code, at = code << 6 | get(data, at) & 0x3F, at + 1
+            if rarely(get(data, at) >= 0x80):
+                code, at = read_wide(data[:end], at)
                 used = _put_entity(out, used, code)
             else:
-                spelling = get(_SPELLINGS, code)
+                spelling = get(_SPELLINGS, get(data, at))
                 store_word(out, used, spelling)
-                used += spelling >> 56
+                at, used = at + 1, used + (spelling >> 56)
         put(ends, row + 1, used)
     return used
 
