@@ -66,12 +66,21 @@ def postcrunch() -> None:
     _keep_arrow_from_pandas()
 
 
+class _NoPandas:
+    """An import hook. A None in `sys.modules` would not do: compiled code takes it for a module."""
+
+    @staticmethod
+    def find_spec(name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
 def _keep_arrow_from_pandas() -> None:
     """Arrow looks for it once, as on giving out a time, and the import doubles a small run."""
     if arrow := sys.modules.get("pyarrow"):
-        path, sys.path = sys.path, []
+        sys.meta_path.insert(0, _NoPandas)
         arrow.array([])
-        sys.path = path
+        sys.meta_path.remove(_NoPandas)
 
 
 def _interrupt(number: int, _: object) -> NoReturn:
