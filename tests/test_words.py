@@ -7,11 +7,14 @@ import random as random_module
 import re
 from collections import Counter
 
+import pyarrow as pa
 import pytest
 from helpers import cli, jsonl, tweet
 from searching import GAPS, WORDS, says
 
 import postcrunch
+from postcrunch.analyses.word_counts import IS_NO_NAME, is_no_name
+from postcrunch.model import sql
 
 PLAIN = ["bag", "Lost", "late", "Gate", "crew", "café", "Straße", "the", "of", "was", "7", "q"]
 STOP, MINOR = {"the", "of", "was"}, {"7", "q"}
@@ -153,6 +156,12 @@ def test_what_a_word_is(tmp_path, text, size, expected):
 def test_a_name_is_listed_only_if_it_mostly_stands_as_a_word(tmp_path):
     texts = ["@delta gate", "@delta @gate", "delta @gate gate", "@delta"]
     assert counts(opened(tmp_path, texts)) == {"gate": 3}
+
+
+def test_a_server_tells_a_name_as_sql_does():
+    rows = [{"posts": x, "in_names": y} for x in range(6) for y in range(x + 1)]
+    [expected] = sql.select(IS_NO_NAME, table := pa.Table.from_pylist(rows))
+    assert is_no_name(table).tolist() == expected.to_pylist()
 
 
 @pytest.mark.parametrize(

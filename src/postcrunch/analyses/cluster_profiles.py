@@ -88,8 +88,8 @@ class _Sets(NamedTuple):
         listable = []
         for rows in in_order(counted, range(sets.size), db.budget.workers):
             totals = totals + (posts := to_numpy(rows["posts"]))
-            in_names = to_numpy(rows["in_names"]) if "in_names" in rows.column_names else 0
-            at = np.flatnonzero(posts > np.maximum(2 * in_names, 1))
+            is_word = "in_names" not in rows.column_names or word_counts.is_no_name(rows)
+            at = np.flatnonzero((posts > 1) & is_word)
             listable.append((at, posts[at].astype(np.int64)))
         found = []
         for number, (at, posts) in enumerate(listable):

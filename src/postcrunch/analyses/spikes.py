@@ -70,6 +70,7 @@ class Spikes(Counting, Ranking):
             f"select sum(posts) filter (tick is null), coalesce(sum(posts), 0) from {ticks}"
         )
         sizes = f"(select set, posts as size from {spikes})"
+        # Splitting the peaks' few texts again costs less than finding a set for every post.
         counts = word_counts(db, posts, "set")
         totals = word_counts(db) if shown else counts
         words = most_telling(db, counts, sizes, total, IS_NO_NAME, totals)

@@ -18,9 +18,14 @@ from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.text.word_uses import Uses, add_uses
 
 COLUMNS = "text", "langs"
-IS_NO_NAME = "2 * in_names < posts"  # else it is mostly part of mentions or addresses
 MOST_CODED_SETS = 100  # each takes a counter for every word of the store
 EARLY_CODES = 1 << 16  # the first words that were met, among which are the commonest
+IS_NO_NAME = "2 * in_names < posts"  # else it is mostly part of mentions or addresses
+
+
+def is_no_name(counts: pa.Table) -> Bools:
+    """IS_NO_NAME for a server's counts, which are too many to pass through SQL."""
+    return 2 * to_numpy(counts["in_names"]) < to_numpy(counts["posts"])
 
 
 def word_counts(
@@ -43,8 +48,7 @@ def most_used(db: Tables, top: int, size: int, keep_stop_words: bool) -> tuple[s
         return sized(db, f"(select {shown} from {counts} where {IS_NO_NAME})")
     leading, sizes = {}, []
     for number, rows in counted:  # DuckDB would take ten times as long over a store's phrases
-        posts = to_numpy(rows["posts"])
-        is_listed = 2 * to_numpy(rows["in_names"]) < posts
+        posts, is_listed = to_numpy(rows["posts"]), is_no_name(rows)
         early = np.sort(posts[:EARLY_CODES][is_listed[:EARLY_CODES]])
         least = early[-top] if 0 < top <= len(early) else 1
         leading[number] = _where(rows, is_listed & (posts >= least))
@@ -82,11 +86,8 @@ def _from_texts(db: Tables, posts: str, sets: str, size: int, keep_stop_words: b
     else:
         query = f"select text, langs, ({sets or 0})::bigint as set from {posts}"
         partial = db.derive(query, compute)
-    sums = "select set, word, sum(posts)::bigint as posts, sum(in_names)::bigint as in_names"
-    own = f"{sums} from {partial} group by all"
-    if db.comm.size == 1:
-        return f"({own})"
-    return f"({sums} from {db.repartition(own, 'word')} group by all)"
+    sums = {x: f"sum({x})::bigint" for x in ("posts", "in_names")}
+    return db.aggregate_ungrouped(partial, "set, word", "word", sums)
 
 
 def _coded(size: int, batch: pa.RecordBatch, coding: Coding) -> pa.RecordBatch:

@@ -70,7 +70,12 @@ class ParallelDatabase(Database):
         A measure is a count, sum, min or max, perhaps with a cast. Groups that agree on `together`
         share a rank.
         """
-        keys = self.group_key + keys
+        return self.aggregate_ungrouped(source, self.group_key + keys, together, measures)
+
+    def aggregate_ungrouped(
+        self, source: str, keys: str, together: str, measures: dict[str, str]
+    ) -> str:
+        """By these keys alone, for a source that has no GROUP even while the posts do."""
         taken = ", ".join(f"{measure} as {name}" for name, measure in measures.items())
         partial = f"select {keys}, {taken} from {source} group by all"
         if self.comm.size == 1:
