@@ -20,6 +20,7 @@ MARKS = [*',;\t|""\n\r', "\r\n", '""', '\\"', ", ", '",', ',"', '"\n', "\x1a"]
 NO_TEXT = [b"\xed\xa0\x80", b"\xc3", b"\x80", b"\xe0\x80\x80", b"\xc0\x80", b"\xf4\x90\x80\x80"]
 PIECES = [x.encode() for x in WORDS + MARKS] + NO_TEXT
 SIZES = {"NEAR_BYTES": 40, "PIECE_BYTES": 100, "SHEET_ROWS": 3, "MAX_ROW_BYTES": 300}
+SIZES |= {"SLACK_BYTES": 20}
 USUAL = {name: getattr(csv_rows, name) for name in SIZES}
 
 
@@ -27,7 +28,7 @@ USUAL = {name: getattr(csv_rows, name) for name in SIZES}
 def shrink(monkeypatch):
     """Some sizes become so small that a few rows reach them."""
 
-    def some(random, names=("NEAR_BYTES", "PIECE_BYTES", "SHEET_ROWS")):
+    def some(random, names=("NEAR_BYTES", "PIECE_BYTES", "SHEET_ROWS", "SLACK_BYTES")):
         for name, size in SIZES.items():
             is_small = name in names and random.random() < 0.4
             size = random.randint(size // 2, 2 * size) if is_small else USUAL[name]

@@ -127,8 +127,19 @@ def test_a_profile_accounts_for_every_byte_and_post(tmp_path):
 def test_ranks_share_a_nodes_cores_and_memory(monkeypatch, neighbours, slurm, workers):
     monkeypatch.setattr(system, "cores", lambda: frozenset(range(8)))
     monkeypatch.setattr(cgroups, "MEMBERSHIP", Path(os.devnull))
-    monkeypatch.setattr(os, "environ", slurm | {"SLURM_MEM_PER_NODE": "2048"})
+    monkeypatch.setattr(system, "physical_memory", lambda: 1 << 40)
+    monkeypatch.setattr(os, "environ", slurm | {"SLURM_MEM_PER_NODE": "32768"})
     budget = resources.budget(Options(), [frozenset(cores) for cores in neighbours])
     assert budget.workers == workers
     used = budget.held + budget.database + budget.workers * budget.window
-    assert 1 << 30 < used * len(neighbours) < 2 << 30
+    assert 14 << 30 < used * len(neighbours) < 32 << 30
+
+
+@pytest.mark.parametrize(("megabytes", "workers"), [(440, 4), (600, 8), (1000, 20), (8000, 64)])
+def test_a_limit_leaves_room_for_the_process_and_its_workers(monkeypatch, megabytes, workers):
+    monkeypatch.setattr(system, "cores", lambda: frozenset(range(64)))
+    monkeypatch.setattr(cgroups, "MEMBERSHIP", Path(os.devnull))
+    monkeypatch.delenv("SLURM_CPUS_PER_TASK", raising=False)
+    budget = resources.budget(Options(memory=f"{megabytes}MB"), [system.cores()])
+    assert budget.workers == workers
+    assert 0.35 * megabytes < (budget.most_held + budget.database) / 1e6 <= megabytes - 280

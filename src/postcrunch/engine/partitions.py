@@ -69,6 +69,8 @@ class Spiller:
 
     def __call__(self, batch: Batch, bytes_read: float = math.inf) -> Partition:
         """`bytes_read` is how much input the run has come through."""
+        if self._budget.is_small:  # Arrow keeps what was freed for a second, in case it is wanted
+            pa.default_memory_pool().release_unused()
         size = batch.rows.get_total_buffer_size()
         with self._lock:
             self._offered += size

@@ -27,7 +27,6 @@ from postcrunch.errors import InputError
 from postcrunch.model.ledger import Rejection
 from postcrunch.native import Bools, Bytes
 from postcrunch.sources.chunks import (
-    STREAM_WINDOW_BYTES,
     Lost,
     Piece,
     StreamView,
@@ -120,6 +119,7 @@ class Reading:
                     self.first = first if self.first < 0 else self.first
                     self._advance(max(min(self.end, span.stop) - done, 0))
                     done = max(min(self.end, span.stop), done)
+                    del chunk  # before the next is made
         except Lost:
             if span.exact:
                 raise
@@ -213,10 +213,10 @@ class Reading:
             window = self._window if self._projection.sieve else 2 * self._rows.bundle
             window, blocks = min(window, self._window), stream.views()
             if self._reads_ahead:
-                blocks = read_ahead(blocks, max(window, STREAM_WINDOW_BYTES))
+                blocks = read_ahead(blocks, window)
             reader, view = self._rows.reader(name, found), StreamView(blocks)
-            for chunk in windows(name, view, reader.dispatcher.lean_keys, window=window):
-                yield self._rows.extract(reader, chunk)
+            chunks = windows(name, view, reader.dispatcher.lean_keys, window=window)
+            yield from map(functools.partial(self._rows.extract, reader), chunks)  # holds no chunk
         elif isinstance(found, FileFormat):
             if not opens_like_json(stream.head):
                 refuse_raw(self._projection.of_posts, f"{name} is no JSON")

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from postcrunch import system
 from postcrunch.engine import cgroups
-from postcrunch.options.shared import Options, size_in_bytes
+from postcrunch.options.shared import MIN_MEMORY, Options, size_in_bytes
 
 MAX_WINDOW_BYTES = 64 << 20
 DEFAULT_HELD_BYTES = 288 << 20
+PROCESS_BYTES = 280_000_000  # Python, its libraries, and what their allocators keep
+LEAST_WORKER_BYTES = 48_000_000  # some of a worker's buffers do not shrink with its window
 
 
 class Budget(NamedTuple):
@@ -24,6 +26,11 @@ class Budget(NamedTuple):
     def batch(self) -> int:
         """Bytes of rows that one worker computes with or writes out at a time."""
         return self.window // 4
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the process itself takes much of the limit."""
+        return self.database < 2 * PROCESS_BYTES
 
 
 def _slurm(name: str) -> int:
@@ -42,6 +49,11 @@ def memory_for(options: Options, ranks: int) -> int:
     return size_in_bytes(options.memory) if options.memory else _node_memory() * 3 // 4 // ranks
 
 
+def _divisible(memory: int) -> int:
+    """Rows and DuckDB fill three quarters of this. In a small limit, the process needs the rest."""
+    return min(memory, max((memory - PROCESS_BYTES) * 4 // 3, MIN_MEMORY))
+
+
 def budget(options: Options, neighbours: list[frozenset[int]], share: int = 0) -> Budget:
     """`neighbours` holds the cores of every rank on this node, this one among them.
 
@@ -50,8 +62,9 @@ def budget(options: Options, neighbours: list[frozenset[int]], share: int = 0) -
     mine = system.cores()
     limits = [len(mine) // sum(1 for theirs in neighbours if theirs & mine) or 1]
     limits += [math.ceil(x / len(neighbours)) for x in cgroups.core_limits()]
-    workers = options.workers or min(filter(None, [*limits, _slurm("CPUS_PER_TASK")]))
-    memory = share or memory_for(options, len(neighbours))
+    memory = share or _divisible(memory_for(options, len(neighbours)))
+    limits += [memory // LEAST_WORKER_BYTES or 1, _slurm("CPUS_PER_TASK")]
+    workers = options.workers or min(filter(None, limits))
     held = memory // 8 if options.memory else min(memory // 8, DEFAULT_HELD_BYTES)
     window = max(min(memory // 16 // workers, MAX_WINDOW_BYTES), 1 << 20)
     tight = bool(options.memory) or window < MAX_WINDOW_BYTES

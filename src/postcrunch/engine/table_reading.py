@@ -43,7 +43,7 @@ def read_document(
     if isinstance(table, Rejection):
         return rows.converted([table])
     blocks = document.stream.blocks()
-    view = StreamView(blocks if document.stream.is_short else read_ahead(blocks))
+    view = StreamView(blocks if document.stream.is_short else read_ahead(blocks, rows.bundle))
     about = document.name, view, rows.projection.hints, rows.window
     part = Part(*about, path=document.path, stamp=document.stamp)
     return rows.with_last_rows(document.name, _extractions(rows, table, part))

@@ -219,6 +219,7 @@ def windows(
         start, guess_indent = base + walk.end, None
         if walk.finished and (start >= stop or (final and walk.end >= len(data))):
             return
+        del data, tape  # so that the next window can have their memory
 
 
 def parsed_records(name: str, blocks: Blocks, start: int = 0) -> Iterator[Any]:

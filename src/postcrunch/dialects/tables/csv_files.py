@@ -65,6 +65,7 @@ class Csv(TableFile):
                 # A damaged row cannot show that it is no direct message.
                 raw = b"" if private else fault.raw
                 yield Rejection(part.name, lines.place(fault), fault.cause, raw)
+            lines.reach(end)
 
     def _keys(self) -> set[int]:
         """The columns that name a post or an account."""
@@ -101,6 +102,10 @@ class _Lines:
     def __init__(self, view: Viewable, newline: bytes, start: int) -> None:
         self._start = view.view(0, LINES_COUNTED_BYTES)[0] if start < LINES_COUNTED_BYTES else None
         self._newline, self._at, self._line = ord(newline), 0, 1
+
+    def reach(self, end: int) -> None:
+        if end >= LINES_COUNTED_BYTES:
+            self._start = None
 
     def place(self, fault: Fault) -> str:
         if self._start is None or fault.start >= LINES_COUNTED_BYTES:

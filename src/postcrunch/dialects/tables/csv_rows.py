@@ -16,6 +16,7 @@ from postcrunch.sources.chunks import Viewable
 
 MAX_ROW_BYTES = 16 << 20
 WINDOW_BYTES = 32 << 20
+SLACK_BYTES = 1 << 19  # in view past a window's end, until a row wants all its room
 SHEET_CELLS = 1 << 21
 SHEET_ROWS = 1 << 17
 NEAR_BYTES = 1 << 16  # an odd row is first looked for in so few
@@ -49,6 +50,7 @@ class Splitter:
         state[csv_kernel.SPACED], state[csv_kernel.WIDTH] = framing.spaced, framing.width
         state[csv_kernel.MAX_ROW] = MAX_ROW_BYTES
         self._whole: bytes | None = None
+        self._slack, self._lacks_room = min(SLACK_BYTES, MAX_ROW_BYTES), False
 
     def _room(self, rows: int) -> tuple[Int32s, Int32s]:
         cells = (rows + 1) * self._framing.width + SPARE_ENDS
@@ -56,7 +58,7 @@ class Splitter:
 
     def likely_start(self, after: int) -> int:
         """The first line from here on that starts several well-formed rows. It may be in a cell."""
-        data, state = self._view.view(after - 1, after + MAX_ROW_BYTES)[0], self.state
+        data, state = self._view.view(after - 1, after + self._slack)[0], self.state
         room = self._room(GUESSED_ROWS)
         lines = np.flatnonzero(data[:NEAR_BYTES] == ord(self._framing.newline)) + 1
         for start in lines[:GUESSED_LINES].tolist():
@@ -70,16 +72,17 @@ class Splitter:
     def batches(
         self, start: int, stop: int, window: int, likely: Mapping[int, float]
     ) -> Iterator[Batch]:
-        """A row's whole room is always in view, so no answer depends on where a window ends.
+        """A doubtful row has its whole room in view, so no answer depends on where a window ends.
 
         `likely` has the columns to copy at once, each with its share of the bytes.
         """
         while start < stop:
             limit = min(stop, start + min(window, WINDOW_BYTES))
-            data, is_last = self._view.view(start, limit + MAX_ROW_BYTES)
+            data, is_last = self._view.view(start, limit + (slack := self._slack))
             self.state[AT], self._whole = 0, None
+            self._lacks_room = slack < MAX_ROW_BYTES and not is_last
             end, ending = start, min(limit - start, len(data))
-            while end - start < ending:
+            while end - start < ending and slack == self._slack:
                 batch = self._batch(data, start, ending, dict(likely))
                 yield batch
                 end = batch.end
@@ -101,7 +104,10 @@ class Splitter:
             limit = min(stop, int(state[AT]) + PIECE_BYTES)
             while len(faults) < SHEET_ROWS and split_rows(data, limit, state, starts, ends) == ODD:
                 start, row = int(state[AT]), int(state[ROWS])
-                end, found, cause, _ = self._mend(data, start)
+                if not (judged := self._mend(data, start)):
+                    stop, self._slack = start, MAX_ROW_BYTES  # it starts the next window
+                    break
+                end, found, cause, _ = judged
                 state[AT] = end if end <= len(data) else self._line_end(base + len(data)) - base
                 if cause := self._bad_bytes(found) if found else cause:
                     raw = data[start : min(end, start + MAX_ROW_BYTES)].tobytes()
@@ -117,14 +123,20 @@ class Splitter:
         offsets[list(origins)] = [base + x for x in origins.values()]
         return Batch(cells(), copies, offsets, faults, base + int(state[AT]))
 
-    def _mend(self, data: Bytes, start: int) -> Row:
-        """The row at which the kernel stopped. One that is too long ends past the data."""
+    def _mend(self, data: Bytes, start: int) -> Row | None:
+        """The row at which the kernel stopped, or None if more must be in view to judge it.
+
+        One that is too long ends past the data.
+        """
         if not self._whole:
             near = data[start : start + min(NEAR_BYTES, MAX_ROW_BYTES)].tobytes()
             row = self._mender.row(near, 0, len(near))
             is_all = start + len(near) == len(data) and len(near) < MAX_ROW_BYTES
-            if is_all or (row.end < len(near) and not row.cause and not row.is_loose):
+            is_plain = row.end < len(near) and not row.cause and not row.is_loose
+            if is_plain or (is_all and not self._lacks_room):
                 return row._replace(end=start + row.end)
+        if self._lacks_room:
+            return None
         whole = self._whole = self._whole or data.tobytes()
         limit = min(start + MAX_ROW_BYTES, len(whole))
         if limit - start == MAX_ROW_BYTES and whole.find(self._framing.newline, start, limit) < 0:
