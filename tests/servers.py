@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import logging
 import os
 import re
 import threading
@@ -24,7 +25,9 @@ def confine(patch, web, s3=None):
         "AWS_SECRET_ACCESS_KEY": "dummy",
         "AWS_ENDPOINT_URL": s3 or web.url,
         "AWS_METADATA_ENDPOINT": web.url,
-        "AWS_EC2_METADATA_DISABLED": "true",  # for boto3, as are the next two
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_EC2_METADATA_SERVICE_ENDPOINT": web.url,  # for boto3, as are the next three
+        "BOTO_CONFIG": os.devnull,
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "GOOGLE_BASE_URL": web.url,
@@ -146,6 +149,21 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _etag(path):
     return f'"{path.stat().st_mtime_ns:x}-{path.stat().st_size:x}"'
+
+
+@contextlib.contextmanager
+def moto(patch, web):
+    """An S3 server of another make as the endpoint, and a client of it."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    patch.setattr(logging.getLogger("werkzeug"), "disabled", True)
+    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
+    try:
+        confine(patch, web, s3=(url := f"http://127.0.0.1:{server.get_host_and_port()[1]}"))
+        yield boto3.Session().client("s3", "us-east-1", endpoint_url=url)
+    finally:
+        server.stop()
 
 
 @contextlib.contextmanager

@@ -4,7 +4,6 @@ import base64
 import bz2
 import gzip
 import json
-import logging
 import os
 import re
 import shlex
@@ -15,6 +14,7 @@ import traceback
 import zipfile
 from pathlib import Path
 
+import manual
 import pyarrow.parquet
 import pytest
 import servers
@@ -25,6 +25,7 @@ from ranks import launch
 from test_cluster_tools import program
 
 import postcrunch
+from postcrunch.dialects.tables import csv_files
 from postcrunch.errors import InputError, PostcrunchError
 from postcrunch.sources import files
 from postcrunch.sources.chunks import viewed
@@ -162,6 +163,15 @@ def test_a_file_gives_the_bytes_at_any_place_in_any_order(web, own, random, monk
             assert (file.seek(start), file.read(size)) == (start, data[start : start + size])
             assert view.view(start, start + size)[0].tobytes() == data[start : start + size]
             start = random.choice([start + size, start + size // 2, random.randrange(31_000)])
+
+
+def test_a_csv_task_fetches_little_past_its_end(web, own, monkeypatch):
+    monkeypatch.setattr(csv_files, "LINES_COUNTED_BYTES", 1000)
+    rows = (f"{x},{'kelp ' * 400},u{x % 7}\n" for x in range(1, 6000))
+    (path := own / "a.csv").write_text("id,text,user\n" + "".join(rows))
+    found = postcrunch.open(at(web, path), chunk_size="3MB").authors()
+    assert found == postcrunch.open(path).authors()
+    assert web.sent < 1.5 * path.stat().st_size
 
 
 def test_parquet_is_fetched_by_column(web, own):
@@ -363,15 +373,8 @@ def test_a_bucket_in_another_region(web):
 
 
 @pytest.mark.slow
-def test_a_real_s3_server(web, monkeypatch, caplog):
-    import boto3
-    from moto.server import ThreadedMotoServer
-
-    caplog.set_level(logging.ERROR, "werkzeug")
-    (moto := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
-    try:
-        servers.confine(monkeypatch, web, s3=f"http://127.0.0.1:{moto.get_host_and_port()[1]}")
-        s3 = boto3.client("s3", "us-east-1", endpoint_url=os.environ["AWS_ENDPOINT_URL"])
+def test_a_real_s3_server(web, monkeypatch):
+    with servers.moto(monkeypatch, web) as s3:
         s3.create_bucket(Bucket="dumps")
         s3.put_object(Bucket="dumps", Key="all/")  # as the console makes a folder
         for path in formats(web).iterdir():
@@ -392,8 +395,6 @@ def test_a_real_s3_server(web, monkeypatch, caplog):
         assert "was replaced" in failure("s3://dumps/all/lines.jsonl", **how)
         monkeypatch.setenv("AWS_SKIP_SIGNATURE", "true")
         assert "access is denied" in failure(signed.partition("?")[0])
-    finally:
-        moto.stop()
 
 
 @pytest.mark.slow
@@ -521,14 +522,28 @@ def test_without_the_extra_files_are_read_and_a_url_says_what_to_install(web):
 
 
 @pytest.mark.slow
-def test_the_examples_of_the_manual(web, tmp_path):
+def test_the_examples_of_the_manual(web, tmp_path, monkeypatch):
+    """Each prints what it does for the same file on disk."""
     (folder := web.folder / "my-bucket" / "dumps").mkdir(parents=True)
-    dump(folder / "tweets.jsonl", count=50)
-    page = (Path(__file__).parents[1] / "docs/urls.md").read_text()
-    examples = re.findall(
-        "^    postcrunch (.*)", page.replace("https://example.org", at(web, folder.parent)), re.M
-    )
-    assert len(examples) == 3
-    assert "```sh" not in page  # test_docs.py would run them, with no server of ours
-    for line in examples:
-        assert "50 posts" in cli(*shlex.split(line), cwd=tmp_path).errors
+    data = dump(folder / "tweets.jsonl", count=50).read_bytes()
+    page = (manual.ROOT / "docs/urls.md").read_text()
+    examples = manual.examples(page)
+    assert len(examples) == len(re.findall(r"postcrunch \w+ '?\w+://", page)) > 3
+    (tmp_path / "config").write_text(*manual.fenced(page, "ini"))
+    shutil.copytree(folder.parent, tmp_path / "my-bucket")
+    (tmp_path / "disk").mkdir()
+    with servers.moto(monkeypatch, web) as s3:
+        s3.create_bucket(Bucket="my-bucket")
+        s3.put_object(Bucket="my-bucket", Key="dumps/tweets.jsonl", Body=data)
+        for line, _ in examples:
+            before, _, after = line.partition("postcrunch ")
+            if env := dict(x.split("=") for x in before.split()):  # the profile alone has keys
+                monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+                monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+                env["AWS_CONFIG_FILE"] = str(tmp_path / "config")
+            words = shlex.split(after.replace("https://example.org", at(web, folder.parent)))
+            done = cli(*words, env=env, cwd=tmp_path)
+            on_disk = (re.sub(r".*://.*my-bucket", "../my-bucket", x) for x in words)
+            assert done.stdout == cli(*on_disk, cwd=tmp_path / "disk").stdout
+            assert "50 posts" in done.errors
+    assert answer(tmp_path / "store")[0] == answer(folder)[0]

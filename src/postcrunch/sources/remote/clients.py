@@ -16,12 +16,15 @@ from obstore.store import GCSStore, HTTPStore, S3Store
 
 from postcrunch.errors import InputError
 from postcrunch.sources.remote.failures import DENIED, FAILURES, Result, status_of
+from postcrunch.sources.remote.profiles import current_profile, endpoint_in_environment
 from postcrunch.sources.urls import WEB_SCHEMES, name_of, scheme_of
 
 SILENCE_SECONDS = 30
 USER_AGENT = "postcrunch"
 # A slow line is no fault, so only silence times out.
 _OPTIONS: Any = {"timeout": "1day", "read_timeout": f"{SILENCE_SECONDS}s", "user_agent": USER_AGENT}
+_AMAZON = "https://s3.amazonaws.com"
+_REFUSED = 400, *DENIED  # R2 calls a request with no signature a bad one
 _CHOSEN_BY = {
     "s3": "AWS_(ACCESS_KEY_ID|WEB_IDENTITY_TOKEN_FILE|CONTAINER_CREDENTIALS_.*|SKIP_SIGNATURE)",
     "gs": "GOOGLE_(SERVICE_ACCOUNT.*|APPLICATION_CREDENTIALS|BEARER_TOKEN|SKIP_SIGNATURE)",
@@ -81,16 +84,30 @@ def _web_store(address: str) -> HTTPStore:
     return HTTPStore(url, client_options=_OPTIONS | more)
 
 
+def _is_true(variable: str) -> bool:
+    return os.getenv(variable, "").lower() == "true"
+
+
 class _Bucket:
     """With no credentials in the environment, it is taken to be public until it refuses.
 
-    Only then are others looked for, since asking for a machine's role is slow where it has none.
+    Only then are others looked for: a profile's may have expired, and asking for a machine's role
+    is slow where it has none.
     """
 
     def __init__(self, root: str) -> None:
         self._scheme, _, self._name = root.partition("://")
+        self._profile = profile = current_profile() if self._scheme == "s3" else None
+        self._place = profile.place if profile else {}
         is_chosen = any(re.fullmatch(_CHOSEN_BY[self._scheme], x) for x in os.environ)
-        self._use({} if is_chosen else {"skip_signature": True})
+        # A server that a profile names may hide its buckets from strangers, rather than refuse.
+        signs = (is_chosen or "endpoint" in self._place) and not _is_true("AWS_SKIP_SIGNATURE")
+        keys = self._keys() if signs else {}
+        self._use(keys if keys or is_chosen else {"skip_signature": True})
+
+    def _keys(self) -> dict[str, Any]:
+        provider = self._profile and self._profile.credentials()
+        return {"credential_provider": provider} if provider else {}
 
     def _use(self, settings: dict[str, Any]) -> None:
         self._current = settings, self._store(settings)
@@ -98,7 +115,7 @@ class _Bucket:
     def _store(self, settings: dict[str, Any]) -> Any:
         options = _OPTIONS | {"allow_http": True}  # for an endpoint that the user has set
         if self._scheme == "s3":
-            return S3Store(self._name, client_options=options, **settings)
+            return S3Store(self._name, client_options=options, **self._place | settings)
         # Otherwise Google unpacks what is stored with that encoding, and gives no ranges of it.
         options["default_headers"] = {"Accept-Encoding": "gzip"}
         return GCSStore(self._name, client_options=options, **settings)
@@ -108,29 +125,33 @@ class _Bucket:
         try:
             return request(store)
         except FAILURES as error:
-            signed = settings | {"skip_signature": False}
-            may_sign = settings.get("skip_signature") and status_of(error) in DENIED
             is_elsewhere = self._scheme == "s3" and "BareRedirect" in str(error)
             if is_elsewhere and "region" not in settings and (region := self._region()):
                 self._use(settings | {"region": region})
-            elif may_sign and self._is_let_in(request, signed):
+            elif settings.get("skip_signature") and (signed := self._signed(request, error)):
                 self._use(signed)
             else:
                 raise
         return self.ask(request)
 
-    def _is_let_in(self, request: Callable[[Any], object], settings: dict[str, Any]) -> bool:
-        if self._scheme == "s3" and os.getenv("AWS_EC2_METADATA_DISABLED", "").lower() == "true":
-            return False
+    def _signed(self, request: Callable[[Any], object], refusal: Exception) -> dict[str, Any]:
+        """Settings with a profile's keys or else the machine's role, if they get further."""
+        keys = self._keys() if status_of(refusal) in _REFUSED else {}
+        is_barred = self._scheme == "s3" and _is_true("AWS_EC2_METADATA_DISABLED")
+        if not keys and (is_barred or status_of(refusal) not in DENIED):
+            return {}
+        settings = self._current[0] | keys | {"skip_signature": False}
         try:
             request(self._store(settings | {"retry_config": {"max_retries": 1}}))
         except FAILURES as error:
-            return isinstance(error, FileNotFoundError)
-        return True
+            if keys and status_of(error) in _REFUSED:
+                raise  # it says what is wrong with them
+            return settings if keys or isinstance(error, FileNotFoundError) else {}
+        return settings
 
     def _region(self) -> str | None:
         """S3 names it in a header of any answer, which obstore does not pass on."""
-        endpoint = os.getenv("AWS_ENDPOINT_URL") or "https://s3.amazonaws.com"
+        endpoint = endpoint_in_environment() or self._place.get("endpoint", _AMAZON)
         request = urllib.request.Request(f"{endpoint.rstrip('/')}/{self._name}", method="HEAD")
         try:
             answer = urllib.request.urlopen(request, timeout=SILENCE_SECONDS)
@@ -141,4 +162,8 @@ class _Bucket:
 
 
 _bucket = functools.cache(_Bucket)
-forget_credentials = _bucket.cache_clear
+
+
+def forget_credentials() -> None:
+    _bucket.cache_clear()
+    current_profile.cache_clear()

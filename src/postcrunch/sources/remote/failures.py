@@ -16,8 +16,8 @@ Result = TypeVar("Result")
 FAILURES = BaseError, OSError, ValueError, http.client.HTTPException
 DENIED = 401, 403
 _IF_DENIED = {
-    "s3": "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to keys that may read it, as "
-    "`aws configure export-credentials --format env` prints them",
+    "s3": "Name a profile that may read it in AWS_PROFILE, or set AWS_ACCESS_KEY_ID and "
+    "AWS_SECRET_ACCESS_KEY",
     "gs": "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS",
 }
 _CAUSES = {
@@ -32,6 +32,10 @@ _CAUSES = {
 
 class Refused(InputError):
     """The server does not have it, or will not give it."""
+
+
+class NotFound(Refused):
+    pass
 
 
 def status_of(error: Exception) -> int:
@@ -64,7 +68,7 @@ def _described(name: str, error: Exception) -> PostcrunchError:
         advice = _IF_DENIED.get(scheme_of(name), "If the link is signed, it may have expired")
         return Refused(f"{name}: access is denied ({answer}). {advice}")
     if status in (404, 410):
-        return Refused(f"{name} is not found ({answer})")
+        return NotFound(f"{name} is not found ({answer})")
     return PostcrunchError(f"{name}: the request failed ({answer})")
 
 

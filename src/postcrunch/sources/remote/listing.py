@@ -13,6 +13,7 @@ from postcrunch.sources.remote.clients import Address, forget_credentials
 from postcrunch.sources.remote.copies import Copy, check_encoding
 from postcrunch.sources.remote.failures import (
     FAILURES,
+    NotFound,
     Refused,
     explained,
     is_unreachable,
@@ -93,13 +94,15 @@ def _in_bucket(name: str, address: Address) -> list[tuple[About, bool]]:
             found += [(about, True)] * (not slash) if about else _under(store, path)
         return found
 
+    failure = Refused(f"{name}: no such object or prefix")
     if key and not key.endswith("/"):
         try:
             return [(explained(name, lambda: address.ask(lambda x: obstore.head(x, key))), True)]
-        except Refused:  # a prefix is no object, and some buckets deny rather than say so
-            pass
+        except Refused as refusal:  # a prefix is no object, and some deny rather than say so
+            if not isinstance(refusal, NotFound) and not glob.has_magic(key):
+                failure = refusal
     if not (found := explained(name, lambda: address.ask(listing))):
-        raise Refused(f"{name}: no such object or prefix")
+        raise failure
     return found
 
 
