@@ -96,7 +96,8 @@ class Map(Card):
         count = np.searchsorted(posts[order].cumsum(), (1 - STRAYS) * posts.sum()) + 1
         near = [self.marks[at] for at in order[:count]]
         close, far = (View.fitting(x, USUAL_SIZE) for x in (self._around(near), self.whole))
-        is_too_tall = (self.whole.bottom - self.whole.top) * far.scale > USUAL_SIZE.height
+        pixels = (self.whole.bottom - self.whole.top) * far.scale
+        is_too_tall = int(pixels) > PADDING * USUAL_SIZE.height
         is_own_grid = self.noun == "cell" and self.marks[0].label
         is_better = close.zoom - far.zoom >= 2 or is_too_tall
         return near if is_better and not is_own_grid else self.marks
