@@ -1,10 +1,9 @@
-"""Texts a second from raw text to topics, in CPU time on one core, beside spaCy if it is installed.
+"""Texts a second from raw text to topics, in CPU time on one core, beside spaCy with `--spacy`.
 
 python -m benchmarks.text_speed tweets.txt.gz [--spacy en_core_web_sm]
 """
 
 import argparse
-import importlib
 import statistics
 import time
 from collections.abc import Callable
@@ -26,7 +25,9 @@ def rate(work: Callable[[], object], texts: int) -> float:
 
 def spacy_rate(model: str, texts: list[str]) -> float:
     """The tagger and the parser, which topics need, on an even sample. Loading is not timed."""
-    pipeline = importlib.import_module("spacy").load(model, exclude=["ner", "lemmatizer"])
+    import spacy
+
+    pipeline = spacy.load(model, exclude=["ner", "lemmatizer"])
     sample = texts[:: max(1, len(texts) // SPACY_TEXTS)]
     assert pipeline("The app is slow").has_annotation("DEP")
     return rate(lambda: list(pipeline.pipe(sample, batch_size=256)), len(sample))
