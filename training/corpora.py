@@ -12,7 +12,6 @@ from postcrunch.text.tokens import tokenize
 
 # Each token with a bit for every state that it may be in.
 Sentence = list[tuple[str, int]]
-ANY = (1 << len(STATES)) - 1
 
 
 def allowing(*tags: str) -> int:
