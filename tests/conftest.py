@@ -5,7 +5,8 @@ import pytest
 from fuzzing import SEED
 from hypothesis import HealthCheck, settings
 
-from postcrunch.native import loading
+import postcrunch
+from postcrunch.native import cache, loading
 from postcrunch.native.precompile import declared_kinds
 
 pytest_plugins = ["browsers"]
@@ -35,7 +36,26 @@ def kernels_are_called_as_annotated():
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def compiling_is_not_announced():
+    """Or the first test to miss a kernel would find one warning more than the others."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cache, "_announce", lambda: None)
+        yield
+
+
+@pytest.fixture
+def opened(tmp_path):
+    """Gives the dataset of a file that has some bytes, and is called `input`."""
+
+    def opened(data, **options):
+        (tmp_path / "input").write_bytes(data)
+        return postcrunch.open(tmp_path / "input", **options)
+
+    return opened
+
+
 @pytest.fixture
 def random(request):
-    """For a property whose every example takes seconds. Each case of a test has its own seed."""
+    """Each case of a test has its own seed, so a parameter `seed` alone makes more cases."""
     return random_module.Random(request.node.name + os.environ.get(SEED, ""))

@@ -1,7 +1,6 @@
 """Rows as the dialects give them, before the engine chooses among them."""
 
 from datetime import UTC, datetime
-from pathlib import Path
 
 from helpers import jsonl
 
@@ -13,8 +12,6 @@ from postcrunch.engine.tasks import Files
 from postcrunch.ingest.planning import EVERYTHING
 from postcrunch.model.ledger import Ledger
 from postcrunch.sources.entries import entries_of
-
-CASES = Path(__file__).parent / "cases"
 
 
 class Extracted:

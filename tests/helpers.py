@@ -1,16 +1,26 @@
 """What many test files share."""
 
+import csv
 import itertools
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 from postcrunch.synthetic import write_dump
 from postcrunch.synthetic.world import invent_posts
 
 COMMAND = [sys.executable, "-m", "postcrunch"]
+CASES, DATA = Path(__file__).with_name("cases"), Path(__file__).with_name("data")
+
+
+def without_compiling(errors):
+    """A run says so when it misses a kernel, and which runs do depends on the tests before."""
+    return re.sub("compiling kernels.*\n", "", errors)
 
 
 def cli(*arguments, stdin=None, code=0, env=None, **how):
@@ -24,7 +34,7 @@ def cli(*arguments, stdin=None, code=0, env=None, **how):
         timeout=180,
         **how,
     )
-    done.errors = done.stderr.decode()
+    done.errors = without_compiling(done.stderr.decode())
     assert done.returncode == code, done.errors
     assert "Traceback" not in done.errors
     return done
@@ -58,6 +68,12 @@ def tweet(id, author=1, text="hello", **more):
     return {"id_str": str(id), "created_at": when, "text": text, "user": user} | more
 
 
+def deletion(id, author=None):
+    """The notice of a deleted tweet."""
+    by = {"user_id_str": str(author)} if author else {}
+    return {"delete": {"status": {"id_str": str(id)} | by}}
+
+
 def burst(path):
     """Thirty posts at one moment, and one on each of the ten days before."""
     days = [*range(9, 19), *[19] * 30]
@@ -78,3 +94,30 @@ def ring(path):
 def jsonl(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path
+
+
+def csv_file(path, header, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+    return path
+
+
+def spill_everything(patch):
+    """From now on, rows that would be held in memory go to files."""
+    patch.setattr("postcrunch.engine.resources.DEFAULT_HELD_BYTES", 0)
+    patch.setattr("postcrunch.engine.partitions.CHEAP_TO_WRITE", 0)
+
+
+def takes_linear_time(work, size):
+    """A sixteenth of the work sets the limit, so it is as wide on a slow machine as on a fast one.
+
+    It is four times what linear growth takes, and a quarter of what quadratic growth does.
+    """
+
+    def seconds(size):
+        began = time.process_time()
+        work(size)
+        return time.process_time() - began
+
+    work(1)  # which loads the kernels
+    return 64 * max(seconds(size // 16), 0.02) > seconds(size)

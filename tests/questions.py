@@ -8,7 +8,7 @@ import json
 import sys
 from pathlib import Path
 
-from helpers import dump, jsonl, tweet
+from helpers import deletion, dump, jsonl, tweet
 
 import postcrunch
 from postcrunch.analyses import ANALYSES
@@ -96,7 +96,7 @@ def collection(folder):
     ]
     with jsonl(folder / "f-renamed.json", renamed).open("a") as file:
         file.write('{"id_str": "4", "text": "broken\n' + json.dumps(tweet(5)) + "\n")
-    jsonl(folder / "g-notices.json", [{"delete": {"status": {"id_str": "3", "user_id_str": "1"}}}])
+    jsonl(folder / "g-notices.json", [deletion(3, 1)])
     return folder
 
 

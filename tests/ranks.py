@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from helpers import without_compiling
+
 IS_OPEN_MPI = os.environ.get("POSTCRUNCH_TEST_MPI") == "openmpi"
 MPICH = [str(Path(sys.executable).with_name("mpiexec")), "-launcher", "fork", "-hosts", "127.0.0.1"]
 OPEN_MPI = [
@@ -25,7 +27,7 @@ def command_on(ranks, *command, launcher=LAUNCHER):
 
 def launch(ranks, *command, env=None, launcher=LAUNCHER):
     """A job that hangs fails by its timeout."""
-    return subprocess.run(
+    done = subprocess.run(
         command_on(ranks, *command, launcher=launcher),
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -33,3 +35,5 @@ def launch(ranks, *command, env=None, launcher=LAUNCHER):
         env=os.environ | (env or {}),
         timeout=300,
     )
+    done.errors = without_compiling(done.stderr)
+    return done

@@ -20,6 +20,11 @@ def pick(rows, *names):
     return [row[names[0]] if len(names) == 1 else tuple(row[x] for x in names) for row in rows]
 
 
+def values(answer, *names):
+    """Of an Arrow table, a tuple for each row."""
+    return list(zip(*(answer[x].to_pylist() for x in names), strict=True))
+
+
 def edges_in(source, **options):
     rows = read(source, "edges", **options)[0]
     return sorted(pick(rows, "kind", "source_id", "target_id", "count"))

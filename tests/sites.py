@@ -6,9 +6,8 @@ import re
 import signal
 import subprocess
 from html.parser import HTMLParser
-from pathlib import Path
 
-from helpers import COMMAND, dump, jsonl, tweet
+from helpers import CASES, COMMAND, dump, jsonl, tweet
 from reddit_records import comment, submission
 
 from postcrunch.pages.frame.visit import address
@@ -45,7 +44,7 @@ def write_sources(folder):
 
 def write_mixed(folder):
     """A few posts of each of many platforms. On Reddit, two accounts say the same three times."""
-    start, cases = 1_613_000_000, Path(__file__).with_name("cases")
+    start = 1_613_000_000
     echoes = [
         comment(
             f"{who}{x}", author=who, body=f"Buy kelp coin{x}", created_utc=start + 999 * x + lag
@@ -57,7 +56,7 @@ def write_mixed(folder):
     names = "mastodon-context.json", "bsky-list-records.jsonl", "platforms/youtube-threads.jsonl"
     names += "platforms/tiktok-research-videos.jsonl", "platforms/crowdtangle-facebook.csv"
     own = jsonl(folder / "reddit.jsonl", [asked, *echoes]), dump(folder / "x.jsonl", count=12)
-    return [*own, *(cases / x for x in (*names, "platforms/telegram-chat.json"))]
+    return [*own, *(CASES / x for x in (*names, "platforms/telegram-chat.json"))]
 
 
 @contextlib.contextmanager

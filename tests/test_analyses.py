@@ -7,10 +7,10 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
-from helpers import cli, cli_json, dump, jsonl, truth, tweet
+from helpers import cli, cli_json, dump, jsonl, spill_everything, truth, tweet
+from reading import values
 
 import postcrunch
-from postcrunch.engine import partitions, resources
 from postcrunch.synthetic import world
 from postcrunch.synthetic.world import account_id, handle
 
@@ -41,10 +41,6 @@ def ranked(counts):
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
 
 
-def pairs(table, *columns):
-    return list(zip(*(table[x].to_pylist() for x in columns), strict=True))
-
-
 def test_summary(dataset):
     times = [post.created_at for post in POSTS]
     assert dataset.summary().to_pylist() == [
@@ -58,7 +54,7 @@ def test_authors_share_ranks_and_ties_go_by_numeric_id(dataset, top):
     counts, handles = Counter(map(id_of, POSTS)), {id_of(x): handle(x.author) for x in POSTS}
     above = {posts: sum(x > posts for x in counts.values()) for posts in set(counts.values())}
     expected = [(above[posts] + 1, str(id), handles[id], posts) for id, posts in ranked(counts)]
-    found = pairs(dataset.authors(top=top), "rank", "author_id", "handle", "posts")
+    found = values(dataset.authors(top=top), "rank", "author_id", "handle", "posts")
     assert found == [row for row in expected if not top or row[0] <= top]
 
 
@@ -71,22 +67,22 @@ def test_authors_by_sentiment(dataset, sort, sign):
     sums = sorted(
         ((id, round(math.fsum(x), 9)) for id, x in moods.items()), key=lambda x: sign * x[1]
     )
-    found = pairs(dataset.authors(top=5, sort=sort), "author_id", "sentiment")
+    found = values(dataset.authors(top=5, sort=sort), "author_id", "sentiment")
     assert found == [(str(id), total) for id, total in sums[:5]]
 
 
 def test_tags_and_languages(dataset):
     tags = Counter(tag.casefold() for post in POSTS for tag in post.tags)
-    assert pairs(dataset.tags(top=0), "tag", "posts") == ranked(tags)
-    assert pairs(dataset.tags(top=3), "tag", "posts") == ranked(tags)[:3]
-    assert pairs(dataset.tags(top=0, tag_rule="text"), "tag", "posts") == ranked(tags)
-    assert pairs(dataset.languages(), "lang", "posts") == ranked(Counter(x.lang for x in POSTS))
+    assert values(dataset.tags(top=0), "tag", "posts") == ranked(tags)
+    assert values(dataset.tags(top=3), "tag", "posts") == ranked(tags)[:3]
+    assert values(dataset.tags(top=0, tag_rule="text"), "tag", "posts") == ranked(tags)
+    assert values(dataset.languages(), "lang", "posts") == ranked(Counter(x.lang for x in POSTS))
 
 
 @pytest.mark.slow
 def test_posts_are_sorted_and_cut(dataset):
     by_time = sorted(POSTS, key=lambda post: (post.created_at, post.id))
-    assert pairs(dataset.posts(), "id", "text") == [(str(x.id), x.text) for x in by_time]
+    assert values(dataset.posts(), "id", "text") == [(str(x.id), x.text) for x in by_time]
     by_likes = sorted(POSTS, key=lambda post: (-post.likes, post.id))[:40]
     assert dataset.posts(sort="likes", top=40)["id"].to_pylist() == [str(x.id) for x in by_likes]
 
@@ -95,9 +91,9 @@ def test_places_by_gazetteer(dataset, files):
     regions = Counter(x.place.region for x in POSTS if x.place and x.place.region)
     rural = {region: posts for region, posts in regions.items() if region[1] == "r"}
     everywhere = dataset.places(files / "sal.json", all_regions=True)
-    assert pairs(everywhere, "region", "posts") == sorted(regions.items())
+    assert values(everywhere, "region", "posts") == sorted(regions.items())
     cities = dataset.places(files / "sal.json")
-    assert pairs(cities, "region", "posts") == sorted(regions.items() - rural.items())
+    assert values(cities, "region", "posts") == sorted(regions.items() - rural.items())
     none, unknown = (
         sum(not x.place for x in POSTS),
         sum(bool(x.place) for x in POSTS) - regions.total(),
@@ -112,16 +108,16 @@ def test_an_ambiguous_place_is_counted_and_shown(files, tmp_path):
     names = ["Box Hill", "Box Hill", "Box Hill, Melbourne"]
     path = jsonl(tmp_path / "a", [tweet(i, place={"full_name": x}) for i, x in enumerate(names)])
     dataset = postcrunch.open(path)
-    assert pairs(dataset.places(files / "sal.json"), "region", "posts") == [("2gmel", 1)]
+    assert values(dataset.places(files / "sal.json"), "region", "posts") == [("2gmel", 1)]
     assert "2 an ambiguous one" in dataset.notes[0]
     assert dataset.notes[1] == "ambiguous: Box Hill (2)"
 
 
 def test_places_worldwide(dataset):
     countries = Counter(x.place.country for x in POSTS if x.place)
-    assert pairs(dataset.places(level="country"), "region", "posts") == ranked(countries)
+    assert values(dataset.places(level="country"), "region", "posts") == ranked(countries)
     melbourne = sum(bool(x.place) and x.place.region == "2gmel" for x in POSTS)
-    assert dict(pairs(dataset.places(), "region", "posts"))["au/vic/melbourne"] == melbourne
+    assert dict(values(dataset.places(), "region", "posts"))["au/vic/melbourne"] == melbourne
 
 
 def stays():
@@ -133,7 +129,7 @@ def stays():
 
 
 def test_travellers(dataset, files):
-    found = pairs(
+    found = values(
         dataset.travellers(files / "sal.json", top=30),
         "rank",
         "author_id",
@@ -180,8 +176,8 @@ def test_grid(dataset, files):
         cells[post.point and (cell_of(*post.point) or "outside")].append(post)
     unplaced, outside = cells.pop(None), cells.pop("outside")
 
-    def counted(key, values, top):
-        return [{key: x, "posts": n} for x, n in ranked(Counter(values))[:top]]
+    def counted(key, items, top):
+        return [{key: x, "posts": n} for x, n in ranked(Counter(items))[:top]]
 
     assert dataset.grid(files / "grid.json").to_pylist() == [
         {
@@ -200,10 +196,10 @@ def test_grid(dataset, files):
 
 
 @pytest.mark.slow
-def test_a_place_box_within_one_cell_can_stand_for_a_point(dataset, files):
+def test_a_place_box_within_one_cell_can_stand_for_a_point(dataset):
     boxed = sum(not x.point and bool(x.place) and x.place.entry == "box hill (vic.)" for x in POSTS)
     cells = [dataset.grid(cell_size=1, locate=how) for how in ("point", "place")]
-    by_point, by_place = (dict(pairs(x, "cell", "posts"))["38S 145E"] for x in cells)
+    by_point, by_place = (dict(values(x, "cell", "posts"))["38S 145E"] for x in cells)
     assert by_place - by_point == boxed > 0
 
 
@@ -216,8 +212,7 @@ def test_a_grid_is_the_same_whichever_way_its_rows_come(files, tmp_path, monkeyp
     postcrunch.open(files / "lines").ingest(tmp_path / "store")
     queried = cells(files / "lines", since="1970-01-01")  # a filter sends them through DuckDB
     assert cells(files / "lines", chunk_size=100_000) == cells(tmp_path / "store") == queried
-    monkeypatch.setattr(resources, "DEFAULT_HELD_BYTES", 0)  # so that they go to files
-    monkeypatch.setattr(partitions, "CHEAP_TO_WRITE", 0)
+    spill_everything(monkeypatch)
     assert cells(files / "lines") == queried
 
 
@@ -253,7 +248,7 @@ def test_timeline_sorts_and_draws_bars(files):
     for post in POSTS:
         moods[str(post.created_at.date())] += post.sentiment
     dataset = postcrunch.open(files / "lines")
-    assert pairs(dataset.timeline(sort="posts"), "period", "posts") == ranked(days)[:10]
+    assert values(dataset.timeline(sort="posts"), "period", "posts") == ranked(days)[:10]
     assert dataset.timeline(sort="saddest", top=1)["period"].to_pylist() == [
         min(moods, key=moods.get)
     ]

@@ -9,14 +9,12 @@ from datetime import datetime, timedelta
 
 import networkx as nx
 import pytest
-from fastapi.testclient import TestClient
+from clients import client_on, words_on
 from helpers import jsonl, tweet
 from sites import elements, total_on
 
 import postcrunch
 from postcrunch.pages.parts import graph_layout
-from postcrunch.web.app import create_app
-from postcrunch.web.site import Site
 
 pytestmark = pytest.mark.slow
 START, CAMPS, RING = datetime(2021, 1, 1, 12), (range(1, 13), range(21, 29)), (41, 42, 43)
@@ -47,9 +45,9 @@ def posts():
     yield post(301, "Lost my bag again", 41, "air", "air_help")
 
 
-def client_of(folder, source):
+def client_for(folder, source):
     postcrunch.open(source).ingest(folder / "store")
-    return TestClient(create_app(Site([str(folder / "store")])), "http://localhost")
+    return client_on(folder / "store")
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +57,7 @@ def source(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def get(source):
-    client = client_of(source.parent, source)
+    client = client_for(source.parent, source)
 
     def get(address):
         response = client.get(address)
@@ -73,10 +71,6 @@ def get(source):
 
 def card(page, title):
     return page.partition(f"<h2>{title}</h2>")[2].partition("<h2>")[0]
-
-
-def said(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
 
 
 def counts(page):
@@ -115,7 +109,9 @@ def test_a_word_opens_the_posts_that_counted_and_not_all_that_a_search_finds(sou
 def test_words_set_posts_apart_from_the_other_side(get, asked, first, others):
     apart = card(get(f"/words?{asked}"), "What sets these posts apart")
     size = sum(bool(others(x["text"])) for x in posts())
-    assert f"As common {first}" in said(apart) and f"other side has {size} posts" in said(apart)
+    assert f"As common {first}" in words_on(apart) and f"other side has {size} posts" in words_on(
+        apart
+    )
     assert all(total_on(get(href)) == count for href, count in counts(apart)[:2])
 
 
@@ -130,8 +126,8 @@ def test_tones_are_shared_out_stacked_and_ranked(get, source):
     for _, bar in itertools.groupby(sorted(heights), lambda x: x[0]):
         assert sum(float(x) for _, x in bar) == pytest.approx(1000, abs=0.2)
     least = min(x["tone_score"] for x in judged if x["tone"])
-    assert heights and f"awful fog −{-least:.3f}" in said(card(page, "Most negative"))
-    assert f"5 of {tones['negative']}" in said(card(page, "Most negative"))
+    assert heights and f"awful fog −{-least:.3f}" in words_on(card(page, "Most negative"))
+    assert f"5 of {tones['negative']}" in words_on(card(page, "Most negative"))
 
 
 def test_the_network_draws_each_camp_apart_and_is_taken_away_whole(get):
@@ -144,7 +140,7 @@ def test_the_network_draws_each_camp_apart_and_is_taken_away_whole(get):
     middles = [sum(places[x] for x in camp) / len(camp) for camp in CAMPS]
     for camp, own, other in zip(CAMPS, middles, middles[::-1], strict=True):
         assert all(abs(places[x] - own) < abs(places[x] - other) for x in camp)
-    assert re.search("Cluster 1 12 accounts.* kelp .*Cluster 2 8 accounts.* fog ", said(page))
+    assert re.search("Cluster 1 12 accounts.* kelp .*Cluster 2 8 accounts.* fog ", words_on(page))
     for shown, members in (page, [*CAMPS[0], *CAMPS[1]]), (get(link(page, "8 accounts")), CAMPS[1]):
         graph = nx.read_gexf(io.StringIO(get(link(shown, "GEXF"))))
         assert {x for _, x in graph.nodes(data="label")} == {f"user_{x}" for x in members}
@@ -169,11 +165,11 @@ def test_a_layout_keeps_circles_apart_and_inside(count):
 def test_a_ring_is_listed_and_a_pair_opens_to_its_posts(get):
     page = get("/coordination?by=text&window_seconds=5&min_count=3")
     assert "no proof of intent" in page
-    assert "3 6 @user_41 @user_42 @user_43" in said(card(page, "Groups that coincide"))
+    assert "3 6 @user_41 @user_42 @user_43" in words_on(card(page, "Groups that coincide"))
     assert [x for _, x in counts(page)] == [3] * 6
     behind = get(counts(page)[0][0])
-    assert total_on(behind) == 3 and said(behind).count("@user_42 1 second later buy coin") == 3
-    empty = said(card(get("/coordination?by=text&window_seconds=0"), "Pairs that coincide"))
+    assert total_on(behind) == 3 and words_on(behind).count("@user_42 1 second later buy coin") == 3
+    empty = words_on(card(get("/coordination?by=text&window_seconds=0"), "Pairs that coincide"))
     assert "Try a longer window" in empty and "--" not in empty
 
 
@@ -207,7 +203,7 @@ def test_a_list_and_a_cloud_of_trends_say_their_size_and_open_whole(get, source)
 
 def test_trends_say_that_authors_are_unknown(tmp_path):
     (tmp_path / "a.csv").write_text("id,text\n1,@air bad seat\n2,@air late\n")
-    page = client_of(tmp_path, tmp_path / "a.csv").get("/trends").text
+    page = client_for(tmp_path, tmp_path / "a.csv").get("/trends").text
     assert "does not say who wrote these posts" in card(page, "Mentioned by")
 
 
@@ -217,5 +213,5 @@ def test_a_report_draws_the_same_cards(source, tmp_path):
     data = postcrunch.open(source, jsonl(tmp_path / "b.jsonl", (x | when for x in echoes)))
     data.report(tmp_path / "out", "spikes,words,network,coordination", "json", by="day")
     page = (tmp_path / "out" / "index.html").read_text()
-    assert "21 Jan 2021" in card(page, "Spikes") and "kelp 66" in said(card(page, "Words"))
+    assert "21 Jan 2021" in card(page, "Spikes") and "kelp 66" in words_on(card(page, "Words"))
     assert re.search(r"Drawn: (\d+) of \1 ", page) and "no proof of intent" in page

@@ -1,8 +1,7 @@
 """Damage in a page of bookmarks costs one bookmark at most, and its line is named."""
 
-import time
-
 import pytest
+from helpers import takes_linear_time
 from reading import counts, pick, read
 
 from postcrunch.dialects import netscape
@@ -107,7 +106,8 @@ def test_blocks_may_end_anywhere(saved, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("unit", ["<!--", "<script ", "<a ", '<a x="', "<dt ", "<b ", "&a", " "])
 def test_time_is_linear(saved, unit):
-    saved(page())
-    filler, began = unit * 100_000, time.process_time()
-    texts, _ = saved(page(f"{mark(5)}<DD>{filler}\n{mark(5, filler)}"))
-    assert texts[-14:] == TITLES[6:] and time.process_time() - began < 10
+    def read_past(size):
+        texts, _ = saved(page(f"{mark(5)}<DD>{unit * size}\n{mark(5, unit * size)}"))
+        assert texts[-14:] == TITLES[6:]
+
+    assert takes_linear_time(read_past, 100_000)

@@ -1,15 +1,14 @@
 """Reading bzip2 by its blocks, against libbz2."""
 
 import bz2
-import random
+from random import Random
 
 import pytest
 
 from postcrunch.sources import bzip2
 from postcrunch.sources.threads import Share
 
-RNG = random.Random(0)
-TEXT = bytes(RNG.choices(b"abcdefgh \n", k=250_000))  # three blocks of the smallest size
+TEXT = bytes(Random(0).choices(b"abcdefgh \n", k=250_000))  # three blocks of the smallest size
 PACKED = bz2.compress(TEXT, 1)
 FIRST_BLOCKS = 2 * 99_000
 
@@ -34,10 +33,10 @@ def test_streams_follow_each_other(capfd):
 
 
 @pytest.mark.parametrize("magic", [bzip2.BLOCK, bzip2.TRAILER])
-def test_a_magic_inside_a_block_is_no_boundary(magic):
+def test_a_magic_inside_a_block_is_no_boundary(magic, random):
     """A block lists the bytes that it holds as a bitmap, so the alphabet can spell a magic."""
     alphabet = [x for x in range(48) if magic >> 47 - x & 1]
-    text = b"".join(bytes(RNG.sample(alphabet, len(alphabet))) for _ in range(12_000))
+    text = b"".join(bytes(random.sample(alphabet, len(alphabet))) for _ in range(12_000))
     packed = bz2.compress(text, 1)
     assert f"{int.from_bytes(packed):b}".count(f"{magic:048b}") >= 4
     assert unpacked(PACKED + packed + PACKED) == (TEXT + text + TEXT, "")

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
+from helpers import CASES
 from reading import counts, edges_in, pick, read
 
 import postcrunch
 
-CASES = Path(__file__).parent / "cases"
 FIRST, SECOND = "1450000000000000001", "1450000000000000002"
 KELP = {"kelp": 2}
 EXPECTED = {

@@ -4,14 +4,12 @@ import html
 import json
 
 import pytest
-from fastapi.testclient import TestClient
-from helpers import COMMAND, burst, cli, dump, jsonl, tweet
+from clients import client_on
+from helpers import COMMAND, burst, cli, deletion, dump, jsonl, tweet
 from questions import EVERY_ANALYSIS
 from ranks import launch
 
 import postcrunch
-from postcrunch.web.app import create_app
-from postcrunch.web.site import Site
 
 BARE = "id,text\n1,hello\n2,world\n"
 FULL = (
@@ -138,7 +136,7 @@ def test_an_account_with_no_posts_needs_no_cause(tmp_path):
 
 
 def test_deleted_and_private_posts_name_their_switch(tmp_path):
-    notice = {"delete": {"status": {"id_str": "1", "user_id_str": "1"}}}
+    notice = deletion(1, 1)
     said = notes(jsonl(tmp_path / "a.json", [tweet(1), notice]), "authors")
     assert said == "the only post was deleted (see --keep-deleted)"
     private = tweet(1, user={"id_str": "1", "screen_name": "ann", "protected": True})
@@ -175,7 +173,7 @@ def test_a_report_says_each_cause_once_and_shows_it(bare, tmp_path):
 
 @pytest.mark.slow
 def test_the_api_and_the_pages(bare):
-    client = TestClient(create_app(Site([str(bare["store"])]), None), base_url="http://localhost")
+    client = client_on(bare["store"])
     reply = client.get("/api/timeline")
     assert reply.json() == [] and "a time" in json.loads(reply.headers["X-Causes"])[0]
     assert "X-Causes" not in client.get("/api/topics").headers

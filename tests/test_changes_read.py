@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from extracted import CASES, Extracted, at, extracted
-from helpers import jsonl, tweet
+from extracted import Extracted, at, extracted
+from helpers import CASES, jsonl, tweet
 
 CHAIN = [(1, 1), (2, 1)]
 IDS, TIME, MILLISECONDS = ["1", "2"], "2025-03-13T10:02:00Z", "1741860120000"

@@ -83,7 +83,8 @@ def test_a_series_on_real_ranks(tmp_path):
     how = ["--ranks", "1,2", "--launcher", shlex.join(LAUNCHER), "--out", out, "--format", "json"]
     summary = json.loads(cli("scaling", *how, "--", "summary", source).stdout)
     assert [(run["ranks"], run["nodes"]) for run in summary["runs"]] == [(1, 1), (2, 1)]
-    assert 0 <= summary["serial_fraction"] <= 1
+    amdahl = 2 / summary["runs"][1]["speed_up"] - 1
+    assert summary["serial_fraction"] == pytest.approx(min(max(amdahl, 0), 1), abs=1e-9)
     assert "serial fraction" in (out / "chart.html").read_text()
 
 

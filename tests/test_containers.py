@@ -14,10 +14,9 @@ from postcrunch.sources import containers
 
 
 @pytest.fixture
-def opened(tmp_path):
+def unpacked(opened):
     def ids_and_warnings(data, **options):
-        (tmp_path / "input").write_bytes(data)
-        dataset = postcrunch.open(tmp_path / "input", **options)
+        dataset = opened(data, **options)
         rows = dataset.sql("select id::int as id from posts order by 1").to_pylist()
         return pick(rows, "id"), "\n".join(dataset.ledger.warnings())
 
@@ -41,21 +40,21 @@ PACKED = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PACKED)
-def test_every_container_is_told_by_its_content(opened, name):
-    assert opened(PACKED[name]()) == (BOTH, "")
+def test_every_container_is_told_by_its_content(unpacked, name):
+    assert unpacked(PACKED[name]()) == (BOTH, "")
 
 
 @pytest.mark.parametrize("name", ["zip", "stream grab", "zip in tar in zip", "utf-16-be"])
-def test_members_read_apart(opened, name):
-    assert opened(PACKED[name](), workers=3, chunk_size=97) == (BOTH, "")
+def test_members_read_apart(unpacked, name):
+    assert unpacked(PACKED[name](), workers=3, chunk_size=97) == (BOTH, "")
 
 
-def test_a_zstd_window_of_two_gigabytes(opened):
+def test_a_zstd_window_of_two_gigabytes(unpacked):
     frame = bytearray((packer := zstd.ZstdCompressor()).compress(A + B) + packer.flush())
     frame[5] = (31 - 10) << 3  # the window descriptor
     with pytest.raises(zstd.ZstdError):
         zstd.decompress(frame)
-    assert opened(frame) == (BOTH, "")
+    assert unpacked(frame) == (BOTH, "")
 
 
 def test_an_archive_on_standard_input():
@@ -63,15 +62,15 @@ def test_an_archive_on_standard_input():
 
 
 @pytest.mark.parametrize("name", CODECS)
-def test_a_cut_stream_gives_its_whole_records(opened, name):
-    ids, warnings = opened(CODECS[name](A) + CODECS[name](B)[:-9])
+def test_a_cut_stream_gives_its_whole_records(unpacked, name):
+    ids, warnings = unpacked(CODECS[name](A) + CODECS[name](B)[:-9])
     assert ids == BOTH[: len(ids)] and len(ids) >= (35 if name == "gzip" else 20)
     assert "input is cut short" in warnings
 
 
 @pytest.mark.parametrize("name", CODECS)
-def test_a_corrupt_stream_gives_what_came_before(opened, name):
-    ids, warnings = opened(CODECS[name](A) + CODECS[name](B)[:2] + b"\xff" * 99)
+def test_a_corrupt_stream_gives_what_came_before(unpacked, name):
+    ids, warnings = unpacked(CODECS[name](A) + CODECS[name](B)[:2] + b"\xff" * 99)
     assert ids == BOTH[:20] and "is damaged" in warnings
 
 
@@ -81,57 +80,57 @@ TAR = tarred({"a": A, "b": B})
 
 @pytest.mark.parametrize("whole", [STORED, TAR], ids=["zip", "tar"])
 @pytest.mark.parametrize("chunk_size", [None, 97])
-def test_a_cut_member_gives_its_whole_records(opened, whole, chunk_size):
-    ids, warnings = opened(whole[: whole.index(lines(30, 1)) + 9], chunk_size=chunk_size)
+def test_a_cut_member_gives_its_whole_records(unpacked, whole, chunk_size):
+    ids, warnings = unpacked(whole[: whole.index(lines(30, 1)) + 9], chunk_size=chunk_size)
     assert ids == BOTH[:30] and "is cut short or damaged" in warnings
 
 
 @pytest.mark.parametrize("buffer", [io.BytesIO, Pipe])
-def test_a_deflated_zip_needs_no_index(opened, buffer):
+def test_a_deflated_zip_needs_no_index(unpacked, buffer):
     whole = zipped({"a": A, "b": lines(20, 9000)}, buffer=buffer)
-    ids, warnings = opened(whole[: whole.index(b"PK\1\2")])
+    ids, warnings = unpacked(whole[: whole.index(b"PK\1\2")])
     assert ids == list(range(9020)) and "no index" in warnings
-    ids, _ = opened(whole[: len(whole) // 2])
+    ids, _ = unpacked(whole[: len(whole) // 2])
     assert ids == list(range(len(ids))) and 4000 < len(ids) < 5000
 
 
 @pytest.mark.parametrize("rest", [b"", b"b\0\0", b"?" * 2000])
-def test_a_tar_that_ends_between_members_is_not_taken_for_whole(opened, rest):
-    ids, warnings = opened(TAR[: TAR.index(B) - 512] + rest, chunk_size=97)
+def test_a_tar_that_ends_between_members_is_not_taken_for_whole(unpacked, rest):
+    ids, warnings = unpacked(TAR[: TAR.index(B) - 512] + rest, chunk_size=97)
     assert ids == BOTH[:20] and "is cut short or damaged" in warnings
 
 
-def test_a_damaged_member_costs_no_other(opened):
-    ids, warnings = opened(STORED.replace(b"hello", b"jello", 1))
+def test_a_damaged_member_costs_no_other(unpacked):
+    ids, warnings = unpacked(STORED.replace(b"hello", b"jello", 1))
     assert ids[-20:] == BOTH[20:] and "input/a is damaged" in warnings
 
 
-def test_zip_members_of_one_name_are_all_read(opened):
+def test_zip_members_of_one_name_are_all_read(unpacked):
     twice = zipped({"one": A, "two": B}).replace(b"two", b"one")
-    assert opened(twice, chunk_size=97) == (BOTH, "")
+    assert unpacked(twice, chunk_size=97) == (BOTH, "")
 
 
-def test_a_zip_too_large_to_hold_is_streamed(opened, monkeypatch):
+def test_a_zip_too_large_to_hold_is_streamed(unpacked, monkeypatch):
     monkeypatch.setattr(containers, "MAX_HELD_BYTES", 100)
-    assert opened(gzip.compress(zipped({"a": A, "b": B}))) == (BOTH, "")
+    assert unpacked(gzip.compress(zipped({"a": A, "b": B}))) == (BOTH, "")
     with pytest.raises(postcrunch.InputError, match="MB of scripts: unpack it first"):
-        opened(tarred({"tweets.js": A}))
+        unpacked(tarred({"tweets.js": A}))
 
 
-def test_nesting_has_a_limit(opened):
+def test_nesting_has_a_limit(unpacked):
     data = A
     for _ in range(containers.MAX_NESTING):
         data = gzip.compress(data)
-    assert opened(data) == (BOTH[:20], "")
+    assert unpacked(data) == (BOTH[:20], "")
     with pytest.raises(postcrunch.InputError, match="nested more than 8 deep"):
-        opened(gzip.compress(data))
+        unpacked(gzip.compress(data))
 
 
-def test_a_bomb_is_streamed(opened):
+def test_a_bomb_is_streamed(unpacked):
     blanks = zstd.compress(b"\n" * (1 << 20))
-    assert opened(zstd.compress(A) + blanks * 40 + zstd.compress(B)) == (BOTH, "")
+    assert unpacked(zstd.compress(A) + blanks * 40 + zstd.compress(B)) == (BOTH, "")
     with pytest.raises(postcrunch.InputError, match="binary"):
-        opened(zstd.compress(b"\1\0\0\2\0" * 200_000) * 100_000)  # 100 GB
+        unpacked(zstd.compress(b"\1\0\0\2\0" * 200_000) * 100_000)  # 100 GB
 
 
 def test_a_strict_run_fails_on_a_cut_stream():

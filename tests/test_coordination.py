@@ -128,7 +128,8 @@ def test_a_pair_opens_to_as_many_posts_as_its_count(tmp_path, by, random):
 def test_any_similarity_is_exact_at_its_bound(tmp_path, similarity, random):
     dataset = opened(tmp_path, posts := crowd(random, 200, authors=40))
     found = dataset.coordination("similar", similarity=float(similarity), min_count=3)
-    assert pairs(found) == ranked(matches(posts, "similar", 60, similarity=Fraction(similarity)), 3)
+    expected = ranked(matches(posts, "similar", 60, similarity=Fraction(similarity)), 3)
+    assert pairs(found) == expected != []
 
 
 def test_short_posts_can_be_left_out(tmp_path, random):

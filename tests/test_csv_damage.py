@@ -151,7 +151,7 @@ def test_a_long_cell_of_several_lines_in_the_last_row(saved, separator):
     )
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from([b"a", b"1", b",", b'"', b"\n", b"\r", b"\\", b"\xff", b" "])))
 def test_no_noise_costs_the_rows_after_it(noise):
     data = b"".join(noise) + b"\n" + b"".join(b"%d,7,after\n" % x for x in range(5))

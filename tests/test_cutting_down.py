@@ -4,7 +4,7 @@ import gzip
 import json
 
 import pytest
-from helpers import COMMAND, cli, dump, jsonl, tweet
+from helpers import COMMAND, cli, deletion, dump, jsonl, tweet
 from ranks import launch
 from reddit_records import NOON, comment, listing, submission, thing
 
@@ -62,7 +62,7 @@ def test_ranks_drop_alike(tmp_path, random, may_disagree):
     for question in (["posts", "--raw"], ["communities"]):
         arguments = *question, source, "--match", "low", "--chunk-size", 5000
         alone, ranks = cli(*arguments), launch(3, *COMMAND, *arguments)
-        assert (ranks.stdout, ranks.stderr) == (alone.stdout.decode(), alone.errors)
+        assert (ranks.stdout, ranks.errors) == (alone.stdout.decode(), alone.errors)
 
 
 def test_each_dropped_copy_is_filtered_and_the_rest_of_it_is_not_decoded(tmp_path):
@@ -102,7 +102,7 @@ def test_raw_records_keep_their_bytes_and_order(tmp_path):
 
 def test_raw_gives_the_copy_that_counts_and_nothing_deleted(tmp_path):
     records = [comment("c1", retrieved_on=NOON + x) for x in (1, 3, 2)]
-    records += [tweet(1), {"delete": {"status": {"id_str": "1"}}}]
+    records += [tweet(1), deletion(1)]
     assert json.loads(raw(jsonl(tmp_path / "dump", records))) == records[1]
 
 

@@ -178,7 +178,7 @@ def test_the_limit_of_length(tmp_path, megabytes, posts):
         assert ("longer than 64 MB" in done.errors) == (posts == 2)
 
 
-def test_an_endless_record_is_refused(tmp_path):
+def test_an_endless_record_is_refused():
     endless = json.dumps(tweet(1)).encode() + b'\n{"text": "' + b"x" * (140 << 20)
     assert "no other starts within 128 MB" in cli("summary", "-", stdin=endless, code=2).errors
 

@@ -100,7 +100,7 @@ def test_an_export_cut_anywhere(tmp_path, how):
     for size in range(1, len(whole), 23):
         (tmp_path / f"{size}.json").write_text(whole[:size])
     rows, ledger = read(tmp_path)
-    assert set(pick(rows, "text")) <= {"open", "family"}
+    assert {"family"} <= set(pick(rows, "text")) <= {"open", "family"}
     assert "hush" not in str(ledger.warnings())
 
 

@@ -28,15 +28,6 @@ def texts(dataset):
     return dataset.posts()["text"].to_pylist()
 
 
-@pytest.fixture
-def opened(tmp_path):
-    def opened(data, **options):
-        (tmp_path / "posts").write_bytes(data)
-        return postcrunch.open(tmp_path / "posts", **options)
-
-    return opened
-
-
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda x: tarred({"posts": x})])
 @pytest.mark.parametrize("form", [as_csv, as_json])
 @pytest.mark.parametrize("encoding", TEXTS)

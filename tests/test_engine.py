@@ -8,17 +8,23 @@ import subprocess
 
 import pyarrow as pa
 import pytest
-from helpers import COMMAND, cli, cli_json, default_signals, dump, jsonl, tweet
+from helpers import (
+    COMMAND,
+    cli,
+    cli_json,
+    default_signals,
+    deletion,
+    dump,
+    jsonl,
+    spill_everything,
+    tweet,
+    without_compiling,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import postcrunch
 from postcrunch.cli import COMMANDS
-from postcrunch.engine import partitions, resources
-
-
-def notice(id):
-    return {"delete": {"status": {"id_str": str(id)}}}
 
 
 @pytest.mark.slow
@@ -32,7 +38,7 @@ def test_the_first_copy_wins_unless_it_is_deleted(tmp_path_factory, files):
     folder, first, deleted = tmp_path_factory.mktemp("copies"), {}, set()
     for number, events in enumerate(files):
         records = [
-            tweet(id, text=f"{number}/{i}") if post else notice(id)
+            tweet(id, text=f"{number}/{i}") if post else deletion(id)
             for i, (post, id) in enumerate(events)
         ]
         jsonl(folder / f"{number}.jsonl", records)
@@ -105,8 +111,7 @@ def test_the_bytes_are_the_same_for_any_workers_chunks_and_memory(mixed, tmp_pat
     usual = report("usual", workers=1)
     assert len(usual) == 13  # with the methods
     assert report("cut", workers=3, chunk_size=20_011) == usual
-    monkeypatch.setattr(resources, "DEFAULT_HELD_BYTES", 0)
-    monkeypatch.setattr(partitions, "CHEAP_TO_WRITE", 0)
+    spill_everything(monkeypatch)
     (tmp_path / "spill").mkdir()
     spilled = []
     watch = lambda *_: spilled.extend((tmp_path / "spill").rglob("*.parquet"))  # noqa: E731
@@ -158,18 +163,6 @@ def test_a_source_is_never_overwritten_nor_an_output_by_a_failed_run(tmp_path):
     assert (path.read_bytes(), old.read_text()) == (before, "1\n")
 
 
-def test_a_source_in_a_folder_pattern_or_store_is_never_overwritten(tmp_path):
-    (folder := tmp_path / "dumps").mkdir()
-    path, store = jsonl(folder / "a.jsonl", [tweet(1)]), tmp_path / "store"
-    postcrunch.open(path).ingest(store)
-    manifest = store / "manifest.json"
-    for source, out in ((folder, path), (folder / "*.jsonl", path), (store, manifest)):
-        before = out.read_bytes()
-        with pytest.raises(postcrunch.InputError, match="would be overwritten"):
-            postcrunch.open(source).write("authors", out, "csv")
-        assert out.read_bytes() == before
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("format", ["csv", "json", "table", "xlsx"])
 def test_a_report_in_its_source_s_folder_can_be_made_again(tmp_path, format):
@@ -211,7 +204,7 @@ def test_a_format_that_first_comes_late_is_read_whole(tmp_path, piped):
 @pytest.mark.parametrize("place", [0, 150, 300])
 def test_a_notice_reaches_reposts_that_were_read_before_or_after_it(tmp_path, place):
     records = [tweet(x, retweeted_status=tweet(x % 3 + 1)) for x in range(10, 310)]
-    records.insert(place, {"delete": {"status": {"id_str": "2"}}})
+    records.insert(place, deletion(2))
     dataset = postcrunch.open(jsonl(tmp_path / "a", records), chunk_size=997, workers=3)
     assert dataset.authors()["posts"].to_pylist() == [200]
     assert (dataset.ledger.read, dataset.ledger.filtered) == (301, 100)
@@ -226,7 +219,7 @@ def test_a_closed_pipe_ends_quietly(mixed):
     ) as process:
         process.stdout.read(10)
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+        assert (without_compiling(process.stderr.read().decode()), process.wait()) == ("", 0)
 
 
 @pytest.mark.slow
@@ -241,7 +234,8 @@ def test_an_interrupt_ends_quietly_and_leaves_no_files(tmp_path, sign):
         )  # more than a pipe holds
         process.stdin.flush()
         process.send_signal(sign)
-        assert (process.wait(60), process.stderr.read().strip()) == (130, b"")
+        assert process.wait(60) == 130
+        assert not without_compiling(process.stderr.read().decode()).strip()
     assert not list(tmp_path.iterdir())
 
 

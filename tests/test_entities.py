@@ -1,8 +1,8 @@
 import re
-import time
 
 import pyarrow as pa
 import pytest
+from helpers import takes_linear_time
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -115,9 +115,8 @@ def test_nulls_slices_chunks_and_empty_arrays(finder):
     ],
 )
 def test_repetitive_text_takes_linear_time(piece):
-    text = "http://a.org/ a.org " + piece * 20_000
-    for finder in FINDERS:
-        found(finder, piece)
-        started = time.process_time()
-        found(finder, text)
-        assert time.process_time() - started < 1
+    def find(size):
+        for finder in FINDERS:
+            found(finder, "http://a.org/ a.org " + piece * size)
+
+    assert takes_linear_time(find, 20_000)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import jsonl, tweet
+from helpers import deletion, jsonl, tweet
 
 import postcrunch
 
@@ -25,7 +25,7 @@ def shared(*sources, **options):
 def test_a_named_column_replaces_one_field_of_a_tweet():
     records = [
         tweet(2, 2, retweeted_status=tweet(1), note="repost of a deleted post"),
-        {"delete": {"status": {"id_str": "1", "user_id_str": "1"}}},
+        deletion(1, 1),
         tweet(3, user=PROTECTED, note="protected"),
         tweet(4, 4, note="named", code="14"),
         tweet(5, 4, "own"),

@@ -1,15 +1,15 @@
 """Invented files in the layouts of collection tools. `checks.json` has their answers."""
 
 import json
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from helpers import CASES
 from reading import pick, read
 
 from postcrunch.cli import postcrunch
 
-EXPORTS = Path(__file__).parent / "cases" / "exports"
+EXPORTS = CASES / "exports"
 CHECKS = json.loads((EXPORTS / "checks.json").read_bytes())
 FIRST, SECOND, THIRD = "1371400812345675777", "1371415912345675779", "1371415912345675781"
 POST = FIRST, "post", "ana", None, None

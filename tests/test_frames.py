@@ -3,16 +3,16 @@
 import gzip
 import json
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
-from helpers import jsonl, tweet
+from helpers import DATA, jsonl, tweet
+from reading import values
 
 import postcrunch
 from postcrunch import InputError
 from postcrunch.sources import frames
 
-FRAMES = Path(__file__).parent / "data" / "frames"
+FRAMES = DATA / "frames"
 ORIENTS = "columns", "index", "split", "table"
 POSTS = [
     ("1450000000000000001", datetime(2021, 10, 19, 22, tzinfo=UTC), "wren", 'Café "so"\n#海藻'),
@@ -22,21 +22,11 @@ POSTS = [
 
 
 def posts(dataset):
-    columns = dataset.posts().select(["id", "created_at", "author_handle", "text"]).to_pydict()
-    return list(zip(*columns.values(), strict=True))
+    return values(dataset.posts(), "id", "created_at", "author_handle", "text")
 
 
 def written(orient):
     return (FRAMES / f"{orient}.json").read_bytes()
-
-
-@pytest.fixture
-def opened(tmp_path):
-    def opened(data, **options):
-        (tmp_path / "frame").write_bytes(data)
-        return postcrunch.open(tmp_path / "frame", **options)
-
-    return opened
 
 
 SAVED = {

@@ -1,5 +1,6 @@
 """A group's answer is the answer for its posts alone."""
 
+import functools
 import random as random_module
 from collections import Counter
 
@@ -133,13 +134,14 @@ def test_a_report_has_each_group_s_cards(sources, tmp_path):
 def test_groups_over_http_and_a_shared_site_s_kept_columns(labelled):
     posts, dataset = labelled
     reds, asked = sum(x["party"] == "Red" for x in posts), {"group": ["r=party:red", "n=zzz"]}
+    get = functools.partial(httpx.get, trust_env=False)  # so never through a proxy
     with serving(*dataset.sources, "--keep", "party") as address:
-        rows = httpx.get(f"{address}/api/count", params=asked).json()
+        rows = get(f"{address}/api/count", params=asked).json()
         assert [(x["group"], x["posts"]) for x in rows] == [("r", reds), ("n", 0)]
-        assert "--query" in httpx.get(f"{address}/api/tags?query=(").json()["error"]
-        assert "Red" not in httpx.get(address, params={"query_file": dataset.sources[0]}).text
+        assert "--query" in get(f"{address}/api/tags?query=(").json()["error"]
+        assert "Red" not in get(address, params={"query_file": dataset.sources[0]}).text
     with serving(*dataset.sources, "--keep", "party", "--token", TOKEN) as address:
         site, headers = address.partition("/?")[0], {"Authorization": f"Bearer {TOKEN}"}
         for params in (asked, {"group_by": "party"}, {"query": "party:red"}):
-            refused = httpx.get(f"{site}/api/count", params=params, headers=headers)
+            refused = get(f"{site}/api/count", params=params, headers=headers)
             assert "no kept columns" in refused.json()["error"]

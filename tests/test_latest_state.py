@@ -6,8 +6,7 @@ from collections import Counter
 
 import duckdb
 import pytest
-from extracted import CASES
-from helpers import cli_json, jsonl, tweet
+from helpers import CASES, cli_json, jsonl, tweet
 from histories import History
 
 import postcrunch

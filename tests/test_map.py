@@ -6,12 +6,11 @@ import math
 import random
 import re
 from collections import Counter
-from html import unescape
 
 import numpy as np
 import pytest
 import shapely
-from fastapi.testclient import TestClient
+from clients import client_of, words_on
 from helpers import jsonl, tweet
 from sites import elements, total_on
 
@@ -21,7 +20,6 @@ from postcrunch.pages.map import atlas, labels, symbols
 from postcrunch.pages.map.marks import Mark
 from postcrunch.pages.map.scene import Scene
 from postcrunch.pages.map.view import Box, Size, View, around, project
-from postcrunch.web.app import create_app
 from postcrunch.web.site import Site
 
 SAL = {"melbourne": "2gmel", "bellevue": "5gper", "ballarat": "2rvic", "sydney": "1gsyd"}
@@ -60,12 +58,8 @@ def files(tmp_path_factory):
 @pytest.fixture(scope="module")
 def client(files):
     site = Site([files[0]], {}, {"gazetteer": files[1]})
-    with TestClient(create_app(site), base_url="http://localhost") as client:
+    with client_of(site) as client:
         yield client
-
-
-def words(html):
-    return " ".join(unescape(re.sub("<[^>]*>", " ", html)).split())
 
 
 def marks(html):
@@ -156,24 +150,24 @@ def test_each_mark_opens_its_posts(client, query, counts):
     for mark in found:
         posts = client.get(mark["href"]).text
         assert total_on(posts) == int(mark["data-posts"])
-        assert not re.search(r"In (AU|US|\d[gr][a-z]{3})\b", words(posts))
+        assert not re.search(r"In (AU|US|\d[gr][a-z]{3})\b", words_on(posts))
 
 
 @pytest.mark.slow
 def test_the_page_says_where_and_what_is_cut_and_uses_no_codes(client):
     html = client.get("/places").text
-    assert "The busiest cell is 38S 144E, around Melbourne, with 12 posts." in words(html)
+    assert "The busiest cell is 38S 144E, around Melbourne, with 12 posts." in words_on(html)
     more = {x["href"] for x in elements(html, "a") if x.get("class") == "more"}
-    assert "3 of 12" in words(html) and "2 of 3" in words(html)
-    opened = " ".join(words(client.get(x).text) for x in more)
+    assert "3 of 12" in words_on(html) and "2 of 3" in words_on(html)
+    opened = " ".join(words_on(client.get(x).text) for x in more)
     assert "#t11" in opened and "Greater Perth" in opened
-    assert not re.search(r"\d[gr][a-z]{3}", words(html) + opened)
+    assert not re.search(r"\d[gr][a-z]{3}", words_on(html) + opened)
 
 
 @pytest.mark.slow
 def test_a_name_is_explained_as_its_posts_were_counted(client):
     def explained(query):
-        return words(client.get(f"/places?{query}").text).partition("name resolve?")[2]
+        return words_on(client.get(f"/places?{query}").text).partition("name resolve?")[2]
 
     both = explained("name=bellevue")
     assert "unknown, so in no row 3 posts, marked as in United States" in both

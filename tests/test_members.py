@@ -1,7 +1,7 @@
 """gzip's members and zstd's frames side by side, against the standard library's decoders."""
 
 import gzip
-import random
+import random as random_module
 
 import pytest
 from packing import zstd
@@ -10,11 +10,11 @@ from postcrunch.sources import inflating, members
 from postcrunch.sources.codecs import GZIP, ZSTD
 from postcrunch.sources.threads import Share
 
-RNG = random.Random(0)
+RNG = random_module.Random(0)
 TEXTS = [bytes(RNG.choices(b"abc \n", k=RNG.choice([0, 9, 700, 40_000]))) for _ in range(30)]
 CHECKED = {zstd.CompressionParameter.checksum_flag: 1}
 CODECS = {
-    "gzip": (GZIP, lambda text: gzip.compress(text, 1)),
+    "gzip": (GZIP, lambda text: gzip.compress(text, 1, mtime=0)),
     "zstd": (ZSTD, lambda text: zstd.compress(text, options=CHECKED)),
 }
 SHARES = Share(1), Share(3), Share(2, window=1)
@@ -47,8 +47,9 @@ def test_members_come_in_order(codec, pack, padding):
 
 
 @each_codec
-def test_an_opening_inside_a_member_is_no_boundary(codec, pack):
-    texts = [*TEXTS, RNG.randbytes(500) + pack(RNG.randbytes(500)) + RNG.randbytes(500), *TEXTS]
+def test_an_opening_inside_a_member_is_no_boundary(codec, pack, random):
+    before, inner, after = (random.randbytes(500) for _ in range(3))
+    texts = [*TEXTS, before + pack(inner) + after, *TEXTS]
     assert len(codec.opening.findall(pack(texts[len(TEXTS)]))) == 2
     assert unpacked(b"".join(map(pack, texts)), codec) == (b"".join(texts), "")
 

@@ -80,7 +80,7 @@ def test_wrong_guesses_are_put_right_across_ranks_and_one_rank_prints(tmp_path):
     profile = tmp_path / "profile.json"
     done = launch(4, *COMMAND, *arguments, "--chunk-size", 100_000, "--profile", profile)
     local = cli(*arguments)
-    assert (done.stdout.splitlines(), done.stderr) == (
+    assert (done.stdout.splitlines(), done.errors) == (
         local.stdout.decode().splitlines(),
         local.errors,
     )
@@ -140,15 +140,26 @@ def test_a_launch_without_mpi4py_is_refused(dumps):
     assert not done.stdout
 
 
+# However late the signal comes, there is something left to resume.
+NEVER_COMMITS = """
+import time
+from postcrunch.cli import main
+from postcrunch.store import Store
+commit = Store.commit
+Store.commit = lambda store, new: time.sleep(300) if new.parts else commit(store, new)
+main()
+"""
+
+
 def test_a_killed_ingest_resumes_on_another_number_of_ranks(tmp_path):
     source, store = dump(tmp_path / "big.json", count=600), tmp_path / "store"
-    ingest = [*COMMAND, "ingest", source, "--store", store]
-    first = command_on(2, *ingest, "--chunk-size", source.stat().st_size // 100)
+    ingest, size = ["ingest", source, "--store", store], source.stat().st_size // 100
+    first = command_on(2, sys.executable, "-c", NEVER_COMMITS, *ingest, "--chunk-size", size)
     with subprocess.Popen(first, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
         while job.poll() is None and len(list(store.glob("staging/*.json"))) < 10:
             time.sleep(0.002)
         job.terminate()  # as Slurm does at the time limit
-    done = launch(3, *ingest)
+    done = launch(3, *COMMAND, *ingest)
     assert done.returncode == 0, done.stderr
     assert "resumed: " in done.stderr
     assert postcrunch.open(store).posts() == postcrunch.open(source).posts()

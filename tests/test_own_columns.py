@@ -1,25 +1,17 @@
 """`--keep`: the user's own columns, with their types, in answers and in a store."""
 
-import csv
 from datetime import UTC, datetime
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from extracted import CASES
-from helpers import jsonl, tweet
+from helpers import CASES, csv_file, jsonl, tweet
 
 import postcrunch
 from postcrunch.errors import InputError
 
 NOON = datetime(2021, 5, 1, 12, tzinfo=UTC)
-
-
-def table(path, header, rows):
-    with path.open("w", newline="") as file:
-        csv.writer(file).writerows([header, *rows])
-    return path
 
 
 def kept(dataset, name, **options):
@@ -61,7 +53,7 @@ def test_json_values_keep_their_types_through_any_chunks_and_a_store(tmp_path):
 def test_cells_are_typed_by_their_whole_column(tmp_path):
     header = ["id", "text", "Score", "Zip", "OK", "sentiment"]
     rows = [[1, "a", "3", "0042", "TRUE", "good"], [2, "b", "NA", "3000", "", "bad"]]
-    source = table(tmp_path / "a.csv", header, rows)
+    source = csv_file(tmp_path / "a.csv", header, rows)
     dataset = postcrunch.open(source, keep=["score", "Zip", "OK", "sentiment"])
     found = dataset.sql("select score, zip, ok, kept_sentiment from posts order by id").to_pydict()
     assert list(found.values()) == [[3, None], ["0042", "3000"], [True, None], ["good", "bad"]]
@@ -113,7 +105,9 @@ def test_a_store_s_own_columns_are_shared_only_by_name(tmp_path):
 
 @pytest.mark.slow
 def test_the_last_row_of_a_growing_table_keeps_its_label(tmp_path):
-    labels = table(tmp_path / "labels.csv", ["tweet_id", "text", "stance"], [[1, "hello", "for"]])
+    labels = csv_file(
+        tmp_path / "labels.csv", ["tweet_id", "text", "stance"], [[1, "hello", "for"]]
+    )
     postcrunch.open(labels, keep="stance").ingest(store := tmp_path / "store")
     for ending in ("", "lo\n2,0,hi\n"):
         (tmp_path / "a.csv").write_text("tweet_id,likes,text\n1,5,hel" + ending)
@@ -143,7 +137,9 @@ def test_a_name_that_nothing_has_is_an_error_and_stores_nothing(tmp_path):
 
 @pytest.mark.slow
 def test_a_label_outlasts_the_copy_that_bore_it(tmp_path):
-    labels = table(tmp_path / "labels.csv", ["tweet_id", "text", "stance"], [[1, "hello", "for"]])
+    labels = csv_file(
+        tmp_path / "labels.csv", ["tweet_id", "text", "stance"], [[1, "hello", "for"]]
+    )
     raw = jsonl(tmp_path / "raw.json", [tweet(1, favorite_count=5), tweet(2)])
     postcrunch.open(labels, keep="stance").ingest(tmp_path / "one")
     postcrunch.open(raw).ingest(tmp_path / "one")

@@ -4,8 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from extracted import CASES
-from helpers import cli, cli_json, dump, jsonl, truth
+from helpers import CASES, cli, cli_json, dump, jsonl, truth
 from reading import counts, edges_in, holds, pick, read, rows_of
 
 import postcrunch

@@ -4,8 +4,8 @@ import json
 import zipfile
 
 import pytest
-from extracted import CASES, Extracted, at, extracted
-from helpers import cli, jsonl, tweet
+from extracted import Extracted, at, extracted
+from helpers import CASES, cli, jsonl, tweet
 from reading import pick, read
 
 PICTURE, PAGE = "https://pbs.twimg.com/media/a.jpg", "https://a.example/photo/1"

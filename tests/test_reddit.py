@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 from helpers import dump, jsonl, truth
+from reading import holds
 from reddit_records import NOON, comment, listing, message, submission, thing
 
 import postcrunch
@@ -53,7 +54,7 @@ def urls(post):
 )
 def test_a_comment(tmp_path, given, expected):
     [post] = read(tmp_path, comment("c1") | given)
-    assert {key: post[key] for key in expected} == expected
+    holds(post, **expected)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ def test_a_comment(tmp_path, given, expected):
 )
 def test_a_submission(tmp_path, given, expected):
     [post] = read(tmp_path, submission("s1") | given)
-    assert {key: post[key] for key in expected} == expected
+    holds(post, **expected)
 
 
 def test_mentions_and_links_are_found_in_markdown(tmp_path):
@@ -174,7 +175,7 @@ def test_a_table_with_the_names_of_a_tutorial(tmp_path):
     )
     [post] = postcrunch.open(source).posts().to_pylist()
     expected = {"id": "t3_s1", "text": "Title\n\nBody", "created_at": at(NOON), "likes": 5}
-    assert {key: post[key] for key in expected} == expected
+    holds(post, **expected)
 
 
 def test_pseudonyms_reach_names_in_text_and_links(tmp_path):

@@ -5,6 +5,7 @@ import html
 import re
 
 import pytest
+from clients import words_on
 from helpers import dump, jsonl, tweet
 from sites import elements
 
@@ -104,7 +105,7 @@ def test_sentiment_gives_the_share_of_each_tone(tmp_path):
     texts = "I love this wonderful ferry", "I hate this awful fog", "I hate this terrible rain"
     source = jsonl(tmp_path / "a.jsonl", [tweet(x, x, y) for x, y in enumerate(texts, 1)])
     page = page_of(source, tmp_path / "out", "sentiment")
-    said = " ".join(re.sub(r"<[^>]*>", " ", page.partition("<h2>Tones</h2>")[2]).split())
+    said = words_on(page.partition("<h2>Tones</h2>")[2])
     assert "Negative 66.7% 2" in said and "Positive 33.3% 1" in said and "small model" in said
     assert len(downloads(page)[0]) == 3
     grouped = page_of(source, tmp_path / "two", "sentiment", group={"A": "love", "B": "hate"})

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 from helpers import dump, jsonl, truth, tweet
+from reading import values
 from reddit_records import NOON, comment, submission
 
 import postcrunch
@@ -26,7 +27,7 @@ def post(id, author, seconds, text="hello", parent=None, **more):
 
 
 def measures(table):
-    return [tuple(row[x] for x in FIELDS) for row in table.to_pylist()]
+    return values(table, *FIELDS)
 
 
 def test_each_day_s_row_is_what_a_loop_finds(tmp_path):

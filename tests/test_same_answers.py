@@ -4,7 +4,7 @@ import gzip
 import json
 
 import pytest
-from helpers import tweet
+from helpers import deletion, tweet
 from questions import EVERY_ANALYSIS, OWN_OPTIONS, generated
 
 import postcrunch
@@ -30,7 +30,7 @@ def contents(seed):
     said = "2021-02-0{1} 10:00:00,@example_air the coffee {0} is cold #a #b\n"
     notices = [
         tweet(5),
-        {"delete": {"status": {"id_str": "5"}}},
+        deletion(5),
         tweet(6, retweeted_status=tweet(5)),
     ]
     lines = generated("lines", 30, seed).splitlines(True)

@@ -4,8 +4,8 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from extracted import CASES, Extracted, extracted
-from helpers import dump, jsonl, truth, tweet
+from extracted import Extracted, extracted
+from helpers import CASES, dump, jsonl, truth, tweet
 from reading import counts, pick, read, rows_of
 
 from postcrunch import model

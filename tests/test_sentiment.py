@@ -1,11 +1,10 @@
 """Tones as columns, on files and stores, and their comparison with the user's labels."""
 
 import collections
-import csv
 
 import pyarrow as pa
 import pytest
-from helpers import cli, jsonl, tweet
+from helpers import cli, csv_file, jsonl, tweet
 
 import postcrunch
 from postcrunch.errors import InputError, LimitError
@@ -43,10 +42,8 @@ def ids(table):
 
 
 def table(path, labels, texts, name="label"):
-    with path.open("w", newline="") as file:
-        rows = ((at + 1, *x) for at, x in enumerate(zip(texts, labels, strict=True)))
-        csv.writer(file).writerows([("id", "text", name), *rows])
-    return postcrunch.open(path)
+    rows = ((at + 1, *x) for at, x in enumerate(zip(texts, labels, strict=True)))
+    return postcrunch.open(csv_file(path, ("id", "text", name), rows))
 
 
 def test_every_post_is_listed(data):

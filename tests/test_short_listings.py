@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-from helpers import jsonl, tweet
+from helpers import deletion, jsonl, tweet
 from questions import collection
 
 import postcrunch
@@ -41,7 +41,7 @@ def test_copies_notices_and_privacy_far_from_the_winners(tmp_path, options):
     records += [
         tweet(4, 2, "the copy that counts", favorite_count=500),  # which inherits its reposts
         tweet(70, 1, "RT @user_2: hello", retweeted_status=original, retweet_count=200),
-        {"delete": {"status": {"id_str": "2", "user_id_str": "3"}}},
+        deletion(2, 3),
         tweet(71, user=locked, label="no number"),
     ]
     packed = tmp_path / "b.json.gz"

@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import zipfile
+from random import Random
 
 import pytest
 from packing import Pipe, lines, tarred, zipped
@@ -56,7 +57,7 @@ SOURCES = {  # only an archive of over a megabyte is opened member by member
     "plain": files,
     "gzip": lambda: files(gzip.compress),
     "tar": lambda: tarred(files() | {"z": b" " * (1 << 20)}),
-    "zip": lambda: zipped(files() | {"z": os.urandom(1 << 20)}, buffer=Pipe),
+    "zip": lambda: zipped(files() | {"z": Random(0).randbytes(1 << 20)}, buffer=Pipe),
     "stored zip": lambda: zipped(
         files() | {"y": lines(900, 400), "z": b" " * (1 << 20)}, zipfile.ZIP_STORED
     ),

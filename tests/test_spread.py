@@ -1,12 +1,12 @@
 """What spread: reposts by their originals, domains, and listings by a count."""
 
-import csv
 import json
 import random
 from collections import Counter
 
 import pytest
-from helpers import cli, jsonl, tweet
+from helpers import cli, csv_file, deletion, jsonl, tweet
+from reading import values
 
 import postcrunch
 from postcrunch.analyses import paging
@@ -22,13 +22,7 @@ def retweet(id, original, author=9, **more):
 
 
 def table(path, rows):
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("tweet_id", "username", "text", "retweet_count"), *rows])
-    return path
-
-
-def values(answer, *columns):
-    return [tuple(row[x] for x in columns) for row in answer.to_pylist()]
+    return csv_file(path, ("tweet_id", "username", "text", "retweet_count"), rows)
 
 
 @pytest.fixture
@@ -108,7 +102,7 @@ def test_a_deleted_or_private_original_is_never_shown(tmp_path):
     gone, fine = tweet(1, 1, "regretted"), tweet(3, 3, "fine")
     locked = tweet(2, text="secret", user={"id_str": "2", "screen_name": "b", "protected": True})
     records = [gone, locked, *(retweet(10 + n, x) for n, x in enumerate([gone, locked, fine]))]
-    records.append({"delete": {"status": {"id_str": "1", "user_id_str": "1"}}})
+    records.append(deletion(1, 1))
     typed = [(20, "x", "RT @user_1: regretted", 0), (21, "x", "RT @b: secret", 0)]
     sources = jsonl(tmp_path / "a.json", records), table(tmp_path / "b.csv", typed)
     dataset = postcrunch.open(*sources)

@@ -7,7 +7,7 @@ import shutil
 
 import duckdb
 import pytest
-from helpers import cli, cli_json, dump, jsonl, tweet
+from helpers import cli, cli_json, dump, jsonl, spill_everything, tweet
 from questions import answers, collection, generated
 
 import postcrunch
@@ -233,11 +233,8 @@ def test_sql_takes_one_sound_select(query, files):
 
 
 def test_work_past_the_memory_budget_spills_and_is_removed(files, tmp_path, monkeypatch):
-    from postcrunch.engine import resources
-
     expected, spilled = column(files[0]), set()
-    monkeypatch.setattr(resources, "DEFAULT_HELD_BYTES", 0)
-    monkeypatch.setattr("postcrunch.engine.partitions.CHEAP_TO_WRITE", 0)
+    spill_everything(monkeypatch)
     how = {"temp_dir": str(tmp_path), "chunk_size": 50_000, "workers": 1}
     assert (
         column(files[0], **how, progress=lambda *_: spilled.update(tmp_path.glob("*/*")))

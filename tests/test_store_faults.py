@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from helpers import COMMAND, cli, default_signals, dump, jsonl, tweet
+from helpers import COMMAND, DATA, cli, default_signals, dump, jsonl, tweet
 
 import postcrunch
 from postcrunch.ingest import upkeep
@@ -145,7 +145,7 @@ def test_compact_and_forget_stopped_at_every_step(start, tmp_path, write):
 def test_the_upgrade_of_a_version_1_store_stopped_at_every_step(tmp_path):
     newer = jsonl(tmp_path / "new.json", [tweet(1, favorite_count=5, label="x"), tweet(5)])
     dataset, folder = postcrunch.open(newer, keep="label", workers=1), tmp_path / "store"
-    old = Path(__file__).parent / "data" / "store-v1"
+    old = DATA / "store-v1"
     assert len(stop_at_every_step(lambda: dataset.ingest(folder), old, folder)) > 10
     assert upkeep.info(str(folder))["format_version"] == 2
 

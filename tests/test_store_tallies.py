@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from helpers import COMMAND, cli, jsonl, tweet
+from helpers import COMMAND, cli, deletion, jsonl, tweet
 from questions import answers, collection
 from ranks import launch
 
@@ -72,7 +72,7 @@ def test_additions_newer_copies_compaction_and_deletions(first, tmp_path):
         tweets(range(203, 260)),
         tweets([5], favorite_count=9, entities={"hashtags": [{"text": "newer"}]}),
         tweets([900], **edit),
-        [{"delete": {"status": {"id_str": "8", "user_id_str": "1"}}}],
+        [deletion(8, 1)],
     ):
         assert tally_files(store)
         files.append(jsonl(tmp_path / f"{len(files)}.json", records))

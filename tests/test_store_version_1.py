@@ -5,12 +5,11 @@ tweet 3 forgotten, and one rejected line.
 """
 
 import shutil
-from pathlib import Path
 
 import duckdb
 import pyarrow.parquet as pq
 import pytest
-from helpers import jsonl, tweet
+from helpers import DATA, jsonl, tweet
 
 import postcrunch
 from postcrunch.ingest import upkeep
@@ -18,7 +17,7 @@ from postcrunch.ingest import upkeep
 
 @pytest.fixture
 def store(tmp_path):
-    return shutil.copytree(Path(__file__).parent / "data" / "store-v1", tmp_path / "store")
+    return shutil.copytree(DATA / "store-v1", tmp_path / "store")
 
 
 @pytest.mark.parametrize("is_upgraded", [False, True])

@@ -11,11 +11,10 @@ Two ingests with `--keep wave` wrote these invented records, and one rejected li
 """
 
 import shutil
-from pathlib import Path
 
 import duckdb
 import pytest
-from helpers import jsonl, tweet
+from helpers import DATA, jsonl, tweet
 
 import postcrunch
 from postcrunch.ingest import upkeep
@@ -35,7 +34,7 @@ RECORDED = [
 
 @pytest.fixture
 def store(tmp_path):
-    return shutil.copytree(Path(__file__).parent / "data" / "store-v2", tmp_path / "store")
+    return shutil.copytree(DATA / "store-v2", tmp_path / "store")
 
 
 def rows_of(dataset):

@@ -6,10 +6,9 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 
 import pytest
-from helpers import COMMAND, cli, cli_json, dump, jsonl, tweet
+from helpers import COMMAND, DATA, cli, cli_json, dump, jsonl, tweet
 
 import postcrunch
 from postcrunch import system
@@ -51,9 +50,7 @@ def test_nothing_else_needs_posix_or_the_locales_encoding(tmp_path):
         jsonl(sources / f"{number}.json", [tweet(number + 1, text="#café")])
     (sources / "a.gz").write_bytes(gzip.compress(dump(tmp_path / "a", seed=1).read_bytes(), 0))
     (sources / "a.csv").write_bytes("id,user,text\r\n1,wren,#thé\r\n".encode())
-    (sources / "a.ods").write_bytes(
-        Path(__file__).with_name("data").joinpath("posts.ods").read_bytes()
-    )
+    (sources / "a.ods").write_bytes((DATA / "posts.ods").read_bytes())
 
     def hidden(*arguments):
         command = [sys.executable, "-X", "warn_default_encoding", "-c", WITHOUT_POSIX, *arguments]

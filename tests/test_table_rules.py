@@ -1,6 +1,5 @@
 """The general rules, for tables that no layout knows."""
 
-import csv
 import json
 from datetime import UTC, datetime
 
@@ -8,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
-from helpers import cli, jsonl
+from helpers import cli, csv_file, jsonl
 from reading import counts, holds, pick, read
 
 import postcrunch
@@ -155,9 +154,7 @@ def as_parquet(path):
 
 
 def as_csv(path):
-    with path.open("w", newline="") as file:
-        csv.writer(file).writerows([NAMES, *ROWS])
-    return path
+    return csv_file(path, NAMES, ROWS)
 
 
 def as_json(path):

@@ -5,8 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from extracted import CASES
-from helpers import COMMAND, cli, cli_json, dump, jsonl, truth, tweet
+from helpers import CASES, COMMAND, cli, cli_json, dump, jsonl, truth, tweet
 from hypothesis import given
 from hypothesis import strategies as st
 from ranks import launch

@@ -1,12 +1,11 @@
 """The pages of accounts, posts, tags, domains and communities, and the questions behind them."""
 
-import html
 import re
 from collections import Counter
 
 import pyarrow as pa
 import pytest
-from fastapi.testclient import TestClient
+from clients import client_of, client_on, site_on, words_on
 from helpers import dump, jsonl, tweet
 from sites import elements, total_on
 
@@ -14,9 +13,6 @@ import postcrunch
 from postcrunch.model.terms import column_for, searchable
 from postcrunch.pages.parts.marking import Marker
 from postcrunch.text.search import Search
-from postcrunch.web import server
-from postcrunch.web.app import create_app
-from postcrunch.web.site import Site
 
 
 def answer(id, author, text, parent):
@@ -61,9 +57,7 @@ def store(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def get(store):
-    site = server.site_for(is_shared=True)
-    site.stores, site.pending = [store], None
-    client = TestClient(create_app(site), "http://localhost")
+    client = client_of(site_on(store, is_shared=True))
 
     def get(address):
         response = client.get(address)
@@ -73,12 +67,8 @@ def get(store):
     return get
 
 
-def words(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
-
-
 def posts_on(page):
-    return [words(x) for x in re.findall(r"(?s)<article.*?</article>", page)]
+    return [words_on(x) for x in re.findall(r"(?s)<article.*?</article>", page)]
 
 
 @pytest.mark.slow
@@ -111,7 +101,7 @@ def test_the_reposts_of_an_original_with_no_id_open(tmp_path):
         "id,text\n" + "".join(f"{x},{y}\n" for x, y in enumerate(texts))
     )
     postcrunch.open(tmp_path / "a.csv").ingest(tmp_path / "store")
-    client = TestClient(create_app(Site([str(tmp_path / "store")])), "http://localhost")
+    client = client_on(tmp_path / "store")
     counts = elements(client.get("/?list=most-reposted.most-reposted").text, "a")
     pages = {x["href"]: x["data-posts"] for x in counts if "data-posts" in x}
     assert list(pages.values()) == ["2", "1", "1"]
@@ -150,7 +140,7 @@ def test_a_long_thread_opens_at_the_posts_page(get):
 )
 def test_a_things_page_is_about_it_and_each_count_opens(get, address, expected):
     page = get(address)
-    assert expected in words(page) and 'href="javascript' not in page
+    assert expected in words_on(page) and 'href="javascript' not in page
     counts = {x["href"]: int(x["data-posts"]) for x in elements(page, "a") if "data-posts" in x}
     assert counts and {x: total_on(get(x)) for x in counts} == counts
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
-from helpers import dump, jsonl, truth, tweet
+from helpers import deletion, dump, jsonl, truth, tweet
 from reddit_records import comment, submission
 
 import postcrunch
@@ -121,7 +121,7 @@ def test_each_platform_gives_the_threads_that_were_written(tmp_path, shape):
 
 
 def test_a_deleted_post_is_missing_and_shows_nothing_of_itself(tmp_path):
-    notice = {"delete": {"status": {"id_str": "2", "user_id_str": "2"}}}
+    notice = deletion(2, 2)
     posts = [post(1), post(2, 1, 2, 1, text="regretted"), post(3, 2, 3, 1), notice]
     rows = postcrunch.open(jsonl(tmp_path / "a", posts)).threads(show="3").to_pylist()
     assert [(x["id"], x["author_id"], x["text"]) for x in rows][1] == ("2", None, None)

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from helpers import dump, jsonl, truth, tweet
+from reading import values
 
 import postcrunch
 from postcrunch.errors import LimitError
@@ -43,7 +44,7 @@ def posted(path, times, texts=None):
 
 
 def counts(table, *keys):
-    return [tuple(row[x] for x in (*keys, "period", "posts")) for row in table.to_pylist()]
+    return values(table, *keys, "period", "posts")
 
 
 @pytest.mark.slow

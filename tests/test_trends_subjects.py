@@ -4,7 +4,7 @@ import json
 
 import pyarrow as pa
 import pytest
-from helpers import cli, dump, jsonl, truth, tweet
+from helpers import cli, deletion, dump, jsonl, truth, tweet
 from trend_rules import Subject, report_on, topics_of
 
 import postcrunch
@@ -182,7 +182,7 @@ def test_a_stored_typical_post_goes_with_its_post(tmp_path, how):
     assert "my secret" in quoted(store)
     user = {"id_str": "7", "screen_name": "user_7", "protected": True}
     later = {
-        "deleted": {"delete": {"status": {"id_str": "1", "user_id_str": "7"}}},
+        "deleted": deletion(1, 7),
         "protected": tweet(3, user=user, created_at="Wed Oct 20 10:00:00 +0000 2021"),
     }
     if how == "forgotten":

@@ -14,9 +14,9 @@ import click
 import httpx
 import pyarrow.parquet as pq
 import pytest
+from clients import client_of, site_on
 from fastapi.routing import iter_route_contexts
-from fastapi.testclient import TestClient
-from helpers import jsonl, tweet
+from helpers import deletion, jsonl, tweet
 from questions import OWN_OPTIONS
 from sites import PAGES, serving
 
@@ -116,7 +116,7 @@ PRIVATE = {
 }
 BIO = ANA | {"description": f"{MARK} keeper"}
 GONE = {
-    "deleted": ([*with_reposts(marked(100)), {"delete": {"status": {"id_str": "100"}}}], {}),
+    "deleted": ([*with_reposts(marked(100)), deletion(100)], {}),
     "a forgotten post": (with_reposts(marked(100)), {"post": "twitter:100"}),
     "a forgotten id": (with_reposts(marked(100, BIO)), {"author": "twitter:70"}),
     "a forgotten handle": (with_reposts(marked(100, BIO)), {"author": "ANA"}),
@@ -182,10 +182,8 @@ def test_no_route_is_passed_over():
 
 def write_replies(store, folder, **options):
     """Every route of the server, as a visitor who has its token gets it."""
-    site = server.site_for(is_shared=True, **options)
-    site.stores, site.pending = [str(store)], None
-    app, replies = create_app(site), []
-    client, paths = TestClient(app, "http://localhost"), paths_of(app)
+    client, replies = client_of(site_on(store, is_shared=True, **options)), []
+    paths = paths_of(client.app)
     for path in sorted(x for x in paths - {x.path for x in PAGES.values()} if "{" not in x):
         own = OWN_OPTIONS.get(
             path.rpartition("/")[2], {"name": "Sydney"} if "explain" in path else {}

@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 import xlsxwriter
-from helpers import cli, cli_json, dump
+from helpers import DATA, cli, cli_json, dump
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from packing import zipped
 
@@ -17,7 +17,6 @@ import postcrunch
 from postcrunch import InputError
 from postcrunch.sources import workbooks
 
-DATA = Path(__file__).parent / "data"
 HEADER = ["id", "created_at", "author_handle", "text"]
 ROWS = [
     ["1450000000000000001", datetime(2021, 10, 19, 22, 37, 1), "wren", 'Café, "so"\n#海藻'],
@@ -49,15 +48,6 @@ def with_part(data, part, change):
 
 def posts(dataset):
     return {x["id"]: tuple(x[name] for name in HEADER[1:]) for x in dataset.posts().to_pylist()}
-
-
-@pytest.fixture
-def opened(tmp_path):
-    def opened(data, **options):
-        (tmp_path / "book").write_bytes(data)
-        return postcrunch.open(tmp_path / "book", **options)
-
-    return opened
 
 
 def test_cells_keep_their_values(opened):
@@ -112,7 +102,7 @@ def test_every_sheet_is_read_or_named(opened, options):
     ("rows", "cause"), [([], "it is empty"), ([["tag", "count"], ["a", 1]], "--column text=NAME")]
 )
 def test_a_workbook_with_no_posts(opened, rows, cause):
-    with pytest.raises(InputError, match=f"book has no sheet of posts: .*{cause}"):
+    with pytest.raises(InputError, match=f"input has no sheet of posts: .*{cause}"):
         opened(workbook(Only=rows)).summary()
 
 
@@ -160,17 +150,17 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_damage_is_an_error_or_in_a_folder_a_warning(opened, tmp_path, damage):
-    with pytest.raises(InputError, match=r"book.* (damaged|binary)"):
+    with pytest.raises(InputError, match=r"input.* (damaged|binary)"):
         opened(DAMAGE[damage](workbook())).summary()
     (tmp_path / "sound.xlsx").write_bytes(workbook())
     assert posts(dataset := postcrunch.open(tmp_path)) == POSTS
-    assert "book" in " ".join(dataset.ledger.warnings())
+    assert "input" in " ".join(dataset.ledger.warnings())
 
 
 def test_a_damaged_sheet_costs_no_other(opened):
     data = DAMAGE["cut sheet"](workbook(A=[HEADER, [1, None, "a", "lost"]], B=[HEADER, *ROWS]))
     assert posts(dataset := opened(data)) == POSTS
-    assert "book/A is damaged" in dataset.ledger.faults()[0]
+    assert "input/A is damaged" in dataset.ledger.faults()[0]
 
 
 def test_an_encrypted_workbook(opened):

@@ -3,7 +3,6 @@
 import csv
 import dataclasses
 import gzip
-import html
 import io
 import json
 import re
@@ -12,21 +11,13 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from fastapi.testclient import TestClient
-from helpers import jsonl, tweet
+from clients import client_of, site_on, words_on
+from helpers import DATA, jsonl, tweet
 
 import postcrunch
 from postcrunch.analyses.fields import FIELDS
 from postcrunch.pages.views.data import MEANINGS
 from postcrunch.store import SourceState, Store
-from postcrunch.web import server
-from postcrunch.web.app import create_app
-
-
-def client_of(store, is_shared=False, **options):
-    site = server.site_for(is_shared, **options)
-    site.stores, site.pending = [str(store)], None
-    return TestClient(create_app(site), "http://localhost")
 
 
 def rows_of(client, name):
@@ -34,7 +25,7 @@ def rows_of(client, name):
 
 
 def words_of(client, address="/data"):
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", client.get(address).text)).split())
+    return words_on(client.get(address).text)
 
 
 def findings(store):
@@ -82,7 +73,7 @@ def test_a_file_that_grows_adds_to_its_count(tmp_path):
 
 
 def test_the_page_tells_of_files_records_and_fields_whatever_the_filters(store):
-    words = words_of(client := client_of(store), "/data?query=zzz")
+    words = words_of(client := client_of(site_on(store, is_shared=False)), "/data?query=zzz")
     for told in (
         "58 records were read. 38 count as posts, each once. 8 were other copies",
         "12 were damaged",
@@ -102,19 +93,19 @@ def test_the_page_tells_of_files_records_and_fields_whatever_the_filters(store):
 
 
 def test_a_shared_site_quotes_no_record_and_names_no_folder(store):
-    client = client_of(store, True, include_private=True)
+    client = client_of(site_on(store, is_shared=True, include_private=True))
     addresses = "/data", "/download/rejected.csv", "/download/sources.csv"
     for text in (client.get(x).text for x in addresses):
         assert "damaged.json" in text and not re.search("hush|hidden-folder|mood", text)
 
 
 def test_a_store_of_the_first_format_says_what_it_does_not_know(tmp_path):
-    store = shutil.copytree(Path(__file__).parent / "data" / "store-v1", tmp_path / "store")
-    words = words_of(client_of(store))
+    store = shutil.copytree(DATA / "store-v1", tmp_path / "store")
+    words = words_of(client_of(site_on(store, is_shared=False)))
     assert "43 count as posts" in words and "stored in the first format" in words
     assert '{"id_str": "4"' in words
     with Store.writing(str(store)) as opened:
         known = {"/a/old.json": SourceState(10, 0, 0, "", "")}
         opened.commit(dataclasses.replace(opened.manifest, sources=known))
-    words = words_of(client_of(store))
+    words = words_of(client_of(site_on(store, is_shared=False)))
     assert "old.json 10 bytes in /a Not recorded" in words and "earlier release read 1" in words
