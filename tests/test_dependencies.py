@@ -15,7 +15,8 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 MODULES = {"scikit-learn": "sklearn", "pyshp": "shapefile", "backports.zstd": "backports"}
 STANDARD = sys.stdlib_module_names | {"compression"}  # which Python 3.14 added
 OURS = {"postcrunch", "benchmarks", "training", *(x.stem for x in ROOT.glob("tests/*.py"))}
-READ_AS_FILES = {"bm25s", "tzdata"}
+# The package reads files of the first two, and calls a part of obstore that needs the third.
+NEVER_IMPORTED = {"bm25s", "tzdata", "boto3"}
 
 
 def declared(*extras):
@@ -37,7 +38,7 @@ def imported(folder):
 
 
 def test_the_package_imports_all_that_it_declares_and_no_more():
-    assert imported("src") == declared("mpi", "dask", "remote") - READ_AS_FILES
+    assert imported("src") == declared("mpi", "dask", "remote") - NEVER_IMPORTED
 
 
 @pytest.mark.parametrize(
