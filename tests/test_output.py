@@ -7,7 +7,7 @@ import openpyxl
 import pyarrow as pa
 import pytest
 import shapely
-from helpers import dump, jsonl, tweet
+from helpers import cli, dump, jsonl, tweet
 from hypothesis import given
 from hypothesis import strategies as st
 from reading import pick
@@ -235,3 +235,12 @@ def test_a_year_past_9999_is_written_too():
     rows = pa.table({"at": pa.array([0, None, 253_402_300_800 * 10**6], model.TIME)})
     output.write(output.Answer("sql", rows.to_reader()), "csv", file := io.BytesIO())
     assert file.getvalue() == b"at\n1970-01-01T00:00:00Z\n\n10000-01-01T00:00:00Z\n"
+
+
+@pytest.mark.slow
+def test_nanoseconds_need_no_pandas(hostile, tmp_path):
+    time = "2021-01-02 03:04:05.123456789"
+    asked = "sql", f"select '{time}'::timestamp_ns as at, '{time[11:]}'::time_ns as clock", hostile
+    assert b"2021-01-02T03:04:05 " in cli(*asked).stdout
+    cli(*asked, "--out", out := tmp_path / "out.xlsx")
+    assert [x.value for x in openpyxl.load_workbook(out).active[2]] == [time, time[11:]]

@@ -108,9 +108,10 @@ def write_json(answer: Answer, file: BinaryIO) -> None:
 
 def cell_of(field: pa.Field) -> str:
     """SQL for a column of a table, in which a list or a struct is JSON."""
-    return (
-        f"to_json({spelled(field)})::varchar" if pa.types.is_nested(field.type) else spelled(field)
-    )
+    if pa.types.is_nested(field.type):
+        return f"to_json({spelled(field)})::varchar"
+    has_nanoseconds = getattr(field.type, "unit", None) == "ns"  # for which Python has no type
+    return f"({spelled(field)})::varchar" if has_nanoseconds else spelled(field)
 
 
 def _plain_cell(column: pa.Array) -> pa.Array:

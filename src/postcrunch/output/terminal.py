@@ -5,6 +5,8 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
+import pyarrow as pa
+
 from postcrunch.output import bars, feed, tree, trends
 from postcrunch.output.answer import Answer, in_pages
 from postcrunch.output.readable import harmless, readable
@@ -103,4 +105,13 @@ def _pages(answer: Answer) -> Iterator[dict[str, list[Any]]]:
     second = list(itertools.islice(pages, 1))
     if not second:  # no later page can fill a column
         first = first.drop_columns([x for x in names if first[x].null_count == len(first)])
-    yield from (page.to_pydict() for page in itertools.chain([first], second, pages))
+    for page in itertools.chain([first], second, pages):
+        yield {name: _values(page[name]) for name in page.column_names}
+
+
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    """Only pandas could take nanoseconds, which a user's SQL may give."""
+    coarser = {pa.timestamp("ns"): pa.timestamp("us"), pa.time64("ns"): pa.time64("us")}
+    if column.type in coarser:
+        column = column.cast(coarser[column.type], safe=False)
+    return column.to_pylist()
