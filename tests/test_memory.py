@@ -12,6 +12,7 @@ from ranks import launch
 import postcrunch
 from postcrunch import output
 from postcrunch.engine.database import Database
+from postcrunch.engine.partitions import Spiller
 from postcrunch.engine.resources import Budget
 
 pytestmark = pytest.mark.slow
@@ -146,6 +147,26 @@ def test_a_query_is_sorted_as_duckdb_would(database, query):
             if(range = 4000, ['once'], null) as rare
         from range(8000)""")
     assert database.stream(query).read_all().equals(database.table(query))
+
+
+@pytest.mark.parametrize("how", ["rows", "table", "materialized", "stream"])
+def test_a_query_that_cannot_spill_gets_what_was_withheld(tmp_path, how):
+    def ask(withheld):
+        budget = Budget(1, 1 << 18, 0, 0, database=8 << 20, withheld=withheld)
+        with contextlib.closing(Database(budget, tmp_path, "UTC")) as opened:
+            found = getattr(opened, how)("select len(list(range)) as n from range(1_000_000)")
+            return opened.rows(f"from {found}") if how == "materialized" else list(found)
+
+    with pytest.raises(Exception, match="Out of Memory"):
+        ask(0)
+    assert "1000000" in str(ask(1 << 28))
+
+
+def test_derived_rows_are_all_on_disk_if_any_are(database):
+    database.keep = Spiller(database.folder, database.budget._replace(held=9000, most_held=9000))
+    rows = database.derive("from range(5000)", lambda x: pa.Table.from_batches([x]), 1000)
+    assert len(list(database.folder.glob("rows-*"))) == 5
+    assert database.rows(f"select sum(range) from {rows}") == [(sum(range(5000)),)]
 
 
 def test_a_sort_removes_its_files(database):

@@ -59,6 +59,7 @@ class Database:
         self.budget, self.folder, self.zone = budget, folder, zone
         self.keep = Spiller(folder, budget)
         self.lent: Any = None  # a database that is open already, and outlasts the run
+        self._most_bytes, self._lent_bytes = budget.database, 0  # of DuckDB, and of arrays
         self._views = Views()
         self._names = (f"t{number}" for number in itertools.count())
         self._lengths, self._interrupted = Lengths(self._has_read, self._lasting_rows), False
@@ -111,11 +112,28 @@ class Database:
         if "_opened" in vars(self):
             self._opened.close()
 
+    def _limit_memory(self) -> None:
+        left = min(self.budget.for_arrays - self._lent_bytes, self._most_bytes)
+        self._opened.execute(f"set memory_limit = '{left}B'")
+
+    def _run(self, statement: Callable[[], Made]) -> Made:
+        """A query that cannot spill its way into a small limit gets what was withheld from it."""
+        try:
+            return statement()
+        except Exception as error:
+            if self._most_bytes == self.budget.for_arrays or not sql.is_out_of_memory(error):
+                raise
+        self._most_bytes = self.budget.for_arrays
+        self._limit_memory()
+        # With fewer, DuckDB doubles a hash table where it would otherwise spill it.
+        self._opened.execute(f"set threads = {max(self.budget.workers, 3)}")
+        return statement()
+
     def table(self, query: str) -> pa.Table:
-        return self._for(query).sql(query).to_arrow_table()
+        return self._run(lambda: self._for(query).sql(query).to_arrow_table())
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
-        return self._for(query).execute(query).fetchall()
+        return self._run(lambda: self._for(query).execute(query).fetchall())
 
     def _has_read(self, view: str, column: str) -> bool:
         """Whether a view of the rows as they were read has this column."""
@@ -128,7 +146,7 @@ class Database:
     def stream(self, query: str, rows: int = BATCH_ROWS) -> pa.RecordBatchReader:
         """Batches of at most `rows` rows, and of the budget's bytes but for their last row."""
         if _has_fixed_width(result := self._for(query).sql(query)):
-            return result.to_arrow_reader(rows)
+            return self._run(lambda: result.to_arrow_reader(rows))
         if LONG_COLUMNS.keys() & result.columns and (unsorted := keyed(self._opened, query)):
             return self._bounded(self._sorted(unsorted), rows)
         return self._bounded(self._fetch(query, result=result), rows)
@@ -148,10 +166,10 @@ class Database:
         result = self._for(query).sql(query) if result is None else result
         limit = re.search(r"\blimit\s+(\d+)[\s;]*$", query, re.IGNORECASE)
         if limit and self._is_short(int(limit[1])):
-            return result.to_arrow_reader(CAUTIOUS_FETCH_ROWS)
+            return self._run(lambda: result.to_arrow_reader(CAUTIOUS_FETCH_ROWS))
         self._lengths.measure(" ".join([query, *result.columns]))
         rows = min(most_rows, self._lengths.rows_within(self.budget.window))
-        return result.to_arrow_reader(rows)
+        return self._run(lambda: result.to_arrow_reader(rows))
 
     def _is_short(self, rows: int) -> bool:
         return rows <= SHORT_ANSWER_ROWS and not self.budget.tight
@@ -171,7 +189,8 @@ class Database:
 
     def materialized(self, query: str) -> str:
         """Computed once, for a result that is used more than once."""
-        self._for(query).execute(f"create temp table {(name := next(self._names))} as {query}")
+        name = next(self._names)
+        self._run(lambda: self._for(query).execute(f"create temp table {name} as {query}"))
         return name
 
     def drop(self, *tables: str) -> None:
@@ -215,7 +234,7 @@ class Database:
             return [self.keep(Batch("", "", x)) for x in map(self.stoppable(compute), share)]
 
         done = in_order(work, shares, self.budget.workers, ahead=ahead, meanwhile=self.open)
-        partitions = [partition for theirs in done for partition in theirs]
+        partitions = self.keep.in_one_place([x for theirs in done for x in theirs])
         if self.budget.tight:  # what the workers used, before a query takes its share
             pa.default_memory_pool().release_unused()
         return self._held(partitions, {x.name: sql.type_of(x.type) for x in compute(empty).schema})

@@ -44,7 +44,7 @@ class ParallelDatabase(Database):
 
     def check_lendable(self, size: int, task: str) -> None:
         """For arrays that the first rank needs whole, and that cannot spill."""
-        if size > (room := self.once(lambda: self.budget.database * 3 // 4)):
+        if size > (room := self.once(lambda: self.budget.for_arrays * 3 // 4)):
             raise LimitError(
                 f"{task} needs {size / room:.1f} times the memory that this run has: "
                 "raise --memory, or choose fewer posts with a filter"
@@ -54,10 +54,11 @@ class ParallelDatabase(Database):
     def lending(self, size: int, task: str) -> Iterator[None]:
         """Within the block DuckDB does with so many bytes less there, and spills to fit."""
         self.check_lendable(size, task)
-        left = self.budget.database - size * (self.comm.rank == 0)
-        self._opened.execute(f"set memory_limit = '{left}B'")
+        self._lent_bytes = size * (self.comm.rank == 0)
+        self._limit_memory()
         yield  # an error ends the run, and may leave a result open, which bars any statement
-        self._opened.execute(f"set memory_limit = '{self.budget.database}B'")
+        self._lent_bytes = 0
+        self._limit_memory()
 
     def total(self, query: str) -> list[int]:
         """The sums over all ranks of a query's one row of counts."""

@@ -79,12 +79,28 @@ class Spiller:
             self._held += size * fits
         if fits or not len(batch.rows) or (len(batch.rows) == 1 and size < TOO_SMALL_TO_WRITE):
             return partition_of(batch, batch.rows)
+        return partition_of(batch, self._written(batch.rows))
+
+    def in_one_place(self, partitions: list[Partition]) -> list[Partition]:
+        """Under a small limit, all on disk if any is.
+
+        DuckDB runs out of memory on an aggregate over two scans that it could spill over one.
+        """
+        if not (self._budget.is_small and any(isinstance(x.rows, str) for x in partitions)):
+            return partitions
+        return [
+            x if isinstance(x.rows, str) else x._replace(rows=self._written(x.rows))
+            for x in partitions
+            if x.count
+        ]
+
+    def _written(self, rows: pa.Table) -> str:
         import pyarrow.parquet
 
         path = str(self._folder / f"rows-{next(self._numbers)}.parquet")
         plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
-        pyarrow.parquet.write_table(batch.rows, path, row_group_size=1 << 17, **plain)
-        return partition_of(batch, path)
+        pyarrow.parquet.write_table(rows, path, row_group_size=1 << 17, **plain)
+        return path
 
 
 def relation(

@@ -21,6 +21,7 @@ class Budget(NamedTuple):
     most_held: int  # the same, for rows that would cost much to write out next to reading them
     database: int  # bytes for DuckDB, which spills by itself
     tight: bool = False  # worth some time to keep to: set by the user, or under 1 GB a worker
+    withheld: int = 0  # what DuckDB gives up of its share, to leave room for the process
 
     @property
     def batch(self) -> int:
@@ -31,6 +32,11 @@ class Budget(NamedTuple):
     def is_small(self) -> bool:
         """Whether the process itself takes much of the limit."""
         return self.database < 2 * PROCESS_BYTES
+
+    @property
+    def for_arrays(self) -> int:
+        """What the stated limits of graphs and the like go by. Their estimates are generous."""
+        return self.database + self.withheld
 
 
 def _slurm(name: str) -> int:
@@ -62,10 +68,13 @@ def budget(options: Options, neighbours: list[frozenset[int]], share: int = 0) -
     mine = system.cores()
     limits = [len(mine) // sum(1 for theirs in neighbours if theirs & mine) or 1]
     limits += [math.ceil(x / len(neighbours)) for x in cgroups.core_limits()]
-    memory = share or _divisible(memory_for(options, len(neighbours)))
+    limit = share or memory_for(options, len(neighbours))
+    memory = share or _divisible(limit)
     limits += [memory // LEAST_WORKER_BYTES or 1, _slurm("CPUS_PER_TASK")]
     workers = options.workers or min(filter(None, limits))
     held = memory // 8 if options.memory else min(memory // 8, DEFAULT_HELD_BYTES)
     window = max(min(memory // 16 // workers, MAX_WINDOW_BYTES), 1 << 20)
     tight = bool(options.memory) or window < MAX_WINDOW_BYTES
-    return Budget(workers, window, held, memory // 8, memory * 5 // 8, tight)
+    return Budget(
+        workers, window, held, memory // 8, memory * 5 // 8, tight, (limit - memory) * 5 // 8
+    )

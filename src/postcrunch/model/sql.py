@@ -69,6 +69,14 @@ def set_zone(connection: Any, zone: str) -> None:
         raise InputError(f'the time zone "{zone}" is not known') from error
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    import duckdb
+
+    # Arrow's stream interface passes a query's error on as an OSError, with only its text.
+    streamed = isinstance(error, OSError) and str(error).startswith("Out of Memory")
+    return streamed or isinstance(error, duckdb.OutOfMemoryException)
+
+
 @contextlib.contextmanager
 def explained() -> Iterator[None]:
     """Running out of memory, and whatever else a query fails with, as errors of our own."""
@@ -79,9 +87,7 @@ def explained() -> Iterator[None]:
     except Exception as error:
         if not (duckdb := sys.modules.get("duckdb")):
             raise
-        # Arrow's stream interface passes a query's error on as an OSError, with only its text.
-        streamed = isinstance(error, OSError) and str(error).startswith("Out of Memory")
-        if streamed or isinstance(error, duckdb.OutOfMemoryException):
+        if is_out_of_memory(error):
             raise PostcrunchError(f"out of memory: raise --memory. {str(error)[:200]}") from error
         if isinstance(error, duckdb.Error):
             raise PostcrunchError(str(error)) from error

@@ -86,7 +86,7 @@ def subject_rows(db: Tables, posts: str, number: str) -> list[pa.Table]:
 
 def _room(db: Tables) -> int:
     """For a subject's rows. Counting them takes as much memory again."""
-    return db.budget.database // 2
+    return db.budget.for_arrays // 2
 
 
 def check_room(db: Tables, size: int) -> None:
