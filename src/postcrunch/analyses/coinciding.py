@@ -4,6 +4,7 @@ Most posts coincide with none. They are dropped first, a batch at a time, so tha
 need be in memory at once.
 """
 
+import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -58,15 +59,17 @@ class Rule(NamedTuple):
             from ({self.way.posts(db)})
             where created_at not null and {people.HAS_AUTHOR} and {among}"""
         shifts = db.repartition(posts, f"time // {SHIFT_US}")
-        return _with_accounts(db, db.derive(f"from {shifts} order by platform, time", self._sift))
+        sift = functools.partial(self._sift, has_every_shift=db.comm.size == 1)
+        return _with_accounts(db, db.derive(f"from {shifts} order by platform, time", sift))
 
-    def _sift(self, batch: pa.RecordBatch) -> pa.Table:
+    def _sift(self, batch: pa.RecordBatch, has_every_shift: bool) -> pa.Table:
         acts, _, size = self._load([batch])
         found = first_matches(stretches_of(acts, acts.holders()), acts.likeness, PATIENCE)
         # Near either end of the batch or of a shift, the match may be out of sight.
-        times, reach = to_numpy(batch["time"]), self.window_us + 1
         may_match = (found != NONE) | (acts.starts == 0) | (acts.ends == len(batch))
-        may_match |= (times - reach) // SHIFT_US != (times + reach) // SHIFT_US
+        if not has_every_shift:
+            times, reach = to_numpy(batch["time"]), self.window_us + 1
+            may_match |= (times - reach) // SHIFT_US != (times + reach) // SHIFT_US
         kept = pa.Table.from_batches([batch.filter(to_arrow(may_match))])
         return kept.append_column("size", to_arrow(np.full(len(kept), size // (len(batch) or 1))))
 
