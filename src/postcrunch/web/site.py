@@ -84,42 +84,46 @@ class Site:
 
     def prepare_for(self, command: str, **own: Any) -> None:
         """So that it is answered quickly however many posts a query chooses."""
-        given = self._options_for(command, own)
-        given.pop("time_limit_seconds", None)
 
-        def make(is_wanted: Callable[[], bool]) -> None:
-            serving = Serving(self._residence, is_wanted, is_preparing=True)
-            answering.reply(tuple(self.stores), command, given, MOST_ROWS, serving)
+        def prepare(given: Mapping[str, Any], serving: Serving) -> None:
+            preparing = serving._replace(is_preparing=True)
+            answering.reply(tuple(self.stores), command, given, MOST_ROWS, preparing)
 
-        self._memory.in_turn(make)
+        self._without_time_limit(prepare, self._options_for(command, own))
 
     def export(
         self, command: str, asked: Mapping[str, Any], format: str, file: BinaryIO, part: str | None
     ) -> None:
-        """In its turn among the questions, but with no limit of rows or time."""
-        given = self._options_for(command, asked)
-        given.pop("time_limit_seconds", None)
+        """With no limit of rows."""
 
-        def write(is_wanted: Callable[[], bool]) -> None:
-            serving = Serving(self._residence, is_wanted)
+        def write(given: Mapping[str, Any], serving: Serving) -> None:
             answering.export(tuple(self.stores), command, given, format, file, part, serving)
 
-        self._memory.in_turn(write)
+        self._without_time_limit(write, self._options_for(command, asked))
 
     def listing(self, name: str, top: int) -> Reply:
         """The first rows of one of the inventory's `LISTINGS`."""
 
         def make(is_wanted: Callable[[], bool]) -> Reply:
-            return self._inventory(self.options, is_wanted).first(name, top)
+            serving = Serving(self._residence, is_wanted)
+            return self._inventory(self.options, serving).first(name, top)
 
         return self._memory.get((self.commit(), name, top), make)
 
     def export_listing(self, name: str, format: str, file: BinaryIO) -> None:
-        options = {x: y for x, y in self.options.items() if x != "time_limit_seconds"}
-        self._memory.in_turn(lambda x: self._inventory(options, x).export(name, format, file))
+        def write(given: Mapping[str, Any], serving: Serving) -> None:
+            self._inventory(given, serving).export(name, format, file)
 
-    def _inventory(self, options: Mapping[str, Any], is_wanted: Callable[[], bool]) -> Inventory:
-        serving = Serving(self._residence, is_wanted)
+        self._without_time_limit(write, self.options)
+
+    def _without_time_limit(
+        self, work: Callable[[Mapping[str, Any], Serving], None], options: Mapping[str, Any]
+    ) -> None:
+        """In its turn among the questions, and for as long as it is wanted."""
+        given = {**options, "time_limit_seconds": None}
+        self._memory.in_turn(lambda is_wanted: work(given, Serving(self._residence, is_wanted)))
+
+    def _inventory(self, options: Mapping[str, Any], serving: Serving) -> Inventory:
         return Inventory(tuple(self.stores), options, serving, self.is_shared)
 
     def in_background(self) -> contextlib.AbstractContextManager[None]:
