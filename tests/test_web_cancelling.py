@@ -1,5 +1,7 @@
 """A question stops when nobody waits for it. These use a real server, and close real sockets."""
 
+import importlib
+import io
 import itertools
 import queue
 import socket
@@ -9,10 +11,13 @@ from urllib.parse import urlsplit
 
 import pyarrow as pa
 import pytest
-from helpers import jsonl, tweet
+from helpers import jsonl, ring, tweet
 
 import postcrunch
 from postcrunch.analyses.languages import Languages
+from postcrunch.errors import LimitError, PostcrunchError
+from postcrunch.sources.threads import in_order
+from postcrunch.stopping import stopped_by
 from postcrunch.web import server
 from postcrunch.web.site import Site
 
@@ -51,7 +56,8 @@ def slow(monkeypatch):
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cancelling")
-    postcrunch.open(jsonl(folder / "a.json", [tweet(1, lang="en")])).ingest(folder / "store")
+    english = jsonl(folder / "a.json", [tweet(100, lang="en")])
+    postcrunch.open(english, ring(folder / "ring.json")).ingest(folder / "store")
     return str(folder / "store")
 
 
@@ -108,6 +114,58 @@ def test_leaving_stops_python_between_two_batches(ask, slow):
     with ask("/api/languages"):
         slow.started.get(timeout=PATIENCE)
     assert slow.ended.get(timeout=PATIENCE)
+
+
+def never_settling(monkeypatch, module):
+    """Returns the threads that take a step of the module's loop."""
+    found, threads = importlib.import_module(f"postcrunch.graphs.{module}"), set()
+    kernel, most = ("_sweep", "MOST_SWEEPS") if module == "leiden" else ("_step", "MOST_STEPS")
+
+    def step(*_):
+        threads.add(threading.current_thread())
+        time.sleep(0.001)
+        return 1 << 62
+
+    monkeypatch.setattr(found, most, 1 << 62)
+    monkeypatch.setattr(found, kernel, step)
+    return threads
+
+
+def has_worker(threads):
+    """A request's own thread lives on, for the next."""
+    return any(x.is_alive() and x.name.startswith("worker") for x in threads.copy())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("path", "module"),
+    [("network", "leiden"), ("network", "pagerank"), ("coordination?clusters=true", "leiden")],
+)
+def test_leaving_stops_the_measuring_of_a_graph(site, ask, monkeypatch, path, module):
+    with monkeypatch.context() as patched:
+        threads = never_settling(patched, module)
+        with ask(f"/api/{path}"):
+            wait_for(lambda: threads)
+        wait_for(lambda: not askers(site) and not has_worker(threads))
+    assert '"cluster"' in response(ask(f"/api/{path}"))
+
+
+@pytest.mark.slow
+def test_the_time_limit_stops_clustering_but_no_download(store, monkeypatch):
+    site, file = Site([store], {"time_limit_seconds": 1e-9}), io.BytesIO()
+    site.export("network", {}, "csv", file, None)
+    assert b"pagerank" in file.getvalue()
+    threads = never_settling(monkeypatch, "leiden")
+    with pytest.raises(LimitError, match="time limit"):
+        Site([store], {"time_limit_seconds": 0.5}).answer("network", {})
+    wait_for(lambda: not has_worker(threads))
+
+
+def test_workers_begin_no_item_of_a_stopped_run():
+    stop, begun = threading.Event(), []
+    with stopped_by(stop), pytest.raises(PostcrunchError, match="stopped"):
+        list(in_order(lambda x: begun.append(x) or stop.set(), range(3), 1))
+    assert begun == [0] and list(in_order(abs, [-1], 1)) == [1]
 
 
 @pytest.mark.slow

@@ -199,9 +199,12 @@ def test_masked_edges_give_the_network_of_the_files(tmp_path, weighings, include
     for command, own in *questions, ("contacts", broad | {"handle": ["example_air"], "top": 0}):
         weighings.clear()
         assert assert_as_from_files(site, command, own).rows and weighings, (command, own)
+    two = questions[2][1], {"query": "-tea"}
+    site.answer("network", two[1])
     weighings.clear()
-    site.answer("network", questions[2][1] | {"cluster": 1})
-    assert not weighings  # the questions about one network share it
+    for own in two:
+        site.answer("network", own | {"cluster": 1})
+    assert not weighings  # the questions about each of the latest two networks share it
 
 
 @pytest.mark.slow

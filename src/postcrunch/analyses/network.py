@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -27,6 +26,7 @@ from postcrunch.options.declaration import Names, Option
 from postcrunch.output.notes import Note
 from postcrunch.output.readable import amount
 from postcrunch.output.reply import MOST_DRAWN
+from postcrunch.sources.threads import together
 
 TOP, LEADERS = 10, 5
 ACCOUNT = "platform, id, handle, in_degree, out_degree, pagerank, cluster"
@@ -155,9 +155,11 @@ def _measured(db: Tables, kinds: tuple[Kind, ...]) -> Measured:
     def ranked(graph: Graph) -> tuple[np.ndarray, Int64s]:
         return (ranks := pagerank(graph)), np.argsort(-ranks, kind="stable")
 
-    with _graph_of(db, kinds) as (accounts, graph), ThreadPoolExecutor(db.budget.workers) as pool:
-        clustering, ranking = pool.submit(clusters_of, graph), pool.submit(ranked, graph)
-        (ranks, order), clusters = ranking.result(), clustering.result()
+    with _graph_of(db, kinds) as (accounts, graph):
+        made = together(
+            db.budget.workers, clusters=lambda: clusters_of(graph), ranked=lambda: ranked(graph)
+        )
+    clusters, (ranks, order) = made["clusters"], made["ranked"]
     columns = {
         "in_degree": graph.in_degrees(),
         "out_degree": graph.out_degrees(),

@@ -15,6 +15,7 @@ from postcrunch.engine.resident import NUMBER
 from postcrunch.engine.tables import Tables
 from postcrunch.native import Bools, Int64s
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
+from postcrunch.stopping import check_running
 from postcrunch.text.word_uses import Uses, add_uses
 
 COLUMNS = "text", "langs"
@@ -102,7 +103,7 @@ def _recipe(size: int) -> Recipe:
 def word_counter(db: Tables) -> Callable[[Bools], pa.Table] | None:
     """On a server that has the codes: for any choice of posts, a row for each word of the store."""
     coded = coded_posts(db, _recipe(1), db.count("posts"))
-    return coded and functools.partial(_counted, db, coded)
+    return coded and functools.partial(_counted, coded)
 
 
 def _from_codes(
@@ -117,22 +118,22 @@ def _from_codes(
         numbers = f"select {NUMBER} from {posts}"
         chosen = to_numpy(db.flags_of_posts() if is_all else resident.flags(lambda: numbers))
         coded = coded_posts(db, recipe, int(np.count_nonzero(chosen)))
-        return coded and iter([(0, _counted(db, coded, chosen))])
+        return coded and iter([(0, _counted(coded, chosen))])
     keys = np.sort(to_numpy(db.table(f"select ({sets})::bigint << 32 | {NUMBER} from {posts}")[0]))
     firsts = np.flatnonzero(np.diff(keys >> 32, prepend=-1))
     if len(firsts) > MOST_CODED_SETS or not (coded := coded_posts(db, recipe, len(keys))):
         return None
 
     def of_set(keys: Int64s) -> tuple[int, pa.Table]:
-        return int(keys[0] >> 32), _counted(db, coded, resident.marked(keys & 0xFFFFFFFF))
+        return int(keys[0] >> 32), _counted(coded, resident.marked(keys & 0xFFFFFFFF))
 
     return map(of_set, np.split(keys, firsts[1:])) if len(keys) else None
 
 
-def _counted(db: Tables, coded: CodedPosts, chosen: Bools) -> pa.Table:
+def _counted(coded: CodedPosts, chosen: Bools) -> pa.Table:
     names = coded.names["word"]
     posts, in_names = np.zeros((2, len(names)), np.int32)
     for piece, rows in coded.among(chosen):
-        db.check_running()
+        check_running()
         add_uses(piece["uses"], rows, posts, in_names)
     return table_of(word=names, posts=to_arrow(posts), in_names=to_arrow(in_names))

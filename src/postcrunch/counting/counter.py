@@ -60,7 +60,7 @@ def _add_up(
         prefetch(offsets, get(members, min(at + 2 * AHEAD, len(members) - 1)))
         prefetch(codes, get(offsets, get(members, min(at + AHEAD, len(members) - 1))))
         item, run = get(members, at), 1
-        weight = get(weights, item) if len(weights) else 1
+        weight = get(weights, at) if len(weights) else 1
         # Items in a row are one stretch of codes, which spares a mispredicted end for each.
         while not len(weights) and at + run < stop and get(members, at + run) == item + run:
             run += 1
@@ -192,7 +192,10 @@ def best_companions(
     weights: Int64s = _NONE,
     scoring: Scoring = Scoring(),  # noqa: B008 (immutable)
 ) -> Best:
-    """`groups` lists items, and `items` lists codes below `codes`, each once. `top` 0 keeps all."""
+    """`groups` lists items, and `items` lists codes below `codes`, each once. `top` 0 keeps all.
+
+    Any `weights` are of the groups' values.
+    """
     chosen, top = range(groups.size) if chosen is None else chosen, min(top or codes, codes)
     room = len(chosen) * top
     if room > 1 << 22:  # no more can be found than are counted

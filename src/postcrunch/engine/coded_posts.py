@@ -84,7 +84,7 @@ def _completed(
 
     assert db.resident
     pieces = coding.pieces.copy()
-    made = in_order(db.stoppable(compute), batches(), db.budget.workers)
+    made = in_order(compute, batches(), db.budget.workers)
     for part, its in itertools.groupby(made, operator.itemgetter(0)):
         pieces[part] = pa.concat_batches([x for _, x in its])
         db.resident.check_room(pieces[part].nbytes)

@@ -7,7 +7,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
@@ -18,9 +18,10 @@ from postcrunch.engine.partitions import Partition, Spiller, relation
 from postcrunch.engine.resources import Budget
 from postcrunch.engine.sorting import SPELLED_ROWS, Sorter, Spell
 from postcrunch.engine.views import Views
-from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.errors import InputError
 from postcrunch.model import sql
 from postcrunch.sources.threads import in_order
+from postcrunch.stopping import check_running
 
 SPILL = "spill"  # DuckDB's own folder within the temporary one
 BATCH_ROWS = 1 << 17
@@ -28,8 +29,6 @@ FETCH_ROWS = 1 << 13  # of text, which is then cut or joined by its bytes
 # With ample memory, a short answer is not worth measuring all texts for. It comes in small batches.
 SHORT_ANSWER_ROWS, CAUTIOUS_FETCH_ROWS = 1 << 14, 256
 COPIES_IN_AGGREGATE = 10  # of a text: as read, grouped, combined and handed out, each rounded up
-Item = TypeVar("Item")
-Made = TypeVar("Made")
 _FRUGAL = """
     set allocator_flush_threshold = '16MB';
     set allocator_bulk_deallocation_flush_threshold = '32MB'"""
@@ -61,7 +60,7 @@ class Database:
         self.lent: Any = None  # a database that is open already, and outlasts the run
         self._views = Views()
         self._names = (f"t{number}" for number in itertools.count())
-        self._lengths, self._interrupted = Lengths(self._has_read, self._lasting_rows), False
+        self._lengths = Lengths(self._has_read, self._lasting_rows)
 
     @property
     def connection(self) -> Any:
@@ -74,7 +73,7 @@ class Database:
 
     def _for(self, query: str) -> Any:
         """The connection. It is opened only once a query needs it, and many answers do not."""
-        self.check_running()
+        check_running()
         self._views.create_for(query, self._opened)
         return self._opened
 
@@ -86,26 +85,11 @@ class Database:
 
     def interrupt(self) -> None:
         """From any thread: make the query that is running fail."""
-        self._interrupted = True
         if "_opened" in vars(self):
             import duckdb
 
             with contextlib.suppress(duckdb.ConnectionException):  # the run has just ended
                 self._opened.interrupt()
-
-    def check_running(self) -> None:
-        """For work that is no query, and so cannot be stopped by DuckDB."""
-        if self._interrupted:
-            raise PostcrunchError("the run was stopped")
-
-    def stoppable(self, work: Callable[[Item], Made]) -> Callable[[Item], Made]:
-        """The same for each item, until the run is interrupted."""
-
-        def checked(item: Item) -> Made:
-            self.check_running()
-            return work(item)
-
-        return checked
 
     def close(self) -> None:
         if "_opened" in vars(self):
@@ -129,14 +113,16 @@ class Database:
         """Batches of at most `rows` rows, and of the budget's bytes but for their last row."""
         if _has_fixed_width(result := self._for(query).sql(query)):
             return result.to_arrow_reader(rows)
-        if LONG_COLUMNS.keys() & result.columns and (unsorted := keyed(self._opened, query)):
+        if LONG_COLUMNS.keys() & result.columns and (
+            unsorted := keyed(self._opened, query, result)
+        ):
             return self._bounded(self._sorted(unsorted), rows)
         return self._bounded(self._fetch(query, result=result), rows)
 
     def _bounded(self, found: pa.RecordBatchReader, rows: int) -> pa.RecordBatchReader:
         def batches() -> Iterator[pa.RecordBatch]:
             for page in pages(found, self.budget.batch, rows):
-                self.check_running()
+                check_running()
                 yield pa.concat_batches(page) if len(page) > 1 else page[0]
 
         return pa.RecordBatchReader.from_batches(found.schema, batches())
@@ -211,8 +197,12 @@ class Database:
     ) -> str:
         empty = pa.RecordBatch.from_arrays([pa.nulls(0, x.type) for x in schema], schema=schema)
 
+        def kept(batch: pa.RecordBatch) -> Partition:
+            check_running()
+            return self.keep(Batch("", "", compute(batch)))
+
         def work(share: Iterable[pa.RecordBatch]) -> list[Partition]:
-            return [self.keep(Batch("", "", x)) for x in map(self.stoppable(compute), share)]
+            return list(map(kept, share))
 
         done = in_order(work, shares, self.budget.workers, ahead=ahead, meanwhile=self.open)
         partitions = [partition for theirs in done for partition in theirs]

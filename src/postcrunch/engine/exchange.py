@@ -195,7 +195,7 @@ class ParallelDatabase(Database):
     def map(self, compute: Callable[[Item], pa.Table], items: Sequence[Item]) -> Iterator[pa.Table]:
         """Each item's table, in order, on the first rank. Ranks and threads share the items."""
         comm, workers = self.comm, self.budget.workers
-        mine, compute = items[comm.rank :: comm.size], self.stoppable(compute)
+        mine = items[comm.rank :: comm.size]
         kept = list(
             in_order(
                 lambda x: self.keep(Batch("", "", compute(x))).rows, mine, workers, ahead=len(mine)

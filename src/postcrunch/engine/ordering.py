@@ -40,9 +40,8 @@ class Ordered(NamedTuple):
         return f"select {self.columns}, {key} from {self.source} {self.alias}"
 
 
-def keyed(connection: Any, query: str) -> str | None:
-    """The same for SQL text, if it is one `select` that ends in a plain `order by`."""
-    result = connection.sql(query)
+def keyed(connection: Any, query: str, result: Any) -> str | None:
+    """The same for SQL text with this relation, if one `select` ends in a plain `order by`."""
     if _BEYOND_A_KEY.search(query) or not _is_plain(result):
         return None
     tree = json.loads(_call(connection, "json_serialize_sql", query))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from postcrunch.errors import Abandoned, LimitError, PostcrunchError
+from postcrunch.stopping import stopped_by
 
 WATCH_SECONDS = 0.01
 
@@ -39,7 +40,7 @@ def watched(
         yield
         return
     ended, deadline = threading.Event(), time.monotonic() + (seconds or math.inf)
-    reasons: list[PostcrunchError] = []
+    stop, reasons = threading.Event(), list[PostcrunchError]()
 
     def watch() -> None:
         while not ended.wait(WATCH_SECONDS):
@@ -49,11 +50,13 @@ def watched(
             if not reasons and is_wanted and not is_wanted():
                 reasons.append(Abandoned())
             if reasons:
+                stop.set()
                 interrupt()  # again and again, for a new query forgets the last
 
     (watcher := threading.Thread(target=watch, daemon=True)).start()
     try:
-        yield
+        with stopped_by(stop):
+            yield
     except Exception as error:
         if reasons:
             raise reasons[0] from error

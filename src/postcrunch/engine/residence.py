@@ -119,8 +119,11 @@ class Residence:
         return filter(None, self.codings.copy().values())
 
     def keep(self, store: Store, key: Hashable, value: Any, size: int) -> None:
-        """Something large that holds for this commit, and has so many bytes."""
-        self.check_room(size)
+        """Something large that holds for this commit, and has so many bytes.
+
+        It takes the place of any other with its key.
+        """
+        self.check_room(size - self._kept.get((store.manifest_as_read, key), (None, 0))[1])
         with self._lock:
             if store.manifest_as_read == self._commit:
                 self._kept[self._commit, key] = value, size

@@ -24,6 +24,7 @@ from postcrunch.model import sql, terms, tones
 from postcrunch.native import Bools, Bytes, Int32s, Int64s
 from postcrunch.native.arrays import table_of, to_arrow, to_numpy
 from postcrunch.sources.threads import in_order
+from postcrunch.stopping import check_running
 from postcrunch.store import Part, Store
 from postcrunch.store.parts import read_part
 
@@ -33,6 +34,7 @@ NAMES = "index of names"
 RENAMING = "actors", "local_ids"  # by these tables, posts give other names than the stored ones
 SPARSE = 16  # one row in so many is cheaper to copy out than to find again in each query
 FEW_ROWS = 1 << 16  # any number of which are quick to copy
+LATEST = 2  # of the large things that a page's cards share: it makes two groups at once
 
 
 class Sized(Protocol):
@@ -99,14 +101,15 @@ class Resident:
         return self._residence.kept(self._store, key)
 
     def latest(self, name: Hashable, key: Hashable, make: Callable[[], Large]) -> Large:
-        """Only the last of a name is kept. All who wait for one get it, even with no room."""
+        """Only the LATEST of a name are kept. All who wait for one get it, even with no room."""
 
         def kept_or_made() -> Large:
-            if (last := self.kept(name)) and last[0] == key:
-                return last[1]
+            if key in (known := self.kept(name) or {}):
+                return known[key]
             made = make()
+            last = dict([*(self.kept(name) or {}).items(), (key, made)][-LATEST:])
             with contextlib.suppress(NoRoom):
-                self._residence.keep(self._store, name, (key, made), made.nbytes)
+                self._residence.keep(self._store, name, last, sum(x.nbytes for x in last.values()))
             return made
 
         awaited: dict[Hashable, Once[Large]] = self.remembered("awaited", dict)
@@ -172,8 +175,7 @@ class Resident:
         }
 
     def _on_workers(self, work: Callable[[Part], Any], parts: list[Part]) -> list[Any]:
-        workers = self._db.budget.workers
-        return list(in_order(self._db.stoppable(work), parts, workers, ahead=len(parts)))
+        return list(in_order(work, parts, self._db.budget.workers, ahead=len(parts)))
 
     def each_part(self) -> Iterator[tuple[Part, Partition]]:
         """Of posts, in the order of NUMBER."""
@@ -242,7 +244,7 @@ class Resident:
             flags = np.zeros(self._posts(), bool)
             for batch in self._db.stream(numbers()):
                 flags[to_numpy(batch[0])] = True
-            self._db.check_running()
+            check_running()
             return to_arrow(flags)
 
         paths = (x.path for x in self._post_parts)

@@ -161,5 +161,4 @@ def partitions(
         shown = tuple(x for x in partition.columns if x[0] in wanted)
         return held._replace(columns=shown, beside=partition.beside)
 
-    workers = database.budget.workers
-    return list(in_order(database.stoppable(open_part), mine, workers, ahead=len(mine)))
+    return list(in_order(open_part, mine, database.budget.workers, ahead=len(mine)))

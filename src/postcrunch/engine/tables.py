@@ -38,6 +38,7 @@ from postcrunch.model.ledger import Ledger
 from postcrunch.native.arrays import to_arrow
 from postcrunch.options.conditions import Scope
 from postcrunch.options.shared import Options
+from postcrunch.stopping import check_running
 from postcrunch.store.cache import Cache
 
 
@@ -190,7 +191,7 @@ class Tables(AsRead):
     def shared(self, name: str, key: Hashable, make: Callable[[], Large]) -> Large:
         """Something large that a page's questions all make of `posts`, and a server only once.
 
-        It keeps the last with a filter and the last without.
+        It keeps the latest with a filter apart from the latest without.
         """
         if not self.resident or self.is_narrowed:
             return make()
@@ -267,7 +268,7 @@ class Tables(AsRead):
         if not self.anywhere(found is None) and found:
             return found
         found = build()
-        self.check_running()
+        check_running()
         if self.comm.rank == 0:
             cache.put(key, found)
         return found

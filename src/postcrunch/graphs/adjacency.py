@@ -10,6 +10,9 @@ from postcrunch.graphs.graph import Graph
 from postcrunch.native import Int32s, Int64s, kernel
 from postcrunch.native.arrays import pooled
 from postcrunch.native.primitives import get, put
+from postcrunch.stopping import check_running
+
+EDGES_BETWEEN_CHECKS = 1 << 20
 
 
 class Adjacency(NamedTuple):
@@ -43,8 +46,11 @@ def undirected(graph: Graph) -> Adjacency:
     ends = graph.sources, graph.targets
     starts = running_total(np.add(*(tally(x, graph.size) for x in ends)))
     cells, filled = (pooled(starts[-1], np.int32), pooled(starts[-1], np.int64)), starts.copy()
-    for rows, columns in ends, ends[::-1]:
-        _into_rows(rows, columns, graph.weights, filled, *cells)
+    for first in range(0, len(graph.weights), EDGES_BETWEEN_CHECKS):
+        check_running()
+        some = slice(first, first + EDGES_BETWEEN_CHECKS)
+        for rows, columns in ends, ends[::-1]:
+            _into_rows(rows[some], columns[some], graph.weights[some], filled, *cells)
     return Adjacency(starts, *cells)
 
 
@@ -80,6 +86,7 @@ def _contract(
 
 def contracted(matrix: Adjacency, parts: Int32s, count: int) -> Adjacency:
     """Each of so many parts as one node, with one cell for each other part that it has ties to."""
+    check_running()
     starts, room = np.zeros(count + 1, np.int64), len(matrix.neighbours) + 1
     cells = pooled(room, np.int32), pooled(room, np.int64)
     sums = np.zeros(count, np.int64)

@@ -11,6 +11,7 @@ from postcrunch.graphs.adjacency import Adjacency, undirected
 from postcrunch.graphs.graph import Graph
 from postcrunch.native import Int32s, Int64s, kernel
 from postcrunch.native.primitives import get, put
+from postcrunch.stopping import check_running
 
 # A small graph gets more iterations, and then more trials, until about so many edges are visited.
 EFFORT, MOST_ITERATIONS = 100_000, 3
@@ -86,6 +87,7 @@ def _flood(
 
 def _connected(matrix: Adjacency, degrees: Int64s, labels: Int32s) -> tuple[Int32s, float]:
     """A node that left may have been all that held its cluster together."""
+    check_running()
     firsts, whole = np.full_like(labels, UNREACHED), int(degrees.sum())
     within = _flood(*matrix, labels, np.empty_like(labels), firsts)
     totals = tally(firsts, matrix.size, degrees)

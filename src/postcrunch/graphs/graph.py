@@ -5,7 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from postcrunch.counting.codes import tally
-from postcrunch.native import Int32s, Int64s
+from postcrunch.native import Int32s, Int64s, inline
+from postcrunch.native.primitives import get
+
+AHEAD = 32
+
+
+@inline
+def node_ahead(nodes: Int32s, at: int, by: int) -> int:
+    """A later one of a list, to prefetch for: the nodes of a large graph outgrow the cache."""
+    return get(nodes, min(at + by, len(nodes) - 1))
 
 
 class Graph(NamedTuple):

@@ -10,8 +10,10 @@ import numpy as np
 from postcrunch.counting.codes import renumbered, tally
 from postcrunch.counting.counter import add_to
 from postcrunch.graphs.adjacency import Adjacency, contracted
+from postcrunch.graphs.graph import AHEAD, node_ahead
 from postcrunch.native import Bytes, Int32s, Int64s, inline, kernel
-from postcrunch.native.primitives import get, put
+from postcrunch.native.primitives import get, prefetch, put
+from postcrunch.stopping import check_running
 
 SETTLED = 0.01  # sweeps end once the nodes that move have no more than this share of all ties
 MOST_SWEEPS = 50
@@ -59,6 +61,10 @@ def _sweep(
         own = get(labels, node)
         count = add_to(sums, met, 0, len(labels) + node, 0)  # a label with which to be alone
         for cell in range(get(starts, node), get(starts, node + 1)):
+            prefetch(labels, node_ahead(neighbours, cell, AHEAD))
+            later = get(labels, node_ahead(neighbours, cell, AHEAD // 2))
+            prefetch(sums, later)
+            prefetch(totals, later)
             label = get(labels, get(neighbours, cell))
             count = add_to(sums, met, count, label, get(weights, cell))
         best = _join_best(sums, met, count, totals, own, get(degrees, node), whole)
@@ -106,6 +112,7 @@ def improved(matrix: Adjacency, degrees: Int64s, labels: Int32s) -> Int32s:
     def moved(labels: Int32s) -> Int32s:
         totals, is_waiting = tally(labels, 2 * size, degrees), np.ones(size, np.uint8)
         for _ in range(MOST_SWEEPS):
+            check_running()
             if _sweep(*graph, labels, totals, *scratch, is_waiting) <= SETTLED * whole:
                 break
         return labels

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from postcrunch.counting.codes import running_total, tally
-from postcrunch.graphs.graph import Graph
+from postcrunch.graphs.graph import AHEAD, Graph, node_ahead
 from postcrunch.native import Int32s, Int64s, kernel
-from postcrunch.native.primitives import get, put
+from postcrunch.native.primitives import get, prefetch, put
+from postcrunch.stopping import check_running
 
 DAMPING_PERCENT = 85
 ONE = 1 << 62
@@ -36,6 +37,7 @@ def _step(
     for node in range(len(ranks)):
         total = 0
         for edge in range(get(starts, node), get(starts, node + 1)):
+            prefetch(shares, node_ahead(sources, edge, AHEAD))
             total += get(weights, edge) * get(shares, get(sources, edge))
         put(received, node, total)
         left -= total
@@ -55,6 +57,7 @@ def pagerank(graph: Graph) -> NDArray[np.float64]:
     ranks = np.full(graph.size, ONE // graph.size)
     scratch = np.empty_like(ranks), np.empty_like(ranks)
     for _ in range(MOST_STEPS):
+        check_running()
         if _step(starts, graph.sources, graph.weights, divisors, *scratch, ranks) < TOLERANCE:
             break
     return np.round(ranks / ONE, DECIMALS)

@@ -35,6 +35,7 @@ from postcrunch.output.notes import Note, as_note
 from postcrunch.output.reply import Head, Reply
 from postcrunch.output.workbooks import check_fits_a_sheet
 from postcrunch.sources.urls import on_disk
+from postcrunch.stopping import check_running
 from postcrunch.store import Store
 
 ROWS_PER_BATCH, ROWS_BETWEEN_CHECKS = 16_384, 2048
@@ -295,15 +296,15 @@ def export(
             rows = answered.reply(head, answerer.db.ledger).part(part).table
             answer = output.Answer(name, rows.to_reader(), False)
         if format == "xlsx":  # which is written slowly, long after its query has ended
-            answer = answer._replace(rows=_while_wanted(answer.rows, answerer.db))
+            answer = answer._replace(rows=_while_wanted(answer.rows))
         output.write(answer, format, file)
 
 
-def _while_wanted(rows: pa.RecordBatchReader, db: Tables) -> pa.RecordBatchReader:
+def _while_wanted(rows: pa.RecordBatchReader) -> pa.RecordBatchReader:
     def batches() -> Iterator[pa.RecordBatch]:
         for batch in rows:
             for start in range(0, len(batch), ROWS_BETWEEN_CHECKS):
-                db.check_running()
+                check_running()
                 yield batch.slice(start, ROWS_BETWEEN_CHECKS)
 
     return pa.RecordBatchReader.from_batches(rows.schema, batches())

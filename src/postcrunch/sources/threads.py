@@ -2,7 +2,9 @@
 
 import collections
 import contextlib
+import contextvars
 import itertools
+import operator
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -10,6 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 from postcrunch import system
+from postcrunch.stopping import check_running
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,6 +25,11 @@ def _result(future: Future[Result]) -> Result:
     return future.result()
 
 
+def _unless_stopped(function: Callable[..., Result], *arguments: Any) -> Result:
+    check_running()
+    return function(*arguments)
+
+
 def in_order(
     function: Callable[[Item], Result],
     items: Iterable[Item],
@@ -30,12 +38,16 @@ def in_order(
     ahead: int | None = None,
     meanwhile: Callable[[], Any] = lambda: None,
 ) -> Iterator[Result]:
-    """`map` on threads, never more than `ahead` items in front of the caller."""
+    """`map` on threads, never more than `ahead` items in front of the caller.
+
+    They work in the caller's context, and so are stopped with its run.
+    """
     pool = ThreadPoolExecutor(workers, "worker")
     running: collections.deque[Future[Result]] = collections.deque()
     try:
         for item in items:
-            running.append(pool.submit(function, item))
+            context = contextvars.copy_context()
+            running.append(pool.submit(context.run, _unless_stopped, function, item))
             if len(running) > (ahead or workers):
                 yield _result(running.popleft())
         meanwhile()
@@ -43,6 +55,14 @@ def in_order(
             yield _result(running.popleft())
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def together(workers: int, **jobs: Callable[[], Any]) -> dict[str, Any]:
+    """Each job's result, by its name."""
+    if workers == 1:
+        return {name: _unless_stopped(job) for name, job in jobs.items()}
+    results = in_order(operator.call, jobs.values(), workers, ahead=len(jobs))
+    return dict(zip(jobs, results, strict=True))
 
 
 class Share(NamedTuple):

@@ -19,6 +19,7 @@ from postcrunch.counting.counter import Doubles
 from postcrunch.native import Bools, Int32s, Int64s, kernel
 from postcrunch.native.arrays import to_arrow, to_numpy
 from postcrunch.native.primitives import get, put
+from postcrunch.stopping import check_running
 
 FEWEST_POSTS = 5  # of a pool, for a term to be tested
 LEAST_GROWTH = 1.2
@@ -72,9 +73,10 @@ def contrast(
             lists, nothing, nothing, shares, shares, shares, np.zeros(sets.reported, int)
         )
     pool_of, pools, size = sets.pools, int(sets.pools.max(initial=-1)) + 1, len(terms.names)
-    pool_rows = grouped(pool_of.take(sets.of_rows), pools, sets.chosen)
+    pool_rows = grouped(pool_of[sets.of_rows], pools, sets.chosen)
     set_rows = grouped(sets.of_rows, sets.reported, sets.chosen & (sets.of_rows < sets.reported))
     pooled = best_companions(pool_rows, terms.lists, size, 0, scoring=Scoring(least=FEWEST_POSTS))
+    check_running()
     each = best_companions(set_rows, terms.lists, size, 0, scoring=Scoring(least=2))
 
     owners, codes = each.codes.owners(), each.codes.values
@@ -93,6 +95,7 @@ def contrast(
     at, families = at[~is_own(owners[at], codes[at])], np.diff(pooled.codes.offsets).take(pool_of)
     # The second test is the dear one, and can only take discoveries away.
     if len(at := at[discoveries(chance[at], owners[at], families)]):
+        check_running()
         speaking = sets._replace(chosen=sets.chosen & may_speak & ~rows.repost)
         by_voices = _Voices(rows, speaking).chances(terms, owners[at], codes[at])
         chance[at] = np.maximum(chance[at], by_voices)
@@ -133,7 +136,7 @@ class _Voices:
         sets, pools = self._sets, self._sets.pools.take(owners)
         is_wanted = np.zeros(len(terms.names), bool)
         is_wanted[codes] = True
-        used = np.flatnonzero(is_wanted.take(terms.lists.values))
+        used = np.flatnonzero(is_wanted[terms.lists.values])
         holders = np.searchsorted(terms.lists.offsets, used, "right") - 1
         speaks = sets.chosen.take(holders)
         said = _pairs(self._speakers.take(holders[speaks]), terms.lists.values.take(used[speaks]))

@@ -11,7 +11,7 @@ import pyarrow as pa
 from postcrunch.analyses.trends.rows import Terms
 from postcrunch.counting import Lists
 from postcrunch.counting.codes import running_total
-from postcrunch.native import Int32s, Int64s, kernel
+from postcrunch.native import Int32s, Int64s, inline, kernel
 from postcrunch.native.arrays import (
     list_offsets,
     offsets_of,
@@ -21,11 +21,12 @@ from postcrunch.native.arrays import (
     to_numpy,
     whole,
 )
-from postcrunch.native.primitives import get, put
+from postcrunch.native.primitives import get, prefetch, put
 
 KINDS = "author", "people", "tags", "topics", "words"
 AUTHOR, PEOPLE, TAGS, TOPICS, WORDS = range(len(KINDS))
 KIND_BITS, KIND_MASK = 3, 7
+AHEAD = 24  # items whose ranks are fetched before they are needed
 
 
 def packed(terms: Sequence[Lists]) -> pa.Array:
@@ -81,6 +82,11 @@ def _count_kinds(offsets: Int32s, items: Int32s, rows: Int64s, sizes: Int64s) ->
     return 0
 
 
+@inline
+def _place_of(item: int, first_ranks: Int64s) -> int:
+    return get(first_ranks, item & KIND_MASK) + (item >> KIND_BITS)
+
+
 @kernel
 def _unpack(
     offsets: Int32s,
@@ -99,8 +105,10 @@ def _unpack(
     """Each kind has its own stretch of `ranks` and of `values`. No branch depends on the kind."""
     for at in range(len(rows)):
         for place in range(get(offsets, get(rows, at)), get(offsets, get(rows, at) + 1)):
-            kind, code = get(items, place) & KIND_MASK, get(items, place) >> KIND_BITS
-            rank = get(ranks, get(first_ranks, kind) + code)
+            later = get(items, min(place + AHEAD, len(items) - 1))
+            prefetch(ranks, _place_of(later, first_ranks))
+            kind = get(items, place) & KIND_MASK
+            rank = get(ranks, _place_of(get(items, place), first_ranks))
             put(values, get(starts, kind) + get(cursors, kind), rank)
             put(cursors, kind, get(cursors, kind) + 1)
             put(words, get(cursors, TOPICS), get(cursors, WORDS))

@@ -13,7 +13,7 @@ from postcrunch.analyses.trends.coverage import Coverage
 from postcrunch.analyses.trends.own import Keys, Own, without
 from postcrunch.analyses.trends.period import UNDATED, Period
 from postcrunch.analyses.trends.portraits import Portraits, uses_of
-from postcrunch.analyses.trends.rows import Rows, Terms, together
+from postcrunch.analyses.trends.rows import Rows, Terms
 from postcrunch.counting import Best, Lists, best_companions, grouped
 from postcrunch.counting.coder import once_per_list
 from postcrunch.counting.codes import tally
@@ -21,6 +21,7 @@ from postcrunch.counting.counter import ASIDE_BITS
 from postcrunch.model.tones import TONES
 from postcrunch.native import Bools, Int32s, Int64s
 from postcrunch.native.arrays import string, table_of, to_arrow, to_lists
+from postcrunch.sources.threads import together
 
 ONE = 1 << ASIDE_BITS
 Column: TypeAlias = pa.Array | np.ndarray
@@ -57,7 +58,6 @@ class Reports:
         self._cloud_sizes: dict[str, tuple[Int64s, Int64s]] = {}  # with each subject's offset
         self.now = eligible & (rows.time >= period.start) & (rows.time < period.end)
         self.earlier = eligible & (rows.time >= period.before) & (rows.time < period.start)
-        self.weights = rows.repost + np.int64(ONE)
         made = together(
             workers,
             words=self._words,
@@ -67,22 +67,28 @@ class Reports:
             tags=lambda: without(rows.tags, own.tags.among(rows.tags, owners)),
         )
         self.members, self.people, self.tags = made["members"], made["people"], made["tags"]
-        self._topic_rows, self.words, self._post_words = made["words"]
-        self.topics, self._spots = made["topics"]
+        self._member_weights = self._weights(self.members)
+        self.words, self._post_words = made["words"]
+        self.topics, self._gaps = made["topics"]
         self._portraits = Portraits(rows, self.topics, self._post_words)
 
-    def _topics(self) -> tuple[Terms, Int32s]:
-        """Those that are not the subject's own, and where each is among all the rows' topics."""
+    def _topics(self) -> tuple[Terms, Int64s]:
+        """Those that are not the subject's own, and before which of them each own one stood."""
         is_own = self.own.words.among(self.rows.topics, self.owners)
-        return without(self.rows.topics, is_own), np.flatnonzero(~is_own).astype(np.int32)
+        dropped = np.flatnonzero(is_own)
+        return without(self.rows.topics, is_own), dropped - np.arange(len(dropped))
 
-    def _words(self) -> tuple[Int32s, Terms, Terms]:
-        """Each topic's row and cloud words. And each row's, once each: a hashtag has none."""
-        rows, topic_rows = self.rows, self.rows.topics.lists.owners()
-        words = without(rows.words, self.own.words.among(rows.words, self.owners.take(topic_rows)))
-        each = Lists(words.lists.offsets.take(rows.topics.lists.offsets), words.lists.values)
-        once = each.keeping(once_per_list(*each))
-        return topic_rows, words, words._replace(lists=once)
+    def _words(self) -> tuple[Terms, Terms]:
+        """Each topic's cloud words. And each row's, once each: a hashtag has none."""
+        words, topics = self.rows.words, self.rows.topics.lists
+        by_row = Lists(words.lists.offsets.take(topics.offsets), words.lists.values)
+        is_own = self.own.words.among(each := words._replace(lists=by_row), self.owners)
+        each = without(each, is_own)
+        return without(words, is_own), without(each, ~once_per_list(*each.lists))
+
+    def _weights(self, rows: Lists) -> Int64s:
+        """Each is one post, with its being a repost on the side."""
+        return self.rows.repost[rows.values] + np.int64(ONE)
 
     def sizes(self, subject: int) -> dict[str, Any]:
         """Once the table is made."""
@@ -93,7 +99,7 @@ class Reports:
 
     def _best(self, terms: Terms, top: int) -> Best:
         return best_companions(
-            self.members, terms.lists, len(terms.names), top, weights=self.weights
+            self.members, terms.lists, len(terms.names), top, weights=self._member_weights
         )
 
     def _leading(self, name: str, terms: Terms) -> Best:
@@ -105,10 +111,11 @@ class Reports:
         best = self._leading(name, terms)
         rows, places = uses_of(self.members, terms, best.codes, best.counts)
         if terms is self.topics:
-            groups = places._replace(values=self._spots.take(places.values))
-            items, weights = self.words.lists, self.weights.take(self._topic_rows)
+            spots = places.values + self._gaps.searchsorted(places.values, "right")
+            groups, items = places._replace(values=spots.astype(np.int32)), self.words.lists
         else:
-            groups, items, weights = rows, self._post_words.lists, self.weights
+            groups, items = rows, self._post_words.lists
+        weights = self._weights(rows)
         words = best_companions(groups, items, len(self.words.names), self.top, weights=weights)
         self._cloud_sizes[name] = best.codes.offsets, words.totals
         cloud = _named(self.words, words.codes, "word") | {"posts": words.counts}
@@ -144,7 +151,7 @@ class Reports:
         return self._entries(terms, found.codes, key, uses.rows, **more, p_value=found.chance)
 
     def _rising(self, name: str, key: str, own: Keys, is_compared: Bools) -> pa.Array:
-        chosen = (self.now | self.earlier) & is_compared.take(self.owners)
+        chosen = (self.now | self.earlier) & is_compared[self.owners]
         of_rows = self.owners + np.int32(self.count) * self.earlier
         pools = np.tile(np.arange(self.count, dtype=np.int32), 2)
         sets = Sets(of_rows, chosen, pools, self.count)

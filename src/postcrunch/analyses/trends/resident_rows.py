@@ -67,8 +67,7 @@ def _taken(
     lists = [coded.pieces[x]["terms"] for x in used]
 
     def each_share(work: Callable[[int], Any]) -> list[Any]:
-        shared = range(len(used))
-        return list(in_order(db.stoppable(work), shared, db.budget.workers, ahead=len(used)))
+        return list(in_order(work, range(len(used)), db.budget.workers, ahead=len(used)))
 
     orders = {x: _in_order(db, coded, x) for x in KINDS}
     unpacker = Unpacker(each_share(lambda at: sizes_of(lists[at], shares[at])), orders)

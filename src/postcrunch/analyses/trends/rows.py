@@ -1,8 +1,7 @@
 """Mention rows with every string as an integer code."""
 
-import operator
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,17 +10,9 @@ from postcrunch.counting import Lists, code_of, coded
 from postcrunch.counting.codes import running_total
 from postcrunch.native import Bools, Bytes, Int32s, Int64s
 from postcrunch.native.arrays import list_offsets, table_of, to_arrow, to_lists, to_numpy, whole
-from postcrunch.sources.threads import in_order
+from postcrunch.sources.threads import together
 
 NUMBERS = "position", "time", "repost", "is_foreign", "tone", "grade", "digest"
-
-
-def together(workers: int, **jobs: Callable[[], Any]) -> dict[str, Any]:
-    """Each job's result. One large handle has only its columns to share between threads."""
-    if workers == 1:
-        return {name: job() for name, job in jobs.items()}
-    results = in_order(operator.call, jobs.values(), workers, ahead=len(jobs))
-    return dict(zip(jobs, results, strict=True))
 
 
 class Terms(NamedTuple):
