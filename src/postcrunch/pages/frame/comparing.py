@@ -14,8 +14,10 @@ from postcrunch.pages.frame.lists import table
 from postcrunch.pages.frame.names import country_name, language_name, platform_name
 from postcrunch.pages.frame.page import Page, Section
 from postcrunch.pages.frame.visit import QUOTES, Links, Visit
+from postcrunch.sources.threads import in_order
 
 MOST_GROUPS = 6  # as many as there are colours that can be told apart
+GROUPS_AT_ONCE = 2  # a question about few posts is mostly planning, which uses one core
 
 
 class Column(NamedTuple):
@@ -107,7 +109,8 @@ def cards_of(section: Section, visit: Visit) -> Iterator[Card]:
         yield from _made(section, visit)
         return
     groups = {name: visit.changed(within=x) for name, x in groups_of(visit).items()}
-    yield from side_by_side({name: _of_group(section, x) for name, x in groups.items()}, visit)
+    made = in_order(lambda x: list(_of_group(section, x)), groups.values(), GROUPS_AT_ONCE)
+    yield from side_by_side(dict(zip(groups, made, strict=True)), visit)
 
 
 def _of_group(section: Section, visit: Visit) -> Iterator[Card]:
