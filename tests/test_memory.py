@@ -150,7 +150,7 @@ def test_a_query_is_sorted_as_duckdb_would(database, query):
 
 
 @pytest.mark.parametrize("how", ["rows", "table", "materialized", "stream"])
-def test_a_query_that_cannot_spill_gets_what_was_withheld(tmp_path, how):
+def test_a_query_that_cannot_spill_is_tried_again_with_what_was_withheld(tmp_path, how):
     def ask(withheld):
         budget = Budget(1, 1 << 18, 0, 0, database=8 << 20, withheld=withheld)
         with contextlib.closing(Database(budget, tmp_path, "UTC")) as opened:
