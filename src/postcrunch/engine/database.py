@@ -18,9 +18,10 @@ from postcrunch.engine.partitions import Partition, Spiller, relation
 from postcrunch.engine.resources import Budget
 from postcrunch.engine.sorting import SPELLED_ROWS, Sorter, Spell
 from postcrunch.engine.views import Views
-from postcrunch.errors import InputError, PostcrunchError
+from postcrunch.errors import InputError
 from postcrunch.model import sql
 from postcrunch.sources.threads import in_order
+from postcrunch.stopping import check_running
 
 SPILL = "spill"  # DuckDB's own folder within the temporary one
 BATCH_ROWS = 1 << 17
@@ -28,7 +29,6 @@ FETCH_ROWS = 1 << 13  # of text, which is then cut or joined by its bytes
 # With ample memory, a short answer is not worth measuring all texts for. It comes in small batches.
 SHORT_ANSWER_ROWS, CAUTIOUS_FETCH_ROWS = 1 << 14, 256
 COPIES_IN_AGGREGATE = 10  # of a text: as read, grouped, combined and handed out, each rounded up
-Item = TypeVar("Item")
 Made = TypeVar("Made")
 _FRUGAL = """
     set allocator_flush_threshold = '16MB';
@@ -59,9 +59,10 @@ class Database:
         self.budget, self.folder, self.zone = budget, folder, zone
         self.keep = Spiller(folder, budget)
         self.lent: Any = None  # a database that is open already, and outlasts the run
+        self._lent_bytes, self._has_run_out = 0, False
         self._views = Views()
         self._names = (f"t{number}" for number in itertools.count())
-        self._lengths, self._interrupted = Lengths(self._has_read, self._lasting_rows), False
+        self._lengths = Lengths(self._has_read, self._lasting_rows)
 
     @property
     def connection(self) -> Any:
@@ -74,7 +75,7 @@ class Database:
 
     def _for(self, query: str) -> Any:
         """The connection. It is opened only once a query needs it, and many answers do not."""
-        self.check_running()
+        check_running()
         self._views.create_for(query, self._opened)
         return self._opened
 
@@ -86,36 +87,39 @@ class Database:
 
     def interrupt(self) -> None:
         """From any thread: make the query that is running fail."""
-        self._interrupted = True
         if "_opened" in vars(self):
             import duckdb
 
             with contextlib.suppress(duckdb.ConnectionException):  # the run has just ended
                 self._opened.interrupt()
 
-    def check_running(self) -> None:
-        """For work that is no query, and so cannot be stopped by DuckDB."""
-        if self._interrupted:
-            raise PostcrunchError("the run was stopped")
-
-    def stoppable(self, work: Callable[[Item], Made]) -> Callable[[Item], Made]:
-        """The same for each item, until the run is interrupted."""
-
-        def checked(item: Item) -> Made:
-            self.check_running()
-            return work(item)
-
-        return checked
-
     def close(self) -> None:
         if "_opened" in vars(self):
             self._opened.close()
 
+    def _limit_memory(self) -> None:
+        left = min(self.budget.for_arrays - self._lent_bytes, self.budget.database)
+        left += self.budget.for_arrays * self._has_run_out
+        self._opened.execute(f"set memory_limit = '{left}B'")
+
+    def _run(self, statement: Callable[[], Made]) -> Made:
+        """DuckDB cannot always spill its way into a small limit. Passing it is the lesser fault."""
+        try:
+            return statement()
+        except Exception as error:
+            if self._has_run_out or not self.budget.withheld or not sql.is_out_of_memory(error):
+                raise
+        self._has_run_out = True
+        self._limit_memory()
+        # It must spill as early as before, or it would be as short of room.
+        self._opened.execute(f"set operator_memory_limit = '{self.budget.database}B'")
+        return statement()
+
     def table(self, query: str) -> pa.Table:
-        return self._for(query).sql(query).to_arrow_table()
+        return self._run(lambda: self._for(query).sql(query).to_arrow_table())
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
-        return self._for(query).execute(query).fetchall()
+        return self._run(lambda: self._for(query).execute(query).fetchall())
 
     def _has_read(self, view: str, column: str) -> bool:
         """Whether a view of the rows as they were read has this column."""
@@ -128,15 +132,17 @@ class Database:
     def stream(self, query: str, rows: int = BATCH_ROWS) -> pa.RecordBatchReader:
         """Batches of at most `rows` rows, and of the budget's bytes but for their last row."""
         if _has_fixed_width(result := self._for(query).sql(query)):
-            return result.to_arrow_reader(rows)
-        if LONG_COLUMNS.keys() & result.columns and (unsorted := keyed(self._opened, query)):
+            return self._run(lambda: result.to_arrow_reader(rows))
+        if LONG_COLUMNS.keys() & result.columns and (
+            unsorted := keyed(self._opened, query, result)
+        ):
             return self._bounded(self._sorted(unsorted), rows)
         return self._bounded(self._fetch(query, result=result), rows)
 
     def _bounded(self, found: pa.RecordBatchReader, rows: int) -> pa.RecordBatchReader:
         def batches() -> Iterator[pa.RecordBatch]:
             for page in pages(found, self.budget.batch, rows):
-                self.check_running()
+                check_running()
                 yield pa.concat_batches(page) if len(page) > 1 else page[0]
 
         return pa.RecordBatchReader.from_batches(found.schema, batches())
@@ -148,10 +154,10 @@ class Database:
         result = self._for(query).sql(query) if result is None else result
         limit = re.search(r"\blimit\s+(\d+)[\s;]*$", query, re.IGNORECASE)
         if limit and self._is_short(int(limit[1])):
-            return result.to_arrow_reader(CAUTIOUS_FETCH_ROWS)
+            return self._run(lambda: result.to_arrow_reader(CAUTIOUS_FETCH_ROWS))
         self._lengths.measure(" ".join([query, *result.columns]))
         rows = min(most_rows, self._lengths.rows_within(self.budget.window))
-        return result.to_arrow_reader(rows)
+        return self._run(lambda: result.to_arrow_reader(rows))
 
     def _is_short(self, rows: int) -> bool:
         return rows <= SHORT_ANSWER_ROWS and not self.budget.tight
@@ -171,7 +177,8 @@ class Database:
 
     def materialized(self, query: str) -> str:
         """Computed once, for a result that is used more than once."""
-        self._for(query).execute(f"create temp table {(name := next(self._names))} as {query}")
+        name = next(self._names)
+        self._run(lambda: self._for(query).execute(f"create temp table {name} as {query}"))
         return name
 
     def drop(self, *tables: str) -> None:
@@ -211,11 +218,15 @@ class Database:
     ) -> str:
         empty = pa.RecordBatch.from_arrays([pa.nulls(0, x.type) for x in schema], schema=schema)
 
+        def kept(batch: pa.RecordBatch) -> Partition:
+            check_running()
+            return self.keep(Batch("", "", compute(batch)))
+
         def work(share: Iterable[pa.RecordBatch]) -> list[Partition]:
-            return [self.keep(Batch("", "", x)) for x in map(self.stoppable(compute), share)]
+            return list(map(kept, share))
 
         done = in_order(work, shares, self.budget.workers, ahead=ahead, meanwhile=self.open)
-        partitions = [partition for theirs in done for partition in theirs]
+        partitions = self.keep.in_one_place([x for theirs in done for x in theirs])
         if self.budget.tight:  # what the workers used, before a query takes its share
             pa.default_memory_pool().release_unused()
         return self._held(partitions, {x.name: sql.type_of(x.type) for x in compute(empty).schema})
