@@ -153,7 +153,7 @@ def test_leaders_with_no_ties_to_each_other_are_drawn_with_their_audiences(tmp_p
     fans = [(star, fan) for star in range(310) for fan in range(12 if star < 5 else 2)]
     rows = (f"{at},fan{star}_{fan},@star{star} hi\n" for at, (star, fan) in enumerate(fans))
     (tmp_path / "a.csv").write_text("id,username,text\n" + "".join(rows))
-    page = client_of(tmp_path, tmp_path / "a.csv").get("/network").text
+    page = client_for(tmp_path, tmp_path / "a.csv").get("/network").text
     names = re.findall("<title>([^<]*), in cluster", page)
     ties = json.loads(html.unescape(re.search('data-ties="([^"]*)"', page)[1]))
     assert {x for tie in ties for x in tie} == set(range(len(names))) and len(names) > 290
@@ -225,8 +225,8 @@ def test_trends_quote_a_replys_words_and_take_no_id_for_a_handle(tmp_path):
     (tmp_path / "a.csv").write_text(
         "id,author_id,created_at,text\n1,77,2021-02-03T10:00:00Z,@air @b @c @d bad seat\n"
     )
-    page = client_of(tmp_path, tmp_path / "a.csv").get("/trends?handle=air").text
-    assert "“@air … bad seat”" in said(page) and "Month before No data" in said(page)
+    page = client_for(tmp_path, tmp_path / "a.csv").get("/trends?handle=air").text
+    assert "“@air … bad seat”" in words_on(page) and "Month before No data" in words_on(page)
     assert link(card(page, "Mentioned by"), "Account 77") == "/account?who=77"
 
 

@@ -89,7 +89,7 @@ def test_a_private_parent_is_as_one_that_was_never_collected(get):
 @pytest.mark.slow
 def test_an_account_reached_by_id_is_titled_by_its_handle_if_that_may_be_shown(get):
     pages = [get(f"/account?who=twitter:{x}") for x in (1, 7, 66)]
-    titles = [words(re.search("<h1>.*</h1>", x)[0]) for x in pages]
+    titles = [words_on(re.search("<h1>.*</h1>", x)[0]) for x in pages]
     assert titles == ["@user_1", "@user_7", "Account 66 on X (Twitter)"]
 
 
