@@ -60,8 +60,11 @@ def write_mixed(folder):
 
 
 @contextlib.contextmanager
-def serving(*arguments):
-    """The real command, on a free port of loopback. Gives its address."""
+def serving(*arguments, on_end=lambda errors: None):
+    """The real command, on a free port of loopback. Gives its address.
+
+    `on_end` gets what it said once it was ready.
+    """
     command = [*COMMAND, "serve", *map(str, arguments), "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -71,6 +74,7 @@ def serving(*arguments):
         finally:
             server.send_signal(signal.SIGTERM)
             errors = server.communicate(timeout=30)[1]
+            on_end(errors)
     assert server.returncode == 0 and "Traceback" not in errors, errors
 
 

@@ -11,9 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 
+import httpx
 import pyarrow as pa
 import pytest
-from fastapi.testclient import TestClient
+from clients import client_of
 from helpers import cli, dump, jsonl, tweet
 from questions import OWN_OPTIONS
 from sites import MARKUP, PAGES, elements, serving, total_on, write_sources
@@ -25,17 +26,12 @@ from postcrunch.options.declaration import declared
 from postcrunch.options.filters import Filters
 from postcrunch.output.reply import Reply
 from postcrunch.web import server
-from postcrunch.web.app import create_app
 from postcrunch.web.memory import Memory
 from postcrunch.web.questions import COMMANDS
 from postcrunch.web.site import Site
 
 TOKEN = "a-token-for-these-tests"
 ABOUT_POSTS = [path for path, route in PAGES.items() if route.is_about_posts]
-
-
-def client_of(site, token=None):
-    return TestClient(create_app(site, token), base_url="http://localhost")
 
 
 def store_of(folder, records):
@@ -398,5 +394,19 @@ def test_the_run_page_shows_no_direct_message(tmp_path):
     source = jsonl(tmp_path / "posts", [status("1", "direct"), status("2", "public")])
     site = server.site_for(is_shared=False)
     with server.stocked(site, [str(source)], True, {}):
-        page = TestClient(create_app(site), "http://localhost").get("/run").text
+        page = client_of(site).get("/run").text
     assert "public words" in page and "direct words" not in page
+
+
+@pytest.mark.slow
+def test_a_stores_faults_are_told_once_however_much_is_asked(tmp_path):
+    path, said = jsonl(tmp_path / "posts.jsonl", map(tweet, range(1, 200))), []
+    with (tmp_path / "posts.jsonl").open("a") as file:
+        file.write(json.dumps(tweet(200))[:60])
+    postcrunch.open(path).ingest(tmp_path / "store")
+    with serving(tmp_path / "store", on_end=said.append) as address:
+        for page in ("", "tags", "posts?query=this+or+that", "words?query=here+or+there"):
+            httpx.get(f"{address}/{page}", timeout=60).raise_for_status()
+    warnings = [x for x in said[0].splitlines() if x.startswith("warning")]
+    assert any("rejected" in x for x in warnings) and any('"or"' in x for x in warnings)
+    assert len(warnings) == len(set(warnings))

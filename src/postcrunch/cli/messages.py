@@ -30,7 +30,15 @@ class _Warnings(logging.Handler):
         say(kind + record.getMessage() + cause)
 
 
-logging.getLogger("postcrunch").addHandler(_Warnings())
+logging.getLogger("postcrunch").addHandler(_HANDLER := _Warnings())
+
+
+def say_each_warning_once() -> None:
+    """For a server, all of whose questions find the same faults in its store."""
+    said: dict[str, logging.LogRecord] = {}
+    _HANDLER.addFilter(
+        lambda x: x.levelno > logging.WARNING or said.setdefault(x.getMessage(), x) is x
+    )
 
 
 @contextlib.contextmanager

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from postcrunch.cli import flags
-from postcrunch.cli.messages import progress_bar, say
+from postcrunch.cli.messages import progress_bar, say, say_each_warning_once
 from postcrunch.options.declaration import among
 from postcrunch.options.shared import CountOptions, ReadOptions, RunOptions
 from postcrunch.web import server
@@ -37,6 +37,7 @@ def serve(sources: tuple[str, ...], host: str, port: int, token: str | None, **t
     site = server.site_for(is_shared=bool(token), **options)
     reading = among(ReadOptions, options) | among(RunOptions, options)
     reading.pop("time_limit_seconds", None)
+    say_each_warning_once()
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         address = stack.enter_context(server.listening(site, host, port, token))
         say(f"Serving at {address} (Ctrl-C stops it)")
