@@ -241,6 +241,8 @@ def test_a_year_past_9999_is_written_too():
 def test_nanoseconds_need_no_pandas(hostile, tmp_path):
     time = "2021-01-02 03:04:05.123456789"
     asked = "sql", f"select '{time}'::timestamp_ns as at, '{time[11:]}'::time_ns as clock", hostile
-    assert b"2021-01-02T03:04:05 " in cli(*asked).stdout
+    assert cli(*asked).stdout.decode().split()[-3:] == [*time.split(), time[11:]]
+    nested = cli("sql", f"select [{{'at': '{time}'::timestamp_ns}}] as times", hostile)
+    assert time in nested.stdout.decode()
     cli(*asked, "--out", out := tmp_path / "out.xlsx")
     assert [x.value for x in openpyxl.load_workbook(out).active[2]] == [time, time[11:]]

@@ -106,12 +106,16 @@ def write_json(answer: Answer, file: BinaryIO) -> None:
     return None
 
 
+def has_nanoseconds(field: pa.Field) -> bool:
+    """At any depth. A user's SQL may give them, and only pandas has a type for them."""
+    return "[ns]" in str(field.type)
+
+
 def cell_of(field: pa.Field) -> str:
     """SQL for a column of a table, in which a list or a struct is JSON."""
     if pa.types.is_nested(field.type):
         return f"to_json({spelled(field)})::varchar"
-    has_nanoseconds = getattr(field.type, "unit", None) == "ns"  # for which Python has no type
-    return f"({spelled(field)})::varchar" if has_nanoseconds else spelled(field)
+    return f"({spelled(field)})::varchar" if has_nanoseconds(field) else spelled(field)
 
 
 def _plain_cell(column: pa.Array) -> pa.Array:

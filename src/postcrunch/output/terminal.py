@@ -7,8 +7,10 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
+from postcrunch.model import sql
 from postcrunch.output import bars, feed, tree, trends
 from postcrunch.output.answer import Answer, in_pages
+from postcrunch.output.lines import cell_of, has_nanoseconds
 from postcrunch.output.readable import harmless, readable
 
 # Rich lays out a whole table at once, so a long one is printed in pages.
@@ -106,12 +108,11 @@ def _pages(answer: Answer) -> Iterator[dict[str, list[Any]]]:
     if not second:  # no later page can fill a column
         first = first.drop_columns([x for x in names if first[x].null_count == len(first)])
     for page in itertools.chain([first], second, pages):
-        yield {name: _values(page[name]) for name in page.column_names}
+        yield {field.name: _values(page, field) for field in page.schema}
 
 
-def _values(column: pa.ChunkedArray) -> list[Any]:
-    """Only pandas could take nanoseconds, which a user's SQL may give."""
-    coarser = {pa.timestamp("ns"): pa.timestamp("us"), pa.time64("ns"): pa.time64("us")}
-    if column.type in coarser:
-        column = column.cast(coarser[column.type], safe=False)
-    return column.to_pylist()
+def _values(page: pa.Table, field: pa.Field) -> list[Any]:
+    if not has_nanoseconds(field):
+        return page[field.name].to_pylist()
+    [texts] = sql.select(cell_of(field), page.select([field.name]))
+    return texts.to_pylist()
