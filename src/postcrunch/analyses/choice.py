@@ -26,35 +26,59 @@ Row = functools.partial(Option, in_report=False)
 class Choice(Cells, Regions):
     """Unlike the shared filters, these are exact, all must hold, and the ledger is untouched."""
 
-    has_tag: Annotated[Names, Row("A row of tags. The posts have all that are given.", "TAG")] = ()
-    has_lang: Annotated[str | None, Row("A row of languages, spelled exactly.", "CODE")] = None
-    has_word: Annotated[str | None, Row("A row of words.", "TEXT", example="coffee")] = None
+    has_tag: Annotated[Names, Row("Posts with this tag. They have all that are given.", "TAG")] = ()
+    has_lang: Annotated[
+        str | None, Row("Posts in this language, spelled as languages lists it.", "CODE")
+    ] = None
+    has_word: Annotated[
+        str | None,
+        Row("Posts with this word or phrase, as words counts it.", "TEXT", example="coffee"),
+    ] = None
     poster: Annotated[
         str | None,
-        Row("A row of authors. With no id: @HANDLE.", "PLATFORM:ID", example="twitter:12"),
+        Row(
+            "Posts by this row of authors: @HANDLE if it has no id.",
+            "PLATFORM:ID",
+            example="twitter:12",
+        ),
     ] = None
-    link: Annotated[str | None, Row("A row of links.", "URL")] = None
-    period: Annotated[str | None, Row("A row of the timeline.", "START", example="2021-02-14")] = (
-        None
-    )
+    link: Annotated[str | None, Row("Posts with this link, as links lists it.", "URL")] = None
+    period: Annotated[
+        str | None,
+        Row("Posts in the timeline's period that starts here.", "START", example="2021-02-14"),
+    ] = None
     by: Length = "day"
-    region: Annotated[Names, Row("A row of places.", "CODE")] = ()
-    has_place: Annotated[str | None, Row("A row of places --explain.", "NAME")] = None
-    place_country: Annotated[str | None, Row("That row's, if it has one.", "CODE")] = None
-    place_type: Annotated[str | None, Row("That row's, if it has one.", "TYPE")] = None
-    cell: Annotated[str | None, Row("A row of the grid.", "NAME")] = None
+    region: Annotated[Names, Row("Posts that places counts in this region.", "CODE")] = ()
+    has_place: Annotated[
+        str | None, Row("Posts from a place of this name, as places --explain lists it.", "NAME")
+    ] = None
+    place_country: Annotated[str | None, Row("That place's country, if it has one.", "CODE")] = None
+    place_type: Annotated[str | None, Row("That place's type, if it has one.", "TYPE")] = None
+    cell: Annotated[str | None, Row("Posts in this cell of the grid.", "NAME")] = None
     id: Annotated[Names, Row("The post with this id, or PLATFORM:ID.", "ID")] = ()
-    repost_of: Annotated[str | None, Row("A row of reposted.", "PLATFORM:ID")] = None
-    original_text: Annotated[str | None, Row("A row of reposted that has no id.", "TEXT")] = None
-    original_by: Annotated[Names, Row("That row's author_handle and author_id.", "WHO")] = ()
+    repost_of: Annotated[
+        str | None, Row("Reposts of this post, as reposted counts them.", "PLATFORM:ID")
+    ] = None
+    original_text: Annotated[
+        str | None, Row("Reposts of this text, if its original has no id.", "TEXT")
+    ] = None
+    original_by: Annotated[Names, Row("That original's author_handle and author_id.", "WHO")] = ()
     quote_of: Annotated[str | None, Row("The posts that quote this one.", "PLATFORM:ID")] = None
     contacts_of: Annotated[
-        str | None, Row("All rows of this account's contacts.", "WHO", example="example_air")
+        str | None,
+        Row("Posts that contacts counts for this account.", "WHO", example="example_air"),
     ] = None
-    direction: Annotated[contacts.Direction, Row("Of those contacts.")] = "out"
-    contact: Annotated[str | None, Row("One row of them.", "PLATFORM:ID")] = None
-    way: Annotated[contacts.Way | None, Row("One column of them.")] = None
-    asked: Annotated[str | None, Row("A row of responses.", "WHO", example="example_air")] = None
+    direction: Annotated[contacts.Direction, Row("Whom it talks to, or hears from.")] = "out"
+    contact: Annotated[str | None, Row("Only those with this other account.", "PLATFORM:ID")] = None
+    way: Annotated[contacts.Way | None, Row("Only those of this kind.")] = None
+    asked: Annotated[
+        str | None,
+        Row(
+            "Posts addressed to this account, as responses counts them.",
+            "WHO",
+            example="example_air",
+        ),
+    ] = None
     answered: Annotated[bool, Row("Only those of them that it answered.")] = False
 
     def __post_init__(self) -> None:

@@ -271,28 +271,28 @@ class Methods:
             id_property: The property that names a cell. Default: id.
             border: Which cell takes a border point. Default: left-up.
             locate: With place, a place box inside one cell counts too. Default: point.
-            has_tag: A row of tags. The posts have all that are given. Repeatable.
-            has_lang: A row of languages, spelled exactly.
-            has_word: A row of words.
-            poster: A row of authors. With no id: @HANDLE.
-            link: A row of links.
-            period: A row of the timeline.
+            has_tag: Posts with this tag. They have all that are given. Repeatable.
+            has_lang: Posts in this language, spelled as languages lists it.
+            has_word: Posts with this word or phrase, as words counts it.
+            poster: Posts by this row of authors: @HANDLE if it has no id.
+            link: Posts with this link, as links lists it.
+            period: Posts in the timeline's period that starts here.
             by: The length of a period. Default: day.
-            region: A row of places. Repeatable.
-            has_place: A row of places --explain.
-            place_country: That row's, if it has one.
-            place_type: That row's, if it has one.
-            cell: A row of the grid.
+            region: Posts that places counts in this region. Repeatable.
+            has_place: Posts from a place of this name, as places --explain lists it.
+            place_country: That place's country, if it has one.
+            place_type: That place's type, if it has one.
+            cell: Posts in this cell of the grid.
             id: The post with this id, or PLATFORM:ID. Repeatable.
-            repost_of: A row of reposted.
-            original_text: A row of reposted that has no id.
-            original_by: That row's author_handle and author_id. Repeatable.
+            repost_of: Reposts of this post, as reposted counts them.
+            original_text: Reposts of this text, if its original has no id.
+            original_by: That original's author_handle and author_id. Repeatable.
             quote_of: The posts that quote this one.
-            contacts_of: All rows of this account's contacts.
-            direction: Of those contacts. Default: out.
-            contact: One row of them.
-            way: One column of them.
-            asked: A row of responses.
+            contacts_of: Posts that contacts counts for this account.
+            direction: Whom it talks to, or hears from. Default: out.
+            contact: Only those with this other account.
+            way: Only those of this kind.
+            asked: Posts addressed to this account, as responses counts them.
             answered: Only those of them that it answered.
             sort: The order. Default: time.
             fields: Only these columns, yours too, in this order. Repeatable.
