@@ -40,6 +40,13 @@ def cli(*arguments, stdin=None, code=0, env=None, **how):
     return done
 
 
+def program(folder, name, body):
+    """A stand-in on the PATH. Returns the environment that finds it."""
+    (folder / name).write_text(f"#!{sys.executable}\nimport json, sys\n{body}\n")
+    (folder / name).chmod(0o755)
+    return {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+
+
 def default_signals():
     """A shell ignores SIGINT in what it starts in the background, and children inherit that."""
     for number in (signal.SIGINT, signal.SIGHUP):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import click
 import httpx
+from helpers import without_compiling
 from ranks import LAUNCHER
 from sites import serving
 
@@ -84,7 +85,7 @@ def examples(text):
 def is_shown(shown, printed):
     """A page shows the start of what is printed, and a line `…` stands for any lines."""
     lines = (r"(?:.*\n)*?" if x == "…\n" else re.escape(x) for x in shown.splitlines(True))
-    return re.match("".join(lines), re.sub("compiling kernels.*\n", "", printed))
+    return re.match("".join(lines), without_compiling(printed))
 
 
 def substituted(line):

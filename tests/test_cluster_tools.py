@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import cli, cli_json, dump
+from helpers import cli, cli_json, dump, program
 from ranks import LAUNCHER
 
 import postcrunch
@@ -20,13 +20,6 @@ from postcrunch.errors import InputError
 from postcrunch.options.shared import Options
 
 AWKWARD = ["authors", "my dump's $HOME `x`; *.json", "--match", 'two\nlines "quoted"']
-
-
-def program(folder, name, body):
-    """A stand-in on the PATH. Returns the environment that finds it."""
-    (folder / name).write_text(f"#!{sys.executable}\nimport json, sys\n{body}\n")
-    (folder / name).chmod(0o755)
-    return {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
 
 
 def test_the_script_hands_srun_each_word_as_it_was_typed(tmp_path):

@@ -13,7 +13,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from fastapi.testclient import TestClient
+from clients import client_on
 from helpers import burst, cli_json, dump, jsonl, ring, truth, tweet
 from manual import (
     BLOCK,
@@ -32,8 +32,6 @@ from manual import (
 import postcrunch
 from postcrunch.analyses import ANALYSES
 from postcrunch.synthetic.shapes import SHAPES
-from postcrunch.web.app import create_app
-from postcrunch.web.site import Site
 
 TEXTS = {page.relative_to(ROOT).as_posix(): page.read_text() for page in PAGES}
 RECIPES = {x.partition("\n")[0]: x for x in TEXTS["docs/recipes.md"].split("\n## ")[1:]}
@@ -215,7 +213,7 @@ def test_the_new_page_of_the_architecture_page_works(tmp_path, monkeypatch):
     exec(fenced(TEXTS["docs/architecture.md"], "python")[-1], module := {})
     monkeypatch.setattr("postcrunch.web.pages.ROUTES", [module["ROUTE"]])
     postcrunch.open(dump(tmp_path / "posts.jsonl", count=200)).ingest(tmp_path / "store")
-    client = TestClient(create_app(Site([str(tmp_path / "store")])), "http://localhost")
+    client = client_on(tmp_path / "store")
     page = client.get("/sites").text
     assert "Show all: Most shared" in page and "data-timeline" in page
 

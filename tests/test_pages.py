@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import openpyxl
 import pyarrow as pa
 import pytest
-from fastapi.testclient import TestClient
+from clients import client_of
 from helpers import jsonl, tweet
 from sites import PAGES, elements, total_on
 
@@ -29,7 +29,6 @@ from postcrunch.pages.frame.cards import Facts, Share
 from postcrunch.pages.frame.page import Page, Route, Section
 from postcrunch.pages.frame.visit import Links
 from postcrunch.pages.parts import timeline
-from postcrunch.web.app import create_app
 from postcrunch.web.pages import visit_of
 from postcrunch.web.site import Site
 
@@ -60,7 +59,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(site):
-    return TestClient(create_app(site), "http://localhost")
+    return client_of(site)
 
 
 def link(page, text):

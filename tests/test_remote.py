@@ -12,17 +12,16 @@ import subprocess
 import sys
 import traceback
 import zipfile
-from pathlib import Path
+from random import Random
 
 import manual
 import pyarrow.parquet
 import pytest
 import servers
 import sites
-from helpers import COMMAND, cli, cli_json, dump, jsonl, tweet
+from helpers import CASES, COMMAND, cli, cli_json, dump, jsonl, program, tweet
 from packing import lines, tarred, zipped, zstd
 from ranks import launch
-from test_cluster_tools import program
 
 import postcrunch
 from postcrunch.dialects.tables import csv_files
@@ -33,7 +32,6 @@ from postcrunch.sources.entries import entries_of
 from postcrunch.sources.remote import clients, objects
 from postcrunch.sources.urls import name_of
 
-CASES = Path(__file__).with_name("cases")
 SECRET = "s3cr3t"
 SMALL_TASKS = {"chunk_size": 40_000}
 
@@ -125,7 +123,8 @@ def test_each_format_whole_and_in_short_ranges(web, name, monkeypatch):
 @pytest.mark.parametrize("name", ["gz", "zip", "tar", "csv"])
 def test_a_file_that_is_longer_than_its_head(web, own, name):
     data = b"".join(
-        json.dumps(tweet(x, padding=os.urandom(20_000).hex())).encode() + b"\n" for x in range(90)
+        json.dumps(tweet(x, padding=Random(x).randbytes(20_000).hex())).encode() + b"\n"
+        for x in range(90)
     )
     content = {
         "gz": lambda: gzip.compress(data, 1),
@@ -176,7 +175,7 @@ def test_a_csv_task_fetches_little_past_its_end(web, own, monkeypatch):
 
 def test_parquet_is_fetched_by_column(web, own):
     rows = {"id": range(1, 16_001), "text": ["hi"] * 16_000}
-    rows["blob"] = [os.urandom(1000) for _ in range(16_000)]
+    rows["blob"] = [Random(x).randbytes(1000) for x in range(16_000)]
     pyarrow.parquet.write_table(pyarrow.table(rows), path := own / "wide.parquet")
     assert postcrunch.open(at(web, path)).count()["posts"].to_pylist() == [16_000]
     assert web.sent < path.stat().st_size / 2
@@ -227,7 +226,7 @@ def test_a_connection_that_keeps_dropping(web, impatient, quirk):
 
 @pytest.mark.parametrize("name", ["parquet", "zip"])
 def test_a_failure_inside_a_library_s_read_is_no_damage(web, own, impatient, name):
-    rows = [{"id": x, "text": os.urandom(9000).hex()} for x in range(1, 150)]
+    rows = [{"id": x, "text": Random(x).randbytes(9000).hex()} for x in range(1, 150)]
     if name == "zip":
         (own / name).write_bytes(zipped({"a": json.dumps(rows)}, zipfile.ZIP_STORED))
     else:

@@ -5,12 +5,10 @@ import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from fastapi.testclient import TestClient
+from clients import client_on
 from sites import PAGES, elements, total_on, write_mixed
 
 import postcrunch
-from postcrunch.web.app import create_app
-from postcrunch.web.site import Site
 
 pytestmark = pytest.mark.slow
 PLATFORMS = "bluesky facebook mastodon reddit telegram tiktok twitter youtube".split()  # noqa: SIM905
@@ -26,7 +24,7 @@ def store(tmp_path_factory):
 @pytest.fixture(scope="module")
 def crawl(store):
     """Gives the number of counts on a page. One that several pages have is followed once."""
-    client = TestClient(create_app(Site([store])), "http://localhost")
+    client = client_on(store)
     total_behind = functools.cache(lambda href: total_on(client.get(href).text))
 
     def kind_of(count):
