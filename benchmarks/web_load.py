@@ -125,7 +125,7 @@ def fresh_subjects(port: int) -> dict[str, list[Parameters]]:
         return json.loads(checked(port, f"/api/{command}", {"top": SUBJECTS}).body)
 
     return {
-        "/account": [{"who": f"@{x['handle']}"} for x in top("authors")],
+        "/account": [{"who": f"{x['platform']}:{x['author_id']}"} for x in top("authors")],
         "/post": [{"id": f"{x['platform']}:{x['id']}"} for x in top("reposted")],
         "/tags": [{"tag": x["tag"]} for x in top("tags")],
         "/domain": [{"name": x["domain"]} for x in top("domains")],
