@@ -124,8 +124,11 @@ def fresh_subjects(port: int) -> dict[str, list[Parameters]]:
     def top(command: str) -> Any:
         return json.loads(checked(port, f"/api/{command}", {"top": SUBJECTS}).body)
 
+    def who(author: Any) -> str:
+        return f"{author['platform']}:{author['author_id'] or '@' + author['handle']}"
+
     return {
-        "/account": [{"who": f"{x['platform']}:{x['author_id']}"} for x in top("authors")],
+        "/account": [{"who": who(x)} for x in top("authors")],
         "/post": [{"id": f"{x['platform']}:{x['id']}"} for x in top("reposted")],
         "/tags": [{"tag": x["tag"]} for x in top("tags")],
         "/domain": [{"name": x["domain"]} for x in top("domains")],
